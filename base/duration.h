@@ -1,0 +1,19 @@
+// Durations as users type them, as people read them, and as Slurm takes them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace perfcast::base {
+
+// Seconds from "90", "90s", "0.5s", "200ms", "10m", "1h30m", "2d", "1:30:00" or "1-12:00:00". Throws
+// BadInput.
+double parse_duration(std::string_view text);
+
+// "850ms", "3.1s", "14m 20s", "2h 05m", "3d 04h".
+std::string format_duration(double seconds);
+
+// A time limit for sbatch --time, rounded up to whole minutes: "00:15:00" or "1-02:00:00".
+std::string format_slurm_limit(double seconds);
+
+}  // namespace perfcast::base

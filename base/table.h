@@ -1,0 +1,34 @@
+// Tables: the one reader of CSV and TSV as people and spreadsheets save them, and the writer.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfcast::base {
+
+struct Row {
+  size_t line = 0;                 // in the file, from 1
+  std::vector<std::string> cells;  // one for each column
+};
+
+struct Table {
+  std::string source;  // the file's name, for messages
+  size_t header_line = 0;
+  std::vector<std::string> columns;
+  std::vector<Row> rows;
+
+  // The column of that name; an exact match wins over one in another letter case.
+  std::optional<size_t> find_column(std::string_view name) const;
+};
+
+// Reads a plain or compressed file, or standard input for "-". Throws BadInput.
+// Cells come back trimmed and otherwise as spelt ("007"), except that a number in a local
+// spelling ("1,5") comes back in the form that parse_number reads.
+Table read_table(const std::string& path);
+
+// CSV that read_table gives back unchanged, and in which no text is a formula to a spreadsheet.
+std::string format_csv(const Table& table);
+
+}  // namespace perfcast::base

@@ -1,0 +1,22 @@
+// The environment variables through which `perfcast run` and a probe speak to the job's processes.
+#pragma once
+
+namespace perfcast::trace {
+
+// Absolute path of the folder in which each process writes its trace. Unset, the runtime stays idle.
+inline constexpr const char* folder_variable = "PERFCAST_TRACE_DIR";
+
+// PAPI events, separated by commas, or "none". Unset, the runtime tries a default set.
+inline constexpr const char* counters_variable = "PERFCAST_COUNTERS";
+
+// Absolute path of the scratch folder that takes a probed job's writes.
+inline constexpr const char* overlay_variable = "PERFCAST_OVERLAY_DIR";
+
+// The overlay does not start a program that it could not enter. It writes the program's path, a
+// newline and the reason to a file of this name in the scratch folder.
+inline constexpr const char* overlay_refusal_file = "refused";
+
+inline constexpr const char* runtime_library = "libperfcast_runtime.so";
+inline constexpr const char* overlay_library = "libperfcast_overlay.so";
+
+}  // namespace perfcast::trace

@@ -1,0 +1,88 @@
+// A model of run time from named inputs: a trend, trees that correct it, and a calibrated interval.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace perfcast::models {
+
+// A number or a word. An input that is not in the map is absent, which is not 0.
+using Value = std::variant<double, std::string>;
+using Inputs = std::map<std::string, Value, std::less<>>;
+
+// What is known about a run before it ends.
+struct Question {
+  Inputs inputs;
+  double elapsed = 0;  // seconds that a probe measured; only the rest of the run is modelled
+};
+
+struct Example {
+  Question question;
+  double seconds = 0;        // the whole run, including `elapsed`
+  bool lower_bound = false;  // it timed out, so it needed at least this long
+};
+
+struct FitOptions {
+  uint64_t seed = 0;
+  // False for parameters, which the user chose: all that vary are used. True for recorded features,
+  // of which there are thousands: a few are kept.
+  bool select = false;
+  // Among inputs that move together, selection keeps the one that comes first here.
+  std::vector<std::string> preferred;
+  // Inputs that estimate the modelled seconds by themselves, such as a loop's bound times its pace.
+  // The trend tries each with an exponent of exactly 1.
+  std::vector<std::string> estimates;
+};
+
+struct Prediction {
+  double seconds = 0;  // 0 < low <= seconds <= high
+  double low = 0;
+  double high = 0;
+  double limit = 0;                  // a one-sided 99% bound; at least `high` up to a confidence of 0.98
+  std::vector<std::string> outside;  // inputs beyond the trained range, or with a word never seen
+};
+
+// An input's part in the model, for people.
+struct Driver {
+  std::string input;
+  double share = 0;     // of the variation in log time that the model explains
+  double exponent = 0;  // time grows about as input^exponent; NaN where no power describes it
+};
+
+// The fewest finished examples that fit() accepts.
+inline constexpr size_t minimum_examples = 8;
+
+class Regression {
+ public:
+  // Throws Error with fewer than minimum_examples finished examples.
+  static Regression fit(const std::vector<Example>& examples, const FitOptions& options);
+
+  // Throws BadInput for a word where the model knows only numbers.
+  std::vector<Prediction> predict(const std::vector<Question>& questions, double confidence) const;
+
+  // Mean relative error, cross-validated. Repeats of one input never straddle folds.
+  double error() const;
+  size_t examples() const;
+  // Whether enough held-out errors stand behind Prediction::limit for it to rest on no assumed distribution.
+  bool limit_is_backed() const;
+
+  // The inputs that predictions depend on, the largest share first.
+  std::vector<Driver> drivers() const;
+  // Those of them that every example had, so that the model knows nothing of their absence.
+  std::vector<std::string> required() const;
+
+  // May hold binary values, so it is stored as CBOR.
+  nlohmann::json to_json() const;
+  static Regression from_json(const nlohmann::json& json);
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace perfcast::models

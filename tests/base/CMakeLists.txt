@@ -1,0 +1,1 @@
+perfcast_test(base_test SOURCES files_test.cpp)
