@@ -26,9 +26,11 @@ struct Table {
 // Reads a plain or compressed file, or standard input for "-". Throws BadInput.
 // Cells come back trimmed and otherwise as spelt ("007"), except that a number in a local
 // spelling ("1,5") comes back in the form that parse_number reads.
+// Rows with no value at all are left out. docs/tables.md has the forms and the limits.
 Table read_table(const std::string& path);
 
 // CSV that read_table gives back unchanged, and in which no text is a formula to a spreadsheet.
+// Text that could be misread gets a leading apostrophe, which read_table takes off.
 std::string format_csv(const Table& table);
 
 }  // namespace perfcast::base

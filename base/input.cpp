@@ -1,0 +1,95 @@
+#include "base/input.h"
+
+#include <archive.h>
+#include <fmt/core.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "base/error.h"
+
+namespace perfcast::base {
+namespace {
+
+constexpr size_t block_bytes = 1 << 16;
+constexpr size_t max_line_bytes = 1 << 20;
+constexpr size_t excerpt_bytes = 48;
+
+}  // namespace
+
+void Input::Close::operator()(archive* handle) const { archive_read_free(handle); }
+
+Input::Input(const std::string& path)
+    : name_(path == "-" ? "standard input" : path), archive_(archive_read_new()) {
+  std::error_code ignored;
+  if (path.empty()) throw BadInput("a file's name is empty", "name a file, or - for standard input");
+  if (std::filesystem::is_directory(path, ignored)) throw BadInput(path + " is a folder", "name a file");
+  archive* const handle = archive_.get();
+  archive_read_support_filter_gzip(handle);
+  archive_read_support_filter_xz(handle);
+  archive_read_support_filter_bzip2(handle);
+  archive_read_support_filter_zstd(handle);
+  archive_read_support_filter_lz4(handle);
+  archive_read_support_format_raw(handle);
+  archive_read_support_format_empty(handle);
+  if (archive_read_open_filename(handle, path == "-" ? nullptr : path.c_str(), block_bytes) != ARCHIVE_OK) {
+    fail();
+  }
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(handle, &entry);
+  if (status < ARCHIVE_WARN) fail();
+  ended_ = status == ARCHIVE_EOF;
+}
+
+std::string_view Input::next_block() {
+  const void* bytes = nullptr;
+  size_t size = 0;
+  la_int64_t offset = 0;
+  if (ended_) return {};
+  if (archive_read_data_block(archive_.get(), &bytes, &size, &offset) < ARCHIVE_WARN) fail();
+  ended_ = size == 0;
+  return {static_cast<const char*>(bytes), size};
+}
+
+void Input::fail() const {
+  const int code = archive_errno(archive_.get());
+  if (code > 0 && code != EILSEQ)
+    throw BadInput(fmt::format("cannot read {}: {}", name_, std::strerror(code)));
+  throw BadInput(fmt::format("cannot unpack {}: it is damaged or cut short", name_),
+                 "copy or compress it again");
+}
+
+std::optional<std::string_view> Lines::next() {
+  joined_.clear();
+  size_t end = 0;
+  while ((end = block_.find('\n')) == std::string_view::npos) {
+    joined_ += block_;
+    if (joined_.size() > max_line_bytes) {
+      throw BadInput(
+          fmt::format("{}:{}: the line is longer than {} MiB", name(), number_ + 1, max_line_bytes >> 20),
+          "check that this is a text file with LF or CRLF line ends");
+    }
+    block_ = input_.next_block();
+    if (block_.empty()) break;
+  }
+  if (block_.empty() && joined_.empty()) return std::nullopt;
+  std::string_view line = block_.substr(0, end);
+  if (!block_.empty()) block_.remove_prefix(end + 1);
+  if (!joined_.empty()) line = joined_ += line;
+  if (++number_ == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+std::string excerpt(std::string_view text) {
+  std::string shown = "'";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool inside_character = (byte & 0xC0) == 0x80 && shown.size() <= excerpt_bytes + 3;
+    if (shown.size() > excerpt_bytes && !inside_character) return shown + "...'";
+    shown += byte < ' ' || byte == 0x7F ? ' ' : c;
+  }
+  return shown + "'";
+}
+
+}  // namespace perfcast::base

@@ -1,0 +1,57 @@
+// A user's input file as a stream of blocks or lines, plain or compressed.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct archive;
+
+namespace perfcast::base {
+
+// Unpacks gzip, xz, bzip2, zstd and lz4, whatever the file is called. "-" is standard input.
+// Every failure is a BadInput. A view that comes back is valid until the next call.
+class Input {
+ public:
+  explicit Input(const std::string& path);
+
+  const std::string& name() const { return name_; }
+  // The next bytes; empty at the end.
+  std::string_view next_block();
+
+ private:
+  struct Close {
+    void operator()(archive* handle) const;
+  };
+
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::unique_ptr<archive, Close> archive_;
+  bool ended_ = false;
+};
+
+// Lines without their LF or CRLF, and without a UTF-8 byte-order mark. Refuses a line above 1 MiB.
+class Lines {
+ public:
+  explicit Lines(const std::string& path) : input_(path) {}
+
+  const std::string& name() const { return input_.name(); }
+  std::optional<std::string_view> next();
+  // Of the line that next() gave last, from 1.
+  size_t number() const { return number_; }
+
+ private:
+  Input input_;
+  std::string_view block_;
+  std::string joined_;  // a line that spans blocks
+  size_t number_ = 0;
+};
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+// A piece of input as a message shows it: in quotes, on one line, and cut if it is long.
+std::string excerpt(std::string_view text);
+
+}  // namespace perfcast::base
