@@ -1,1 +1,3 @@
+add_library(perfcast_trace STATIC trace/reader.cpp)
+
 add_subdirectory(runtime)

@@ -1,0 +1,191 @@
+#include "instrument/runtime/journal.h"
+
+#include <cerrno>
+#include <cmath>
+#include <ctime>
+
+#include "instrument/runtime/arena.h"
+
+namespace perfcast::runtime {
+namespace {
+
+using trace::Record;
+
+struct Told {
+  double value;  // in the last lasting snapshot
+  uint64_t first_tick_ns;
+  uint64_t iteration;  // of the last tick
+  bool has_value;
+  bool defined;
+};
+
+uint64_t read_clock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
+}
+
+}  // namespace
+
+// A module or an adapter: a range of feature ids.
+struct Journal::Source {
+  Source* next;
+  ModuleState* module;
+  const Adapter* adapter;
+  uint32_t first_id;
+  uint32_t size;
+  double* totals;
+  Told* told;
+};
+
+void Journal::start(const char* folder, int launcher_rank) {
+  origin_ns_ = read_clock(CLOCK_MONOTONIC);
+  const uint64_t started_ns = read_clock(CLOCK_REALTIME);
+  writer_.start(folder, launcher_rank, started_ns);
+  writer_.begin(Record::process);
+  writer_.integer(started_ns);
+  writer_.integer(ranks_ > 0 ? rank_ : launcher_rank);
+  writer_.text(program_invocation_short_name);
+  writer_.end();
+  for (Source* source = first_; source; source = source->next) {
+    for (uint32_t i = 0; i < source->size; ++i) {
+      if (source->told[i].defined) source->told[i] = {};
+    }
+    if (source->module) {
+      forget_counts(*source->module);
+      write_source(*source->module);
+    } else if (source->adapter->forget) {
+      source->adapter->forget();
+    }
+  }
+}
+
+uint64_t Journal::elapsed_ns() const { return read_clock(CLOCK_MONOTONIC) - origin_ns_; }
+
+void Journal::add(ModuleState* module, const Adapter* adapter, uint32_t size) {
+  auto* source = allocate<Source>();
+  if (!source) return;
+  const uint32_t first_id = last_ ? last_->first_id + last_->size : 0;
+  *source = {nullptr, module, adapter, first_id, size, allocate<double>(size), allocate<Told>(size)};
+  if (!source->totals || !source->told) return;
+  (last_ ? last_->next : first_) = source;
+  last_ = source;
+}
+
+void Journal::add(ModuleState* module) {
+  add(module, nullptr, module->module.site_count);
+  write_source(*module);
+}
+
+void Journal::add(const Adapter* adapter) { add(nullptr, adapter, adapter->size); }
+
+void Journal::write_source(const ModuleState& module) {
+  writer_.begin(Record::source);
+  writer_.integer(module.module.fingerprint);
+  writer_.text(module.module.strings);
+  writer_.end();
+}
+
+void Journal::rank(int rank, int ranks) {
+  rank_ = rank;
+  ranks_ = ranks;
+  writer_.begin(Record::rank);
+  writer_.integer(rank);
+  writer_.integer(ranks);
+  writer_.end();
+}
+
+void Journal::note(const char* text) {
+  writer_.begin(Record::note);
+  writer_.text(text);
+  writer_.end();
+}
+
+void Journal::define(Source& source, uint32_t index) {
+  if (source.told[index].defined) return;
+  source.told[index].defined = true;
+  const trace::Module* module = source.module ? &source.module->module : nullptr;
+  const trace::Site site = module ? module->sites[index] : trace::Site{.kind = source.adapter->kind};
+  writer_.begin(Record::feature);
+  writer_.integer(source.first_id + index);
+  writer_.integer(static_cast<uint64_t>(site.kind));
+  writer_.integer(static_cast<uint64_t>(site.role));
+  writer_.integer(site.line);
+  writer_.text(module ? module->strings + site.name : source.adapter->name(static_cast<int>(index)));
+  writer_.text(module ? module->strings + site.file : "");
+  writer_.end();
+}
+
+uint64_t Journal::tick(const ModuleState& module, uint32_t site, uint64_t iteration, uint64_t now_ns) {
+  Source* source = first_;
+  while (source && source->module != &module) source = source->next;
+  if (!source || iteration <= source->told[site].iteration) return 0;
+  Told& told = source->told[site];
+  if (told.iteration == 0) told.first_tick_ns = now_ns;
+  told.iteration = iteration;
+  define(*source, site);
+  writer_.begin(Record::tick);
+  writer_.integer(now_ns);
+  writer_.integer(source->first_id + site);
+  writer_.integer(iteration);
+  writer_.end();
+  return now_ns - told.first_tick_ns;
+}
+
+void Journal::read_sources() {
+  for (Source* source = first_; source; source = source->next) {
+    if (source->module) {
+      read_slots(*source->module, source->totals);
+    } else {
+      source->adapter->read(source->totals);
+    }
+    for (uint32_t i = 0; i < source->size; ++i) {
+      if (!std::isnan(source->totals[i])) define(*source, i);
+    }
+  }
+}
+
+void Journal::write_changes(uint64_t now_ns, bool lasting) {
+  writer_.begin(Record::snapshot);
+  writer_.integer(now_ns);
+  uint32_t previous_id = 0;
+  for (Source* source = first_; source; source = source->next) {
+    for (uint32_t i = 0; i < source->size; ++i) {
+      const double total = source->totals[i];
+      if (std::isnan(total)) continue;
+      Told& told = source->told[i];
+      if (told.has_value && told.value == total) continue;
+      writer_.integer(source->first_id + i - previous_id);
+      writer_.number(total);
+      previous_id = source->first_id + i;
+      if (lasting) {
+        told.value = total;
+        told.has_value = true;
+      }
+    }
+  }
+  writer_.end();
+}
+
+void Journal::snapshot(uint64_t now_ns) {
+  read_sources();
+  write_changes(now_ns, true);
+}
+
+void Journal::flush() { writer_.flush(writer_.pending_bytes()); }
+
+void Journal::refresh() {
+  read_sources();
+  const size_t lasting = writer_.pending_bytes();
+  write_changes(elapsed_ns(), false);
+  writer_.flush(lasting);
+}
+
+void Journal::finish() {
+  snapshot(elapsed_ns());
+  writer_.begin(Record::end);
+  writer_.end();
+  flush();
+}
+
+}  // namespace perfcast::runtime

@@ -1,0 +1,53 @@
+// What this process's trace has said so far, so that a snapshot says only what is new.
+// Every call needs the recorder's lock.
+#pragma once
+
+#include <cstdint>
+
+#include "instrument/runtime/adapter.h"
+#include "instrument/runtime/slots.h"
+#include "instrument/runtime/trace_writer.h"
+
+namespace perfcast::runtime {
+
+class Journal {
+ public:
+  // Begins the trace of a new process or of a forked child.
+  void start(const char* folder, int launcher_rank);
+  uint64_t elapsed_ns() const;
+
+  void add(ModuleState* module);
+  void add(const Adapter* adapter);
+  void rank(int rank, int ranks);
+  void note(const char* text);
+
+  // Records the start of a loop's iteration, and returns how long ago its first one started.
+  // Where several threads run the loop, only the first to get there is recorded; the others get 0.
+  uint64_t tick(const ModuleState& module, uint32_t site, uint64_t iteration, uint64_t now_ns);
+
+  // Takes a lasting snapshot, which the next flush writes.
+  void snapshot(uint64_t now_ns);
+  void flush();
+  // Writes what is pending and a provisional snapshot.
+  void refresh();
+  // Writes what is pending, the final snapshot and the end.
+  void finish();
+
+ private:
+  struct Source;
+
+  void add(ModuleState* module, const Adapter* adapter, uint32_t size);
+  void write_source(const ModuleState& module);
+  void define(Source& source, uint32_t index);
+  void read_sources();
+  void write_changes(uint64_t now_ns, bool lasting);
+
+  TraceWriter writer_;
+  Source* first_ = nullptr;
+  Source* last_ = nullptr;
+  uint64_t origin_ns_ = 0;
+  int rank_ = 0;
+  int ranks_ = 0;
+};
+
+}  // namespace perfcast::runtime

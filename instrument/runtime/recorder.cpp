@@ -1,0 +1,251 @@
+#include "instrument/runtime/recorder.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "instrument/runtime/adapter.h"
+#include "instrument/runtime/arena.h"
+#include "instrument/runtime/crash_guard.h"
+#include "instrument/runtime/journal.h"
+#include "instrument/runtime/system_adapter.h"
+#include "instrument/trace/environment.h"
+
+namespace perfcast::runtime {
+
+[[gnu::weak]] void start_papi();  // NOLINT(readability-redundant-declaration): builds without PAPI lack it.
+
+namespace {
+
+constexpr uint64_t millisecond = 1'000'000;
+
+// The file is brought up to date each time the run has grown by a tenth, within these limits.
+constexpr uint64_t shortest_pause_ns = 10 * millisecond;
+constexpr uint64_t longest_pause_ns = 5000 * millisecond;
+// A snapshot lasts when the run has grown by a third since the last that did: 60 of them in a week.
+constexpr uint64_t lasting_growth_divisor = 3;
+// A loop that was entered more often than this is no main loop, and its ticks are ignored.
+constexpr uint64_t most_entries = 32;
+// A loop that has lived this long gets a snapshot at each tick, which gives exact counts per iteration.
+constexpr uint64_t snapshot_age_ns = 2 * millisecond;
+// The most such snapshots for each doubling of the run's time, which bounds their cost and size.
+constexpr int tick_snapshots_per_doubling = 48;
+
+Journal journal;
+pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+const char* folder;
+std::atomic<pid_t> recording_process;  // A child of vfork shares this memory, and must leave it alone.
+std::atomic<bool> finished;
+std::atomic<bool> main_thread_gone;
+sem_t news;
+int doubling;
+int tick_snapshots;
+
+// Holds the lock, if it can be had soon, and keeps the job's errno. It fails in a signal handler that
+// interrupted the holder, and while a hung file system holds the sampler: that costs a record, not the job.
+class Guard {
+ public:
+  Guard() {
+    if (recording_process != getpid()) return;
+    timespec deadline{};
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    locked_ = pthread_mutex_timedlock(&mutex, &deadline) == 0;
+  }
+  ~Guard() {
+    if (locked_) pthread_mutex_unlock(&mutex);
+    errno = errno_;
+  }
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+
+  explicit operator bool() const { return locked_ && !finished; }
+
+ private:
+  int errno_ = errno;
+  bool locked_ = false;
+};
+
+int launcher_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (const char* value = std::getenv(name))
+      return static_cast<int>(std::max(std::strtol(value, nullptr, 10), 0L));
+  }
+  return 0;
+}
+
+// Returns early, and true, when a tick has left a snapshot that a probe may be waiting for.
+bool pause_for(uint64_t ns) {
+  timespec until{};
+  clock_gettime(CLOCK_REALTIME, &until);
+  ns += until.tv_nsec;
+  until.tv_sec += static_cast<time_t>(ns / 1'000'000'000);
+  until.tv_nsec = static_cast<long>(ns % 1'000'000'000);
+  return sem_timedwait(&news, &until) == 0;
+}
+
+void* sample(void* /*unused*/) {
+  uint64_t lasting_ns = 0;
+  while (!finished && !main_thread_gone) {
+    const bool ticked = pause_for(std::clamp(journal.elapsed_ns() / 10, shortest_pause_ns, longest_pause_ns));
+    const Guard guard;
+    if (!guard) continue;
+    const uint64_t now_ns = journal.elapsed_ns();
+    if (now_ns >= lasting_ns + lasting_ns / lasting_growth_divisor) {
+      journal.snapshot(now_ns);
+      lasting_ns = now_ns;
+      journal.flush();
+    } else if (ticked) {
+      journal.flush();
+    } else {
+      journal.refresh();
+    }
+  }
+  return nullptr;
+}
+
+void start_sampler() {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);  // The job's signals go to the job's threads.
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, sample, nullptr) == 0) {
+    pthread_setname_np(thread, "perfcast");
+    pthread_detach(thread);
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+// The child gets a trace of its own but no sampler, as few calls are safe before it execs.
+void start_in_child() {
+  const int saved_errno = errno;
+  const pthread_mutex_t fresh = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+  mutex = fresh;
+  recording_process = getpid();
+  journal.start(folder, launcher_rank());
+  errno = saved_errno;
+}
+
+// After pthread_exit in main, a process ends with its last thread, which must not be ours.
+void watch_main_thread() {
+  pthread_key_t key{};
+  const auto gone = [](void*) {
+    main_thread_gone = true;
+    sem_post(&news);
+  };
+  if (pthread_key_create(&key, gone) == 0) pthread_setspecific(key, &key);
+}
+
+// Before main, while there is one thread and the environment is the launcher's.
+void prepare() {
+  static bool prepared;
+  if (prepared) return;
+  prepared = true;
+  const char* path = secure_getenv(trace::folder_variable);
+  char* kept = path ? allocate<char>(std::strlen(path) + 1) : nullptr;
+  if (!kept) return;
+  folder = static_cast<char*>(std::memcpy(kept, path, std::strlen(path) + 1));
+  sem_init(&news, 0, 0);
+  watch_threads();
+  watch_main_thread();
+  // Registered this early, it runs after every destructor of the job.
+  on_exit([](int, void*) { finish_recording(); }, nullptr);
+}
+
+[[gnu::constructor]] void on_load() { prepare(); }
+
+}  // namespace
+
+bool wanted() {
+  prepare();  // Another library's constructor may run before ours.
+  return folder != nullptr;
+}
+
+void start_recording() {
+  static std::atomic<bool> started;
+  if (!wanted() || started.exchange(true)) return;
+  const int saved_errno = errno;
+  journal.start(folder, launcher_rank());
+  journal.add(&system_adapter);
+  journal.flush();
+  recording_process = getpid();
+  pthread_atfork(nullptr, nullptr, start_in_child);
+  guard_crashes();
+  start_sampler();
+  if (start_papi) start_papi();
+  errno = saved_errno;
+}
+
+void finish_recording() {
+  if (const Guard guard; guard) {
+    journal.finish();
+    finished = true;
+  }
+}
+
+void add_adapter(const Adapter* adapter) {
+  if (const Guard guard; guard) journal.add(adapter);
+}
+
+void mpi_starting() {
+  if (recording_process == getpid()) release_crashes();
+}
+
+void mpi_started(int rank, int ranks) {
+  if (const Guard guard; guard) {
+    guard_crashes();
+    journal.rank(rank, ranks);
+    journal.refresh();
+  }
+}
+
+void save_progress() {
+  if (const Guard guard; guard) journal.refresh();
+}
+
+void note(const char* text) {
+  if (const Guard guard; guard) journal.note(text);
+}
+
+}  // namespace perfcast::runtime
+
+using namespace perfcast::runtime;
+
+void perfcast_register_v1(perfcast::trace::Module* module) {
+  start_recording();
+  const Guard guard;
+  if (ModuleState* state = guard ? module_state(module) : nullptr) journal.add(state);
+}
+
+uint64_t* perfcast_attach_v1(perfcast::trace::Module* module) {
+  const int saved_errno = errno;
+  ModuleState* state = wanted() ? module_state(module) : nullptr;
+  uint64_t* slots = state ? take_slots(*state) : nullptr;
+  errno = saved_errno;
+  return slots;
+}
+
+void perfcast_tick_v1(perfcast::trace::Module* module, uint32_t site, const uint64_t* slots) {
+  if (!module->state || slots[site + 1] > most_entries) return;
+  const Guard guard;
+  if (!guard) return;
+  const uint64_t now_ns = journal.elapsed_ns();
+  const uint64_t age_ns = journal.tick(*static_cast<ModuleState*>(module->state), site, slots[site], now_ns);
+  if (age_ns < snapshot_age_ns) return;
+  if (const int now_doubling = static_cast<int>(std::bit_width(now_ns)); now_doubling != doubling) {
+    doubling = now_doubling;
+    tick_snapshots = 0;
+  }
+  if (tick_snapshots++ >= tick_snapshots_per_doubling) return;
+  journal.snapshot(now_ns);
+  sem_post(&news);
+}

@@ -1,0 +1,54 @@
+// One process's trace, read into memory.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "instrument/trace/module.h"
+
+namespace perfcast::trace {
+
+struct Sample {
+  double seconds = 0;  // since the process began to record
+  double value = 0;
+};
+
+struct Series {
+  std::string name;
+  Kind kind = Kind::value;
+  Role role = Role::none;
+  std::string file;
+  uint32_t line = 0;
+  std::vector<Sample> changes;  // never empty; the last says when the feature settled
+  std::vector<Sample> ticks;    // for a loop, the starts of iterations 1, 2, 4, ...
+
+  // The value in the last snapshot up to that time.
+  std::optional<double> at(double seconds) const;
+};
+
+struct Trace {
+  double started = 0;  // seconds since 1970
+  std::string program;
+  int rank = 0;
+  int ranks = 0;                            // 0 when the process never started MPI
+  std::map<std::string, uint64_t> sources;  // instrumented files and their fingerprints
+  std::vector<Series> series;               // a function that several files compiled has one series in each
+  std::vector<double> snapshots;
+  std::vector<std::string> notes;
+  bool ended = false;
+};
+
+// Not a trace, or one of a newer version.
+struct Unreadable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Reads up to the first record that is cut or damaged. Throws Unreadable.
+Trace parse(std::string_view bytes);
+
+}  // namespace perfcast::trace
