@@ -15,3 +15,4 @@ add_library(perfcast_runtime MODULE sudden_exit.cpp)
 target_link_libraries(perfcast_runtime PRIVATE perfcast_recorder)
 target_link_options(perfcast_runtime PRIVATE LINKER:-z,now) # No lazy binding in a crash handler.
 install(TARGETS perfcast_recorder perfcast_runtime DESTINATION ${PERFCAST_LIBRARY_DIR})
+add_subdirectory(mpi)

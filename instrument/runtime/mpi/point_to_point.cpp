@@ -1,0 +1,135 @@
+// Sends, receives and the calls that complete them. A persistent request's bytes count at each start.
+#include <pthread.h>
+#include <search.h>
+
+#include <cstdlib>
+
+#include "instrument/runtime/mpi/wrapper.h"
+
+namespace perfcast::runtime::mpi {
+namespace {
+
+struct Request {
+  Word handle;
+  uint64_t bytes;
+};
+
+// The live persistent requests: a tsearch tree that owns them.
+void* requests = nullptr;
+pthread_mutex_t requests_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+struct RequestsLock {
+  RequestsLock() { pthread_mutex_lock(&requests_mutex); }
+  ~RequestsLock() { pthread_mutex_unlock(&requests_mutex); }
+};
+
+int by_handle(const void* left, const void* right) {
+  const Word one = static_cast<const Request*>(left)->handle;
+  const Word other = static_cast<const Request*>(right)->handle;
+  return (one > other) - (one < other);
+}
+
+// The lock is held.
+Request* find(Word handle) {
+  const Request key{handle};
+  void* node = tfind(&key, &requests, by_handle);
+  return node ? *static_cast<Request**>(node) : nullptr;
+}
+
+// Removes the request, and returns its bytes.
+uint64_t take(Word handle) {
+  const RequestsLock lock;
+  Request* request = find(handle);
+  if (!request) return 0;
+  const uint64_t bytes = request->bytes;
+  tdelete(request, &requests, by_handle);
+  std::free(request);
+  return bytes;
+}
+
+void remember(Word handle, uint64_t bytes) {
+  take(handle);
+  auto* request = static_cast<Request*>(std::malloc(sizeof(Request)));
+  if (!request) return;
+  *request = {handle, bytes};
+  const RequestsLock lock;
+  if (!tsearch(request, &requests, by_handle)) std::free(request);
+}
+
+// (buffer, count, type, peer, tag, communicator, request)
+uint64_t persistent(Call& call) {
+  if (call.run()) remember(handle_in(call[6], 0), call.bytes(1));
+  return 0;
+}
+
+// Before the call: afterwards another thread may have been given the same handle.
+uint64_t request_free(Call& call) {
+  if (abi.known && call[0]) take(handle_in(call[0], 0));
+  return no_data(call);
+}
+
+// Open MPI swaps in a new request when the old one's buffered send is still under way, so the handles are
+// compared before and after.
+uint64_t start_requests(Call& call, int count, Word array) {
+  if (!abi.known || count <= 0 || !array) return no_data(call);
+  auto* before = static_cast<Word*>(std::malloc(count * sizeof(Word)));
+  if (!before) return no_data(call);
+  for (int i = 0; i < count; ++i) before[i] = handle_in(array, i);
+  const int started = call.run() ? count : 0;
+  uint64_t bytes = 0;
+  for (int i = 0; i < started; ++i) {
+    const Word after = handle_in(array, i);
+    if (after != before[i]) remember(after, take(before[i]));
+    const RequestsLock lock;
+    if (const Request* request = find(after)) bytes += request->bytes;
+  }
+  std::free(before);
+  return bytes;
+}
+
+uint64_t start(Call& call) { return start_requests(call, 1, call[0]); }
+uint64_t start_all(Call& call) { return start_requests(call, call.integer(0), call[1]); }
+
+}  // namespace
+
+PERFCAST_MPI(Send, count_at<1>);
+PERFCAST_MPI(Bsend, count_at<1>);
+PERFCAST_MPI(Ssend, count_at<1>);
+PERFCAST_MPI(Rsend, count_at<1>);
+PERFCAST_MPI(Isend, count_at<1>);
+PERFCAST_MPI(Ibsend, count_at<1>);
+PERFCAST_MPI(Issend, count_at<1>);
+PERFCAST_MPI(Irsend, count_at<1>);
+PERFCAST_MPI(Recv, count_at<1>);
+PERFCAST_MPI(Irecv, count_at<1>);
+PERFCAST_MPI(Mrecv, count_at<1>);
+PERFCAST_MPI(Imrecv, count_at<1>);
+PERFCAST_MPI(Sendrecv, count_at<1>);
+PERFCAST_MPI(Sendrecv_replace, count_at<1>);
+
+PERFCAST_MPI(Send_init, persistent);
+PERFCAST_MPI(Bsend_init, persistent);
+PERFCAST_MPI(Ssend_init, persistent);
+PERFCAST_MPI(Rsend_init, persistent);
+PERFCAST_MPI(Recv_init, persistent);
+PERFCAST_MPI(Start, start);
+PERFCAST_MPI(Startall, start_all);
+PERFCAST_MPI(Request_free, request_free);
+
+PERFCAST_MPI(Probe, no_data);
+PERFCAST_MPI(Iprobe, no_data);
+PERFCAST_MPI(Mprobe, no_data);
+PERFCAST_MPI(Improbe, no_data);
+PERFCAST_MPI(Wait, no_data);
+PERFCAST_MPI(Waitall, no_data);
+PERFCAST_MPI(Waitany, no_data);
+PERFCAST_MPI(Waitsome, no_data);
+PERFCAST_MPI(Test, no_data);
+PERFCAST_MPI(Testall, no_data);
+PERFCAST_MPI(Testany, no_data);
+PERFCAST_MPI(Testsome, no_data);
+PERFCAST_MPI(Request_get_status, no_data);
+PERFCAST_MPI(Cancel, no_data);
+PERFCAST_MPI(Buffer_detach, no_data);
+
+}  // namespace perfcast::runtime::mpi

@@ -1,0 +1,119 @@
+#include "instrument/runtime/mpi/wrapper.h"
+
+#include <cerrno>
+#include <cmath>
+#include <ctime>
+#include <span>
+
+#include "instrument/runtime/adapter.h"
+
+namespace perfcast::runtime::mpi {
+
+// The bounds of the section that PERFCAST_MPI fills.
+extern "C" [[gnu::visibility("hidden")]] Function __start_perfcast_mpi[], __stop_perfcast_mpi[];
+
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+constexpr int totals_per_function = 3;
+constexpr int missing_function_status = 1;  // Anything but MPI_SUCCESS.
+
+// The frame of this thread's outermost call, or null. A flag would stay set for good once an error handler
+// left by longjmp or an exception; a stale frame is replaced by the next call that is no deeper.
+[[gnu::tls_model("initial-exec")]] constinit thread_local const void* outermost = nullptr;
+
+std::span<Function> functions() { return {__start_perfcast_mpi, __stop_perfcast_mpi}; }
+
+int64_t nanoseconds_now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+// Reading the clock twice is most of a wrapper's cost, and the processor's counter is the quickest clock.
+int64_t ticks_now() {
+#ifdef __x86_64__
+  return static_cast<int64_t>(__builtin_ia32_rdtsc());
+#else
+  return nanoseconds_now();
+#endif
+}
+
+// When the totals were added; the length of a tick is measured from here.
+int64_t first_nanoseconds;
+int64_t first_ticks;
+
+int invoke(void* real, const Arguments& a) {
+  using Real = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+  return reinterpret_cast<Real>(real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
+                                      a[11], a[12]);
+}
+
+const char* total_name(int index) {
+  return functions()[index / totals_per_function].total_names[index % totals_per_function];
+}
+
+void read_totals(double* totals) {
+  const double tick_seconds =
+      1e-9 * (nanoseconds_now() - first_nanoseconds) / (ticks_now() - first_ticks + 1);
+  for (const Function& function : functions()) {
+    const uint64_t calls = function.calls.load(relaxed);
+    *totals++ = calls ? static_cast<double>(calls) : NAN;
+    *totals++ = calls && abi.known ? static_cast<double>(function.bytes.load(relaxed)) : NAN;
+    *totals++ = calls ? function.ticks.load(relaxed) * tick_seconds : NAN;
+  }
+}
+
+void forget_totals() {
+  for (Function& function : functions()) function.calls = function.bytes = function.ticks = 0;
+}
+
+}  // namespace
+
+bool Call::run() {
+  errno = error_number;
+  const int64_t start = ticks_now();
+  status = invoke(real, arguments);
+  const int64_t ticks = ticks_now() - start;  // Negative if the thread moved to a core whose counter lags.
+  error_number = errno;
+  if (ticks > 0) function.ticks.fetch_add(ticks, relaxed);
+  return status == 0 && abi.known;
+}
+
+uint64_t no_data(Call& call) {
+  call.run();
+  return 0;
+}
+
+int intercept(Function& function, bool usual_name, const Arguments& arguments, const void* caller) {
+  const int error_number = errno;
+  void* real = bound(function.bindings[usual_name], caller);
+  if (!real) real = bind(function.bindings[usual_name], function.profiling_name + usual_name, caller);
+
+  const void* frame = __builtin_frame_address(0);
+  const bool measured = real && wanted() && frame >= outermost;
+  if (measured) function.calls.fetch_add(1, relaxed);  // Ahead of the call, which may never return.
+  if (function.before && wanted()) function.before();
+  if (!measured) {
+    errno = error_number;
+    return real ? invoke(real, arguments) : missing_function_status;
+  }
+
+  outermost = frame;
+  Call call{arguments, function, real, error_number};
+  if (const uint64_t bytes = function.rule(call)) function.bytes.fetch_add(bytes, relaxed);
+  outermost = nullptr;
+  errno = call.error_number;
+  return call.status;
+}
+
+void add_totals() {
+  static Adapter adapter{trace::Kind::mpi, 0, total_name, read_totals, forget_totals};
+  if (adapter.size > 0) return;
+  adapter.size = totals_per_function * static_cast<int>(functions().size());
+  first_nanoseconds = nanoseconds_now();
+  first_ticks = ticks_now();
+  add_adapter(&adapter);
+}
+
+}  // namespace perfcast::runtime::mpi
