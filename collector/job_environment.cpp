@@ -1,0 +1,121 @@
+// Slurm and MPICH hand the whole environment to other nodes; Open MPI's mpirun does not. Its fork agent, a
+// command put before each rank's own, sets the variables there. The alternatives harm jobs: mca_base_env_list
+// aborts one that uses -x, and a tune file replaces the node's LD_LIBRARY_PATH and yields to -x LD_PRELOAD.
+#include "collector/job_environment.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cstdlib>
+#include <fstream>
+#include <regex>
+#include <string_view>
+
+#include "base/files.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+using Variables = std::map<std::string, std::string>;
+
+constexpr const char* agent_variable = "OMPI_MCA_orte_fork_agent";
+
+// The agent has to work on a node that has none of our files, so it carries its script. mpirun splits it at
+// spaces, and on the way to another node, but not to its own, a login shell reads it inside double quotes.
+// Hence tabs, and a script in octal escapes that an alias runs without a dollar sign.
+constexpr std::string_view agent_head =
+    "/bin/bash --norc -p -c shopt\t-s\texpand_aliases;printf\t-v\t'BASH_ALIASES[rank]'\t'";
+constexpr std::string_view agent_tail = "';eval\trank perfcast-rank";
+
+// mpirun also finds a bare name in the folder of --path and in the working folder.
+constexpr std::string_view start_rank =
+    R"([[ $1 == */* ]] && exec -- "$@"; )"
+    R"sh(exec -a "$1" -- "$(PATH=${OMPI_exec_path:+$OMPI_exec_path:}$PATH:. type -P -- "$1")" "${@:2}")sh";
+
+std::string current(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value ? value : "";
+}
+
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return word + "'";
+}
+
+std::string octal_escaped(std::string_view text) {
+  std::string escaped;
+  for (const unsigned char byte : text) {
+    const bool plain = byte < 128 && (std::isalnum(byte) || byte == '/' || byte == '_' || byte == '.');
+    escaped += plain ? std::string(1, byte) : fmt::format("\\{:03o}", byte);
+  }
+  return escaped;
+}
+
+// What goes in front of the lists, separated by colons, that the user may have set too.
+Variables list_heads(const std::vector<std::string>& libraries) {
+  if (libraries.empty()) return {};
+  // GCC's AddressSanitizer refuses to start behind a preloaded library.
+  Variables heads{{"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+  // A full path outlasts a script that resets LD_LIBRARY_PATH, but LD_PRELOAD cannot hold a space.
+  fs::path prefix = base::library_folder();
+  if (prefix.string().find(' ') != std::string::npos) {
+    heads["LD_LIBRARY_PATH"] = prefix;
+    prefix.clear();
+  }
+  std::string& preload = heads["LD_PRELOAD"];
+  for (const std::string& library : libraries) {
+    preload += (preload.empty() ? "" : ":") + (prefix / library).string();
+  }
+  return heads;
+}
+
+std::string rank_script(const fs::path& folder, const std::vector<std::string>& libraries,
+                        const Variables& heads, const Variables& settings) {
+  std::string script = "if [[ -d " + shell_word(fs::absolute(folder).string());
+  for (const std::string& library : libraries) {
+    script += " && -r " + shell_word((base::library_folder() / library).string());
+  }
+  script += " ]]; then :; ";
+  for (const auto& [name, head] : heads) {
+    script +=
+        fmt::format("[[ ${0} == {1}* ]] || export {0}={1}\"${{{0}:+:${0}}}\"; ", name, shell_word(head));
+  }
+  for (const auto& [name, value] : settings) script += "export " + shell_word(name + "=" + value) + "; ";
+  return script + "fi; " + std::string(start_rank);
+}
+
+// The fork agent that the job would have had without us.
+std::string users_agent() {
+  if (std::string agent = current(agent_variable); !agent.empty()) {
+    const size_t tail = agent.find(agent_tail);  // Ours, when one perfcast runs inside another.
+    return tail == std::string::npos ? agent : agent.erase(0, tail + agent_tail.size() + 1);
+  }
+  std::string agent;
+  std::ifstream parameters(current("HOME") + "/.openmpi/mca-params.conf");
+  for (std::string line; std::getline(parameters, line);) {
+    static const std::regex setting(R"(\s*orte_fork_agent\s*=\s*(.*\S)\s*)");
+    if (std::smatch match; std::regex_match(line, match, setting)) agent = match[1];
+  }
+  return agent;
+}
+
+}  // namespace
+
+Variables job_environment(const fs::path& folder, const std::vector<std::string>& libraries,
+                          const Variables& settings) {
+  Variables variables = settings;
+  const Variables heads = list_heads(libraries);
+  for (const auto& [name, head] : heads) {
+    const std::string rest = current(name);
+    variables[name] = rest.empty() ? head : fmt::format("{}:{}", head, rest);
+  }
+  const std::string script = octal_escaped(rank_script(folder, libraries, heads, settings));
+  const std::string next = users_agent();
+  variables[agent_variable] =
+      fmt::format("{}{}{}{}{}", agent_head, script, agent_tail, next.empty() ? "" : " ", next);
+  return variables;
+}
+
+}  // namespace perfcast::collector
