@@ -16,3 +16,4 @@ target_link_libraries(perfcast_runtime PRIVATE perfcast_recorder)
 target_link_options(perfcast_runtime PRIVATE LINKER:-z,now) # No lazy binding in a crash handler.
 install(TARGETS perfcast_recorder perfcast_runtime DESTINATION ${PERFCAST_LIBRARY_DIR})
 add_subdirectory(mpi)
+add_subdirectory(overlay)

@@ -1,0 +1,21 @@
+// Whether this process is under a probe, and which files the overlay leaves alone.
+#pragma once
+
+#include "instrument/runtime/overlay/path.h"
+
+namespace perfcast::overlay {
+
+struct Scope {
+  bool active = false;
+  Path scratch;
+  Path upper_root;  // stands for "/" in the scratch folder
+  Path traces;      // may be empty
+  Path host;        // up to the first dot
+};
+
+const Scope& scope();
+
+// Whether changes reach the real file with this canonical path, given whether they reach its folder.
+bool is_left_alone(std::string_view path, bool folder_is_left_alone);
+
+}  // namespace perfcast::overlay
