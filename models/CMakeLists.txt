@@ -1,0 +1,26 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(XGBOOST REQUIRED IMPORTED_TARGET xgboost) # Debian's CMake package for it is broken.
+
+add_library(perfcast_models STATIC
+  calibration.cpp
+  candidates.cpp
+  correction.cpp
+  domain.cpp
+  drivers.cpp
+  encoding.cpp
+  folds.cpp
+  regression.cpp
+  search.cpp
+  selection.cpp
+  solver.cpp
+  storage.cpp
+  terms.cpp
+  training.cpp
+  trees.cpp
+  trend.cpp)
+target_compile_definitions(perfcast_models PRIVATE EIGEN_DONT_PARALLELIZE)
+target_link_libraries(perfcast_models
+  PUBLIC perfcast_base nlohmann_json::nlohmann_json
+  PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX PkgConfig::XGBOOST ZLIB::ZLIB)

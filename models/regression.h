@@ -25,6 +25,9 @@ struct Example {
   Question question;
   double seconds = 0;        // the whole run, including `elapsed`
   bool lower_bound = false;  // it timed out, so it needed at least this long
+  // Runs with the same text here, such as their command line, are repeats. Where it is empty, runs with
+  // equal inputs are; recorded features are never equal, as they include timers.
+  std::string repeat_key;
 };
 
 struct FitOptions {
@@ -45,6 +48,7 @@ struct Prediction {
   double high = 0;
   double limit = 0;                  // a one-sided 99% bound; at least `high` up to a confidence of 0.98
   std::vector<std::string> outside;  // inputs beyond the trained range, or with a word never seen
+  bool extrapolating = false;        // an input is outside, or together they give a time far from any trained
 };
 
 // An input's part in the model, for people.
@@ -62,7 +66,7 @@ class Regression {
   // Throws Error with fewer than minimum_examples finished examples.
   static Regression fit(const std::vector<Example>& examples, const FitOptions& options);
 
-  // Throws BadInput for a word where the model knows only numbers.
+  // Throws BadInput for a word where the model knows only numbers, or a confidence outside (0, 1).
   std::vector<Prediction> predict(const std::vector<Question>& questions, double confidence) const;
 
   // Mean relative error, cross-validated. Repeats of one input never straddle folds.
@@ -76,7 +80,7 @@ class Regression {
   // Those of them that every example had, so that the model knows nothing of their absence.
   std::vector<std::string> required() const;
 
-  // May hold binary values, so it is stored as CBOR.
+  // May hold binary values, so it is stored as CBOR. from_json throws BadInput if it is damaged.
   nlohmann::json to_json() const;
   static Regression from_json(const nlohmann::json& json);
 

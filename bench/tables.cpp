@@ -1,0 +1,143 @@
+// Compares Perfcast's model with plain XGBoost on tables of measured times, and prints a Markdown table.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/table.h"
+#include "models/folds.h"
+#include "models/regression.h"
+#include "models/trees.h"
+
+namespace {
+
+using namespace perfcast;
+using models::Example;
+
+constexpr size_t most_tested = 2000;
+constexpr double confidence = 0.9;
+
+// Rows without a time failed, and are left out.
+std::vector<Example> read_examples(const std::string& path) {
+  const base::Table table = base::read_table(path);
+  const std::optional<size_t> time = table.find_column("time");
+  if (!time) throw base::BadInput(fmt::format("{}:{}: there is no time column", path, table.header_line));
+  std::vector<Example> examples;
+  for (const base::Row& row : table.rows) {
+    const std::optional<double> seconds = base::parse_number(row.cells[*time]);
+    if (!seconds) continue;
+    Example& example = examples.emplace_back(Example{.seconds = *seconds});
+    for (size_t column = 0; column < table.columns.size(); ++column) {
+      if (column == *time) continue;
+      const std::optional<double> number = base::parse_number(row.cells[column]);
+      example.question.inputs[table.columns[column]] = number ? models::Value(*number) : row.cells[column];
+    }
+  }
+  return examples;
+}
+
+// Numbers as they are, and a code for each word.
+std::vector<models::Row> plain_rows(const std::vector<Example>& examples,
+                                    std::map<std::string, double>& codes) {
+  std::vector<models::Row> rows;
+  for (const Example& example : examples) {
+    models::Row& row = rows.emplace_back();
+    for (const auto& [input, value] : example.question.inputs) {
+      const auto* word = std::get_if<std::string>(&value);
+      row.push_back(word != nullptr ? codes.emplace(*word, codes.size()).first->second
+                                    : std::get<double>(value));
+    }
+  }
+  return rows;
+}
+
+// XGBoost's default parameters, and the 100 rounds of its scikit-learn interface.
+std::vector<double> plain_log_seconds(const std::vector<Example>& fitted,
+                                      const std::vector<Example>& tested) {
+  std::vector<double> targets;
+  targets.reserve(fitted.size());
+  for (const Example& example : fitted) targets.push_back(std::log(example.seconds));
+  std::map<std::string, double> codes;
+  const models::Trees trees = models::Trees::fit(plain_rows(fitted, codes), targets, {.rounds = 100});
+  return trees.predict(plain_rows(tested, codes));
+}
+
+struct Totals {
+  double runs = 0;
+  double error = 0;
+  double plain_error = 0;
+  double inside = 0;
+  double width = 0;
+  double within_limit = 0;
+};
+
+void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, Totals& totals) {
+  std::vector<Example> fitted;
+  std::vector<Example> tested;
+  std::vector<models::Question> questions;
+  for (const size_t index : models::shuffled_indices(examples.size(), seed)) {
+    if (fitted.size() < rows) {
+      fitted.push_back(examples[index]);
+    } else if (tested.size() < most_tested) {
+      tested.push_back(examples[index]);
+      questions.push_back(examples[index].question);
+    }
+  }
+  const auto predictions = models::Regression::fit(fitted, {.seed = seed}).predict(questions, confidence);
+  const std::vector<double> plain = plain_log_seconds(fitted, tested);
+  for (size_t index = 0; index < tested.size(); ++index) {
+    const double seconds = tested[index].seconds;
+    const models::Prediction& prediction = predictions[index];
+    ++totals.runs;
+    totals.error += std::abs(prediction.seconds / seconds - 1);
+    totals.plain_error += std::abs(std::exp(plain[index]) / seconds - 1);
+    totals.inside += prediction.low <= seconds && seconds <= prediction.high ? 1 : 0;
+    totals.width += (prediction.high - prediction.low) / prediction.seconds;
+    totals.within_limit += seconds <= prediction.limit ? 1 : 0;
+  }
+}
+
+void report(const std::filesystem::path& file, uint64_t seeds) {
+  const std::vector<Example> examples = read_examples(file);
+  for (const size_t rows : {200, 2000}) {
+    if (examples.size() <= rows) continue;
+    Totals totals;
+    for (uint64_t seed = 1; seed <= seeds; ++seed) measure(examples, rows, seed, totals);
+    const double percent = 100 / totals.runs;
+    fmt::print("| {} | {} | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {:.0f}% | {:.1f}% |\n",
+               file.stem().stem().string(), rows, totals.error * percent, totals.plain_error * percent,
+               totals.error / totals.plain_error, totals.inside * percent, totals.width * percent,
+               totals.within_limit * percent);
+    std::fflush(stdout);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::optional<double> seeds = argc == 3 ? base::parse_number(argv[2]) : 5;
+  if (argc < 2 || argc > 3 || !seeds || *seeds < 1 || *seeds > 1000) {
+    fmt::print(stderr,
+               "usage: bench_tables FOLDER [SEEDS]\n  FOLDER holds tables named *.csv.xz, each with a time "
+               "column\n");
+    return 2;
+  }
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(argv[1])) {
+    if (entry.path().string().ends_with(".csv.xz")) files.push_back(entry.path());
+  }
+  if (files.empty()) throw base::BadInput(fmt::format("{} holds no *.csv.xz", argv[1]));
+  std::ranges::sort(files);
+  fmt::print(
+      "| space | rows | Perfcast's error | plain XGBoost's | ratio | in the 90% interval | its width | "
+      "within the limit |\n");
+  fmt::print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
+  for (const auto& file : files) report(file, static_cast<uint64_t>(*seeds));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return 1;
+}

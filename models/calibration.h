@@ -1,0 +1,34 @@
+// Turns held-out errors into the margins of an interval and of a time limit (conformal prediction).
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace perfcast::models {
+
+// Why a prediction is less sure than one amid the data.
+struct Doubt {
+  double leverage = 0;  // as Trend::leverage
+  double distance = 0;  // beyond the data, in powers of e
+  int unknowns = 0;     // inputs with a value that the model cannot place
+};
+
+// Margins are in log seconds.
+struct Calibration {
+  // In rising order, each a true log time less the predicted one, divided by error_scale().
+  std::vector<double> errors;
+
+  // Either side of a prediction.
+  double margin(double confidence, const Doubt& doubt) const;
+  // Above a prediction, with a confidence of 0.99.
+  double limit_margin(const Doubt& doubt) const;
+  bool limit_is_backed() const;
+};
+
+// How much larger than usual an error is expected to be.
+double error_scale(const Doubt& doubt);
+
+// Needs at least one error.
+Calibration calibrate(std::vector<double> errors);
+
+}  // namespace perfcast::models
