@@ -60,16 +60,19 @@ Shape shape_of(std::span<const Record> rows) {
 
 bool has_number(const Record& row) { return std::ranges::any_of(row.cells, looks_like_number); }
 
-// Larger is better: the rows that a separator cuts alike, then the fewest quotes left inside cells.
-std::pair<ptrdiff_t, ptrdiff_t> fit(const Sample& sample) {
+// Less is better: the rows that a separator cuts unlike the rest, then the quotes that it leaves inside
+// cells.
+using Misfit = std::pair<size_t, size_t>;
+
+std::optional<Misfit> misfit_of(const Sample& sample) {
   const size_t width = shape_of(sample.rows).width;
-  ptrdiff_t alike = 0;
-  ptrdiff_t quotes = 0;
+  if (width < 2) return std::nullopt;
+  Misfit misfit;
   for (const Record& row : sample.rows) {
-    alike += width > 1 && row.cells.size() == width;
-    for (const std::string& cell : row.cells) quotes += std::ranges::count(cell, '"');
+    misfit.first += row.cells.size() != width || row.open_quote;
+    for (const std::string& cell : row.cells) misfit.second += std::ranges::count(cell, '"');
   }
-  return {alike, -quotes};
+  return misfit;
 }
 
 // "time" above "1,5" and "2,25" is one column, not a title above two.
@@ -78,7 +81,8 @@ bool is_one_column_of_numbers(std::span<const Record> rows) {
   const auto is_name = [](const Record& row) {
     return row.cells[0].find_first_of(separators) == std::string::npos;
   };
-  return first_number != rows.begin() && std::all_of(rows.begin(), first_number, is_name) &&
+  return first_number != rows.begin() && first_number != rows.end() &&
+         std::all_of(rows.begin(), first_number, is_name) &&
          std::all_of(first_number, rows.end(), has_number) &&
          std::ranges::all_of(rows, [](const Record& row) { return row.cells.size() == 1; });
 }
@@ -87,14 +91,13 @@ char find_separator(std::string_view text) {
   const std::string_view first_line = trimmed(text.substr(0, text.find_first_of("\r\n")));
   if (first_line.size() == 5 && first_line.starts_with("sep=")) return first_line.back();
   char best = ',';
-  std::pair<ptrdiff_t, ptrdiff_t> best_fit;
+  std::optional<Misfit> least;
   for (const char separator : separators) {
     const Sample sample = take_sample(text, separator);
-    if (separator == ';' && sample.comments.empty() && is_one_column_of_numbers(sample.rows))
-      return separator;
-    if (const auto its_fit = fit(sample); its_fit.first > 0 && its_fit > best_fit) {
+    if (separator == ';' && is_one_column_of_numbers(sample.rows)) return separator;
+    if (const auto misfit = misfit_of(sample); misfit && (!least || *misfit < *least)) {
       best = separator;
-      best_fit = its_fit;
+      least = misfit;
     }
   }
   return best;
@@ -118,7 +121,7 @@ size_t find_header(const Sample& sample) {
     if (!spans_table(*row)) continue;
     // A title can be as wide as a narrow table; then a gap sets the header apart from it.
     const auto is_header_after_gap = [&] {
-      return values != sample.rows.end() && row + 1 == values && row->line > row[-1].line + 1 &&
+      return values != sample.rows.end() && row + 1 == values && row->after_gap &&
              std::ranges::none_of(row->cells, &std::string::empty);
     };
     if (!header || is_header_after_gap()) header = &*row;

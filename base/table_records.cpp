@@ -57,12 +57,16 @@ void Records::end_record(int /*terminator*/, void* self) {
 // libcsv gets a line at a time, because it counts no lines itself.
 void Records::parse_record() {
   record_.cells.clear();
+  record_.after_gap = false;
   record_ended_ = false;
   bool begun = false;
   while (!record_ended_ && !rest_.empty()) {
     const std::string_view line = take_line(rest_);
     ++line_;
-    if (!begun && line.find_first_not_of(blanks_) == std::string_view::npos) continue;
+    if (!begun && (line.find_first_not_of(blanks_) == std::string_view::npos || trimmed(line) == R"("")")) {
+      record_.after_gap = true;
+      continue;
+    }
     if (!begun) record_.line = line_;
     begun = true;
     if (csv_parse(&parser_, line.data(), line.size(), end_cell, end_record, this) != line.size()) {

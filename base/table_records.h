@@ -14,6 +14,7 @@ namespace perfcast::base {
 constexpr size_t max_columns = 50'000;
 
 struct Record : Row {
+  bool after_gap = false;   // an empty row comes before it
   bool open_quote = false;  // the text ended inside a quoted cell
 
   // The number of cells up to the last that holds something.
