@@ -20,3 +20,6 @@ function(perfcast_test name)
 endfunction()
 
 add_subdirectory(base)
+if(PERFCAST_WITH_WORKLOADS)
+  add_subdirectory(workloads)
+endif()

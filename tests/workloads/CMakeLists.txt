@@ -1,0 +1,2 @@
+perfcast_test(workloads_test SOURCES pagerank_test.cpp LIBRARIES perfcast_workloads)
+add_dependencies(workloads_test pagerank)

@@ -1,0 +1,36 @@
+# Also a project of its own, to build the workloads with another compiler:
+#   cmake -S workloads -B DIR -DCMAKE_CXX_COMPILER=perfcast-c++
+cmake_minimum_required(VERSION 3.22)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(perfcast_workloads LANGUAGES CXX)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_STANDARD_REQUIRED ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
+  include_directories(${root})
+  find_package(PkgConfig REQUIRED)
+  find_package(fmt REQUIRED)
+  add_subdirectory(${root}/base base EXCLUDE_FROM_ALL)
+  set(CMAKE_UNITY_BUILD ON) # The standard headers are then compiled once, not for each small file.
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(CLI11 REQUIRED)
+
+add_library(perfcast_workloads STATIC
+  distributed/exchange.cpp distributed/map_reduce.cpp distributed/matrix.cpp distributed/numbering.cpp
+  distributed/partition.cpp distributed/world.cpp
+  pagerank/edge_list.cpp pagerank/made_graph.cpp pagerank/pagerank.cpp)
+target_link_libraries(perfcast_workloads PUBLIC perfcast_base_input MPI::MPI_CXX)
+target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+add_executable(pagerank pagerank/main.cpp pagerank/options.cpp)
+target_link_libraries(pagerank PRIVATE perfcast_workloads CLI11::CLI11)
+# It runs once, and optimising CLI11 would take most of the build's time.
+set_source_files_properties(pagerank/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+install(TARGETS pagerank)

@@ -1,0 +1,106 @@
+#include "workloads/distributed/world.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <new>
+#include <string>
+
+#include "base/error.h"
+
+namespace perfcast::workloads {
+namespace {
+
+void broadcast(std::string& text, int from) {
+  auto size = static_cast<int>(text.size());
+  MPI_Bcast(&size, 1, MPI_INT, from, MPI_COMM_WORLD);
+  text.resize(size);
+  MPI_Bcast(text.data(), size, MPI_CHAR, from, MPI_COMM_WORLD);
+}
+
+void abort_job(const char* what) {
+  fmt::print(stderr, "error: rank {}: {}\n", my_rank(), what);
+  MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+}  // namespace
+
+int run_job(const std::function<void()>& work) {
+  MPI_Init(nullptr, nullptr);
+  int status = 0;
+  try {
+    work();
+  } catch (const base::Error& error) {
+    status = dynamic_cast<const base::BadInput*>(&error) ? 2 : 1;
+    if (my_rank() == 0) fmt::print(stderr, "error: {}\n", error.what());
+    if (my_rank() == 0 && !error.fix().empty()) fmt::print(stderr, "  {}\n", error.fix());
+  } catch (const std::bad_alloc&) {
+    abort_job("out of memory; use more nodes or a smaller input");
+  } catch (const std::exception& error) {
+    abort_job(error.what());
+  }
+  MPI_Finalize();
+  return status;
+}
+
+int my_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int rank_count() {
+  int count = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &count);
+  return count;
+}
+
+void together(const std::function<void()>& step) {
+  const int nobody = rank_count();
+  int failed = nobody;
+  std::string what;
+  std::string fix;
+  try {
+    step();
+  } catch (const base::BadInput& error) {
+    failed = my_rank();
+    what = error.what();
+    fix = error.fix();
+  }
+  int first_failed = nobody;
+  MPI_Allreduce(&failed, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (first_failed == nobody) return;
+  broadcast(what, first_failed);
+  broadcast(fix, first_failed);
+  throw base::BadInput(what, fix);
+}
+
+void require_memory(double bytes, const char* fix) {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  double needed = 0;
+  MPI_Allreduce(&bytes, &needed, 1, MPI_DOUBLE, MPI_SUM, node);
+  MPI_Comm_free(&node);
+  const auto present = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  together([&] {
+    if (needed <= present) return;
+    throw base::BadInput(fmt::format("this input needs about {:.1f} GB on a node that has {:.1f} GB",
+                                     needed / 1e9, present / 1e9),
+                         fix);
+  });
+}
+
+double sum_over_ranks(double value) {
+  double sum = 0;
+  MPI_Allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  return sum;
+}
+
+uint64_t sum_over_ranks(uint64_t value) {
+  uint64_t sum = 0;
+  MPI_Allreduce(&value, &sum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+  return sum;
+}
+
+}  // namespace perfcast::workloads

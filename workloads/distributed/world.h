@@ -1,0 +1,46 @@
+// The ranks of an MPI job, and how they end together on an error.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+namespace perfcast::workloads {
+
+// Runs `work` between MPI's start and end, and gives the exit status. A base::Error must reach every rank
+// (see together) and is printed once; any other exception aborts the job.
+int run_job(const std::function<void()>& work);
+
+int my_rank();
+int rank_count();
+
+// The rest is collective: every rank calls it, in the same order.
+
+// Runs a step that makes no MPI call. If it throws BadInput on some rank, every rank throws that.
+void together(const std::function<void()>& step);
+
+// Throws BadInput if the ranks of some node ask for more than its memory.
+void require_memory(double bytes, const char* fix);
+
+double sum_over_ranks(double value);
+uint64_t sum_over_ranks(uint64_t value);
+
+// Every rank's items, in the order of the ranks. For a few items: every rank gets them all.
+template <typename T>
+std::vector<T> gather_all(const std::vector<T>& items) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  const auto my_bytes = static_cast<int>(items.size() * sizeof(T));
+  std::vector<int> bytes(rank_count());
+  MPI_Allgather(&my_bytes, 1, MPI_INT, bytes.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<int> starts{0};
+  for (const int size : bytes) starts.push_back(starts.back() + size);
+  std::vector<T> all(starts.back() / sizeof(T));
+  MPI_Allgatherv(items.data(), my_bytes, MPI_BYTE, all.data(), bytes.data(), starts.data(), MPI_BYTE,
+                 MPI_COMM_WORLD);
+  return all;
+}
+
+}  // namespace perfcast::workloads

@@ -1,0 +1,23 @@
+// The command line of pagerank.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "workloads/pagerank/made_graph.h"
+#include "workloads/pagerank/pagerank.h"
+
+namespace perfcast::workloads {
+
+struct Options {
+  std::optional<std::string> help;   // to print in place of running
+  std::optional<std::string> graph;  // without it, the graph is made from the recipe
+  Recipe recipe;
+  Settings settings;
+  bool json = false;
+};
+
+// Throws BadInput.
+Options parse_options(int argc, const char* const* argv);
+
+}  // namespace perfcast::workloads
