@@ -82,7 +82,7 @@ std::string rank_script(const fs::path& folder, const std::vector<std::string>& 
     script +=
         fmt::format("[[ ${0} == {1}* ]] || export {0}={1}\"${{{0}:+:${0}}}\"; ", name, shell_word(head));
   }
-  for (const auto& [name, value] : settings) script += "export " + shell_word(name + "=" + value) + "; ";
+  for (const auto& [name, value] : settings) script += fmt::format("export {}={}; ", name, shell_word(value));
   return script + "fi; " + std::string(start_rank);
 }
 

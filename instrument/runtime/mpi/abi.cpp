@@ -6,8 +6,6 @@
 
 namespace perfcast::runtime::mpi {
 
-Abi abi;
-
 namespace {
 
 using Question = int (*)(Word, int*);

@@ -20,7 +20,7 @@ struct Abi {
   int graph = 0;      // MPI_GRAPH
 };
 
-extern Abi abi;
+inline constinit Abi abi;
 
 // Recognises Open MPI, or MPICH and its relatives, once `init` (the real MPI_Init) has returned.
 void learn_abi(const void* init);
