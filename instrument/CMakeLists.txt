@@ -1,3 +1,10 @@
 add_library(perfcast_trace STATIC trace/reader.cpp)
 
 add_subdirectory(runtime)
+
+if(PERFCAST_WITH_LLVM)
+  # LLVM's package accepts only its own minor version, which has been 1 since LLVM 18.
+  find_package(LLVM ${PERFCAST_LLVM_VERSION}.1 REQUIRED CONFIG HINTS /usr/lib/llvm-${PERFCAST_LLVM_VERSION})
+  add_subdirectory(pass)
+  add_subdirectory(compiler)
+endif()

@@ -1,4 +1,4 @@
-// The environment variables through which `perfcast run` and a probe speak to the job's processes.
+// The environment variables that steer the runtime, the overlay and the pass.
 #pragma once
 
 namespace perfcast::trace {
@@ -15,6 +15,9 @@ inline constexpr const char* overlay_variable = "PERFCAST_OVERLAY_DIR";
 // The overlay does not start a program that it could not enter. It writes the program's path, a
 // newline and the reason to a file of this name in the scratch folder.
 inline constexpr const char* overlay_refusal_file = "refused";
+
+// While compiling: a file with the names of the only features to instrument, one a line.
+inline constexpr const char* keep_variable = "PERFCAST_KEEP";
 
 inline constexpr const char* runtime_library = "libperfcast_runtime.so";
 inline constexpr const char* overlay_library = "libperfcast_overlay.so";

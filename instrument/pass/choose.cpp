@@ -1,0 +1,127 @@
+#include "instrument/pass/choose.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+
+#include "instrument/pass/choose_values.h"
+#include "instrument/pass/markers.h"
+
+namespace perfcast::pass {
+namespace {
+
+using namespace llvm;
+
+bool may_instrument(const Function& function) {
+  // It has no code, or the code that runs is another file's copy.
+  if (function.isDeclaration()) return false;
+  // It has no frame in which to count, or its author forbade counting.
+  if (function.hasFnAttribute(Attribute::Naked) || function.hasFnAttribute(Attribute::NoProfile))
+    return false;
+  // The loader calls a resolver before thread-local storage exists.
+  if (any_of(function.users(), [](const User* user) { return isa<GlobalIFunc>(user); })) return false;
+  // The compiler wrote it, so there is nothing to name it by.
+  const DISubprogram* source = function.getSubprogram();
+  if (!source || !source->getFile()) return false;
+  // Code from system headers is not the user's to change, and its counts mix all its callers.
+  const std::string path = full_path(*source->getFile());
+  return !path.starts_with("/usr/include/") && !StringRef(path).contains("/include/c++/");
+}
+
+// The branch from a for or while loop's condition into its body. An endless or a do loop has none.
+const BranchInst* way_into_body(const Loop& loop, const LoopInfo& loops) {
+  const StringRef header = loop.getHeader()->getName();
+  const size_t suffix = header.find(".cond");
+  if (suffix == StringRef::npos) return nullptr;
+  const std::string body = header.take_front(suffix).str() + ".body";
+  for (const BasicBlock* block : loop.blocks()) {
+    const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+    if (branch && branch->isConditional() && loops.getLoopFor(block) == &loop &&
+        branch->getSuccessor(0)->getName().starts_with(body) && branch->getDebugLoc() &&
+        branch->getDebugLoc().getLine() == loop.getStartLoc().getLine()) {
+      return branch;
+    }
+  }
+  return nullptr;
+}
+
+void choose_loop(Loop& loop, const LoopInfo& loops, Naming& naming, Sites& sites,
+                 std::vector<Choice>& choices) {
+  // Clang gives an id to the loops of the source, and none to its own or to those made of goto.
+  const DILocation* at = loop.getLoopID() ? loop.getStartLoc().get() : nullptr;
+  const StringRef header = loop.getHeader()->getName();
+  if (!at || header.starts_with("omp.dispatch")) return;
+  const BranchInst* way_in = way_into_body(loop, loops);
+  if (header.starts_with("omp.inner.for") && way_in) {
+    // An OpenMP loop starts at its pragma, but its comparison is at the `for`.
+    const auto* comparison = dyn_cast<Instruction>(way_in->getCondition());
+    if (comparison && comparison->getDebugLoc()) at = comparison->getDebugLoc();
+  }
+  BasicBlock* body = way_in ? way_in->getSuccessor(0) : loop.getHeader();
+  choices.push_back({sites.add(naming.loop(*at)), &*body->getFirstInsertionPt(), &loop});
+}
+
+bool makes_a_call(const BasicBlock& block) {
+  return any_of(block, [](const Instruction& i) { return isa<CallBase>(i) && !isa<IntrinsicInst>(i); });
+}
+
+std::optional<Site> branch_into(BasicBlock& block, Naming& naming) {
+  if (block.getName().starts_with("if.then") && !pred_empty(&block)) {
+    const DILocation* at = (*pred_begin(&block))->getTerminator()->getDebugLoc();
+    if (at && at->getLine() != 0) return naming.condition(*at);
+  }
+  // A marker in a case that only yields a constant would keep the switch from becoming a table.
+  if (block.getName().starts_with("sw.") && !block.getName().starts_with("sw.epilog") &&
+      makes_a_call(block)) {
+    const auto located = find_if(block, [](const Instruction& i) { return bool{i.getDebugLoc()}; });
+    for (BasicBlock* from : predecessors(&block)) {
+      auto* choice = dyn_cast<SwitchInst>(from->getTerminator());
+      if (!choice || located == block.end()) continue;
+      const ConstantInt* label = choice->findCaseDest(&block);
+      const bool simple = label && label->getBitWidth() <= 64;
+      return naming.label(*located->getDebugLoc(),
+                          simple ? "case " + std::to_string(label->getSExtValue()) : "case");
+    }
+  }
+  return std::nullopt;
+}
+
+void insert_marker(const Choice& choice) {
+  IRBuilder<> builder(choice.before);
+  if (choice.loop) tag_loop(*choice.loop, choice.site);
+  if (!choice.number) {
+    mark_count(builder, choice.site);
+  } else if (choice.at_address) {
+    LoadInst* number = builder.CreateLoad(choice.at_address, choice.number);
+    number->setNoSanitizeMetadata();
+    mark_value(builder, choice.site, builder.CreateFreeze(number));  // A failed read leaves it unset.
+  } else {
+    mark_value(builder, choice.site, choice.number);
+  }
+}
+
+}  // namespace
+
+void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& sites) {
+  std::vector<Function*> functions;
+  for (Function& function : module) {
+    if (may_instrument(function)) functions.push_back(&function);
+  }
+  Naming naming;
+  std::vector<Choice> choices;
+  for (Function* function : functions) {
+    if (function->size() == 1) continue;
+    const LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
+    for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, loops, naming, sites, choices);
+    for (BasicBlock& block : *function) {
+      if (auto site = branch_into(block, naming)) {
+        choices.push_back({sites.add(std::move(*site)), &*block.getFirstInsertionPt()});
+      }
+    }
+  }
+  choose_values(functions, analyses, naming, sites, choices);
+  sites.number_repeats();
+  for (const Choice& choice : choices) {
+    if (sites.kept(choice.site)) insert_marker(choice);
+  }
+}
+
+}  // namespace perfcast::pass

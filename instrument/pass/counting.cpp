@@ -1,0 +1,216 @@
+#include "instrument/pass/counting.h"
+
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include "instrument/pass/loop_shape.h"
+#include "instrument/pass/markers.h"
+
+namespace perfcast::pass {
+namespace {
+
+using namespace llvm;
+
+// In simple instructions. A trip count that needs more, such as a division, is counted in a register.
+constexpr unsigned trip_count_budget = 8;
+
+class Counting {
+ public:
+  Counting(const MarkedFunction& marked, FunctionAnalysisManager& analyses, Sites& sites, Slots& slots)
+      : marked_(marked),
+        function_(*marked.function),
+        loops_(analyses.getResult<LoopAnalysis>(function_)),
+        dominators_(analyses.getResult<DominatorTreeAnalysis>(function_)),
+        evolution_(analyses.getResult<ScalarEvolutionAnalysis>(function_)),
+        target_(analyses.getResult<TargetIRAnalysis>(function_)),
+        expander_(evolution_, function_.getDataLayout(), "perfcast", false),
+        sites_(sites),
+        slots_(slots),
+        builder_(function_.getContext()) {}
+
+  void run() {
+    for (const Loop* loop : loops_.getLoopsInPreorder()) {
+      const bool timed = marked_.loops.contains(loop) && may_be_main(*loop, evolution_);
+      if (timed) timed_.insert(loop);
+      if (timed || function_.hasOptNone() || may_be_abandoned(*loop)) eager_.insert(loop);
+    }
+    // Stands for the thread's first slot until it is known where that is needed.
+    first_ = new FreezeInst(PoisonValue::get(builder_.getPtrTy()), "", &*function_.getEntryBlock().begin());
+    for (Instruction* marker : marked_.markers) replace(*marker);
+    for (const auto& [loop, site] : marked_.loops) record_loop(*loop, site);
+    expander_.clear();
+    for (Instruction* marker : marked_.markers) marker->eraseFromParent();
+    PromoteMemToReg(registers_, dominators_);
+
+    // Only now do blocks change.
+    Value* first = slots_.fetch_first(place_for_first());
+    first_->replaceAllUsesWith(first);
+    first_->eraseFromParent();
+    for (const auto& [store, site] : ticks_)
+      slots_.tick(store->getNextNode(), first, site, store->getValueOperand());
+    function_.setMemoryEffects(MemoryEffects::unknown());
+    function_.removeFnAttr(Attribute::Speculatable);
+  }
+
+ private:
+  StoreInst* store(Value* value, Value* address) {
+    StoreInst* stored = builder_.CreateAlignedStore(value, address, Align(8));
+    stored->setNoSanitizeMetadata();
+    return stored;
+  }
+
+  StoreInst* add(SiteId site, Value* amount) {
+    Value* address = slots_.address(builder_, first_, site);
+    LoadInst* count = builder_.CreateAlignedLoad(builder_.getInt64Ty(), address, Align(8));
+    count->setNoSanitizeMetadata();
+    return store(builder_.CreateAdd(count, amount), address);
+  }
+
+  // The slot is the thread's own, so a store that changes nothing is cheaper than the test for it.
+  void record(SiteId site, Value* number, Instruction* before) {
+    if (!sites_.kept(site)) return;
+    builder_.SetInsertPoint(before);
+    store(as_double(builder_, number), slots_.address(builder_, first_, site));
+  }
+
+  void replace(Instruction& marker) {
+    const SiteId site = *marked_site(marker);
+    if (sites_[site].kind == trace::Kind::value) return record(site, marker.getOperand(1), &marker);
+
+    // Leaves each loop whose trip count is known, and adds the product once, behind the outermost of them.
+    const SCEV* amount = evolution_.getOne(builder_.getInt64Ty());
+    Instruction* place = &marker;
+    Loop* loop = loops_.getLoopFor(place->getParent());
+    for (; loop && !eager_.contains(loop) && evolution_.isLoopInvariant(amount, loop);
+         loop = loop->getParentLoop()) {
+      const SCEV* times = executions(*loop, *place->getParent());
+      if (!times) break;
+      amount = evolution_.getMulExpr(amount, times);
+      place = &*loop->getUniqueExitBlock()->getFirstInsertionPt();
+    }
+    if (loop && loop->isInnermost() && !eager_.contains(loop) && loop->isLoopSimplifyForm()) {
+      return count_in_register(*loop, site, marker);
+    }
+    Value* expanded = expander_.expandCodeFor(amount, builder_.getInt64Ty(), place);
+    builder_.SetInsertPoint(place);
+    StoreInst* counted = add(site, expanded);
+    if (place == &marker && timed_.contains(loop) && marked_.loops.lookup(loop) == site)
+      ticks_.emplace_back(counted, site);
+  }
+
+  // How often a block runs each time its loop is entered, where that is cheap to work out.
+  const SCEV* executions(Loop& loop, const BasicBlock& block) {
+    const BasicBlock* exiting = loop.getExitingBlock();
+    BasicBlock* exit = loop.getUniqueExitBlock();
+    if (!loop.isLoopSimplifyForm() || !exiting || !exit || loops_.getLoopFor(exit) != loop.getParentLoop() ||
+        !dominators_.dominates(&block, loop.getLoopLatch())) {
+      return nullptr;
+    }
+    const SCEV* repeats = evolution_.getBackedgeTakenCount(&loop);
+    const Instruction* before = loop.getLoopPreheader()->getTerminator();
+    if (isa<SCEVCouldNotCompute>(repeats) || repeats->getType()->getIntegerBitWidth() > 64) return nullptr;
+    repeats = evolution_.getNoopOrZeroExtend(repeats, builder_.getInt64Ty());
+    if (dominators_.dominates(&block, exiting))
+      repeats = evolution_.getAddExpr(repeats, evolution_.getOne(repeats->getType()));
+    const bool cheap = expander_.isSafeToExpandAt(repeats, before) &&
+                       !expander_.isHighCostExpansion(repeats, &loop, trip_count_budget, &target_, before);
+    return cheap ? repeats : nullptr;
+  }
+
+  void count_in_register(const Loop& loop, SiteId site, Instruction& marker) {
+    builder_.SetInsertPoint(&*function_.getEntryBlock().begin());
+    AllocaInst* count = registers_.emplace_back(builder_.CreateAlloca(builder_.getInt64Ty()));
+    builder_.SetInsertPoint(loop.getLoopPreheader()->getTerminator());
+    builder_.CreateStore(builder_.getInt64(0), count);
+    builder_.SetInsertPoint(&marker);
+    builder_.CreateStore(
+        builder_.CreateAdd(builder_.CreateLoad(builder_.getInt64Ty(), count), builder_.getInt64(1)), count);
+    SmallVector<BasicBlock*> exits;
+    loop.getUniqueExitBlocks(exits);
+    for (BasicBlock* exit : exits) {
+      builder_.SetInsertPoint(&*exit->getFirstInsertionPt());
+      add(site, builder_.CreateLoad(builder_.getInt64Ty(), count));
+    }
+  }
+
+  // A timed loop records its entries and both sides of its exit comparisons. Any other records
+  // only a bound, and only one that can be stored ahead of the whole nest.
+  void record_loop(const Loop& loop, SiteId site) {
+    const bool timed = timed_.contains(&loop);
+    const Loop& nest = timed ? loop : *loop.getOutermostLoop();
+    if (!nest.getLoopPreheader()) return;
+    Instruction* ahead = nest.getLoopPreheader()->getTerminator();
+    if (timed) {
+      builder_.SetInsertPoint(ahead);
+      slots_.address(builder_, first_, site);  // The entries' slot follows the loop's, so that comes first.
+      add(sites_.part_of(site, trace::Role::entries), builder_.getInt64(1));
+    }
+    if (function_.hasFnAttribute(Attribute::StrictFP)) return;
+    for (const auto [number, comparison] : enumerate(exit_comparisons(loop, loops_, evolution_))) {
+      Value* cursor = comparison->getOperand(0);
+      Value* bound = comparison->getOperand(1);
+      if (loop.isLoopInvariant(cursor) ||
+          (isa<LoadInst>(cursor) && !isa<LoadInst>(bound) && !loop.isLoopInvariant(bound))) {
+        std::swap(cursor, bound);
+      }
+      const SiteId bound_site = sites_.part_of(site, trace::Role::bound, number);
+      if (!is_number(*bound->getType())) {
+        // Iterators say nothing by themselves, but their distance does.
+        const SCEV* trips = timed ? executions(const_cast<Loop&>(loop), *loop.getHeader()) : nullptr;
+        if (trips) record(bound_site, expander_.expandCodeFor(trips, trips->getType(), ahead), ahead);
+        continue;
+      }
+      if (timed) record(sites_.part_of(site, trace::Role::cursor, number), cursor, comparison);
+      if (nest.isLoopInvariant(bound)) {
+        if (timed || !isa<Constant>(bound)) record(bound_site, bound, ahead);
+      } else if (timed || function_.hasOptNone()) {
+        record(bound_site, bound, comparison);
+      }
+    }
+  }
+
+  // As late as covers every use, but outside loops: an early return then pays nothing.
+  Instruction* place_for_first() {
+    BasicBlock* block = nullptr;
+    for (User* user : first_->users()) {
+      BasicBlock* using_block = cast<Instruction>(user)->getParent();
+      block = block ? dominators_.findNearestCommonDominator(block, using_block) : using_block;
+    }
+    while (const Loop* loop = loops_.getLoopFor(block))
+      block = dominators_[loop->getHeader()]->getIDom()->getBlock();
+    if (!block->isEntryBlock()) return &*block->getFirstInsertionPt();
+    // Locals are part of the frame only while they stay in the first block.
+    for (Instruction& instruction : make_early_inc_range(*block)) {
+      const auto* local = dyn_cast<AllocaInst>(&instruction);
+      if (local && local->isStaticAlloca()) instruction.moveBefore(first_);
+    }
+    return first_;
+  }
+
+  const MarkedFunction& marked_;
+  Function& function_;
+  LoopInfo& loops_;
+  DominatorTree& dominators_;
+  ScalarEvolution& evolution_;
+  TargetTransformInfo& target_;
+  SCEVExpander expander_;
+  Sites& sites_;
+  Slots& slots_;
+  IRBuilder<> builder_;
+  Instruction* first_ = nullptr;
+  SmallPtrSet<const Loop*, 8> timed_;
+  SmallPtrSet<const Loop*, 8> eager_;  // Counts in these go to memory in every iteration.
+  std::vector<AllocaInst*> registers_;
+  std::vector<std::pair<StoreInst*, SiteId>> ticks_;
+};
+
+}  // namespace
+
+void insert_counting(const MarkedFunction& marked, FunctionAnalysisManager& analyses, Sites& sites,
+                     Slots& slots) {
+  Counting(marked, analyses, sites, slots).run();
+}
+
+}  // namespace perfcast::pass

@@ -1,0 +1,29 @@
+// What an optimised loop is like, which decides how it can be counted.
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+namespace llvm {
+class CmpInst;
+class Loop;
+class LoopInfo;
+class ScalarEvolution;
+}  // namespace llvm
+
+namespace perfcast::pass {
+
+// It calls a function, other than one of the maths library, or touches volatile memory: it will not
+// be vectorised, and a count in memory is small beside it.
+bool is_heavy(const llvm::Loop& loop);
+
+// It may end by an exception, longjmp, exit or a signal, so its counts cannot wait for its exits.
+bool may_be_abandoned(const llvm::Loop& loop);
+
+// It could be the program's main loop, so its iterations are timed.
+bool may_be_main(const llvm::Loop& loop, llvm::ScalarEvolution& evolution);
+
+// The comparisons that end it, in source order, with && and || split and checks for errors left out.
+llvm::SmallVector<llvm::CmpInst*> exit_comparisons(const llvm::Loop& loop, const llvm::LoopInfo& loops,
+                                                   llvm::ScalarEvolution& evolution);
+
+}  // namespace perfcast::pass
