@@ -70,12 +70,10 @@ int move_lower(const Place& from, const Place& to) {
 
 int rename_file(const Place& from, const Place& to, unsigned flags) {
   if (to.type() == S_IFDIR) return EISDIR;
-  if (from.upper_type) {
-    const int error = hide_lower(from);
-    return error ? error : kernel::rename(from.upper, to.upper, flags);
-  }
-  const int error = move_lower(from, to);
-  return error || !to.upper_type ? error : kernel::unlink(to.upper);
+  int error = from.upper_type ? hide_lower(from) : move_lower(from, to);
+  if (!error && from.upper_type) error = kernel::rename(from.upper, to.upper, flags);
+  if (!error && !from.upper_type && to.upper_type) error = kernel::unlink(to.upper);
+  return error || !from.lower_type ? error : record_file_move(from.lower.view(), to.name());
 }
 
 int rename_folder(const Place& from, const Place& to) {
@@ -83,7 +81,9 @@ int rename_folder(const Place& from, const Place& to) {
   int error = to.type() ? discard_empty_folder(to) : 0;
   if (!error && from.lower_type) error = move_lower(from, to);
   if (!error && from.upper_type) error = kernel::rename(from.upper, to.upper);
-  return error ? error : record_move(from.name(), to.name());
+  // Until a real folder has moved, no folder of the job's own can hold one.
+  if (error || (!from.lower_type && !any_folder_moved())) return error;
+  return record_folder_move(from.name(), to.name());
 }
 
 }  // namespace

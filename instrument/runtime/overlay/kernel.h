@@ -73,6 +73,8 @@ class File {
   int error() const { return descriptor_ < 0 ? static_cast<int>(-descriptor_) : 0; }
   int descriptor() const { return static_cast<int>(descriptor_); }
 
+  void keep_open() { descriptor_ = -EBADF; }
+
   // The bytes that could be read.
   std::string_view read(void* buffer, size_t size, off_t offset) const {
     const long length = call(SYS_pread64, descriptor_, buffer, size, offset);

@@ -35,34 +35,55 @@ char* hand_over(std::string_view text, char* buffer, size_t size) {
   return buffer;
 }
 
+// Python rereads a folder of modules when its time changes. A link count of 1 tells tree walkers not to
+// infer the number of subfolders from it.
+void show_changed_entries(const timespec& time, struct stat& status) {
+  status.st_mtim = time;
+  status.st_nlink = 1;
+}
+
+void show_changed_entries(const timespec& time, struct statx& status) {
+  status.stx_mtime = {time.tv_sec, static_cast<uint32_t>(time.tv_nsec)};
+  status.stx_nlink = 1;
+}
+
+template <class Status, class Call>
+int get_status(int folder, const char* path, int flags, Status* status, Call call) {
+  const Route route = route_read(folder, path, last_from(flags));
+  const int result = route.call(call);
+  if (result == 0 && route.entries_changed.tv_sec) show_changed_entries(route.entries_changed, *status);
+  return result;
+}
+
 }  // namespace
 
-// The struct's name is a function's too.
-using Status = struct stat;
+INTERPOSE int fstatat(int folder, const char* path, struct stat* status, int flags) {
+  return get_status(folder, path, flags, status,
+                    [&](const char* routed) { return NEXT(fstatat)(folder, routed, status, flags); });
+}
 
-INTERPOSE int stat(const char* path, Status* status) { return followed(path).call(NEXT(stat), status); }
-INTERPOSE int lstat(const char* path, Status* status) { return unfollowed(path).call(NEXT(lstat), status); }
-
-INTERPOSE int fstatat(int folder, const char* path, Status* status, int flags) {
-  return route_read(folder, path, last_from(flags)).call_at(NEXT(fstatat), folder, status, flags);
+INTERPOSE int stat(const char* path, struct stat* status) { return fstatat(AT_FDCWD, path, status, 0); }
+INTERPOSE int lstat(const char* path, struct stat* status) {
+  return fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
 
 INTERPOSE int statx(int folder, const char* path, int flags, unsigned mask, struct statx* status) {
-  return route_read(folder, path, last_from(flags)).call_at(NEXT(statx), folder, flags, mask, status);
+  return get_status(folder, path, flags, status,
+                    [&](const char* routed) { return NEXT(statx)(folder, routed, flags, mask, status); });
 }
 
 // Programs built against glibc before 2.33 call these three.
-INTERPOSE int __fxstatat(int /*version*/, int folder, const char* path, Status* status, int flags) {
-  return route_read(folder, path, last_from(flags)).call([&](const char* routed) {
+INTERPOSE int __fxstatat(int /*version*/, int folder, const char* path, struct stat* status, int flags) {
+  return get_status(folder, path, flags, status, [&](const char* routed) {
     return libc_result(kernel::attempt(SYS_newfstatat, folder, routed, status, flags));
   });
 }
 
-INTERPOSE int __xstat(int version, const char* path, Status* status) {
+INTERPOSE int __xstat(int version, const char* path, struct stat* status) {
   return __fxstatat(version, AT_FDCWD, path, status, 0);
 }
 
-INTERPOSE int __lxstat(int version, const char* path, Status* status) {
+INTERPOSE int __lxstat(int version, const char* path, struct stat* status) {
   return __fxstatat(version, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
 

@@ -55,18 +55,22 @@ bool socket_path(const sockaddr* address, socklen_t size, Path& path) {
   return !path.assign({text, strnlen(text, size - start)}).view().empty();
 }
 
-// An address holds only 107 characters, so the routed folder is named by a descriptor.
+// An address holds only 107 characters, so a longer route names its folder by a descriptor. That of a bound
+// socket stays open, since the job may hand what getsockname reports to another process.
 template <class Function>
 int call_with_socket(const Route& route, Function function, int socket, const sockaddr* given,
                      socklen_t size) {
   if (route.error) return libc_result(route.error == EEXIST ? EADDRINUSE : route.error);
   if (!route.diverted) return function(socket, given, size);
-  const kernel::File folder(Path(parent_of(route.target.view())).c_str(), O_PATH);
-  if (folder.error()) return libc_result(folder.error());
-  Path path = descriptor_path(folder.descriptor());
   sockaddr_un address{.sun_family = AF_UNIX};
-  if (path.join(last_name(route.target.view())).view().size() >= sizeof address.sun_path) {
-    return libc_result(ENAMETOOLONG);
+  Path path = route.target;
+  kernel::File folder(Path(parent_of(path.view())).c_str(), O_PATH);
+  if (folder.error()) return libc_result(folder.error());
+  if (path.view().size() >= sizeof address.sun_path) {
+    path.assign("/proc/").append_number(getpid()).join("fd/").append_number(folder.descriptor());
+    path.join(last_name(route.target.view()));
+    if (path.view().size() >= sizeof address.sun_path) return libc_result(ENAMETOOLONG);
+    if (function == NEXT(bind)) folder.keep_open();
   }
   std::ranges::copy(path.view(), address.sun_path);
   return function(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address);

@@ -20,7 +20,7 @@ class Walk {
     if (!path.starts_with('/')) place_.error = folder_name(folder, spare_, place_.diverted);
     if (!place_.error) restart_at(spare_);
     while (!place_.error && !done_ && !at_end() && !rest_is_plain()) advance();
-    if (!place_.error && !done_ && last_ != Last::entry && place_.trailing_slash && place_.type() &&
+    if (!place_.error && !done_ && place_.trailing_slash && follows_last() && place_.type() &&
         place_.type() != S_IFDIR) {
       place_.error = ENOTDIR;
     }
@@ -28,6 +28,10 @@ class Walk {
 
  private:
   bool at_end() const { return rest_.find_first_not_of('/') == std::string_view::npos; }
+
+  bool follows_last() const {
+    return last_ == Last::follow || last_ == (place_.trailing_slash ? Last::keep : Last::create);
+  }
 
   // Goes back to the root, with `front` ahead of what is left to walk.
   void restart_at(Path& front) {
@@ -49,7 +53,7 @@ class Walk {
     if (purpose_ != Purpose::read || place_.diverted || place_.upper_type || shortcut_tried_) return false;
     shortcut_tried_ = true;
     spare_ = place_.lower;
-    const std::string_view whole = spare_.join(rest_).view();
+    const std::string_view whole = spare_.join(after(rest_, rest_.find_first_not_of('/'))).view();
     if (whole.find("..") != std::string_view::npos || is_within(whole, scope().scratch.view())) return false;
     open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
     const long descriptor = kernel::call(SYS_openat2, AT_FDCWD, spare_.c_str(), &how, sizeof how);
@@ -78,8 +82,7 @@ class Walk {
       place_.diverted = true;
       return restart_at(spare_.assign("/"));
     }
-    const bool follows = !at_end() || last_ == Last::follow || (last_ == Last::keep && place_.trailing_slash);
-    if (place_.type() == S_IFLNK && follows) follow_symlink();
+    if (place_.type() == S_IFLNK && (!at_end() || follows_last())) follow_symlink();
   }
 
   mode_t type_of(const Path& path) {
@@ -103,9 +106,9 @@ class Walk {
         has_lower = spare_.view() != removed_mark;
       }
     }
-    place_.left_alone =
-        has_lower && !place_.upper_type && is_left_alone(place_.lower.view(), place_.left_alone);
     place_.lower_type = has_lower ? type_of(place_.lower) : 0;
+    place_.left_alone = has_lower && !place_.upper_type &&
+                        is_left_alone(place_.lower.view(), place_.lower_type, place_.left_alone);
     if (place_.upper_type == S_IFDIR && place_.lower_type != S_IFDIR) place_.lower_type = 0;
     if (place_.upper_type && place_.lower_type != S_IFDIR) place_.diverted = true;
   }

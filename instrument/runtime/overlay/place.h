@@ -10,8 +10,9 @@ namespace perfcast::overlay {
 // What to do when the path's last name is a symlink.
 enum class Last {
   follow,
-  keep,   // as lstat does: followed only before a trailing slash
-  entry,  // as rename does: never followed
+  keep,    // as lstat does: followed only before a trailing slash
+  entry,   // as rename does: never followed
+  create,  // as O_CREAT does: followed unless before a trailing slash
 };
 
 enum class Purpose {

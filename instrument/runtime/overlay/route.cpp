@@ -1,5 +1,8 @@
 #include "instrument/runtime/overlay/route.h"
 
+#include <algorithm>
+#include <tuple>
+
 #include "instrument/runtime/overlay/copy_up.h"
 #include "instrument/runtime/overlay/entries.h"
 #include "instrument/runtime/overlay/kernel.h"
@@ -36,13 +39,12 @@ int prepare_nameless(const Place& place, Path& target) {
 }
 
 bool changes_content(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC); }
-bool is_exclusive(int flags) { return (flags & O_CREAT) && (flags & O_EXCL); }
 
 int prepare_open(Place& place, int flags, Path& target) {
   if ((flags & O_TMPFILE) == O_TMPFILE) return prepare_nameless(place, target);
   if ((flags & O_CREAT) && place.trailing_slash) return EISDIR;
   if (!place.type()) return flags & O_CREAT ? prepare_new(place, target) : ENOENT;
-  if (is_exclusive(flags)) return EEXIST;
+  if ((flags & O_CREAT) && (flags & O_EXCL)) return EEXIST;
   if (place.type() == S_IFREG && !place.upper_type && changes_content(flags)) {
     if (flags & O_DIRECTORY) return ENOTDIR;
     if (const int error = kernel::access(place.lower, W_OK)) return error;
@@ -59,6 +61,16 @@ int check_right(const Path& path, Right right) {
   return right == Right::owner ? EPERM : kernel::access(path, W_OK);
 }
 
+timespec last_change(Path upper_folder) {
+  struct stat entries{};
+  struct stat marks{};
+  kernel::status(upper_folder, entries);
+  kernel::status(upper_folder.join(marks_name), marks);
+  return std::max(entries.st_mtim, marks.st_mtim, [](const timespec& one, const timespec& other) {
+    return std::tie(one.tv_sec, one.tv_nsec) < std::tie(other.tv_sec, other.tv_nsec);
+  });
+}
+
 }  // namespace
 
 Route route_read(int folder, const char* path, Last last) {
@@ -69,14 +81,17 @@ Route route_read(int folder, const char* path, Last last) {
   route.error = place.error || place.type() ? place.error : ENOENT;
   route.target = place.shown();
   route.diverted = place.diverted || route.target.view() != place.lower.view();
+  if (place.upper_type && route.target.view() == place.lower.view())
+    route.entries_changed = last_change(place.upper);
   return route;
 }
 
 Route route_open(int folder, const char* path, int flags) {
   const bool writes = !(flags & O_PATH) && (changes_content(flags) || (flags & O_CREAT));
-  const Last last = flags & O_NOFOLLOW ? Last::keep : Last::follow;
+  Last last = flags & O_NOFOLLOW ? Last::keep : Last::follow;
   if (!writes) return route_read(folder, path, last);
-  return route_write(folder, path, is_exclusive(flags) ? Last::entry : last,
+  if (flags & O_CREAT) last = flags & (O_EXCL | O_NOFOLLOW) ? Last::entry : Last::create;
+  return route_write(folder, path, last,
                      [&](Place& place, Path& target) { return prepare_open(place, flags, target); });
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <ctime>
 #include <type_traits>
 
 #include "instrument/runtime/overlay/place.h"
@@ -21,6 +22,8 @@ struct Route {
   int error = 0;
   bool diverted = false;
   Path target;  // absolute, so it serves the *at functions whatever their folder
+
+  timespec entries_changed{};  // when the job last changed the entries of a real folder; zero for all else
 
   const char* path() const { return diverted ? target.c_str() : given; }
 

@@ -17,19 +17,9 @@ constexpr std::array session_patterns{"ompi.@*.#",      "openmpi-sessions-*@*", 
                                       "prterun.@*.#",   "pmix.@*.tool*",        "pmix.sys.@*",
                                       "pmix_dstor_*_#", "spmix_appdir_#*",      "mpich_shar_tmp*"};
 // Memory that ranks share, directly in /dev/shm:
-constexpr std::array memory_patterns{"vader_segment.*",
-                                     "sm_segment.*",
-                                     "osc_rdma.*",
-                                     "osc_sm.*",
-                                     "open_mpi.#",
-                                     "mpich_*",
-                                     "ucx_shm_*",
-                                     "psm*_shm*",
-                                     "Intel_MPI_*",
-                                     "cuda.shm.*",
-                                     "nccl-*",
-                                     "__KMP_REGISTERED_LIB_*",
-                                     "sem.*"};
+constexpr std::array memory_patterns{
+    "vader_segment.*", "sm_segment.*", "osc_rdma.*",  "osc_sm.*",   "open_mpi.#", "mpich_shm_*",
+    "ucx_shm_*",       "psm*_shm*",    "Intel_MPI_*", "cuda.shm.*", "nccl-*",     "__KMP_REGISTERED_LIB_*"};
 
 bool matches(std::string_view name, std::string_view pattern) {
   if (pattern.empty()) return name.empty();
@@ -77,13 +67,13 @@ const Scope& scope() {
   return result;
 }
 
-bool is_left_alone(std::string_view path, bool folder_is_left_alone) {
+bool is_left_alone(std::string_view path, mode_t type, bool folder_is_left_alone) {
   if (path == "/dev/shm") return false;
   if (folder_is_left_alone || path == "/dev" || path == "/proc" || path == "/sys") return true;
   if (path == scope().scratch.view() || path == scope().traces.view()) return true;
   const auto fits = [name = last_name(path)](const char* pattern) { return matches(name, pattern); };
   return std::ranges::any_of(session_patterns, fits) ||
-         (parent_of(path) == "/dev/shm" && std::ranges::any_of(memory_patterns, fits));
+         (type != S_IFDIR && parent_of(path) == "/dev/shm" && std::ranges::any_of(memory_patterns, fits));
 }
 
 }  // namespace perfcast::overlay

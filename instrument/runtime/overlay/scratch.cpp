@@ -15,11 +15,36 @@ Path move_path(unsigned long index) {
   return path;
 }
 
-// A real folder's path is its name before any move, so replaying them all gives its present name.
+Path forward_path(std::string_view real) {
+  Path path = scope().scratch;
+  path.join("forwards").append(real);
+  return path;
+}
+
+unsigned long count_moves() {
+  unsigned long count = 0;
+  while (kernel::type_of(move_path(count))) ++count;
+  return count;
+}
+
+// EEXIST when the link has that target already.
+int set_symlink(const Path& link, const char* target) {
+  if (const int error = make_scratch_folders(parent_of(link.view()))) return error;
+  if (const int error = kernel::make_symlink(target, link); error != EEXIST) return error;
+  Path other;
+  if (!kernel::read_link(link, other) && other.view() == target) return EEXIST;
+  if (const int error = unique_work_path(other)) return error;
+  if (const int error = kernel::make_symlink(target, other)) return error;
+  return kernel::rename(other, link);
+}
+
+// A real path is the name before any move, so replaying the moves since then gives the present name.
 bool replay_moves(Path& path) {
-  bool moved = false;
   Path move;
-  for (unsigned long index = 0; !kernel::read_link(move_path(index), move); ++index) {
+  unsigned long index = 0;
+  bool moved = !kernel::read_link(forward_path(path.view()), move);
+  if (moved) path.assign(std::from_chars(move.view().begin(), move.view().end(), index).ptr);
+  for (; !kernel::read_link(move_path(index), move); ++index) {
     const std::string_view from = before(move.view(), move.view().find("//"));
     if (!is_within(path.view(), from)) continue;
     const size_t from_size = from.size();
@@ -71,18 +96,17 @@ Path stand_in_path(const Path& upper_folder) {
   return path;
 }
 
-int set_mark(const Path& upper, const char* target) {
-  const Path mark = mark_path(upper);
-  if (const int error = make_scratch_folders(parent_of(mark.view()))) return error;
-  if (const int error = kernel::make_symlink(target, mark); error != EEXIST) return error;
-  Path other;
-  if (!kernel::read_link(mark, other) && other.view() == target) return EEXIST;
-  if (const int error = unique_work_path(other)) return error;
-  if (const int error = kernel::make_symlink(target, other)) return error;
-  return kernel::rename(other, mark);
+int set_mark(const Path& upper, const char* target) { return set_symlink(mark_path(upper), target); }
+
+int record_file_move(std::string_view real, std::string_view to) {
+  Path forward;
+  const int error = set_symlink(forward_path(real), forward.append_number(count_moves()).append(to).c_str());
+  return error == EEXIST ? 0 : error;
 }
 
-int record_move(std::string_view from, std::string_view to) {
+bool any_folder_moved() { return kernel::type_of(move_path(0)) != 0; }
+
+int record_folder_move(std::string_view from, std::string_view to) {
   Path move(from);
   if (move.append("/").append(to).too_long()) return ENAMETOOLONG;
   if (const int error = make_scratch_folders(parent_of(move_path(0).view()))) return error;

@@ -4,6 +4,7 @@
 //   upper/FOLDER/MARKS/NAME    a symlink: the real file behind FOLDER/NAME is another one, or there is none
 //   upper/FOLDER/MARKS/MARKS   a folder that carries the changed mode and times of a real folder
 //   moves/0, moves/1...        symlinks that list the renamed folders in order
+//   forwards/PATH              a symlink: how many moves there were when a real file was renamed, and to what
 //   work/                      unfinished copies and removed folders
 //
 // Each step is a system call that is atomic on NFS and Lustre too. There is no lock, since a rank may be
@@ -33,7 +34,9 @@ Path stand_in_path(const Path& upper_folder);
 // `target` is a real path or removed_mark. Of two ranks that set the same mark, the second gets EEXIST.
 int set_mark(const Path& upper, const char* target);
 
-int record_move(std::string_view from, std::string_view to);
+int record_file_move(std::string_view real, std::string_view to);
+bool any_folder_moved();
+int record_folder_move(std::string_view from, std::string_view to);
 
 // Turns a path that the kernel reports, such as the working folder, into the job's name for it.
 // Returns whether the two differ.

@@ -1,0 +1,2 @@
+perfcast_test(overlay_test SOURCES overlay_test.cpp)
+add_dependencies(overlay_test perfcast_overlay)
