@@ -17,6 +17,8 @@ constexpr std::string_view separators = "\t;|,";
 // Enough to see well past a preamble, and little beside reading the file.
 constexpr size_t sample_rows = 200;
 constexpr size_t sample_bytes = 1 << 20;
+// The row that crosses sample_bytes is read to its end, but no further than this.
+constexpr size_t max_sample_bytes = 8 << 20;
 
 struct Sample {
   std::vector<Record> rows;
@@ -140,6 +142,7 @@ size_t find_header(const Sample& sample) {
 }  // namespace
 
 Layout find_layout(std::string_view text) {
+  text = text.substr(0, max_sample_bytes);
   const char separator = find_separator(text);
   return {separator, find_header(take_sample(text, separator))};
 }
