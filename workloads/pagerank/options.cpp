@@ -63,7 +63,8 @@ Options parse_options(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
-    return {.help = app.help()};
+    options.help = app.help();
+    return options;
   } catch (const CLI::ParseError& error) {
     throw base::BadInput(error.what(), "see: pagerank --help");
   }
