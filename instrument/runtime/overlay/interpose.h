@@ -16,6 +16,7 @@ struct Symbol {
 
 // Looked up at load, since dlsym is not safe in a signal handler.
 template <Symbol symbol>
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers)
 inline void* next_at_load = dlsym(RTLD_NEXT, symbol.text.data());
 
 // Another library's constructor may call us before ours has run.

@@ -1,4 +1,5 @@
-// libc's ways to start a program. The exec family may run after vfork, so it writes to nothing but its stack.
+// libc's ways to start a program. The exec family may run after vfork, so it takes memory from the stack
+// only.
 #include <alloca.h>
 #include <paths.h>
 #include <spawn.h>

@@ -11,6 +11,14 @@ namespace {
 
 constexpr int max_symlinks = 40;  // as in Linux
 
+// Up to the first missing name. False on kernels without openat2, too.
+bool has_no_symlink(const Path& path) {
+  open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  const long descriptor = kernel::call(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how);
+  if (descriptor >= 0) kernel::call(SYS_close, descriptor);
+  return descriptor >= 0 || (descriptor == -ENOENT && !path.too_long());
+}
+
 class Walk {
  public:
   Walk(Place& place, Last last, Purpose purpose) : place_(place), last_(last), purpose_(purpose) {}
@@ -48,17 +56,14 @@ class Walk {
   }
 
   // Below a folder that the job has not touched, only a symlink or ".." can lead back to a change.
-  // One openat2 rules out symlinks for the whole rest; on kernels without it we go name by name.
   bool rest_is_plain() {
     if (purpose_ != Purpose::read || place_.diverted || place_.upper_type || shortcut_tried_) return false;
     shortcut_tried_ = true;
     spare_ = place_.lower;
     const std::string_view whole = spare_.join(after(rest_, rest_.find_first_not_of('/'))).view();
     if (whole.find("..") != std::string_view::npos || is_within(whole, scope().scratch.view())) return false;
-    open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    const long descriptor = kernel::call(SYS_openat2, AT_FDCWD, spare_.c_str(), &how, sizeof how);
-    if (descriptor >= 0) kernel::call(SYS_close, descriptor);
-    done_ = !whole.empty() && (descriptor >= 0 || descriptor == -ENOENT);
+    // MPI reads thousands of paths in /sys, whose many symlinks never lead out of it.
+    done_ = is_within(whole, "/sys") || has_no_symlink(spare_);
     if (done_) place_.lower = spare_;
     return done_;
   }
@@ -76,7 +81,7 @@ class Walk {
     if (name == "." || name == marks_name) return;
     if (name == "..") return restart_at(spare_.assign(parent_of(place_.name())));
     enter(name);
-    if (place_.error) return;
+    if (place_.error || done_) return;
     if (place_.lower_type && place_.lower.view() == scope().upper_root.view()) {
       // The job learnt a scratch path, say from $ORIGIN. It stands for the job's own name.
       place_.diverted = true;
@@ -106,6 +111,7 @@ class Walk {
         has_lower = spare_.view() != removed_mark;
       }
     }
+    if (!place_.error && !at_end() && rest_is_plain()) return;
     place_.lower_type = has_lower ? type_of(place_.lower) : 0;
     place_.left_alone = has_lower && !place_.upper_type &&
                         is_left_alone(place_.lower.view(), place_.lower_type, place_.left_alone);

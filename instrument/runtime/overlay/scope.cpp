@@ -11,15 +11,15 @@
 namespace perfcast::overlay {
 namespace {
 
-// In these patterns * is any text, # a number and @ this host. A match loses its protection, so they are
-// narrow. Session files of Open MPI, PRRTE and PMIx, whose parent folder each site chooses:
-constexpr std::array session_patterns{"ompi.@*.#",      "openmpi-sessions-*@*", "prte.@*.#",
-                                      "prterun.@*.#",   "pmix.@*.tool*",        "pmix.sys.@*",
-                                      "pmix_dstor_*_#", "spmix_appdir_#*",      "mpich_shar_tmp*"};
+// In these patterns * is any text, # a number and @ this host. A match loses its protection, so they
+// are narrow. Sessions of Open MPI, PRRTE, PMIx and MPICH, whose parent folder each site chooses:
+constexpr std::array session_folders{"ompi.@*.#",    "openmpi-sessions-*@*", "prte.@*.#",
+                                     "prterun.@*.#", "pmix_dstor_*_#",       "spmix_appdir_#*"};
+constexpr std::array session_files{"pmix.@*.tool*", "pmix.sys.@*", "mpich_shar_tmp*"};
 // Memory that ranks share, directly in /dev/shm:
-constexpr std::array memory_patterns{
-    "vader_segment.*", "sm_segment.*", "osc_rdma.*",  "osc_sm.*",   "open_mpi.#", "mpich_shm_*",
-    "ucx_shm_*",       "psm*_shm*",    "Intel_MPI_*", "cuda.shm.*", "nccl-*",     "__KMP_REGISTERED_LIB_*"};
+constexpr std::array memory_files{"vader_segment.*", "sm_segment.*", "osc_rdma.*", "osc_sm.*",
+                                  "open_mpi.#",      "mpich_shm_*",  "ucx_shm_*",  "psm*_shm*",
+                                  "Intel_MPI_*",     "cuda.shm.*",   "nccl-*",     "__KMP_REGISTERED_LIB_*"};
 
 bool matches(std::string_view name, std::string_view pattern) {
   if (pattern.empty()) return name.empty();
@@ -72,8 +72,10 @@ bool is_left_alone(std::string_view path, mode_t type, bool folder_is_left_alone
   if (folder_is_left_alone || path == "/dev" || path == "/proc" || path == "/sys") return true;
   if (path == scope().scratch.view() || path == scope().traces.view()) return true;
   const auto fits = [name = last_name(path)](const char* pattern) { return matches(name, pattern); };
-  return std::ranges::any_of(session_patterns, fits) ||
-         (type != S_IFDIR && parent_of(path) == "/dev/shm" && std::ranges::any_of(memory_patterns, fits));
+  if (type != S_IFREG && std::ranges::any_of(session_folders, fits)) return true;
+  if (type == S_IFDIR) return false;
+  return std::ranges::any_of(session_files, fits) ||
+         (parent_of(path) == "/dev/shm" && std::ranges::any_of(memory_files, fits));
 }
 
 }  // namespace perfcast::overlay
