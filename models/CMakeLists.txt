@@ -10,12 +10,14 @@ add_library(perfcast_models STATIC
   domain.cpp
   drivers.cpp
   encoding.cpp
+  exponents.cpp
   folds.cpp
   regression.cpp
   search.cpp
   selection.cpp
   solver.cpp
   storage.cpp
+  surface.cpp
   terms.cpp
   training.cpp
   trees.cpp

@@ -22,7 +22,7 @@ double exponent_of(size_t column, const Encoding& encoding, const Trend& trend) 
   // A count that may be 0 is a power from its first step on; a flag is none.
   const bool is_count = domain.min == 0 && domain.max > 2 * domain.knee;
   if (encoding.columns[column].kind != Column::Kind::number || !(domain.min > 0 || is_count)) return NAN;
-  for (size_t term = 0; term < trend.plain_terms; ++term) {
+  for (size_t term = 0; term < trend.terms.size(); ++term) {
     if (trend.terms[term].is_line() && trend.terms[term].factors[0].column == column)
       return trend.coefficients[term];
   }

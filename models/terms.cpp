@@ -18,10 +18,10 @@ constexpr double first_bend_deviation = 0.1;  // only where learning starts
 
 // A number with more distinct values is a quantity; one with fewer may be a code for a choice.
 constexpr size_t most_levels = 16;
-// Fitting costs the cube of this. Trees are left to find what does not fit in.
-constexpr size_t most_bends = 300;
+// Fitting costs the cube of this. A kind of bend that does not fit in is left out.
+constexpr size_t most_bends = 200;
 
-enum Family : size_t { curvature = 1, pairs, triples, first_levels };
+enum Family : size_t { curvature = 1, pairs, first_levels };
 
 std::set<double> find_levels(const Sample& sample, size_t column) {
   std::set<double> levels;
@@ -36,18 +36,14 @@ Term bend(std::vector<Factor> factors, size_t family) {
   return {.factors = std::move(factors), .deviation = first_bend_deviation, .family = family};
 }
 
-// Extends each product by each later factor of another input; nothing if that gives more than `room`.
-std::vector<Term> multiply(const std::vector<Term>& products, const std::vector<Factor>& factors,
-                           const Encoding& encoding, Family family, size_t room) {
+std::vector<Term> pair_terms(const std::vector<Factor>& factors, const Encoding& encoding) {
   std::vector<Term> terms;
-  for (const Term& product : products) {
-    const size_t last_domain = encoding.columns[product.factors.back().column].domain;
-    for (const Factor& factor : factors) {
-      if (encoding.columns[factor.column].domain <= last_domain) continue;
-      if (terms.size() == room) return {};
-      terms.push_back(bend(product.factors, family));
-      terms.back().factors.push_back(factor);
+  for (const Factor& a : factors) {
+    for (const Factor& b : factors) {
+      if (encoding.columns[a.column].domain < encoding.columns[b.column].domain)
+        terms.push_back(bend({a, b}, pairs));
     }
+    if (terms.size() > most_bends) break;
   }
   return terms;
 }
@@ -63,7 +59,7 @@ double Factor::value(RowView row) const {
     case Shape::step:
       return x > at ? 1 : 0;
     case Shape::level:
-      return std::abs(x - at) < 1e-9 ? 1 : 0;  // another machine's logarithm may differ in its last digit
+      return x == at ? 1 : 0;
     case Shape::line:
       break;
   }
@@ -74,6 +70,11 @@ double Term::value(RowView row) const {
   double product = 1;
   for (const Factor& factor : factors) product *= factor.value(row);
   return product;
+}
+
+Factor bounded_factor(size_t column, const Encoding& encoding) {
+  const Column& described = encoding.columns[column];
+  return {column, Shape::bounded, described.kind == Column::Kind::number ? described.reach : 1};
 }
 
 Term intercept_term() { return {.deviation = intercept_deviation}; }
@@ -89,32 +90,22 @@ Term fixed_term(size_t column, double exponent) {
 }
 
 std::vector<Term> bend_terms(const Sample& sample, const Encoding& encoding) {
-  std::vector<Term> terms;
-  std::vector<Term> singles;
   std::vector<Factor> factors;
+  std::vector<Term> square_terms;
   std::vector<Term> level_terms;
-  for (size_t index = 0; index < encoding.columns.size(); ++index) {
-    const Column& column = encoding.columns[index];
-    const std::set<double> levels = find_levels(sample, index);
+  for (size_t column = 0; column < encoding.columns.size(); ++column) {
+    const std::set<double> levels = find_levels(sample, column);
     if (levels.size() < 2) continue;
-    const Factor factor{index, Shape::bounded, column.kind == Column::Kind::number ? column.reach : 1};
-    factors.push_back(factor);
-    singles.push_back(bend({factor}, curvature));
-    if (levels.size() > 2) terms.push_back(bend({factor, factor}, curvature));
-    if (levels.size() > 3) terms.push_back(bend({factor, factor, factor}, curvature));
+    factors.push_back(bounded_factor(column, encoding));
+    if (levels.size() > 2) square_terms.push_back(bend({factors.back(), factors.back()}, curvature));
     if (levels.size() <= 3 || levels.size() > most_levels) continue;
-    for (const double level : levels) {
-      level_terms.push_back(bend({{index, Shape::level, level}}, first_levels + index));
-    }
+    for (const double level : levels)
+      level_terms.push_back(bend({{column, Shape::level, level}}, first_levels + column));
   }
-  if (terms.size() > most_bends) return {};
-  const auto add = [&](const std::vector<Term>& more) {
-    if (terms.size() + more.size() <= most_bends) terms.insert(terms.end(), more.begin(), more.end());
-  };
-  const std::vector<Term> pair_terms = multiply(singles, factors, encoding, pairs, most_bends);
-  add(pair_terms);
-  add(level_terms);
-  add(multiply(pair_terms, factors, encoding, triples, std::min(most_bends, sample.size() / 2)));
+  std::vector<Term> terms;
+  for (const std::vector<Term>& kind : {square_terms, pair_terms(factors, encoding), level_terms}) {
+    if (terms.size() + kind.size() <= most_bends) terms.insert(terms.end(), kind.begin(), kind.end());
+  }
   return terms;
 }
 

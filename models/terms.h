@@ -38,6 +38,9 @@ struct Term {
   bool is_line() const { return factors.size() == 1 && factors[0].shape == Factor::Shape::line; }
 };
 
+// The column from -1 to 1 over its trained range, or from 0 to 1 if it marks a word or an absence.
+Factor bounded_factor(size_t column, const Encoding& encoding);
+
 Term intercept_term();
 // A term whose coefficient is up to the data.
 Term free_term(const Factor& factor, const Encoding& encoding);

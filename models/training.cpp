@@ -44,17 +44,12 @@ double log_modelled_seconds(const Example& example) {
       {example.seconds - example.question.elapsed, least_modelled_share * example.seconds, least_seconds}));
 }
 
-// The first of the finished runs and of the time-outs, in proportion.
+// The first runs, and at least one that finished.
 Sample thinned(const Sample& sample) {
-  if (sample.size() <= most_trend_runs) return sample;
-  Sample kept = sample;
-  const auto timeouts = std::ranges::stable_partition(kept, std::logical_not{}, &Observation::lower_bound);
-  const auto part = [&](ptrdiff_t count) {
-    return 1 + count * ptrdiff_t{most_trend_runs} / std::ssize(sample);
-  };
-  const ptrdiff_t finished = timeouts.begin() - kept.begin();
-  kept.resize(finished + std::min(std::ssize(timeouts), part(std::ssize(timeouts))));
-  kept.erase(kept.begin() + std::min(finished, part(finished)), kept.begin() + finished);
+  Sample kept(sample.begin(), sample.begin() + std::min<ptrdiff_t>(std::ssize(sample), most_trend_runs));
+  if (std::ranges::all_of(kept, &Observation::lower_bound)) {
+    kept.front() = *std::ranges::find(sample, false, &Observation::lower_bound);
+  }
   return kept;
 }
 

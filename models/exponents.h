@@ -1,0 +1,21 @@
+// Draws fitted exponents towards whole numbers, as far as the data allows.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace perfcast::models {
+
+// A normal distribution of coefficients.
+struct Belief {
+  std::vector<double> means;
+  std::vector<double> covariance;  // row by row
+};
+
+// How far caches and the like move an exponent from the whole number that the loops give.
+inline constexpr double whole_deviation = 0.03;
+
+// The belief once it is known that the coefficients at these places are likely to be whole numbers.
+Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places);
+
+}  // namespace perfcast::models
