@@ -56,20 +56,33 @@ std::vector<models::Row> plain_rows(const std::vector<Example>& examples,
 }
 
 // XGBoost's default parameters, and the 100 rounds of its scikit-learn interface.
-std::vector<double> plain_log_seconds(const std::vector<Example>& fitted,
-                                      const std::vector<Example>& tested) {
+models::Boosting default_boosting() { return {.rounds = 100}; }
+
+// Slower learning on subsamples, the usual remedy where the defaults overfit.
+models::Boosting tuned_boosting() {
+  return {.rounds = 300, .parameters = {{"eta", "0.1"}, {"max_depth", "5"}, {"subsample", "0.8"}}};
+}
+
+// The sum of the relative errors of trees fitted to log time.
+double plain_errors(const std::vector<Example>& fitted, const std::vector<Example>& tested,
+                    const models::Boosting& boosting) {
   std::vector<double> targets;
   targets.reserve(fitted.size());
   for (const Example& example : fitted) targets.push_back(std::log(example.seconds));
   std::map<std::string, double> codes;
-  const models::Trees trees = models::Trees::fit(plain_rows(fitted, codes), targets, {.rounds = 100});
-  return trees.predict(plain_rows(tested, codes));
+  const models::Trees trees = models::Trees::fit(plain_rows(fitted, codes), targets, boosting);
+  const std::vector<double> logs = trees.predict(plain_rows(tested, codes));
+  double sum = 0;
+  for (size_t index = 0; index < tested.size(); ++index)
+    sum += std::abs(std::exp(logs[index]) / tested[index].seconds - 1);
+  return sum;
 }
 
 struct Totals {
   double runs = 0;
   double error = 0;
-  double plain_error = 0;
+  double default_error = 0;
+  double tuned_error = 0;
   double inside = 0;
   double width = 0;
   double within_limit = 0;
@@ -88,13 +101,13 @@ void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, T
     }
   }
   const auto predictions = models::Regression::fit(fitted, {.seed = seed}).predict(questions, confidence);
-  const std::vector<double> plain = plain_log_seconds(fitted, tested);
+  totals.default_error += plain_errors(fitted, tested, default_boosting());
+  totals.tuned_error += plain_errors(fitted, tested, tuned_boosting());
   for (size_t index = 0; index < tested.size(); ++index) {
     const double seconds = tested[index].seconds;
     const models::Prediction& prediction = predictions[index];
     ++totals.runs;
     totals.error += std::abs(prediction.seconds / seconds - 1);
-    totals.plain_error += std::abs(std::exp(plain[index]) / seconds - 1);
     totals.inside += prediction.low <= seconds && seconds <= prediction.high ? 1 : 0;
     totals.width += (prediction.high - prediction.low) / prediction.seconds;
     totals.within_limit += seconds <= prediction.limit ? 1 : 0;
@@ -108,10 +121,11 @@ void report(const std::filesystem::path& file, uint64_t seeds) {
     Totals totals;
     for (uint64_t seed = 1; seed <= seeds; ++seed) measure(examples, rows, seed, totals);
     const double percent = 100 / totals.runs;
-    fmt::print("| {} | {} | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {:.0f}% | {:.1f}% |\n",
-               file.stem().stem().string(), rows, totals.error * percent, totals.plain_error * percent,
-               totals.error / totals.plain_error, totals.inside * percent, totals.width * percent,
-               totals.within_limit * percent);
+    fmt::print("| {} | {} | {:.1f}% | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {:.0f}% | {:.1f}% |\n",
+               file.stem().stem().string(), rows, totals.error * percent, totals.default_error * percent,
+               totals.tuned_error * percent,
+               totals.error / std::min(totals.default_error, totals.tuned_error), totals.inside * percent,
+               totals.width * percent, totals.within_limit * percent);
     std::fflush(stdout);
   }
 }
@@ -119,7 +133,7 @@ void report(const std::filesystem::path& file, uint64_t seeds) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::optional<double> seeds = argc == 3 ? base::parse_number(argv[2]) : 5;
+  const std::optional<double> seeds = argc == 3 ? base::parse_number(argv[2]) : 3;
   if (argc < 2 || argc > 3 || !seeds || *seeds < 1 || *seeds > 1000) {
     fmt::print(stderr,
                "usage: bench_tables FOLDER [SEEDS]\n  FOLDER holds tables named *.csv.xz, each with a time "
@@ -133,9 +147,9 @@ int main(int argc, char** argv) try {
   if (files.empty()) throw base::BadInput(fmt::format("{} holds no *.csv.xz", argv[1]));
   std::ranges::sort(files);
   fmt::print(
-      "| space | rows | Perfcast's error | plain XGBoost's | ratio | in the 90% interval | its width | "
-      "within the limit |\n");
-  fmt::print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
+      "| space | rows | Perfcast's error | XGBoost's, default | tuned | ratio to the better | in the 90% "
+      "interval | its width | within the limit |\n");
+  fmt::print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
   for (const auto& file : files) report(file, static_cast<uint64_t>(*seeds));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -1,4 +1,4 @@
-// A model of run time from named inputs: a trend, trees that correct it, and a calibrated interval.
+// A model of run time from named inputs: a trend, corrections to it, and a calibrated interval.
 #pragma once
 
 #include <cstdint>

@@ -16,8 +16,7 @@ constexpr int search_rounds = 2;
 // Only the estimates that do best alone get a search for their corrections, which is the slow part.
 constexpr size_t most_estimates = 2;
 constexpr int most_steps = 3;
-// An estimate with less weight in a blend is not worth recording; with that much less than all, it is left
-// alone.
+// A blend that is nearly all of one part is no better than that part alone.
 constexpr double least_blend = 0.1;
 
 struct Proposal {
@@ -160,10 +159,7 @@ class Selection {
     }
     const double weight = pull / (gap_squares - gaps * gaps / total);
     if (powers.picks.empty() || !(weight > least_blend && weight < 1 - least_blend)) return powers;
-    Proposal blended = solved({intercept_term(), fixed_term(estimate, weight)}, powers.picks);
-    // Chosen on these same runs, the powers look better than they are, so a blend is not charged for its
-    // weight.
-    return blended;
+    return solved({intercept_term(), fixed_term(estimate, weight)}, powers.picks);
   }
 
   const Sample& sample_;

@@ -18,6 +18,9 @@ using Eigen::VectorXd;
 
 // Degrees of freedom of the errors: a slow outlier counts for little, and normal errors lose only 5%.
 constexpr double tail_freedom = 5;
+// Reweighted least squares overstates what such errors tell by this factor. It is also about the ratio of
+// normal errors' variance to the square of the scale that they are given here.
+constexpr double tail_inflation = (tail_freedom + 3) / (tail_freedom + 1);
 // Counts as one more error, so that exact data leaves the equations well conditioned.
 constexpr double prior_noise = 0.01;
 // How many observations of its own a term's family is worth when its deviation is learnt.
@@ -78,7 +81,7 @@ class Solver {
   void start_from(const Solution& start) {
     std::ranges::copy(start.coefficients, point_.begin());
     point_[size_] = start.constant / std::exp(log_unit_);
-    noise_ = start.noise;
+    noise_ = start.noise / std::sqrt(tail_inflation);
     locate();
   }
 
@@ -198,12 +201,13 @@ class Solver {
   Solution solution() {
     for (Index term = 0; term < size_; ++term) terms_[term].deviation = std::sqrt(variances_[term]);
     const double unit = std::exp(log_unit_);
+    covariance_ *= tail_inflation;
     covariance_.row(size_) *= unit;
     covariance_.col(size_) *= unit;
     return {.terms = terms_,
             .coefficients = to_vector(point_.head(size_)),
             .constant = point_[size_] * unit,
-            .noise = noise_,
+            .noise = noise_ * std::sqrt(tail_inflation),
             .deviance = deviance(),
             .freedom = freedom_,
             .covariance = {covariance_.data(), covariance_.data() + covariance_.size()},

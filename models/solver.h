@@ -18,7 +18,7 @@ struct Solution {
   std::vector<Term> terms;  // the intercept first
   std::vector<double> coefficients;
   double constant = 0;  // seconds
-  double noise = 0;     // the scale of the errors in log seconds
+  double noise = 0;     // the deviation of the errors in log seconds, outliers aside
   double deviance = 0;  // -2 log likelihood
   double freedom = 0;   // how many coefficients the data determined, as opposed to their priors
   // Of the coefficients and, last, the constant; row by row.

@@ -19,6 +19,8 @@ namespace {
 
 // More runs than this no longer improve a trend of a few hundred terms.
 constexpr size_t most_trend_runs = 4000;
+// Fitting all columns costs the cube of their number, so beyond this even parameters are selected.
+constexpr size_t most_columns = 256;
 // Further folds are skipped once so many errors are known.
 constexpr size_t enough_errors = 2000;
 // A run that ended with its probe leaves nothing to model, and has no logarithm.
@@ -70,7 +72,8 @@ class Training {
         encoding_(make_encoding(find_domains(examples))),
         order_(shuffled_indices(examples.size(), options.seed)) {
     for (const Example& example : examples) rows_.push_back(encoding_.encode(example.question.inputs));
-    candidates_ = find_candidates(rows_, encoding_, options);
+    if (encoding_.columns.size() > most_columns) options_.select = true;
+    candidates_ = find_candidates(rows_, encoding_, options_);
   }
 
   Fit fit_all() const { return fit(order_); }
@@ -136,7 +139,7 @@ class Training {
   }
 
   const std::vector<Example>& examples_;
-  const FitOptions& options_;
+  FitOptions options_;
   Encoding encoding_;
   std::vector<size_t> order_;  // random, so that the first of any list of examples are a fair sample
   std::vector<Row> rows_;

@@ -14,7 +14,7 @@ struct Trend {
   std::vector<Term> terms;
   std::vector<double> coefficients;
   double constant = 0;  // seconds
-  double noise = 0;     // the scale of its errors in log seconds
+  double noise = 0;     // the deviation of its errors in log seconds, outliers aside
   // Of the coefficients and, last, the constant, in units of an error's variance; row by row.
   std::vector<double> covariance;
   Surface surface;

@@ -1,0 +1,1 @@
+perfcast_test(regression_test SOURCES accuracy_test.cpp invariants_test.cpp synthetic.cpp LIBRARIES perfcast_models)
