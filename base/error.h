@@ -1,6 +1,7 @@
 // The errors that reach the user: what went wrong and, where there is one, the next step.
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -25,5 +26,8 @@ class BadInput : public Error {
  public:
   using Error::Error;
 };
+
+// Takes a sentence about something that went wrong and did not stop the work.
+using Warn = std::function<void(const std::string&)>;
 
 }  // namespace perfcast::base

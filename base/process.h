@@ -1,0 +1,48 @@
+// Starting a child process, and finding the processes that descend from this one.
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+
+namespace perfcast::base {
+
+struct Command {
+  std::vector<std::string> words;
+  std::map<std::string, std::string> environment;  // set on top of this process's
+  std::filesystem::path output;                    // takes both of its streams; empty to share ours
+  int input = -1;                                  // a descriptor for its standard input; -1 to share ours
+  int signal_at_our_death = 0;
+};
+
+// The program is missing or cannot be run. `exit_status` is what a shell would report.
+struct CannotStart : Error {
+  CannotStart(const std::string& what, int status) : Error(what), exit_status(status) {}
+  int exit_status;
+};
+
+// Returns once the child runs its program, with the given signals blocked.
+pid_t start(const Command& command, const sigset_t& blocked);
+
+// The file that starting this word would run.
+std::optional<std::filesystem::path> find_program(const std::string& word);
+
+struct Process {
+  pid_t id = 0;
+  pid_t parent = 0;
+  std::string name;
+  bool zombie = false;
+  unsigned long long start_tick = 0;  // tells it from a later process of the same id
+};
+
+std::optional<Process> find_process(pid_t id);
+std::vector<Process> descendants();
+
+}  // namespace perfcast::base

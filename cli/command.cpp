@@ -1,0 +1,150 @@
+#include "cli/command.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/number.h"
+
+namespace perfcast::cli {
+namespace {
+
+// A name becomes a file's name in the store, at up to three bytes for each of its own.
+constexpr size_t longest_name = 80;
+
+const char* environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value && *value ? value : nullptr;
+}
+
+CLI::Option* add_text(CLI::App& parser, const char* name, const char* form, const char* help,
+                      const std::function<void(const std::string&)>& take) {
+  const auto checked = [=](const std::string& text) {
+    if (text.empty()) throw base::BadInput(fmt::format("{} is empty", name));
+    const bool is_name = std::string_view(form) == "NAME" || std::string_view(name) == "APP";
+    if (is_name && text.size() > longest_name)
+      throw base::BadInput(fmt::format("{} is longer than {} bytes", name, longest_name));
+    try {
+      take(text);
+    } catch (const base::BadInput& fault) {
+      throw base::BadInput(fmt::format("{}: {}", name, fault.what()), fault.fix());
+    }
+  };
+  return parser.add_option_function<std::string>(name, checked, help)->type_name(form);
+}
+
+}  // namespace
+
+void Flags::flag(const char* name, bool& given, const char* help) { parser_.add_flag(name, given, help); }
+
+void Flags::text(const char* name, const char* form, std::optional<std::string>& value, const char* help) {
+  add_text(parser_, name, form, help, [&value](const std::string& text) { value = text; });
+}
+
+void Flags::required(const char* name, std::string& value, const char* help) {
+  add_text(parser_, name, "", help, [&value](const std::string& text) { value = text; })->required();
+}
+
+void Flags::choice(const char* name, std::string& value, const std::vector<std::string>& choices,
+                   const char* help) {
+  parser_.add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case))->type_name("");
+}
+
+void Flags::duration(const char* name, std::optional<double>& seconds, const char* help) {
+  add_text(parser_, name, "DURATION", help, [&seconds](const std::string& text) {
+    seconds = base::parse_duration(text);
+    if (*seconds <= 0) throw base::BadInput("it must be above zero");
+  });
+}
+
+void Flags::fraction(const char* name, double& value, const char* help) {
+  add_text(parser_, name, "FRACTION", help, [&value](const std::string& text) {
+    const bool percent = text.ends_with('%');
+    value = base::parse_number(text.substr(0, text.size() - percent)).value_or(0) / (percent ? 100 : 1);
+    if (value <= 0 || value >= 1)
+      throw base::BadInput(text + " is not between 0 and 1", "write it as 0.9 or 90%");
+  });
+}
+
+void Flags::json(bool& given) { flag("--json", given, "Print one JSON document"); }
+
+void Flags::seed(uint64_t& value) {
+  parser_.add_option("--seed", value, "Seed of the random choices [0]")->type_name("N");
+}
+
+void Flags::store(std::filesystem::path& folder) {
+  folder = environment("PERFCAST_STORE") ? environment("PERFCAST_STORE") : ".perfcast";
+  add_text(parser_, "--store", "DIR", "The store's folder [$PERFCAST_STORE, else ./.perfcast]",
+           [&folder](const std::string& text) { folder = text; });
+}
+
+void Flags::machine(std::optional<std::string>& name) {
+  if (const char* given = environment("PERFCAST_MACHINE")) name = given;
+  text("--machine", "NAME", name, "The machine's name [$PERFCAST_MACHINE]");
+}
+
+void Flags::params(collector::Params& values, const char* help) {
+  const auto take = [&values](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const size_t equals = pair.find('=');
+      if (equals == 0 || equals == std::string::npos)
+        throw base::BadInput("--param " + pair + " is not NAME=VALUE");
+      if (!values.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
+        throw base::BadInput("--param " + pair.substr(0, equals) + " is given twice");
+      }
+    }
+  };
+  parser_.add_option_function<std::vector<std::string>>("--param", take, help)
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+void Flags::job(std::vector<std::string>& words) {
+  words = job_words_;
+  takes_job_ = true;
+}
+
+int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string> arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  const std::vector<std::string> job_words(dashes + (dashes != arguments.end()), arguments.end());
+  arguments.erase(dashes, arguments.end());
+
+  CLI::App program("Perfcast tells how long an HPC job will take.", "perfcast");
+  program.set_version_flag("--version", "perfcast " PERFCAST_VERSION);
+  program.footer(
+      "Example:\n  perfcast predict lulesh -- mpirun -np 8 ./lulesh -s 60\n\nEach command has its own "
+      "--help.");
+  program.require_subcommand(0, 1);
+  std::unique_ptr<Command> chosen;
+  std::string help = "perfcast --help";
+  bool takes_job = false;
+  for (const Subcommand& subcommand : subcommands) {
+    CLI::App& parser = *program.add_subcommand(subcommand.name, subcommand.summary);
+    if (arguments.empty() || arguments.front() != subcommand.name) continue;
+    parser.footer(std::string("Example:\n  ") + subcommand.example);
+    chosen = subcommand.make();
+    Flags flags(parser, job_words);
+    chosen->declare(flags);
+    takes_job = flags.takes_job();
+    help = fmt::format("perfcast {} --help", subcommand.name);
+  }
+  try {
+    program.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ExtrasError&) {
+    throw base::BadInput(fmt::format("{} is not understood", program.remaining(true).front()),
+                         (takes_job ? "the job's command goes after --; see: " : "see: ") + help);
+  } catch (const CLI::ParseError& fault) {
+    throw base::BadInput(fault.what(), "see: " + help);
+  }
+  if (!chosen) throw base::BadInput("no command is given", "see: " + help);
+  if (!takes_job && !job_words.empty())
+    throw base::BadInput(arguments.front() + " runs no command", "see: " + help);
+  return chosen->run();
+}
+
+}  // namespace perfcast::cli

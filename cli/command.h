@@ -1,0 +1,73 @@
+// A subcommand's flags, and what all subcommands share. Only command.cpp sees the parser, which is slow to
+// compile.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/run.h"
+
+namespace CLI {
+class App;
+}
+
+namespace perfcast::cli {
+
+// Names that start with a dash are flags, and others are positional.
+class Flags {
+ public:
+  Flags(CLI::App& parser, const std::vector<std::string>& job_words)
+      : parser_(parser), job_words_(job_words) {}
+
+  void flag(const char* name, bool& given, const char* help);
+  void text(const char* name, const char* form, std::optional<std::string>& value, const char* help);
+  void required(const char* name, std::string& value, const char* help);
+  void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
+              const char* help);
+  void duration(const char* name, std::optional<double>& seconds, const char* help);
+  void fraction(const char* name, double& value, const char* help);  // "0.9" or "90%"
+
+  void json(bool& given);
+  void seed(uint64_t& value);
+  void store(std::filesystem::path& folder);
+  void machine(std::optional<std::string>& name);
+  void params(collector::Params& values, const char* help);
+  // The words after "--".
+  void job(std::vector<std::string>& words);
+
+  bool takes_job() const { return takes_job_; }
+
+ private:
+  CLI::App& parser_;
+  const std::vector<std::string>& job_words_;
+  bool takes_job_ = false;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Flags& flags) = 0;
+  // Returns the exit status.
+  virtual int run() = 0;
+};
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  const char* example;
+  std::unique_ptr<Command> (*make)();
+};
+
+template <typename T>
+std::unique_ptr<Command> make() {
+  return std::make_unique<T>();
+}
+
+// Parses the arguments and runs the subcommand that they name. Returns the exit status.
+int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string> arguments);
+
+}  // namespace perfcast::cli

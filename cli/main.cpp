@@ -1,0 +1,30 @@
+// The perfcast program: runs a subcommand, and turns its error into a message and an exit status.
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+
+int main(int argc, char** argv) {
+  using namespace perfcast;
+  using namespace perfcast::cli;
+  try {
+    const int status = dispatch({run_command, runs_command, show_command, import_command, export_command,
+                                 train_command, predict_command, doctor_command},
+                                {argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0)
+      throw base::Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
+    return status;
+  } catch (const base::BadInput& fault) {
+    report_error(fault.what(), fault.fix());
+    return 2;
+  } catch (const base::Error& fault) {
+    report_error(fault.what(), fault.fix());
+  } catch (const std::exception& fault) {
+    report_error(fault.what(), "");
+  }
+  return 1;
+}

@@ -1,0 +1,37 @@
+// How results, warnings and errors look.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/run.h"
+
+namespace perfcast::cli {
+
+// On standard error. Failing to write there is no error: it must not change a job's exit status.
+void warn(const std::string& sentence);
+void report_error(const std::string& what, const std::string& fix);
+
+// Ends this process as the signal would have, so that a shell sees what it would see without us.
+[[noreturn]] void die_of(int signal);
+
+void print_json(const nlohmann::json& document);
+// A whole number has no ".0".
+nlohmann::json json_number(double value);
+nlohmann::json json_of(const collector::Run& run);
+nlohmann::json json_of(const std::vector<collector::Run>& runs);
+
+// Aligned columns, two spaces apart. `alignment` has an 'l' or an 'r' for each.
+void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
+                   std::string_view indent = "");
+
+// The user's text, with no control character that a terminal would obey.
+std::string printable(std::string_view text);
+std::string params_text(const collector::Params& params);
+std::string count_text(double count);       // "912", "12.3k", "4.56G"
+std::string bytes_text(double bytes);       // "912 B", "12.3 MiB"
+std::string percent_text(double fraction);  // "4.2%", "37%"
+
+}  // namespace perfcast::cli

@@ -1,0 +1,162 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/duration.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "collector/naming.h"
+#include "forecast/model_shelf.h"
+#include "forecast/parameters.h"
+#include "forecast/probe.h"
+
+namespace perfcast::cli {
+namespace {
+
+using base::format_duration;
+using models::Prediction;
+
+constexpr double default_longest_probe_seconds = 120;
+
+std::string request(const Prediction& prediction) { return base::format_slurm_limit(prediction.limit); }
+
+class Predict : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.text("MODEL", "", model_, "An app's name or a model file [with a command, the program's name]");
+    flags.params(params_, "Predict from this parameter, without running anything");
+    flags.text("--table", "FILE", table_, "Predict each row of a table; - for standard input");
+    flags.fraction("--confidence", confidence_, "The share of runs that the interval holds [0.9]");
+    flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
+    flags.flag("--in-place", in_place_,
+               "Let the probed job write to your files, though it is stopped part-way");
+    flags.machine(machine_);
+    flags.store(store_);
+    flags.json(json_);
+    flags.job(command_);
+  }
+
+  int run() override {
+    if (!command_.empty()) {
+      if (table_ || !params_.empty())
+        throw base::BadInput("a probe takes neither --param nor --table", "give either those or a command");
+      probe();
+      return 0;
+    }
+    if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
+    const models::Model model = forecast::find_model(*model_, store_, machine_);
+    if (table_) {
+      print_table(model);
+    } else {
+      const Prediction prediction = forecast::predict_from_parameters(model, params_, confidence_);
+      print_one(model, model.by_parameters->regression, prediction, std::nullopt);
+    }
+    return 0;
+  }
+
+ private:
+  void probe() const {
+    const std::string here = machine_ ? *machine_ : collector::default_machine();
+    const models::Model model =
+        forecast::find_model(model_ ? *model_ : collector::default_app(command_), store_, here);
+    if (model.machine != here)
+      warn(fmt::format("the model was trained on {}, and this is {}", model.machine, here));
+    try {
+      const forecast::Probed probed = forecast::probe(
+          model,
+          {command_, store_, longest_probe_.value_or(default_longest_probe_seconds), confidence_, in_place_},
+          warn);
+      print_one(model, model.by_probe->regression, probed.prediction, probed);
+    } catch (const forecast::JobFailed& failure) {
+      std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
+      throw;
+    } catch (const forecast::Interrupted& interruption) {
+      die_of(interruption.signal);
+    }
+  }
+
+  nlohmann::json json_of(const Prediction& prediction) const {
+    return {{"seconds", prediction.seconds},
+            {"low", prediction.low},
+            {"high", prediction.high},
+            {"confidence", confidence_},
+            {"extrapolating", prediction.extrapolating},
+            {"outside", prediction.outside},
+            {"request", request(prediction)},
+            {"request_seconds", prediction.limit}};
+  }
+
+  static void warn_of_few_runs(const models::Regression& regression) {
+    if (regression.limit_is_backed()) return;
+    warn(fmt::format(
+        "{} runs are too few to back a 99% time limit, so it rests on an assumed spread; record 100 or more",
+        regression.examples()));
+  }
+
+  void print_one(const models::Model& model, const models::Regression& regression,
+                 const Prediction& prediction, const std::optional<forecast::Probed>& probed) const {
+    warn_of_few_runs(regression);
+    if (json_) {
+      nlohmann::json all = json_of(prediction);
+      if (probed) all.update({{"probe_seconds", probed->probe_seconds}, {"finished", probed->finished}});
+      return print_json(all);
+    }
+    fmt::print("{} will take about {} ({:g}%: {} to {})", printable(model.app),
+               format_duration(prediction.seconds), 100 * confidence_, format_duration(prediction.low),
+               format_duration(prediction.high));
+    if (!probed) {
+      fmt::print(" on {}\n", printable(model.machine));
+    } else if (probed->finished) {
+      fmt::print(", as it ran to its end in the probe\n");
+    } else {
+      fmt::print(", from a probe of {}\n", format_duration(probed->probe_seconds));
+    }
+    if (prediction.extrapolating)
+      fmt::print("  this is beyond the trained range, so the interval is wider\n");
+    fmt::print("  request --time={}\n", request(prediction));
+  }
+
+  void print_table(const models::Model& model) const {
+    const base::Table table = base::read_table(*table_);
+    const std::vector<Prediction> predictions =
+        forecast::predict_from_table(model, table, params_, confidence_, warn);
+    warn_of_few_runs(model.by_parameters->regression);
+    if (json_) {
+      nlohmann::json list = nlohmann::json::array();
+      for (const Prediction& prediction : predictions) list.push_back(json_of(prediction));
+      return print_json({{"predictions", std::move(list)}});
+    }
+    std::vector<std::vector<std::string>> rows = {table.columns};
+    rows[0].insert(rows[0].end(), {"predicted", "low", "high", "request", ""});
+    for (size_t i = 0; i < predictions.size(); ++i) {
+      const Prediction& prediction = predictions[i];
+      auto& row = rows.emplace_back(table.rows[i].cells);
+      row.insert(row.end(), {format_duration(prediction.seconds), format_duration(prediction.low),
+                             format_duration(prediction.high), request(prediction),
+                             prediction.extrapolating ? "beyond the trained range" : ""});
+    }
+    print_columns(rows, std::string(table.columns.size() + 4, 'r') + "l");
+  }
+
+  std::optional<std::string> model_;
+  collector::Params params_;
+  std::optional<std::string> table_;
+  std::vector<std::string> command_;
+  double confidence_ = 0.9;
+  std::optional<double> longest_probe_;
+  bool in_place_ = false;
+  std::optional<std::string> machine_;
+  std::filesystem::path store_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+constinit const Subcommand predict_command = {
+    "predict", "Predict a job's time from a short probe, from parameters or from a table",
+    "perfcast predict lulesh -- mpirun -np 8 ./lulesh -s 60\n"
+    "  perfcast predict lulesh --param size=60 --param ranks=8",
+    make<Predict>};
+
+}  // namespace perfcast::cli

@@ -1,0 +1,17 @@
+// The subcommands, each defined in the file of its name.
+#pragma once
+
+#include "cli/command.h"
+
+namespace perfcast::cli {
+
+extern const Subcommand run_command;
+extern const Subcommand runs_command;
+extern const Subcommand show_command;
+extern const Subcommand import_command;
+extern const Subcommand export_command;
+extern const Subcommand train_command;
+extern const Subcommand predict_command;
+extern const Subcommand doctor_command;
+
+}  // namespace perfcast::cli

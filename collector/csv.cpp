@@ -1,0 +1,74 @@
+#include "collector/csv.h"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/number.h"
+
+namespace perfcast::collector {
+namespace {
+
+std::optional<double> seconds_in(const base::Table& table, const base::Row& row, size_t column) {
+  const std::string& cell = row.cells[column];
+  // How R, pandas and spreadsheets write an empty cell.
+  for (const char* nothing : {"", "NA", "N/A", "#N/A", "NaN", "null", "None"}) {
+    if (strcasecmp(cell.c_str(), nothing) == 0) return std::nullopt;
+  }
+  const auto refuse = [&](const char* why) {
+    return base::BadInput(
+        fmt::format("{}:{}: the {} \"{}\" is {}", table.source, row.line, table.columns[column], cell, why),
+        "give seconds or a duration such as 1:30:00, or leave it empty for a failed run");
+  };
+  std::optional<double> seconds = base::parse_number(cell);
+  try {
+    if (!seconds) seconds = base::parse_duration(cell);
+  } catch (const base::BadInput&) {
+    throw refuse("not a duration");
+  }
+  if (*seconds <= 0) throw refuse("not above zero");
+  return seconds;
+}
+
+}  // namespace
+
+std::vector<Run> runs_in(const base::Table& table, const std::string& time_column) {
+  const auto time = table.find_column(time_column);
+  if (!time) {
+    throw base::BadInput(
+        fmt::format("{}:{}: no column is named {}", table.source, table.header_line, time_column),
+        fmt::format("name the measured time with --time, from: {}", fmt::join(table.columns, ", ")));
+  }
+  if (table.rows.empty())
+    throw base::BadInput(fmt::format("{}:{}: no rows follow the header", table.source, table.header_line));
+  std::vector<Run> runs;
+  for (const base::Row& row : table.rows) {
+    Run& run = runs.emplace_back();
+    run.seconds = seconds_in(table, row, *time);
+    run.status = run.seconds ? Status::ok : Status::failed;
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      if (i != *time && !row.cells[i].empty()) run.params[table.columns[i]] = row.cells[i];
+    }
+  }
+  return runs;
+}
+
+base::Table table_of(const std::vector<Run>& runs, const std::string& time_column) {
+  const std::set<std::string> names = parameter_names(runs);
+  if (names.contains(time_column)) {
+    throw base::BadInput(fmt::format("a parameter is named {}", time_column),
+                         "give the time's column another name with --time");
+  }
+  base::Table table{.columns = {names.begin(), names.end()}};
+  table.columns.push_back(time_column);
+  for (const Run& run : runs) {
+    auto& cells = table.rows.emplace_back().cells;
+    for (const std::string& name : names)
+      cells.push_back(run.params.contains(name) ? run.params.at(name) : "");
+    cells.push_back(run.status == Status::ok ? fmt::to_string(*run.seconds) : "");
+  }
+  return table;
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,114 @@
+#include "collector/installation.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "collector/job.h"
+#include "collector/job_environment.h"
+#include "collector/profile.h"
+#include "instrument/trace/environment.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double longest_step_seconds = 60;
+constexpr const char* counting_program = "int main(void) { for (int i = 0; i < 7; i++) {} }\n";
+
+struct Answer {
+  bool ok = false;
+  std::string first_line;
+};
+
+Answer ask(base::Command command, const fs::path& folder) {
+  command.output = folder / "output";
+  fs::remove(command.output);
+  try {
+    Job job(command);
+    const auto ending = job.wait(longest_step_seconds);
+    job.stop(0);
+    const std::string output = base::read_file(command.output);
+    return {ending && ending->status == Status::ok, output.substr(0, output.find('\n'))};
+  } catch (const base::Error& fault) {
+    return {false, fault.what()};
+  }
+}
+
+Check check_library(const char* name, const char* file) {
+  const fs::path path = base::library_folder() / file;
+  return {name, fs::exists(path), path, "build and install Perfcast again", true};
+}
+
+Check check_store(const fs::path& store) {
+  fs::path existing = fs::absolute(store).lexically_normal();
+  std::error_code ignored;
+  while (!fs::exists(existing, ignored)) existing = existing.parent_path();
+  const bool ok = fs::is_directory(existing, ignored) && access(existing.c_str(), W_OK) == 0 &&
+                  fs::space(existing, ignored).available > 0;
+  return {"store", ok, fs::absolute(store).lexically_normal().string() + (ok ? "" : " cannot be written"),
+          "name another folder with --store or PERFCAST_STORE"};
+}
+
+void check_recording(const fs::path& programs, const fs::path& folder, std::vector<Check>& checks) {
+  base::write_file(folder / "count.c", counting_program);
+  const std::string compiler = programs / "perfcast-cc";
+  Answer answer = ask({{compiler, folder / "count.c", "-o", folder / "count"}}, folder);
+  Profile profile;
+  if (answer.ok) {
+    answer = ask({{folder / "count"},
+                  job_environment(folder, {trace::runtime_library}, {{trace::folder_variable, folder}})},
+                 folder);
+    profile = read_profile(folder, {}, true);
+  }
+  const bool counted = std::ranges::any_of(
+      profile.features, [](const Feature& f) { return f.kind == trace::Kind::loop && f.sum == 7; });
+  checks.push_back({"compilers", counted,
+                    counted     ? ask({{compiler, "--version"}}, folder).first_line
+                    : answer.ok ? "a test program's loop was not counted"
+                                : answer.first_line,
+                    "install Clang and LLVM (Debian: clang-" LLVM_MAJOR " llvm-" LLVM_MAJOR
+                    "-dev), then build Perfcast again"});
+  if (!counted) return;
+
+  base::write_file(folder / "threads.c",
+                   "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n");
+  answer = ask({{compiler, "-fopenmp", folder / "threads.c", "-o", folder / "threads"}}, folder);
+  checks.push_back({"OpenMP", answer.ok, answer.ok ? "-fopenmp builds" : answer.first_line,
+                    "install LLVM's OpenMP library (Debian: libomp-" LLVM_MAJOR "-dev)"});
+
+  std::vector<std::string> counters;
+  for (const Feature& feature : profile.features) {
+    if (feature.kind == trace::Kind::counter) counters.push_back(feature.name);
+  }
+  checks.push_back(
+      {"counters", !counters.empty(),
+       counters.empty() ? "PAPI gives none" : fmt::to_string(fmt::join(counters, ", ")),
+       "build Perfcast with PAPI (Debian: libpapi-dev), and set kernel.perf_event_paranoid to 2 or less"});
+}
+
+}  // namespace
+
+std::vector<Check> check_installation(const fs::path& store) {
+  std::vector<Check> checks = {check_library("runtime", trace::runtime_library),
+                               check_library("probe", trace::overlay_library), check_store(store)};
+  const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + new_run_id());
+  fs::create_directory(folder);
+  check_recording(fs::read_symlink("/proc/self/exe").parent_path(), folder, checks);
+  const char* install_mpi = "install or load an MPI (Debian: libopenmpi-dev openmpi-bin)";
+  const Answer launcher = ask({{"mpirun", "--version"}}, folder);
+  checks.push_back({"MPI launcher", launcher.ok, launcher.first_line, install_mpi});
+  const auto wrapper = base::find_program("mpicc");
+  checks.push_back(
+      {"MPI compiler", wrapper.has_value(), wrapper.value_or("mpicc is not on PATH"), install_mpi});
+  fs::remove_all(folder);
+  for (Check& check : checks) {
+    if (check.ok) check.fix.clear();
+  }
+  return checks;
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,102 @@
+#include "collector/job.h"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <fstream>
+
+#include "collector/naming.h"
+#include "instrument/trace/system_features.h"
+
+namespace perfcast::collector {
+namespace {
+
+constexpr double launcher_grace_seconds = 5;
+constexpr double stop_poll_seconds = 0.005;
+// A process in an uninterruptible call, as on a hung file system, may never end.
+constexpr double longest_stop_seconds = 30;
+
+// Until a process is reaped, its totals include those of the children that it waited for.
+std::map<std::string, double> io_totals(pid_t id) {
+  std::map<std::string, double> totals;
+  std::ifstream file(fmt::format("/proc/{}/io", id));
+  std::string label;
+  for (double bytes = 0; file >> label >> bytes;) {
+    if (label == "rchar:") totals[trace::read_bytes] = bytes;
+    if (label == "wchar:") totals[trace::written_bytes] = bytes;
+  }
+  return totals;
+}
+
+double seconds_of(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+}
+
+}  // namespace
+
+Job::Job(const base::Command& command)
+    : started_(seconds_since_1970()), start_(std::chrono::steady_clock::now()) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans stay our descendants, where stop() finds them.
+  first_ = base::start(command, relay_.original_mask());
+}
+
+double Job::elapsed() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+void Job::reap() {
+  for (siginfo_t info{}; waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0;
+       info = {}) {
+    Ending ending{.seconds = elapsed()};
+    if (info.si_pid == first_) ending.usage = io_totals(first_);
+    int status = 0;
+    rusage usage{};
+    wait4(info.si_pid, &status, 0, &usage);
+    if (info.si_pid != first_) continue;
+    ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    ending.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    // A job that was asked to end has not done its work, however politely it exits.
+    ending.status = ending.signal || interruption_ ? Status::killed
+                    : ending.exit_status           ? Status::failed
+                                                   : Status::ok;
+    ending.usage[trace::cpu_seconds] = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    ending.usage[trace::peak_memory_bytes] = static_cast<double>(usage.ru_maxrss) * 1024;
+    ending_ = ending;
+  }
+}
+
+std::optional<Ending> Job::wait(double seconds) {
+  for (const double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
+    const int signal = relay_.relay_next(first_, until - elapsed());
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT)
+      interruption_ = signal;
+  }
+  return ending_;
+}
+
+Ending Job::stop(double grace_seconds) {
+  const double asked = elapsed();
+  relay_.dismiss_witness();
+  // Only once: what the job starts from here on, such as a handler's commands, is its way of ending.
+  for (const base::Process& process : base::descendants()) {
+    kill(process.id, SIGTERM);
+    kill(process.id, SIGCONT);
+  }
+  for (auto left = base::descendants(); !left.empty(); left = base::descendants()) {
+    const double waited = elapsed() - asked;
+    if (waited > longest_stop_seconds) break;
+    for (const base::Process& process : left) {
+      if (waited > grace_seconds + (is_launcher(process.name) ? launcher_grace_seconds : 0))
+        kill(process.id, SIGKILL);
+    }
+    relay_.relay_next(0, stop_poll_seconds);
+    reap();
+  }
+  Ending ending = ending_.value_or(Ending{.status = Status::killed, .signal = SIGKILL});
+  ending.seconds = asked;
+  return ending;
+}
+
+}  // namespace perfcast::collector

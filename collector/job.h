@@ -1,0 +1,54 @@
+// Starts a job, watches it, passes signals on to it, and stops all of it when asked.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/process.h"
+#include "collector/run.h"
+#include "collector/signal_relay.h"
+
+namespace perfcast::collector {
+
+struct Ending {
+  Status status = Status::ok;
+  int exit_status = 0;  // where `signal` is 0
+  int signal = 0;
+  double seconds = 0;
+  // Features of kind `system` for the job's processes on this node.
+  std::map<std::string, double> usage;
+};
+
+// A process has one at a time: everything that descends from the process counts as the job.
+class Job {
+ public:
+  // Throws CannotStart.
+  explicit Job(const base::Command& command);
+
+  double started() const { return started_; }  // seconds since 1970
+  double elapsed() const;
+
+  // Waits up to that long for the job's first process to end.
+  std::optional<Ending> wait(double seconds);
+
+  // The signal, such as Ctrl-C's, with which someone has asked the job to end; else 0.
+  int interruption() const { return interruption_; }
+
+  // Ends every process of the job: SIGTERM, then SIGKILL after the grace. Launchers get longer,
+  // as only they can end the ranks on other nodes and remove MPI's files.
+  Ending stop(double grace_seconds);
+
+ private:
+  void reap();
+
+  SignalRelay relay_;
+  double started_;
+  std::chrono::steady_clock::time_point start_;
+  pid_t first_;
+  std::optional<Ending> ending_;
+  int interruption_ = 0;
+};
+
+}  // namespace perfcast::collector

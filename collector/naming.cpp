@@ -1,0 +1,91 @@
+#include "collector/naming.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "base/process.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+
+// "mpirun" from "mpirun.mpich", and "python" from "python3.11".
+bool is_one_of(std::string_view program, std::initializer_list<std::string_view> names) {
+  program = program.substr(0, program.find_first_of(".0123456789"));
+  return std::ranges::find(names, program) != names.end();
+}
+
+std::string lowered(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+// In lower case, from the first line of the form "KEY : value" or "KEY=value".
+std::string setting_in(const fs::path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    line = lowered(line);
+    const size_t mark = line.find_first_not_of(" \t", key.size());
+    if (line.starts_with(key) && mark != std::string::npos && (line[mark] == ':' || line[mark] == '=')) {
+      return line.substr(mark + 1, line.find_first_of("#@", mark) - mark - 1);
+    }
+  }
+  return {};
+}
+
+std::string cluster_name() {
+  if (const char* name = std::getenv("SLURM_CLUSTER_NAME")) return lowered(name);
+  const char* configuration = std::getenv("SLURM_CONF");
+  return setting_in(configuration ? configuration : "/etc/slurm/slurm.conf", "clustername");
+}
+
+std::string gpu_name() {
+  std::error_code absent;
+  for (const auto& gpu : fs::directory_iterator("/proc/driver/nvidia/gpus", absent)) {
+    return setting_in(gpu.path() / "information", "model");
+  }
+  return {};
+}
+
+}  // namespace
+
+bool is_launcher(std::string_view program) {
+  return is_one_of(program, {"mpirun", "mpiexec", "orterun", "orted", "prterun", "prted", "hydra_pmi_proxy",
+                             "srun", "aprun", "jsrun", "ibrun", "ssh"});
+}
+
+std::string default_app(const std::vector<std::string>& command) {
+  std::string app = fs::path(command.front()).filename();
+  for (auto word = command.begin() + 1; word != command.end(); ++word) {
+    const bool starts_another = is_launcher(app) || is_one_of(app, {"env", "time", "timeout", "nice", "nohup",
+                                                                    "taskset", "numactl", "stdbuf"});
+    const bool interprets = is_one_of(app, {"python", "sh", "bash", "perl", "julia", "Rscript"});
+    std::error_code ignored;
+    if (interprets && fs::is_regular_file(*word, ignored)) return fs::path(*word).stem();
+    if (starts_another && base::find_program(*word)) app = fs::path(*word).filename();
+  }
+  return app;
+}
+
+std::string default_machine() {
+  std::string cpu = setting_in("/proc/cpuinfo", "model name");
+  if (cpu.empty()) cpu = "cpu" + setting_in("/proc/cpuinfo", "cpu part");  // Arm has no model name.
+  std::string name;
+  std::string word;
+  for (const char c : cluster_name() + " " + cpu + " " + gpu_name() + " ") {
+    if (std::isalnum(static_cast<unsigned char>(c))) {
+      word += c;
+      continue;
+    }
+    if (!word.empty() && word != "r" && word != "tm" && word != "processor")
+      name += (name.empty() ? "" : "-") + word;
+    word.clear();
+  }
+  return name;
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,44 @@
+#include "collector/owner.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+
+#include "base/process.h"
+
+namespace perfcast::collector {
+namespace {
+
+// Process ids mean something only within one boot and one namespace.
+std::string this_node() {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  struct stat space{};
+  stat("/proc/self/ns/pid", &space);
+  return fmt::format("{}.{}.", boot, space.st_ino);
+}
+
+}  // namespace
+
+std::string this_owner() {
+  return fmt::format("{}{}.{}", this_node(), getpid(),
+                     base::find_process(getpid()).value_or(base::Process{}).start_tick);
+}
+
+Presence presence_of(const std::string& owner) {
+  const std::string node = this_node();
+  if (!owner.starts_with(node)) return Presence::on_another_node;
+  base::Process named;
+  char dot = 0;
+  std::istringstream(owner.substr(node.size())) >> named.id >> dot >> named.start_tick;
+  const auto found = base::find_process(named.id);
+  // /proc may hide other users' processes.
+  if (!found) return kill(named.id, 0) != 0 && errno == ESRCH ? Presence::gone : Presence::alive;
+  return found->start_tick == named.start_tick && !found->zombie ? Presence::alive : Presence::gone;
+}
+
+}  // namespace perfcast::collector

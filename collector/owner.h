@@ -1,0 +1,15 @@
+// Who holds a lock or a running job's folder, and whether they are still there.
+#pragma once
+
+#include <string>
+
+namespace perfcast::collector {
+
+// One word that names this process among all the processes of all nodes.
+std::string this_owner();
+
+enum class Presence { alive, gone, on_another_node };
+
+Presence presence_of(const std::string& owner);
+
+}  // namespace perfcast::collector

@@ -1,0 +1,155 @@
+#include "collector/profile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "collector/traces.h"
+#include "instrument/trace/system_features.h"
+
+namespace perfcast::collector {
+namespace {
+
+using trace::Kind;
+
+using Key = std::tuple<Kind, std::string, unsigned, std::string>;  // kind, file, line, name
+using Totals = std::map<Key, double>;
+
+bool is_count(Kind kind) { return kind == Kind::loop || kind == Kind::branch || kind == Kind::mpi; }
+
+bool starts_or_ends_mpi(const std::string& name) {
+  return name.starts_with("MPI_Init") || name.starts_with("MPI_Finalize");
+}
+
+void add_process(const trace::Trace& process, Totals& rank) {
+  double in_mpi = 0;
+  double in_start_and_end = 0;
+  for (const trace::Series& series : process.series) {
+    if (series.role == trace::Role::entries) continue;
+    const double last = series.changes.back().value;
+    const auto [total, first] = rank.try_emplace({series.kind, series.file, series.line, series.name}, last);
+    const bool is_level = series.kind == Kind::value || series.name == trace::peak_memory_bytes;
+    if (!first) total->second = is_level ? std::max(total->second, last) : total->second + last;
+    if (series.kind == Kind::mpi && series.name.ends_with(".seconds")) {
+      (starts_or_ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
+    }
+  }
+  if (process.ranks == 0 || process.snapshots.empty()) return;
+  const double wall = process.snapshots.back();
+  rank[{Kind::system, "", 0, wall_seconds}] += wall;
+  rank[{Kind::system, "", 0, mpi_seconds}] += in_mpi;
+  rank[{Kind::system, "", 0, compute_seconds}] += std::max(wall - in_mpi - in_start_and_end, 0.0);
+}
+
+class Summary {
+ public:
+  void add_rank(const Totals& rank) {
+    ++ranks_;
+    for (const auto& [key, value] : rank) {
+      const auto& [kind, file, line, name] = key;
+      auto [found, first] = features_.try_emplace(key);
+      auto& [feature, ranks] = found->second;
+      if (first) feature = {name, kind, file, line, value, value, 0};
+      feature.min = std::min(feature.min, value);
+      feature.max = std::max(feature.max, value);
+      feature.sum += value;
+      ++ranks;
+    }
+  }
+
+  void replace_system(const std::map<std::string, double>& usage) {
+    for (const auto& [name, value] : usage) {
+      features_[{Kind::system, "", 0, name}] = {{name, Kind::system, "", 0, value, value, value}, ranks_};
+    }
+  }
+
+  int ranks() const { return ranks_; }
+
+  std::vector<Feature> features() const {
+    std::vector<Feature> all;
+    std::set<std::string> names;
+    for (const auto& [key, seen] : features_) {
+      Feature& feature = all.emplace_back(seen.first);
+      if (is_count(feature.kind) && seen.second < ranks_) feature.min = 0;
+      // Two folders may each have a util.c with the same function and the same loop.
+      if (!names.insert(feature.name).second)
+        feature.name += fmt::format("@{}:{}", feature.file, feature.line);
+    }
+    return all;
+  }
+
+ private:
+  std::map<Key, std::pair<Feature, int>> features_;  // with the number of ranks that have it
+  int ranks_ = 0;
+};
+
+}  // namespace
+
+Profile read_profile(const std::filesystem::path& folder, const std::map<std::string, double>& usage,
+                     bool exited) {
+  Profile profile;
+  Summary summary;
+  std::set<std::string> notes;
+  // Files come in the launcher's order of ranks, which is MPI's unless the launcher is one that we do not
+  // know.
+  std::optional<int> rank;
+  Totals totals;
+  std::set<int> heard;
+  size_t unfinished = 0;
+  size_t unreadable = 0;
+  for (const auto& file : trace_files(folder)) {
+    trace::Trace process;
+    try {
+      process = trace::parse(base::read_file(file));
+    } catch (const std::runtime_error& fault) {
+      if (unreadable++ == 0)
+        notes.insert(fmt::format("the trace {} is left out: {}", file.filename().string(), fault.what()));
+      continue;
+    }
+    if (rank && *rank != process.rank) summary.add_rank(std::exchange(totals, {}));
+    rank = process.rank;
+    heard.insert(process.rank);
+    add_process(process, totals);
+    profile.ranks = std::max(profile.ranks, process.ranks);
+    profile.last_seen = std::max(
+        profile.last_seen, process.started + (process.snapshots.empty() ? 0 : process.snapshots.back()));
+    notes.insert(process.notes.begin(), process.notes.end());
+    unfinished += !process.ended;
+  }
+  if (rank) summary.add_rank(totals);
+  if (profile.ranks == 0 && summary.ranks() <= 1) summary.replace_system(usage);
+  if (unreadable > 1) notes.insert(fmt::format("{} more traces could not be read", unreadable - 1));
+  if (static_cast<int>(heard.size()) < profile.ranks) {
+    notes.insert(fmt::format(
+        "only {} of {} ranks left a trace; every node must see the store and Perfcast's installation",
+        heard.size(), profile.ranks));
+  }
+  if (unfinished > 0) {
+    notes.insert(fmt::format("{} {} early{}, so counts stand as at the last snapshot", unfinished,
+                             unfinished == 1 ? "trace ends" : "traces end",
+                             exited ? " (a full disk, an exec or a killed process)" : ""));
+  }
+  profile.ranks = std::max({profile.ranks, static_cast<int>(heard.size()), 1});
+  profile.features = summary.features();
+  profile.notes.assign(notes.begin(), notes.end());
+  return profile;
+}
+
+std::map<std::string, MpiCall> mpi_calls(const Profile& profile) {
+  std::map<std::string, MpiCall> calls;
+  for (const Feature& feature : profile.features) {
+    if (feature.kind != Kind::mpi) continue;
+    MpiCall& call = calls[feature.name.substr(0, feature.name.rfind('.'))];
+    (feature.name.ends_with(".calls")   ? call.calls
+     : feature.name.ends_with(".bytes") ? call.bytes
+                                        : call.seconds) = feature.sum;
+  }
+  return calls;
+}
+
+}  // namespace perfcast::collector

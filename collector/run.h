@@ -1,0 +1,43 @@
+// A run: one execution of an app, or one row of an imported table.
+#pragma once
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfcast::collector {
+
+enum class Status { ok, failed, timeout, killed };
+
+std::string_view name_of(Status status);
+Status status_named(std::string_view name);
+
+// Values are kept as they were spelt.
+using Params = std::map<std::string, std::string>;
+
+struct Run {
+  std::string id;
+  std::string app;
+  std::string machine;
+  Status status = Status::ok;
+  std::optional<double> seconds;  // after a time-out, a lower bound; absent for an imported failure
+  double started = 0;             // seconds since 1970
+  Params params;
+  std::vector<std::string> command;  // empty when imported
+};
+
+std::set<std::string> parameter_names(const std::vector<Run>& runs);
+
+// Random, so that jobs on different nodes need not agree on one.
+std::string new_run_id();
+
+double seconds_since_1970();
+
+// JSON text, in which bytes that are not UTF-8 become U+FFFD.
+std::string json_text(const nlohmann::json& json, int indent = -1);
+
+}  // namespace perfcast::collector

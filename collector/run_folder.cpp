@@ -1,0 +1,126 @@
+#include "collector/run_folder.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "collector/owner.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int run_file_version = 1;
+constexpr const char* run_file = "run.json";
+// Long, because a scheduler may suspend a job for hours.
+constexpr std::chrono::hours longest_silence{48};
+// Spare bytes in the first run.json, so that the last fits in its place on a disk that has filled up.
+constexpr size_t reserved_bytes = 512;
+
+std::string encode(const RunFile& file) {
+  const Run& run = file.run;
+  return json_text({{"version", run_file_version},
+                    {"owner", this_owner()},
+                    {"id", run.id},
+                    {"app", run.app},
+                    {"machine", run.machine},
+                    {"status", name_of(run.status)},
+                    {"seconds", run.seconds.value_or(0)},
+                    {"started", run.started},
+                    {"params", run.params},
+                    {"command", run.command},
+                    {"usage", file.usage}});
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) throw base::Error(fmt::format("cannot make {}: {}", folder.string(), failure.message()));
+}
+
+bool is_abandoned(const fs::path& folder) {
+  std::ifstream file(folder / run_file);
+  const auto json = nlohmann::json::parse(file, nullptr, false);
+  if (!json.is_object() || !json.contains("owner") || !json["owner"].is_string()) return false;
+  const Presence owner = presence_of(json["owner"]);
+  std::error_code unknown;
+  const auto touched = fs::last_write_time(folder / run_file, unknown);
+  return owner == Presence::gone || (owner == Presence::on_another_node && !unknown &&
+                                     fs::file_time_type::clock::now() - touched > longest_silence);
+}
+
+}  // namespace
+
+fs::path open_run_folder(const fs::path& store, const Run& run) {
+  fs::path folder = fs::absolute(store).lexically_normal() / "running" / run.id;
+  make_folder(store / "incoming");
+  make_folder(folder);
+  RunFile file{run};
+  file.run.status = Status::killed;
+  try {
+    base::write_file(folder / run_file, encode(file) + std::string(reserved_bytes, ' '));
+  } catch (const base::Error&) {
+    std::error_code ignored;
+    fs::remove(folder, ignored);
+    throw;
+  }
+  return folder;
+}
+
+void keep_alive(const fs::path& folder) {
+  std::error_code ignored;
+  fs::last_write_time(folder / run_file, fs::file_time_type::clock::now(), ignored);
+}
+
+void publish(const fs::path& folder, const RunFile& file) {
+  const fs::path incoming = folder.parent_path().parent_path() / "incoming";
+  make_folder(folder);  // The job may have cleaned up its working folder, store and all.
+  make_folder(incoming);
+  std::string text = encode(file);
+  std::error_code failure;
+  try {
+    base::write_file(folder / run_file, text);
+  } catch (const base::Error&) {
+    const auto room = fs::file_size(folder / run_file, failure);
+    if (failure || room < text.size()) throw;
+    text.resize(room, ' ');
+    if (!(std::ofstream(folder / run_file, std::ios::in) << text << std::flush)) throw;
+  }
+  fs::rename(folder, incoming / folder.filename(), failure);
+  if (failure) throw base::Error(fmt::format("cannot publish {}: {}", folder.string(), failure.message()));
+}
+
+std::vector<fs::path> folders_to_take_in(const fs::path& store) {
+  std::vector<fs::path> folders;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(store / "running", absent)) {
+    // Its owner may have published it and exited since it was listed.
+    if (is_abandoned(entry.path()) && fs::exists(entry.path(), absent)) folders.push_back(entry.path());
+  }
+  for (const auto& entry : fs::directory_iterator(store / "incoming", absent))
+    folders.push_back(entry.path());
+  return folders;
+}
+
+RunFile read_run_file(const fs::path& folder) {
+  const fs::path path = folder / run_file;
+  try {
+    const auto json = nlohmann::json::parse(base::read_file(path));
+    if (const int version = json.at("version"); version > run_file_version) {
+      throw base::Error(fmt::format("{} has format {}, and this Perfcast reads up to {}", path.string(),
+                                    version, run_file_version));
+    }
+    return {{json.at("id"), json.at("app"), json.at("machine"),
+             status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
+             json.at("started"), json.at("params"), json.at("command")},
+            json.at("usage")};
+  } catch (const nlohmann::json::exception&) {
+    throw base::Error(fmt::format("{} is damaged", path.string()));
+  }
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,84 @@
+#include "collector/store_lock.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "collector/owner.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto retry_pause = 10ms;
+constexpr auto heartbeat_pause = 5s;
+// An owner on another node counts as dead when its link has not been touched for this long, by our own
+// clock. NFS may show the same times for 60 s.
+constexpr auto longest_silence = 90s;
+
+time_t touched(const fs::path& link) {
+  struct stat status{};
+  lstat(link.c_str(), &status);
+  return status.st_mtime;
+}
+
+std::error_code acquire(const fs::path& link);
+
+// Of all who find the owner dead, one at a time looks again and removes the link. Otherwise a slow
+// one would remove the lock that a quick one has just taken.
+std::error_code evict(const fs::path& link, const fs::path& dead_owner) {
+  const fs::path turn = link.string() + ".evict";
+  std::error_code failure = acquire(turn);
+  if (failure) return failure;
+  std::error_code ignored;
+  if (fs::read_symlink(link, ignored) == dead_owner) fs::remove(link, failure);
+  fs::remove(turn, ignored);
+  return failure;
+}
+
+std::error_code acquire(const fs::path& link) {
+  std::pair<fs::path, time_t> last_seen;
+  Clock::time_point last_change;
+  for (;; std::this_thread::sleep_for(retry_pause)) {
+    std::error_code failure;
+    fs::create_symlink(this_owner(), link, failure);
+    if (failure != std::errc::file_exists) return failure;
+    const std::pair seen(fs::read_symlink(link, failure), touched(link));
+    if (failure == std::errc::no_such_file_or_directory) continue;
+    if (failure) return failure;
+    if (std::exchange(last_seen, seen) != seen) last_change = Clock::now();
+    const Presence owner = presence_of(seen.first);
+    if (owner == Presence::gone ||
+        (owner == Presence::on_another_node && Clock::now() - last_change > longest_silence)) {
+      if ((failure = evict(link, seen.first))) return failure;
+    }
+  }
+}
+
+}  // namespace
+
+StoreLock::StoreLock(fs::path path) : path_(std::move(path)), failure_(acquire(path_)) {
+  if (failure_) return;
+  heartbeat_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    while (!std::condition_variable_any().wait_for(lock, stop, heartbeat_pause,
+                                                   [&] { return stop.stop_requested(); })) {
+      utimensat(AT_FDCWD, path_.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+    }
+  });
+}
+
+StoreLock::~StoreLock() {
+  heartbeat_ = {};
+  std::error_code ignored;
+  if (!failure_ && fs::read_symlink(path_, ignored) == this_owner()) fs::remove(path_, ignored);
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,28 @@
+// The traces in a run's folder.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "instrument/trace/reader.h"
+
+namespace perfcast::collector {
+
+// Every process's trace, by rank and then by name.
+std::vector<std::filesystem::path> trace_files(const std::filesystem::path& folder);
+
+// Those of the first few ranks. They are what a probe reads and the store keeps whole, so that
+// neither grows with the size of the job.
+std::vector<std::filesystem::path> sample_trace_files(const std::filesystem::path& folder);
+
+// A job's progress in time, as its sample of traces shows it.
+struct Timeline {
+  double launched = 0;  // seconds since 1970
+  std::vector<trace::Trace> traces;
+};
+
+// Leaves out a trace that cannot be read: the run's notes say so, and under a probe it is still being
+// written.
+void add_trace(Timeline& timeline, std::string_view bytes);
+
+}  // namespace perfcast::collector

@@ -1,0 +1,209 @@
+#include "forecast/observation.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace perfcast::forecast {
+namespace {
+
+using trace::Kind;
+using trace::Role;
+using trace::Sample;
+using trace::Series;
+using trace::Trace;
+
+// Three whole iterations, of which the first, with its cold caches, is not timed.
+constexpr double fewest_iterations = 4;
+// Several of the scheduler's time slices, so that one lost slice does not double the pace.
+constexpr double shortest_watch_seconds = 0.1;
+// The pace is that of the last seven eighths of the iterations seen.
+constexpr double window_ratio = 8;
+// A value that first comes later than this share of the run is not worth waiting for.
+constexpr double early_share = 0.1;
+
+// Two ticks of the main loop, each with a snapshot.
+struct Window {
+  Sample from;
+  Sample to;
+
+  double iterations() const { return to.value - from.value; }
+  double pace() const { return (to.seconds - from.seconds) / iterations(); }
+};
+
+const Series* find_ticking(const Trace& process, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      process.series, [&](const Series& s) { return !s.ticks.empty() && s.name == name; });
+  return found == process.series.end() ? nullptr : &*found;
+}
+
+std::optional<Window> find_window(const Trace& process, const Series& loop, bool ended) {
+  std::vector<Sample> ticks;
+  std::optional<Window> window;
+  for (const Sample& tick : loop.ticks) {
+    if (tick.value < 2 || !std::ranges::binary_search(process.snapshots, tick.seconds)) continue;
+    if (tick.value >= fewest_iterations && !ticks.empty()) {
+      const auto from = std::ranges::lower_bound(ticks.begin(), ticks.end() - 1, tick.value / window_ratio,
+                                                 {}, &Sample::value);
+      window = {*from, tick};
+      if (tick.seconds - loop.ticks.front().seconds >= shortest_watch_seconds) return window;
+    }
+    ticks.push_back(tick);
+  }
+  return ended ? window : std::nullopt;
+}
+
+bool is_count(const Series& series) {
+  return series.role == Role::none && (series.kind == Kind::loop || series.kind == Kind::branch ||
+                                       (series.kind == Kind::mpi && !series.name.ends_with(".seconds")));
+}
+
+bool is_value(const Series& series) { return series.kind == Kind::value && series.role != Role::cursor; }
+
+// Gathers inputs over the processes. The largest counts, as a job waits for its slowest rank.
+class Inputs {
+ public:
+  void add(const std::string& name, double value, bool settled = true) {
+    const auto [known, first] = values_.try_emplace(name, value);
+    if (!first) known->second = std::max(known->second, value);
+    if (!settled) unsettled_.insert(name);
+  }
+
+  void add_ranks(const Trace& process) {
+    if (process.ranks > 0) add(ranks_input, process.ranks);
+  }
+
+  Observation finish(double elapsed) const {
+    return {{{values_.begin(), values_.end()}, std::max(elapsed, 0.0)},
+            {unsettled_.begin(), unsettled_.end()}};
+  }
+
+ private:
+  std::map<std::string, double> values_;
+  std::set<std::string> unsettled_;
+};
+
+void add_values(const Trace& process, double seconds, Inputs& inputs) {
+  for (const Series& series : process.series) {
+    const auto value = is_value(series) ? series.at(seconds) : std::nullopt;
+    if (value) inputs.add(series.name, *value, series.changes.back().seconds <= seconds);
+  }
+}
+
+void add_counts(const Trace& process, const Window& window, Inputs& inputs) {
+  struct Count {
+    double before = 0;
+    double after = 0;
+    bool settled = true;
+  };
+  std::map<std::string_view, Count> counts;  // An inline function has a series in each file that uses it.
+  for (const Series& series : process.series) {
+    if (!is_count(series) || !series.at(window.to.seconds)) continue;
+    Count& count = counts[series.name];
+    count.before += series.at(window.from.seconds).value_or(0);
+    count.after += *series.at(window.to.seconds);
+    count.settled &= series.changes.back().seconds <= window.from.seconds;
+  }
+  for (const auto& [name, count] : counts) {
+    inputs.add(std::string(name), count.after, count.settled);
+    inputs.add(std::string(name).append(per_iteration), (count.after - count.before) / window.iterations());
+  }
+}
+
+std::string cursor_of(std::string bound) { return bound.replace(bound.rfind(".bound"), 6, ".cursor"); }
+
+// Follows the gap between a comparison's two sides, in a straight line, to the iteration that closes it.
+void add_bounds(const Trace& process, const Series& loop, const Window& window, Inputs& inputs) {
+  for (const Series& bound : process.series) {
+    if (bound.role != Role::bound || !bound.name.starts_with(loop.name + ".bound") ||
+        !bound.at(window.from.seconds))
+      continue;
+    double iterations = *bound.at(window.to.seconds);  // A loop over iterators has only its trip count.
+    const auto cursor = std::ranges::find(process.series, cursor_of(bound.name), &Series::name);
+    if (cursor != process.series.end() && cursor->at(window.from.seconds)) {
+      const auto gap = [&](const Sample& tick) {
+        return *bound.at(tick.seconds) - *cursor->at(tick.seconds);
+      };
+      const double closing = (gap(window.from) - gap(window.to)) / window.iterations();
+      if (closing == 0) continue;
+      iterations = window.to.value - 1 + gap(window.to) / closing;
+    }
+    if (iterations < 1) continue;
+    inputs.add(std::string(bound.name).append(as_iterations), iterations);
+    inputs.add(std::string(bound.name).append(as_seconds), iterations * window.pace());
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> features_behind(const std::string& input) {
+  if (input == pace_input || input == ranks_input) return {};
+  if (input.ends_with(per_iteration)) return {input.substr(0, input.size() - per_iteration.size())};
+  for (const std::string_view suffix : {as_iterations, as_seconds}) {
+    if (!input.ends_with(suffix)) continue;
+    const std::string bound = input.substr(0, input.size() - suffix.size());
+    return {bound, cursor_of(bound)};
+  }
+  return {input};
+}
+
+double ready_at(const Trace& process) {
+  for (const Series& series : process.series) {
+    if (series.name.starts_with("MPI_Init") && series.name.ends_with(".seconds"))
+      return series.changes.back().seconds;
+  }
+  return 0;
+}
+
+std::optional<Observation> observe_loop(const collector::Timeline& timeline, const std::string& main_loop,
+                                        bool ended) {
+  Inputs inputs;
+  std::optional<double> loop_start;  // both since 1970
+  double seen = 0;
+  std::vector<const Trace*> others;
+  for (const Trace& process : timeline.traces) {
+    const Series* loop = find_ticking(process, main_loop);
+    if (!loop) {
+      others.push_back(&process);
+      continue;
+    }
+    const auto window = find_window(process, *loop, ended || process.ended);
+    if (!window && !ended && !process.ended) return std::nullopt;
+    if (!window) continue;
+    inputs.add_ranks(process);
+    inputs.add(pace_input, window->pace());
+    add_values(process, window->to.seconds, inputs);
+    add_counts(process, *window, inputs);
+    add_bounds(process, *loop, *window, inputs);
+    // Other nodes' clocks may be off, so the first rank's is the one to trust.
+    if (!loop_start) loop_start = process.started + loop->ticks.front().seconds;
+    seen = std::max(seen, process.started + window->to.seconds);
+  }
+  if (!loop_start) return std::nullopt;
+  for (const Trace* process : others) add_values(*process, seen - process->started, inputs);
+  return inputs.finish(*loop_start - timeline.launched);
+}
+
+std::optional<Observation> observe_values(const collector::Timeline& timeline) {
+  Inputs inputs;
+  std::optional<double> ready;
+  for (const Trace& process : timeline.traces) {
+    if (process.sources.empty() || process.snapshots.empty()) continue;
+    const double start = ready_at(process);
+    const double early = start + early_share * (process.snapshots.back() - start);
+    inputs.add_ranks(process);
+    if (!ready) ready = process.started + start;
+    for (const Series& series : process.series) {
+      if (!is_value(series)) continue;
+      // It was set at some time after the snapshot before the one that shows it.
+      const auto shown = std::ranges::lower_bound(process.snapshots, series.changes.front().seconds);
+      const double unset_until = shown == process.snapshots.begin() ? 0 : *std::prev(shown);
+      inputs.add(series.name, series.changes.back().value,
+                 series.changes.size() == 1 && unset_until <= early);
+    }
+  }
+  if (!ready) return std::nullopt;
+  return inputs.finish(*ready - timeline.launched);
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,42 @@
+// What a probe sees of a job. Training replays stored traces through the same functions, so a model
+// learns only from what a probe could have seen.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/traces.h"
+#include "models/regression.h"
+
+namespace perfcast::forecast {
+
+// An input is named after its feature, with one of these where it is derived from it.
+inline constexpr std::string_view per_iteration =
+    " per iteration";  // a count, over the main loop's iterations
+inline constexpr std::string_view as_iterations =
+    " as iterations";                                          // a bound: the iterations until it is met
+inline constexpr std::string_view as_seconds = " as seconds";  // a bound: those iterations at the pace
+inline constexpr const char* pace_input = "pace";              // seconds for one iteration of the main loop
+inline constexpr const char* ranks_input = "ranks";
+
+// The features from which an input is worked out.
+std::vector<std::string> features_behind(const std::string& input);
+
+struct Observation {
+  models::Question question;
+  // For training only: the inputs that changed after they were seen, or came too late for a probe.
+  std::vector<std::string> unsettled;
+};
+
+// The job once its main loop has shown its pace; none before that. A job that has `ended` gives what it has.
+std::optional<Observation> observe_loop(const collector::Timeline& timeline, const std::string& main_loop,
+                                        bool ended);
+
+// The values that the job has set so far, for a program without a main loop; none before its first snapshot.
+std::optional<Observation> observe_values(const collector::Timeline& timeline);
+
+// When the process had started MPI, or 0, in the trace's own time.
+double ready_at(const trace::Trace& process);
+
+}  // namespace perfcast::forecast

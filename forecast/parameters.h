@@ -1,0 +1,25 @@
+// Predictions from what the user says of a run.
+#pragma once
+
+#include <vector>
+
+#include "base/error.h"
+#include "base/table.h"
+#include "collector/run.h"
+#include "models/model.h"
+
+namespace perfcast::forecast {
+
+// An empty value is absent.
+models::Inputs inputs_from(const collector::Params& params);
+
+// Throws BadInput for a parameter that the model does not know, or needs and is not given.
+models::Prediction predict_from_parameters(const models::Model& model, const collector::Params& params,
+                                           double confidence);
+
+// One for each row. `fixed` holds for every row, and columns that are no parameters are passed over.
+std::vector<models::Prediction> predict_from_table(const models::Model& model, const base::Table& table,
+                                                   const collector::Params& fixed, double confidence,
+                                                   const base::Warn& warn);
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,203 @@
+#include "forecast/probe_training.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+
+#include "forecast/main_loop.h"
+#include "forecast/observation.h"
+
+namespace perfcast::forecast {
+namespace {
+
+using collector::Status;
+
+// A feature may change after it was seen, or come late, in this share of the runs and still count as settled.
+constexpr double unsettled_share = 0.1;
+// The main loop must show its pace in this share of the runs.
+constexpr double observable_share = 0.7;
+
+struct Recorded {
+  const collector::Run* run;
+  const collector::Timeline* timeline;
+  Observation observation;
+};
+
+size_t successful(const std::vector<Recorded>& runs) {
+  return std::ranges::count(runs, Status::ok, [](const Recorded& recorded) { return recorded.run->status; });
+}
+
+// Long runs have more say, as they are more like those that will be probed.
+std::string vote_for_main_loop(const std::vector<Recorded>& runs) {
+  std::map<std::string, double> votes;
+  for (const Recorded& recorded : runs) votes[find_main_loop(*recorded.timeline)] += *recorded.run->seconds;
+  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+}
+
+std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::string& main_loop) {
+  std::vector<Recorded> observed;
+  for (const auto& [run, timeline, unused] : runs) {
+    auto observation =
+        main_loop.empty() ? observe_values(*timeline) : observe_loop(*timeline, main_loop, true);
+    if (observation && observation->question.elapsed < *run->seconds)
+      observed.push_back({run, timeline, std::move(*observation)});
+  }
+  return observed;
+}
+
+// This looks at when features change and never at how long runs took, so it need not be repeated in each
+// fold.
+void drop_unsettled(std::vector<Recorded>& runs) {
+  std::map<std::string, double> unsettled;
+  for (const Recorded& recorded : runs) {
+    for (const std::string& name : recorded.observation.unsettled) ++unsettled[name];
+  }
+  std::map<std::string_view, double> present;
+  for (const Recorded& recorded : runs) {
+    for (const auto& [name, value] : recorded.observation.question.inputs) ++present[name];
+  }
+  std::erase_if(unsettled,
+                [&](const auto& seen) { return seen.second <= unsettled_share * present[seen.first]; });
+  for (Recorded& recorded : runs) {
+    std::erase_if(recorded.observation.question.inputs,
+                  [&](const auto& input) { return unsettled.contains(input.first); });
+  }
+}
+
+struct Origin {
+  std::string place;
+  // Which of several inputs that move together is kept: values before counts, as they cost nothing
+  // in a lean build and mean more to a reader, then the one seen first.
+  std::tuple<bool, bool, double, unsigned> order;
+};
+
+std::map<std::string, Origin> find_origins(const std::vector<Recorded>& runs) {
+  std::map<std::string, Origin> origins;
+  for (const Recorded& recorded : runs) {
+    for (const trace::Trace& process : recorded.timeline->traces) {
+      for (const trace::Series& series : process.series) {
+        if (origins.contains(series.name)) continue;
+        origins[series.name] = {
+            series.file.empty() ? "" : fmt::format("{}:{}", source_name(series.file), series.line),
+            {series.kind != trace::Kind::value, series.role != trace::Role::none,
+             series.changes.front().seconds, series.line}};
+      }
+    }
+  }
+  return origins;
+}
+
+models::FitOptions fit_options(const std::vector<Recorded>& runs,
+                               const std::map<std::string, Origin>& origins, uint64_t seed) {
+  std::map<std::string, decltype(Origin::order)> orders;
+  for (const Recorded& recorded : runs) {
+    for (const auto& [name, value] : recorded.observation.question.inputs) {
+      if (orders.contains(name)) continue;
+      const auto features = features_behind(name);
+      orders[name] = features.empty() ? decltype(Origin::order){} : origins.at(features.front()).order;
+    }
+  }
+  models::FitOptions options{.seed = seed, .select = true};
+  for (const auto& [name, order] : orders) {
+    options.preferred.push_back(name);
+    if (name.ends_with(as_seconds)) options.estimates.push_back(name);
+  }
+  std::ranges::stable_sort(options.preferred, {}, [&](const std::string& name) { return orders.at(name); });
+  return options;
+}
+
+// One command may read another input file each time, so repeats must also have done about the same work.
+std::string repeat_key(const Recorded& recorded) {
+  double iterations = 0;
+  for (const trace::Trace& process : recorded.timeline->traces) {
+    for (const trace::Series& series : process.series) {
+      if (series.kind == trace::Kind::loop) iterations += series.changes.back().value;
+    }
+  }
+  return fmt::format("{:.1e} {}", iterations, fmt::join(recorded.run->command, " "));
+}
+
+std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recorded>& runs,
+                                                         const base::Warn& warn) {
+  std::map<std::string, std::set<uint64_t>> by_name;
+  std::map<std::string, uint64_t> by_path;
+  std::string changed;
+  for (const Recorded& recorded : runs) {
+    for (const trace::Trace& process : recorded.timeline->traces) {
+      for (const auto& [path, fingerprint] : process.sources) {
+        by_name[source_name(path)].insert(fingerprint);
+        if (by_path.try_emplace(path, fingerprint).first->second != fingerprint) changed = source_name(path);
+      }
+    }
+  }
+  if (!changed.empty()) {
+    warn(
+        fmt::format("the runs come from different builds ({} changed); if the speed did too, record the new "
+                    "one under another --app",
+                    changed));
+  }
+  return by_name;
+}
+
+}  // namespace
+
+std::string source_name(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
+                                                  const base::Warn& warn) {
+  std::vector<Recorded> instrumented;
+  for (size_t i = 0; i < runs.runs.size(); ++i) {
+    const auto has_sources = [](const trace::Trace& process) { return !process.sources.empty(); };
+    if (std::ranges::any_of(runs.timelines[i].traces, has_sources))
+      instrumented.push_back({&runs.runs[i], &runs.timelines[i]});
+  }
+  if (instrumented.empty()) return std::nullopt;
+
+  std::string main_loop = vote_for_main_loop(instrumented);
+  std::vector<Recorded> observed = observe_all(instrumented, main_loop);
+  const double enough = std::max<double>(models::minimum_examples,
+                                         observable_share * static_cast<double>(successful(instrumented)));
+  if (!main_loop.empty() && static_cast<double>(successful(observed)) < enough) {
+    main_loop.clear();
+    observed = observe_all(instrumented, main_loop);
+  }
+  if (successful(observed) < models::minimum_examples) {
+    warn(fmt::format("only {} successful runs are instrumented, and a probe needs {}", successful(observed),
+                     models::minimum_examples));
+    return std::nullopt;
+  }
+  if (observed.size() < instrumented.size()) {
+    warn(fmt::format("{} runs were too short to show their pace, and the probe's model leaves them out",
+                     instrumented.size() - observed.size()));
+  }
+
+  drop_unsettled(observed);
+  const auto origins = find_origins(observed);
+  const models::FitOptions options = fit_options(observed, origins, seed);
+  std::vector<models::Example> examples;
+  examples.reserve(observed.size());
+  for (Recorded& recorded : observed) {
+    examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
+                        recorded.run->status == Status::timeout, repeat_key(recorded)});
+  }
+  models::ProbeModel model{
+      models::Regression::fit(examples, options), main_loop, {}, gather_sources(observed, warn)};
+
+  const auto keep = [&](const std::string& feature) {
+    if (const auto origin = origins.find(feature); origin != origins.end())
+      model.features[feature] = origin->second.place;
+  };
+  keep(main_loop);
+  for (const models::Driver& driver : model.regression.drivers()) {
+    for (const std::string& feature : features_behind(driver.input)) {
+      keep(feature);
+      if (const size_t part = feature.rfind(".bound"); part != std::string::npos)
+        keep(feature.substr(0, part));
+    }
+  }
+  return model;
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,17 @@
+// Trains the part of a model that predicts from a probe.
+#pragma once
+
+#include <optional>
+
+#include "forecast/training.h"
+
+namespace perfcast::forecast {
+
+// None when too few runs were instrumented.
+std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
+                                                  const base::Warn& warn);
+
+// A source file's fingerprint goes by its name alone, as a lean build is often made in another folder.
+std::string source_name(const std::string& path);
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,98 @@
+// The file is a line, "perfcast model VERSION CHECKSUM", then one CBOR document.
+#include "models/model.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace perfcast::models {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view magic = "perfcast model ";
+constexpr int model_version = 1;
+constexpr uintmax_t largest_file = uintmax_t{256} << 20;
+
+// 64-bit FNV-1a. A changed digit in a coefficient would otherwise give a wrong time that looks right.
+uint64_t checksum(std::string_view bytes) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
+  return hash;
+}
+
+json encode(const Model& model) {
+  json all = {{"app", model.app}, {"machine", model.machine}};
+  if (const auto& part = model.by_parameters) {
+    json parameters = json::object();
+    for (const auto& [name, value] : part->parameters) {
+      parameters[name] = value ? std::visit([](const auto& fixed) { return json(fixed); }, *value) : json();
+    }
+    all["by_parameters"] = {{"regression", part->regression.to_json()}, {"parameters", parameters}};
+  }
+  if (const auto& part = model.by_probe) {
+    all["by_probe"] = {{"regression", part->regression.to_json()},
+                       {"main_loop", part->main_loop},
+                       {"features", part->features},
+                       {"sources", part->sources}};
+  }
+  return all;
+}
+
+Model decode(const json& all) {
+  Model model{all.at("app"), all.at("machine")};
+  if (const auto part = all.find("by_parameters"); part != all.end()) {
+    model.by_parameters = {Regression::from_json(part->at("regression"))};
+    for (const auto& [name, value] : part->at("parameters").items()) {
+      auto& fixed = model.by_parameters->parameters[name];
+      if (value.is_number()) fixed = value.get<double>();
+      if (value.is_string()) fixed = value.get<std::string>();
+    }
+  }
+  if (const auto part = all.find("by_probe"); part != all.end()) {
+    model.by_probe = {Regression::from_json(part->at("regression")), part->at("main_loop"),
+                      part->at("features"), part->at("sources")};
+  }
+  return model;
+}
+
+}  // namespace
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  std::string body;
+  json::to_cbor(encode(model), body);
+  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, model_version, checksum(body)) + body);
+}
+
+Model load_model(const std::filesystem::path& path) {
+  const auto refuse = [&](const std::string& why,
+                          const char* fix = "make one with: perfcast train APP --out FILE") {
+    return base::BadInput(path.string() + " " + why, fix);
+  };
+  std::error_code unknown;
+  if (const auto size = std::filesystem::file_size(path, unknown); !unknown && size > largest_file)
+    throw refuse("is not a model");
+  const std::string bytes = base::read_file(path);
+  const size_t line_end = bytes.find('\n');
+  if (!bytes.starts_with(magic) || line_end == std::string::npos) throw refuse("is not a model");
+  int version = 0;
+  uint64_t expected = 0;
+  std::istringstream(bytes.substr(magic.size(), line_end - magic.size())) >> version >> std::hex >> expected;
+  if (version > model_version) {
+    throw refuse(fmt::format("has model format {}, and this Perfcast reads up to {}", version, model_version),
+                 "use a newer Perfcast");
+  }
+  const std::string_view body = std::string_view(bytes).substr(line_end + 1);
+  if (checksum(body) != expected) throw refuse("is damaged");
+  try {
+    return decode(json::from_cbor(body));
+  } catch (const json::exception&) {
+    throw refuse("is damaged");
+  }
+}
+
+}  // namespace perfcast::models

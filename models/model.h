@@ -1,0 +1,46 @@
+// A model: all that Perfcast has learnt about one app on one machine, and the file that holds it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "models/regression.h"
+
+namespace perfcast::models {
+
+// Predicts from what the user says of a run.
+struct ParameterModel {
+  Regression regression;
+  // Every parameter of the runs, with its value where it was always the same.
+  std::map<std::string, std::optional<Value>> parameters;
+};
+
+// Predicts from a run's first moments.
+struct ProbeModel {
+  Regression regression;
+  std::string main_loop;  // empty where no loop spans the run, so that a probe waits only for values
+  // The features that a lean build must keep, each with its place, "heat.c:42", where it has one.
+  std::map<std::string, std::string> features;
+  // The fingerprints that each source file had in the training runs, by its name without the folder.
+  std::map<std::string, std::set<uint64_t>> sources;
+};
+
+// It has at least one of its two parts.
+struct Model {
+  std::string app;
+  std::string machine;
+  std::optional<ParameterModel> by_parameters;
+  std::optional<ProbeModel> by_probe;
+};
+
+// Throws Error.
+void save_model(const Model& model, const std::filesystem::path& path);
+
+// Throws BadInput for a file that is no model, is damaged or has a newer format.
+Model load_model(const std::filesystem::path& path);
+
+}  // namespace perfcast::models
