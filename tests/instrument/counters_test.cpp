@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/sandbox.h"
+
+namespace perfcast::tests {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::Ge;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Key;
+using testing::Le;
+using testing::Not;
+using testing::Pair;
+
+// Of busy_threads.c. A thread more or less is outside these ranges.
+const auto all_page_faults = AllOf(Ge(6000), Le(7500));
+const auto all_nanoseconds = Ge(0.28e9);
+
+class Counters : public testing::Test {
+ protected:
+  Counters() {
+    box.output(
+        "cp -r \"$SOURCE\"/tests/instrument/mpi_programs/* . && cc -shared -fPIC stub/mpi.c -o stub.so");
+  }
+
+  void SetUp() override {
+    if (box.run("papi_command_line perf::PAGE-FAULTS | grep 'Successfully added'").status != 0) {
+      GTEST_SKIP() << "this machine gives PAPI no perf events";
+    }
+  }
+
+  // The serial stub's MPI_Init starts the recording.
+  void build(const std::string& arguments) const {
+    box.output("cc -pthread -Istub -o job " + arguments + " ./stub.so");
+  }
+
+  // Returns the variables with which a job finds the real PAPI, renamed, behind pretend_counters.c.
+  std::string pretend_hardware() const {
+    box.output(R"sh(real=$(cc -print-file-name=libpapi.so)
+      name=$(objdump -p "$real" | awk '/SONAME/ { print $2 }')
+      LC_ALL=C sed 's/libpapi\.so\./libreal.so./g' "$real" > ${name/papi/real}
+      cc -shared -fPIC pretend_counters.c -o pretend.so
+      cc -shared -fPIC pretend_counters.c -Wl,--no-as-needed ./${name/papi/real} -o $name
+      ln -s $name papi.so)sh");
+    return "LD_LIBRARY_PATH=$PWD LD_PRELOAD=$PWD/pretend.so ";
+  }
+
+  std::map<std::string, double> counters() const {
+    std::map<std::string, double> found;
+    const nlohmann::json run = box.json("perfcast show --json");
+    for (const nlohmann::json& feature : run.at("features")) {
+      if (feature.at("kind") == "counter") found[feature.at("name")] = feature.at("sum");
+    }
+    return found;
+  }
+
+  std::string notes() const { return box.json("perfcast show --json").at("notes").dump(); }
+
+  Sandbox box;
+};
+
+TEST_F(Counters, TheDefaultSetCoversEveryThreadAndLeavesNoNotes) {
+  build("busy_threads.c");
+  box.output("perfcast run -- ./job");
+  EXPECT_THAT(counters(), AllOf(Contains(Pair("perf::PAGE-FAULTS", all_page_faults)),
+                                Contains(Pair("perf::TASK-CLOCK", all_nanoseconds))));
+  EXPECT_THAT(notes(), Not(HasSubstr("not counted")));
+}
+
+TEST_F(Counters, AnUnknownNameCostsOnlyItself) {
+  build("busy_threads.c");
+  box.output("perfcast run --counters NONSENSE,perf::PAGE-FAULTS,perf::PAGE-FAULTS -- ./job");
+  EXPECT_THAT(counters(), ElementsAre(Pair("perf::PAGE-FAULTS", all_page_faults)));
+  EXPECT_THAT(notes(), HasSubstr("NONSENSE not counted"));
+}
+
+TEST_F(Counters, NoneMeansNone) {
+  build("allreduce.c");
+  box.output("perfcast run --counters none -- ./job");
+  EXPECT_THAT(counters(), IsEmpty());
+  EXPECT_THAT(notes(), Not(HasSubstr("not counted")));
+}
+
+TEST_F(Counters, HardwareEventsCoverEveryThreadAndOneThatFailsLateIsAbsent) {
+  build("busy_threads.c");
+  box.output(pretend_hardware() +
+             "perfcast run --counters perf::CYCLES,perf::CACHE-MISSES,perf::INSTRUCTIONS -- ./job");
+  EXPECT_THAT(counters(), ElementsAre(Pair("perf::CYCLES", all_nanoseconds),
+                                      Pair("perf::INSTRUCTIONS", all_page_faults)));
+  EXPECT_THAT(notes(), HasSubstr("perf::CACHE-MISSES not counted"));
+}
+
+TEST_F(Counters, AJobThatLinksPapiIsLeftAlone) {
+  build("allreduce.c -Wl,--no-as-needed -lpapi");
+  box.output("perfcast run --counters perf::PAGE-FAULTS -- ./job");
+  EXPECT_THAT(counters(), IsEmpty());
+  EXPECT_THAT(notes(), HasSubstr("the job uses PAPI"));
+}
+
+TEST_F(Counters, AJobThatLoadsPapiLaterGetsItsOwn) {
+  build("own_papi.c");
+  EXPECT_EQ(box.output(pretend_hardware() + "perfcast run --counters perf::CYCLES -- ./job ./papi.so"),
+            "fresh 1, start 0, stop 0, variable 0\n");
+  EXPECT_THAT(counters(), ElementsAre(Key("perf::CYCLES")));
+}
+
+TEST_F(Counters, AJobsFileIsNotReadInPlaceOfAClosedCounter) {
+  build("closes_descriptors.c");
+  EXPECT_EQ(box.output("perfcast run -- ./job"), "0\n");
+}
+
+}  // namespace
+}  // namespace perfcast::tests
