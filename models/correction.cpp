@@ -8,10 +8,8 @@
 namespace perfcast::models {
 namespace {
 
-// Rounds grow with the data, up to what a prediction can load in a few milliseconds.
-constexpr size_t least_rounds = 40;
-constexpr size_t most_rounds = 200;
-constexpr size_t runs_per_round = 2;
+// So many trees load in a few milliseconds, which every prediction pays.
+constexpr int rounds = 40;
 // Beyond this, more runs refine so few trees too little to be worth the wait.
 constexpr size_t most_runs = 30000;
 
@@ -20,10 +18,10 @@ constexpr int weight_steps = 10;
 constexpr double least_evidence = 1;
 
 Boosting boosting_for(size_t runs, uint64_t seed) {
-  return {.rounds = static_cast<int>(std::clamp(runs / runs_per_round, least_rounds, most_rounds)),
+  return {.rounds = rounds,
           .parameters = {{"tree_method", runs > 5000 ? "hist" : "exact"},  // whichever is faster
                          {"base_score", "0"},
-                         {"eta", "0.1"},
+                         {"eta", runs > 500 ? "0.3" : "0.1"},  // more runs bear faster learning
                          {"max_depth", "6"},
                          {"min_child_weight", "3"},  // no leaf for a single slow run
                          {"subsample", "0.8"},

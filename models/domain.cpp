@@ -47,8 +47,8 @@ Domain summarise(std::string_view input, const Seen& seen, size_t examples) {
     domain.knee = find_knee(seen.numbers, domain.min);
   }
   for (const auto& [word, count] : seen.words) domain.words.emplace_back(word);
-  std::ranges::stable_sort(domain.words, std::greater{},
-                           [&](const std::string& word) { return seen.words.at(word); });
+  std::ranges::sort(domain.words, std::greater{},
+                    [&](const std::string& word) { return seen.words.at(word); });
   return domain;
 }
 

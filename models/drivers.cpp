@@ -75,7 +75,7 @@ std::vector<Driver> find_drivers(std::vector<Row> rows, const Encoding& encoding
     total += effect.squares;
   }
   for (Driver& driver : drivers) driver.share = total > 0 ? driver.share / total : 0;
-  std::ranges::stable_sort(drivers, std::greater{}, &Driver::share);
+  std::ranges::sort(drivers, std::greater{}, &Driver::share);
   return drivers;
 }
 

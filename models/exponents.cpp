@@ -67,7 +67,7 @@ Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& pla
         guesses.push_back(assuming(guesses[index], place, whole));
       }
     }
-    std::ranges::stable_sort(guesses, std::greater{}, &Guess::odds);
+    std::ranges::sort(guesses, std::greater{}, &Guess::odds);
     guesses.resize(std::min(guesses.size(), most_guesses));
   }
   return average(guesses);

@@ -59,7 +59,7 @@ std::vector<size_t> assign_folds(const std::vector<Example>& examples, uint64_t 
   const size_t count = std::min<size_t>(examples.size() <= few_runs ? folds_of_few : folds_of_many,
                                         std::ranges::count_if(groups, has_finished));
   std::vector<size_t> order = shuffled_indices(groups.size(), seed);
-  std::ranges::stable_partition(order, [&](size_t group) { return has_finished(groups[group]); });
+  std::ranges::partition(order, [&](size_t group) { return has_finished(groups[group]); });
   std::vector<size_t> folds(examples.size());
   for (size_t place = 0; place < order.size(); ++place) {
     for (const size_t index : groups[order[place]]) folds[index] = place % count;

@@ -153,7 +153,7 @@ class LineSearch {
           if (visited.insert(longer.places).second) next.push_back(std::move(longer));
         }
       }
-      std::ranges::stable_sort(next, {}, &Path::score);
+      std::ranges::sort(next, {}, &Path::score);
       next.resize(std::min(next.size(), beam_width));
       for (const Path& path : next) {
         if (Path shorter = pruned(path); shorter.score < best.score) {

@@ -55,7 +55,7 @@ class Selection {
     for (const size_t column : candidates_.estimates) {
       estimates.push_back(solved({intercept_term(), fixed_term(column, 1)}, {}));
     }
-    std::ranges::stable_sort(estimates, {}, &Proposal::score);
+    std::ranges::sort(estimates, {}, &Proposal::score);
     estimates.resize(std::min(estimates.size(), most_estimates));
 
     const Proposal powers = with_lines(solved({intercept_term()}, {}));

@@ -206,6 +206,7 @@ double Surface::value(RowView row) const {
 
 Surface fit_surface(const Sample& errors, const Encoding& encoding, bool is_bent) {
   std::vector<Factor> axes;
+  axes.reserve(encoding.columns.size());
   for (size_t column = 0; column < encoding.columns.size(); ++column)
     axes.push_back(bounded_factor(column, encoding));
   if (axes.empty()) return {};
