@@ -1,4 +1,10 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(bench_plain_trees STATIC plain_trees.cpp)
+target_link_libraries(bench_plain_trees PUBLIC perfcast_models)
+
 add_executable(bench_tables tables.cpp)
-target_link_libraries(bench_tables PRIVATE perfcast_models)
+target_link_libraries(bench_tables PRIVATE bench_plain_trees)
+
+add_executable(bench_replay replay.cpp)
+target_link_libraries(bench_replay PRIVATE bench_plain_trees perfcast_forecast)

@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/table.h"
+#include "bench/plain_trees.h"
 #include "models/folds.h"
 #include "models/regression.h"
-#include "models/trees.h"
 
 namespace {
 
@@ -40,42 +40,9 @@ std::vector<Example> read_examples(const std::string& path) {
   return examples;
 }
 
-// Numbers as they are, and a code for each word.
-std::vector<models::Row> plain_rows(const std::vector<Example>& examples,
-                                    std::map<std::string, double>& codes) {
-  std::vector<models::Row> rows;
-  for (const Example& example : examples) {
-    models::Row& row = rows.emplace_back();
-    for (const auto& [input, value] : example.question.inputs) {
-      const auto* word = std::get_if<std::string>(&value);
-      row.push_back(word != nullptr ? codes.emplace(*word, codes.size()).first->second
-                                    : std::get<double>(value));
-    }
-  }
-  return rows;
-}
-
-// XGBoost's default parameters, and the 100 rounds of its scikit-learn interface.
-models::Boosting default_boosting() { return {.rounds = 100}; }
-
 // Slower learning on subsamples, the usual remedy where the defaults overfit.
 models::Boosting tuned_boosting() {
   return {.rounds = 300, .parameters = {{"eta", "0.1"}, {"max_depth", "5"}, {"subsample", "0.8"}}};
-}
-
-// The sum of the relative errors of trees fitted to log time.
-double plain_errors(const std::vector<Example>& fitted, const std::vector<Example>& tested,
-                    const models::Boosting& boosting) {
-  std::vector<double> targets;
-  targets.reserve(fitted.size());
-  for (const Example& example : fitted) targets.push_back(std::log(example.seconds));
-  std::map<std::string, double> codes;
-  const models::Trees trees = models::Trees::fit(plain_rows(fitted, codes), targets, boosting);
-  const std::vector<double> logs = trees.predict(plain_rows(tested, codes));
-  double sum = 0;
-  for (size_t index = 0; index < tested.size(); ++index)
-    sum += std::abs(std::exp(logs[index]) / tested[index].seconds - 1);
-  return sum;
 }
 
 struct Totals {
@@ -101,8 +68,8 @@ void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, T
     }
   }
   const auto predictions = models::Regression::fit(fitted, {.seed = seed}).predict(questions, confidence);
-  totals.default_error += plain_errors(fitted, tested, default_boosting());
-  totals.tuned_error += plain_errors(fitted, tested, tuned_boosting());
+  totals.default_error += bench::plain_errors(fitted, tested, bench::default_boosting());
+  totals.tuned_error += bench::plain_errors(fitted, tested, tuned_boosting());
   for (size_t index = 0; index < tested.size(); ++index) {
     const double seconds = tested[index].seconds;
     const models::Prediction& prediction = predictions[index];

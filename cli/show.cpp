@@ -56,7 +56,7 @@ Rows time_rows(const Profile& profile) {
   std::ranges::stable_sort(calls, std::greater(), [](const auto& call) { return call.second.seconds; });
   for (const auto& [name, call] : calls) {
     const Feature* seconds = find(profile, name + ".seconds");
-    if (seconds) add(name, *seconds, count_text(call.calls), call.bytes > 0 ? bytes_text(call.bytes) : "");
+    if (seconds) add(name, *seconds, count_text(call.calls), call.bytes > 0 ? bytes_text(*call.bytes) : "");
   }
   return rows;
 }
@@ -144,8 +144,9 @@ nlohmann::json json_of(const collector::Run& run, const Profile& profile) {
   }
   all["mpi"] = nlohmann::json::object();
   for (const auto& [name, call] : collector::mpi_calls(profile)) {
-    all["mpi"][name] = {
-        {"calls", json_number(call.calls)}, {"bytes", json_number(call.bytes)}, {"seconds", call.seconds}};
+    all["mpi"][name] = {{"calls", json_number(call.calls)},
+                        {"bytes", call.bytes ? json_number(*call.bytes) : nlohmann::json()},
+                        {"seconds", call.seconds}};
   }
   return all;
 }

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "base/files.h"
+#include "instrument/trace/environment.h"
 
 namespace perfcast::collector {
 namespace {
@@ -83,6 +84,12 @@ std::string rank_script(const fs::path& folder, const std::vector<std::string>& 
         fmt::format("[[ ${0} == {1}* ]] || export {0}={1}\"${{{0}:+:${0}}}\"; ", name, shell_word(head));
   }
   for (const auto& [name, value] : settings) script += fmt::format("export {}={}; ", name, shell_word(value));
+  // A rank may run unrecorded, but not with the user's files unprotected.
+  if (settings.contains(trace::overlay_variable)) {
+    script +=
+        "else echo \"$HOSTNAME cannot see the store or Perfcast's libraries, which a probe needs\" >&2; exit "
+        "1; ";
+  }
   return script + "fi; " + std::string(start_rank);
 }
 

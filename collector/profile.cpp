@@ -145,9 +145,9 @@ std::map<std::string, MpiCall> mpi_calls(const Profile& profile) {
   for (const Feature& feature : profile.features) {
     if (feature.kind != Kind::mpi) continue;
     MpiCall& call = calls[feature.name.substr(0, feature.name.rfind('.'))];
-    (feature.name.ends_with(".calls")   ? call.calls
-     : feature.name.ends_with(".bytes") ? call.bytes
-                                        : call.seconds) = feature.sum;
+    if (feature.name.ends_with(".calls")) call.calls = feature.sum;
+    if (feature.name.ends_with(".bytes")) call.bytes = feature.sum;
+    if (feature.name.ends_with(".seconds")) call.seconds = feature.sum;
   }
   return calls;
 }

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
 
 struct MpiCall {
   double calls = 0;
-  double bytes = 0;
+  std::optional<double> bytes;  // absent with an MPI whose types Perfcast cannot read
   double seconds = 0;
 };
 

@@ -134,27 +134,6 @@ void add_bounds(const Trace& process, const Series& loop, const Window& window, 
   }
 }
 
-}  // namespace
-
-std::vector<std::string> features_behind(const std::string& input) {
-  if (input == pace_input || input == ranks_input) return {};
-  if (input.ends_with(per_iteration)) return {input.substr(0, input.size() - per_iteration.size())};
-  for (const std::string_view suffix : {as_iterations, as_seconds}) {
-    if (!input.ends_with(suffix)) continue;
-    const std::string bound = input.substr(0, input.size() - suffix.size());
-    return {bound, cursor_of(bound)};
-  }
-  return {input};
-}
-
-double ready_at(const Trace& process) {
-  for (const Series& series : process.series) {
-    if (series.name.starts_with("MPI_Init") && series.name.ends_with(".seconds"))
-      return series.changes.back().seconds;
-  }
-  return 0;
-}
-
 std::optional<Observation> observe_loop(const collector::Timeline& timeline, const std::string& main_loop,
                                         bool ended) {
   Inputs inputs;
@@ -204,6 +183,32 @@ std::optional<Observation> observe_values(const collector::Timeline& timeline) {
   }
   if (!ready) return std::nullopt;
   return inputs.finish(*ready - timeline.launched);
+}
+
+}  // namespace
+
+std::vector<std::string> features_behind(const std::string& input) {
+  if (input == pace_input || input == ranks_input) return {};
+  if (input.ends_with(per_iteration)) return {input.substr(0, input.size() - per_iteration.size())};
+  for (const std::string_view suffix : {as_iterations, as_seconds}) {
+    if (!input.ends_with(suffix)) continue;
+    const std::string bound = input.substr(0, input.size() - suffix.size());
+    return {bound, cursor_of(bound)};
+  }
+  return {input};
+}
+
+double ready_at(const Trace& process) {
+  for (const Series& series : process.series) {
+    if (series.name.starts_with("MPI_Init") && series.name.ends_with(".seconds"))
+      return series.changes.back().seconds;
+  }
+  return 0;
+}
+
+std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_loop,
+                                   bool ended) {
+  return main_loop.empty() ? observe_values(timeline) : observe_loop(timeline, main_loop, ended);
 }
 
 }  // namespace perfcast::forecast

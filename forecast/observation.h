@@ -29,12 +29,10 @@ struct Observation {
   std::vector<std::string> unsettled;
 };
 
-// The job once its main loop has shown its pace; none before that. A job that has `ended` gives what it has.
-std::optional<Observation> observe_loop(const collector::Timeline& timeline, const std::string& main_loop,
-                                        bool ended);
-
-// The values that the job has set so far, for a program without a main loop; none before its first snapshot.
-std::optional<Observation> observe_values(const collector::Timeline& timeline);
+// The job once its main loop has shown its pace, and none before that; a job that has `ended` gives what
+// it has. Where `main_loop` is empty, the values that the job has set so far.
+std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_loop,
+                                   bool ended);
 
 // When the process had started MPI, or 0, in the trace's own time.
 double ready_at(const trace::Trace& process);

@@ -52,7 +52,7 @@ class Watcher {
   // Returns whether the model has all that it needs.
   bool look(const Timeline& timeline, double elapsed, bool ended) {
     const bool by_loop = !model_.main_loop.empty();
-    observation_ = by_loop ? observe_loop(timeline, model_.main_loop, ended) : observe_values(timeline);
+    observation_ = observe(timeline, model_.main_loop, ended);
     missing_ = observation_ ? required_ : std::vector{by_loop ? model_.main_loop : "its first snapshot"};
     if (observation_)
       std::erase_if(missing_, [&](const std::string& name) { return question().inputs.contains(name); });

@@ -39,8 +39,7 @@ std::string vote_for_main_loop(const std::vector<Recorded>& runs) {
 std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::string& main_loop) {
   std::vector<Recorded> observed;
   for (const auto& [run, timeline, unused] : runs) {
-    auto observation =
-        main_loop.empty() ? observe_values(*timeline) : observe_loop(*timeline, main_loop, true);
+    auto observation = observe(*timeline, main_loop, true);
     if (observation && observation->question.elapsed < *run->seconds)
       observed.push_back({run, timeline, std::move(*observation)});
   }

@@ -27,6 +27,9 @@ void start_recording();
 // Adds an adapter that lives as long as the process.
 void add_adapter(const Adapter* adapter);
 
+// The rank that the launcher gave this process, or 0.
+int launcher_rank();
+
 // Around the real MPI_Init, which looks at and replaces the handlers of crash signals.
 void mpi_starting();
 void mpi_started(int rank, int ranks);

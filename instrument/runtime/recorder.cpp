@@ -74,14 +74,6 @@ class Guard {
   bool locked_ = false;
 };
 
-int launcher_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const char* value = std::getenv(name))
-      return static_cast<int>(std::max(std::strtol(value, nullptr, 10), 0L));
-  }
-  return 0;
-}
-
 // Returns early, and true, when a tick has left a snapshot that a probe may be waiting for.
 bool pause_for(uint64_t ns) {
   timespec until{};
@@ -164,6 +156,14 @@ void prepare() {
 [[gnu::constructor]] void on_load() { prepare(); }
 
 }  // namespace
+
+int launcher_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (const char* value = std::getenv(name))
+      return static_cast<int>(std::max(std::strtol(value, nullptr, 10), 0L));
+  }
+  return 0;
+}
 
 bool wanted() {
   prepare();  // Another library's constructor may run before ours.

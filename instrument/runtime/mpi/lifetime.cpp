@@ -14,7 +14,7 @@ uint64_t initialise(Call& call) {
   if (abi.known) {
     mpi_started(rank_in(abi.world), size_of(abi.world));
   } else {
-    mpi_started(0, 1);
+    mpi_started(launcher_rank(), 1);
     note("this MPI is neither Open MPI nor of the MPICH family, so its bytes and rank numbers are unknown");
   }
   return 0;
