@@ -46,7 +46,7 @@ def size_for(work: float, shape: float, least: float, most: float, growth: float
 
 def lulesh(work: float, shape: float, _ranks: int) -> Input:
     size = size_for(work, shape, 15, 28, 0.18)
-    steps = max(8, round(work / (0.8e-6 * size**3)))
+    steps = max(8, round(work / (1e-6 * size**3)))
     return Input(f"-q -s {size} -i {steps}", {"size": size, "steps": steps})
 
 
@@ -58,13 +58,13 @@ def comd(work: float, shape: float, ranks: int) -> Input:
 
 def hpccg(work: float, shape: float, ranks: int) -> Input:
     side = size_for(work, shape, 40, 70, 0.33)
-    depth = max(4, round(work / (4.5e-6 * side**2 * ranks)))
+    depth = max(4, round(work / (5.5e-6 * side**2 * ranks)))
     return Input(f"{side} {side} {depth}", {"side": side, "depth": depth})
 
 
 def heat2d(work: float, shape: float, ranks: int) -> Input:
     mesh = size_for(work, shape, 24, 48, 0.18)
-    steps = 20 * max(1, round(work / (3.5e-6 * mesh**2) / 20))
+    steps = 20 * max(1, round(work / (1.9e-6 * mesh**2) / 20))
     step = 2e-5
     arguments = f"--mesh {mesh} {mesh} --np {ranks} 1 --fixedstep {step} --tf {steps * step:g} --output 0"
     return Input(arguments + " --maxsteps 1000000", {"mesh": mesh, "steps": steps})
@@ -136,7 +136,7 @@ def mrbayes(work: float, shape: float, _ranks: int) -> Input:
 
 def lammps(work: float, shape: float, _ranks: int) -> Input:
     cells = size_for(work, shape, 7, 14, 0.18)
-    steps = max(20, round(work / (1.7e-6 * cells**3)))
+    steps = max(20, round(work / (3.4e-6 * cells**3)))
     script = (
         f"units lj\nlattice fcc 0.8442\nregion box block 0 {cells} 0 {cells} 0 {cells}\ncreate_box 1 box\n"
         "create_atoms 1 box\nmass 1 1.0\nvelocity all create 1.5 1\npair_style lj/cut 2.5\n"
@@ -147,7 +147,7 @@ def lammps(work: float, shape: float, _ranks: int) -> Input:
 
 def pagerank(work: float, shape: float, _ranks: int) -> Input:
     vertices = size_for(work, shape, 30_000, 150_000, 0.4)
-    steps = max(8, round(work / (20e-9 * vertices)))
+    steps = max(8, round(work / (34e-9 * vertices)))
     arguments = f"--vertices {vertices} --degree 10 --tolerance 0 --max-iterations {steps}"
     return Input(arguments, {"vertices": vertices, "steps": steps})
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <strings.h>
 
+#include <algorithm>
+
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/number.h"
@@ -10,12 +12,30 @@
 namespace perfcast::collector {
 namespace {
 
+bool is_one_of(const std::string& cell, std::initializer_list<const char*> words) {
+  return std::ranges::any_of(words, [&](const char* word) { return strcasecmp(cell.c_str(), word) == 0; });
+}
+
+// A parameter may be any word, so only what a spreadsheet adds by itself is refused: its errors, and a
+// last row whose only sign is a label.
+void check_parameter(const base::Table& table, const base::Row& row, size_t column) {
+  const std::string& cell = row.cells[column];
+  const auto only_here = [&] {
+    return std::ranges::count_if(table.rows,
+                                 [&](const base::Row& other) { return other.cells[column] == cell; }) == 1;
+  };
+  const bool total =
+      &row == &table.rows.back() && is_one_of(cell, {"Total", "Totals", "Grand Total"}) && only_here();
+  if (!total && !is_one_of(cell, {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"})) return;
+  throw base::BadInput(
+      fmt::format("{}:{}: \"{}\" is no value of {}", table.source, row.line, cell, table.columns[column]),
+      total ? "remove the row of totals" : "mend the cell's formula, or empty it");
+}
+
 std::optional<double> seconds_in(const base::Table& table, const base::Row& row, size_t column) {
   const std::string& cell = row.cells[column];
   // How R, pandas and spreadsheets write an empty cell.
-  for (const char* nothing : {"", "NA", "N/A", "#N/A", "NaN", "null", "None"}) {
-    if (strcasecmp(cell.c_str(), nothing) == 0) return std::nullopt;
-  }
+  if (is_one_of(cell, {"", "NA", "N/A", "#N/A", "NaN", "null", "None"})) return std::nullopt;
   const auto refuse = [&](const char* why) {
     return base::BadInput(
         fmt::format("{}:{}: the {} \"{}\" is {}", table.source, row.line, table.columns[column], cell, why),
@@ -48,7 +68,9 @@ std::vector<Run> runs_in(const base::Table& table, const std::string& time_colum
     run.seconds = seconds_in(table, row, *time);
     run.status = run.seconds ? Status::ok : Status::failed;
     for (size_t i = 0; i < row.cells.size(); ++i) {
-      if (i != *time && !row.cells[i].empty()) run.params[table.columns[i]] = row.cells[i];
+      if (i == *time || row.cells[i].empty()) continue;
+      check_parameter(table, row, i);
+      run.params[table.columns[i]] = row.cells[i];
     }
   }
   return runs;

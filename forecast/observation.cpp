@@ -200,8 +200,10 @@ std::vector<std::string> features_behind(const std::string& input) {
 
 double ready_at(const Trace& process) {
   for (const Series& series : process.series) {
-    if (series.name.starts_with("MPI_Init") && series.name.ends_with(".seconds"))
-      return series.changes.back().seconds;
+    if (!series.name.starts_with("MPI_Init") || !series.name.ends_with(".seconds")) continue;
+    const auto done =
+        std::ranges::find_if(series.changes, [](const Sample& spent) { return spent.value > 0; });
+    if (done != series.changes.end()) return done->seconds;
   }
   return 0;
 }

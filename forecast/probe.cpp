@@ -47,7 +47,10 @@ std::string changed_source(const models::ProbeModel& model, const Timeline& time
 
 class Watcher {
  public:
-  explicit Watcher(const models::ProbeModel& model) : model_(model), required_(model.regression.required()) {}
+  explicit Watcher(const models::ProbeModel& model) : model_(model), required_(model.regression.required()) {
+    if (model.uses_mpi && std::ranges::count(required_, ranks_input) == 0)
+      required_.emplace_back(ranks_input);
+  }
 
   // Returns whether the model has all that it needs.
   bool look(const Timeline& timeline, double elapsed, bool ended) {

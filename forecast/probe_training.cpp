@@ -181,8 +181,10 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
     examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
                         recorded.run->status == Status::timeout, repeat_key(recorded)});
   }
+  const bool uses_mpi = std::ranges::all_of(
+      examples, [](const auto& example) { return example.question.inputs.contains(ranks_input); });
   models::ProbeModel model{
-      models::Regression::fit(examples, options), main_loop, {}, gather_sources(observed, warn)};
+      models::Regression::fit(examples, options), main_loop, uses_mpi, {}, gather_sources(observed, warn)};
 
   const auto keep = [&](const std::string& feature) {
     if (const auto origin = origins.find(feature); origin != origins.end())

@@ -37,6 +37,7 @@ json encode(const Model& model) {
   if (const auto& part = model.by_probe) {
     all["by_probe"] = {{"regression", part->regression.to_json()},
                        {"main_loop", part->main_loop},
+                       {"uses_mpi", part->uses_mpi},
                        {"features", part->features},
                        {"sources", part->sources}};
   }
@@ -55,7 +56,7 @@ Model decode(const json& all) {
   }
   if (const auto part = all.find("by_probe"); part != all.end()) {
     model.by_probe = {Regression::from_json(part->at("regression")), part->at("main_loop"),
-                      part->at("features"), part->at("sources")};
+                      part->at("uses_mpi"), part->at("features"), part->at("sources")};
   }
   return model;
 }

@@ -23,6 +23,7 @@ struct ParameterModel {
 struct ProbeModel {
   Regression regression;
   std::string main_loop;  // empty where no loop spans the run, so that a probe waits only for values
+  bool uses_mpi = false;  // in every training run, so that a probe waits for MPI to start
   // The features that a lean build must keep, each with its place, "heat.c:42", where it has one.
   std::map<std::string, std::string> features;
   // The fingerprints that each source file had in the training runs, by its name without the folder.

@@ -204,7 +204,8 @@ void mpi_started(int rank, int ranks) {
   if (const Guard guard; guard) {
     guard_crashes();
     journal.rank(rank, ranks);
-    journal.refresh();
+    journal.snapshot(journal.elapsed_ns());  // It lasts, as it tells when the program's own work began.
+    journal.flush();
   }
 }
 

@@ -5,3 +5,7 @@ add_dependencies(mpi_test perfcast)
 if(PERFCAST_WITH_PAPI AND PAPI_INCLUDE_DIR)
   target_sources(mpi_test PRIVATE counters_test.cpp)
 endif()
+
+if(PERFCAST_WITH_LLVM)
+  perfcast_test(instrumented_test SOURCES compiler_test.cpp pass_test.cpp runtime_test.cpp LIBRARIES perfcast_trace)
+endif()

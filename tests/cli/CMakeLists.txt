@@ -1,0 +1,1 @@
+perfcast_test(cli_test SOURCES usage_test.cpp)

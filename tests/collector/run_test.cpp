@@ -1,0 +1,139 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "tests/support/features.h"
+#include "tests/support/sandbox.h"
+
+namespace perfcast::tests {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Recording : public testing::Test {
+ protected:
+  nlohmann::json shown() const { return box.json("perfcast show --json"); }
+  double total(const char* name) const { return feature_named(shown(), name).at("sum"); }
+
+  // Starts a job that notes each SIGUSR1 and exits with 7 on SIGTERM. $! is perfcast, and leads its group.
+  static std::string start_listener() {
+    return R"(set -m
+perfcast run -- bash -c 'trap "echo got" USR1; trap "exit 7" TERM; touch ready; while :; do sleep 0.01; done' 2>/dev/null &
+until [ -e ready ]; do sleep 0.01; done
+)";
+  }
+
+  Sandbox box;
+};
+
+TEST_F(Recording, InputOutputAndStatusPassThrough) {
+  const Outcome outcome =
+      box.run("echo in | perfcast run -- sh -c 'cat; echo \"$1\" >&2; exit 3' sh '--json a  b'");
+  EXPECT_EQ(std::tuple(outcome.status, outcome.out, outcome.err), std::tuple(3, "in\n", "--json a  b\n"));
+  EXPECT_EQ(shown()["status"], "failed");
+}
+
+TEST_F(Recording, TheJobInheritsNoDescriptorAndNoSignalStateOfOurs) {
+  const std::string look = "sh -c 'ls /proc/self/fd; grep -E \"Sig(Blk|Ign)\" /proc/self/status'";
+  EXPECT_EQ(box.output("nohup perfcast run -- " + look), box.output("nohup " + look));
+}
+
+TEST_F(Recording, ParametersKeepTheirMeaning) {
+  box.output(
+      "perfcast run --app 'my app' --machine m1 --param n=007 --param tol=1e-9 --param 'how=a=b, c' -- true");
+  const nlohmann::json run = box.json("perfcast runs 'my app' --json")["runs"].at(0);
+  EXPECT_EQ(run["params"], nlohmann::json({{"n", 7}, {"tol", 1e-9}, {"how", "a=b, c"}}));
+  EXPECT_EQ(std::tuple(run["app"], run["machine"], run["status"]), std::tuple("my app", "m1", "ok"));
+  EXPECT_THAT(box.output("perfcast export 'my app'"), HasSubstr(",007,1e-9,"));
+}
+
+TEST_F(Recording, TheAppIsNamedAfterTheProgramBehindLaunchersAndInterpreters) {
+  box.output("cp /bin/true solver && perfcast run -- env A=1 mpirun -np 1 ./solver");
+  EXPECT_EQ(shown()["app"], "solver");
+  box.output("echo true > train.sh && perfcast run -- bash -e train.sh");
+  EXPECT_EQ(shown()["app"], "train");
+}
+
+TEST_F(Recording, AMissingProgramIsNoRun) {
+  const Outcome outcome = box.run("perfcast run -- ./nothing");
+  EXPECT_EQ(outcome.status, 127);
+  EXPECT_THAT(outcome.err, HasSubstr("cannot start ./nothing"));
+  EXPECT_EQ(box.json("perfcast runs --json")["runs"].size(), 0);
+}
+
+TEST_F(Recording, ATimeOutIsALowerBoundAndLeavesNoProcess) {
+  box.write("job.sh",
+            "trap '' TERM\n(setsid sleep 300 & echo $! > daemon)\nsleep 300 & echo $! > child\nwait\n");
+  EXPECT_EQ(box.run("perfcast run --timeout 0.5s -- bash job.sh").status, 124);
+  EXPECT_EQ(shown()["status"], "timeout");
+  EXPECT_NEAR(shown()["seconds"], 1, 0.5);
+  EXPECT_NE(box.run("kill -0 $(cat daemon) || kill -0 $(cat child)").status, 0);
+  EXPECT_THAT(box.output("perfcast show"), HasSubstr("at least"));
+}
+
+TEST_F(Recording, ASignalToPerfcastReachesTheJob) {
+  const Outcome outcome = box.run(start_listener() + "kill -USR1 $!; sleep 0.5; kill -TERM $!; wait $!");
+  EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(7, "got\n"));
+  EXPECT_EQ(shown()["status"], "killed");
+}
+
+TEST_F(Recording, ASignalToTheWholeGroupReachesTheJobOnce) {
+  const Outcome outcome = box.run(
+      start_listener() + "kill -USR1 -$!; sleep 0.5; kill -USR1 $!; sleep 0.5; kill -TERM $!; wait $!");
+  EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(7, "got\ngot\n"));
+}
+
+TEST_F(Recording, ARunWhosePerfcastWasKilledIsStillStored) {
+  box.run(start_listener() + "perfcast runs --json > during; kill -KILL -$!; wait $!");
+  EXPECT_EQ(nlohmann::json::parse(box.read("during"))["runs"].size(), 0);
+  EXPECT_EQ(shown()["status"], "killed");
+  EXPECT_EQ(box.output("ls .perfcast/running"), "");
+}
+
+TEST_F(Recording, TimeIsElapsedTimeAndResourcesAreEachRunsOwn) {
+  box.output("perfcast run -- sh -c 'sleep 0.4 & sleep 0.4 & sleep 0.4 & sleep 0.4; wait'");
+  EXPECT_NEAR(shown()["seconds"], 0.9, 0.5);
+  EXPECT_LT(total("cpu_seconds"), 0.2);
+  box.output("perfcast run -- dd if=/dev/zero of=/dev/null bs=200M count=1");
+  EXPECT_NEAR(total("peak_memory_bytes"), 210e6, 10e6);
+  EXPECT_NEAR(total("read_bytes"), 200 << 20, 1e5);
+  EXPECT_NEAR(total("written_bytes"), 200 << 20, 1e5);
+  box.output("perfcast run -- true");
+  EXPECT_LT(total("peak_memory_bytes"), 10e6);
+}
+
+TEST_F(Recording, AStoreThatCannotBeMadeCostsOnlyTheRecord) {
+  const Outcome outcome =
+      box.run("touch file && perfcast run --store file/store -- sh -c 'echo result; exit 4'");
+  EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(4, "result\n"));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("cannot make file/store"), HasSubstr("unrecorded")));
+}
+
+TEST_F(Recording, AJobThatRemovesTheStoreIsStillStored) {
+  box.output("perfcast run -- rm -r .perfcast");
+  EXPECT_EQ(shown()["status"], "ok");
+}
+
+TEST_F(Recording, ShowGivesTimeByCallAndTheImbalanceOnOneScreen) {
+  box.write("job.c", R"(#include <mpi.h>
+#include <unistd.h>
+int main(void) {
+  int rank;
+  MPI_Init(0, 0);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  usleep(rank * 600000);
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Finalize();
+})");
+  const std::string text =
+      box.output("mpicc job.c -o job && perfcast run -- mpirun -np 2 ./job && perfcast show");
+  EXPECT_THAT(text, AllOf(HasSubstr("2 ranks"), HasSubstr("imbalance"), HasSubstr("computation"),
+                          HasSubstr("MPI_Barrier"), HasSubstr("peak memory")));
+  const nlohmann::json compute = feature_named(shown(), "compute_seconds");
+  EXPECT_GT(compute["max"].get<double>() - compute["min"].get<double>(), 0.4);
+  EXPECT_GT(shown()["mpi"]["MPI_Barrier"]["seconds"], 0.4);
+}
+
+}  // namespace
+}  // namespace perfcast::tests

@@ -1,0 +1,26 @@
+// Looks up features in what `perfcast show --json` prints.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace perfcast::tests {
+
+// The feature of that name, or null.
+inline nlohmann::json feature_named(const nlohmann::json& shown, const std::string& name) {
+  for (const auto& feature : shown.at("features")) {
+    if (feature.at("name") == name) return feature;
+  }
+  return {};
+}
+
+// The sums of the features of one kind on one line.
+inline std::vector<double> sums_at(const nlohmann::json& shown, const std::string& kind, int line) {
+  std::vector<double> sums;
+  for (const auto& feature : shown.at("features")) {
+    if (feature.at("kind") == kind && feature.value("line", 0) == line) sums.push_back(feature.at("sum"));
+  }
+  return sums;
+}
+
+}  // namespace perfcast::tests
