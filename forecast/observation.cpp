@@ -17,6 +17,10 @@ using trace::Trace;
 constexpr double fewest_iterations = 4;
 // Several of the scheduler's time slices, so that one lost slice does not double the pace.
 constexpr double shortest_watch_seconds = 0.1;
+// A long job's pace is worth a closer look: until this share of the iterations that its bounds foretell
+// is done, or for this long.
+constexpr double watched_share = 0.01;
+constexpr double longest_watch_seconds = 2;
 // The pace is that of the last seven eighths of the iterations seen.
 constexpr double window_ratio = 8;
 // A value that first comes later than this share of the run is not worth waiting for.
@@ -37,6 +41,41 @@ const Series* find_ticking(const Trace& process, const std::string& name) {
   return found == process.series.end() ? nullptr : &*found;
 }
 
+std::string cursor_of(std::string bound) { return bound.replace(bound.rfind(".bound"), 6, ".cursor"); }
+
+// For each of the loop's bounds, the iteration that meets it if the gap between the comparison's two
+// sides goes on closing in a straight line.
+std::map<std::string, double> foretold_iterations(const Trace& process, const Series& loop,
+                                                  const Window& window) {
+  std::map<std::string, double> foretold;
+  for (const Series& bound : process.series) {
+    if (bound.role != Role::bound || !bound.name.starts_with(loop.name + ".bound") ||
+        !bound.at(window.from.seconds))
+      continue;
+    double iterations = *bound.at(window.to.seconds);  // A loop over iterators has only its trip count.
+    const auto cursor = std::ranges::find(process.series, cursor_of(bound.name), &Series::name);
+    if (cursor != process.series.end() && cursor->at(window.from.seconds)) {
+      const auto gap = [&](const Sample& tick) {
+        return *bound.at(tick.seconds) - *cursor->at(tick.seconds);
+      };
+      const double closing = (gap(window.from) - gap(window.to)) / window.iterations();
+      if (closing == 0) continue;
+      iterations = window.to.value - 1 + gap(window.to) / closing;
+    }
+    if (iterations >= 1) foretold[bound.name] = iterations;
+  }
+  return foretold;
+}
+
+bool shows_the_pace(const Trace& process, const Series& loop, const Window& window) {
+  const double watched = window.to.seconds - loop.ticks.front().seconds;
+  if (watched < shortest_watch_seconds) return false;
+  const auto foretold = foretold_iterations(process, loop, window);
+  return watched >= longest_watch_seconds || foretold.empty() ||
+         std::ranges::any_of(
+             foretold, [&](const auto& bound) { return window.to.value >= watched_share * bound.second; });
+}
+
 std::optional<Window> find_window(const Trace& process, const Series& loop, bool ended) {
   std::vector<Sample> ticks;
   std::optional<Window> window;
@@ -46,7 +85,7 @@ std::optional<Window> find_window(const Trace& process, const Series& loop, bool
       const auto from = std::ranges::lower_bound(ticks.begin(), ticks.end() - 1, tick.value / window_ratio,
                                                  {}, &Sample::value);
       window = {*from, tick};
-      if (tick.seconds - loop.ticks.front().seconds >= shortest_watch_seconds) return window;
+      if (shows_the_pace(process, loop, *window)) return window;
     }
     ticks.push_back(tick);
   }
@@ -83,14 +122,19 @@ class Inputs {
   std::set<std::string> unsettled_;
 };
 
-void add_values(const Trace& process, double seconds, Inputs& inputs) {
+// Whether it kept its value between two times. What happens as the program winds up does not matter.
+bool stays(const Series& series, double from, double until) {
+  return series.at(from) == series.at(std::max(from, until));
+}
+
+void add_values(const Trace& process, double seconds, double until, Inputs& inputs) {
   for (const Series& series : process.series) {
     const auto value = is_value(series) ? series.at(seconds) : std::nullopt;
-    if (value) inputs.add(series.name, *value, series.changes.back().seconds <= seconds);
+    if (value) inputs.add(series.name, *value, stays(series, seconds, until));
   }
 }
 
-void add_counts(const Trace& process, const Window& window, Inputs& inputs) {
+void add_counts(const Trace& process, const Window& window, double until, Inputs& inputs) {
   struct Count {
     double before = 0;
     double after = 0;
@@ -102,7 +146,7 @@ void add_counts(const Trace& process, const Window& window, Inputs& inputs) {
     Count& count = counts[series.name];
     count.before += series.at(window.from.seconds).value_or(0);
     count.after += *series.at(window.to.seconds);
-    count.settled &= series.changes.back().seconds <= window.from.seconds;
+    count.settled &= stays(series, window.from.seconds, until);
   }
   for (const auto& [name, count] : counts) {
     inputs.add(std::string(name), count.after, count.settled);
@@ -110,35 +154,12 @@ void add_counts(const Trace& process, const Window& window, Inputs& inputs) {
   }
 }
 
-std::string cursor_of(std::string bound) { return bound.replace(bound.rfind(".bound"), 6, ".cursor"); }
-
-// Follows the gap between a comparison's two sides, in a straight line, to the iteration that closes it.
-void add_bounds(const Trace& process, const Series& loop, const Window& window, Inputs& inputs) {
-  for (const Series& bound : process.series) {
-    if (bound.role != Role::bound || !bound.name.starts_with(loop.name + ".bound") ||
-        !bound.at(window.from.seconds))
-      continue;
-    double iterations = *bound.at(window.to.seconds);  // A loop over iterators has only its trip count.
-    const auto cursor = std::ranges::find(process.series, cursor_of(bound.name), &Series::name);
-    if (cursor != process.series.end() && cursor->at(window.from.seconds)) {
-      const auto gap = [&](const Sample& tick) {
-        return *bound.at(tick.seconds) - *cursor->at(tick.seconds);
-      };
-      const double closing = (gap(window.from) - gap(window.to)) / window.iterations();
-      if (closing == 0) continue;
-      iterations = window.to.value - 1 + gap(window.to) / closing;
-    }
-    if (iterations < 1) continue;
-    inputs.add(std::string(bound.name).append(as_iterations), iterations);
-    inputs.add(std::string(bound.name).append(as_seconds), iterations * window.pace());
-  }
-}
-
 std::optional<Observation> observe_loop(const collector::Timeline& timeline, const std::string& main_loop,
                                         bool ended) {
   Inputs inputs;
-  std::optional<double> loop_start;  // both since 1970
+  std::optional<double> loop_start;  // all three since 1970
   double seen = 0;
+  double until = 0;
   std::vector<const Trace*> others;
   for (const Trace& process : timeline.traces) {
     const Series* loop = find_ticking(process, main_loop);
@@ -151,15 +172,21 @@ std::optional<Observation> observe_loop(const collector::Timeline& timeline, con
     if (!window) continue;
     inputs.add_ranks(process);
     inputs.add(pace_input, window->pace());
-    add_values(process, window->to.seconds, inputs);
-    add_counts(process, *window, inputs);
-    add_bounds(process, *loop, *window, inputs);
+    const double last_tick = loop->ticks.back().seconds;  // At least half-way through the loop.
+    add_values(process, window->to.seconds, last_tick, inputs);
+    add_counts(process, *window, last_tick, inputs);
+    for (const auto& [bound, iterations] : foretold_iterations(process, *loop, *window)) {
+      inputs.add(std::string(bound).append(as_iterations), iterations);
+      inputs.add(std::string(bound).append(as_seconds), iterations * window->pace());
+    }
+    until = std::max(until, process.started + last_tick);
     // Other nodes' clocks may be off, so the first rank's is the one to trust.
     if (!loop_start) loop_start = process.started + loop->ticks.front().seconds;
     seen = std::max(seen, process.started + window->to.seconds);
   }
   if (!loop_start) return std::nullopt;
-  for (const Trace* process : others) add_values(*process, seen - process->started, inputs);
+  for (const Trace* process : others)
+    add_values(*process, seen - process->started, until - process->started, inputs);
   return inputs.finish(*loop_start - timeline.launched);
 }
 

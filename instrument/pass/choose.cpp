@@ -47,24 +47,40 @@ void choose_loop(Loop& loop, const LoopInfo& loops, Naming& naming, Sites& sites
                  std::vector<Choice>& choices) {
   // Clang gives an id to the loops of the source, and none to its own or to those made of goto.
   const DILocation* at = loop.getLoopID() ? loop.getStartLoc().get() : nullptr;
-  const StringRef header = loop.getHeader()->getName();
-  if (!at || header.starts_with("omp.dispatch")) return;
+  if (!at || loop.getHeader()->getName().starts_with("omp.dispatch")) return;
   const BranchInst* way_in = way_into_body(loop, loops);
-  if (header.starts_with("omp.inner.for") && way_in) {
-    // An OpenMP loop starts at its pragma, but its comparison is at the `for`.
-    const auto* comparison = dyn_cast<Instruction>(way_in->getCondition());
-    if (comparison && comparison->getDebugLoc()) at = comparison->getDebugLoc();
-  }
   BasicBlock* body = way_in ? way_in->getSuccessor(0) : loop.getHeader();
   choices.push_back({sites.add(naming.loop(*at)), &*body->getFirstInsertionPt(), &loop});
 }
 
+// A call that is likely to stay one: not to an inline function, nor to the maths library.
 bool makes_a_call(const BasicBlock& block) {
-  return any_of(block, [](const Instruction& i) { return isa<CallBase>(i) && !isa<IntrinsicInst>(i); });
+  return any_of(block, [](const Instruction& instruction) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    if (!call || isa<IntrinsicInst>(call)) return false;
+    const Function* callee = call->getCalledFunction();
+    if (!callee || callee->hasFnAttribute(Attribute::NoInline)) return true;
+    if (callee->isDeclaration())
+      return !callee->getReturnType()->isFloatingPointTy() && !callee->doesNotReturn();
+    return !callee->hasLinkOnceLinkage() && !callee->hasFnAttribute(Attribute::InlineHint) &&
+           !callee->hasFnAttribute(Attribute::AlwaysInline);
+  });
+}
+
+// The loops whose branches are counted, with null for the rest of the function: those that hold a loop or
+// a call. Elsewhere a marker would keep a branch from becoming a select, or a loop from being vectorised.
+SmallPtrSet<const Loop*, 8> coarse_scopes(const Function& function, const LoopInfo& loops) {
+  SmallPtrSet<const Loop*, 8> scopes;
+  for (const BasicBlock& block : function) {
+    const Loop* loop = loops.getLoopFor(&block);
+    if (loop) scopes.insert(loop->getParentLoop());
+    if (function.hasOptNone() || makes_a_call(block)) scopes.insert(loop);
+  }
+  return scopes;
 }
 
 std::optional<Site> branch_into(BasicBlock& block, Naming& naming) {
-  if (block.getName().starts_with("if.then") && !pred_empty(&block)) {
+  if (block.getName().starts_with("if.then")) {
     const DILocation* at = (*pred_begin(&block))->getTerminator()->getDebugLoc();
     if (at && at->getLine() != 0) return naming.condition(*at);
   }
@@ -111,7 +127,10 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
     if (function->size() == 1) continue;
     const LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
     for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, loops, naming, sites, choices);
+    const auto scopes = coarse_scopes(*function, loops);
     for (BasicBlock& block : *function) {
+      // A block that leaves a loop is outside it, but its branch is inside.
+      if (pred_empty(&block) || !scopes.contains(loops.getLoopFor(*pred_begin(&block)))) continue;
       if (auto site = branch_into(block, naming)) {
         choices.push_back({sites.add(std::move(*site)), &*block.getFirstInsertionPt()});
       }

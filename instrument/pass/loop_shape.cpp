@@ -73,6 +73,14 @@ bool checks_a_flag(const CmpInst& comparison, ScalarEvolution& evolution) {
 
 }  // namespace
 
+bool is_idle(const Loop& loop) {
+  const auto outside = [&](const User* user) { return !loop.contains(cast<Instruction>(user)); };
+  return loop.getUniqueExitBlock() && !any_instruction(loop, [&](const Instruction& instruction) {
+           return (instruction.mayHaveSideEffects() && !marked_site(instruction)) ||
+                  any_of(instruction.users(), outside);
+         });
+}
+
 bool is_heavy(const Loop& loop) {
   return any_instruction(loop, [](const Instruction& i) { return is_real_call(i) || i.isVolatile(); });
 }

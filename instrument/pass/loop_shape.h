@@ -12,6 +12,9 @@ class ScalarEvolution;
 
 namespace perfcast::pass {
 
+// Only its markers keep it: the optimiser has moved or dropped all its work.
+bool is_idle(const llvm::Loop& loop);
+
 // It calls a function, other than one of the maths library, or touches volatile memory: it will not
 // be vectorised, and a count in memory is small beside it.
 bool is_heavy(const llvm::Loop& loop);

@@ -14,14 +14,13 @@ namespace {
 
 using namespace llvm;
 
-// Decides, over the whole file, which sites can be counted in every copy. The others are left out:
-// an absent count is better than a part of one.
+// Decides, over the whole file, which sites are counted. It is all of a site's copies or none: an absent
+// count is better than a part of one.
 class Survivors {
  public:
   explicit Survivors(const Sites& sites) : sites_(sites) {}
 
   void survey(MarkedFunction& marked, const LoopInfo& loops) {
-    DenseSet<std::pair<const Loop*, SiteId>> inside;
     DenseMap<const Loop*, bool> hot;
     for (Instruction* marker : marked.markers) {
       const SiteId site = *marked_site(*marker);
@@ -30,17 +29,13 @@ class Survivors {
       if (sites_[site].kind == trace::Kind::loop) {
         // A pass may drop a loop's tag. Its own marker then comes before those of loops unrolled into it.
         marked.loops.insert({loop, tagged_site(*loop).value_or(site)});
-        for (; loop; loop = loop->getParentLoop()) inside.insert({loop, site});
       } else if (loop->isInnermost() && !marked.function->hasOptNone()) {
         const auto [known, added] = hot.try_emplace(loop);
         if (added) known->second = !is_heavy(*loop);
         if (known->second) lost_.insert(site);  // Counting here would stop vectorisation.
       }
     }
-    for (const Loop* loop : loops.getLoopsInPreorder()) {
-      // The marker of an empty body goes with its block.
-      if (const auto site = tagged_site(*loop); site && !inside.contains({loop, *site})) lost_.insert(*site);
-    }
+    marked.loops.remove_if([](const auto& loop) { return is_idle(*loop.first); });
     for (const auto& [loop, site] : marked.loops) still_a_loop_.insert(site);
   }
 

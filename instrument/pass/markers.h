@@ -1,8 +1,10 @@
 // Markers carry sites from the start of the optimiser, where the code still reads as the source does,
 // to the point before vectorisation, where counting is cheap.
 //
-// A count's marker is a pseudo-probe. Passes copy it with its block and do not let it stop them, so
-// its copies together run as often as the source says, whatever was rotated, peeled or inlined.
+// A count's marker is a call to llvm.sideeffect. It costs nothing in the optimiser's estimates and touches
+// no memory of the program, but passes may only copy it, never drop or move it. So its copies together run
+// as often as the source says, whatever was rotated, peeled or inlined. Pseudo-probes would not do:
+// they are dropped with an emptied block or a dead copy of a loop, which leaves a part of the count.
 #pragma once
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -17,9 +19,8 @@
 
 namespace perfcast::pass {
 
-inline constexpr uint64_t marker_guid = 0x7065726663617374;  // "perfcast"
 inline constexpr const char* value_marker = "perfcast.value";
-inline constexpr const char* loop_tag = "perfcast.site";
+inline constexpr const char* site_tag = "perfcast.site";
 
 // Integers are exact up to 2^53. The code does not say whether one is signed; wide ones mostly are.
 inline llvm::Value* as_double(llvm::IRBuilder<>& builder, llvm::Value* number) {
@@ -42,9 +43,8 @@ inline bool is_number(const llvm::Type& type) {
 }
 
 inline void mark_count(llvm::IRBuilder<>& builder, SiteId site) {
-  llvm::CallInst* call = builder.CreateIntrinsic(
-      llvm::Intrinsic::pseudoprobe, {},
-      {builder.getInt64(marker_guid), builder.getInt64(site), builder.getInt32(0), builder.getInt64(-1)});
+  llvm::CallInst* call = builder.CreateIntrinsic(llvm::Intrinsic::sideeffect, {}, {});
+  call->addFnAttr(llvm::Attribute::get(builder.getContext(), site_tag, std::to_string(site)));
   call->setCannotMerge();
 }
 
@@ -62,20 +62,21 @@ inline void mark_value(llvm::IRBuilder<>& builder, SiteId site, llvm::Value* num
 
 // The site of a marker of either sort.
 inline std::optional<SiteId> marked_site(const llvm::Instruction& instruction) {
-  if (const auto* probe = llvm::dyn_cast<llvm::PseudoProbeInst>(&instruction)) {
-    if (probe->getFuncGuid()->getZExtValue() != marker_guid) return std::nullopt;
-    return probe->getIndex()->getZExtValue();
-  }
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   const llvm::Function* callee = call ? call->getCalledFunction() : nullptr;
+  if (callee && callee->getIntrinsicID() == llvm::Intrinsic::sideeffect) {
+    SiteId site = 0;
+    const bool foreign = call->getFnAttr(site_tag).getValueAsString().getAsInteger(10, site);
+    return foreign ? std::nullopt : std::optional(site);
+  }
   if (!callee || callee->getName() != value_marker) return std::nullopt;
   return llvm::cast<llvm::ConstantInt>(call->getArgOperand(0))->getZExtValue();
 }
 
-inline void tag_loop(llvm::Loop& loop, SiteId site) { llvm::addStringMetadataToLoop(&loop, loop_tag, site); }
+inline void tag_loop(llvm::Loop& loop, SiteId site) { llvm::addStringMetadataToLoop(&loop, site_tag, site); }
 
 inline std::optional<SiteId> tagged_site(const llvm::Loop& loop) {
-  return llvm::getOptionalIntLoopAttribute(&loop, loop_tag);
+  return llvm::getOptionalIntLoopAttribute(&loop, site_tag);
 }
 
 }  // namespace perfcast::pass

@@ -154,13 +154,21 @@ Site Naming::site(trace::Kind kind, const DILocation& at, const std::string& wha
 
 Site Naming::loop(const DILocation& at) {
   const File& source = file(at);
-  const StringRef text = source.text().substr(source.offset(at.getLine(), at.getColumn()));
+  StringRef text = source.text().substr(source.offset(at.getLine(), at.getColumn()));
+  // An OpenMP loop starts at its pragma, and is named after the `for` below.
+  unsigned lines_down = 0;
+  if (text.starts_with("#")) {
+    for (; !text.empty() && text.take_while(in_word) != "for"; ++lines_down)
+      text = text.split('\n').second.ltrim(" \t");
+  }
   const StringRef keyword = text.take_while(in_word);
   StringRef clause = bracketed(text.substr(keyword.size()));
   if (keyword == "for" && clause.count(';') == 2) clause = clause.split(';').second.split(';').first;
   std::string what = keyword.empty() ? "loop" : keyword.str();
   if (clause.data()) what += "(" + squeeze(clause) + ")";
-  return site(trace::Kind::loop, at, what);
+  Site found = site(trace::Kind::loop, at, what);
+  if (!text.empty()) found.line += lines_down;
+  return found;
 }
 
 Site Naming::condition(const DILocation& at) {

@@ -61,6 +61,12 @@ TEST(Observation, ThereIsNoneBeforeThreeIterationsAreDone) {
   EXPECT_TRUE(observe(stepping(1000, 1, 4), "main", false));
 }
 
+TEST(Observation, ALongJobIsWatchedForLonger) {
+  EXPECT_TRUE(observe(stepping(1000, 0.01, 1.2), "main", false));
+  EXPECT_FALSE(observe(stepping(1000000, 0.01, 2), "main", false));
+  EXPECT_TRUE(observe(stepping(1000000, 0.01, 4), "main", false));
+}
+
 RC_GTEST_PROP(Observation, TrainingSeesExactlyWhatAProbeDoes, ()) {
   const int steps = *rc::gen::inRange(8, 100000);
   const double pace = *rc::gen::inRange(1, 2000) * 1e-4;

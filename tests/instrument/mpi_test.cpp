@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::Pair;
 using testing::UnorderedElementsAreArray;
 
-// Calls and bytes, summed over ranks, by the function's name without "MPI_".
+// Calls and bytes, summed over ranks, by the function's name without "MPI_". Unknown bytes are -1.
 using Totals = std::map<std::string, std::pair<int, int>>;
 
 // Of allreduce.c and its translations.
@@ -28,7 +28,8 @@ class MpiJob : public testing::Test {
     Totals found;
     const nlohmann::json run = box.json("perfcast show --json");
     for (const auto& [name, total] : run.at("mpi").items()) {
-      found[name.substr(4)] = {total.at("calls"), total.value("bytes", 0)};
+      found[name.substr(4)] = {total.at("calls"),
+                               total.at("bytes").is_null() ? -1 : total.at("bytes").get<int>()};
     }
     return found;
   }
@@ -162,7 +163,7 @@ TEST_F(MpiJob, APreloadedProfilingToolStillSeesEachCall) {
 TEST_F(MpiJob, AnUnknownMpiRunsAndGivesCallsButNoBytes) {
   box.output("cc -shared -fPIC stub/mpi.c -o stub.so && cc -Istub allreduce.c ./stub.so -o job");
   EXPECT_EQ(box.output("perfcast run -- ./job"), "./job 1\n");
-  EXPECT_THAT(totals(), Contains(Pair("Allreduce", Pair(5, 0))));
+  EXPECT_THAT(totals(), Contains(Pair("Allreduce", Pair(5, -1))));
   EXPECT_THAT(box.json("perfcast show --json").at("notes").dump(), HasSubstr("neither Open MPI nor"));
 }
 
