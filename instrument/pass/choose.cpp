@@ -26,31 +26,27 @@ bool may_instrument(const Function& function) {
   return !path.starts_with("/usr/include/") && !StringRef(path).contains("/include/c++/");
 }
 
-// The branch from a for or while loop's condition into its body. An endless or a do loop has none.
-const BranchInst* way_into_body(const Loop& loop, const LoopInfo& loops) {
-  const StringRef header = loop.getHeader()->getName();
-  const size_t suffix = header.find(".cond");
-  if (suffix == StringRef::npos) return nullptr;
-  const std::string body = header.take_front(suffix).str() + ".body";
-  for (const BasicBlock* block : loop.blocks()) {
-    const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
-    if (branch && branch->isConditional() && loops.getLoopFor(block) == &loop &&
-        branch->getSuccessor(0)->getName().starts_with(body) && branch->getDebugLoc() &&
-        branch->getDebugLoc().getLine() == loop.getStartLoc().getLine()) {
-      return branch;
-    }
+// The block with which an iteration starts. Clang lays a loop out as "for.cond", the rest of its condition,
+// then "for.body". An endless loop or a do loop starts at its header.
+BasicBlock& body_of(const Loop& loop) {
+  BasicBlock& header = *loop.getHeader();
+  const size_t suffix = header.getName().find(".cond");
+  if (suffix == StringRef::npos) return header;
+  const StringRef keyword = header.getName().take_front(suffix);
+  for (BasicBlock* block = header.getNextNode(); block; block = block->getNextNode()) {
+    StringRef name = block->getName();
+    if (!name.consume_front(keyword)) continue;
+    if (name.starts_with(".body")) return loop.contains(block) ? *block : header;
+    if (name.starts_with(".cond") && !name.starts_with(".cond.cleanup")) break;  // Another loop's.
   }
-  return nullptr;
+  return header;
 }
 
-void choose_loop(Loop& loop, const LoopInfo& loops, Naming& naming, Sites& sites,
-                 std::vector<Choice>& choices) {
+void choose_loop(Loop& loop, Naming& naming, Sites& sites, std::vector<Choice>& choices) {
   // Clang gives an id to the loops of the source, and none to its own or to those made of goto.
   const DILocation* at = loop.getLoopID() ? loop.getStartLoc().get() : nullptr;
   if (!at || loop.getHeader()->getName().starts_with("omp.dispatch")) return;
-  const BranchInst* way_in = way_into_body(loop, loops);
-  BasicBlock* body = way_in ? way_in->getSuccessor(0) : loop.getHeader();
-  choices.push_back({sites.add(naming.loop(*at)), &*body->getFirstInsertionPt(), &loop});
+  choices.push_back({sites.add(naming.loop(*at)), &*body_of(loop).getFirstInsertionPt(), &loop});
 }
 
 // A call that is likely to stay one: not to an inline function, nor to the maths library.
@@ -126,7 +122,7 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
   for (Function* function : functions) {
     if (function->size() == 1) continue;
     const LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
-    for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, loops, naming, sites, choices);
+    for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, naming, sites, choices);
     const auto scopes = coarse_scopes(*function, loops);
     for (BasicBlock& block : *function) {
       // A block that leaves a loop is outside it, but its branch is inside.

@@ -12,9 +12,10 @@ namespace {
 using trace::Record;
 
 struct Told {
-  double value;  // in the last lasting snapshot
-  uint64_t first_tick_ns;
-  uint64_t iteration;  // of the last tick
+  double value;        // in the last lasting snapshot
+  uint64_t iteration;  // at the last tick
+  uint64_t entries;
+  uint64_t entered_ns;  // the first tick of that entry
   bool has_value;
   bool defined;
 };
@@ -116,12 +117,14 @@ void Journal::define(Source& source, uint32_t index) {
   writer_.end();
 }
 
-uint64_t Journal::tick(const ModuleState& module, uint32_t site, uint64_t iteration, uint64_t now_ns) {
+uint64_t Journal::tick(const ModuleState& module, uint32_t site, const uint64_t* slots, uint64_t now_ns) {
+  const uint64_t iteration = slots[site];
   Source* source = first_;
   while (source && source->module != &module) source = source->next;
   if (!source || iteration <= source->told[site].iteration) return 0;
   Told& told = source->told[site];
-  if (told.iteration == 0) told.first_tick_ns = now_ns;
+  if (told.entries != slots[site + 1]) told.entered_ns = now_ns;
+  told.entries = slots[site + 1];
   told.iteration = iteration;
   define(*source, site);
   writer_.begin(Record::tick);
@@ -129,7 +132,7 @@ uint64_t Journal::tick(const ModuleState& module, uint32_t site, uint64_t iterat
   writer_.integer(source->first_id + site);
   writer_.integer(iteration);
   writer_.end();
-  return now_ns - told.first_tick_ns;
+  return now_ns - told.entered_ns;
 }
 
 void Journal::read_sources() {

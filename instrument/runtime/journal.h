@@ -21,9 +21,9 @@ class Journal {
   void rank(int rank, int ranks);
   void note(const char* text);
 
-  // Records the start of a loop's iteration, and returns how long ago its first one started.
-  // Where several threads run the loop, only the first to get there is recorded; the others get 0.
-  uint64_t tick(const ModuleState& module, uint32_t site, uint64_t iteration, uint64_t now_ns);
+  // Records the start of a loop's iteration, and returns for how long the loop has run since it was last
+  // entered. Where several threads run the loop, only the first to get there is recorded; the others get 0.
+  uint64_t tick(const ModuleState& module, uint32_t site, const uint64_t* slots, uint64_t now_ns);
 
   // Takes a lasting snapshot, which the next flush writes.
   void snapshot(uint64_t now_ns);

@@ -34,8 +34,9 @@ constexpr uint64_t longest_pause_ns = 5000 * millisecond;
 constexpr uint64_t lasting_growth_divisor = 3;
 // A loop that was entered more often than this is no main loop, and its ticks are ignored.
 constexpr uint64_t most_entries = 32;
-// A loop that has lived this long gets a snapshot at each tick, which gives exact counts per iteration.
-constexpr uint64_t snapshot_age_ns = 2 * millisecond;
+// A loop that has run this long without a break gets a snapshot at each tick, which gives exact counts per
+// iteration.
+constexpr uint64_t snapshot_age_ns = 4 * millisecond;
 // The most such snapshots for each doubling of the run's time, which bounds their cost and size.
 constexpr int tick_snapshots_per_doubling = 48;
 
@@ -240,7 +241,7 @@ void perfcast_tick_v1(perfcast::trace::Module* module, uint32_t site, const uint
   const Guard guard;
   if (!guard) return;
   const uint64_t now_ns = journal.elapsed_ns();
-  const uint64_t age_ns = journal.tick(*static_cast<ModuleState*>(module->state), site, slots[site], now_ns);
+  const uint64_t age_ns = journal.tick(*static_cast<ModuleState*>(module->state), site, slots, now_ns);
   if (age_ns < snapshot_age_ns) return;
   if (const int now_doubling = static_cast<int>(std::bit_width(now_ns)); now_doubling != doubling) {
     doubling = now_doubling;

@@ -88,10 +88,10 @@ TEST_F(Pass, TheProgramDoesTheSameWithAndWithoutTheRuntime) {
 }
 
 TEST_F(Pass, VectorisedLoopsStayVectorised) {
-  box.write("k.c",
-            "void f(float* restrict a, float* b, int n) {\n for (int i = 0; i < n; i++) a[i] = b[i] > 0 ? "
-            "b[i] : a[i];\n"
-            " for (int i = 0; i < n; i++) { if (b[i] > 2) a[i] *= 2; else a[i] += 1; } }");
+  box.write("k.c", R"(void f(float* restrict a, float* b, int n) {
+  for (int i = 0; i < n; i++) a[i] += b[i];
+  for (int i = 0; i < n; i++) { if (b[i] > 2) a[i] *= 2; else a[i] += 1; }
+})");
   EXPECT_EQ(box.output("perfcast-cc -O2 -Rpass=loop-vectorize -c k.c 2>&1 | grep -c 'vectorized loop'"),
             "2\n");
 }

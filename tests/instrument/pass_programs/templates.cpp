@@ -5,7 +5,10 @@
 template <typename T>
 T total(const std::vector<T>& values) {
   T sum = 0;
-  for (const T& value : values) sum += value;  // => loop 1500
+  for (const T& value  // => loop 1500
+       : values) {
+    sum += value;
+  }
   return sum;
 }
 
