@@ -8,6 +8,7 @@
 #include "bench/plain_trees.h"
 #include "forecast/observation.h"
 #include "forecast/parameters.h"
+#include "forecast/probe_point.h"
 #include "forecast/training.h"
 
 namespace {
@@ -26,7 +27,9 @@ std::vector<models::Example> examples_in(const std::string& folder, const models
     if (run.status != collector::Status::ok || *run.seconds < least_seconds) continue;
     if (!model.by_probe) {
       examples.push_back({{forecast::inputs_from(run.params)}, *run.seconds});
-    } else if (const auto seen = forecast::observe(store.timeline(run), model.by_probe->main_loop, true)) {
+    } else if (const auto seen =
+                   forecast::observe(forecast::stage_of(store.timeline(run), model.by_probe->point.stage),
+                                     model.by_probe->point.main_loop, true)) {
       examples.push_back({seen->question, *run.seconds});
     }
   }

@@ -129,6 +129,8 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
     Flags flags(parser, job_words);
     chosen->declare(flags);
     takes_job = flags.takes_job();
+    // A script may pass it to every command, also to one that makes no random choice.
+    if (!parser.get_option_no_throw("--seed")) parser.add_option("--seed")->group("");
     help = fmt::format("perfcast {} --help", subcommand.name);
   }
   try {

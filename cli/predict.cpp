@@ -87,7 +87,12 @@ class Predict : public Command {
             {"request_seconds", prediction.limit}};
   }
 
-  static void warn_of_few_runs(const models::Regression& regression) {
+  static void warn_of_weaknesses(const models::Regression& regression) {
+    if (regression.drivers().empty()) {
+      warn(
+          "the model found nothing that the time depends on, so it gives the typical time of its runs "
+          "whatever the input");
+    }
     if (regression.limit_is_backed()) return;
     warn(fmt::format(
         "{} runs are too few to back a 99% time limit, so it rests on an assumed spread; record 100 or more",
@@ -96,7 +101,7 @@ class Predict : public Command {
 
   void print_one(const models::Model& model, const models::Regression& regression,
                  const Prediction& prediction, const std::optional<forecast::Probed>& probed) const {
-    warn_of_few_runs(regression);
+    warn_of_weaknesses(regression);
     if (json_) {
       nlohmann::json all = json_of(prediction);
       if (probed) all.update({{"probe_seconds", probed->probe_seconds}, {"finished", probed->finished}});
@@ -112,8 +117,7 @@ class Predict : public Command {
     } else {
       fmt::print(", from a probe of {}\n", format_duration(probed->probe_seconds));
     }
-    if (prediction.extrapolating)
-      fmt::print("  this is beyond the trained range, so the interval is wider\n");
+    if (prediction.extrapolating) fmt::print("  this is beyond the trained range\n");
     fmt::print("  request --time={}\n", request(prediction));
   }
 
@@ -121,7 +125,7 @@ class Predict : public Command {
     const base::Table table = base::read_table(*table_);
     const std::vector<Prediction> predictions =
         forecast::predict_from_table(model, table, params_, confidence_, warn);
-    warn_of_few_runs(model.by_parameters->regression);
+    warn_of_weaknesses(model.by_parameters->regression);
     if (json_) {
       nlohmann::json list = nlohmann::json::array();
       for (const Prediction& prediction : predictions) list.push_back(json_of(prediction));

@@ -18,7 +18,7 @@ constexpr size_t drivers_shown = 8;
 std::string place_of(const models::ProbeModel* probe, const std::string& input) {
   if (!probe) return "";
   const auto features = forecast::features_behind(input);
-  const auto found = probe->features.find(input == forecast::pace_input ? probe->main_loop
+  const auto found = probe->features.find(input == forecast::pace_input ? probe->point.main_loop
                                           : features.empty()            ? ""
                                                                         : features.front());
   return found == probe->features.end() ? "" : found->second;
@@ -58,7 +58,7 @@ nlohmann::json json_of(const models::Regression& regression, const models::Probe
   }
   nlohmann::json part = {
       {"runs", regression.examples()}, {"error", regression.error()}, {"drivers", drivers}};
-  if (probe) part["main_loop"] = probe->main_loop;
+  if (probe) part["main_loop"] = probe->point.main_loop;
   return part;
 }
 

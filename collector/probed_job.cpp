@@ -78,8 +78,9 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
                         "install Perfcast again");
     }
   }
-  // Through env, so that the overlay also checks the first program before it starts.
-  base::Command launch{.words = {"env", "--"},
+  // Through a program that only starts another, so that the overlay checks the first one too. env would
+  // take a path with "=" for a variable, and sh drops some of the environment.
+  base::Command launch{.words = {"nice", "-n", "0", "--"},
                        .environment = job_environment(folder, libraries, settings),
                        .output = folder / "output",
                        .signal_at_our_death = SIGTERM};

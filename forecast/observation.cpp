@@ -1,6 +1,7 @@
 #include "forecast/observation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -44,7 +45,7 @@ const Series* find_ticking(const Trace& process, const std::string& name) {
 std::string cursor_of(std::string bound) { return bound.replace(bound.rfind(".bound"), 6, ".cursor"); }
 
 // For each of the loop's bounds, the iteration that meets it if the gap between the comparison's two
-// sides goes on closing in a straight line.
+// sides goes on closing in a straight line, or by a factor, as a residual does.
 std::map<std::string, double> foretold_iterations(const Trace& process, const Series& loop,
                                                   const Window& window) {
   std::map<std::string, double> foretold;
@@ -58,12 +59,21 @@ std::map<std::string, double> foretold_iterations(const Trace& process, const Se
       const auto gap = [&](const Sample& tick) {
         return *bound.at(tick.seconds) - *cursor->at(tick.seconds);
       };
-      const double closing = (gap(window.from) - gap(window.to)) / window.iterations();
-      if (closing == 0) continue;
-      iterations = window.to.value - 1 + gap(window.to) / closing;
+      const auto log_gap = [&](const Sample& tick) {
+        return std::log(*bound.at(tick.seconds) / *cursor->at(tick.seconds));
+      };
+      const auto closed_at = [&](const auto& distance) {
+        return window.to.value - 1 +
+               window.iterations() * distance(window.to) / (distance(window.from) - distance(window.to));
+      };
+      iterations = closed_at(gap);
+      const double moving = *cursor->at(window.to.seconds);
+      if (moving != std::trunc(moving) && gap(window.to) < 0)
+        foretold[std::string(bound.name).append(by_decay)] = closed_at(log_gap);
     }
-    if (iterations >= 1) foretold[bound.name] = iterations;
+    foretold[bound.name] = iterations;
   }
+  std::erase_if(foretold, [](const auto& bound) { return !std::isfinite(bound.second) || bound.second < 1; });
   return foretold;
 }
 
@@ -160,6 +170,7 @@ std::optional<Observation> observe_loop(const collector::Timeline& timeline, con
   std::optional<double> loop_start;  // all three since 1970
   double seen = 0;
   double until = 0;
+  bool too_short = false;
   std::vector<const Trace*> others;
   for (const Trace& process : timeline.traces) {
     const Series* loop = find_ticking(process, main_loop);
@@ -167,8 +178,13 @@ std::optional<Observation> observe_loop(const collector::Timeline& timeline, con
       others.push_back(&process);
       continue;
     }
-    const auto window = find_window(process, *loop, ended || process.ended);
-    if (!window && !ended && !process.ended) return std::nullopt;
+    // Only a loop's first entry has snapshots at its ticks, so there is no more to wait for after it.
+    const auto entries = std::ranges::find(process.series, main_loop + ".entries", &Series::name);
+    const bool over =
+        ended || process.ended || (entries != process.series.end() && entries->changes.back().value > 1);
+    const auto window = find_window(process, *loop, over);
+    if (!window && !over) return std::nullopt;
+    too_short |= !window;
     if (!window) continue;
     inputs.add_ranks(process);
     inputs.add(pace_input, window->pace());
@@ -184,7 +200,7 @@ std::optional<Observation> observe_loop(const collector::Timeline& timeline, con
     if (!loop_start) loop_start = process.started + loop->ticks.front().seconds;
     seen = std::max(seen, process.started + window->to.seconds);
   }
-  if (!loop_start) return std::nullopt;
+  if (!loop_start) return too_short ? std::optional(Observation{}) : std::nullopt;
   for (const Trace* process : others)
     add_values(*process, seen - process->started, until - process->started, inputs);
   return inputs.finish(*loop_start - timeline.launched);
@@ -195,17 +211,12 @@ std::optional<Observation> observe_values(const collector::Timeline& timeline) {
   std::optional<double> ready;
   for (const Trace& process : timeline.traces) {
     if (process.sources.empty() || process.snapshots.empty()) continue;
-    const double start = ready_at(process);
-    const double early = start + early_share * (process.snapshots.back() - start);
     inputs.add_ranks(process);
-    if (!ready) ready = process.started + start;
+    if (!ready) ready = process.started + ready_at(process);
     for (const Series& series : process.series) {
       if (!is_value(series)) continue;
-      // It was set at some time after the snapshot before the one that shows it.
-      const auto shown = std::ranges::lower_bound(process.snapshots, series.changes.front().seconds);
-      const double unset_until = shown == process.snapshots.begin() ? 0 : *std::prev(shown);
       inputs.add(series.name, series.changes.back().value,
-                 series.changes.size() == 1 && unset_until <= early);
+                 series.changes.size() == 1 && comes_early(series, process));
     }
   }
   if (!ready) return std::nullopt;
@@ -219,10 +230,19 @@ std::vector<std::string> features_behind(const std::string& input) {
   if (input.ends_with(per_iteration)) return {input.substr(0, input.size() - per_iteration.size())};
   for (const std::string_view suffix : {as_iterations, as_seconds}) {
     if (!input.ends_with(suffix)) continue;
-    const std::string bound = input.substr(0, input.size() - suffix.size());
+    std::string bound = input.substr(0, input.size() - suffix.size());
+    if (bound.ends_with(by_decay)) bound.resize(bound.size() - by_decay.size());
     return {bound, cursor_of(bound)};
   }
   return {input};
+}
+
+bool comes_early(const Series& series, const Trace& process) {
+  // It was set at some time after the snapshot before the one that shows it.
+  const auto shown = std::ranges::lower_bound(process.snapshots, series.changes.front().seconds);
+  const double unset_until = shown == process.snapshots.begin() ? 0 : *std::prev(shown);
+  const double start = ready_at(process);
+  return unset_until <= start + early_share * (process.snapshots.back() - start);
 }
 
 double ready_at(const Trace& process) {

@@ -17,7 +17,9 @@ inline constexpr std::string_view per_iteration =
 inline constexpr std::string_view as_iterations =
     " as iterations";                                          // a bound: the iterations until it is met
 inline constexpr std::string_view as_seconds = " as seconds";  // a bound: those iterations at the pace
-inline constexpr const char* pace_input = "pace";              // seconds for one iteration of the main loop
+inline constexpr std::string_view by_decay =
+    " by decay";                                   // before either: it is neared by a factor each time
+inline constexpr const char* pace_input = "pace";  // seconds for one iteration of the main loop
 inline constexpr const char* ranks_input = "ranks";
 
 // The features from which an input is worked out.
@@ -30,9 +32,13 @@ struct Observation {
 };
 
 // The job once its main loop has shown its pace, and none before that; a job that has `ended` gives what
-// it has. Where `main_loop` is empty, the values that the job has set so far.
+// it has, which is no input at all if the loop was too short. Where `main_loop` is empty, the values that the
+// job has set so far.
 std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_loop,
                                    bool ended);
+
+// Whether it was set early enough in its run for a probe to wait for it.
+bool comes_early(const trace::Series& series, const trace::Trace& process);
 
 // When the process had started MPI, or 0, in the trace's own time.
 double ready_at(const trace::Trace& process);

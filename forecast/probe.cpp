@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "collector/probed_job.h"
 #include "forecast/observation.h"
+#include "forecast/probe_point.h"
 #include "forecast/probe_training.h"
 
 namespace perfcast::forecast {
@@ -19,6 +20,8 @@ constexpr double shortest_poll_seconds = 0.01;
 constexpr double longest_poll_seconds = 0.5;
 // A value that only some training runs had may still be on its way when the others have come.
 constexpr double straggler_seconds = 0.1;
+
+constexpr size_t changes_named = 3;
 
 constexpr const char* rebuild =
     "build it with perfcast-cc or perfcast-mpicc, and with PERFCAST_KEEP unset or this model's list";
@@ -45,29 +48,36 @@ std::string changed_source(const models::ProbeModel& model, const Timeline& time
   return any_known ? "" : unknown;
 }
 
+bool has_begun(const Timeline& stage, const std::string& anchor) {
+  return anchor.empty() || std::ranges::any_of(stage.traces, [&](const trace::Trace& process) {
+           return std::ranges::count(process.series, anchor, &trace::Series::name) > 0;
+         });
+}
+
 class Watcher {
  public:
   explicit Watcher(const models::ProbeModel& model) : model_(model), required_(model.regression.required()) {
-    if (model.uses_mpi && std::ranges::count(required_, ranks_input) == 0)
+    if (model.point.uses_mpi && std::ranges::count(required_, ranks_input) == 0)
       required_.emplace_back(ranks_input);
   }
 
   // Returns whether the model has all that it needs.
   bool look(const Timeline& timeline, double elapsed, bool ended) {
-    const bool by_loop = !model_.main_loop.empty();
-    observation_ = observe(timeline, model_.main_loop, ended);
-    missing_ = observation_ ? required_ : std::vector{by_loop ? model_.main_loop : "its first snapshot"};
-    if (observation_)
-      std::erase_if(missing_, [&](const std::string& name) { return question().inputs.contains(name); });
+    const models::ProbePoint& point = model_.point;
+    const bool by_loop = !point.main_loop.empty();
+    const Timeline stage = stage_of(timeline, point.stage);
+    observation_ = observe(stage, point.main_loop, ended);
+    const auto seen = [&](const std::string& input) { return question().inputs.contains(input); };
+    missing_ = required_;
+    std::erase_if(missing_, seen);
+    if (by_loop && !seen(pace_input))
+      missing_ = {(observation_ ? "enough iterations of " : "") + point.main_loop};
+    if (!by_loop && !observation_) missing_ = {"the program start"};
     // What the main loop has not brought by now, it never will: the same iterations are read each time.
-    if (observation_ && (by_loop || missing_.empty())) {
-      if (!first_ready_) first_ready_ = elapsed;
-      const bool complete = std::ranges::all_of(
-          drivers_, [&](const auto& driver) { return question().inputs.contains(driver.input); });
-      return (complete && (by_loop || elapsed > *first_ready_)) ||
-             elapsed - *first_ready_ >= straggler_seconds;
-    }
-    return false;
+    if (!observation_ || (!by_loop && (!missing_.empty() || !has_begun(stage, point.anchor)))) return false;
+    if (!first_ready_) first_ready_ = elapsed;
+    const bool complete = missing_.empty() && std::ranges::all_of(drivers_, seen, &models::Driver::input);
+    return complete || elapsed - *first_ready_ >= straggler_seconds;
   }
 
   const std::vector<std::string>& missing() const { return missing_; }
@@ -114,6 +124,36 @@ models::Prediction around(double seconds, const models::Regression& regression,
           .limit = modelled.limit * scale};
 }
 
+void flag_changed_constants(const models::Model& model, const models::Question& question,
+                            models::Prediction& prediction, const base::Warn& warn) {
+  std::vector<std::string> changes;
+  for (const auto& [name, trained] : model.by_probe->constants) {
+    const auto seen = question.inputs.find(name);
+    if (seen == question.inputs.end() || seen->second == models::Value(trained) ||
+        std::ranges::count(prediction.outside, name) > 0)
+      continue;
+    prediction.outside.push_back(name);
+    if (changes.size() < changes_named)
+      changes.push_back(fmt::format("{} is {:g}, not {:g}", name, std::get<double>(seen->second), trained));
+  }
+  if (changes.empty()) return;
+  prediction.extrapolating = true;
+  warn(
+      fmt::format("what never varied in training has changed ({}), and the model cannot know the effect; "
+                  "record runs that vary it",
+                  fmt::join(changes, "; ")));
+}
+
+// The job was still running after that long.
+void raise_to(double seconds, models::Prediction& prediction) {
+  if (prediction.seconds < seconds) {
+    const double scale = seconds / prediction.seconds;
+    for (double* time : {&prediction.seconds, &prediction.high, &prediction.limit}) *time *= scale;
+    prediction.extrapolating = true;
+  }
+  prediction.low = std::min(std::max(prediction.low, seconds), prediction.seconds);
+}
+
 }  // namespace
 
 Probed probe(const models::Model& model, const ProbeOptions& options, const base::Warn& warn) {
@@ -138,6 +178,7 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
     out_of_time = job.elapsed() >= options.longest_seconds;
     enough = watcher.look(timeline, job.elapsed(), ending || out_of_time);
   }
+  const double still_running = job.elapsed();
   probed.stop();
   const double probe_seconds = job.elapsed();
 
@@ -158,7 +199,10 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
   if (ending)
     return {around(ending->seconds, part.regression, watcher.question(), options.confidence), probe_seconds,
             true};
-  return {part.regression.predict({watcher.question()}, options.confidence).front(), probe_seconds};
+  models::Prediction prediction = part.regression.predict({watcher.question()}, options.confidence).front();
+  flag_changed_constants(model, watcher.question(), prediction, warn);
+  raise_to(still_running, prediction);
+  return {prediction, probe_seconds};
 }
 
 }  // namespace perfcast::forecast

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <tuple>
 
-#include "forecast/main_loop.h"
 #include "forecast/observation.h"
+#include "forecast/probe_point.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -30,17 +31,20 @@ size_t successful(const std::vector<Recorded>& runs) {
 }
 
 // Long runs have more say, as they are more like those that will be probed.
-std::string vote_for_main_loop(const std::vector<Recorded>& runs) {
-  std::map<std::string, double> votes;
-  for (const Recorded& recorded : runs) votes[find_main_loop(*recorded.timeline)] += *recorded.run->seconds;
-  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+template <typename Answer>
+Answer vote(const std::vector<Recorded>& runs, Answer (*find)(const collector::Timeline&)) {
+  std::map<Answer, double> votes;
+  for (const Recorded& recorded : runs) votes[find(*recorded.timeline)] += *recorded.run->seconds;
+  return std::ranges::max_element(votes, {}, [](const auto& cast) { return cast.second; })->first;
 }
 
 std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::string& main_loop) {
   std::vector<Recorded> observed;
   for (const auto& [run, timeline, unused] : runs) {
     auto observation = observe(*timeline, main_loop, true);
-    if (observation && observation->question.elapsed < *run->seconds)
+    const bool paced =
+        observation && (main_loop.empty() || observation->question.inputs.contains(pace_input));
+    if (paced && observation->question.elapsed < *run->seconds)
       observed.push_back({run, timeline, std::move(*observation)});
   }
   return observed;
@@ -67,6 +71,7 @@ void drop_unsettled(std::vector<Recorded>& runs) {
 
 struct Origin {
   std::string place;
+  bool is_value = false;
   // Which of several inputs that move together is kept: values before counts, as they cost nothing
   // in a lean build and mean more to a reader, then the one seen first.
   std::tuple<bool, bool, double, unsigned> order;
@@ -80,6 +85,7 @@ std::map<std::string, Origin> find_origins(const std::vector<Recorded>& runs) {
         if (origins.contains(series.name)) continue;
         origins[series.name] = {
             series.file.empty() ? "" : fmt::format("{}:{}", source_name(series.file), series.line),
+            series.kind == trace::Kind::value,
             {series.kind != trace::Kind::value, series.role != trace::Role::none,
              series.changes.front().seconds, series.line}};
       }
@@ -105,6 +111,37 @@ models::FitOptions fit_options(const std::vector<Recorded>& runs,
   }
   std::ranges::stable_sort(options.preferred, {}, [&](const std::string& name) { return orders.at(name); });
   return options;
+}
+
+std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
+                                             const std::map<std::string, Origin>& origins) {
+  std::map<std::string, double> constants;
+  for (const auto& input : runs.front().observation.question.inputs) {
+    const auto origin = origins.find(input.first);
+    if (origin == origins.end() ? input.first != ranks_input : !origin->second.is_value) continue;
+    const auto has_it = [&](const Recorded& recorded) {
+      const models::Inputs& inputs = recorded.observation.question.inputs;
+      return inputs.contains(input.first) && inputs.at(input.first) == input.second;
+    };
+    if (std::ranges::all_of(runs, has_it)) constants[input.first] = std::get<double>(input.second);
+  }
+  return constants;
+}
+
+std::map<std::string, std::string> kept_features(const models::ProbeModel& model,
+                                                 const std::map<std::string, Origin>& origins) {
+  std::vector<std::string> names = {model.point.main_loop, model.point.anchor};
+  for (const models::Driver& driver : model.regression.drivers())
+    std::ranges::copy(features_behind(driver.input), std::back_inserter(names));
+  std::map<std::string, std::string> kept;
+  for (const std::string& name : names) {
+    // A bound is recorded only along with its loop.
+    for (const std::string& feature : {name, name.substr(0, name.rfind(".bound"))}) {
+      if (const auto origin = origins.find(feature); origin != origins.end())
+        kept[feature] = origin->second.place;
+    }
+  }
+  return kept;
 }
 
 // One command may read another input file each time, so repeats must also have done about the same work.
@@ -154,13 +191,18 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
   }
   if (instrumented.empty()) return std::nullopt;
 
-  std::string main_loop = vote_for_main_loop(instrumented);
-  std::vector<Recorded> observed = observe_all(instrumented, main_loop);
+  models::ProbePoint point{.stage = vote(instrumented, find_longest_stage)};
+  auto sources = gather_sources(instrumented, warn);
+  std::deque<collector::Timeline> stages;
+  for (Recorded& recorded : instrumented)
+    recorded.timeline = &stages.emplace_back(stage_of(*recorded.timeline, point.stage));
+  point.main_loop = vote(instrumented, find_main_loop);
+  std::vector<Recorded> observed = observe_all(instrumented, point.main_loop);
   const double enough = std::max<double>(models::minimum_examples,
                                          observable_share * static_cast<double>(successful(instrumented)));
-  if (!main_loop.empty() && static_cast<double>(successful(observed)) < enough) {
-    main_loop.clear();
-    observed = observe_all(instrumented, main_loop);
+  if (!point.main_loop.empty() && static_cast<double>(successful(observed)) < enough) {
+    point.main_loop.clear();
+    observed = observe_all(instrumented, point.main_loop);
   }
   if (successful(observed) < models::minimum_examples) {
     warn(fmt::format("only {} successful runs are instrumented, and a probe needs {}", successful(observed),
@@ -175,29 +217,19 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
   drop_unsettled(observed);
   const auto origins = find_origins(observed);
   const models::FitOptions options = fit_options(observed, origins, seed);
+  if (point.main_loop.empty()) point.anchor = vote(observed, find_anchor);
+  point.uses_mpi = std::ranges::all_of(
+      observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
+  auto constants = find_constants(observed, origins);
   std::vector<models::Example> examples;
   examples.reserve(observed.size());
   for (Recorded& recorded : observed) {
     examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
                         recorded.run->status == Status::timeout, repeat_key(recorded)});
   }
-  const bool uses_mpi = std::ranges::all_of(
-      examples, [](const auto& example) { return example.question.inputs.contains(ranks_input); });
   models::ProbeModel model{
-      models::Regression::fit(examples, options), main_loop, uses_mpi, {}, gather_sources(observed, warn)};
-
-  const auto keep = [&](const std::string& feature) {
-    if (const auto origin = origins.find(feature); origin != origins.end())
-      model.features[feature] = origin->second.place;
-  };
-  keep(main_loop);
-  for (const models::Driver& driver : model.regression.drivers()) {
-    for (const std::string& feature : features_behind(driver.input)) {
-      keep(feature);
-      if (const size_t part = feature.rfind(".bound"); part != std::string::npos)
-        keep(feature.substr(0, part));
-    }
-  }
+      models::Regression::fit(examples, options), point, std::move(constants), {}, std::move(sources)};
+  model.features = kept_features(model, origins);
   return model;
 }
 

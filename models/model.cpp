@@ -36,8 +36,11 @@ json encode(const Model& model) {
   }
   if (const auto& part = model.by_probe) {
     all["by_probe"] = {{"regression", part->regression.to_json()},
-                       {"main_loop", part->main_loop},
-                       {"uses_mpi", part->uses_mpi},
+                       {"stage", part->point.stage},
+                       {"main_loop", part->point.main_loop},
+                       {"anchor", part->point.anchor},
+                       {"uses_mpi", part->point.uses_mpi},
+                       {"constants", part->constants},
                        {"features", part->features},
                        {"sources", part->sources}};
   }
@@ -55,8 +58,11 @@ Model decode(const json& all) {
     }
   }
   if (const auto part = all.find("by_probe"); part != all.end()) {
-    model.by_probe = {Regression::from_json(part->at("regression")), part->at("main_loop"),
-                      part->at("uses_mpi"), part->at("features"), part->at("sources")};
+    model.by_probe = {Regression::from_json(part->at("regression")),
+                      {part->at("stage"), part->at("main_loop"), part->at("anchor"), part->at("uses_mpi")},
+                      part->at("constants"),
+                      part->at("features"),
+                      part->at("sources")};
   }
   return model;
 }

@@ -19,11 +19,23 @@ struct ParameterModel {
   std::map<std::string, std::optional<Value>> parameters;
 };
 
+// Where in a job a probe has seen enough.
+struct ProbePoint {
+  // A script may run instrumented programs one after another. This one, from 0, takes most of the time.
+  size_t stage = 0;
+  // Empty where no loop spans the run. A probe then waits only for values, and for `anchor`.
+  std::string main_loop;
+  // A feature that shows that the work has begun, so that no value still holds its default. May be empty.
+  std::string anchor;
+  bool uses_mpi = false;  // in every training run, so that a probe waits for MPI to start
+};
+
 // Predicts from a run's first moments.
 struct ProbeModel {
   Regression regression;
-  std::string main_loop;  // empty where no loop spans the run, so that a probe waits only for values
-  bool uses_mpi = false;  // in every training run, so that a probe waits for MPI to start
+  ProbePoint point;
+  // The values that were the same in every run, so that nothing is known of their effect.
+  std::map<std::string, double> constants;
   // The features that a lean build must keep, each with its place, "heat.c:42", where it has one.
   std::map<std::string, std::string> features;
   // The fingerprints that each source file had in the training runs, by its name without the folder.

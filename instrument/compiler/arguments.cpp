@@ -47,9 +47,9 @@ Arguments instrumenting(const Arguments& user, const std::filesystem::path& libr
   all.emplace_back("--end-no-unused-arguments");
   const auto files_only = std::ranges::find(user, "--");
   all.insert(all.end(), user.begin(), files_only);
-  // The names of blocks tell a loop's body from its condition, so this one overrides the user's.
-  all.insert(all.end(),
-             {"--start-no-unused-arguments", "-fno-discard-value-names", "--end-no-unused-arguments"});
+  // Sites are found by the names of blocks and read at their columns, so these override the user's.
+  all.insert(all.end(), {"--start-no-unused-arguments", "-fno-discard-value-names", "-gcolumn-info",
+                         "--end-no-unused-arguments"});
   all.insert(all.end(), files_only, user.end());
   return all;
 }

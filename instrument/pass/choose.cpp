@@ -42,10 +42,21 @@ BasicBlock& body_of(const Loop& loop) {
   return header;
 }
 
+// OpenMP's own loops: the one that fetches chunks, and those that `tile` and `unroll` put in place of the
+// source's.
+bool is_generated(const Loop& loop) {
+  return loop.getHeader()->getName().starts_with("omp.dispatch") ||
+         any_of(*loop.getHeader(), [](const Instruction& instruction) {
+           const Value* address = getLoadStorePointerOperand(&instruction);
+           const StringRef name = address ? address->getName() : "";
+           return name.starts_with(".floor_") || name.starts_with(".tile_") || name.starts_with(".unroll");
+         });
+}
+
 void choose_loop(Loop& loop, Naming& naming, Sites& sites, std::vector<Choice>& choices) {
   // Clang gives an id to the loops of the source, and none to its own or to those made of goto.
   const DILocation* at = loop.getLoopID() ? loop.getStartLoc().get() : nullptr;
-  if (!at || loop.getHeader()->getName().starts_with("omp.dispatch")) return;
+  if (!at || is_generated(loop)) return;
   choices.push_back({sites.add(naming.loop(*at)), &*body_of(loop).getFirstInsertionPt(), &loop});
 }
 

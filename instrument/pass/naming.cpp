@@ -155,11 +155,20 @@ Site Naming::site(trace::Kind kind, const DILocation& at, const std::string& wha
 Site Naming::loop(const DILocation& at) {
   const File& source = file(at);
   StringRef text = source.text().substr(source.offset(at.getLine(), at.getColumn()));
-  // An OpenMP loop starts at its pragma, and is named after the `for` below.
+  // An OpenMP loop starts at its pragma. It counts as the innermost `for` that the pragma collapses.
   unsigned lines_down = 0;
   if (text.starts_with("#")) {
-    for (; !text.empty() && text.take_while(in_word) != "for"; ++lines_down)
-      text = text.split('\n').second.ltrim(" \t");
+    const auto next_for = [&] {
+      do {
+        text = text.split('\n').second.ltrim(" \t");
+        ++lines_down;
+      } while (!text.empty() && text.take_while(in_word) != "for");
+    };
+    const StringRef from_pragma = text;
+    next_for();
+    unsigned collapsed = 1;
+    bracketed(from_pragma.drop_back(text.size()).split("collapse").second).trim().getAsInteger(10, collapsed);
+    for (; collapsed > 1 && !text.empty(); --collapsed) next_for();
   }
   const StringRef keyword = text.take_while(in_word);
   StringRef clause = bracketed(text.substr(keyword.size()));

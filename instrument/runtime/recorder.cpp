@@ -176,7 +176,7 @@ void start_recording() {
   if (!wanted() || started.exchange(true)) return;
   const int saved_errno = errno;
   journal.start(folder, launcher_rank());
-  journal.add(&system_adapter);
+  journal.add(system_adapter());
   journal.flush();
   recording_process = getpid();
   pthread_atfork(nullptr, nullptr, start_in_child);

@@ -51,7 +51,10 @@ void forget() { own_read_bytes = TraceWriter::written_bytes = 0; }
 
 }  // namespace
 
-constinit const Adapter system_adapter = {trace::Kind::system, sizeof names / sizeof *names,
-                                          [](int index) { return names[index]; }, read_totals, forget};
+const Adapter* system_adapter() {
+  static constexpr Adapter adapter = {trace::Kind::system, sizeof names / sizeof *names,
+                                      [](int index) { return names[index]; }, read_totals, forget};
+  return &adapter;
+}
 
 }  // namespace perfcast::runtime

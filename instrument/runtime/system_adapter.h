@@ -5,6 +5,6 @@
 
 namespace perfcast::runtime {
 
-extern const Adapter system_adapter;
+const Adapter* system_adapter();
 
 }  // namespace perfcast::runtime

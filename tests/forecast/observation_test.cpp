@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "forecast/main_loop.h"
+#include "forecast/probe_point.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -93,6 +93,10 @@ TEST(MainLoop, ItIsTheOutermostOfThoseThatSpanTheRun) {
       {.name = "inner.entries", .kind = Kind::loop, .role = Role::entries, .changes = {{251, 1000}}});
   series.push_back(
       {.name = "options", .kind = Kind::loop, .changes = {{1, 5}}, .ticks = {{0.1, 1}, {0.2, 2}, {0.3, 4}}});
+  series.push_back({.name = "commands",
+                    .kind = Kind::loop,
+                    .changes = {{251, 9}},
+                    .ticks = {{0.5, 1}, {0.6, 2}, {0.7, 4}, {251, 8}}});
   EXPECT_EQ(find_main_loop(timeline), "main");
   series.erase(series.begin());
   EXPECT_EQ(find_main_loop(timeline), "");

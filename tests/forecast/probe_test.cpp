@@ -21,8 +21,8 @@ class Probe : public testing::Test {
     return box.json(
         compiler +
         " -O2 sleeper.c -o sleeper\nfor steps in 20 30 45 64; do for pause in 10 16 25; do\n"
-        "perfcast run -- " +
-        launcher + " ./sleeper $steps $pause > /dev/null " + (launcher.empty() ? "&" : ";") +
+        "perfcast run --app sleeper -- " +
+        launcher + " ./sleeper $steps $pause > /dev/null " + (launcher.starts_with("mpirun") ? ";" : "&") +
         " done; done; wait\nperfcast train sleeper --json --keep-list keep.txt --out sleeper.model");
   }
 
@@ -61,8 +61,38 @@ TEST_F(Probe, ALongRunIsPredictedFromItsFirstSteps) {
 
 TEST_F(Probe, AProgramWithoutAMainLoopIsPredictedFromItsValues) {
   EXPECT_THAT(train("perfcast-cc -DNO_LOOP")["features"],
-              testing::UnorderedElementsAre("sleeper.c:main:steps", "sleeper.c:main:pause"));
+              testing::IsSupersetOf({"sleeper.c:main:steps", "sleeper.c:main:pause"}));
   expect_a_minute("perfcast predict sleeper --json -- ./sleeper 3000 20");
+  expect_a_minute(
+      "perfcast predict sleeper --json -- ./sleeper 3000 20 'sleep 0.5 # steps holds its default'");
+}
+
+TEST_F(Probe, AnIterationToAToleranceIsFollowedByItsDecay) {
+  train("perfcast-cc -DDECAY");
+  expect_a_minute("perfcast predict sleeper --json -- ./sleeper 3000 20");
+}
+
+TEST_F(Probe, AScriptIsWatchedUntilItsLongestProgram) {
+  box.write("staged.sh", "./sleeper 15 10; \"$@\"");
+  train("perfcast-cc", "bash staged.sh");
+  expect_a_minute("perfcast predict sleeper --json -- bash staged.sh ./sleeper 3000 20");
+}
+
+TEST_F(Probe, AValueThatNeverVariedInTrainingIsNamedWhenItDoes) {
+  train();
+  const Outcome outcome = box.run("ROUNDS=5000 perfcast predict sleeper --json -- ./sleeper 9 10");
+  EXPECT_THAT(outcome.err, HasSubstr("sleeper.c:main:rounds is 5000, not 1"));
+  const nlohmann::json said = nlohmann::json::parse(outcome.out);
+  EXPECT_EQ(said["extrapolating"], true);
+  EXPECT_LT(said["probe_seconds"], 10) << "a main loop that is soon entered again is not waited for";
+  EXPECT_THAT(box.run("ROUNDS=50000 perfcast predict sleeper -- ./sleeper 2 1").err,
+              HasSubstr("never saw enough iterations"));
+}
+
+TEST_F(Probe, AProgramsPathMayHoldAnEqualsSign) {
+  train();
+  expect_a_minute(
+      "mkdir n=3 && cp sleeper n=3 && perfcast predict sleeper --seed 1 --json -- n=3/sleeper 3000 20");
 }
 
 TEST_F(Probe, AnMpiJobIsStoppedWhole) {

@@ -15,5 +15,9 @@ int main(int argc, char** argv) {
 #pragma omp parallel for schedule(dynamic, 7) num_threads(3)
     for (int i = 0; i < n / 2; i++) a[i] *= 0.5;  // => loop 50000
   }
+#pragma omp parallel for collapse(2) num_threads(2)
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n / 100; j++) touch(i);  // => loop 10000
+  }
   printf("%g\n", a[4]);
 }

@@ -1,0 +1,24 @@
+// Finds, in a run that has ended, the landmarks by which a probe of its like can tell how far it is.
+#pragma once
+
+#include <string>
+
+#include "collector/traces.h"
+
+namespace perfcast::forecast {
+
+// The instrumented processes of one stage: a stage begins when all earlier ones have ended. It has
+// no traces while the job has not got that far.
+collector::Timeline stage_of(collector::Timeline timeline, size_t stage);
+
+size_t find_longest_stage(const collector::Timeline& timeline);
+
+// Of the evenly paced loops that live about as long as any, the outermost. Empty when none lives for much of
+// the stage.
+std::string find_main_loop(const collector::Timeline& stage);
+
+// The count or the bound of the busiest loop that shows early and is still at work late. Empty when there is
+// none.
+std::string find_anchor(const collector::Timeline& stage);
+
+}  // namespace perfcast::forecast
