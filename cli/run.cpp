@@ -46,7 +46,7 @@ class Run : public Command {
     // A log or a pipe gets exactly the job's output.
     if (recorded.stored && isatty(STDERR_FILENO)) {
       std::fprintf(stderr, "perfcast: %s: %s, %s (run %.8s)\n", printable(run_.app).c_str(),
-                   name_of(ending.status).data(), base::format_duration(ending.seconds).c_str(),
+                   std::string(name_of(ending.status)).c_str(), base::format_duration(ending.seconds).c_str(),
                    run_.id.c_str());
     }
     if (ending.status == collector::Status::timeout) return timeout_status;

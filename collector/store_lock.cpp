@@ -56,7 +56,8 @@ std::error_code acquire(const fs::path& link) {
     const Presence owner = presence_of(seen.first);
     if (owner == Presence::gone ||
         (owner == Presence::on_another_node && Clock::now() - last_change > longest_silence)) {
-      if ((failure = evict(link, seen.first))) return failure;
+      failure = evict(link, seen.first);
+      if (failure) return failure;
     }
   }
 }

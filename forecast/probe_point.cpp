@@ -58,7 +58,7 @@ struct Candidate {
 };
 
 void add_candidates(const Trace& process, std::vector<Candidate>& candidates) {
-  std::map<std::string_view, double> entries;
+  std::map<std::string, double> entries;
   for (const Series& series : process.series) {
     if (series.role == trace::Role::entries) entries[series.name] += series.changes.back().value;
   }

@@ -160,6 +160,17 @@ TEST_F(MpiJob, APreloadedProfilingToolStillSeesEachCall) {
   }
 }
 
+TEST_F(MpiJob, ALongStreakOfPollsIsCountedExactlyAlsoBehindAProfilingTool) {
+  box.write(
+      "tool.c",
+      "#include <mpi.h>\nint MPI_Test(MPI_Request* r, int* d, MPI_Status* s) { return PMPI_Test(r, d, s); }");
+  for (const std::string tool : {"", "./tool.so"}) {
+    box.output("mpicc -shared -fPIC tool.c -o tool.so && mpicc polling.c " + tool +
+               " -o job && perfcast run -- mpirun -np 2 ./job");
+    EXPECT_THAT(totals(), Contains(Pair("Test", Pair(200000, 0)))) << tool;
+  }
+}
+
 TEST_F(MpiJob, AnUnknownMpiRunsAndGivesCallsButNoBytes) {
   box.output("cc -shared -fPIC stub/mpi.c -o stub.so && cc -Istub allreduce.c ./stub.so -o job");
   EXPECT_EQ(box.output("perfcast run -- ./job"), "./job 1\n");

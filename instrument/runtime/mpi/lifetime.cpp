@@ -20,6 +20,13 @@ uint64_t initialise(Call& call) {
   return 0;
 }
 
+uint64_t initialise_threads(Call& call) {
+  initialise(call);
+  constexpr int thread_multiple = 3;  // in Open MPI and MPICH alike
+  concurrent_calls = !abi.known || call.status != 0 || *call.integers(3) == thread_multiple;
+  return 0;
+}
+
 // A launcher may kill the other ranks as soon as one has left with an error.
 uint64_t finalise(Call& call) {
   call.run();
@@ -30,7 +37,7 @@ uint64_t finalise(Call& call) {
 }  // namespace
 
 PERFCAST_MPI(Init, initialise);
-PERFCAST_MPI(Init_thread, initialise);
+PERFCAST_MPI(Init_thread, initialise_threads);
 PERFCAST_MPI(Finalize, finalise);
 PERFCAST_MPI(Abort, no_data, save_progress);  // Often nested, in an error handler.
 

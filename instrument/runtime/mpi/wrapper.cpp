@@ -1,5 +1,6 @@
 #include "instrument/runtime/mpi/wrapper.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <ctime>
@@ -12,15 +13,22 @@ namespace perfcast::runtime::mpi {
 // The bounds of the section that PERFCAST_MPI fills.
 extern "C" [[gnu::visibility("hidden")]] Function __start_perfcast_mpi[], __stop_perfcast_mpi[];
 
+bool concurrent_calls = false;
+[[gnu::tls_model("initial-exec")]] constinit thread_local const void* outermost = nullptr;
+
 namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 constexpr int totals_per_function = 3;
 constexpr int missing_function_status = 1;  // Anything but MPI_SUCCESS.
 
-// The frame of this thread's outermost call, or null. A flag would stay set for good once an error handler
-// left by longjmp or an exception; a stale frame is replaced by the next call that is no deeper.
-[[gnu::tls_model("initial-exec")]] constinit thread_local const void* outermost = nullptr;
+constexpr int64_t brief_ticks = 5000;  // about two microseconds
+constexpr uint32_t long_streak = 1000;
+constexpr uint32_t untimed_calls =
+    126;  // One in 127 is timed, a prime, so that no pattern of the job's hides in it.
+
+// A poll that calls MPI again, as through a profiling tool, must set `outermost` or it would count twice.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool nested = false;
 
 std::span<Function> functions() { return {__start_perfcast_mpi, __stop_perfcast_mpi}; }
 
@@ -74,7 +82,7 @@ bool Call::run() {
   errno = error_number;
   const int64_t start = ticks_now();
   status = invoke(real, arguments);
-  const int64_t ticks = ticks_now() - start;  // Negative if the thread moved to a core whose counter lags.
+  ticks = ticks_now() - start;  // Negative if the thread moved to a core whose counter lags.
   error_number = errno;
   if (ticks > 0) function.ticks.fetch_add(ticks, relaxed);
   return status == 0 && abi.known;
@@ -82,6 +90,20 @@ bool Call::run() {
 
 uint64_t no_data(Call& call) {
   call.run();
+  return 0;
+}
+
+uint64_t polling(Call& call) {
+  nested = false;
+  call.run();
+  if (concurrent_calls) return 0;
+  Function& function = call.function;
+  if (function.brief_streak == long_streak)
+    function.ticks.fetch_add(
+        (untimed_calls - function.untimed) * std::clamp<int64_t>(call.ticks, 0, brief_ticks), relaxed);
+  function.brief_streak =
+      call.ticks < brief_ticks && !nested ? std::min(function.brief_streak + 1, long_streak) : 0;
+  function.untimed = function.brief_streak == long_streak ? untimed_calls : 0;
   return 0;
 }
 
@@ -95,6 +117,7 @@ int intercept(Function& function, bool usual_name, const Arguments& arguments, c
   if (measured) function.calls.fetch_add(1, relaxed);  // Ahead of the call, which may never return.
   if (function.before && wanted()) function.before();
   if (!measured) {
+    nested = true;
     errno = error_number;
     return real ? invoke(real, arguments) : missing_function_status;
   }
