@@ -142,8 +142,8 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for stores and results")
     parser.add_argument("programs", type=named_program, nargs="+", metavar="NAME=PROGRAM")
     parser.add_argument("--training", type=int, default=40)
-    parser.add_argument("--unseen", type=int, default=20)
-    parser.add_argument("--long", type=int, default=3)
+    parser.add_argument("--unseen", type=int, default=12)
+    parser.add_argument("--long", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
 

@@ -50,15 +50,16 @@ int main(int argc, char** argv) try {
     return 2;
   }
   const models::Model model = forecast::train(runs_in(argv[2], argv[1]), 0, warn);
-  const models::Regression& regression =
-      model.by_probe ? model.by_probe->regression : model.by_parameters->regression;
+
   const std::vector<models::Example> tested = examples_in(argv[3], model, *least_seconds);
   double error = 0;
   double bias = 0;
   double inside = 0;
   double width = 0;
   for (const models::Example& example : tested) {
-    const models::Prediction prediction = regression.predict({example.question}, confidence).front();
+    const models::Prediction prediction =
+        model.by_probe ? predict(*model.by_probe, example.question, confidence)
+                       : model.by_parameters->regression.predict({example.question}, confidence).front();
     error += std::abs(prediction.seconds / example.seconds - 1);
     bias += prediction.seconds / example.seconds - 1;
     inside += prediction.low <= example.seconds && example.seconds <= prediction.high ? 1 : 0;

@@ -46,6 +46,8 @@ void print_part(const char* source, const models::Regression& regression, const 
   fmt::print("{}\n", rows.empty() ? " Nothing that was recorded explains the differences in time."
                                   : " The time follows:");
   print_columns(rows, "rlll", "  ");
+  if (probe && probe->noise > 0)
+    fmt::print("Equal runs seem to vary by {}, which intervals allow for too.\n", percent_text(probe->noise));
 }
 
 nlohmann::json json_of(const models::Regression& regression, const models::ProbeModel* probe) {
@@ -58,7 +60,7 @@ nlohmann::json json_of(const models::Regression& regression, const models::Probe
   }
   nlohmann::json part = {
       {"runs", regression.examples()}, {"error", regression.error()}, {"drivers", drivers}};
-  if (probe) part["main_loop"] = probe->point.main_loop;
+  if (probe) part.update({{"main_loop", probe->point.main_loop}, {"noise", probe->noise}});
   return part;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/duration.h"
 #include "collector/probed_job.h"
@@ -15,9 +16,9 @@ namespace {
 
 using collector::Timeline;
 
-// Traces are read again each time the probe has grown by a fiftieth, within these limits.
-constexpr double shortest_poll_seconds = 0.01;
-constexpr double longest_poll_seconds = 0.5;
+constexpr double shortest_pause_seconds = 0.02;
+// The job may fill every core, so time spent reading traces slows the pace that they measure.
+constexpr double pause_per_reading = 30;
 // A value that only some training runs had may still be on its way when the others have come.
 constexpr double straggler_seconds = 0.1;
 
@@ -48,12 +49,6 @@ std::string changed_source(const models::ProbeModel& model, const Timeline& time
   return any_known ? "" : unknown;
 }
 
-bool has_begun(const Timeline& stage, const std::string& anchor) {
-  return anchor.empty() || std::ranges::any_of(stage.traces, [&](const trace::Trace& process) {
-           return std::ranges::count(process.series, anchor, &trace::Series::name) > 0;
-         });
-}
-
 class Watcher {
  public:
   explicit Watcher(const models::ProbeModel& model) : model_(model), required_(model.regression.required()) {
@@ -74,7 +69,8 @@ class Watcher {
       missing_ = {(observation_ ? "enough iterations of " : "") + point.main_loop};
     if (!by_loop && !observation_) missing_ = {"the program start"};
     // What the main loop has not brought by now, it never will: the same iterations are read each time.
-    if (!observation_ || (!by_loop && (!missing_.empty() || !has_begun(stage, point.anchor)))) return false;
+    const bool begun = point.anchor.empty() || has_feature(stage, point.anchor);
+    if (!observation_ || (!by_loop && (!missing_.empty() || !begun))) return false;
     if (!first_ready_) first_ready_ = elapsed;
     const bool complete = missing_.empty() && std::ranges::all_of(drivers_, seen, &models::Driver::input);
     return complete || elapsed - *first_ready_ >= straggler_seconds;
@@ -114,9 +110,9 @@ base::Error never_came(const models::Model& model, const Timeline& timeline,
 }
 
 // A job that ran to its end has a measured time. The model still knows how much runs vary.
-models::Prediction around(double seconds, const models::Regression& regression,
-                          const models::Question& question, double confidence) {
-  const models::Prediction modelled = regression.predict({question}, confidence).front();
+models::Prediction around(double seconds, const models::ProbeModel& model, const models::Question& question,
+                          double confidence) {
+  const models::Prediction modelled = predict(model, question, confidence);
   const double scale = seconds / modelled.seconds;
   return {.seconds = seconds,
           .low = std::min(modelled.low * scale, seconds),
@@ -168,15 +164,18 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
   collector::Job& job = probed.job();
   std::optional<collector::Ending> ending;
   Timeline timeline;
+  double reading_seconds = 0;
   bool enough = false;
   bool out_of_time = false;
   while (!enough && !ending && !out_of_time) {
-    ending = job.wait(std::clamp(job.elapsed() / 50, shortest_poll_seconds, longest_poll_seconds));
+    ending = job.wait(std::max(shortest_pause_seconds, pause_per_reading * reading_seconds));
+    const std::clock_t before = std::clock();
     if (job.interruption()) throw Interrupted{job.interruption()};
     probed.check_refusal();
     timeline = probed.timeline();
     out_of_time = job.elapsed() >= options.longest_seconds;
     enough = watcher.look(timeline, job.elapsed(), ending || out_of_time);
+    reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
   }
   const double still_running = job.elapsed();
   probed.stop();
@@ -197,9 +196,8 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
         changed, model.app));
   }
   if (ending)
-    return {around(ending->seconds, part.regression, watcher.question(), options.confidence), probe_seconds,
-            true};
-  models::Prediction prediction = part.regression.predict({watcher.question()}, options.confidence).front();
+    return {around(ending->seconds, part, watcher.question(), options.confidence), probe_seconds, true};
+  models::Prediction prediction = predict(part, watcher.question(), options.confidence);
   flag_changed_constants(model, watcher.question(), prediction, warn);
   raise_to(still_running, prediction);
   return {prediction, probe_seconds};

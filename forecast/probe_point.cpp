@@ -96,6 +96,19 @@ collector::Timeline stage_of(collector::Timeline timeline, size_t stage) {
   return timeline;
 }
 
+bool has_feature(const collector::Timeline& timeline, const std::string& name) {
+  return std::ranges::any_of(timeline.traces, [&](const Trace& process) {
+    return std::ranges::count(process.series, name, &Series::name) > 0;
+  });
+}
+
+bool shows_early(const collector::Timeline& stage, const std::string& name) {
+  return std::ranges::any_of(stage.traces, [&](const Trace& process) {
+    const auto series = std::ranges::find(process.series, name, &Series::name);
+    return series != process.series.end() && comes_early(*series, process);
+  });
+}
+
 size_t find_longest_stage(const collector::Timeline& timeline) {
   const std::vector<Span> stages = find_stages(timeline);
   return std::ranges::max_element(stages, {}, [](const Span& stage) { return stage.end - stage.start; }) -

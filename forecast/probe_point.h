@@ -11,6 +11,9 @@ namespace perfcast::forecast {
 // no traces while the job has not got that far.
 collector::Timeline stage_of(collector::Timeline timeline, size_t stage);
 
+bool has_feature(const collector::Timeline& timeline, const std::string& name);
+bool shows_early(const collector::Timeline& stage, const std::string& name);
+
 size_t find_longest_stage(const collector::Timeline& timeline);
 
 // Of the evenly paced loops that live about as long as any, the outermost. Empty when none lives for much of

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <filesystem>
+#include <numbers>
 #include <tuple>
 
 #include "forecast/observation.h"
@@ -19,6 +21,9 @@ using collector::Status;
 constexpr double unsettled_share = 0.1;
 // The main loop must show its pace in this share of the runs.
 constexpr double observable_share = 0.7;
+
+// More than this between equal runs is seldom noise: the size of the work then shows only in the pace.
+constexpr double largest_noise = 0.2;
 
 struct Recorded {
   const collector::Run* run;
@@ -36,6 +41,16 @@ Answer vote(const std::vector<Recorded>& runs, Answer (*find)(const collector::T
   std::map<Answer, double> votes;
   for (const Recorded& recorded : runs) votes[find(*recorded.timeline)] += *recorded.run->seconds;
   return std::ranges::max_element(votes, {}, [](const auto& cast) { return cast.second; })->first;
+}
+
+// One that is late or missing in some run would keep a probe of such a run waiting.
+std::string common_anchor(const std::vector<Recorded>& runs) {
+  for (const Recorded& proposer : runs) {
+    std::string anchor = find_anchor(*proposer.timeline);
+    if (std::ranges::all_of(runs, [&](const Recorded& run) { return shows_early(*run.timeline, anchor); }))
+      return anchor;
+  }
+  return {};
 }
 
 std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::string& main_loop) {
@@ -128,6 +143,21 @@ std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
   return constants;
 }
 
+bool is_timing(const std::string& input) { return input == pace_input || input.ends_with(as_seconds); }
+
+// What values and counts alone cannot explain of the runs' times is taken for the machine's noise.
+double estimate_noise(std::vector<models::Example> examples, models::FitOptions options) {
+  double work_share = 0;
+  for (models::Example& example : examples) {
+    std::erase_if(example.question.inputs, [](const auto& input) { return is_timing(input.first); });
+    work_share += (1 - example.question.elapsed / example.seconds) / static_cast<double>(examples.size());
+  }
+  options.estimates.clear();
+  const double deviations_in_mean_error = std::sqrt(2 / std::numbers::pi);
+  return std::min(models::Regression::fit(examples, options).error() / deviations_in_mean_error / work_share,
+                  largest_noise);
+}
+
 std::map<std::string, std::string> kept_features(const models::ProbeModel& model,
                                                  const std::map<std::string, Origin>& origins) {
   std::vector<std::string> names = {model.point.main_loop, model.point.anchor};
@@ -217,7 +247,7 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
   drop_unsettled(observed);
   const auto origins = find_origins(observed);
   const models::FitOptions options = fit_options(observed, origins, seed);
-  if (point.main_loop.empty()) point.anchor = vote(observed, find_anchor);
+  if (point.main_loop.empty()) point.anchor = common_anchor(observed);
   point.uses_mpi = std::ranges::all_of(
       observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
   auto constants = find_constants(observed, origins);
@@ -228,7 +258,9 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
                         recorded.run->status == Status::timeout, repeat_key(recorded)});
   }
   models::ProbeModel model{
-      models::Regression::fit(examples, options), point, std::move(constants), {}, std::move(sources)};
+      models::Regression::fit(examples, options), point, 0, std::move(constants), {}, std::move(sources)};
+  if (std::ranges::any_of(model.regression.drivers(), is_timing, &models::Driver::input))
+    model.noise = estimate_noise(std::move(examples), options);
   model.features = kept_features(model, origins);
   return model;
 }

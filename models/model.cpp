@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <numbers>
 #include <sstream>
 
 #include "base/error.h"
@@ -40,6 +42,7 @@ json encode(const Model& model) {
                        {"main_loop", part->point.main_loop},
                        {"anchor", part->point.anchor},
                        {"uses_mpi", part->point.uses_mpi},
+                       {"noise", part->noise},
                        {"constants", part->constants},
                        {"features", part->features},
                        {"sources", part->sources}};
@@ -60,6 +63,7 @@ Model decode(const json& all) {
   if (const auto part = all.find("by_probe"); part != all.end()) {
     model.by_probe = {Regression::from_json(part->at("regression")),
                       {part->at("stage"), part->at("main_loop"), part->at("anchor"), part->at("uses_mpi")},
+                      part->at("noise"),
                       part->at("constants"),
                       part->at("features"),
                       part->at("sources")};
@@ -67,7 +71,32 @@ Model decode(const json& all) {
   return model;
 }
 
+// The z within which a standard normal variable stays with that chance.
+double normal_margin(double chance) {
+  double low = 0;
+  double high = 10;
+  while (high - low > 1e-9) {
+    const double middle = (low + high) / 2;
+    (std::erf(middle / std::numbers::sqrt2) < chance ? low : high) = middle;
+  }
+  return high;
+}
+
 }  // namespace
+
+Prediction predict(const ProbeModel& model, const Question& question, double confidence) {
+  Prediction prediction = model.regression.predict({question}, confidence).front();
+  const double seconds = prediction.seconds;
+  const double deviation = std::numbers::sqrt2 * model.noise * std::max(1 - question.elapsed / seconds, 0.0);
+  const auto margin = [&](double bound, double chance) {
+    return std::exp(std::hypot(std::log(bound / seconds), normal_margin(chance) * deviation));
+  };
+  constexpr double limit_as_two_sided = 0.98;
+  prediction.low = seconds / margin(prediction.low, confidence);
+  prediction.high = seconds * margin(prediction.high, confidence);
+  prediction.limit = seconds * margin(prediction.limit, limit_as_two_sided);
+  return prediction;
+}
 
 void save_model(const Model& model, const std::filesystem::path& path) {
   std::string body;

@@ -34,6 +34,9 @@ struct ProbePoint {
 struct ProbeModel {
   Regression regression;
   ProbePoint point;
+  // How much the work's time varies between executions: a standard deviation of its logarithm. It is 0
+  // where the regression uses no timing, as its own errors then include this.
+  double noise = 0;
   // The values that were the same in every run, so that nothing is known of their effect.
   std::map<std::string, double> constants;
   // The features that a lean build must keep, each with its place, "heat.c:42", where it has one.
@@ -49,6 +52,10 @@ struct Model {
   std::optional<ParameterModel> by_parameters;
   std::optional<ProbeModel> by_probe;
 };
+
+// In training, a pace and the time that it foretells come from one execution, and share its luck. A
+// probe and the job are two executions, so this widens the regression's interval by the noise of both.
+Prediction predict(const ProbeModel& model, const Question& question, double confidence);
 
 // Throws Error.
 void save_model(const Model& model, const std::filesystem::path& path);

@@ -1,1 +1,2 @@
-perfcast_test(collector_test SOURCES import_test.cpp run_test.cpp store_test.cpp)
+perfcast_test(collector_test
+  SOURCES import_test.cpp job_environment_test.cpp run_test.cpp store_test.cpp LIBRARIES perfcast_collector)

@@ -4,8 +4,10 @@
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "forecast/probe_point.h"
+#include "models/model.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -80,6 +82,17 @@ TEST(Observation, AValueThatComesLateIsNotWaitedFor) {
   trace::Trace process{.started = 1, .sources = {{"a.c", 1}}, .snapshots = {0.1, 5, 10}};
   process.series = {{.name = "size", .changes = {{0.1, 3}}}, {.name = "result", .changes = {{10, 4}}}};
   EXPECT_THAT(observe({0, {process}}, "", true)->unsettled, testing::ElementsAre("result"));
+}
+
+TEST(ProbeModel, ItsIntervalAllowsForTheNoiseOfTwoExecutions) {
+  models::ProbeModel model{models::Regression::fit(std::vector(20, models::Example{.seconds = 10}), {})};
+  const models::Prediction quiet = predict(model, {}, 0.9);
+  model.noise = 0.1;
+  const models::Prediction noisy = predict(model, {}, 0.9);
+  EXPECT_EQ(noisy.seconds, quiet.seconds);
+  EXPECT_NEAR(std::log(noisy.high / 10), std::hypot(std::log(quiet.high / 10), 1.6449 * 0.14142), 1e-3);
+  EXPECT_NEAR(std::log(noisy.limit / 10), std::hypot(std::log(quiet.limit / 10), 2.3263 * 0.14142), 1e-3);
+  EXPECT_LT(noisy.low, quiet.low);
 }
 
 TEST(MainLoop, ItIsTheOutermostOfThoseThatSpanTheRun) {

@@ -103,6 +103,15 @@ TEST_F(Probe, AnMpiJobIsStoppedWhole) {
   EXPECT_EQ(state(), before);
 }
 
+TEST_F(Probe, RanksOnOtherNodesAreProbedAndChangeNoFile) {
+  train("perfcast-mpicc -DWITH_MPI", "mpirun -np 2");
+  box.copy("instrument/mpi_programs/launch.sh");
+  box.copy("instrument/mpi_programs/mock_ssh");
+  const std::string job = " -- ./launch.sh ./sleeper 3000 20 'touch made'";
+  expect_a_minute("mkdir node-127.0.0.{2,3} && perfcast predict sleeper --json" + job);
+  EXPECT_FALSE(std::filesystem::exists(box.folder() / "made"));
+}
+
 TEST_F(Probe, ALeanBuildAndAModelFileAreEnough) {
   train();
   box.output(
