@@ -55,12 +55,14 @@ def main() -> None:
         for _ in range(100):
             size, steps, seed = chance.randint(100, 1000), chance.randint(50, 300), chance.randrange(10**6)
             timed(f"run --param size={size} --param steps={steps} -- ./wide {size} {steps} {seed}")
-        training = timed("train wide")[0]  # It also takes the runs into the database.
+        taking_in = timed("runs")[0]
+        training = timed("train wide")[0]
         features = len(json.loads(timed("show --json")[1])["features"])
         predicting = median(timed("predict wide --param size=500 --param steps=100")[0] for _ in range(21))
         running = median(timed("run -- true")[0] for _ in range(21))
     print("| command | time |\n| --- | --- |")
-    print(f"| `train`, 100 new runs of {features:,} features | {training:.1f} s |")
+    print(f"| taking in 100 new runs of {features:,} features | {taking_in:.1f} s |")
+    print(f"| `train` on them | {training:.1f} s |")
     print(f"| `predict --param` | {predicting * 1000:.0f} ms |")
     print(f"| `run -- true` | {running * 1000:.0f} ms |")
 
