@@ -54,7 +54,8 @@ pid_t start(const Command& command, const sigset_t& blocked) {
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, command.signal_at_our_death);
     sigprocmask(SIG_SETMASK, &blocked, nullptr);
-    if (redirect(command)) execvpe(argv[0], argv.data(), envp.data());
+    if (redirect(command) && (command.folder.empty() || chdir(command.folder.c_str()) == 0))
+      execvpe(argv[0], argv.data(), envp.data());
     const int reason = errno;
     _exit(write(report[1], &reason, sizeof reason) > 0 ? 127 : 126);
   }

@@ -1,8 +1,23 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(perfcast
-  command.cpp doctor.cpp export.cpp import.cpp main.cpp output.cpp predict.cpp run.cpp runs.cpp show.cpp train.cpp)
-target_link_libraries(perfcast PRIVATE perfcast_base perfcast_collector perfcast_forecast perfcast_models CLI11::CLI11)
+  command.cpp
+  doctor.cpp
+  export.cpp
+  import.cpp
+  main.cpp
+  output.cpp
+  predict.cpp
+  run.cpp
+  runs.cpp
+  show.cpp
+  train.cpp)
+target_link_libraries(perfcast PRIVATE
+  CLI11::CLI11
+  perfcast_base
+  perfcast_collector
+  perfcast_forecast
+  perfcast_models)
 target_compile_definitions(perfcast PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
 add_dependencies(perfcast perfcast_overlay perfcast_runtime)
 install(TARGETS perfcast)

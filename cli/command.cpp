@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdlib>
 
 #include "base/duration.h"
@@ -14,6 +15,7 @@ namespace {
 
 // A name becomes a file's name in the store, at up to three bytes for each of its own.
 constexpr size_t longest_name = 80;
+constexpr double largest_count = 1e15;  // A double holds every whole number up to it.
 
 const char* environment(const char* name) {
   const char* value = std::getenv(name);
@@ -66,6 +68,22 @@ void Flags::fraction(const char* name, double& value, const char* help) {
     value = base::parse_number(text.substr(0, text.size() - percent)).value_or(0) / (percent ? 100 : 1);
     if (value <= 0 || value >= 1)
       throw base::BadInput(text + " is not between 0 and 1", "write it as 0.9 or 90%");
+  });
+}
+
+void Flags::count(const char* name, std::optional<size_t>& value, const char* help) {
+  add_text(parser_, name, "N", help, [&value](const std::string& text) {
+    const double number = base::parse_number(text).value_or(0);
+    if (number < 1 || number > largest_count || number != std::floor(number))
+      throw base::BadInput(text + " is not a whole number above zero");
+    value = static_cast<size_t>(number);
+  });
+}
+
+void Flags::number(const char* name, std::optional<double>& value, const char* help) {
+  add_text(parser_, name, "NUMBER", help, [&value](const std::string& text) {
+    value = base::parse_number(text);
+    if (value.value_or(0) <= 0) throw base::BadInput(text + " is not a number above zero");
   });
 }
 
@@ -122,16 +140,20 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
   std::string help = "perfcast --help";
   bool takes_job = false;
   for (const Subcommand& subcommand : subcommands) {
-    CLI::App& parser = *program.add_subcommand(subcommand.name, subcommand.summary);
-    if (arguments.empty() || arguments.front() != subcommand.name) continue;
+    const std::string name = subcommand.name;
+    const size_t space = name.find(' ');
+    CLI::App& group = space == std::string::npos ? program : *program.get_subcommand(name.substr(0, space));
+    CLI::App& parser = *group.add_subcommand(name.substr(space + 1), subcommand.summary);
+    if (!fmt::format("{} ", fmt::join(arguments, " ")).starts_with(name + " ")) continue;
     parser.footer(std::string("Example:\n  ") + subcommand.example);
+    help = fmt::format("perfcast {} --help", name);
+    if (!subcommand.make) continue;
     chosen = subcommand.make();
     Flags flags(parser, job_words);
     chosen->declare(flags);
     takes_job = flags.takes_job();
     // A script may pass it to every command, also to one that makes no random choice.
     if (!parser.get_option_no_throw("--seed")) parser.add_option("--seed")->group("");
-    help = fmt::format("perfcast {} --help", subcommand.name);
   }
   try {
     program.parse(std::vector(arguments.rbegin(), arguments.rend()));

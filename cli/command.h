@@ -31,6 +31,9 @@ class Flags {
   void duration(const char* name, std::optional<double>& seconds, const char* help);
   void fraction(const char* name, double& value, const char* help);  // "0.9" or "90%"
 
+  void count(const char* name, std::optional<size_t>& value, const char* help);   // a whole number from 1
+  void number(const char* name, std::optional<double>& value, const char* help);  // above zero
+
   void json(bool& given);
   void seed(uint64_t& value);
   void store(std::filesystem::path& folder);
@@ -56,7 +59,7 @@ class Command {
 };
 
 struct Subcommand {
-  const char* name;
+  const char* name;  // "jobs train" follows its group "jobs", which has no `make`
   const char* summary;
   const char* example;
   std::unique_ptr<Command> (*make)();

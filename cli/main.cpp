@@ -12,9 +12,11 @@ int main(int argc, char** argv) {
   using namespace perfcast;
   using namespace perfcast::cli;
   try {
-    const int status = dispatch({run_command, runs_command, show_command, import_command, export_command,
-                                 train_command, predict_command, doctor_command},
-                                {argv + 1, argv + argc});
+    const std::vector<Subcommand> subcommands = {
+        run_command,    runs_command,  show_command,    import_command,
+        export_command, train_command, predict_command, doctor_command,
+    };
+    const int status = dispatch(subcommands, {argv + 1, argv + argc});
     if (std::fflush(stdout) != 0)
       throw base::Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
     return status;
