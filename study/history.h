@@ -1,0 +1,65 @@
+// All that a strategy knows: the trials so far, with their repeats folded in, and those still running.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "study/space.h"
+#include "study/trial.h"
+
+namespace perfcast::study {
+
+struct Trial {
+  Point point;
+  collector::Params params;
+  std::string purpose;  // of its first order
+  // A trial that fails in any of its runs has failed.
+  Verdict verdict = Verdict::ok;
+  // The median of `values`; a lower bound after a stop, where the objective is wall time; else absent.
+  std::optional<double> value;
+  std::optional<double> seconds;  // likewise, of wall time
+  std::vector<double> values;     // in the order measured
+  size_t first_values = 0;        // how many of them its first order gave; the others are from `again`
+  std::optional<double> limited;
+  bool within_limit = true;
+  double spent_seconds = 0;
+  std::string detail;
+  std::string output;
+
+  bool ok() const { return verdict == Verdict::ok; }
+  bool is_lower_bound() const { return status_of(verdict) == collector::Status::timeout; }
+  bool may_win() const { return ok() && within_limit; }
+};
+
+class History {
+ public:
+  explicit History(const Goal& goal) : goal_(goal) {}
+
+  const Goal& goal() const { return goal_; }
+  // In the order in which they ended.
+  const std::vector<Trial>& trials() const { return trials_; }
+  const std::multiset<Point>& running() const { return running_; }
+  const Trial* find(const Point& point) const;
+  // Whether it has run or is running.
+  bool has(const Point& point) const { return places_.contains(point) || running_.contains(point); }
+  // Different configurations, the running ones included.
+  size_t configurations() const;
+  // By `value`, among those that may win; null if none may.
+  const Trial* best() const;
+  double spent_seconds() const { return spent_seconds_; }
+  double spent_core_hours() const { return spent_core_hours_; }
+
+  void begin(const Point& point) { running_.insert(point); }
+  void tell(const Point& point, const Outcome& outcome);
+
+ private:
+  Goal goal_;
+  std::vector<Trial> trials_;
+  std::vector<std::vector<double>> seconds_;  // of each trial's runs
+  std::map<Point, size_t> places_;
+  std::multiset<Point> running_;
+  double spent_seconds_ = 0;
+  double spent_core_hours_ = 0;
+};
+
+}  // namespace perfcast::study

@@ -1,0 +1,65 @@
+// A study's folder in the store, from which it resumes. Driver and trials share nothing else, so a trial may
+// run on any node, and either may be killed at any moment.
+//
+//   studies/APP-KEY/     KEY stands for the machine and the recipe, so no other's results are reused
+//     N/order.json       written before trial N starts
+//     N/outcome.json     published by a rename when it has ended
+//     N/output.txt       what its commands printed
+//     N/files/           its {trial_dir}
+//     slot-K/            what slot K has built, and its copy of the study's folder
+#pragma once
+
+#include <filesystem>
+
+#include "collector/store_lock.h"
+#include "study/recipe.h"
+#include "study/runner.h"
+
+namespace perfcast::study {
+
+// Where an order runs among those that run at once.
+struct Slot {
+  size_t index = 0;
+  bool shared = false;  // others run beside it, so a build needs a copy of the study's folder
+};
+
+// All that a process needs to carry out an order.
+struct Assignment {
+  Order order;
+  Recipe recipe;
+  Slot slot;
+  std::string machine;
+  std::filesystem::path store;
+};
+
+class Journal {
+ public:
+  // Waits while another command drives the same study. `fresh` sets its earlier trials aside. Throws Error.
+  Journal(const std::filesystem::path& store, const Recipe& recipe, const std::string& machine, bool fresh,
+          const base::Warn& warn);
+
+  const std::filesystem::path& folder() const { return folder_; }
+  std::filesystem::path folder_of(size_t number) const;
+
+  // Every order without an outcome is `unfinished` here; a runner knows which of them still run.
+  Past past() const;
+  // Returns the trial's folder, for `perfcast trial FOLDER`.
+  std::filesystem::path assign(const Order& order, const Slot& slot) const;
+  // The slot builds anew, from the study's folder as it is now. Call it before a slot's first order.
+  void clear(const Slot& slot) const;
+
+ private:
+  Recipe recipe_;
+  std::string machine_;
+  std::filesystem::path store_;
+  std::filesystem::path folder_;
+  base::Warn warn_;
+  std::optional<collector::StoreLock> lock_;
+};
+
+// These take a trial's folder, and throw Error.
+Assignment read_assignment(const std::filesystem::path& folder);
+std::optional<Outcome> read_outcome(const std::filesystem::path& folder);
+void write_outcome(const std::filesystem::path& folder, const Outcome& outcome);
+
+}  // namespace perfcast::study

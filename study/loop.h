@@ -1,0 +1,54 @@
+// The one loop of sweep, learn and tune: ask the strategy, run, and tell the history, within a budget.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "study/runner.h"
+#include "study/strategy.h"
+
+namespace perfcast::study {
+
+// Each counts what a resumed study had used, too.
+struct Budget {
+  std::optional<size_t> runs;  // different configurations
+  std::optional<double> seconds;
+  std::optional<double> core_hours;
+};
+
+// A space and what is sought in it.
+struct Problem {
+  Space space;
+  Goal goal;
+  std::optional<Point> baseline;  // the user's default, which runs first; the space need not allow it
+  std::function<double(const Point&)> cores;  // empty where the study does not say
+};
+
+class Loop {
+ public:
+  using Observer = std::function<void(const History&, const Outcome&)>;
+
+  // Takes over those of the runner's earlier trials that lie in the space.
+  Loop(const Problem& problem, Runner& runner);
+
+  // Returns when the budget is used or the strategy is done, with nothing left running. It may be called
+  // again, with another strategy or budget. Throws Interrupted.
+  void run(Strategy& strategy, const Budget& budget, const Observer& observe = {});
+
+  const History& history() const { return history_; }
+  const Runner& runner() const { return runner_; }
+
+ private:
+  std::optional<Point> point_of(const Order& order) const;
+  std::optional<Request> next_request(Strategy& strategy);
+  bool start(const Request& request, const Budget& budget);
+
+  const Problem& problem_;
+  Runner& runner_;
+  History history_;
+  std::deque<Request> owed_;                // the baseline, and what an earlier command did not finish
+  std::map<size_t, double> running_cores_;  // by order
+  size_t last_number_ = 0;
+};
+
+}  // namespace perfcast::study

@@ -1,0 +1,54 @@
+// A parameter of a study: its values, their order and their spelling.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfcast::study {
+
+struct Range {
+  double min = 0;
+  double max = 0;
+  double step = 0;   // 0 for any real number
+  bool log = false;  // each factor of ten is as likely as the next
+};
+
+// A value is a double: the number itself, or a word's place in the list.
+class Parameter {
+ public:
+  // Numbers are put in order. If any value is a word, all are, and they keep the order given.
+  Parameter(std::string name, const std::vector<std::string>& spellings);
+  Parameter(std::string name, const Range& range);
+
+  const std::string& name() const { return name_; }
+  bool is_word() const { return is_word_; }
+  bool is_log() const { return range_ && range_->log; }
+
+  // The number of values; infinite for a real parameter.
+  double count() const;
+  // From 0, in order. Not for a real parameter.
+  double value_number(size_t index) const;
+
+  // The value at a position from 0 to 1. Uniform positions give each value its fair chance.
+  double value_at(double position) const;
+  // From 0 for the first value to 1 for the last: by place in a list, and by logarithm in such a range.
+  double position_of(double value) const;
+
+  bool holds(double value) const;
+  std::string spell(double value) const;
+  // For a range, any number, as a default may lie beside the searched values.
+  std::optional<double> read(std::string_view text) const;
+
+ private:
+  size_t place_of(double value) const;
+
+  std::string name_;
+  std::optional<Range> range_;
+  std::vector<std::string> spellings_;
+  std::vector<double> values_;  // ascending, one for each spelling
+  bool is_word_ = false;
+};
+
+}  // namespace perfcast::study

@@ -1,0 +1,60 @@
+// The configurations that a study may run. A large space is sampled and never listed.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "collector/run.h"
+#include "study/parameter.h"
+
+namespace perfcast::study {
+
+// A configuration: a value for each parameter of its space.
+using Point = std::vector<double>;
+using Random = std::mt19937_64;
+
+// A grid up to this size is listed.
+inline constexpr size_t largest_listed_grid = 200'000;
+
+class Space {
+ public:
+  using Rule = std::function<bool(const std::vector<Parameter>&, const Point&)>;
+
+  // The combinations that the rule, if there is one, allows.
+  explicit Space(std::vector<Parameter> parameters, Rule rule = {});
+  // Exactly these configurations. A parameter that a row lacks has the word "".
+  Space(const std::vector<std::string>& names, const std::vector<collector::Params>& rows);
+
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  bool allows(const Point& point) const;
+
+  // Whether points() is the whole space, in order. It is empty otherwise.
+  bool is_listed() const { return is_listed_; }
+  const std::vector<Point>& points() const { return points_; }
+  // Of the grid before its constraints, where the space is not listed.
+  double size() const;
+
+  // Up to that many different points at random, none of which is `taken`. Fewer means that the space has no
+  // more or, if it is not listed, that a long search found no more.
+  std::vector<Point> sample(size_t count, Random& random,
+                            const std::function<bool(const Point&)>& taken = {}) const;
+  // Allowed points that differ in one parameter: all of them for a short list of values, and a random few,
+  // mostly near, for a long one.
+  std::vector<Point> neighbours(const Point& point, Random& random) const;
+
+  collector::Params params_of(const Point& point) const;
+  // Nothing if a parameter is missing, unknown or cannot be read. The point need not be allowed.
+  std::optional<Point> point_of(const collector::Params& params) const;
+
+ private:
+  std::optional<Point> draw(Random& random) const;
+
+  std::vector<Parameter> parameters_;
+  Rule rule_;
+  std::vector<Point> points_;
+  bool is_listed_ = false;
+};
+
+}  // namespace perfcast::study

@@ -1,0 +1,29 @@
+// A study: a space, and the commands that measure one of its configurations.
+#pragma once
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "study/expression.h"
+#include "study/loop.h"
+#include "study/recipe.h"
+
+namespace perfcast::study {
+
+struct Study {
+  std::filesystem::path file;
+  Problem problem;
+  Recipe recipe;
+  std::optional<Expression> cost;   // of the parameters, `seconds` and `cores`
+  std::vector<std::string> sbatch;  // options, with placeholders
+};
+
+// `fixed` holds parameters at one value, which need not be among the study's own. A name that the study lacks
+// is an error unless `other_names` has it. Throws BadInput.
+Study read_study(const std::filesystem::path& file, const collector::Params& fixed, const base::Warn& warn,
+                 const std::set<std::string>& other_names = {});
+
+// A parameter's value in an expression.
+Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point);
+
+}  // namespace perfcast::study

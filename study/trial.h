@@ -1,0 +1,59 @@
+// A trial: one configuration of a study, and what running it gave.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/run.h"
+
+namespace perfcast::study {
+
+// One request to a runner. A configuration that is measured again gets another.
+struct Order {
+  size_t number = 0;  // from 1, and never used twice in a study
+  collector::Params params;
+  std::string purpose;                   // the strategy's own note, which is kept for a resumed study
+  bool again = false;                    // one more run of a finished trial
+  std::optional<double> cutoff_seconds;  // the strategy has no use for a longer run
+  std::optional<double> budget_seconds;  // what is left for all of the order's runs
+  std::optional<double> cores;           // where the study states them
+};
+
+enum class Verdict {
+  ok,
+  crashed,
+  build_failed,
+  check_failed,
+  no_value,       // the objective or the limit's measure was not found
+  timed_out,      // by the study's timeout
+  stopped,        // by the order's cutoff
+  out_of_budget,  // it makes no trial, and runs again under a larger budget
+  cancelled,      // from outside, as by scancel
+};
+
+std::string_view name_of(Verdict verdict);
+Verdict verdict_named(std::string_view name);
+collector::Status status_of(Verdict verdict);
+
+struct Outcome {
+  Order order;
+  Verdict verdict = Verdict::ok;
+  std::vector<double> values;     // the objective, for each repeat that finished
+  std::vector<double> seconds;    // the wall time of each repeat; that of a stopped one is a lower bound
+  std::optional<double> limited;  // the second measure, at its worst
+  double spent_seconds = 0;       // what counts against a budget: warm-up too, but no build and no queue
+  double cores = 1;
+  std::string detail;  // why it is not ok, in a few words
+  std::string output;  // the file with its output; empty for a table's row
+};
+
+// What a study is after.
+struct Goal {
+  bool wall_time = true;  // the objective is the run's time, so a stopped run gives a lower bound of it
+  bool maximize = false;
+  std::optional<double> at_least;  // limits on the second measure
+  std::optional<double> at_most;
+};
+
+}  // namespace perfcast::study
