@@ -5,6 +5,7 @@ add_executable(perfcast
   doctor.cpp
   export.cpp
   import.cpp
+  jobs.cpp
   main.cpp
   output.cpp
   predict.cpp
@@ -17,6 +18,7 @@ target_link_libraries(perfcast PRIVATE
   perfcast_base
   perfcast_collector
   perfcast_forecast
+  perfcast_scheduler
   perfcast_models)
 target_compile_definitions(perfcast PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
 add_dependencies(perfcast perfcast_overlay perfcast_runtime)

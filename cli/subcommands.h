@@ -12,6 +12,7 @@ extern const Subcommand import_command;
 extern const Subcommand export_command;
 extern const Subcommand train_command;
 extern const Subcommand predict_command;
+extern const Subcommand jobs_command;
 extern const Subcommand doctor_command;
 
 }  // namespace perfcast::cli

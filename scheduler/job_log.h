@@ -1,0 +1,41 @@
+// A site's ended jobs, read from SWF or from any form of sacct's output.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/job.h"
+
+namespace perfcast::scheduler {
+
+// The rows that could not be used for one reason.
+struct Skipped {
+  std::string reason;
+  size_t rows = 0;
+  size_t first_line = 0;
+};
+
+struct JobLog {
+  std::string source;         // the file's name, for messages
+  std::vector<Job> jobs;      // by submission, then id; may be empty
+  std::vector<size_t> lines;  // where each job stands in the file
+  std::vector<Skipped> skipped;
+  int64_t max_procs = 0;  // from an SWF header; else 0
+  int64_t max_nodes = 0;
+
+  void skip(std::string_view reason, size_t line);
+  size_t skipped_rows() const;
+};
+
+// What to give `sacct --format` to get every column that the readers use.
+constexpr std::string_view sacct_columns =
+    "JobID,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,NNodes,AllocTRES,State,JobName";
+
+// Reads a plain or compressed file, or standard input for "-". Throws BadInput.
+JobLog read_job_log(const std::string& path);
+
+// The same for what sacct has just printed, with its header.
+JobLog parse_job_log(std::string_view text, const std::string& source);
+
+}  // namespace perfcast::scheduler

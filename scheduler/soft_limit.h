@@ -1,0 +1,24 @@
+// Which TimeMin a pending job should have. The feed to Slurm and its simulation share this rule.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "scheduler/job.h"
+
+namespace perfcast::scheduler {
+
+// Jobs that outrun their soft limits delay the head of the queue, again and again. Past this wait, backfill
+// goes by requests, which are never too short.
+constexpr Seconds soft_limit_patience = 12 * hour;
+
+// In seconds, and a whole number of minutes. Nothing means that the job should have no TimeMin, and that one
+// set earlier should be cleared. `planned` is the prediction's; `longest_wait` is that of the partition's
+// jobs that wait only for resources or priority, counted from when each became eligible.
+inline std::optional<Seconds> soft_limit(Seconds planned, Seconds request, Seconds longest_wait) {
+  const Seconds rounded = std::max<Seconds>(1, (planned + minute - 1) / minute) * minute;
+  if (longest_wait > soft_limit_patience || rounded >= request) return std::nullopt;
+  return rounded;
+}
+
+}  // namespace perfcast::scheduler
