@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/error.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
@@ -16,5 +17,15 @@ void shelve_model(const models::Model& model, const std::filesystem::path& store
 // have only one. Throws BadInput, with the choices.
 models::Model find_model(const std::string& name, const std::filesystem::path& store,
                          const std::optional<std::string>& machine);
+
+// The model that `--from NAME` means when `app` is modelled on `machine`: a file, APP@MACHINE, or an app. Of
+// the same app it prefers another machine's model, and of another app this machine's. Where several are left
+// it takes the one with most runs, and says so. Throws BadInput.
+models::Model find_source(const std::string& name, const std::filesystem::path& store, const std::string& app,
+                          const std::string& machine, const base::Warn& warn);
+
+// Where the app's model for that machine is, or would be.
+std::filesystem::path shelf_path(const std::filesystem::path& store, const std::string& app,
+                                 const std::string& machine);
 
 }  // namespace perfcast::forecast

@@ -1,6 +1,7 @@
 // From an app's runs to its model.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/error.h"
@@ -17,9 +18,15 @@ struct TrainingRuns {
   std::vector<collector::Timeline> timelines;
 };
 
-// Throws Error when there are too few.
+// From runs that are in no store, such as a table's. They have no traces, so they train no probe.
+TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<collector::Run> runs);
+
+// Reads the runs' traces too.
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine);
 
-models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn);
+// With a source, a model of another machine or time, three runs are enough. Throws Error when there are too
+// few, and BadInput when the source has nothing in common with them.
+models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+                    const std::optional<models::Model>& source = std::nullopt);
 
 }  // namespace perfcast::forecast

@@ -45,17 +45,28 @@ struct ProbeModel {
   std::map<std::string, std::set<uint64_t>> sources;
 };
 
+// The model that another was transferred from.
+struct SourceName {
+  std::string app;
+  std::string machine;
+};
+
 // It has at least one of its two parts.
 struct Model {
   std::string app;
   std::string machine;
   std::optional<ParameterModel> by_parameters;
   std::optional<ProbeModel> by_probe;
+  std::optional<SourceName> source;
+  std::string last_run;  // the id of the newest run that it learnt from; may be empty
 };
 
 // In training, a pace and the time that it foretells come from one execution, and share its luck. A
 // probe and the job are two executions, so this widens the regression's interval by the noise of both.
 Prediction predict(const ProbeModel& model, const Question& question, double confidence);
+
+// How many runs it learnt from, on its own machine.
+size_t runs_of(const Model& model);
 
 // Throws Error.
 void save_model(const Model& model, const std::filesystem::path& path);

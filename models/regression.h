@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,6 +41,8 @@ struct FitOptions {
   // Inputs that estimate the modelled seconds by themselves, such as a loop's bound times its pace.
   // The trend tries each with an exponent of exactly 1.
   std::vector<std::string> estimates;
+  // With a source and `select`: inputs that never varied for the source, so that it cannot know their effect.
+  std::vector<std::string> added;
 };
 
 struct Prediction {
@@ -58,13 +61,27 @@ struct Driver {
   double exponent = 0;  // time grows about as input^exponent; NaN where no power describes it
 };
 
+// What a source, a model of another machine or time, did for a fit.
+struct Help {
+  double weight = 0;  // from 0, where the examples contradict the source or do as well without it, to 1
+  double ratio = 1;   // the examples' typical time over what the source gives for them
+  std::optional<double> error_alone;  // error() without the source; none with too few examples for that
+  size_t source_examples = 0;
+};
+
 // The fewest finished examples that fit() accepts.
 inline constexpr size_t minimum_examples = 8;
+inline constexpr size_t minimum_examples_with_source = 3;
 
 class Regression {
  public:
   // Throws Error with fewer than minimum_examples finished examples.
   static Regression fit(const std::vector<Example>& examples, const FitOptions& options);
+  // Transfer: follows the source as far as the examples bear it out. Their inputs may have other values than
+  // the source's, and some of either may be missing from the other. Throws Error with fewer than
+  // minimum_examples_with_source finished examples, and BadInput if they have none of the source's inputs.
+  static Regression fit(const std::vector<Example>& examples, const FitOptions& options,
+                        const Regression& source);
 
   // Throws BadInput for a word where the model knows only numbers, or a confidence outside (0, 1).
   std::vector<Prediction> predict(const std::vector<Question>& questions, double confidence) const;
@@ -74,6 +91,8 @@ class Regression {
   size_t examples() const;
   // Whether enough held-out errors stand behind Prediction::limit for it to rest on no assumed distribution.
   bool limit_is_backed() const;
+  // None unless it was fitted with a source.
+  std::optional<Help> help() const;
 
   // The inputs that predictions depend on, the largest share first.
   std::vector<Driver> drivers() const;
@@ -84,8 +103,12 @@ class Regression {
   nlohmann::json to_json() const;
   static Regression from_json(const nlohmann::json& json);
 
- private:
+  // For the rest of this folder; see parts.h.
   struct Parts;
+  static Regression of(Parts parts);
+  const Parts& parts() const { return *parts_; }
+
+ private:
   std::shared_ptr<const Parts> parts_;
 };
 

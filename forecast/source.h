@@ -1,0 +1,26 @@
+// A source: the model of another machine or time from which a new model starts.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <set>
+#include <string>
+
+#include "models/model.h"
+
+namespace perfcast::forecast {
+
+// Whether the source can say anything of runs with these parameters.
+bool shares_parameters(const models::Model& source, const std::set<std::string>& parameters);
+
+// Throws BadInput, naming both sides' parameters, if it cannot. A study calls this before it runs anything.
+void check_shares_parameters(const models::Model& source, const std::set<std::string>& parameters);
+
+// How much its source helped a model: a line for each part that had one, each ending in a newline. Empty
+// without a source. It holds users' names, so a terminal needs each line made printable.
+std::string describe_help(const models::Model& model);
+
+// The same as {"app", "machine", "runs", "weight", "ratio", "error_alone", "helped"}, of the probe's part if
+// that had a source, with each part's own as "probe" and "parameters". Null without a source.
+nlohmann::json help_json(const models::Model& model);
+
+}  // namespace perfcast::forecast
