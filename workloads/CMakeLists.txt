@@ -21,16 +21,16 @@ endif()
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
 
+# What the workloads share.
 add_library(perfcast_workloads STATIC
-  distributed/exchange.cpp distributed/map_reduce.cpp distributed/matrix.cpp distributed/numbering.cpp
-  distributed/partition.cpp distributed/world.cpp
-  pagerank/edge_list.cpp pagerank/made_graph.cpp pagerank/pagerank.cpp)
-target_link_libraries(perfcast_workloads PUBLIC perfcast_base_input MPI::MPI_CXX)
+  distributed/checkpoint.cpp distributed/checkpoint_manifest.cpp distributed/exchange.cpp distributed/map_reduce.cpp
+  distributed/matrix.cpp distributed/numbering.cpp distributed/partition.cpp distributed/world.cpp
+  program/binary_file.cpp program/flags.cpp program/output.cpp)
+target_link_libraries(perfcast_workloads PUBLIC perfcast_base_input MPI::MPI_CXX PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-
-add_executable(pagerank pagerank/main.cpp pagerank/options.cpp)
-target_link_libraries(pagerank PRIVATE perfcast_workloads CLI11::CLI11)
 # It runs once, and optimising CLI11 would take most of the build's time.
-set_source_files_properties(pagerank/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
-install(TARGETS pagerank)
+set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(pagerank)

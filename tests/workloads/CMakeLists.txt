@@ -1,2 +1,2 @@
-perfcast_test(workloads_test SOURCES pagerank_test.cpp LIBRARIES perfcast_workloads)
+perfcast_test(workloads_test SOURCES pagerank_test.cpp LIBRARIES perfcast_pagerank)
 add_dependencies(workloads_test pagerank)

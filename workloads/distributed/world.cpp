@@ -26,10 +26,12 @@ void abort_job(const char* what) {
 
 }  // namespace
 
-int run_job(const std::function<void()>& work) {
-  MPI_Init(nullptr, nullptr);
+int run_job(const std::function<void()>& work, int thread_support) {
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, thread_support, &provided);
   int status = 0;
   try {
+    if (provided < thread_support) throw base::Error("this MPI lacks the support for threads that is needed");
     work();
   } catch (const base::Error& error) {
     status = dynamic_cast<const base::BadInput*>(&error) ? 2 : 1;
@@ -59,12 +61,14 @@ int rank_count() {
 void together(const std::function<void()>& step) {
   const int nobody = rank_count();
   int failed = nobody;
+  int bad_input = 0;
   std::string what;
   std::string fix;
   try {
     step();
-  } catch (const base::BadInput& error) {
+  } catch (const base::Error& error) {
     failed = my_rank();
+    bad_input = dynamic_cast<const base::BadInput*>(&error) != nullptr;
     what = error.what();
     fix = error.fix();
   }
@@ -73,7 +77,9 @@ void together(const std::function<void()>& step) {
   if (first_failed == nobody) return;
   broadcast(what, first_failed);
   broadcast(fix, first_failed);
-  throw base::BadInput(what, fix);
+  MPI_Bcast(&bad_input, 1, MPI_INT, first_failed, MPI_COMM_WORLD);
+  if (bad_input) throw base::BadInput(what, fix);
+  throw base::Error(what, fix);
 }
 
 void require_memory(double bytes, const char* fix) {

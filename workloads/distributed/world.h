@@ -12,14 +12,14 @@ namespace perfcast::workloads {
 
 // Runs `work` between MPI's start and end, and gives the exit status. A base::Error must reach every rank
 // (see together) and is printed once; any other exception aborts the job.
-int run_job(const std::function<void()>& work);
+int run_job(const std::function<void()>& work, int thread_support = MPI_THREAD_SINGLE);
 
 int my_rank();
 int rank_count();
 
 // The rest is collective: every rank calls it, in the same order.
 
-// Runs a step that makes no MPI call. If it throws BadInput on some rank, every rank throws that.
+// Runs a step that makes no MPI call. If it throws Error or BadInput on some rank, every rank throws that.
 void together(const std::function<void()>& step);
 
 // Throws BadInput if the ranks of some node ask for more than its memory.

@@ -33,7 +33,7 @@ number() { sed -n "s/^  \"$1\": \([^,]*\),*$/\1/p"; }
 
 step 'Instrument: build pagerank with perfcast-c++'
 cmake -S "$workloads" -B instrumented -DCMAKE_CXX_COMPILER=perfcast-c++ > /dev/null
-cmake --build instrumented --parallel 2 --clean-first > /dev/null
+cmake --build instrumented --target pagerank --parallel 2 --clean-first > /dev/null
 
 step 'Record 36 short runs: perfcast run -- mpirun -np RANKS pagerank ...'
 for run in $(seq 36); do

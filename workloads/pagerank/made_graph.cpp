@@ -4,33 +4,14 @@
 #include <numeric>
 #include <utility>
 
+#include "workloads/program/random.h"
+
 namespace perfcast::workloads {
 namespace {
 
 // At the peak: an edge in its row, in transit, and in its column; a vertex in six vectors and two row tables.
 constexpr double bytes_per_edge = 16;
 constexpr double bytes_per_vertex = 64;
-
-// SplitMix64 (Steele, Lea and Flood, 2014). Unlike the standard engines it is free to seed for each vertex.
-class Random {
- public:
-  Random(uint64_t seed, uint64_t stream) : state_(mix(mix(seed) + stream)) {}
-
-  // From 0 up to, but not including, 1.
-  double uniform() {
-    state_ += 0x9E3779B97F4A7C15;
-    return static_cast<double>(mix(state_) >> 11) * 0x1p-53;
-  }
-
- private:
-  static uint64_t mix(uint64_t bits) {
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-    return bits ^ (bits >> 31);
-  }
-
-  uint64_t state_;
-};
 
 // A Lomax distribution of shape 3: a heavy tail, yet a finite variance, which keeps the total near its mean.
 size_t draw_degree(Random& random, double mean) {

@@ -1,14 +1,11 @@
 // The pagerank program: gets a graph, ranks it, and prints the leaders.
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <string>
 
-#include "base/error.h"
 #include "workloads/pagerank/edge_list.h"
 #include "workloads/pagerank/options.h"
+#include "workloads/program/output.h"
 
 namespace perfcast::workloads {
 namespace {
@@ -30,15 +27,19 @@ struct Summary {
 };
 
 std::string as_json(const Solution& solution, const Summary& summary) {
-  std::string top;
-  for (const Leader& leader : summary.leaders) {
-    top += fmt::format(R"({}{{"vertex": {}, "rank": {}}})", top.empty() ? "" : ", ", leader.id, leader.score);
-  }
-  return fmt::format(R"({{"vertices": {}, "edges": {}, "iterations": {}, "resumed_from": 0, "change": {}, )"
-                     R"("seconds_per_iteration": {}, "top": [{}]}})"
-                     "\n",
-                     solution.scores.partition().size(), summary.edges, solution.iterations, solution.change,
-                     solution.seconds / solution.iterations, top);
+  std::vector<Json> top;
+  top.reserve(summary.leaders.size());
+  for (const Leader& leader : summary.leaders)
+    top.push_back(Json().add("vertex", leader.id).add("rank", leader.score));
+  return Json()
+      .add("vertices", solution.scores.partition().size())
+      .add("edges", summary.edges)
+      .add("iterations", solution.iterations)
+      .add("resumed_from", 0)
+      .add("change", solution.change)
+      .add("seconds_per_iteration", solution.seconds / solution.iterations)
+      .add("top", top)
+      .line();
 }
 
 std::string as_text(const Solution& solution, const Summary& summary) {
@@ -50,15 +51,8 @@ std::string as_text(const Solution& solution, const Summary& summary) {
   return text;
 }
 
-void print_once(const std::string& text) {
-  if (my_rank() == 0 && (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) != 0)) {
-    throw base::Error(fmt::format("cannot write the result: {}", std::strerror(errno)));
-  }
-}
-
 void run(const Options& options) {
-  if (options.help) return print_once(*options.help);
-  const Graph graph = options.graph ? read_edge_list(*options.graph) : make_graph(options.recipe);
+  const Graph graph = options.graph.empty() ? make_graph(options.recipe) : read_edge_list(options.graph);
   const Solution solution = solve_pagerank(graph.links, options.settings);
   const Summary summary{sum([](SparseRow row) { return uint64_t{row.size()}; }, graph.links),
                         least(
@@ -79,5 +73,7 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) {
   namespace workloads = perfcast::workloads;
-  return workloads::run_job([&] { workloads::run(workloads::parse_options(argc, argv)); });
+  return workloads::run_job([&] {
+    if (const auto options = workloads::parse_options(argc, argv)) workloads::run(*options);
+  });
 }

@@ -10,14 +10,13 @@
 namespace perfcast::workloads {
 
 struct Options {
-  std::optional<std::string> help;   // to print in place of running
-  std::optional<std::string> graph;  // without it, the graph is made from the recipe
+  std::string graph;  // without it, the graph is made from the recipe
   Recipe recipe;
   Settings settings;
   bool json = false;
 };
 
-// Throws BadInput.
-Options parse_options(int argc, const char* const* argv);
+// Nothing if --help was asked for, and printed. Throws BadInput.
+std::optional<Options> parse_options(int argc, const char* const* argv);
 
 }  // namespace perfcast::workloads
