@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -26,18 +27,26 @@ std::vector<char*> pointers(std::vector<std::string>& texts) {
 std::vector<std::string> environment_for(const Command& command) {
   std::vector<std::string> all;
   for (char** entry = environ; *entry; ++entry) {
-    if (!command.environment.contains(std::string(*entry, std::strcspn(*entry, "="))))
+    const auto hides = [&](const std::string& start) { return std::string_view(*entry).starts_with(start); };
+    if (!command.environment.contains(std::string(*entry, std::strcspn(*entry, "="))) &&
+        std::ranges::none_of(command.hidden, hides))
       all.emplace_back(*entry);
   }
   for (const auto& [name, value] : command.environment) all.push_back(fmt::format("{}={}", name, value));
   return all;
 }
 
+bool append_to(const fs::path& path, int stream) {
+  if (path.empty()) return true;
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  return file >= 0 && dup2(file, stream) >= 0;
+}
+
 bool redirect(const Command& command) {
   if (command.input >= 0 && dup2(command.input, STDIN_FILENO) < 0) return false;
-  if (command.output.empty()) return true;
-  const int file = open(command.output.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  return file >= 0 && dup2(file, STDOUT_FILENO) >= 0 && dup2(file, STDERR_FILENO) >= 0;
+  return append_to(command.output, STDOUT_FILENO) &&
+         (command.errors.empty() ? command.output.empty() || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0
+                                 : append_to(command.errors, STDERR_FILENO));
 }
 
 }  // namespace

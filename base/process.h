@@ -20,7 +20,9 @@ struct Command {
   std::filesystem::path output;                    // takes both of its streams; empty to share ours
   int input = -1;                                  // a descriptor for its standard input; -1 to share ours
   int signal_at_our_death = 0;
-  std::filesystem::path folder;  // where it runs; empty for ours
+  std::filesystem::path folder;     // where it runs; empty for ours
+  std::filesystem::path errors;     // takes its standard error, in place of `output`
+  std::vector<std::string> hidden;  // it inherits no variable whose NAME= starts with one of these
 };
 
 // The program is missing or cannot be run. `exit_status` is what a shell would report.

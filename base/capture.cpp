@@ -1,0 +1,68 @@
+#include "base/capture.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#include "base/files.h"
+
+namespace perfcast::base {
+namespace {
+
+constexpr std::chrono::milliseconds poll_pause{2};
+
+// Unlike a pipe, it never makes its writer wait for the reader.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes = {}) : descriptor_(memfd_create("capture", MFD_CLOEXEC)) {
+    if (descriptor_ < 0 || pwrite(descriptor_, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
+      const std::string reason = std::strerror(errno);
+      close(descriptor_);
+      throw Error("cannot make a file in memory: " + reason);
+    }
+  }
+  ~MemoryFile() { close(descriptor_); }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+
+  int descriptor() const { return descriptor_; }
+  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+Captured capture(Command command, double timeout_seconds, std::string_view input) {
+  const MemoryFile in(input);
+  const MemoryFile out;
+  const MemoryFile err;
+  command.input = in.descriptor();
+  command.output = out.path();
+  command.errors = err.path();
+  command.signal_at_our_death = SIGKILL;
+  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the exit status would be lost.
+  sigset_t none;
+  sigemptyset(&none);
+  const pid_t child = start(command, none);
+
+  Captured captured;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout_seconds);
+  int status = 0;
+  for (; waitpid(child, &status, WNOHANG) == 0; std::this_thread::sleep_for(poll_pause)) {
+    captured.timed_out = std::chrono::steady_clock::now() > deadline;
+    if (captured.timed_out) kill(child, SIGKILL);
+  }
+  captured.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  captured.out = read_file(out.path());
+  captured.err = read_file(err.path());
+  return captured;
+}
+
+}  // namespace perfcast::base
