@@ -21,6 +21,12 @@ class Expression {
   const std::string& text() const { return text_; }
   const std::set<std::string>& names() const { return names_; }
 
+  // The words in quotes that are no numbers.
+  const std::set<std::string>& words() const { return words_; }
+
+  // A number where the text spells one, or true or false; else the word.
+  static Value value_of(std::string_view text);
+
   // A division by zero gives NaN, and a constraint that meets one does not hold.
   // Both throw BadInput for arithmetic on a word.
   double number(const Lookup& lookup) const;
@@ -31,6 +37,7 @@ class Expression {
  private:
   std::string text_;
   std::set<std::string> names_;
+  std::set<std::string> words_;
   std::shared_ptr<const Node> root_;
 };
 

@@ -4,7 +4,7 @@
 //   studies/APP-KEY/     KEY stands for the machine and the recipe, so no other's results are reused
 //     N/order.json       written before trial N starts
 //     N/outcome.json     published by a rename when it has ended
-//     N/output.txt       what its commands printed
+//     N/*.txt          what its build, its latest run and its check printed
 //     N/files/           its {trial_dir}
 //     slot-K/            what slot K has built, and its copy of the study's folder
 #pragma once

@@ -9,7 +9,7 @@
 
 namespace perfcast::study {
 
-// Each counts what a resumed study had used, too.
+// Each counts what a resumed study had used, too. Only trials that run at once can overdraw one.
 struct Budget {
   std::optional<size_t> runs;  // different configurations
   std::optional<double> seconds;
@@ -41,13 +41,14 @@ class Loop {
  private:
   std::optional<Point> point_of(const Order& order) const;
   std::optional<Request> next_request(Strategy& strategy);
+  double seconds_left(const Budget& budget, double cores) const;
   bool start(const Request& request, const Budget& budget);
 
   const Problem& problem_;
   Runner& runner_;
   History history_;
-  std::deque<Request> owed_;                // the baseline, and what an earlier command did not finish
-  std::map<size_t, double> running_cores_;  // by order
+  std::deque<Request> owed_;  // the baseline, and what an earlier command did not finish
+  size_t running_ = 0;
   size_t last_number_ = 0;
 };
 

@@ -38,7 +38,7 @@ class Parameter {
 
   bool holds(double value) const;
   std::string spell(double value) const;
-  // For a range, any number, as a default may lie beside the searched values.
+  // Any number, unless the values are words: a default may lie beside the searched values.
   std::optional<double> read(std::string_view text) const;
 
  private:

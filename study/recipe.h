@@ -25,6 +25,7 @@ struct Recipe {
   std::string check;
   std::map<std::string, std::string> environment;
   std::optional<double> timeout_seconds;
+  std::optional<double> build_timeout_seconds;  // for the check too
   size_t repeats = 1;
   size_t warmup = 0;
   Measure objective;

@@ -15,15 +15,18 @@ namespace perfcast::study {
 using Point = std::vector<double>;
 using Random = std::mt19937_64;
 
-// A grid up to this size is listed.
+struct Rule {
+  std::vector<size_t> uses;  // the parameters that it reads
+  std::function<bool(const std::vector<Parameter>&, const Point&)> holds;
+};
+
+// A grid is listed if its rules leave up to this many points, and these are quickly found.
 inline constexpr size_t largest_listed_grid = 200'000;
 
 class Space {
  public:
-  using Rule = std::function<bool(const std::vector<Parameter>&, const Point&)>;
-
-  // The combinations that the rule, if there is one, allows.
-  explicit Space(std::vector<Parameter> parameters, Rule rule = {});
+  // The combinations that the rules allow.
+  explicit Space(std::vector<Parameter> parameters, std::vector<Rule> rules = {});
   // Exactly these configurations. A parameter that a row lacks has the word "".
   Space(const std::vector<std::string>& names, const std::vector<collector::Params>& rows);
 
@@ -49,10 +52,12 @@ class Space {
   std::optional<Point> point_of(const collector::Params& params) const;
 
  private:
+  bool list_from(Point& point, size_t depth, size_t& steps_left);
+  const Rule* broken_rule(const Point& point) const;
   std::optional<Point> draw(Random& random) const;
 
   std::vector<Parameter> parameters_;
-  Rule rule_;
+  std::vector<Rule> rules_;
   std::vector<Point> points_;
   bool is_listed_ = false;
 };

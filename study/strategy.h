@@ -7,7 +7,7 @@
 namespace perfcast::study {
 
 struct Request {
-  Point point;  // allowed, and not in the history unless `again`
+  Point point;  // allowed; one that has run is measured `again`, or else replaces its trial
   std::string purpose;
   bool again = false;                    // one more run of a finished trial; it costs time, but no run
   std::optional<double> cutoff_seconds;  // stop the run after this long, and keep it as a lower bound

@@ -19,7 +19,7 @@ struct Study {
 };
 
 // `fixed` holds parameters at one value, which need not be among the study's own. A name that the study lacks
-// is an error unless `other_names` has it. Throws BadInput.
+// becomes a parameter if a placeholder or `other_names` has it, and is an error otherwise. Throws BadInput.
 Study read_study(const std::filesystem::path& file, const collector::Params& fixed, const base::Warn& warn,
                  const std::set<std::string>& other_names = {});
 

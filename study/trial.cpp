@@ -1,0 +1,40 @@
+#include "study/trial.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace perfcast::study {
+namespace {
+
+constexpr std::array<std::string_view, 9> verdict_names = {"ok",           "crashed",       "build_failed",
+                                                           "check_failed", "no_value",      "timed_out",
+                                                           "stopped",      "out_of_budget", "cancelled"};
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) { return verdict_names.at(static_cast<size_t>(verdict)); }
+
+Verdict verdict_named(std::string_view name) {
+  const auto* found = std::ranges::find(verdict_names, name);
+  if (found == verdict_names.end()) throw base::Error("unknown verdict " + std::string(name));
+  return static_cast<Verdict>(found - verdict_names.begin());
+}
+
+collector::Status status_of(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::ok:
+      return collector::Status::ok;
+    case Verdict::timed_out:
+    case Verdict::stopped:
+    case Verdict::out_of_budget:
+      return collector::Status::timeout;
+    case Verdict::cancelled:
+      return collector::Status::killed;
+    default:
+      return collector::Status::failed;
+  }
+}
+
+}  // namespace perfcast::study
