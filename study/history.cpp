@@ -41,6 +41,9 @@ void History::tell(const Point& point, const Outcome& outcome) {
   if (is_new) {
     trials_.emplace_back();
     seconds_.emplace_back();
+    repeats_.clear();
+  } else {
+    repeats_.push_back({place->second, outcome.order.purpose, median(outcome.values), outcome.spent_seconds});
   }
   Trial& trial = trials_[place->second];
   std::vector<double>& seconds = seconds_[place->second];

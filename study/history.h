@@ -31,6 +31,14 @@ struct Trial {
   bool may_win() const { return ok() && within_limit; }
 };
 
+// One more run of a finished trial.
+struct Repeat {
+  size_t trial = 0;  // its place among the trials
+  std::string purpose;
+  std::optional<double> value;  // absent if the run failed
+  double spent_seconds = 0;
+};
+
 class History {
  public:
   explicit History(const Goal& goal) : goal_(goal) {}
@@ -39,6 +47,8 @@ class History {
   // In the order in which they ended.
   const std::vector<Trial>& trials() const { return trials_; }
   const std::multiset<Point>& running() const { return running_; }
+  // Those since the last new trial ended, in order. Earlier ones may have met another load on the machine.
+  const std::vector<Repeat>& repeats() const { return repeats_; }
   const Trial* find(const Point& point) const;
   // Whether it has run or is running.
   bool has(const Point& point) const { return places_.contains(point) || running_.contains(point); }
@@ -56,6 +66,7 @@ class History {
   Goal goal_;
   std::vector<Trial> trials_;
   std::vector<std::vector<double>> seconds_;  // of each trial's runs
+  std::vector<Repeat> repeats_;
   std::map<Point, size_t> places_;
   std::multiset<Point> running_;
   double spent_seconds_ = 0;
