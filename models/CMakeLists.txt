@@ -12,6 +12,7 @@ add_library(perfcast_models STATIC
   encoding.cpp
   exponents.cpp
   folds.cpp
+  mixture.cpp
   model.cpp
   regression.cpp
   search.cpp

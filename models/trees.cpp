@@ -70,6 +70,30 @@ Trees Trees::fit(const std::vector<Row>& rows, const std::vector<double>& target
   return trees;
 }
 
+Trees Trees::fit(std::span<const float> values, size_t columns, const Objective& objective,
+                 const Boosting& boosting) {
+  const OneQuietThread guard;
+  const size_t rows = values.size() / columns;
+  DMatrixHandle handle = nullptr;
+  check(XGDMatrixCreateFromMat(values.data(), rows, columns, NAN, &handle));
+  const Matrix matrix(handle, XGDMatrixFree);
+  Trees trees({handle});
+  for (const auto& [name, value] : boosting.parameters) trees.set(name, value);
+  const char* config =
+      R"({"type": 1, "training": true, "iteration_begin": 0, "iteration_end": 0, "strict_shape": false})";
+  std::vector<float> gradients(rows);
+  std::vector<float> hessians(rows);
+  for (int round = 0; round < boosting.rounds; ++round) {
+    const bst_ulong* shape = nullptr;
+    bst_ulong dimensions = 0;
+    const float* scores = nullptr;
+    check(XGBoosterPredictFromDMatrix(trees.booster_.get(), handle, config, &shape, &dimensions, &scores));
+    objective({scores, rows}, gradients, hessians);
+    check(XGBoosterBoostOneIter(trees.booster_.get(), handle, gradients.data(), hessians.data(), rows));
+  }
+  return trees;
+}
+
 Trees Trees::from_ubjson(const std::vector<uint8_t>& bytes) {
   const OneQuietThread guard;
   Trees trees(std::vector<void*>{});
@@ -88,6 +112,14 @@ std::vector<double> Trees::predict(const std::vector<Row>& rows) const {
   const float* values = nullptr;
   check(XGBoosterPredictFromDMatrix(booster_.get(), matrix.get(), config, &shape, &dimensions, &values));
   return {values, values + rows.size()};
+}
+
+std::vector<std::string> Trees::to_text() const {
+  const OneQuietThread guard;
+  bst_ulong count = 0;
+  const char** trees = nullptr;
+  check(XGBoosterDumpModelEx(booster_.get(), "", 0, "text", &count, &trees));
+  return {trees, trees + count};
 }
 
 std::vector<uint8_t> Trees::to_ubjson() const {
