@@ -6,7 +6,7 @@
 
 namespace perfcast::scheduler {
 
-// A length of time, or a moment counted from 1970 in UTC.
+// A length of time, or a moment counted from 1970 in UTC; in SWF, from the log's start.
 using Seconds = int64_t;
 
 constexpr Seconds minute = 60;
@@ -23,6 +23,7 @@ struct Job {
   std::string user;
   std::string name;
   std::string partition;
+  std::string qos;  // in SWF, the queue
   Seconds submit = 0;
   Seconds request = 0;  // the time limit; above 0
   int64_t procs = 0;    // CPUs; above 0
@@ -35,6 +36,11 @@ struct Job {
   Seconds end = 0;
   Seconds run = 0;  // without time suspended; above 0, and cut to the request
   Ending ending = Ending::unknown;
+
+  // Of a job from a log.
+  bool wait_logged = true;  // if not, `start` is `submit`
+  int64_t procs_given = 0;  // SWF has them apart from those asked for
+  size_t line = 0;
 };
 
 }  // namespace perfcast::scheduler

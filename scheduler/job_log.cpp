@@ -1,0 +1,111 @@
+#include "scheduler/job_log.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "base/error.h"
+#include "base/input.h"
+#include "scheduler/log_stream.h"
+#include "scheduler/sacct_json.h"
+#include "scheduler/sacct_table.h"
+#include "scheduler/swf.h"
+
+namespace perfcast::scheduler {
+namespace {
+
+// A saved log may open with a prompt, a banner or sacct's warnings.
+constexpr size_t most_lines_before_header = 100;
+
+void read_any_form(LogStream& stream, JobLog& log) {
+  std::vector<size_t> passed_over;
+  while (passed_over.size() < most_lines_before_header) {
+    const std::string_view ahead = stream.peek();
+    if (ahead.starts_with("\xFF\xFE") || ahead.starts_with("\xFE\xFF")) {
+      throw base::BadInput(log.source + " is UTF-16", "convert it with: iconv -f UTF-16 -t UTF-8");
+    }
+    if (ahead.starts_with('{')) return read_sacct_json(stream, log);
+    auto line = stream.next_line();
+    if (!line) break;
+    if (is_swf(*line)) {
+      for (const size_t number : passed_over) log.skip("not 18 numbers", number);
+      for (; line; line = stream.next_line()) add_swf_line(*line, stream.line(), log);
+      return;
+    }
+    if (is_sacct_header(*line)) return read_sacct_table(*line, stream, log);
+    passed_over.push_back(stream.line());
+  }
+  if (passed_over.empty()) throw base::BadInput(log.source + " is empty", sacct_advice());
+  throw base::BadInput(fmt::format("{}:{}: this is neither SWF nor sacct's output with its header",
+                                   log.source, passed_over[0]),
+                       sacct_advice());
+}
+
+// Shorter ids come first, which orders numbers and an array's tasks as numbers.
+auto order_of(const Job& job) {
+  return std::tuple(job.submit, job.id.size(), std::string_view(job.id), job.start);
+}
+
+JobLog read_log(const std::string& source, std::function<std::string_view()> next_block) {
+  JobLog log = {.source = source};
+  LogStream stream(source, std::move(next_block));
+  read_any_form(stream, log);
+  const auto before = [](const Job& a, const Job& b) { return order_of(a) < order_of(b); };
+  if (!std::ranges::is_sorted(log.jobs, before)) std::ranges::stable_sort(log.jobs, before);
+  // A job that spans the end of a month is in both months' output. Ids that were cut short prove nothing.
+  std::tuple<Seconds, std::string, Seconds> last;
+  log.skip_jobs([&](const Job& job) {
+    const auto previous = std::exchange(last, {job.submit, job.id, job.start});
+    return previous == last && !job.id.ends_with('+') ? "listed twice" : nullptr;
+  });
+  return log;
+}
+
+}  // namespace
+
+void JobLog::skip(std::string_view reason, size_t line) {
+  auto found = std::ranges::find(skipped, reason, &Skipped::reason);
+  if (found == skipped.end()) found = skipped.insert(found, {std::string(reason), 0, line});
+  ++found->rows;
+  found->first_line = std::min(found->first_line, line);
+}
+
+size_t JobLog::skipped_rows() const {
+  size_t rows = 0;
+  for (const Skipped& group : skipped) rows += group.rows;
+  return rows;
+}
+
+void JobLog::skip_jobs(const std::function<const char*(const Job&)>& reason) {
+  std::erase_if(jobs, [&](const Job& job) {
+    const char* const why = reason(job);
+    if (why) skip(why, job.line);
+    return why != nullptr;
+  });
+}
+
+void JobLog::require_jobs() const {
+  if (!jobs.empty()) return;
+  if (skipped.empty()) throw base::BadInput(source + " lists no jobs", sacct_advice());
+  const Skipped& most = *std::ranges::max_element(skipped, {}, &Skipped::rows);
+  throw base::BadInput(fmt::format("{}:{}: no job can be used; the reason for {} of {} rows: {}", source,
+                                   most.first_line, most.rows, skipped_rows(), most.reason),
+                       sacct_advice());
+}
+
+std::string sacct_advice() {
+  return fmt::format("write a log with: sacct -a -X -P -S now-90days --format={}", sacct_columns);
+}
+
+JobLog read_job_log(const std::string& path) {
+  base::Input input(path);
+  return read_log(input.name(), [&] { return input.next_block(); });
+}
+
+JobLog parse_job_log(std::string_view text, const std::string& source) {
+  return read_log(source, [&] { return std::exchange(text, {}); });
+}
+
+}  // namespace perfcast::scheduler

@@ -1,0 +1,147 @@
+#include "scheduler/job_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "scheduler/job_model_state.h"
+#include "scheduler/run_candidates.h"
+#include "scheduler/run_distribution.h"
+
+namespace perfcast::scheduler {
+namespace {
+
+// The trees are fitted again each time the jobs have doubled, and then at a fixed interval. Between fits the
+// candidates follow each job that ends, so the trees need only hold a site's slow habits.
+constexpr size_t first_fit = 64;
+constexpr size_t longest_refit_interval = 25000;
+// A fit takes this many jobs, spread evenly over the latest `window`; that bounds its time.
+constexpr size_t most_cases = 5000;
+constexpr size_t window = 50000;
+constexpr size_t most_calibration_jobs = 2000;
+// An absolute error of this many mean run times weighs as much as all of a job's accuracy.
+constexpr double error_scale_in_mean_runs = 1;
+constexpr double planned_quantile = 0.5;
+
+models::Boosting boosting() {
+  return {.rounds = 30,
+          .parameters = {{"tree_method", "hist"},
+                         {"max_bin", "64"},
+                         {"eta", "0.5"},
+                         {"lambda", "20"},
+                         {"min_child_weight", "5"},
+                         {"max_delta_step", "2"}}};
+}
+
+RunCandidates candidates_of(const JobFacts& job, const JobHistory& history) {
+  return run_candidates(job, history.known(job.user, job.submit));
+}
+
+RunDistribution distribution_of(const JobFacts& job, const JobHistory& history,
+                                const models::Mixture& mixture) {
+  const RunCandidates candidates = candidates_of(job, history);
+  return {candidates.seconds, mixture.weights(candidates.features, candidates.priors), job.request};
+}
+
+// At most `count` jobs, evenly spread over the latest `among`.
+std::vector<JobFacts> sample_of(const JobHistory& history, size_t among, size_t count) {
+  const std::span latest = std::span(history.jobs()).last(std::min(among, history.jobs().size()));
+  count = std::min(count, latest.size());
+  std::vector<JobFacts> sample(count);
+  for (size_t i = 0; i < count; ++i) sample[i] = latest[i * latest.size() / count];
+  return sample;
+}
+
+// The share to read the distribution at, so that `wanted` of unseen jobs fall below. It errs away from the
+// middle, as a conformal interval does; so from few jobs it gives the whole range.
+double calibrated(const std::vector<float>& shares, double wanted) {
+  const double place = wanted * static_cast<double>(shares.size() + 1);
+  const double rank = wanted < 0.5 ? std::floor(place) : std::ceil(place);
+  if (rank < 1) return 0;
+  return rank > static_cast<double>(shares.size()) ? 1 : shares[static_cast<size_t>(rank) - 1];
+}
+
+}  // namespace
+
+void JobModel::State::remember(const Job& ended) {
+  history.add(facts_at_end(ended));
+  ++totals.jobs;
+  totals.latest_end = std::max(totals.latest_end, ended.end);
+  totals.run_seconds += history.jobs().back().run;
+}
+
+void JobModel::State::fit() {
+  shares.clear();
+  for (const JobFacts& job : sample_of(history, totals.jobs - totals.jobs_at_fit, most_calibration_jobs)) {
+    shares.push_back(static_cast<float>(distribution_of(job, history, mixture).share_below(job.run)));
+  }
+  std::ranges::sort(shares);
+  totals.jobs_at_fit = totals.jobs;
+  if (totals.jobs < first_fit) return;
+
+  models::MixtureCases cases = {.columns = RunCandidates::columns};
+  for (const JobFacts& job : sample_of(history, window, most_cases)) {
+    const RunCandidates candidates = candidates_of(job, history);
+    cases.features.insert(cases.features.end(), candidates.features.begin(), candidates.features.end());
+    cases.priors.insert(cases.priors.end(), candidates.priors.begin(), candidates.priors.end());
+    for (size_t i = 0; i < candidates.seconds.size(); ++i)
+      cases.likelihoods.push_back(candidates.likelihood(i, job.run));
+    cases.case_ends.push_back(cases.priors.size());
+  }
+  mixture = models::Mixture::fit(cases, boosting());
+  // The oldest jobs of the next window need their own precedents.
+  history.trim(window, remembered_jobs);
+}
+
+JobModel::JobModel() : state_(std::make_unique<State>()) {}
+JobModel::~JobModel() = default;
+JobModel::JobModel(JobModel&& other) noexcept = default;
+JobModel& JobModel::operator=(JobModel&& other) noexcept = default;
+
+JobModel JobModel::train(const std::vector<Job>& jobs) {
+  std::vector<const Job*> by_end(jobs.size());
+  std::ranges::transform(jobs, by_end.begin(), [](const Job& job) { return &job; });
+  std::ranges::stable_sort(by_end, {}, &Job::end);
+  // A first fit leaves out the latest jobs, on which the intervals are then calibrated.
+  const size_t held_out = std::min(jobs.size() / 3, longest_refit_interval);
+  JobModel model;
+  State& state = *model.state_;
+  for (const Job* job : by_end) {
+    if (state.totals.jobs + held_out == jobs.size() && state.totals.jobs >= first_fit) state.fit();
+    state.remember(*job);
+  }
+  state.fit();
+  return model;
+}
+
+void JobModel::learn(const Job& ended) {
+  state_->remember(ended);
+  const State::Totals& totals = state_->totals;
+  const size_t interval = std::clamp<size_t>(totals.jobs_at_fit, first_fit, longest_refit_interval);
+  if (totals.jobs >= totals.jobs_at_fit + interval) state_->fit();
+}
+
+Prediction JobModel::predict(const Job& job, double confidence) const {
+  const State& state = *state_;
+  const Seconds request = std::max<Seconds>(1, job.request);
+  if (state.totals.jobs == 0) return {.seconds = request, .low = 1, .high = request, .planned = request};
+  const JobFacts facts = facts_at_submission(job);
+  const RunDistribution distribution = distribution_of(facts, state.history, state.mixture);
+  const auto whole = [&](double seconds) { return std::clamp<Seconds>(std::llround(seconds), 1, request); };
+  const auto bound = [&](double share) {
+    return whole(distribution.quantile(calibrated(state.shares, share)));
+  };
+  const double mean_run = state.totals.run_seconds / static_cast<double>(state.totals.jobs);
+  const Seconds seconds = whole(distribution.best_guess(error_scale_in_mean_runs * mean_run));
+  return {.seconds = seconds,
+          .low = std::min(seconds, bound((1 - confidence) / 2)),
+          .high = std::max(seconds, bound((1 + confidence) / 2)),
+          .planned = whole(distribution.quantile(planned_quantile)),
+          .user_jobs = std::min(remembered_jobs, state.history.known(facts.user, facts.submit).size())};
+}
+
+size_t JobModel::jobs_learnt() const { return state_->totals.jobs; }
+
+Seconds JobModel::latest_end() const { return state_->totals.latest_end; }
+
+}  // namespace perfcast::scheduler

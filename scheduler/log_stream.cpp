@@ -1,0 +1,76 @@
+#include "scheduler/log_stream.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/input.h"
+
+namespace perfcast::scheduler {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+constexpr size_t longest_line_bytes = 1 << 20;
+
+}  // namespace
+
+LogStream::LogStream(std::string source, std::function<std::string_view()> next_block)
+    : source_(std::move(source)), next_block_(std::move(next_block)) {
+  if (peek().starts_with(base::byte_order_mark)) gbump(base::byte_order_mark.size());
+}
+
+LogStream::int_type LogStream::underflow() {
+  line();
+  const std::string_view block = next_block_();
+  char* const begin = const_cast<char*>(block.data());  // A stream that is only read writes nothing.
+  setg(begin, begin, begin + block.size());
+  counted_ = begin;
+  return block.empty() ? traits_type::eof() : traits_type::to_int_type(*begin);
+}
+
+std::string_view LogStream::peek() {
+  while (sgetc() != traits_type::eof() && blanks.find(*gptr()) != std::string_view::npos) sbumpc();
+  return {gptr(), egptr()};
+}
+
+std::optional<std::string_view> LogStream::next_line() {
+  if (sgetc() == traits_type::eof()) return std::nullopt;
+  line_.clear();
+  while (!line_.ends_with('\n') && sgetc() != traits_type::eof()) {
+    const std::string_view rest(gptr(), egptr());
+    const std::string_view piece = rest.substr(0, std::min(rest.find('\n'), longest_line_bytes) + 1);
+    line_ += piece;
+    gbump(static_cast<int>(piece.size()));
+    if (line_.size() > longest_line_bytes) {
+      throw base::BadInput(fmt::format("{}:{}: the line is longer than 1 MiB", source_, line()),
+                           "check that this is a text file with LF or CRLF line ends");
+    }
+  }
+  return std::string_view(line_).substr(0, line_.find_last_not_of("\r\n") + 1);
+}
+
+size_t LogStream::line() {
+  if (counted_ != gptr()) {
+    lines_ += std::ranges::count(std::string_view(counted_, gptr()), '\n');
+    in_line_ = gptr()[-1] != '\n';
+    counted_ = gptr();
+  }
+  return lines_ + in_line_;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  std::vector<std::string_view> words;
+  for (const char* at = text.begin(); (at = std::find_if_not(at, text.end(), is_blank)) != text.end();) {
+    at = words.emplace_back(at, std::find_if(at, text.end(), is_blank)).end();
+  }
+  return words;
+}
+
+}  // namespace perfcast::scheduler
