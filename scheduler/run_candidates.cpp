@@ -15,7 +15,7 @@ constexpr std::array ladder = {0.0F, 0.02F, 0.05F, 0.1F, 0.17F, 0.26F, 0.37F, 0.
 // A repeated job's run time is near its precedent's, or sometimes several times further off.
 constexpr float precedent_spread = 0.06F;
 constexpr float tail_share = 0.4F;
-constexpr float tail_width = 5F;
+constexpr float tail_width = 5;
 // A job that used this much of its request was stopped by it, or stops itself just before.
 constexpr float at_limit = 0.98F;
 // The feature of a candidate to which it does not apply; below any real value.
