@@ -2,10 +2,10 @@ pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 # The part that the workloads need, apart so that rebuilding them with another compiler is quick.
-add_library(perfcast_base_input STATIC input.cpp number.cpp)
+add_library(perfcast_base_input STATIC duration.cpp input.cpp number.cpp)
 target_link_libraries(perfcast_base_input PUBLIC fmt::fmt PRIVATE PkgConfig::libarchive)
 
 add_library(perfcast_base STATIC
-  capture.cpp duration.cpp files.cpp process.cpp slurm.cpp
+  capture.cpp files.cpp process.cpp slurm.cpp
   table.cpp table_layout.cpp table_numbers.cpp table_records.cpp)
 target_link_libraries(perfcast_base PUBLIC perfcast_base_input PRIVATE ${CSV_LIBRARY})
