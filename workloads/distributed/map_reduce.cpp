@@ -1,11 +1,17 @@
 #include "workloads/distributed/map_reduce.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace perfcast::workloads {
 namespace {
 
 constexpr int shuffle_tag = 2;
+// Keys are ordered by their number of emitters, so that the processor predicts where each one's loop ends.
+// Doing so in windows keeps the results that are being written, 32 KiB, in the first-level cache.
+constexpr size_t window_keys = 4096;
+// Beyond this many emitters, one mispredicted branch no longer shows.
+constexpr size_t longest_ordered = 64;
 
 // For each rank, the entries in its columns, transposed: (its local column, our local row).
 ByRank<Entry> transpose_by_owner(const Matrix& matrix) {
@@ -23,29 +29,42 @@ ByRank<Entry> transpose_by_owner(const Matrix& matrix) {
   return entries;
 }
 
-// Returns the former numbers of the rows that remain.
-std::vector<Index> drop_empty_rows(SparseRows& rows) {
-  std::vector<Index> kept;
-  std::vector<size_t> starts{0};
-  for (Index row = 0; row < rows.size(); ++row) {
-    if (rows[row].empty()) continue;
-    kept.push_back(row);
-    starts.push_back(rows.starts[row + 1]);
+// Orders each window's rows by length, leaving out those shorter than `shortest`. Returns their former
+// numbers.
+std::vector<Index> order_by_length(SparseRows& rows, size_t shortest) {
+  std::vector<Index> order;
+  SparseRows ordered;
+  ordered.columns.reserve(rows.columns.size());
+  std::vector<Entry> lengths;
+  for (size_t first = 0; first < rows.size(); first += window_keys) {
+    lengths.clear();
+    for (size_t row = first; row < std::min(first + window_keys, rows.size()); ++row) {
+      const size_t length = std::min(rows[row].size(), longest_ordered);
+      if (length >= shortest) lengths.push_back({static_cast<Index>(length), static_cast<Index>(row)});
+    }
+    for (const Index row : group_by_row(lengths, longest_ordered + 1).columns) {
+      order.push_back(row);
+      ordered.columns.insert(ordered.columns.end(), rows[row].begin(), rows[row].end());
+      ordered.starts.push_back(ordered.columns.size());
+    }
   }
-  rows.starts = std::move(starts);
-  return kept;
+  rows = std::move(ordered);
+  return order;
 }
 
 }  // namespace
 
-MapReduce::MapReduce(const Matrix& matrix, size_t chunk_size) : rank_(my_rank()), chunk_size_(chunk_size) {
+MapReduce::MapReduce(const Matrix& matrix, size_t chunk_size, bool overlap)
+    : rank_(my_rank()), chunk_size_(chunk_size), overlap_(overlap) {
   const int ranks = rank_count();
   ByRank<Entry> entries = transpose_by_owner(matrix);
   ByRank<Index> keys(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     emitters_.push_back(group_by_row(std::exchange(entries[rank], {}), matrix.partition.size(rank)));
-    if (rank != rank_) keys[rank] = drop_empty_rows(emitters_.back());
+    // An own key that nobody here emits stays, to be set to the identity.
+    keys[rank] = order_by_length(emitters_.back(), rank == rank_ ? 0 : 1);
   }
+  own_keys_.swap(keys[rank_]);
   incoming_keys_ = exchange(std::move(keys));
   // Each rank starts with its next neighbour, so that no rank gets everyone's first chunk at once.
   for (int step = 1; step < ranks; ++step) {
@@ -85,6 +104,11 @@ void MapReduce::make_progress() {
     MPI_Test(&requests_[finished_requests_], &done, MPI_STATUS_IGNORE);
     if (!done) return;
   }
+}
+
+void MapReduce::shuffle_at_once() {
+  for (const Chunk& chunk : sends_) start_send(chunk);
+  wait_for_sends();
 }
 
 const MapReduce::Chunk& MapReduce::wait_for_receive(size_t number) {

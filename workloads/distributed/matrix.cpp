@@ -31,4 +31,14 @@ Matrix assemble_matrix(const Partition& partition, std::vector<Entry> entries) {
   return {partition, group_by_row(entries, partition.local_size())};
 }
 
+Matrix transposed(const Matrix& matrix) {
+  std::vector<Entry> entries;
+  entries.reserve(matrix.rows.columns.size());
+  for (Index row = 0; row < matrix.rows.size(); ++row) {
+    for (const Index column : matrix.rows[row])
+      entries.push_back({column, matrix.partition.local_first() + row});
+  }
+  return assemble_matrix(matrix.partition, std::move(entries));
+}
+
 }  // namespace perfcast::workloads

@@ -40,4 +40,8 @@ struct Matrix {
 // Collective: any rank may bring any entries.
 Matrix assemble_matrix(const Partition& partition, std::vector<Entry> entries);
 
+// Collective. A MapReduce over a matrix multiplies by its transpose, so one over this multiplies by the
+// matrix.
+Matrix transposed(const Matrix& matrix);
+
 }  // namespace perfcast::workloads

@@ -46,12 +46,24 @@ auto sum(Function function, const First& first, const Rest&... rest) {
   return sum_over_ranks(total);
 }
 
+// function(first[i], rest[i]...) folded by `fold`, which is associative and has that identity. Every rank
+// gets the same bits.
+template <typename T, typename Fold, typename Function, typename First, typename... Rest>
+T reduce(T identity, Fold fold, Function function, const First& first, const Rest&... rest) {
+  T own = identity;
+  for (size_t i = 0; i < first.local().size(); ++i)
+    own = fold(own, function(first.local()[i], rest.local()[i]...));
+  for (const T& part : gather_all(std::vector<T>{own})) identity = fold(identity, part);
+  return identity;
+}
+
 // The `count` least values of function(first[i], rest[i]...) by their operator<, in order.
 template <typename Function, typename First, typename... Rest>
 auto least(size_t count, Function function, const First& first, const Rest&... rest) {
   std::vector<std::decay_t<decltype(function(first.local()[0], rest.local()[0]...))>> kept;
   for (size_t i = 0; i < first.local().size(); ++i) {
     const auto value = function(first.local()[i], rest.local()[i]...);
+    if (kept.size() == count && (count == 0 || !(value < kept.back()))) continue;
     kept.insert(std::upper_bound(kept.begin(), kept.end(), value), value);
     if (kept.size() > count) kept.pop_back();
   }

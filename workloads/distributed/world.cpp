@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 #include <string>
 
@@ -12,6 +14,8 @@
 namespace perfcast::workloads {
 namespace {
 
+bool without_mpi = false;
+
 void broadcast(std::string& text, int from) {
   auto size = static_cast<int>(text.size());
   MPI_Bcast(&size, 1, MPI_INT, from, MPI_COMM_WORLD);
@@ -19,9 +23,25 @@ void broadcast(std::string& text, int from) {
   MPI_Bcast(text.data(), size, MPI_CHAR, from, MPI_COMM_WORLD);
 }
 
-void abort_job(const char* what) {
+int abort_job(const char* what) {
   fmt::print(stderr, "error: rank {}: {}\n", my_rank(), what);
-  MPI_Abort(MPI_COMM_WORLD, 1);
+  if (!without_mpi) MPI_Abort(MPI_COMM_WORLD, 1);
+  return 1;
+}
+
+int exit_status_of(const std::function<void()>& work) {
+  try {
+    work();
+    return 0;
+  } catch (const base::Error& error) {
+    if (my_rank() == 0) fmt::print(stderr, "error: {}\n", error.what());
+    if (my_rank() == 0 && !error.fix().empty()) fmt::print(stderr, "  {}\n", error.fix());
+    return dynamic_cast<const base::BadInput*>(&error) ? 2 : 1;
+  } catch (const std::bad_alloc&) {
+    return abort_job("out of memory; use more nodes or a smaller input");
+  } catch (const std::exception& error) {
+    return abort_job(error.what());
+  }
 }
 
 }  // namespace
@@ -29,26 +49,28 @@ void abort_job(const char* what) {
 int run_job(const std::function<void()>& work, int thread_support) {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, thread_support, &provided);
-  int status = 0;
-  try {
+  const int status = exit_status_of([&] {
     if (provided < thread_support) throw base::Error("this MPI lacks the support for threads that is needed");
     work();
-  } catch (const base::Error& error) {
-    status = dynamic_cast<const base::BadInput*>(&error) ? 2 : 1;
-    if (my_rank() == 0) fmt::print(stderr, "error: {}\n", error.what());
-    if (my_rank() == 0 && !error.fix().empty()) fmt::print(stderr, "  {}\n", error.fix());
-  } catch (const std::bad_alloc&) {
-    abort_job("out of memory; use more nodes or a smaller input");
-  } catch (const std::exception& error) {
-    abort_job(error.what());
-  }
+  });
   MPI_Finalize();
   return status;
 }
 
+int run_on_one_rank(const std::function<void()>& work) {
+  // Open MPI, MPICH and Slurm each set one of the two.
+  without_mpi = !std::getenv("PMIX_RANK") && !std::getenv("PMI_RANK");
+  if (without_mpi) return exit_status_of(work);
+  return run_job([&] {
+    together([&] {
+      if (my_rank() == 0) work();
+    });
+  });
+}
+
 int my_rank() {
   int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (!without_mpi) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   return rank;
 }
 
@@ -95,6 +117,14 @@ void require_memory(double bytes, const char* fix) {
                                      needed / 1e9, present / 1e9),
                          fix);
   });
+}
+
+void broadcast_bytes(std::span<std::byte> bytes) {
+  constexpr size_t most_at_once = 1 << 30;  // MPI counts in int
+  for (size_t done = 0; done < bytes.size(); done += most_at_once) {
+    MPI_Bcast(&bytes[done], static_cast<int>(std::min(most_at_once, bytes.size() - done)), MPI_BYTE, 0,
+              MPI_COMM_WORLD);
+  }
 }
 
 double sum_over_ranks(double value) {

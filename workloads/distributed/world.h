@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -13,6 +14,10 @@ namespace perfcast::workloads {
 // Runs `work` between MPI's start and end, and gives the exit status. A base::Error must reach every rank
 // (see together) and is printed once; any other exception aborts the job.
 int run_job(const std::function<void()>& work, int thread_support = MPI_THREAD_SINGLE);
+
+// For work that one rank does, with no collective call. Unless a launcher started the program it does without
+// MPI, whose start takes a third of a second.
+int run_on_one_rank(const std::function<void()>& work);
 
 int my_rank();
 int rank_count();
@@ -27,6 +32,16 @@ void require_memory(double bytes, const char* fix);
 
 double sum_over_ranks(double value);
 uint64_t sum_over_ranks(uint64_t value);
+
+void broadcast_bytes(std::span<std::byte> bytes);
+
+// Gives every rank the items of rank 0.
+template <typename T>
+void broadcast_list(std::vector<T>& items) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  items.resize(sum_over_ranks(uint64_t{my_rank() == 0 ? items.size() : 0}));
+  broadcast_bytes(std::as_writable_bytes(std::span(items)));
+}
 
 // Every rank's items, in the order of the ranks. For a few items: every rank gets them all.
 template <typename T>

@@ -9,9 +9,9 @@
 namespace perfcast::workloads {
 namespace {
 
-// At the peak: an edge in its row, in transit, and in its column; a vertex in six vectors and two row tables.
+// At the peak: an edge in its row, in transit, and in its column; a vertex in six vectors and its row tables.
 constexpr double bytes_per_edge = 16;
-constexpr double bytes_per_vertex = 64;
+constexpr double bytes_per_vertex = 80;
 
 // A Lomax distribution of shape 3: a heavy tail, yet a finite variance, which keeps the total near its mean.
 size_t draw_degree(Random& random, double mean) {

@@ -1,16 +1,21 @@
 // The pagerank program: gets a graph, ranks it, and prints the leaders.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
 #include <string>
 
+#include "workloads/distributed/exchange.h"
 #include "workloads/pagerank/edge_list.h"
 #include "workloads/pagerank/options.h"
 #include "workloads/program/output.h"
+#include "workloads/program/output_file.h"
 
 namespace perfcast::workloads {
 namespace {
 
-constexpr size_t leader_count = 10;
+// Rank 0 holds this many lines of one other rank at a time, about 8 MB.
+constexpr size_t lines_per_round = 1 << 18;
 
 struct Leader {
   uint64_t id;
@@ -35,36 +40,68 @@ std::string as_json(const Solution& solution, const Summary& summary) {
       .add("vertices", solution.scores.partition().size())
       .add("edges", summary.edges)
       .add("iterations", solution.iterations)
-      .add("resumed_from", 0)
+      .add("resumed_from", solution.resumed_from)
       .add("change", solution.change)
-      .add("seconds_per_iteration", solution.seconds / solution.iterations)
+      .add("seconds_per_iteration",
+           solution.seconds / std::max(1, solution.iterations - solution.resumed_from))
+      .add("checkpoint_seconds", solution.checkpoint_seconds)
       .add("top", top)
       .line();
 }
 
 std::string as_text(const Solution& solution, const Summary& summary) {
-  std::string text = fmt::format("{} vertices, {} edges: {} iterations in {:.3f}s\n{:>12}  PageRank\n",
+  const std::string resumed =
+      solution.resumed_from == 0 ? "" : fmt::format(", resumed from {},", solution.resumed_from);
+  std::string text = fmt::format("{} vertices, {} edges: {} iterations{} in {:.3f}s\n{:>12}  PageRank\n",
                                  solution.scores.partition().size(), summary.edges, solution.iterations,
-                                 solution.seconds, "vertex");
+                                 resumed, solution.seconds, "vertex");
   for (const Leader& leader : summary.leaders)
     text += fmt::format("{:>12}  {:.9e}\n", leader.id, leader.score);
   return text;
 }
 
-void run(const Options& options) {
-  const Graph graph = options.graph.empty() ? make_graph(options.recipe) : read_edge_list(options.graph);
-  const Solution solution = solve_pagerank(graph.links, options.settings);
-  const Summary summary{sum([](SparseRow row) { return uint64_t{row.size()}; }, graph.links),
-                        least(
-                            leader_count, [](uint64_t id, double score) { return Leader{id, score}; },
-                            graph.ids, solution.scores)};
-  const double tolerance = options.settings.tolerance;
-  if (my_rank() == 0 && tolerance > 0 && solution.change >= tolerance) {
-    fmt::print(
-        stderr,
-        "warning: the change is still {:.2g} after {} iterations; raise --max-iterations or --tolerance\n",
-        solution.change, solution.iterations);
+// Collective. Only rank 0 has the file.
+void write_scores(std::optional<OutputFile>& file, const Vector<uint64_t>& ids,
+                  const Vector<double>& scores) {
+  const std::string_view header = "vertex,rank\n";
+  together([&] {
+    if (file) file->append(std::as_bytes(std::span(header)));
+  });
+  for (int rank = 0; rank < rank_count(); ++rank) {
+    const size_t count = ids.partition().size(rank);
+    for (size_t first = 0; first < count; first += lines_per_round) {
+      ByRank<char> text(rank_count());
+      for (size_t i = first; rank == my_rank() && i < std::min(first + lines_per_round, count); ++i) {
+        fmt::format_to(std::back_inserter(text[0]), "{},{}\n", ids.local()[i], scores.local()[i]);
+      }
+      text = exchange(std::move(text));
+      together([&] {
+        if (file) file->append(std::as_bytes(std::span(text[rank])));
+      });
+    }
   }
+  together([&] {
+    if (file) file->publish();
+  });
+}
+
+void run(const Options& options) {
+  std::optional<OutputFile> out;
+  together([&] {
+    if (my_rank() == 0 && !options.out.empty()) out.emplace(options.out, std::vector{options.graph});
+  });
+  const Graph graph = options.graph.empty() ? make_graph(options.recipe) : read_edge_list(options.graph);
+  const Solution solution = solve_pagerank(graph, options.settings);
+  const auto as_leader = [](uint64_t id, double score) { return Leader{id, score}; };
+  const Summary summary{sum([](SparseRow row) { return uint64_t{row.size()}; }, graph.links),
+                        least(options.top, as_leader, graph.ids, solution.scores)};
+  const double tolerance = options.settings.tolerance;
+  if (tolerance > 0 && solution.change >= tolerance) {
+    warn_once(
+        fmt::format("the change is still {:.2g} after {} iterations; raise --max-iterations or --tolerance",
+                    solution.change, solution.iterations));
+  }
+  if (!options.out.empty()) write_scores(out, graph.ids, solution.scores);
   print_once(options.json ? as_json(solution, summary) : as_text(solution, summary));
 }
 

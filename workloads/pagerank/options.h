@@ -13,6 +13,8 @@ struct Options {
   std::string graph;  // without it, the graph is made from the recipe
   Recipe recipe;
   Settings settings;
+  size_t top = 10;
+  std::string out;  // empty for no file of all scores
   bool json = false;
 };
 

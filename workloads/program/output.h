@@ -26,13 +26,13 @@ class Json {
   Json& add(std::string_view name, std::string_view word);
   Json& add(std::string_view name, const Json& object);
   Json& add(std::string_view name, const std::vector<Json>& objects);
+  // A value that is already spelt as JSON.
+  Json& add_spelt(std::string_view name, std::string_view value);
 
   // The document, with its line end.
   std::string line() const;
 
  private:
-  Json& add_spelt(std::string_view name, std::string_view value);
-
   std::string fields_;
 };
 

@@ -1,0 +1,32 @@
+// A result that is too large to hold: it is streamed into NAME.part, and takes its name once it is whole.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workloads/program/binary_file.h"
+
+namespace perfcast::workloads {
+
+class OutputFile {
+ public:
+  // Throws BadInput if the path names one of the program's inputs, or a folder, device or pipe.
+  OutputFile(const std::string& path, const std::vector<std::string>& inputs);
+  ~OutputFile();
+
+  const std::string& path() const { return path_; }
+  uint64_t size() const { return size_; }
+  // Bytes that the file system has free.
+  uint64_t room() const;
+  void append(std::span<const std::byte> bytes);
+  void overwrite(uint64_t offset, std::span<const std::byte> bytes) const { draft_.write(offset, bytes); }
+  void publish();
+
+ private:
+  std::string path_;
+  BinaryFile draft_;
+  uint64_t size_ = 0;
+  bool published_ = false;
+};
+
+}  // namespace perfcast::workloads

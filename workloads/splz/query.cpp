@@ -1,0 +1,128 @@
+// splz query: the shortest paths from one source.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/error.h"
+#include "workloads/program/flags.h"
+#include "workloads/program/output.h"
+#include "workloads/program/output_file.h"
+#include "workloads/splz/commands.h"
+#include "workloads/splz/mapped_index.h"
+
+namespace perfcast::workloads::splz {
+namespace {
+
+struct Answer {
+  Tree tree;
+  std::vector<uint64_t> distances;
+  size_t reached = 0;
+  __uint128_t distance_sum = 0;
+  uint64_t distance_max = 0;
+  double tree_seconds = 0;
+  double distance_seconds = 0;
+};
+
+Answer answer_for(MappedIndex& index, Vertex source) {
+  using Clock = std::chrono::steady_clock;
+  Answer answer;
+  const Clock::time_point start = Clock::now();
+  index.find_tree(source, answer.tree);
+  const Clock::time_point decoded = Clock::now();
+  index.find_distances(source, answer.tree, answer.distances);
+  answer.tree_seconds = std::chrono::duration<double>(decoded - start).count();
+  answer.distance_seconds = std::chrono::duration<double>(Clock::now() - decoded).count();
+  for (const uint64_t distance : answer.distances) {
+    if (distance == unreached) continue;
+    ++answer.reached;
+    answer.distance_sum += distance;
+    answer.distance_max = std::max(answer.distance_max, distance);
+  }
+  return answer;
+}
+
+// From the source to the target, by the users' numbers; empty if there is no way.
+std::vector<Vertex> path_to(const MappedIndex& index, const Answer& answer, Vertex target) {
+  if (answer.distances[target] == unreached) return {};
+  std::vector<Vertex> path{target + 1};
+  while (answer.tree[target] != no_parent) {
+    target = index.parent_in(answer.tree, target);
+    path.push_back(target + 1);
+  }
+  std::ranges::reverse(path);
+  return path;
+}
+
+void write_tree(const MappedIndex& index, const Answer& answer, OutputFile file) {
+  std::string text = "vertex,distance,parent\n";
+  for (Vertex vertex = 0; vertex < answer.distances.size(); ++vertex) {
+    if (answer.distances[vertex] == unreached) continue;
+    const std::string parent =
+        answer.tree[vertex] == no_parent ? "" : std::to_string(index.parent_in(answer.tree, vertex) + 1);
+    text += fmt::format("{},{},{}\n", vertex + 1, answer.distances[vertex], parent);
+  }
+  file.append(std::as_bytes(std::span(text)));
+  file.publish();
+}
+
+// `target` is the user's number, or 0.
+std::string as_json(const MappedIndex& index, const Answer& answer, Vertex target) {
+  Json json;
+  json.add("reached", answer.reached)
+      .add_spelt("distance_sum", fmt::format("{}", answer.distance_sum))
+      .add("distance_max", answer.distance_max)
+      .add("tree_seconds", answer.tree_seconds)
+      .add("distance_seconds", answer.distance_seconds);
+  if (target == 0) return json.line();
+  const std::vector<Vertex> path = path_to(index, answer, target - 1);
+  return json.add_spelt("distance", path.empty() ? "null" : std::to_string(answer.distances[target - 1]))
+      .add_spelt("path", fmt::format("[{}]", fmt::join(path, ", ")))
+      .line();
+}
+
+std::string as_text(const MappedIndex& index, const Answer& answer, Vertex target) {
+  std::string text =
+      fmt::format("reached       {} of {} vertices\ndistance sum  {}\ndistance max  {}\n", answer.reached,
+                  answer.distances.size(), answer.distance_sum, answer.distance_max);
+  if (target == 0) return text;
+  const std::vector<Vertex> path = path_to(index, answer, target - 1);
+  if (path.empty()) return text + fmt::format("there is no path to {}\n", target);
+  return text + fmt::format("distance      {} to vertex {}\npath          {}\n", answer.distances[target - 1],
+                            target, fmt::join(path, " "));
+}
+
+}  // namespace
+
+void query(int argc, const char* const* argv) {
+  std::string path;
+  std::string out;
+  Vertex source = 0;
+  Vertex target = 0;
+  uint64_t seed = 1;
+  bool json = false;
+  Flags flags("splz query", "Gives the shortest paths from one source to every vertex.",
+              "  splz query rome.splz --source 1 --target 3000\n"
+              "  splz query rome.splz --source 1 --out distances.csv --json");
+  flags.text("index", "INDEX", path, "A file made by splz build");
+  flags.number("--source", source, 1, max_vertices, "A vertex, numbered from 1 as in the graph's file");
+  flags.number("--target", target, 1, max_vertices, "Also print the path to this vertex");
+  flags.text("--out", "FILE", out, "Write each reached vertex, its distance and its parent as CSV");
+  flags.number("--seed", seed, 0, 1e15, "Taken as by the other commands; a query draws nothing at random");
+  flags.toggle("--json", json, "Print the result as JSON");
+  flags.require("index");
+  flags.require("--source");
+  if (!flags.parse(argc, argv)) return;
+
+  MappedIndex index(path);
+  const Vertex vertices = index.header().vertices;
+  if (std::max(source, target) > vertices) {
+    throw base::BadInput(fmt::format("{} has no vertex {}", path, std::max(source, target)),
+                         fmt::format("give a number from 1 to {}", vertices));
+  }
+  const Answer answer = answer_for(index, source - 1);
+  if (!out.empty()) write_tree(index, answer, OutputFile(out, {path}));
+  print_once(json ? as_json(index, answer, target) : as_text(index, answer, target));
+}
+
+}  // namespace perfcast::workloads::splz
