@@ -25,6 +25,12 @@ constexpr double observable_share = 0.7;
 // More than this between equal runs is seldom noise: the size of the work then shows only in the pace.
 constexpr double largest_noise = 0.2;
 
+// With fewer runs, what values and counts cannot explain is mostly their lack, so the source's noise is
+// taken.
+constexpr size_t runs_behind_noise = 20;
+// Of a source's drivers, by their shares.
+constexpr double largest_lost_share = 0.5;
+
 struct Recorded {
   const collector::Run* run;
   const collector::Timeline* timeline;
@@ -67,7 +73,7 @@ std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::
 
 // This looks at when features change and never at how long runs took, so it need not be repeated in each
 // fold.
-void drop_unsettled(std::vector<Recorded>& runs) {
+void drop_unsettled(std::vector<Recorded>& runs, const models::ProbeModel* source) {
   std::map<std::string, double> unsettled;
   for (const Recorded& recorded : runs) {
     for (const std::string& name : recorded.observation.unsettled) ++unsettled[name];
@@ -78,6 +84,10 @@ void drop_unsettled(std::vector<Recorded>& runs) {
   }
   std::erase_if(unsettled,
                 [&](const auto& seen) { return seen.second <= unsettled_share * present[seen.first]; });
+  // The source has seen more runs, so one slow start among a few does not overrule it.
+  if (source) {
+    for (const models::Driver& driver : source->regression.drivers()) unsettled.erase(driver.input);
+  }
   for (Recorded& recorded : runs) {
     std::erase_if(recorded.observation.question.inputs,
                   [&](const auto& input) { return unsettled.contains(input.first); });
@@ -207,12 +217,65 @@ std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recor
   return by_name;
 }
 
+// The source's main loop is kept where the runs show it, as its features are counted by that loop.
+std::vector<Recorded> observe_at_main_loop(const std::vector<Recorded>& runs,
+                                           const models::ProbeModel* source, std::string& main_loop) {
+  const double enough = std::max<double>(fewest_runs(source != nullptr),
+                                         observable_share * static_cast<double>(successful(runs)));
+  std::vector<std::string> loops = {vote(runs, find_main_loop), ""};
+  if (source) loops.insert(loops.begin(), source->point.main_loop);
+  for (const std::string& loop : loops) {
+    main_loop = loop;
+    std::vector<Recorded> observed = observe_all(runs, loop);
+    if (loop.empty() || static_cast<double>(successful(observed)) >= enough) return observed;
+  }
+  return {};
+}
+
+bool any_has(const std::vector<models::Example>& examples, const std::string& input) {
+  return std::ranges::any_of(
+      examples, [&](const models::Example& example) { return example.question.inputs.contains(input); });
+}
+
+// Whether the source still sees most of what its predictions depend on.
+bool can_read(const models::ProbeModel& source, const std::vector<models::Example>& examples) {
+  double lost = 0;
+  for (const models::Driver& driver : source.regression.drivers())
+    lost += any_has(examples, driver.input) ? 0 : driver.share;
+  return lost <= largest_lost_share;
+}
+
+// What few runs left alone is no constant if the source has seen it vary.
+void transfer(const models::ProbeModel& source, const std::vector<models::Example>& examples,
+              models::FitOptions options, models::ProbeModel& model) {
+  std::ranges::copy_if(options.preferred, std::back_inserter(options.added),
+                       [&](const std::string& input) { return source.constants.contains(input); });
+  model.regression = models::Regression::fit(examples, options, source.regression);
+  if (model.regression.help()->weight > 0)
+    std::erase_if(model.constants,
+                  [&](const auto& constant) { return !source.constants.contains(constant.first); });
+}
+
 }  // namespace
+
+bool shares_features(const models::ProbeModel& source, const TrainingRuns& runs) {
+  return std::ranges::any_of(runs.timelines, [&](const collector::Timeline& timeline) {
+    const auto has_file = [&](const trace::Trace& process) {
+      return std::ranges::any_of(process.sources, [&](const auto& file) {
+        return source.sources.contains(source_name(file.first));
+      });
+    };
+    return source.features.empty() ? std::ranges::any_of(timeline.traces, has_file)
+                                   : std::ranges::any_of(source.features, [&](const auto& kept) {
+                                       return has_feature(timeline, kept.first);
+                                     });
+  });
+}
 
 std::string source_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
 std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
-                                                  const base::Warn& warn) {
+                                                  const base::Warn& warn, const models::ProbeModel* source) {
   std::vector<Recorded> instrumented;
   for (size_t i = 0; i < runs.runs.size(); ++i) {
     const auto has_sources = [](const trace::Trace& process) { return !process.sources.empty(); };
@@ -226,17 +289,10 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
   std::deque<collector::Timeline> stages;
   for (Recorded& recorded : instrumented)
     recorded.timeline = &stages.emplace_back(stage_of(*recorded.timeline, point.stage));
-  point.main_loop = vote(instrumented, find_main_loop);
-  std::vector<Recorded> observed = observe_all(instrumented, point.main_loop);
-  const double enough = std::max<double>(models::minimum_examples,
-                                         observable_share * static_cast<double>(successful(instrumented)));
-  if (!point.main_loop.empty() && static_cast<double>(successful(observed)) < enough) {
-    point.main_loop.clear();
-    observed = observe_all(instrumented, point.main_loop);
-  }
-  if (successful(observed) < models::minimum_examples) {
+  std::vector<Recorded> observed = observe_at_main_loop(instrumented, source, point.main_loop);
+  if (successful(observed) < fewest_runs(source != nullptr)) {
     warn(fmt::format("only {} successful runs are instrumented, and a probe needs {}", successful(observed),
-                     models::minimum_examples));
+                     fewest_runs(source != nullptr)));
     return std::nullopt;
   }
   if (observed.size() < instrumented.size()) {
@@ -244,7 +300,7 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
                      instrumented.size() - observed.size()));
   }
 
-  drop_unsettled(observed);
+  drop_unsettled(observed, source);
   const auto origins = find_origins(observed);
   const models::FitOptions options = fit_options(observed, origins, seed);
   if (point.main_loop.empty()) point.anchor = common_anchor(observed);
@@ -257,10 +313,22 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
     examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
                         recorded.run->status == Status::timeout, repeat_key(recorded)});
   }
-  models::ProbeModel model{
-      models::Regression::fit(examples, options), point, 0, std::move(constants), {}, std::move(sources)};
-  if (std::ranges::any_of(model.regression.drivers(), is_timing, &models::Driver::input))
-    model.noise = estimate_noise(std::move(examples), options);
+  if (source && !can_read(*source, examples)) {
+    warn(
+        "the runs are too short to show what the source's probe reads, or the program has changed too much; "
+        "the probe's model does without the source");
+    return train_on_probes(runs, seed, warn, nullptr);
+  }
+  models::ProbeModel model{{}, point, 0, std::move(constants), {}, std::move(sources)};
+  if (source) {
+    transfer(*source, examples, options, model);
+  } else {
+    model.regression = models::Regression::fit(examples, options);
+  }
+  if (std::ranges::any_of(model.regression.drivers(), is_timing, &models::Driver::input)) {
+    const bool few = source && successful(observed) < runs_behind_noise;
+    model.noise = few ? source->noise : estimate_noise(std::move(examples), options);
+  }
   model.features = kept_features(model, origins);
   return model;
 }

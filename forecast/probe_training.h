@@ -9,7 +9,11 @@ namespace perfcast::forecast {
 
 // None when too few runs were instrumented.
 std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
-                                                  const base::Warn& warn);
+                                                  const base::Warn& warn,
+                                                  const models::ProbeModel* source = nullptr);
+
+// Whether the runs recorded any feature that the source reads.
+bool shares_features(const models::ProbeModel& source, const TrainingRuns& runs);
 
 // A source file's fingerprint goes by its name alone, as a lean build is often made in another folder.
 std::string source_name(const std::string& path);

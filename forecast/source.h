@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "base/error.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
@@ -12,7 +13,10 @@ namespace perfcast::forecast {
 // Whether the source can say anything of runs with these parameters.
 bool shares_parameters(const models::Model& source, const std::set<std::string>& parameters);
 
-// Throws BadInput, naming both sides' parameters, if it cannot. A study calls this before it runs anything.
+// The error for a source that can say nothing, naming both sides' parameters.
+base::BadInput nothing_in_common(const models::Model& source, const std::set<std::string>& parameters);
+
+// Throws that unless shares_parameters(). A study calls this before it runs anything.
 void check_shares_parameters(const models::Model& source, const std::set<std::string>& parameters);
 
 // How much its source helped a model: a line for each part that had one, each ending in a newline. Empty

@@ -7,6 +7,7 @@
 
 #include "forecast/parameters.h"
 #include "forecast/probe_training.h"
+#include "forecast/source.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 using collector::Run;
 using collector::Status;
 
-models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_t seed) {
+models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_t seed,
+                                           const models::ParameterModel* source) {
   std::vector<models::Example> examples;
   std::map<std::string, std::optional<models::Value>> parameters;
   for (const Run& run : runs) {
@@ -28,7 +30,11 @@ models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_
       if (value == example.question.inputs.end() || fixed != value->second) fixed.reset();
     }
   }
-  return {models::Regression::fit(examples, {.seed = seed}), parameters};
+  if (!source) return {models::Regression::fit(examples, {.seed = seed}), parameters};
+  const models::Regression regression = models::Regression::fit(examples, {.seed = seed}, source->regression);
+  // The source may know the effect of a parameter that the few new runs left alone.
+  for (const models::Driver& driver : regression.drivers()) parameters[driver.input].reset();
+  return {regression, parameters};
 }
 
 // Runs that the model cannot tell apart, though the user could.
@@ -40,36 +46,35 @@ bool commands_differ_unseen(const std::vector<Run>& runs) {
   return std::ranges::any_of(commands, [](const auto& same) { return same.second.size() > 1; });
 }
 
-}  // namespace
-
-TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine) {
-  TrainingRuns gathered{app, machine, store.runs({app, machine})};
-  std::erase_if(gathered.runs,
-                [](const Run& run) { return run.status != Status::ok && run.status != Status::timeout; });
-  const size_t successful = std::ranges::count(gathered.runs, Status::ok, &Run::status);
-  if (successful < models::minimum_examples) {
-    throw base::Error(
-        fmt::format("{} has {} successful run{} on {}, and a model needs {}", app, successful,
-                    successful == 1 ? "" : "s", machine, models::minimum_examples),
-        fmt::format("record more, of different sizes, with: perfcast run --app {} -- COMMAND", app));
-  }
-  for (const Run& run : gathered.runs)
-    gathered.timelines.push_back(run.command.empty() ? collector::Timeline{} : store.timeline(run));
-  return gathered;
+size_t count_successful(const std::vector<Run>& runs) {
+  return std::ranges::count(runs, Status::ok, &Run::status);
 }
 
-models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn) {
-  models::Model model{runs.app, runs.machine};
-  model.by_probe = train_on_probes(runs, seed, warn);
+void check_enough(const TrainingRuns& runs, bool has_source) {
+  const size_t successful = count_successful(runs.runs);
+  if (successful >= fewest_runs(has_source)) return;
+  throw base::Error(
+      fmt::format("{} has {} successful run{} on {}, and a model {}needs {}", runs.app, successful,
+                  successful == 1 ? "" : "s", runs.machine, has_source ? "with a source " : "",
+                  fewest_runs(has_source)),
+      fmt::format(
+          "record more, of different sizes, with: perfcast sweep STUDY.toml, or perfcast run --app {} -- "
+          "COMMAND{}",
+          runs.app,
+          successful < fewest_runs(true) ? "" : "; or start from another machine's model with --from MODEL"));
+}
+
+std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& runs, bool has_probe,
+                                                           uint64_t seed, const base::Warn& warn,
+                                                           const models::ParameterModel* source) {
+  const size_t fewest = fewest_runs(source != nullptr);
   std::vector<Run> described = runs.runs;
   std::erase_if(described, [](const Run& run) { return run.params.empty(); });
-  const size_t successful = std::ranges::count(described, Status::ok, &Run::status);
-  if (successful < models::minimum_examples) {
-    if (successful > 0) {
+  if (const size_t successful = count_successful(described); successful < fewest) {
+    if (successful > 0)
       warn(fmt::format("only {} successful runs have parameters, and a model of them needs {}", successful,
-                       models::minimum_examples));
-    }
-    if (model.by_probe) return model;
+                       fewest));
+    if (has_probe) return std::nullopt;
     described = runs.runs;
   } else if (described.size() < runs.runs.size()) {
     warn(fmt::format("{} runs have no parameters, and the model of parameters leaves them out",
@@ -80,7 +85,42 @@ models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& w
         "some runs have different commands but the same parameters; say what differs with --param, or give "
         "each an --app");
   }
-  model.by_parameters = train_on_parameters(described, seed);
+  return train_on_parameters(described, seed, source);
+}
+
+}  // namespace
+
+TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<Run> runs) {
+  std::erase_if(runs,
+                [](const Run& run) { return run.status != Status::ok && run.status != Status::timeout; });
+  const size_t count = runs.size();
+  return {app, machine, std::move(runs), std::vector<collector::Timeline>(count)};
+}
+
+TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine) {
+  TrainingRuns gathered = plain_runs(app, machine, store.runs({app, machine}));
+  for (size_t index = 0; index < gathered.runs.size(); ++index) {
+    if (!gathered.runs[index].command.empty())
+      gathered.timelines[index] = store.timeline(gathered.runs[index]);
+  }
+  return gathered;
+}
+
+models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+                    const std::optional<models::Model>& source) {
+  check_enough(runs, source.has_value());
+  const std::set<std::string> names = collector::parameter_names(runs.runs);
+  const bool by_parameters = source && shares_parameters(*source, names);
+  const bool by_probe = source && source->by_probe && shares_features(*source->by_probe, runs);
+  if (source && !by_parameters && !by_probe) throw nothing_in_common(*source, names);
+
+  models::Model model{runs.app, runs.machine};
+  model.last_run = runs.runs.back().id;
+  if (source) model.source = {source->app, source->machine};
+  model.by_probe = train_on_probes(runs, seed, warn, by_probe ? &*source->by_probe : nullptr);
+  if (!model.by_probe) check_enough(runs, by_parameters);
+  model.by_parameters = train_parameter_part(runs, model.by_probe.has_value(), seed, warn,
+                                             by_parameters ? &*source->by_parameters : nullptr);
   return model;
 }
 

@@ -24,6 +24,10 @@ TrainingRuns plain_runs(const std::string& app, const std::string& machine, std:
 // Reads the runs' traces too.
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine);
 
+constexpr size_t fewest_runs(bool has_source) {
+  return has_source ? models::minimum_examples_with_source : models::minimum_examples;
+}
+
 // With a source, a model of another machine or time, three runs are enough. Throws Error when there are too
 // few, and BadInput when the source has nothing in common with them.
 models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,

@@ -4,6 +4,8 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(XGBOOST REQUIRED IMPORTED_TARGET xgboost) # Debian's CMake package for it is broken.
 
 add_library(perfcast_models STATIC
+  bridge.cpp
+  bridge_kernel.cpp
   calibration.cpp
   candidates.cpp
   correction.cpp
@@ -22,6 +24,9 @@ add_library(perfcast_models STATIC
   surface.cpp
   terms.cpp
   training.cpp
+  transfer.cpp
+  transfer_domains.cpp
+  transfer_training.cpp
   trees.cpp
   trend.cpp)
 target_compile_definitions(perfcast_models PRIVATE EIGEN_DONT_PARALLELIZE)

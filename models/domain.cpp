@@ -57,13 +57,7 @@ bool has_no_place(const Domain& domain, const Value* value) {
   if (const auto* number = std::get_if<double>(value)) {
     return !domain.has_numbers || (domain.knee == 0 && *number <= 0);
   }
-  const auto& word = std::get<std::string>(*value);
-  if (domain.words.empty()) {
-    throw base::BadInput(
-        fmt::format("{} is '{}', but the model knows it only as a number", domain.input, word),
-        fmt::format("give a number; it was trained from {:g} to {:g}", domain.min, domain.max));
-  }
-  return std::ranges::find(domain.words, word) == domain.words.end();
+  return std::ranges::find(domain.words, std::get<std::string>(*value)) == domain.words.end();
 }
 
 }  // namespace
@@ -118,6 +112,16 @@ Novelty measure_novelty(const std::vector<Domain>& domains, const Inputs& inputs
     }
   }
   return novelty;
+}
+
+void check_words(const std::vector<Domain>& domains, const Inputs& inputs) {
+  for (const Domain& domain : domains) {
+    const auto* word = std::get_if<std::string>(find_value(inputs, domain.input));
+    if (word == nullptr || !domain.words.empty()) continue;
+    throw base::BadInput(
+        fmt::format("{} is '{}', but the model knows it only as a number", domain.input, *word),
+        fmt::format("give a number; it was trained from {:g} to {:g}", domain.min, domain.max));
+  }
 }
 
 }  // namespace perfcast::models

@@ -35,7 +35,9 @@ struct Novelty {
   int unknowns = 0;     // inputs whose value has no place on a trained scale
 };
 
-// Throws BadInput for a word where the domain has only numbers.
 Novelty measure_novelty(const std::vector<Domain>& domains, const Inputs& inputs);
+
+// Throws BadInput for a word where the domain has only numbers.
+void check_words(const std::vector<Domain>& domains, const Inputs& inputs);
 
 }  // namespace perfcast::models

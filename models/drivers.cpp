@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/folds.h"
+
 namespace perfcast::models {
 namespace {
 
 // Enough trades to know a share within a few hundredths.
 constexpr size_t trades = 1000;
+// Fewer where each costs a prediction by every draw of a bridge.
+constexpr size_t variations = 60;
 // A power that explains less of an input's effect would mislead.
 constexpr double least_explained = 0.5;
 
@@ -55,6 +59,46 @@ Effect trade(const std::vector<Row>& rows, size_t distinct, size_t first, size_t
   return effect;
 }
 
+// Takes each one's squares as its share.
+std::vector<Driver> ranked(std::vector<Driver> drivers) {
+  double total = 0;
+  for (const Driver& driver : drivers) total += driver.share;
+  for (Driver& driver : drivers) driver.share = total > 0 ? driver.share / total : 0;
+  std::ranges::sort(drivers, std::greater{}, &Driver::share);
+  return drivers;
+}
+
+std::vector<Value> values_of(const Domain& domain, const std::vector<Question>& questions) {
+  std::vector<Value> values(domain.words.begin(), domain.words.end());
+  if (domain.has_numbers) values.insert(values.end(), {domain.min, domain.max});
+  for (const Question& question : questions) {
+    if (const Value* value = find_value(question.inputs, domain.input)) values.push_back(*value);
+  }
+  return values;
+}
+
+Driver vary(const Domain& domain, const std::vector<Question>& questions, const std::vector<double>& before,
+            const PredictQuestions& log_seconds_of) {
+  const std::vector<Value> values = values_of(domain, questions);
+  const std::vector<size_t> order = shuffled_indices(values.size(), 0);
+  std::vector<Question> varied = questions;
+  for (size_t index = 0; index < varied.size(); ++index)
+    varied[index].inputs[domain.input] = values[index < 2 ? index : order[index % order.size()]];
+  const std::vector<double> after = log_seconds_of(varied);
+  double squares = 0, along = 0, change_squares = 0;
+  for (size_t index = 0; index < varied.size(); ++index) {
+    const double move = after[index] - before[index];
+    squares += move * move;
+    const auto* from = std::get_if<double>(find_value(questions[index].inputs, domain.input));
+    const auto* to = std::get_if<double>(&varied[index].inputs[domain.input]);
+    if (from == nullptr || to == nullptr || domain.knee > 0) continue;
+    along += move * std::log(*to / *from);
+    change_squares += std::pow(std::log(*to / *from), 2);
+  }
+  const bool is_power = along * along > least_explained * squares * change_squares;
+  return {domain.input, squares, is_power ? along / change_squares : NAN};
+}
+
 }  // namespace
 
 std::vector<Driver> find_drivers(std::vector<Row> rows, const Encoding& encoding, const Trend& trend,
@@ -65,18 +109,33 @@ std::vector<Driver> find_drivers(std::vector<Row> rows, const Encoding& encoding
   const std::vector<double> before = predict(rows);
 
   std::vector<Driver> drivers;
-  double total = 0;
   for (size_t first = 0, last = 0; first < encoding.columns.size(); first = last) {
     while (last < encoding.columns.size() && encoding.columns[last].domain == encoding.columns[first].domain)
       ++last;
     const Effect effect =
         trade(rows, distinct, first, last, before, predict, exponent_of(first, encoding, trend));
     drivers.push_back({encoding.domain_of(first).input, effect.squares, effect.exponent});
-    total += effect.squares;
   }
-  for (Driver& driver : drivers) driver.share = total > 0 ? driver.share / total : 0;
-  std::ranges::sort(drivers, std::greater{}, &Driver::share);
-  return drivers;
+  return ranked(std::move(drivers));
+}
+
+std::vector<Driver> find_drivers(const std::vector<Example>& examples, const std::vector<Domain>& domains,
+                                 const PredictQuestions& log_seconds_of) {
+  const std::vector<size_t> order = shuffled_indices(examples.size(), 0);
+  std::vector<Question> questions(variations);
+  for (size_t index = 0; index < variations; ++index) {
+    for (const Domain& domain : domains) {
+      if (const Value* value =
+              find_value(examples[order[index % order.size()]].question.inputs, domain.input))
+        questions[index].inputs.emplace(domain.input, *value);
+    }
+  }
+  const std::vector<double> before = log_seconds_of(questions);
+  std::vector<Driver> drivers;
+  for (const Domain& domain : domains) {
+    if (domain.varies()) drivers.push_back(vary(domain, questions, before, log_seconds_of));
+  }
+  return ranked(std::move(drivers));
 }
 
 }  // namespace perfcast::models

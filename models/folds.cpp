@@ -37,6 +37,10 @@ std::vector<std::vector<size_t>> group_repeats(const std::vector<Example>& examp
   return groups;
 }
 
+bool any_finished(const std::vector<size_t>& group, const std::vector<Example>& examples) {
+  return std::ranges::any_of(group, [&](size_t index) { return !examples[index].lower_bound; });
+}
+
 }  // namespace
 
 std::vector<size_t> shuffled_indices(size_t count, uint64_t seed) {
@@ -47,15 +51,18 @@ std::vector<size_t> shuffled_indices(size_t count, uint64_t seed) {
   return order;
 }
 
-std::vector<size_t> assign_folds(const std::vector<Example>& examples, uint64_t seed) {
-  const auto has_finished = [&](const std::vector<size_t>& group) {
-    return std::ranges::any_of(group, [&](size_t index) { return !examples[index].lower_bound; });
-  };
+std::vector<std::vector<size_t>> repeat_groups(const std::vector<Example>& examples) {
   std::vector<std::vector<size_t>> groups = group_repeats(examples);
-  if (std::ranges::count_if(groups, has_finished) < 2) {
+  if (std::ranges::count_if(groups, [&](const auto& group) { return any_finished(group, examples); }) < 2) {
     groups.clear();
     for (size_t index = 0; index < examples.size(); ++index) groups.push_back({index});
   }
+  return groups;
+}
+
+std::vector<size_t> assign_folds(const std::vector<Example>& examples, uint64_t seed) {
+  const auto has_finished = [&](const std::vector<size_t>& group) { return any_finished(group, examples); };
+  const std::vector<std::vector<size_t>> groups = repeat_groups(examples);
   const size_t count = std::min<size_t>(examples.size() <= few_runs ? folds_of_few : folds_of_many,
                                         std::ranges::count_if(groups, has_finished));
   std::vector<size_t> order = shuffled_indices(groups.size(), seed);

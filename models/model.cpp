@@ -1,4 +1,5 @@
-// The file is a line, "perfcast model VERSION CHECKSUM", then one CBOR document.
+// The file is a line, "perfcast model VERSION CHECKSUM", then one CBOR document. Version 2 may hold
+// transferred regressions. A model without one is written as version 1, which every Perfcast reads.
 #include "models/model.h"
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "models/parts.h"
 
 namespace perfcast::models {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view magic = "perfcast model ";
-constexpr int model_version = 1;
+constexpr int model_version = 2;
 constexpr uintmax_t largest_file = uintmax_t{256} << 20;
 
 // 64-bit FNV-1a. A changed digit in a coefficient would otherwise give a wrong time that looks right.
@@ -28,7 +30,8 @@ uint64_t checksum(std::string_view bytes) {
 }
 
 json encode(const Model& model) {
-  json all = {{"app", model.app}, {"machine", model.machine}};
+  json all = {{"app", model.app}, {"machine", model.machine}, {"last_run", model.last_run}};
+  if (model.source) all["source"] = {{"app", model.source->app}, {"machine", model.source->machine}};
   if (const auto& part = model.by_parameters) {
     json parameters = json::object();
     for (const auto& [name, value] : part->parameters) {
@@ -52,6 +55,9 @@ json encode(const Model& model) {
 
 Model decode(const json& all) {
   Model model{all.at("app"), all.at("machine")};
+  model.last_run = all.value("last_run", "");
+  if (const auto source = all.find("source"); source != all.end())
+    model.source = {source->at("app"), source->at("machine")};
   if (const auto part = all.find("by_parameters"); part != all.end()) {
     model.by_parameters = {Regression::from_json(part->at("regression"))};
     for (const auto& [name, value] : part->at("parameters").items()) {
@@ -98,10 +104,18 @@ Prediction predict(const ProbeModel& model, const Question& question, double con
   return prediction;
 }
 
+size_t runs_of(const Model& model) {
+  return std::max(model.by_parameters ? model.by_parameters->regression.examples() : 0,
+                  model.by_probe ? model.by_probe->regression.examples() : 0);
+}
+
 void save_model(const Model& model, const std::filesystem::path& path) {
+  const auto is_transferred = [](const auto& part) { return part && part->regression.parts().transfer; };
+  const int version =
+      is_transferred(model.by_parameters) || is_transferred(model.by_probe) ? model_version : 1;
   std::string body;
   json::to_cbor(encode(model), body);
-  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, model_version, checksum(body)) + body);
+  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, version, checksum(body)) + body);
 }
 
 Model load_model(const std::filesystem::path& path) {

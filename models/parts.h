@@ -1,12 +1,14 @@
 // All that a fitted Regression holds, shared by its training, predicting and storing.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "models/calibration.h"
 #include "models/encoding.h"
 #include "models/regression.h"
+#include "models/transfer.h"
 #include "models/trees.h"
 #include "models/trend.h"
 
@@ -24,6 +26,22 @@ struct Regression::Parts {
   double error = 0;
   size_t examples = 0;
   std::vector<Driver> drivers;
+  std::optional<Help> help;
+  // Where it is set, it stands for the trend and the trees, and the encoding has only domains.
+  std::shared_ptr<const Transfer> transfer;
 };
+
+// What a model says of the part of a run that it models.
+struct Reading {
+  double log_seconds = 0;
+  double bends = 0;     // the part of them that is no power law
+  double start_up = 0;  // the share of the seconds that does not grow with the work
+  Doubt doubt;
+  std::vector<std::string> outside;
+  bool extrapolating = false;
+};
+
+// A word where the model knows only numbers counts as absent.
+std::vector<Reading> read(const Regression::Parts& parts, const std::vector<Question>& questions);
 
 }  // namespace perfcast::models

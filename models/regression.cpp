@@ -23,38 +23,102 @@ constexpr double most_elapsed = 1e30;
 // Trees repeat their last leaf for ever, and that leaf rests on the fewest runs.
 double tree_share(double distance) { return std::exp(-distance * distance); }
 
+// A bridge's own idea of its errors counts for this many held-out ones.
+constexpr double errors_in_belief = 6;
+
+Reading placed(const Regression::Parts& parts, const Question& question, double log_seconds) {
+  Novelty novelty = measure_novelty(parts.encoding.domains, question.inputs);
+  const double beyond = std::max({0.0, log_seconds - parts.longest, parts.shortest - log_seconds});
+  const bool extrapolating = !novelty.outside.empty() || beyond > far_in_time;
+  return {.log_seconds = log_seconds,
+          .doubt = {.distance = std::max(novelty.distance, beyond), .unknowns = novelty.unknowns},
+          .outside = std::move(novelty.outside),
+          .extrapolating = extrapolating};
+}
+
+std::vector<Reading> read_trend(const Regression::Parts& parts, const std::vector<Question>& questions) {
+  std::vector<Row> rows;
+  rows.reserve(questions.size());
+  for (const Question& question : questions) rows.push_back(parts.encoding.encode(question.inputs));
+  const std::vector<double> corrected = corrections(parts.trees, parts.trend, rows);
+  std::vector<Reading> readings;
+  for (size_t index = 0; index < questions.size(); ++index) {
+    Reading reading = placed(parts, questions[index], parts.trend.log_seconds(rows[index]));
+    reading.doubt.leverage = parts.trend.leverage(rows[index]);
+    reading.log_seconds += parts.tree_weight * tree_share(reading.doubt.distance) * corrected[index];
+    const double unbent = parts.trend.unbent_seconds(rows[index]);
+    reading.bends = reading.log_seconds - std::log(unbent);
+    reading.start_up = parts.trend.constant / unbent;
+    readings.push_back(std::move(reading));
+  }
+  return readings;
+}
+
+std::vector<Reading> read_transfer(const Regression::Parts& parts, const std::vector<Question>& questions) {
+  const Transfer& transfer = *parts.transfer;
+  const std::vector<Place> places = transfer.places_of(questions);
+  const std::vector<Guess> guesses = transfer.bridge.predict(places);
+  const std::vector<Reading> own =
+      transfer.own ? read(transfer.own->parts(), questions) : std::vector<Reading>();
+  std::vector<Reading> readings;
+  for (size_t index = 0; index < questions.size(); ++index) {
+    double log_seconds = guesses[index].log_seconds;
+    if (transfer.own) log_seconds = std::lerp(log_seconds, own[index].log_seconds, transfer.own_weight);
+    Reading reading =
+        placed(parts, questions[index], std::clamp(log_seconds, -largest_log_seconds, largest_log_seconds));
+    reading.doubt.leverage = guesses[index].variance / transfer.usual_variance - 1;
+    reading.bends = places[index].bends;
+    reading.start_up = places[index].start_up;
+    readings.push_back(std::move(reading));
+  }
+  return readings;
+}
+
+// The factor of a margin. Three held-out errors may all be small by luck, so with a source the bridge's
+// belief has a say.
+template <typename Margin>
+double factor_of(const Regression::Parts& parts, Margin margin_of) {
+  double margin = margin_of(parts.calibration);
+  if (parts.transfer) {
+    const double believed = margin_of(Calibration{{std::sqrt(parts.transfer->usual_variance)}});
+    const auto errors = static_cast<double>(parts.calibration.errors.size());
+    margin = std::lerp(margin, believed, errors_in_belief / (errors_in_belief + errors));
+  }
+  return std::exp(std::fmin(margin, largest_margin));
+}
+
 }  // namespace
+
+std::vector<Reading> read(const Regression::Parts& parts, const std::vector<Question>& questions) {
+  return parts.transfer ? read_transfer(parts, questions) : read_trend(parts, questions);
+}
+
+Regression Regression::of(Parts parts) {
+  Regression regression;
+  regression.parts_ = std::make_shared<const Parts>(std::move(parts));
+  return regression;
+}
 
 std::vector<Prediction> Regression::predict(const std::vector<Question>& questions, double confidence) const {
   if (!(confidence > 0 && confidence < 1)) {
     throw base::BadInput(fmt::format("a confidence of {:g} is not between 0 and 1", confidence));
   }
-  const Parts& parts = *parts_;
-  std::vector<Row> rows;
-  rows.reserve(questions.size());
-  for (const Question& question : questions) rows.push_back(parts.encoding.encode(question.inputs));
-  const std::vector<double> corrected = corrections(parts.trees, parts.trend, rows);
-
+  for (const Question& question : questions) check_words(parts_->encoding.domains, question.inputs);
   std::vector<Prediction> predictions;
-  for (size_t index = 0; index < questions.size(); ++index) {
-    const Question& question = questions[index];
-    Novelty novelty = measure_novelty(parts.encoding.domains, question.inputs);
-    const double trend = parts.trend.log_seconds(rows[index]);
-    const double beyond = std::max({0.0, trend - parts.longest, parts.shortest - trend});
-    const Doubt doubt{parts.trend.leverage(rows[index]), std::max(novelty.distance, beyond),
-                      novelty.unknowns};
-    const double modelled =
-        std::exp(trend + parts.tree_weight * tree_share(doubt.distance) * corrected[index]);
+  for (Reading& reading : read(*parts_, questions)) {
+    const Question& question = questions[predictions.size()];
+    const double modelled = std::exp(reading.log_seconds);
     const double elapsed = question.elapsed > 0 ? std::min(question.elapsed, most_elapsed) : 0;
-    const double factor = std::exp(std::fmin(parts.calibration.margin(confidence, doubt), largest_margin));
-    const double limit_factor = std::exp(std::fmin(parts.calibration.limit_margin(doubt), largest_margin));
-    const bool extrapolating = !novelty.outside.empty() || beyond > far_in_time;
+    const double factor = factor_of(
+        *parts_, [&](const Calibration& errors) { return errors.margin(confidence, reading.doubt); });
+    const double limit_factor =
+        factor_of(*parts_, [&](const Calibration& errors) { return errors.limit_margin(reading.doubt); });
     predictions.push_back({.seconds = elapsed + modelled,
                            .low = elapsed + modelled / factor,
                            .high = elapsed + modelled * factor,
                            .limit = elapsed + modelled * limit_factor,
-                           .outside = std::move(novelty.outside),
-                           .extrapolating = extrapolating});
+                           .outside = std::move(reading.outside),
+                           .extrapolating = reading.extrapolating});
   }
   return predictions;
 }
@@ -64,6 +128,8 @@ double Regression::error() const { return parts_->error; }
 size_t Regression::examples() const { return parts_->examples; }
 
 bool Regression::limit_is_backed() const { return parts_->calibration.limit_is_backed(); }
+
+std::optional<Help> Regression::help() const { return parts_->help; }
 
 std::vector<Driver> Regression::drivers() const { return parts_->drivers; }
 

@@ -1,6 +1,6 @@
 // A Regression as JSON: {"version", "parts": CBOR, "trees": UBJSON, "checksum"}. The checksum covers both,
 // since XGBoost follows the indices in a damaged tree out of bounds, and a damaged coefficient would look
-// right.
+// right. One that was fitted with a source has version 2, and holds the "source" and its "own" model alike.
 #include <fmt/format.h>
 #include <zlib.h>
 
@@ -8,6 +8,16 @@
 
 #include "base/error.h"
 #include "models/parts.h"
+
+template <>
+struct nlohmann::adl_serializer<perfcast::models::Value> {
+  static void to_json(json& packed, const perfcast::models::Value& value) {
+    std::visit([&](const auto& held) { packed = held; }, value);
+  }
+  static void from_json(const json& packed, perfcast::models::Value& value) {
+    value = packed.is_string() ? perfcast::models::Value(packed.get<std::string>()) : packed.get<double>();
+  }
+};
 
 namespace perfcast::models {
 
@@ -20,13 +30,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surface, axes, stretches, jumps, points, weig
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trend, terms, coefficients, constant, noise, covariance, surface)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, input, share, exponent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, first, last, reach, is_new, share, stretch, jump)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, axes, centre, spread, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, settings, uses_source, slope, weight)
 
 namespace {
 
 using Bytes = std::vector<uint8_t>;
 using Json = nlohmann::json;
 
-constexpr int format_version = 1;
+constexpr int plain_version = 1;
+constexpr int transfer_version = 2;
 
 uint64_t checksum(const Bytes& parts, const Bytes& trees) {
   const uLong sum = crc32_z(0, parts.data(), parts.size());
@@ -37,21 +52,62 @@ uint64_t checksum(const Bytes& parts, const Bytes& trees) {
   throw base::BadInput(fmt::format("the model is damaged: {}", reason), "train it again");
 }
 
+Json pack(const Help& help) {
+  return {{"weight", help.weight},
+          {"ratio", help.ratio},
+          {"error_alone", help.error_alone ? Json(*help.error_alone) : Json()},
+          {"source_examples", help.source_examples}};
+}
+
+Help unpack_help(const Json& fields) {
+  const Json& alone = fields.at("error_alone");
+  return {fields.at("weight"), fields.at("ratio"),
+          alone.is_null() ? std::nullopt : std::optional(alone.get<double>()), fields.at("source_examples")};
+}
+
+Json pack(const Transfer& transfer) {
+  return {{"source", transfer.source.to_json()},
+          {"encoding", transfer.encoding},
+          {"runs", transfer.runs},
+          {"log_seconds", transfer.log_seconds},
+          {"layout", transfer.bridge.layout()},
+          {"draws", transfer.bridge.draws()},
+          {"usual_variance", transfer.usual_variance},
+          {"own", transfer.own ? transfer.own->to_json() : Json()},
+          {"own_weight", transfer.own_weight}};
+}
+
+Transfer unpack_transfer(const Json& fields) {
+  Transfer transfer{.source = Regression::from_json(fields.at("source")),
+                    .encoding = fields.at("encoding"),
+                    .runs = fields.at("runs"),
+                    .log_seconds = fields.at("log_seconds"),
+                    .usual_variance = fields.at("usual_variance"),
+                    .own_weight = fields.at("own_weight")};
+  transfer.bridge = Bridge(fields.at("layout"), transfer.places_of(transfer.runs), transfer.log_seconds,
+                           fields.at("draws"));
+  if (!fields.at("own").is_null()) transfer.own = Regression::from_json(fields.at("own"));
+  return transfer;
+}
+
 }  // namespace
 
 nlohmann::json Regression::to_json() const {
   const Parts& parts = *parts_;
-  const Bytes packed = Json::to_cbor({{"encoding", parts.encoding},
-                                      {"trend", parts.trend},
-                                      {"tree_weight", parts.tree_weight},
-                                      {"calibration", parts.calibration},
-                                      {"shortest", parts.shortest},
-                                      {"longest", parts.longest},
-                                      {"error", parts.error},
-                                      {"examples", parts.examples},
-                                      {"drivers", parts.drivers}});
+  Json fields = {{"encoding", parts.encoding},
+                 {"trend", parts.trend},
+                 {"tree_weight", parts.tree_weight},
+                 {"calibration", parts.calibration},
+                 {"shortest", parts.shortest},
+                 {"longest", parts.longest},
+                 {"error", parts.error},
+                 {"examples", parts.examples},
+                 {"drivers", parts.drivers}};
+  if (parts.help) fields["help"] = pack(*parts.help);
+  if (parts.transfer) fields["transfer"] = pack(*parts.transfer);
+  const Bytes packed = Json::to_cbor(fields);
   const Bytes trees = parts.trees ? parts.trees->to_ubjson() : Bytes{};
-  return {{"version", format_version},
+  return {{"version", parts.transfer ? transfer_version : plain_version},
           {"parts", Json::binary(packed)},
           {"trees", Json::binary(trees)},
           {"checksum", checksum(packed, trees)}};
@@ -60,9 +116,9 @@ nlohmann::json Regression::to_json() const {
 Regression Regression::from_json(const nlohmann::json& json) {
   Parts parts;
   try {
-    if (const int version = json.at("version"); version != format_version) {
+    if (const int version = json.at("version"); version < plain_version || version > transfer_version) {
       throw base::BadInput(
-          fmt::format("the model has format {}, and this Perfcast reads format {}", version, format_version),
+          fmt::format("the model has format {}, and this Perfcast reads up to {}", version, transfer_version),
           "use the Perfcast that wrote it, or train it again");
     }
     const Bytes& packed = json.at("parts").get_binary();
@@ -78,13 +134,14 @@ Regression Regression::from_json(const nlohmann::json& json) {
     fields.at("error").get_to(parts.error);
     fields.at("examples").get_to(parts.examples);
     fields.at("drivers").get_to(parts.drivers);
+    if (fields.contains("help")) parts.help = unpack_help(fields["help"]);
+    if (fields.contains("transfer"))
+      parts.transfer = std::make_shared<const Transfer>(unpack_transfer(fields["transfer"]));
     if (!trees.empty()) parts.trees = Trees::from_ubjson(trees);
   } catch (const Json::exception& error) {
     refuse(error.what());
   }
-  Regression regression;
-  regression.parts_ = std::make_shared<const Parts>(std::move(parts));
-  return regression;
+  return of(std::move(parts));
 }
 
 }  // namespace perfcast::models

@@ -1,4 +1,6 @@
 // Regression::fit: cross-validates the whole procedure, selection included, then runs it on all examples.
+#include "models/training.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -27,24 +29,6 @@ constexpr size_t enough_errors = 2000;
 constexpr double least_modelled_share = 0.01;
 constexpr double least_seconds = 1e-30;
 constexpr double most_seconds = 1e30;
-
-void check_examples(const std::vector<Example>& examples) {
-  for (const Example& example : examples) {
-    if (!(example.seconds >= 0 && example.seconds <= most_seconds && example.question.elapsed >= 0)) {
-      throw base::BadInput(fmt::format("a run's time of {:g} seconds is not possible", example.seconds));
-    }
-  }
-  const auto finished = static_cast<size_t>(std::ranges::count(examples, false, &Example::lower_bound));
-  if (finished < minimum_examples) {
-    throw base::Error(
-        fmt::format("a model needs {} finished runs, and there are {}", minimum_examples, finished));
-  }
-}
-
-double log_modelled_seconds(const Example& example) {
-  return std::log(std::max(
-      {example.seconds - example.question.elapsed, least_modelled_share * example.seconds, least_seconds}));
-}
 
 // The first runs, and at least one that finished.
 Sample thinned(const Sample& sample) {
@@ -152,11 +136,7 @@ double mean_relative_error(const std::vector<HeldOut>& runs, double tree_weight,
   double count = 0;
   for (const HeldOut& run : runs) {
     if (run.lower_bound) continue;
-    const Example& example = examples[run.example];
-    const double modelled =
-        std::exp(log_modelled_seconds(example) - run.error + tree_weight * run.correction);
-    const double seconds = std::max(example.seconds, least_seconds);
-    sum += std::abs(example.question.elapsed + modelled - seconds) / seconds;
+    sum += relative_error(examples[run.example], run.error - tree_weight * run.correction);
     ++count;
   }
   return sum / count;
@@ -174,13 +154,37 @@ Calibration calibrate_on(const std::vector<HeldOut>& runs, double tree_weight) {
 
 }  // namespace
 
-Regression Regression::fit(const std::vector<Example>& examples, const FitOptions& options) {
-  check_examples(examples);
+void check_examples(const std::vector<Example>& examples, size_t fewest) {
+  for (const Example& example : examples) {
+    if (!(example.seconds >= 0 && example.seconds <= most_seconds && example.question.elapsed >= 0)) {
+      throw base::BadInput(fmt::format("a run's time of {:g} seconds is not possible", example.seconds));
+    }
+  }
+  const auto finished = static_cast<size_t>(std::ranges::count(examples, false, &Example::lower_bound));
+  if (finished < fewest) {
+    throw base::Error(fmt::format("a model needs {} finished runs, and there are {}", fewest, finished));
+  }
+}
+
+double log_modelled_seconds(const Example& example) {
+  return std::log(std::max(
+      {example.seconds - example.question.elapsed, least_modelled_share * example.seconds, least_seconds}));
+}
+
+double relative_error(const Example& example, double error) {
+  const double modelled = std::exp(log_modelled_seconds(example) - error);
+  const double seconds = std::max(example.seconds, least_seconds);
+  return std::abs(example.question.elapsed + modelled - seconds) / seconds;
+}
+
+Validated fit_and_validate(const std::vector<Example>& examples, const FitOptions& options) {
+  check_examples(examples, minimum_examples);
   const Training training(examples, options);
   const std::vector<HeldOut> held_out = training.cross_validate();
   const Fit fit = training.fit_all();
 
-  Parts parts{.encoding = fit.encoding, .trend = fit.trend, .tree_weight = supported_weight(held_out)};
+  Regression::Parts parts{
+      .encoding = fit.encoding, .trend = fit.trend, .tree_weight = supported_weight(held_out)};
   if (parts.tree_weight > 0) parts.trees = fit_correction(fit.sample, fit.trend, options.seed);
   parts.calibration = calibrate_on(held_out, parts.tree_weight);
   parts.error = mean_relative_error(held_out, parts.tree_weight, examples);
@@ -202,9 +206,13 @@ Regression Regression::fit(const std::vector<Example>& examples, const FitOption
     return logs;
   });
 
-  Regression regression;
-  regression.parts_ = std::make_shared<const Parts>(std::move(parts));
-  return regression;
+  std::vector<std::optional<double>> errors(examples.size());
+  for (const HeldOut& run : held_out) errors[run.example] = run.error - parts.tree_weight * run.correction;
+  return {Regression::of(std::move(parts)), std::move(errors)};
+}
+
+Regression Regression::fit(const std::vector<Example>& examples, const FitOptions& options) {
+  return fit_and_validate(examples, options).regression;
 }
 
 }  // namespace perfcast::models

@@ -13,8 +13,6 @@ namespace {
 // Bends trade off against the constant and the exponents, so chance ones spoil extrapolation. They must save
 // this much deviance beyond what the BIC asks.
 constexpr double bends_cost = 10;
-// Keeps every time and ratio finite, whatever the inputs.
-constexpr double largest_log_seconds = 200;
 
 double growing_seconds(const Trend& trend, RowView row) {
   double sum = 0;
@@ -69,9 +67,9 @@ std::optional<Solution> solve_with_bends(const Solution& straight, const Sample&
 
 }  // namespace
 
-double Trend::log_seconds(RowView row) const {
-  return std::log(constant + growing_seconds(*this, row)) + surface.value(row);
-}
+double Trend::unbent_seconds(RowView row) const { return constant + growing_seconds(*this, row); }
+
+double Trend::log_seconds(RowView row) const { return std::log(unbent_seconds(row)) + surface.value(row); }
 
 double Trend::leverage(RowView row) const {
   const double growing = growing_seconds(*this, row);

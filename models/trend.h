@@ -10,6 +10,9 @@
 
 namespace perfcast::models {
 
+// Keeps every time and ratio finite, whatever the inputs.
+inline constexpr double largest_log_seconds = 200;
+
 struct Trend {
   std::vector<Term> terms;
   std::vector<double> coefficients;
@@ -20,6 +23,8 @@ struct Trend {
   Surface surface;
 
   double log_seconds(RowView row) const;
+  // Without the surface.
+  double unbent_seconds(RowView row) const;
   // The variance that uncertain coefficients give log_seconds, in units of an error's variance.
   double leverage(RowView row) const;
 };

@@ -1,0 +1,28 @@
+// The steps of fitting that a fit with a source shares with one without.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/regression.h"
+
+namespace perfcast::models {
+
+// Throws BadInput for an impossible time, and Error with fewer finished examples.
+void check_examples(const std::vector<Example>& examples, size_t fewest);
+
+// Of what a probe did not measure.
+double log_modelled_seconds(const Example& example);
+
+// Of the whole run's time, where the prediction of log_modelled_seconds() is short by `error`.
+double relative_error(const Example& example, double error);
+
+struct Validated {
+  Regression regression;
+  // For each example that was held out, log_modelled_seconds() less its prediction.
+  std::vector<std::optional<double>> errors;
+};
+
+Validated fit_and_validate(const std::vector<Example>& examples, const FitOptions& options);
+
+}  // namespace perfcast::models

@@ -1,0 +1,19 @@
+// Which inputs a bridge reads, and over which values.
+#pragma once
+
+#include <vector>
+
+#include "models/domain.h"
+#include "models/regression.h"
+
+namespace perfcast::models {
+
+// The examples' inputs, each over their values and the source's. Of recorded features, only the source's, the
+// estimates and a few added ones. Throws BadInput if the examples have none of the source's inputs.
+std::vector<Domain> joint_domains(const std::vector<Example>& examples, const FitOptions& options,
+                                  const Regression& source);
+
+// Adds those of other inputs.
+void add_missing(std::vector<Domain>& domains, const std::vector<Domain>& others);
+
+}  // namespace perfcast::models
