@@ -21,7 +21,7 @@ constexpr size_t window = 50000;
 constexpr size_t most_calibration_jobs = 2000;
 // An absolute error of this many mean run times weighs as much as all of a job's accuracy.
 constexpr double error_scale_in_mean_runs = 1;
-constexpr double planned_quantile = 0.5;
+constexpr double planned_quantile = 0.25;
 
 models::Boosting boosting() {
   return {.rounds = 30,

@@ -8,16 +8,18 @@
 
 namespace perfcast::scheduler {
 
-// Jobs that outrun their soft limits delay the head of the queue, again and again. Past this wait, backfill
-// goes by requests, which are never too short.
-constexpr Seconds soft_limit_patience = 12 * hour;
+// Jobs that outrun their soft limits delay the head of the queue, again and again. So a job has one only
+// if the head would wait no longer than this even were the job to use its whole request. Hence a job whose
+// request is this much above its prediction never has one, and no job has once the head has waited this long.
+constexpr Seconds soft_limit_patience = 3 * day;
 
 // In seconds, and a whole number of minutes. Nothing means that the job should have no TimeMin, and that one
 // set earlier should be cleared. `planned` is the prediction's; `longest_wait` is that of the partition's
 // jobs that wait only for resources or priority, counted from when each became eligible.
-inline std::optional<Seconds> soft_limit(Seconds planned, Seconds request, Seconds longest_wait) {
+inline std::optional<Seconds> soft_limit(Seconds planned, Seconds request, Seconds longest_wait,
+                                         Seconds patience = soft_limit_patience) {
   const Seconds rounded = std::max<Seconds>(1, (planned + minute - 1) / minute) * minute;
-  if (longest_wait > soft_limit_patience || rounded >= request) return std::nullopt;
+  if (rounded >= request || longest_wait + request - rounded > patience) return std::nullopt;
   return rounded;
 }
 
