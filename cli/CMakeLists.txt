@@ -9,16 +9,21 @@ add_executable(perfcast
   main.cpp
   output.cpp
   predict.cpp
+  progress.cpp
   run.cpp
   runs.cpp
   show.cpp
-  train.cpp)
+  study_command.cpp
+  sweep.cpp
+  train.cpp
+  trial.cpp)
 target_link_libraries(perfcast PRIVATE
   CLI11::CLI11
   perfcast_base
   perfcast_collector
   perfcast_forecast
   perfcast_scheduler
+  perfcast_study
   perfcast_models)
 target_compile_definitions(perfcast PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
 add_dependencies(perfcast perfcast_overlay perfcast_runtime)

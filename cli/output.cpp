@@ -45,18 +45,22 @@ nlohmann::json json_number(double value) {
   return value;
 }
 
-nlohmann::json json_of(const collector::Run& run) {
-  nlohmann::json params = nlohmann::json::object();
-  for (const auto& [name, text] : run.params) {
+nlohmann::json json_of(const collector::Params& params) {
+  nlohmann::json values = nlohmann::json::object();
+  for (const auto& [name, text] : params) {
     const auto number = base::parse_number(text);
-    params[name] = number ? json_number(*number) : nlohmann::json(text);
+    values[name] = number ? json_number(*number) : nlohmann::json(text);
   }
+  return values;
+}
+
+nlohmann::json json_of(const collector::Run& run) {
   return {{"id", run.id},
           {"app", run.app},
           {"machine", run.machine},
           {"status", name_of(run.status)},
           {"seconds", run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json()},
-          {"params", params},
+          {"params", json_of(run.params)},
           {"started", run.started},
           {"command", run.command}};
 }

@@ -20,6 +20,7 @@ void report_error(const std::string& what, const std::string& fix);
 void print_json(const nlohmann::json& document);
 // A whole number has no ".0".
 nlohmann::json json_number(double value);
+nlohmann::json json_of(const collector::Params& params);
 nlohmann::json json_of(const collector::Run& run);
 nlohmann::json json_of(const std::vector<collector::Run>& runs);
 

@@ -17,6 +17,7 @@ struct Ending {
   int exit_status = 0;  // where `signal` is 0
   int signal = 0;
   double seconds = 0;
+  int interruption = 0;  // set by supervise()
   // Features of kind `system` for the job's processes on this node.
   std::map<std::string, double> usage;
 };

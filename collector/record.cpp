@@ -14,23 +14,45 @@ namespace fs = std::filesystem;
 
 constexpr double heartbeat_seconds = 600;
 constexpr double timeout_grace_seconds = 2;  // mpirun takes one to end its ranks.
+constexpr double interruption_poll_seconds = 0.1;
 
-Ending watch(Job& job, const fs::path& folder, double timeout_seconds) {
-  while (job.elapsed() < timeout_seconds) {
-    if (auto ending = job.wait(std::min(heartbeat_seconds, timeout_seconds - job.elapsed()))) return *ending;
-    if (!folder.empty()) keep_alive(folder);
+// Nothing after an interruption, if `impatient`.
+std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_seconds, bool impatient) {
+  for (double next_beat = heartbeat_seconds; job.elapsed() < timeout_seconds;) {
+    const double pause = impatient ? interruption_poll_seconds : heartbeat_seconds;
+    if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
+    if (impatient && job.interruption() != 0) return std::nullopt;
+    if (folder.empty() || job.elapsed() < next_beat) continue;
+    keep_alive(folder);
+    next_beat += heartbeat_seconds;
   }
   Ending ending = job.stop(timeout_grace_seconds);
   ending.status = Status::timeout;
   return ending;
 }
 
+// Sets the run's start.
+Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder, Run& run) {
+  Job job(command);
+  run.started = job.started();
+  const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
+  return options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
+}
+
 }  // namespace
 
+Ending supervise(Job& job, double timeout_seconds, const fs::path& folder) {
+  const std::optional<Ending> own = watch(job, folder, timeout_seconds, true);
+  Ending ending = own.value_or(job.stop(timeout_grace_seconds));
+  ending.interruption = job.interruption();
+  return ending;
+}
+
 Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
-  base::Command command{.words = run.command};
+  const std::optional<Unattended>& unattended = options.unattended;
+  base::Command command{.words = unattended ? unattended->words : run.command};
+  if (unattended) command.output = unattended->output;
   fs::path folder;
-  std::error_code ignored;
   try {
     run.started = seconds_since_1970();
     folder = open_run_folder(options.store, run);
@@ -41,25 +63,27 @@ Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
     warn(std::string(fault.what()) +
          (folder.empty() ? "; the job runs unrecorded" : "; only the job's time is recorded"));
   }
+  Recorded recorded;
   try {
-    Job job(command);
-    Recorded recorded{
-        watch(job, folder, options.timeout_seconds.value_or(std::numeric_limits<double>::infinity()))};
-    if (folder.empty()) return recorded;
-    run.started = job.started();
-    run.status = recorded.ending.status;
-    run.seconds = recorded.ending.seconds;
-    try {
-      publish(folder, {run, recorded.ending.usage});
-      recorded.stored = true;
-    } catch (const std::exception& fault) {
-      warn(std::string(fault.what()) + "; the run's end is not recorded");
-    }
-    return recorded;
+    recorded.ending = run_job(command, options, folder, run);
   } catch (const base::CannotStart&) {
+    std::error_code ignored;
     if (!folder.empty()) fs::remove_all(folder, ignored);
     throw;
   }
+  const Ending& ending = recorded.ending;
+  run.seconds = ending.seconds;
+  run.status =
+      unattended ? unattended->judge(ending, read_profile(folder, ending.usage, ending.status == Status::ok))
+                 : ending.status;
+  if (folder.empty()) return recorded;
+  try {
+    publish(folder, {run, ending.usage});
+    recorded.stored = true;
+  } catch (const std::exception& fault) {
+    warn(std::string(fault.what()) + "; the run's end is not recorded");
+  }
+  return recorded;
 }
 
 }  // namespace perfcast::collector

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <condition_variable>
+#include <csignal>
 #include <mutex>
 #include <utility>
 
@@ -66,6 +67,11 @@ std::error_code acquire(const fs::path& link) {
 
 StoreLock::StoreLock(fs::path path) : path_(std::move(path)), failure_(acquire(path_)) {
   if (failure_) return;
+  // The thread is born deaf to signals, so that those which the caller waits for reach the caller.
+  sigset_t all{};
+  sigset_t before{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
   heartbeat_ = std::jthread([this](const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -74,6 +80,7 @@ StoreLock::StoreLock(fs::path path) : path_(std::move(path)), failure_(acquire(p
       utimensat(AT_FDCWD, path_.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
     }
   });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 StoreLock::~StoreLock() {

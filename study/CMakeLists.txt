@@ -1,9 +1,28 @@
+find_package(pegtl REQUIRED)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+
 add_library(perfcast_study STATIC
   candidates.cpp
+  execution.cpp
+  expression.cpp
   history.cpp
+  journal.cpp
+  local_runner.cpp
   loop.cpp
+  measure.cpp
   parameter.cpp
+  placeholders.cpp
+  recipe.cpp
+  settings.cpp
   space.cpp
+  space_settings.cpp
+  spelling.cpp
+  study.cpp
+  sweep.cpp
   table_runner.cpp
-  trial.cpp)
-target_link_libraries(perfcast_study PUBLIC perfcast_base perfcast_collector)
+  trial.cpp
+  workspace.cpp)
+target_link_libraries(perfcast_study
+  PUBLIC perfcast_base perfcast_collector
+  PRIVATE PkgConfig::re2 taocpp::pegtl tomlplusplus::tomlplusplus)

@@ -57,6 +57,8 @@ class Journal {
   std::optional<collector::StoreLock> lock_;
 };
 
+std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot& slot);
+
 // These take a trial's folder, and throw Error.
 Assignment read_assignment(const std::filesystem::path& folder);
 std::optional<Outcome> read_outcome(const std::filesystem::path& folder);

@@ -112,4 +112,11 @@ std::optional<double> Parameter::read(std::string_view text) const {
                                    : std::optional(static_cast<double>(found - spellings_.begin()));
 }
 
+std::vector<std::string> names_of(const std::vector<Parameter>& parameters) {
+  std::vector<std::string> names;
+  names.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) names.push_back(parameter.name());
+  return names;
+}
+
 }  // namespace perfcast::study

@@ -51,4 +51,6 @@ class Parameter {
   bool is_word_ = false;
 };
 
+std::vector<std::string> names_of(const std::vector<Parameter>& parameters);
+
 }  // namespace perfcast::study

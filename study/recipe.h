@@ -6,7 +6,11 @@
 #include <optional>
 #include <string>
 
+#include "collector/run.h"
+
 namespace perfcast::study {
+
+using Variables = std::map<std::string, std::string>;
 
 // Wall time, unless it names a pattern or a feature.
 struct Measure {
@@ -23,7 +27,7 @@ struct Recipe {
   std::string command;
   std::string build;
   std::string check;
-  std::map<std::string, std::string> environment;
+  Variables environment;
   std::optional<double> timeout_seconds;
   std::optional<double> build_timeout_seconds;  // for the check too
   size_t repeats = 1;
@@ -31,5 +35,26 @@ struct Recipe {
   Measure objective;
   std::optional<Measure> limited;
 };
+
+// A recipe for one configuration.
+struct Steps {
+  std::string build;
+  std::string command;
+  std::string check;
+  Variables environment;
+  // A build gets a variable that holds a parameter only if its line or make's own rules read it, so that the
+  // other parameters can change without another build.
+  Variables build_environment;
+};
+
+// Stands for {trial_dir} where no one trial is meant.
+inline constexpr const char* any_trial_folder = "TRIAL_DIR";
+
+Steps steps_of(const Recipe& recipe, collector::Params values, const std::string& trial_folder);
+
+bool build_uses(const Recipe& recipe, const std::string& name);
+
+// The line with its variables, as one would type it.
+std::string typed_line(const std::string& line, const Variables& environment);
 
 }  // namespace perfcast::study

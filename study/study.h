@@ -20,7 +20,7 @@ struct Study {
 
 // `fixed` holds parameters at one value, which need not be among the study's own. A name that the study lacks
 // becomes a parameter if a placeholder or `other_names` has it, and is an error otherwise. Throws BadInput.
-Study read_study(const std::filesystem::path& file, const collector::Params& fixed, const base::Warn& warn,
+Study read_study(const std::filesystem::path& path, const collector::Params& fixed, const base::Warn& warn,
                  const std::set<std::string>& other_names = {});
 
 // A parameter's value in an expression.

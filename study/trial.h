@@ -41,7 +41,7 @@ struct Outcome {
   Verdict verdict = Verdict::ok;
   std::vector<double> values;     // the objective, for each repeat that finished
   std::vector<double> seconds;    // the wall time of each repeat; that of a stopped one is a lower bound
-  std::optional<double> limited;  // the second measure, at its worst
+  std::optional<double> limited;  // the second measure: the mean of the repeats
   double spent_seconds = 0;       // what counts against a budget: warm-up too, but no build and no queue
   double cores = 1;
   std::string detail;  // why it is not ok, in a few words

@@ -1,0 +1,229 @@
+#include "study/journal.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/files.h"
+#include "base/number.h"
+#include "collector/owner.h"
+
+namespace perfcast::study {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+constexpr int journal_version = 1;
+constexpr const char* order_file = "order.json";
+constexpr const char* outcome_file = "outcome.json";
+constexpr size_t app_letters_shown = 40;
+
+json maybe(const std::optional<double>& number) { return number ? json(*number) : json(); }
+std::optional<double> maybe(const json& number) {
+  return number.is_null() ? std::nullopt : std::optional(number.get<double>());
+}
+
+json encode(const Measure& measure) {
+  return {{"pattern", measure.pattern}, {"feature", measure.feature}, {"across", measure.across}};
+}
+Measure decode_measure(const json& from) {
+  return {from.at("pattern"), from.at("feature"), from.at("across")};
+}
+
+// What decides a configuration's result.
+json identity_of(const Recipe& recipe, const std::string& machine) {
+  return {{"app", recipe.app},
+          {"machine", machine},
+          {"command", recipe.command},
+          {"build", recipe.build},
+          {"check", recipe.check},
+          {"environment", recipe.environment},
+          {"objective", encode(recipe.objective)},
+          {"limited", recipe.limited ? encode(*recipe.limited) : json()}};
+}
+
+// The study's folder counts from the store, so that the two can move together.
+std::string folder_name(const Recipe& recipe, const std::string& machine, const fs::path& store) {
+  uint64_t key = 0xcbf29ce484222325;  // FNV-1a
+  for (const unsigned char byte :
+       collector::json_text(identity_of(recipe, machine)) + recipe.folder.lexically_relative(store).string())
+    key = (key ^ byte) * 0x100000001b3;
+  std::string name = recipe.app.substr(0, app_letters_shown);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return !std::isalnum(letter) && letter != '-'; }, '_');
+  return fmt::format("{}-{:016x}", name, key);
+}
+
+template <typename Decode>
+auto read_json(const fs::path& path, Decode decode) {
+  try {
+    const json from = json::parse(base::read_file(path));
+    if (const int version = from.at("version"); version > journal_version)
+      throw base::Error(fmt::format("{} has format {}, and this Perfcast reads up to {}", path.string(),
+                                    version, journal_version),
+                        "use a newer Perfcast");
+    return decode(from);
+  } catch (const json::exception&) {
+    throw base::Error(path.string() + " is damaged", "remove its folder, and that trial runs again");
+  }
+}
+
+void write_json(const fs::path& path, json document) {
+  document["version"] = journal_version;
+  base::write_file(path, collector::json_text(document, 1));
+}
+
+std::map<size_t, fs::path> trial_folders(const fs::path& study) {
+  std::map<size_t, fs::path> folders;
+  for (const auto& entry : fs::directory_iterator(study)) {
+    if (const auto number = base::parse_number(entry.path().filename().string()); number && *number >= 1)
+      folders[static_cast<size_t>(*number)] = entry.path();
+  }
+  return folders;
+}
+
+// Programs and scripts in the study's folder that the command names, and that are newer than `since`.
+std::vector<std::string> changed_programs(const Recipe& recipe, fs::file_time_type since) {
+  std::vector<std::string> changed;
+  std::istringstream words(recipe.command);
+  for (std::string word; words >> word;) {
+    std::error_code absent;
+    const fs::path path = recipe.folder / word;
+    const fs::file_status status = fs::status(path, absent);
+    const bool runs = (status.permissions() & fs::perms::owner_exec) != fs::perms::none ||
+                      word.ends_with(".sh") || word.ends_with(".py");
+    if (fs::is_regular_file(status) && runs && fs::last_write_time(path, absent) > since)
+      changed.push_back(word);
+  }
+  return changed;
+}
+
+}  // namespace
+
+Journal::Journal(const fs::path& store, const Recipe& recipe, const std::string& machine, bool fresh,
+                 const base::Warn& warn)
+    : recipe_(recipe),
+      machine_(machine),
+      store_(fs::weakly_canonical(fs::absolute(store))),
+      folder_(store_ / "studies" / folder_name(recipe, machine, store_)),
+      warn_(warn) {
+  const fs::path lock = folder_.string() + ".lock";
+  std::error_code failure;
+  const fs::path owner = fs::read_symlink(lock, failure);
+  if (!failure && collector::presence_of(owner) != collector::Presence::gone)
+    warn("another command is running this study, and this one waits for it");
+  fs::create_directories(folder_, failure);
+  if (!failure) failure = lock_.emplace(lock).failure();
+  if (!failure && fresh && !fs::is_empty(folder_)) {
+    fs::rename(folder_, fmt::format("{}.before-{}", folder_.string(), collector::new_run_id()), failure);
+    if (!failure) fs::create_directory(folder_, failure);
+  }
+  if (failure)
+    throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()),
+                      "choose another store with --store");
+}
+
+fs::path Journal::folder_of(size_t number) const { return folder_ / std::to_string(number); }
+
+Past Journal::past() const {
+  Past past;
+  for (const auto& [number, folder] : trial_folders(folder_)) {
+    past.last_number = number;
+    if (!fs::exists(folder / order_file)) continue;
+    const Assignment assignment = read_assignment(folder);
+    const std::optional<Outcome> outcome = read_outcome(folder);
+    const auto& timeout = recipe_.timeout_seconds;
+    const bool has_more_time = outcome && outcome->verdict == Verdict::timed_out &&
+                               (!timeout || timeout > assignment.recipe.timeout_seconds);
+    if (!outcome || has_more_time) {
+      past.unfinished.push_back(assignment.order);
+      continue;
+    }
+    if (past.finished.empty() && recipe_.build.empty()) {
+      for (const std::string& program : changed_programs(recipe_, fs::last_write_time(folder / outcome_file)))
+        warn_(program + " has changed since this study's first trial; --fresh starts the study again");
+    }
+    past.finished.push_back(*outcome);
+  }
+  return past;
+}
+
+fs::path Journal::assign(const Order& order, const Slot& slot) const {
+  fs::path folder = folder_of(order.number);
+  std::error_code reported_below;
+  fs::create_directories(folder, reported_below);
+  json document = identity_of(recipe_, machine_);
+  document.update({{"number", order.number},
+                   {"params", order.params},
+                   {"purpose", order.purpose},
+                   {"again", order.again},
+                   {"cutoff_seconds", maybe(order.cutoff_seconds)},
+                   {"budget_seconds", maybe(order.budget_seconds)},
+                   {"cores", maybe(order.cores)},
+                   {"folder", recipe_.folder.string()},
+                   {"timeout_seconds", maybe(recipe_.timeout_seconds)},
+                   {"build_timeout_seconds", maybe(recipe_.build_timeout_seconds)},
+                   {"repeats", recipe_.repeats},
+                   {"warmup", recipe_.warmup},
+                   {"slot", slot.index},
+                   {"shared", slot.shared},
+                   {"store", store_.string()}});
+  write_json(folder / order_file, std::move(document));
+  return folder;
+}
+
+void Journal::clear(const Slot& slot) const { fs::remove_all(slot_folder(folder_, slot)); }
+
+fs::path slot_folder(const fs::path& study, const Slot& slot) {
+  return study / fmt::format("slot-{}", slot.index);
+}
+
+Assignment read_assignment(const fs::path& folder) {
+  return read_json(folder / order_file, [](const json& from) {
+    const json& limited = from.at("limited");
+    return Assignment{
+        {from.at("number"), from.at("params"), from.at("purpose"), from.at("again"),
+         maybe(from.at("cutoff_seconds")), maybe(from.at("budget_seconds")), maybe(from.at("cores"))},
+        {from.at("app"), from.at("folder").get<std::string>(), from.at("command"), from.at("build"),
+         from.at("check"), from.at("environment"), maybe(from.at("timeout_seconds")),
+         maybe(from.at("build_timeout_seconds")), from.at("repeats"), from.at("warmup"),
+         decode_measure(from.at("objective")),
+         limited.is_null() ? std::nullopt : std::optional(decode_measure(limited))},
+        {from.at("slot"), from.at("shared")},
+        from.at("machine"),
+        from.at("store").get<std::string>()};
+  });
+}
+
+std::optional<Outcome> read_outcome(const fs::path& folder) {
+  if (!fs::exists(folder / outcome_file)) return std::nullopt;
+  return read_json(folder / outcome_file, [&](const json& from) {
+    const std::string output = from.at("output");
+    return Outcome{read_assignment(folder).order,
+                   verdict_named(from.at("verdict").get<std::string>()),
+                   from.at("values"),
+                   from.at("seconds"),
+                   maybe(from.at("limited")),
+                   from.at("spent_seconds"),
+                   from.at("cores"),
+                   from.at("detail"),
+                   output.empty() ? "" : (folder / output).lexically_normal().string()};
+  });
+}
+
+void write_outcome(const fs::path& folder, const Outcome& outcome) {
+  write_json(folder / outcome_file,
+             {{"verdict", name_of(outcome.verdict)},
+              {"values", outcome.values},
+              {"seconds", outcome.seconds},
+              {"limited", maybe(outcome.limited)},
+              {"spent_seconds", outcome.spent_seconds},
+              {"cores", outcome.cores},
+              {"detail", outcome.detail},
+              {"output", fs::path(outcome.output).lexically_proximate(folder).string()}});
+}
+
+}  // namespace perfcast::study
