@@ -8,3 +8,8 @@ target_link_libraries(bench_tables PRIVATE bench_plain_trees)
 
 add_executable(bench_replay replay.cpp)
 target_link_libraries(bench_replay PRIVATE bench_plain_trees perfcast_forecast)
+
+if(PERFCAST_WITH_WORKLOADS)
+  add_executable(bench_plain_pagerank plain_pagerank.cpp)
+  target_link_libraries(bench_plain_pagerank PRIVATE perfcast_pagerank)
+endif()

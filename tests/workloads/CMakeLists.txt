@@ -1,2 +1,5 @@
-perfcast_test(workloads_test SOURCES pagerank_test.cpp LIBRARIES perfcast_pagerank)
-add_dependencies(workloads_test pagerank)
+add_executable(distributed_operations distributed_operations.cpp)
+target_link_libraries(distributed_operations PRIVATE perfcast_pagerank)
+
+perfcast_test(workloads_test SOURCES pagerank_test.cpp splz_test.cpp LIBRARIES perfcast_pagerank perfcast_splz)
+add_dependencies(workloads_test distributed_operations pagerank splz)

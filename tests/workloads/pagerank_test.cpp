@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "tests/support/sandbox.h"
 #include "workloads/pagerank/made_graph.h"
@@ -12,6 +13,13 @@ namespace perfcast::workloads {
 namespace {
 
 using testing::HasSubstr;
+
+// Open MPI then starts in a sixth of the time, and ends a job without a second's grace.
+std::string quickly(const std::string& lines) {
+  return "export OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_odls_base_sigkill_timeout=0 "
+         "OMPI_MCA_mpi_yield_when_idle=1\n" +
+         lines;
+}
 
 // The textbook iteration, on one process.
 std::vector<double> reference_scores(const SparseRows& links, int iterations) {
@@ -47,10 +55,11 @@ void expect_leaders(const nlohmann::json& result, const std::vector<double>& sco
 TEST(Pagerank, AMadeGraphGetsTheSerialAnswerOnAnyNumberOfRanks) {
   const tests::Sandbox box;
   const SparseRows links = make_links({.vertices = 5000, .degree = 4, .seed = 7}, 0, 5000);
-  for (const std::string launcher : {"", "mpirun -np 2", "mpirun -np 3"}) {
+  for (const std::string launcher :
+       {"pagerank", "mpirun -np 2 pagerank --overlap off", "mpirun -np 3 pagerank"}) {
     const auto result = box.json(
-        launcher +
-        " pagerank --vertices 5e3 --degree 4 --seed 7 --tolerance 0 --max-iterations 7 --chunk 100 --json");
+        quickly(launcher +
+                " --vertices 5e3 --degree 4 --seed 7 --tolerance 0 --max-iterations 7 --chunk 100 --json"));
     EXPECT_EQ(result["iterations"], 7);
     EXPECT_EQ(result["resumed_from"], 0);
     EXPECT_EQ(result["edges"], links.columns.size());
@@ -67,7 +76,7 @@ TEST(Pagerank, ALongCompressedFileWithSparseIdsConvergesToTheSerialAnswer) {
     for (const Index to : links[from]) text += fmt::format("{}\t{}\r\n", from * id_step, to * id_step);
   }
   box.write("edges", text);
-  const auto result = box.json("gzip -1 edges && mpirun -np 3 pagerank --graph edges.gz --json");
+  const auto result = box.json(quickly("gzip -1 edges && mpirun -np 3 pagerank --graph edges.gz --json"));
   EXPECT_EQ(result["vertices"], 2000);
   EXPECT_EQ(result["edges"], links.columns.size());
   EXPECT_LT(result["iterations"], 100);
@@ -76,15 +85,16 @@ TEST(Pagerank, ALongCompressedFileWithSparseIdsConvergesToTheSerialAnswer) {
 
 TEST(Pagerank, RanksMayOutnumberTheVertices) {
   const tests::Sandbox box;
-  const auto result = box.json("echo ' 0, 5 # the only edge' | mpirun -np 4 pagerank --graph - --json");
+  const auto result =
+      box.json(quickly("echo ' 0, 5 # the only edge' | mpirun -np 4 pagerank --graph - --json"));
   // From a = 0.15 / 2 + 0.85 b / 2 and a + b = 1.
   expect_leaders(result, {20.0 / 57, 37.0 / 57}, 5, 1e-9);
 }
 
 TEST(Pagerank, ABadLineIsNamedOnceAndEndsEveryRank) {
   const tests::Sandbox box;
-  const tests::Outcome outcome =
-      box.run("(yes '1 2' | head -n 300000; echo '3 x') > edges; mpirun -np 2 pagerank --graph edges");
+  const tests::Outcome outcome = box.run(
+      quickly("(yes '1 2' | head -n 300000; echo '3 x') > edges; mpirun -np 2 pagerank --graph edges"));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_EQ(outcome.out, "");
   EXPECT_THAT(outcome.err, HasSubstr("error: edges:300001: '3 x' is not an edge"));
@@ -102,23 +112,158 @@ TEST(Pagerank, BadInputExitsWithTwo) {
       {"echo '# nothing' | pagerank --graph -", "standard input holds no edges"},
       {"echo '1 2 0.5' | pagerank --graph -", ":1: '1 2 0.5' is not an edge"},
       {"echo '1 99999999999999999999' | pagerank --graph -", "is not an edge"},
+      {"pagerank --vertices 5 --checkpoint-every 2", "requires --checkpoint"},
+      {"pagerank --vertices 5 --overlap maybe", "one of on, off"},
+      {"echo '1 2' > edges; pagerank --graph edges --out ./edges", "./edges is an input"},
+      {"mkfifo pipe; pagerank --vertices 5 --out pipe", "pipe is not a plain file"},
   };
   for (const auto& [line, message] : faults) {
-    const tests::Outcome outcome = box.run(line);
+    const tests::Outcome outcome = box.run(quickly(line));
     EXPECT_EQ(outcome.status, 2) << line;
     EXPECT_THAT(outcome.err, HasSubstr(message));
   }
 }
 
 TEST(Pagerank, StoppingShortOfTheToleranceIsSaid) {
-  const tests::Outcome outcome = tests::Sandbox().run("pagerank --vertices 100 --max-iterations 2");
+  const tests::Outcome outcome = tests::Sandbox().run(quickly("pagerank --vertices 100 --max-iterations 2"));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("2 iterations"));
   EXPECT_THAT(outcome.err, HasSubstr("raise --max-iterations"));
 }
 
 TEST(Pagerank, HelpShowsAnExample) {
-  EXPECT_THAT(tests::Sandbox().output("pagerank --help"), HasSubstr("mpirun -np 4 pagerank --graph"));
+  EXPECT_THAT(tests::Sandbox().output(quickly("pagerank --help")),
+              HasSubstr("mpirun -np 4 pagerank --graph"));
+}
+
+TEST(Pagerank, EveryScoreIsWrittenInTheOrderOfTheIds) {
+  const tests::Sandbox box;
+  // With no jumps, 7 and 9 swap what they have, and 8 keeps its own and gets that of 4.
+  box.write("edges", "9 7\n7 9\n8 8\n4 8\n");
+  const auto result =
+      box.json(quickly("mpirun -np 3 pagerank --graph edges --damping 1 --top 1 --out all.csv --json"));
+  EXPECT_EQ(box.read("all.csv"), "vertex,rank\n4,0\n7,0.25\n8,0.5\n9,0.25\n");
+  EXPECT_EQ(result["top"], nlohmann::json::parse(R"([{"vertex": 8, "rank": 0.5}])"));
+}
+
+// Scores circle round this graph for millions of iterations, so an error in a checkpoint never heals.
+class Checkpoint : public testing::Test {
+ protected:
+  Checkpoint() {
+    std::string text = "0 700\n";
+    for (int vertex = 0; vertex < 1000; ++vertex) text += fmt::format("{} {}\n", vertex, (vertex + 1) % 1000);
+    box_.write("ring", text);
+    box_.write("start.sh", R"sh(ring='pagerank --graph ring --damping 1 --tolerance 0 --json'
+latest() { ls saved 2> /dev/null | sed -n 's/^step-\(.*\).checkpoint$/\1/p' | sort -n | tail -n 1; }
+# Returns once an endless job on $1 ranks has published a checkpoint. Sets `job` and `ranks` to the process ids.
+start() {
+  local before=$(latest)
+  : > ids
+  mpirun -np $1 sh -c "echo \$\$ >> ids; exec $ring --max-iterations 1e9 --checkpoint saved --checkpoint-every 1" >&2 &
+  job=$!
+  until (( $(latest) + 0 > before + 0 )); do kill -0 $job || exit 1; sleep 0.01; done
+  ranks=$(cat ids)
+}
+)sh");
+  }
+
+  tests::Outcome run(const std::string& lines) const { return box_.run(quickly(". ./start.sh\n" + lines)); }
+  nlohmann::json json(const std::string& lines) const { return box_.json(quickly(". ./start.sh\n" + lines)); }
+
+  void expect_uninterrupted_answer(const nlohmann::json& resumed) const {
+    const auto whole =
+        json(fmt::format("$ring --top 1000 --max-iterations {}", resumed["iterations"].get<int>()));
+    EXPECT_GT(whole["change"], 1e-5);
+    std::map<int, double> scores;
+    for (const auto& leader : whole["top"]) scores[leader["vertex"]] = leader["rank"];
+    ASSERT_EQ(resumed["top"].size(), 1000);
+    for (const auto& leader : resumed["top"]) ASSERT_NEAR(leader["rank"], scores.at(leader["vertex"]), 1e-13);
+  }
+
+  tests::Sandbox box_;
+};
+
+TEST_F(Checkpoint, AJobKilledAtRandomMomentsResumesOnOtherRanksToTheSameAnswer) {
+  std::mt19937 random(1);
+  std::string lines;
+  for (const int ranks : {2, 3, 1, 4}) {
+    lines += fmt::format("start {}; sleep {:.3f}; kill -KILL $ranks; wait $job\n", ranks,
+                         std::uniform_real_distribution(0.0, 0.05)(random));
+  }
+  const auto resumed =
+      json(lines + "mpirun -np 2 $ring --top 1000 --checkpoint saved --max-iterations $(($(latest) + 5))");
+  EXPECT_GE(resumed["resumed_from"], 4);
+  EXPECT_EQ(resumed["resumed_from"].get<int>() + 5, resumed["iterations"]);
+  expect_uninterrupted_answer(resumed);
+}
+
+TEST_F(Checkpoint, AJobKilledWhileItWritesResumesFromTheOneBefore) {
+  const auto resumed = json(R"sh(start 2
+until kill -STOP $ranks; sleep 0.01; ls saved/*.drafts/[0-9]*/part-* >&2; do kill -CONT $ranks || exit 1; sleep 0.003; done
+kill -KILL $ranks; wait $job
+mpirun -np 3 $ring --top 1000 --checkpoint saved --max-iterations $(($(latest) + 5)))sh");
+  EXPECT_EQ(resumed["resumed_from"].get<int>() + 5, resumed["iterations"]);
+  expect_uninterrupted_answer(resumed);
+  EXPECT_EQ(run("ls saved | grep drafts").out, "");
+}
+
+TEST_F(Checkpoint, AJobThatWasThoughtDeadCannotPublishOverItsSuccessor) {
+  const tests::Outcome outcome = run(R"sh(start 1; kill -STOP $ranks; sleep 0.01
+end=$(($(latest) + 50))
+$ring --checkpoint saved --checkpoint-every 1 --max-iterations $end >&2
+kill -CONT $ranks; wait $job; echo $? $(($(latest) - end)) $(ls saved | wc -l))sh");
+  EXPECT_EQ(outcome.out, "1 0 2\n") << outcome;
+}
+
+TEST_F(Checkpoint, ADamagedOneGivesWayToTheOneBefore) {
+  json("mpirun -np 2 $ring --checkpoint kept --max-iterations 35");
+  EXPECT_EQ(run("ls kept").out, "step-20.checkpoint\nstep-30.checkpoint\n");
+  for (const std::string damage : {"printf xyz | dd of=part-1 bs=1 seek=100 conv=notrunc status=none",
+                                   "truncate -s -1 part-0", "rm part-1", "truncate -s -40 manifest"}) {
+    const tests::Outcome outcome = run("rm -rf saved; cp -r kept saved; (cd saved/step-30.checkpoint; " +
+                                       damage + ")\n$ring --top 1000 --checkpoint saved --max-iterations 35");
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr("resuming from step 20"));
+    expect_uninterrupted_answer(nlohmann::json::parse(outcome.out));
+  }
+  EXPECT_EQ(json("$ring --checkpoint saved --max-iterations 35")["resumed_from"], 30);
+}
+
+TEST_F(Checkpoint, OneThatDoesNotFitIsRefusedAndLeftAlone) {
+  json("$ring --checkpoint kept --max-iterations 20");
+  const std::map<std::string, std::string> faults{
+      {"sed 's/^0 700/0 701/' ring | mpirun -np 2 pagerank --graph - --damping 1", "of another input"},
+      {"pagerank --graph ring", "of another input"},
+      {"$ring --max-iterations 19", "at iteration 20, beyond --max-iterations 19"},
+      {"rm saved/*/part-0; $ring", "every checkpoint in saved is damaged"},
+      {"printf '\\2' | dd of=saved/step-20.checkpoint/manifest bs=1 seek=8 conv=notrunc; $ring",
+       "checkpoint format 2"},
+  };
+  for (const auto& [line, message] : faults) {
+    const tests::Outcome outcome = run("rm -rf saved; cp -r kept saved; " + line + " --checkpoint saved");
+    EXPECT_EQ(outcome.status, 2) << line;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_EQ(run("ls saved").out, "step-10.checkpoint\nstep-20.checkpoint\n");
+  }
+}
+
+TEST_F(Checkpoint, AJobThatHadConvergedDoesNoMore) {
+  const std::string job =
+      "pagerank --graph ring --checkpoint saved --checkpoint-every 1 --tolerance 1e-5 --json";
+  const auto first = json(job);
+  const auto second = json("sort -r -o ring ring; mpirun -np 2 " + job);
+  EXPECT_EQ(second["resumed_from"], first["iterations"]);
+  EXPECT_EQ(second["iterations"], first["iterations"]);
+  EXPECT_EQ(second["top"], first["top"]);
+}
+
+TEST(Distributed, TheOperationsGiveTheSerialAnswersOnAnyNumberOfRanks) {
+  const tests::Sandbox box;
+  for (const int ranks : {1, 3}) {
+    const tests::Outcome outcome =
+        box.run(quickly(fmt::format("mpirun -np {} $BUILD/tests/distributed_operations", ranks)));
+    EXPECT_EQ(outcome.status, 0) << outcome;
+  }
 }
 
 TEST(MadeGraph, HasTheAskedDegreeHubsAndDeadEnds) {

@@ -22,8 +22,8 @@ namespace {
 // On every rank, at the peak: the arcs as read, both ways round and as links; the regions and their search.
 constexpr double bytes_per_arc = 64;
 constexpr double bytes_per_vertex = 64;
-// On every thread: some ten searches of nine bytes a vertex, and its round's blocks.
-constexpr double thread_bytes_per_vertex = 100;
+// On every thread: a skeleton, some ten searches on it, and its round's blocks.
+constexpr double thread_bytes_per_vertex = 150;
 constexpr double progress_interval_seconds = 10;
 
 struct Options {

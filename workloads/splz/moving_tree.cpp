@@ -1,116 +1,117 @@
 #include "workloads/splz/moving_tree.h"
 
 #include <algorithm>
-#include <numeric>
+#include <limits>
 #include <queue>
-
-#include "base/error.h"
+#include <utility>
 
 namespace perfcast::workloads::splz {
 namespace {
 
-// No path is this long. Labels stay between -2 and 2 times it, so their differences fit in 63 bits.
-constexpr int64_t far = int64_t{1} << 60;
+// Labels stay between -2 and 2 times `far`, so their differences fit in 63 bits.
 constexpr int64_t unreached_label = 2 * far;
+// Of a road with neither end reached.
+constexpr int64_t no_tilt = std::numeric_limits<int64_t>::min();
 
-// A label for a vertex, by one of its incoming links.
+// A label for a junction, by one of its incoming links.
 struct Offer {
   int64_t gain;
   int64_t label;
-  Vertex vertex;
+  Junction junction;
   uint8_t link;
 
   bool operator<(const Offer& other) const { return gain < other.gain; }
 };
 
-}  // namespace
-
-Network::Network(Links incoming_links)
-    : incoming(incoming_links), starts(incoming.starts.size()), exits(incoming.all.size()) {
-  for (const Link& link : incoming.all) ++starts[link.other];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  // A path enters each vertex at most once.
-  int64_t heaviest_path = 0;
-  for (Vertex head = 0; head < incoming.size(); ++head) {
-    uint32_t heaviest = 0;
-    bool has_zero = false;
-    uint8_t place = 0;
-    for (const auto& [tail, weight] : incoming[head]) {
-      exits[--starts[tail]] = {head, weight, place++};
-      heaviest = std::max(heaviest, weight);
-      has_zero |= weight == 0;
-    }
-    heaviest_path += heaviest;
-    unit += has_zero;
+uint8_t parent_of(const Skeleton::Stop& stop, std::array<int64_t, 2> end_labels) {
+  std::pair best(unreached_label, no_parent);
+  for (const int side : {0, 1}) {
+    if (end_labels[side] == unreached_label || stop.lengths[side] == far) continue;
+    best = std::min(best, std::pair(end_labels[side] + stop.lengths[side], stop.links[side]));
   }
-  if (heaviest_path >= far / unit - 1) {
-    throw base::BadInput("the weights are too large for a graph with so many arcs of weight 0",
-                         "divide them by a constant");
-  }
+  return best.second;
 }
 
-MovingTree::MovingTree(const Network& network, Vertex source)
-    : network_(&network),
-      source_(source),
-      labels_(network.incoming.size(), unreached_label),
-      tree_(labels_.size(), no_parent) {
-  spread(source, 0);
+}  // namespace
+
+MovingTree::MovingTree(const Skeleton& skeleton, Vertex source)
+    : skeleton_(&skeleton),
+      labels_(skeleton.vertices.size(), unreached_label),
+      tilts_(skeleton.roads.size(), no_tilt),
+      tree_(skeleton.tree_size, no_parent) {
+  spread(skeleton.junction_of(source), 0);
+  update_roads();
 }
 
 void MovingTree::move_to(Vertex source) {
-  const auto exits = network_->exits_of(source);
-  const auto way_back = std::ranges::find(exits, source_, &Network::Exit::head);
-  if (way_back == exits.end() || labels_[source_] < -far) return restart(source);
-  spread(source, labels_[source_] - network_->length(*way_back));
+  const Junction junction = skeleton_->junction_of(source);
+  const auto exits = skeleton_->exits_of(junction);
+  const auto way_back = std::ranges::find(exits, source_, &Skeleton::Exit::head);
+  if (way_back == exits.end() || labels_[source_] < -far) {
+    restart(junction);
+  } else {
+    spread(junction, labels_[source_] - way_back->length);
+  }
+  update_roads();
 }
 
 // The old labels, moved out of reach, are no bounds but still serve as potentials.
-void MovingTree::restart(Vertex source) {
+void MovingTree::restart(Junction source) {
   const int64_t shift = far - labels_[source_];
   for (int64_t& label : labels_) label = label == unreached_label ? label : label + shift;
-  std::ranges::fill(tree_, no_parent);
+  for (const Vertex vertex : skeleton_->vertices) tree_[vertex] = no_parent;
   spread(source, 0);
   for (int64_t& label : labels_) label = label >= far ? unreached_label : label;
 }
 
-void MovingTree::spread(Vertex source, int64_t source_label) {
-  // Local copies, since a store of a byte could change any member for all that the compiler knows.
-  const uint32_t* const starts = network_->starts.data();
-  const Network::Exit* const exits = network_->exits.data();
-  int64_t* const labels = labels_.data();
-  uint8_t* const tree = tree_.data();
+void MovingTree::spread(Junction source, int64_t source_label) {
   source_ = source;
   std::priority_queue<Offer> offers;
-  offers.push({labels[source] - source_label, source_label, source, no_parent});
-  std::vector<Vertex> open;
+  std::vector<Offer> lesser;
+  std::vector<Junction> open;
+  const auto take = [&](const Offer& offer) {
+    uint8_t& link = tree_[skeleton_->vertices[offer.junction]];
+    if (offer.label == labels_[offer.junction]) link = std::min(link, offer.link);
+    if (offer.label >= labels_[offer.junction]) return;
+    labels_[offer.junction] = offer.label;
+    link = offer.link;
+    open.push_back(offer.junction);
+  };
+  offers.push({labels_[source] - source_label, source_label, source, no_parent});
   while (!offers.empty()) {
-    const Offer best = offers.top();
+    const int64_t largest_gain = offers.top().gain;
+    take(offers.top());
     offers.pop();
-    if (best.label == labels[best.vertex]) tree[best.vertex] = std::min(tree[best.vertex], best.link);
-    if (best.label >= labels[best.vertex]) continue;
-    labels[best.vertex] = best.label;
-    tree[best.vertex] = best.link;
-    open.push_back(best.vertex);
-    while (!open.empty()) {
-      const Vertex vertex = open.back();
-      open.pop_back();
-      const int64_t own = labels[vertex];
-      const Network::Exit* const end = exits + starts[vertex + 1];
-      for (const Network::Exit* exit = exits + starts[vertex]; exit != end; ++exit) {
-        const Vertex head = exit->head;
-        const int64_t label = own + network_->length(*exit);
-        const int64_t gain = labels[head] - label;
+    // Breadth first, so that the processor can fetch the next junctions while it works on this one.
+    for (size_t next = 0; next < open.size(); ++next) {
+      const int64_t own = labels_[open[next]];
+      for (const auto& [length, head, link] : skeleton_->exits_of(open[next])) {
+        const int64_t gain = labels_[head] - (own + length);
         if (gain < 0) continue;
-        if (gain >= best.gain) {
-          labels[head] = label;
-          tree[head] = exit->link;
-          open.push_back(head);
-        } else if (gain > 0) {
-          offers.push({gain, label, head, exit->link});
+        if (gain == 0 || gain >= largest_gain) {
+          take({gain, own + length, head, link});
         } else {
-          tree[head] = std::min(tree[head], exit->link);
+          lesser.push_back({gain, own + length, head, link});
         }
       }
+    }
+    // Most of them have been beaten meanwhile, and are spared the heap.
+    for (const Offer& offer : lesser) {
+      if (offer.label <= labels_[offer.junction]) offers.push(offer);
+    }
+    lesser.clear();
+    open.clear();
+  }
+}
+
+void MovingTree::update_roads() {
+  int64_t* tilt = tilts_.data();
+  for (const Skeleton::Road& road : skeleton_->roads) {
+    const std::array ends{labels_[road.ends[0]], labels_[road.ends[1]]};
+    const int64_t now = std::min(ends[0], ends[1]) == unreached_label ? no_tilt : ends[0] - ends[1];
+    if (std::exchange(*tilt++, now) == now) continue;
+    for (uint32_t stop = road.first_stop; stop < road.end_stop; ++stop) {
+      tree_[skeleton_->stops[stop].vertex] = parent_of(skeleton_->stops[stop], ends);
     }
   }
 }

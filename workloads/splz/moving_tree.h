@@ -1,7 +1,7 @@
 // A shortest-path tree whose source can move, which is much cheaper than a new search.
 //
 // If the new source has an arc to the old one, the old distances plus that arc are upper bounds, and only the
-// vertices that gain on them are visited. They are taken by their gain, largest first: that is Dijkstra's
+// junctions that gain on them are visited. They are taken by their gain, largest first: that is Dijkstra's
 // algorithm with the old distances as potentials. A whole subtree gains the same, so it needs no heap. A
 // contraction hierarchy with vector sweeps should be faster on roads, but can blow up on other graphs.
 #pragma once
@@ -9,49 +9,30 @@
 #include <cstdint>
 #include <vector>
 
+#include "workloads/splz/skeleton.h"
 #include "workloads/splz/tree.h"
 
 namespace perfcast::workloads::splz {
 
-// The graph as the searches want it.
-struct Network {
-  struct Exit {
-    Vertex head;
-    uint32_t weight;
-    uint8_t link;  // its place among the head's incoming links
-  };
-
-  // Throws BadInput if the weights are so large that a path's length could overflow.
-  explicit Network(Links incoming_links);
-
-  std::span<const Exit> exits_of(Vertex vertex) const {
-    return {exits.data() + starts[vertex], exits.data() + starts[vertex + 1]};
-  }
-  // An arc of weight 0 counts for less than any other but for more than nothing, or tied parents could form a
-  // cycle.
-  int64_t length(const Exit& exit) const { return exit.weight == 0 ? 1 : exit.weight * unit; }
-
-  Links incoming;
-  std::vector<uint32_t> starts;
-  std::vector<Exit> exits;
-  int64_t unit = 1;
-};
-
 // Of tied parents it takes the first link, so a source has one tree, however it was reached.
 class MovingTree {
  public:
-  MovingTree(const Network& network, Vertex source);
+  // Every source is one of the skeleton's.
+  MovingTree(const Skeleton& skeleton, Vertex source);
 
   const Tree& tree() const { return tree_; }
   void move_to(Vertex source);
 
  private:
-  void restart(Vertex source);
-  void spread(Vertex source, int64_t label);
+  void restart(Junction source);
+  void spread(Junction source, int64_t label);
+  void update_roads();
 
-  const Network* network_;
-  Vertex source_;
-  std::vector<int64_t> labels_;  // lengths from the source, plus a constant
+  const Skeleton* skeleton_;
+  Junction source_ = 0;
+  std::vector<int64_t> labels_;  // of the junctions: lengths from the source, plus a constant
+  std::vector<int64_t>
+      tilts_;  // of the roads: the difference of their ends' labels, which decides their parents
   Tree tree_;
 };
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "workloads/splz/moving_tree.h"
 #include "workloads/splz/tree_code.h"
 
 namespace perfcast::workloads::splz {
@@ -28,7 +29,8 @@ using Member = uint32_t;
 class BlockMaker {
  public:
   BlockMaker(const Network& network, const Region& region, size_t dictionary_distance)
-      : network_(network),
+      : incoming_(network.incoming),
+        skeleton_(network, region),
         region_(region),
         dictionary_distance_(dictionary_distance),
         children_(region.size()),
@@ -37,7 +39,7 @@ class BlockMaker {
   }
 
   Block make() && {
-    MovingTree tree(network_, region_[0]);
+    MovingTree tree(skeleton_, region_[0]);
     block_ = {tree.tree(), std::vector<uint64_t>(region_.size())};
     const Dictionary root{std::make_shared<Tree>(tree.tree()), 0};
     adopt_reached(0, tree.tree());
@@ -59,7 +61,7 @@ class BlockMaker {
       Vertex vertex = region_[member];
       if (tree[vertex] == no_parent || !waiting_.contains(vertex)) continue;
       do {
-        vertex = network_.incoming[vertex][tree[vertex]].other;
+        vertex = incoming_[vertex][tree[vertex]].other;
       } while (!waiting_.contains(vertex));
       children_[waiting_[vertex]].push_back(member);
     }
@@ -119,7 +121,8 @@ class BlockMaker {
     lineage.push_back({std::make_shared<Tree>(tree), offset});
   }
 
-  const Network& network_;
+  Links incoming_;
+  Skeleton skeleton_;
   const Region& region_;
   size_t dictionary_distance_;
   std::unordered_map<Vertex, Member> waiting_;  // not yet in any family

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "workloads/splz/moving_tree.h"
 #include "workloads/splz/regions.h"
+#include "workloads/splz/skeleton.h"
 
 namespace perfcast::workloads::splz {
 
