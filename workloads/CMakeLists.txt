@@ -33,5 +33,7 @@ target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP
 # It runs once, and optimising CLI11 would take most of the build's time.
 set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(libsvm)
 add_subdirectory(pagerank)
+add_subdirectory(paramserver)
 add_subdirectory(splz)

@@ -1,0 +1,178 @@
+#include "workloads/paramserver/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/duration.h"
+#include "workloads/program/output.h"
+
+namespace perfcast::workloads::paramserver {
+namespace {
+
+using base::format_duration;
+
+constexpr std::array<std::pair<std::string_view, double Layers::*>, 5> layer_names{
+    {{"data", &Layers::data},
+     {"computation", &Layers::computation},
+     {"communication", &Layers::communication},
+     {"waiting", &Layers::waiting},
+     {"checkpoint", &Layers::checkpoint}}};
+
+Json layers_json(const Layers& layers) {
+  Json json;
+  for (const auto& [name, field] : layer_names) json.add(name, layers.*field);
+  return json;
+}
+
+std::string spell_staleness(Clock staleness) {
+  return staleness == unbounded ? "unbounded" : std::to_string(staleness);
+}
+
+Json& add_staleness(Json& json, Clock staleness) {
+  if (staleness == unbounded) return json.add("staleness", std::string_view("unbounded"));
+  return json.add("staleness", staleness);
+}
+
+std::string result_json(const Result& result, const Schedule& schedule) {
+  const Outcome& outcome = result.outcome;
+  std::vector<Json> history;
+  for (const Iteration& iteration : outcome.history) {
+    Json& entry = history.emplace_back();
+    entry.add("loss", iteration.loss).add("seconds", iteration.seconds);
+    add_staleness(entry.add("waiting_seconds", iteration.waiting_seconds), iteration.staleness);
+  }
+  Json json;
+  for (const Score& score : result.scores) json.add(score.name, score.value);
+  return json.add("seconds", outcome.layers.total())
+      .add("max_staleness_seen", outcome.max_staleness_seen)
+      .add("rows", result.problem.rows)
+      .add("ranks", rank_count())
+      .add("iterations", outcome.progress.iterations)
+      .add("resumed_from", result.resumed_from)
+      .add("converged", converged(schedule, outcome.progress))
+      .add("loss", outcome.progress.losses[0])
+      .add("training_seconds", outcome.layers.total() - outcome.layers.data)
+      .add("layers", layers_json(outcome.layers))
+      .add("bytes_sent", result.bytes_sent)
+      .add("history", history)
+      .line();
+}
+
+std::string result_text(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  std::string text =
+      fmt::format("{} rows on {} rank{}: loss {:.6g} after {} iterations", result.problem.rows, rank_count(),
+                  rank_count() == 1 ? "" : "s", outcome.progress.losses[0], outcome.progress.iterations);
+  if (result.resumed_from > 0) text += fmt::format(", resumed from {}", result.resumed_from);
+  text += '\n';
+  for (const Score& score : result.scores) {
+    std::string name(score.name);
+    std::ranges::replace(name, '_', ' ');
+    text += fmt::format("{:<16}{:>9.4f}\n", name, score.value);
+  }
+  text += fmt::format("{:<16}{:>9}\n", "staleness seen", outcome.max_staleness_seen);
+  text += fmt::format("{:<16}{:>9}\n", "time", format_duration(outcome.layers.total()));
+  for (const auto& [name, field] : layer_names) {
+    const double seconds = outcome.layers.*field;
+    text += fmt::format("  {:<14}{:>9}{:>5.0f}%\n", name, format_duration(seconds),
+                        100 * seconds / outcome.layers.total());
+  }
+  return text;
+}
+
+Json forecast_json(const Forecast& forecast) {
+  Json json;
+  add_staleness(json.add("ranks", forecast.setting.ranks), forecast.setting.staleness);
+  return json.add("checkpoint_every", forecast.setting.checkpoint_every)
+      .add("iterations", forecast.iterations)
+      .add("converges", forecast.converges)
+      .add("seconds", forecast.seconds())
+      .add("layers", layers_json(forecast.layers).add("redone", forecast.redone_seconds));
+}
+
+std::string forecast_line(const Forecast& forecast, bool recommended) {
+  std::string line = fmt::format("{} {:>5} {:>9} {:>10} {:>8}", recommended ? '*' : ' ',
+                                 forecast.setting.ranks, spell_staleness(forecast.setting.staleness),
+                                 forecast.iterations, format_duration(forecast.seconds()));
+  for (const auto& [name, field] : layer_names) {
+    line += fmt::format(" {:>{}}", format_duration(forecast.layers.*field), std::max<size_t>(8, name.size()));
+  }
+  return line + fmt::format(" {:>8}\n", format_duration(forecast.redone_seconds));
+}
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) || std::string_view("-_./=:,+").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string next_command(const Setting& setting, const std::vector<std::string>& arguments) {
+  constexpr std::array<std::string_view, 7> replaced{"--plan-iterations", "--max-ranks", "--cores",
+                                                     "--failure-every",   "--staleness", "--max-staleness",
+                                                     "--checkpoint-every"};
+  std::string command = fmt::format("mpirun -np {}", setting.ranks);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string flag = arguments[i].substr(0, arguments[i].find('='));
+    if (std::ranges::find(replaced, flag) != replaced.end()) {
+      i += flag == arguments[i];
+    } else if (flag != "--plan") {
+      command += " " + shell_word(arguments[i]);
+    }
+  }
+  command += " --staleness " + spell_staleness(setting.staleness);
+  if (setting.checkpoint_every > 0)
+    command += fmt::format(" --checkpoint-every {}", setting.checkpoint_every);
+  return command;
+}
+
+// The fastest staleness of each number of ranks, at the recommended interval.
+std::string plan_text(const Plan& plan) {
+  std::string text =
+      "  ranks staleness iterations     time     data computation communication  waiting checkpoint   "
+      "redone\n";
+  const Setting& chosen = plan.recommended.setting;
+  std::vector<Forecast> shown;
+  for (const Forecast& forecast : plan.forecasts) {
+    if (forecast.setting.checkpoint_every != chosen.checkpoint_every) continue;
+    const auto merit = [](const Forecast& of) { return std::pair(!of.converges, of.seconds()); };
+    if (shown.empty() || shown.back().setting.ranks != forecast.setting.ranks) shown.push_back(forecast);
+    if (merit(forecast) < merit(shown.back())) shown.back() = forecast;
+  }
+  for (const Forecast& forecast : shown) {
+    const bool recommended = forecast.setting.ranks == chosen.ranks;
+    text += forecast_line(recommended ? plan.recommended : forecast, recommended);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe(const Result& result, const Options& options) {
+  return options.json ? result_json(result, options.schedule) : result_text(result);
+}
+
+std::string describe(const Plan& plan, const Options& options, const std::vector<std::string>& arguments) {
+  if (options.json) {
+    std::vector<Json> forecasts(plan.forecasts.size());
+    std::ranges::transform(plan.forecasts, forecasts.begin(), forecast_json);
+    return Json()
+        .add("iterations", plan.reached.iterations)
+        .add("loss", plan.reached.losses[0])
+        .add("recommended", forecast_json(plan.recommended))
+        .add("forecasts", forecasts)
+        .line();
+  }
+  const std::string next = options.checkpoint.empty()
+                               ? "start it with:"
+                               : fmt::format("resume from iteration {} with:", plan.reached.iterations);
+  return fmt::format("{}{}\n  {}\n", plan_text(plan), next,
+                     next_command(plan.recommended.setting, arguments));
+}
+
+}  // namespace perfcast::workloads::paramserver
