@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(perfcast
+  advise.cpp
   command.cpp
   doctor.cpp
   export.cpp
@@ -19,6 +20,7 @@ add_executable(perfcast
   trial.cpp)
 target_link_libraries(perfcast PRIVATE
   CLI11::CLI11
+  perfcast_advice
   perfcast_base
   perfcast_collector
   perfcast_forecast

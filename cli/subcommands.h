@@ -13,6 +13,7 @@ extern const Subcommand export_command;
 extern const Subcommand train_command;
 extern const Subcommand predict_command;
 extern const Subcommand jobs_command;
+extern const Subcommand advise_command;
 extern const Subcommand sweep_command;
 extern const Subcommand trial_command;
 extern const Subcommand doctor_command;

@@ -9,14 +9,6 @@
 namespace perfcast::forecast {
 namespace {
 
-const models::ParameterModel& parameter_part(const models::Model& model) {
-  if (model.by_parameters) return *model.by_parameters;
-  throw base::BadInput(
-      fmt::format("the model of {} knows no parameters, as its runs were recorded without --param",
-                  model.app),
-      fmt::format("probe the job with: perfcast predict {} -- COMMAND", model.app));
-}
-
 void check_known(const models::Model& model, const collector::Params& params) {
   std::vector<std::string> names;
   for (const auto& [name, fixed] : parameter_part(model).parameters) names.push_back(name);
@@ -55,6 +47,14 @@ std::vector<models::Prediction> answer(const models::ParameterModel& model,
 
 }  // namespace
 
+const models::ParameterModel& parameter_part(const models::Model& model) {
+  if (model.by_parameters) return *model.by_parameters;
+  throw base::BadInput(
+      fmt::format("the model of {} knows no parameters, as its runs were recorded without --param",
+                  model.app),
+      fmt::format("probe the job with: perfcast predict {} -- COMMAND", model.app));
+}
+
 models::Inputs inputs_from(const collector::Params& params) {
   models::Inputs inputs;
   for (const auto& [name, text] : params) {
@@ -66,9 +66,20 @@ models::Inputs inputs_from(const collector::Params& params) {
 
 models::Prediction predict_from_parameters(const models::Model& model, const collector::Params& params,
                                            double confidence) {
+  return predict_from_parameters(model, std::vector{params}, confidence).front();
+}
+
+std::vector<models::Prediction> predict_from_parameters(const models::Model& model,
+                                                        const std::vector<collector::Params>& all,
+                                                        double confidence) {
   const models::ParameterModel& part = parameter_part(model);
-  check_known(model, params);
-  return answer(part, {ask(model, part.regression.required(), params)}, confidence).front();
+  const std::vector<std::string> required = part.regression.required();
+  std::vector<models::Question> questions;
+  for (const collector::Params& params : all) {
+    check_known(model, params);
+    questions.push_back(ask(model, required, params));
+  }
+  return answer(part, questions, confidence);
 }
 
 std::vector<models::Prediction> predict_from_table(const models::Model& model, const base::Table& table,

@@ -10,12 +10,18 @@
 
 namespace perfcast::forecast {
 
+// Throws BadInput if the model has none.
+const models::ParameterModel& parameter_part(const models::Model& model);
+
 // An empty value is absent.
 models::Inputs inputs_from(const collector::Params& params);
 
 // Throws BadInput for a parameter that the model does not know, or needs and is not given.
 models::Prediction predict_from_parameters(const models::Model& model, const collector::Params& params,
                                            double confidence);
+std::vector<models::Prediction> predict_from_parameters(const models::Model& model,
+                                                        const std::vector<collector::Params>& all,
+                                                        double confidence);
 
 // One for each row. `fixed` holds for every row, and columns that are no parameters are passed over.
 std::vector<models::Prediction> predict_from_table(const models::Model& model, const base::Table& table,

@@ -14,6 +14,7 @@ add_library(perfcast_study STATIC
   parameter.cpp
   placeholders.cpp
   recipe.cpp
+  resources.cpp
   settings.cpp
   space.cpp
   space_settings.cpp
