@@ -3,3 +3,8 @@ target_link_libraries(distributed_operations PRIVATE perfcast_pagerank)
 
 perfcast_test(workloads_test SOURCES pagerank_test.cpp splz_test.cpp LIBRARIES perfcast_pagerank perfcast_splz)
 add_dependencies(workloads_test distributed_operations pagerank splz)
+
+add_executable(staleness_property staleness_property.cpp)
+target_link_libraries(staleness_property PRIVATE perfcast_paramserver)
+perfcast_test(paramserver_test SOURCES paramserver_test.cpp LIBRARIES perfcast_paramserver)
+add_dependencies(paramserver_test paramserver staleness_property)
