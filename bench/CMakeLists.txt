@@ -13,3 +13,6 @@ if(PERFCAST_WITH_WORKLOADS)
   add_executable(bench_plain_pagerank plain_pagerank.cpp)
   target_link_libraries(bench_plain_pagerank PRIVATE perfcast_pagerank)
 endif()
+
+add_executable(bench_job_logs job_logs.cpp)
+target_link_libraries(bench_job_logs PRIVATE perfcast_scheduler)

@@ -7,6 +7,9 @@ add_executable(perfcast
   export.cpp
   import.cpp
   jobs.cpp
+  jobs_evaluate.cpp
+  jobs_model.cpp
+  jobs_simulate.cpp
   main.cpp
   output.cpp
   predict.cpp

@@ -16,6 +16,10 @@ extern const Subcommand jobs_command;
 extern const Subcommand advise_command;
 extern const Subcommand sweep_command;
 extern const Subcommand trial_command;
+extern const Subcommand jobs_evaluate_command;
+extern const Subcommand jobs_simulate_command;
+extern const Subcommand jobs_train_command;
+extern const Subcommand jobs_predict_command;
 extern const Subcommand doctor_command;
 
 }  // namespace perfcast::cli

@@ -1,6 +1,8 @@
 find_package(ZLIB REQUIRED)
 
 add_library(perfcast_scheduler STATIC
+  estimator.cpp
+  evaluation.cpp
   job_history.cpp
   job_log.cpp
   job_model.cpp
@@ -11,6 +13,10 @@ add_library(perfcast_scheduler STATIC
   sacct_json.cpp
   sacct_record.cpp
   sacct_table.cpp
+  simulation.cpp
+  simulator.cpp
   slurm_time.cpp
-  swf.cpp)
-target_link_libraries(perfcast_scheduler PUBLIC perfcast_base PRIVATE perfcast_models ZLIB::ZLIB)
+  swf.cpp
+  waiting_queue.cpp
+  workload.cpp)
+target_link_libraries(perfcast_scheduler PUBLIC perfcast_base PRIVATE perfcast_models Threads::Threads ZLIB::ZLIB)

@@ -23,7 +23,8 @@ JobFacts facts_at_submission(const Job& job) {
           .user = hash_of(job.user),
           .name = static_cast<uint32_t>(hash_of(job.name)),
           .family = static_cast<uint32_t>(hash_of(family.empty() ? job.name : family)),
-          .queue = static_cast<uint32_t>(hash_of(job.partition) + 3 * hash_of(job.qos)),
+          .partition = static_cast<uint16_t>(hash_of(job.partition)),
+          .qos = static_cast<uint16_t>(hash_of(job.qos)),
           .request = static_cast<float>(std::max<Seconds>(1, job.request)),
           .procs = static_cast<float>(std::max<int64_t>(1, job.procs)),
           .gpus = static_cast<float>(job.gpus)};

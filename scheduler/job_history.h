@@ -16,7 +16,8 @@ struct JobFacts {
   uint64_t user = 0;
   uint32_t name = 0;    // 0 for none
   uint32_t family = 0;  // the name without its digits: "step12" and "step13" are of one family
-  uint32_t queue = 0;   // partition and QOS; 0 for neither
+  uint16_t partition = 0;
+  uint16_t qos = 0;
   float request = 0;
   float procs = 0;
   float gpus = 0;

@@ -14,22 +14,28 @@ namespace {
 // The trees are fitted again each time the jobs have doubled, and then at a fixed interval. Between fits the
 // candidates follow each job that ends, so the trees need only hold a site's slow habits.
 constexpr size_t first_fit = 64;
-constexpr size_t longest_refit_interval = 25000;
-// A fit takes this many jobs, spread evenly over the latest `window`; that bounds its time.
+constexpr size_t longest_refit_interval = 16000;
+// A fit takes this many jobs, which bounds its time. They are spread evenly over a long window, since the
+// jobs of one burst are so alike that they teach little more than one of them.
 constexpr size_t most_cases = 5000;
-constexpr size_t window = 50000;
+constexpr size_t window = 200000;
 constexpr size_t most_calibration_jobs = 2000;
 // An absolute error of this many mean run times weighs as much as all of a job's accuracy.
 constexpr double error_scale_in_mean_runs = 1;
+// A soft limit that is too long loses a chance to backfill, while one that is too short only delays the head,
+// and soft_limit() bounds that.
 constexpr double planned_quantile = 0.25;
 
+// Few, large steps, as every job is predicted by all the trees; held back so that they do not learn single
+// bursts.
 models::Boosting boosting() {
   return {.rounds = 30,
           .parameters = {{"tree_method", "hist"},
                          {"max_bin", "64"},
                          {"eta", "0.5"},
                          {"lambda", "20"},
-                         {"min_child_weight", "5"},
+                         {"min_child_weight", "15"},
+                         {"colsample_bynode", "0.5"},
                          {"max_delta_step", "2"}}};
 }
 
@@ -63,6 +69,22 @@ double calibrated(const std::vector<float>& shares, double wanted) {
 
 }  // namespace
 
+Prediction Prediction::of(Seconds seconds) {
+  return {.seconds = seconds,
+          .low = seconds,
+          .high = seconds,
+          .planned = seconds,
+          .mean = static_cast<double>(seconds),
+          .harmonic_mean = static_cast<double>(std::max(seconds, slowdown_floor))};
+}
+
+std::vector<const Job*> by_end(const std::vector<Job>& jobs) {
+  std::vector<const Job*> order(jobs.size());
+  std::ranges::transform(jobs, order.begin(), [](const Job& job) { return &job; });
+  std::ranges::stable_sort(order, {}, &Job::end);
+  return order;
+}
+
 void JobModel::State::remember(const Job& ended) {
   history.add(facts_at_end(ended));
   ++totals.jobs;
@@ -89,7 +111,7 @@ void JobModel::State::fit() {
     cases.case_ends.push_back(cases.priors.size());
   }
   mixture = models::Mixture::fit(cases, boosting());
-  // The oldest jobs of the next window need their own precedents.
+  // A user who comes back after a long pause is still known.
   history.trim(window, remembered_jobs);
 }
 
@@ -99,14 +121,11 @@ JobModel::JobModel(JobModel&& other) noexcept = default;
 JobModel& JobModel::operator=(JobModel&& other) noexcept = default;
 
 JobModel JobModel::train(const std::vector<Job>& jobs) {
-  std::vector<const Job*> by_end(jobs.size());
-  std::ranges::transform(jobs, by_end.begin(), [](const Job& job) { return &job; });
-  std::ranges::stable_sort(by_end, {}, &Job::end);
   // A first fit leaves out the latest jobs, on which the intervals are then calibrated.
   const size_t held_out = std::min(jobs.size() / 3, longest_refit_interval);
   JobModel model;
   State& state = *model.state_;
-  for (const Job* job : by_end) {
+  for (const Job* job : by_end(jobs)) {
     if (state.totals.jobs + held_out == jobs.size() && state.totals.jobs >= first_fit) state.fit();
     state.remember(*job);
   }
@@ -124,7 +143,11 @@ void JobModel::learn(const Job& ended) {
 Prediction JobModel::predict(const Job& job, double confidence) const {
   const State& state = *state_;
   const Seconds request = std::max<Seconds>(1, job.request);
-  if (state.totals.jobs == 0) return {.seconds = request, .low = 1, .high = request, .planned = request};
+  if (state.totals.jobs == 0) {
+    Prediction prediction = Prediction::of(request);
+    prediction.low = 1;
+    return prediction;
+  }
   const JobFacts facts = facts_at_submission(job);
   const RunDistribution distribution = distribution_of(facts, state.history, state.mixture);
   const auto whole = [&](double seconds) { return std::clamp<Seconds>(std::llround(seconds), 1, request); };
@@ -137,7 +160,9 @@ Prediction JobModel::predict(const Job& job, double confidence) const {
           .low = std::min(seconds, bound((1 - confidence) / 2)),
           .high = std::max(seconds, bound((1 + confidence) / 2)),
           .planned = whole(distribution.quantile(planned_quantile)),
-          .user_jobs = std::min(remembered_jobs, state.history.known(facts.user, facts.submit).size())};
+          .user_jobs = std::min(remembered_jobs, state.history.known(facts.user, facts.submit).size()),
+          .mean = distribution.mean(),
+          .harmonic_mean = 1 / distribution.mean_reciprocal(slowdown_floor)};
 }
 
 size_t JobModel::jobs_learnt() const { return state_->totals.jobs; }

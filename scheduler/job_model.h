@@ -14,9 +14,20 @@ struct Prediction {
   Seconds seconds = 0;
   Seconds low = 0;
   Seconds high = 0;
-  Seconds planned = 0;   // what a scheduler should plan with; at most the request
+  Seconds planned = 0;   // what a soft limit should be; at most the request
   size_t user_jobs = 0;  // the user's ended jobs that the model remembers; 0 for a new user
+  double mean = 0;
+  double harmonic_mean = 0;  // of the run time or `slowdown_floor`, whichever is longer
+
+  // From a rule that gives one figure.
+  static Prediction of(Seconds seconds);
 };
+
+// Slowdown counts a shorter job as this long, lest the shortest outweigh all others.
+constexpr Seconds slowdown_floor = 10;
+
+// The order in which a model would have heard of the jobs.
+std::vector<const Job*> by_end(const std::vector<Job>& jobs);
 
 class JobModel {
  public:

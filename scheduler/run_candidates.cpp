@@ -7,14 +7,15 @@
 namespace perfcast::scheduler {
 namespace {
 
+// Each candidate is a row for the trees, so these set the cost of a prediction.
 constexpr size_t most_precedents = 14;
 constexpr size_t most_scaled = 3;
 // A ladder from the request (0) down to one second (1), in logarithms, lets any run time be explained.
 // Most jobs end near its top, where the rungs are closer.
 constexpr std::array ladder = {0.0F, 0.02F, 0.05F, 0.1F, 0.17F, 0.26F, 0.37F, 0.49F, 0.61F, 0.73F, 0.86F};
 // A repeated job's run time is near its precedent's, or sometimes several times further off.
-constexpr float precedent_spread = 0.06F;
-constexpr float tail_share = 0.4F;
+constexpr float precedent_spread = 0.03F;
+constexpr float tail_share = 0.5F;
 constexpr float tail_width = 5;
 // A job that used this much of its request was stopped by it, or stops itself just before.
 constexpr float at_limit = 0.98F;
@@ -39,6 +40,10 @@ float closeness(float a, float b) { return std::min(a, b) / std::max(a, b); }
 
 bool same_or_unknown(uint32_t own, uint32_t other) { return own == 0 || own == other; }
 
+bool same_queue(const JobFacts& job, const JobFacts& past) {
+  return same_or_unknown(job.partition, past.partition) && same_or_unknown(job.qos, past.qos);
+}
+
 std::vector<Precedent> precedents_of(const JobFacts& job, std::span<const JobFacts> known) {
   std::vector<Precedent> precedents;
   precedents.reserve(remembered_jobs);
@@ -55,7 +60,8 @@ std::vector<Precedent> precedents_of(const JobFacts& job, std::span<const JobFac
                       .rank_among_alike = alike,
                       .rank_among_twins = twins,
                       .alike = past.request == job.request};
-    next.twin = next.alike && same_size && same_name && same_or_unknown(job.queue, past.queue);
+    next.twin = next.alike && same_size && same_name && same_queue(job, past);
+    // A rule of thumb, which picks the candidates and gives the trees their start.
     next.relevance = (next.alike ? 4.0F : 1.0F) * (same_size ? 2.5F : 1.0F) * (same_name ? 2.0F : 1.0F) *
                      (same_or_unknown(job.family, past.family) ? 2.0F : 1.0F) / (2 + next.rank);
     alike += next.alike;
@@ -131,11 +137,10 @@ class Builder {
           row.end(),
           {past->rank, past->alike ? past->rank_among_alike : absent,
            past->twin ? past->rank_among_twins : absent, then.request / job_.request, then.procs / job_.procs,
-           job_.name == 0 ? absent
-                          : static_cast<float>((then.name == job_.name) + (then.family == job_.family)),
-           static_cast<float>(same_or_unknown(job_.queue, then.queue)),
-           static_cast<float>(job_.submit - then.end), static_cast<float>(job_.submit - then.submit),
-           then.ending, then.run / then.request, prior});
+           static_cast<float>(same_or_unknown(job_.name, then.name) +
+                              same_or_unknown(job_.family, then.family)),
+           static_cast<float>(same_queue(job_, then)), static_cast<float>(job_.submit - then.end),
+           static_cast<float>(job_.submit - then.submit), then.ending, then.run / then.request, prior});
     }
     row.resize(candidates_.seconds.size() * RunCandidates::columns, absent);
   }
