@@ -267,6 +267,17 @@ TEST(Libsvm, ABadLineIsNamedAndEndsAllRanks) {
   }
 }
 
+TEST(Ratings, EachSeparatorReadsAlikeAndColumnsThatWouldMisleadAreRefused) {
+  const tests::Sandbox box;
+  const std::string command = "paramserver --model factorisation --max-iterations 3 --train ";
+  box.write("plain", "1 2 3.5\n2 2 4\n3 1 1\n");
+  box.write("mixed", "1::2::3.5::978\n\"2.0\";\"2\";4\n3\t1\t1\tgood film\n");
+  box.output(command + "plain --out a && " + command + "mixed --out b");
+  EXPECT_EQ(box.read("a"), box.read("b"));
+  box.write("swapped", "user,rating,item\n1,4,2\n");
+  EXPECT_THAT(box.run(command + "swapped").err, HasSubstr("swapped:1: 'rating' is not the third column"));
+}
+
 TEST(Paramserver, DivergenceIsAnErrorOnAllRanks) {
   const tests::Sandbox box;
   const tests::Outcome outcome =

@@ -56,7 +56,7 @@ bool fill_hands(base::Lines& lines, const ParseLine& parse, ByRank<uint64_t>& ha
 
 }  // namespace
 
-uint64_t deal_records(const std::string& path, const std::string& form, const ParseLine& parse,
+uint64_t deal_records(const std::string& path, const char* form, const ParseLine& parse,
                       const std::function<void(const Words& hand)>& take) {
   std::optional<base::Lines> lines;
   uint64_t records = 0;
@@ -85,7 +85,8 @@ std::string_view take_field(std::string_view& text, std::string_view gaps) {
   return field;
 }
 
-uint64_t parse_id(std::string_view text, std::string_view what, const std::string& form) {
+uint64_t parse_id(std::string_view text, std::string_view what, const char* form) {
+  if (text.ends_with(".0")) text.remove_suffix(2);  // as a data frame of floats writes its ids
   uint64_t id = 0;
   const auto [stop, fault] = std::from_chars(text.data(), text.data() + text.size(), id);
   if (fault == std::errc() && stop == text.data() + text.size()) return id;
@@ -93,7 +94,7 @@ uint64_t parse_id(std::string_view text, std::string_view what, const std::strin
       fmt::format("the {} {} is not a whole number from 0 to 2^64-1", what, base::excerpt(text)), form);
 }
 
-double parse_value(std::string_view text, const std::string& form) {
+double parse_value(std::string_view text, const char* form) {
   const auto value = base::parse_number(text);
   if (value && std::abs(*value) <= max_magnitude) return *value;
   throw base::BadInput(fmt::format("the value {} is not a number from -1e100 to 1e100", base::excerpt(text)),

@@ -21,15 +21,15 @@ using ParseLine = std::function<void(std::string_view line, Words& hand)>;
 
 // Collective. `take` gets this rank's records in order, on all ranks at once. Gives the number of all
 // records. Throws BadInput if there is none, with `form` as the fix.
-uint64_t deal_records(const std::string& path, const std::string& form, const ParseLine& parse,
+uint64_t deal_records(const std::string& path, const char* form, const ParseLine& parse,
                       const std::function<void(const Words& hand)>& take);
 
 // Takes the text's first field off it, with the gaps after it.
 std::string_view take_field(std::string_view& text, std::string_view gaps);
 
 // A whole number below 2^64, in decimal digits. Throws BadInput.
-uint64_t parse_id(std::string_view text, std::string_view what, const std::string& form);
+uint64_t parse_id(std::string_view text, std::string_view what, const char* form);
 // A number whose square can be summed. Throws BadInput.
-double parse_value(std::string_view text, const std::string& form);
+double parse_value(std::string_view text, const char* form);
 
 }  // namespace perfcast::workloads

@@ -15,7 +15,7 @@
 namespace perfcast::workloads {
 namespace {
 
-const std::string libsvm_form = "write a row as LABEL FEATURE:VALUE..., such as: +1 3:0.5 17:1";
+constexpr const char* libsvm_form = "write a row as LABEL FEATURE:VALUE..., such as: +1 3:0.5 17:1";
 constexpr std::string_view blanks = " \t";
 
 // One spelling for +1, 1 and 1.0.

@@ -18,7 +18,7 @@ constexpr const char* usage_examples = R"(  mpirun -np 4 paramserver --train a9a
   mpirun -np 4 paramserver --rows 1e5 --delay 2ms --staleness adaptive --json
   mpirun -np 2 paramserver --rows 1e6 --plan --max-ranks 32 --checkpoint saved)";
 
-const std::vector<std::string> priority_names{"round-robin", "random", "absolute", "relative"};
+constexpr std::array priority_names{"round-robin", "random", "absolute", "relative"};
 constexpr uint64_t default_checkpoint_every = 10;
 
 // The flags that take more than storing.
@@ -77,7 +77,8 @@ void add_server_flags(Flags& flags, Options& options, Spelt& spelt) {
                "MB/s that a rank may send; 0 is no budget");
   flags.choice("--updates", spelt.updates, {"tick", "continuous"}, "When workers send their deltas");
   flags.choice("--broadcast", spelt.broadcast, {"burst", "time-shared"}, "When servers pass them on");
-  flags.choice("--priority", spelt.priority, priority_names, "Which rows go first between ticks");
+  flags.choice("--priority", spelt.priority, {priority_names.begin(), priority_names.end()},
+               "Which rows go first between ticks");
   flags.text("--delay", "TIME", spelt.delay,
              "Slow a rank on purpose by this much in each clock, such as 5ms");
   flags.text("--slow-rank", "RANK", spelt.slow_rank, "Which one: a number, or rotating");

@@ -16,7 +16,7 @@
 namespace perfcast::workloads::paramserver {
 namespace {
 
-const std::string rating_form = "write a rating as USER ITEM RATING, such as: 196,242,3.5";
+constexpr const char* rating_form = "write a rating as USER ITEM RATING, such as: 196,242,3.5";
 
 // One separator holds for a line, so that neither a decimal comma nor an empty field shifts the columns.
 std::array<std::string_view, 3> split_rating(std::string_view line) {
@@ -40,6 +40,19 @@ std::array<std::string_view, 3> split_rating(std::string_view line) {
   return fields;
 }
 
+// Whole ratings in the wrong column would pass for ids.
+void check_header(const std::array<std::string_view, 3>& names) {
+  if (names[0].empty()) {
+    throw base::BadInput("the first column has no name, like a data frame's index",
+                         "write the file without it");
+  }
+  for (const std::string_view name : {names[0], names[1]}) {
+    if (name.ends_with("ating") || name.ends_with("ATING")) {
+      throw base::BadInput(fmt::format("{} is not the third column", base::excerpt(name)), rating_form);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Rating> read_ratings(const std::string& path) {
@@ -49,9 +62,7 @@ std::vector<Rating> read_ratings(const std::string& path) {
     const auto fields = split_rating(line);
     const auto is_word = [](std::string_view field) { return !base::parse_number(field); };
     if (std::exchange(first_line, false) && !fields[2].empty() && std::ranges::all_of(fields, is_word)) {
-      if (!fields[0].empty()) return;
-      throw base::BadInput("the first column has no name, like a data frame's index",
-                           "write the file without it");
+      return check_header(fields);
     }
     if (fields[2].empty()) {
       throw base::BadInput(fmt::format("{} is not a rating", base::excerpt(line)), rating_form);

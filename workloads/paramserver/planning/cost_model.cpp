@@ -100,7 +100,10 @@ std::vector<Forecast> CostModel::forecast(int ranks, Clock staleness,
                                           const std::vector<uint64_t>& intervals) const {
   const Schedule& schedule = conditions_.schedule;
   const Replay run = replay(ranks, staleness, conditions_.cores, schedule.straggler);
-  const Progress end = pilot_.curve.follow(ranks, run.mean_staleness);
+  // The curve credits shorter steps with less noise, but stale reads bring their own: they save no
+  // iterations.
+  const Progress end = std::ranges::max(pilot_.curve.follow(ranks, run.mean_staleness),
+                                        pilot_.curve.follow(ranks, 0), {}, &Progress::iterations);
   const auto iterations = static_cast<double>(end.iterations - pilot_.start.iterations);
   const double clocks =
       iterations * static_cast<double>(pilot_.batches) / static_cast<double>(schedule.steps);
