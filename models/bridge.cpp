@@ -30,12 +30,14 @@ constexpr double source_odds = 4;
 // Held-out runs are not independent, so their evidence is discounted.
 constexpr double evidence_share = 0.7;
 constexpr double half_slope_odds = 0.3;
+// Runs for which the source gives times as close as this, such as repeats of one job, cannot test its slope.
+constexpr double least_testing_range = 0.2;
 // A lighter chain would only slow predictions.
 constexpr double least_weight = 0.02;
 
 // A step costs the cube of the runs. The settings are few, so these find them.
 constexpr size_t most_chain_runs = 80;
-constexpr double chain_steps = 1500;
+constexpr double chain_steps = 1200;
 constexpr double burn_in_share = 0.3;
 constexpr double own_settings_moved = 3;
 // Each draw is factorised whenever the model is loaded. With more runs the draws differ less.
@@ -55,6 +57,11 @@ Pairs pairs_among(const Layout& layout, std::span<const Place> places) {
 }
 
 double prior_mean(const Draw& draw, const Place& place) { return draw.slope * place.source; }
+
+bool test_the_source(std::span<const Place> places) {
+  const auto [low, high] = std::ranges::minmax_element(places, {}, &Place::source);
+  return high->source - low->source >= least_testing_range;
+}
 
 // One draw, given the runs.
 struct Posterior {
@@ -131,12 +138,14 @@ std::vector<Draw> draw_chain(const Layout& layout, std::span<const Place> places
   const size_t wanted = std::clamp<size_t>(runs_in_all_draws / places.size(), 1, most_draws);
   places = places.first(std::min(places.size(), most_chain_runs));
   const Pairs pairs = pairs_among(layout, places);
+  const bool is_tested = test_the_source(places);
   Random random(seed);
   Draw draw{std::vector<double>(count_settings(layout)), uses_source, uses_source ? 1.0 : 0.0};
   double log_evidence = -INFINITY;
   std::vector<Draw> draws;
   for (int step = 0; draws.size() < wanted; ++step) {
     Draw next = moved(draw, random);
+    if (!is_tested) next.slope = draw.slope;
     const double offered = Posterior(layout, pairs, places, log_seconds, next).log_evidence;
     if (offered > log_evidence + std::log(random.uniform())) {
       draw = std::move(next);
@@ -282,13 +291,14 @@ BridgeFit fit_bridge(const Layout& layout, const std::vector<Place>& places,
     return std::pair(draws, hold_out(held_out));
   };
   const auto [draws_with, with] = chain(true);
-  const auto [draws_without, without] = chain(false);
+  const bool is_tested = test_the_source(places);
+  const auto [draws_without, without] = is_tested ? chain(false) : std::pair(std::vector<Draw>(), with);
 
   // Repeats say the same thing again, so together they count as one run.
   ArrayXd gains = with.log_densities - without.log_densities;
   for (Index run = 0; run < gains.size(); ++run)
     gains[run] /= static_cast<double>(std::ranges::count(groups, groups[run]));
-  BridgeFit fit{.source_weight = weight_of_source(gains.sum())};
+  BridgeFit fit{.source_weight = is_tested ? weight_of_source(gains.sum()) : 1};
   for (const std::vector<Draw>* draws : {&draws_with, &draws_without}) {
     for (Draw draw : *draws) {
       draw.weight = draw.uses_source ? fit.source_weight : 1 - fit.source_weight;

@@ -15,7 +15,20 @@ struct Prior {
   double deviation;
 };
 
-enum Shared : size_t { noise, slope, curve, bends, start_up, lines, levels, rest, stretches, jumps, alike };
+enum Shared : size_t {
+  noise,
+  slope,
+  curve,
+  bends,
+  start_up,
+  lines,
+  powers,
+  levels,
+  rest,
+  stretches,
+  jumps,
+  alike
+};
 enum Own : size_t { own_size, own_stretch, own_jump, own_count };
 
 constexpr double noise_mean = -2.5;
@@ -24,6 +37,7 @@ constexpr double curve_mean = -2;
 constexpr double bends_mean = -1;
 constexpr double start_up_mean = 0;
 constexpr double lines_mean = -1;
+constexpr double powers_mean = -1;
 constexpr double levels_mean = -1.5;
 constexpr double rest_mean = -0.5;
 constexpr double stretches_mean = 0;
@@ -39,6 +53,7 @@ const std::array<Prior, alike + 1> shared_priors = {{{noise_mean, size_deviation
                                                      {bends_mean, size_deviation},
                                                      {start_up_mean, size_deviation},
                                                      {lines_mean, size_deviation},
+                                                     {powers_mean, size_deviation},
                                                      {levels_mean, size_deviation},
                                                      {rest_mean, size_deviation},
                                                      {stretches_mean, length_deviation},
@@ -114,6 +129,7 @@ Pairs::Pairs(const Layout& layout, const std::vector<std::pair<const Place*, con
       count_(pairs.size()),
       gaps_(count_ * (2 * layout.axes.size() + 1)),
       products_(count_ * 2 * layout.axes.size()),
+      work_products_(count_ * layout.axes.size()),
       source_products_(count_ * 4) {
   for (size_t pair = 0; pair < count_; ++pair) {
     const Place& a = *pairs[pair].first;
@@ -125,6 +141,7 @@ Pairs::Pairs(const Layout& layout, const std::vector<std::pair<const Place*, con
       gaps_[at + count_] = comparison.differs ? 1 : 0;
       products_[at] = comparison.product;
       products_[at + count_] = comparison.differs ? 0 : 1;
+      work_products_[(at + pair) / 2] = comparison.product * (1 - a.start_up) * (1 - b.start_up);
       at += 2 * count_;
     }
     const double x = (a.source - layout.centre) / layout.spread;
@@ -154,6 +171,7 @@ std::vector<double> Pairs::covariances(const Draw& draw) const {
     const double stretch = borrowed(usual_stretch, axis.stretch, trust * borrowed_lengths) * own(own_stretch);
     const double jump = borrowed(usual_jump, axis.jump, trust * borrowed_lengths) * own(own_jump);
     add_term(sums, value_of(draw, lines) * size, products_, 2 * index);
+    if (draw.uses_source) add_term(sums, value_of(draw, powers) * size, work_products_, index);
     add_term(sums, value_of(draw, levels) * size, products_, 2 * index + 1);
     add_term(squares, value_of(draw, stretches) * stretch, gaps_, 2 * index);
     add_term(squares, value_of(draw, jumps) * jump, gaps_, 2 * index + 1);

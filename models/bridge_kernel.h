@@ -26,6 +26,7 @@ class Pairs {
   // Each holds a run of count_ numbers for each of its terms.
   std::vector<double> gaps_;
   std::vector<double> products_;
+  std::vector<double> work_products_;  // an exponent acts on the work, and not on the start-up
   std::vector<double> source_products_;
 };
 

@@ -58,12 +58,10 @@ std::vector<Reading> read_transfer(const Regression::Parts& parts, const std::ve
   const Transfer& transfer = *parts.transfer;
   const std::vector<Place> places = transfer.places_of(questions);
   const std::vector<Guess> guesses = transfer.bridge.predict(places);
-  const std::vector<Reading> own =
-      transfer.own ? read(transfer.own->parts(), questions) : std::vector<Reading>();
+  const std::vector<double> corrected = transfer.own_corrections(questions, guesses);
   std::vector<Reading> readings;
   for (size_t index = 0; index < questions.size(); ++index) {
-    double log_seconds = guesses[index].log_seconds;
-    if (transfer.own) log_seconds = std::lerp(log_seconds, own[index].log_seconds, transfer.own_weight);
+    const double log_seconds = guesses[index].log_seconds + corrected[index];
     Reading reading =
         placed(parts, questions[index], std::clamp(log_seconds, -largest_log_seconds, largest_log_seconds));
     reading.doubt.leverage = guesses[index].variance / transfer.usual_variance - 1;

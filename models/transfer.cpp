@@ -13,6 +13,9 @@ constexpr double deviations_in_range = 4;
 // A source that hardly varies has nothing to say, and its wiggles must not be scaled up until they seem to.
 constexpr double least_spread = 0.2;
 constexpr double within_one_deviation = 0.68;
+// A model of few runs can be off by orders of magnitude. While it has little weight, it counts only up to so
+// many of the bridge's deviations.
+constexpr double own_reach = 1.5;
 
 // The settings of the surface of the first model in the source's chain.
 void borrow_lengths(const Regression::Parts& source, const std::string& input, Axis& axis) {
@@ -46,6 +49,35 @@ std::vector<Place> Transfer::places_of(const std::vector<Question>& questions) c
         {encoding.encode(kept[places.size()].inputs), reading.log_seconds, reading.bends, reading.start_up});
   }
   return places;
+}
+
+std::vector<double> Transfer::own_corrections(const std::vector<Question>& questions,
+                                              std::vector<Guess> guesses) const {
+  std::vector<double> corrections(questions.size());
+  if (!own) return corrections;
+  // The own model knows nothing of an input that the new runs left alone, so the two meet at its one value.
+  std::vector<Question> held = questions;
+  bool moved = false;
+  for (const auto& input : runs.front().inputs) {
+    const auto has_it = [&](const Question& run) {
+      const Value* value = find_value(run.inputs, input.first);
+      return value != nullptr && *value == input.second;
+    };
+    if (!std::ranges::all_of(runs, has_it) || std::ranges::all_of(questions, has_it)) continue;
+    for (Question& question : held) question.inputs[input.first] = input.second;
+    moved = true;
+  }
+  if (moved) guesses = bridge.predict(places_of(held));
+  const std::vector<Reading> readings = read(own->parts(), held);
+  for (size_t index = 0; index < questions.size(); ++index)
+    corrections[index] =
+        blend(guesses[index], readings[index].log_seconds, own_weight) - guesses[index].log_seconds;
+  return corrections;
+}
+
+double blend(const Guess& guess, double own, double own_weight) {
+  const double reach = own_reach * std::sqrt(guess.variance) / (1 - own_weight);
+  return guess.log_seconds + own_weight * std::clamp(own - guess.log_seconds, -reach, reach);
 }
 
 Layout lay_out(const Transfer& transfer, const std::vector<Place>& places) {

@@ -25,7 +25,13 @@ struct Transfer {
   // The question without the inputs that the encoding lacks.
   Question restricted(const Question& question) const;
   std::vector<Place> places_of(const std::vector<Question>& questions) const;
+  // What the own model adds to the bridge's guesses.
+  std::vector<double> own_corrections(const std::vector<Question>& questions,
+                                      std::vector<Guess> guesses) const;
 };
+
+// Of the log seconds of a bridge and an own model.
+double blend(const Guess& guess, double own, double own_weight);
 
 // What the source knows of the encoding's inputs. `places` are those of the new runs.
 Layout lay_out(const Transfer& transfer, const std::vector<Place>& places);

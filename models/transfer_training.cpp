@@ -19,11 +19,17 @@ constexpr size_t most_repeats = 10;
 constexpr size_t most_other_runs = 2000;
 // The blend's weight is an average over so many, each counting by the likelihood of its held-out errors.
 constexpr int blend_steps = 20;
-constexpr double blend_evidence = 1;
-// The log prior odds of the bridge alone against the own model alone, where the source has all the weight.
-constexpr double bridge_lead = 4;
-constexpr double unaided_lead = 0;
-constexpr double least_blend = 0.03;
+// The log prior odds of the bridge alone against the own model alone: for a source with all the weight, and
+// for one driver per run. With so few runs a model's errors are heavy-tailed, and mostly look too small.
+constexpr double source_lead = 1;
+constexpr double few_runs_lead = 50;
+// Where it has runs enough, the own model is the safe choice: it is what the user would have without a
+// source.
+constexpr double own_lead = 4;
+constexpr double least_blend = 0.1;
+// A source that must be scaled up further only happens to fit. Noise of this size is not held against it.
+constexpr double steepest_slope = 2;
+constexpr double usual_noise = 0.1;
 // Above this weight, what the source was trained on counts as trained.
 constexpr double trusted_weight = 0.5;
 
@@ -83,12 +89,14 @@ struct Tested {
   std::optional<double> own_error;
 
   double error(double own_weight) const {
-    const double of_bridge = log_modelled_seconds(*example) - guess.log_seconds;
-    return std::lerp(of_bridge, own_error.value_or(of_bridge), own_weight);
+    const double truth = log_modelled_seconds(*example);
+    return truth - (own_error ? blend(guess, truth - *own_error, own_weight) : guess.log_seconds);
   }
 };
 
-double find_own_weight(const std::vector<Tested>& runs, double source_weight) {
+double find_own_weight(const std::vector<Tested>& runs, const Regression& own, double source_weight) {
+  const double crowding = static_cast<double>(own.drivers().size()) / static_cast<double>(runs.size());
+  const double lead = source_lead * source_weight + few_runs_lead * std::pow(crowding, 3) - own_lead;
   std::vector<double> scores;
   for (int step = 0; step <= blend_steps; ++step) {
     const double weight = static_cast<double>(step) / blend_steps;
@@ -99,8 +107,7 @@ double find_own_weight(const std::vector<Tested>& runs, double source_weight) {
       sum += std::abs(run.error(weight));
       ++count;
     }
-    scores.push_back(-blend_evidence * count * std::log(sum) -
-                     weight * std::lerp(unaided_lead, bridge_lead, source_weight));
+    scores.push_back(-count * std::log(sum) - weight * lead);
   }
   const double best = std::ranges::max(scores);
   double total = 0;
@@ -151,6 +158,26 @@ double usual_offset(const Transfer& transfer) {
     offsets.push_back(transfer.log_seconds[offsets.size()] - place.source);
   std::ranges::sort(offsets);
   return std::midpoint(offsets[offsets.size() / 2], offsets[(offsets.size() - 1) / 2]);
+}
+
+// Like a correlation of the runs' log seconds with the source's. A bridge can undo a source that misleads, or
+// do well on one that is flat, and that is no credit to the source.
+double agreement(const Transfer& transfer) {
+  const std::vector<Place> places = transfer.places_of(transfer.runs);
+  const auto count = static_cast<double>(places.size());
+  const double mean = std::reduce(transfer.log_seconds.begin(), transfer.log_seconds.end()) / count;
+  double old_squares = 1e-12, new_squares = 0, products = 0;
+  for (size_t run = 0; run < places.size(); ++run) {
+    const double old_gap = places[run].source - transfer.bridge.layout().centre;
+    const double new_gap = transfer.log_seconds[run] - mean;
+    old_squares += old_gap * old_gap;
+    new_squares += new_gap * new_gap;
+    products += old_gap * new_gap;
+  }
+  const double slope = std::clamp(products / old_squares, 0.0, steepest_slope);
+  const double explained = slope * (2 * products - slope * old_squares);
+  const double forgiven = count * usual_noise * usual_noise;
+  return std::sqrt((explained + forgiven) / (new_squares + forgiven));
 }
 
 // Sets the trained ranges and the drivers.
@@ -206,8 +233,8 @@ Regression Regression::fit(const std::vector<Example>& examples, const FitOption
     if (!own || own->errors[index])
       tested.push_back({&examples[index], fit.held_out[place], own ? own->errors[index] : std::nullopt});
   }
-  if (own) transfer.own_weight = find_own_weight(tested, fit.source_weight);
-  const Help help{.weight = fit.source_weight * (1 - transfer.own_weight),
+  if (own) transfer.own_weight = find_own_weight(tested, own->regression, fit.source_weight);
+  const Help help{.weight = fit.source_weight * (1 - transfer.own_weight) * agreement(transfer),
                   .ratio = std::exp(usual_offset(transfer)),
                   .error_alone = own ? std::optional(own->regression.error()) : std::nullopt,
                   .source_examples = source.examples()};

@@ -1,1 +1,1 @@
-perfcast_test(regression_test SOURCES accuracy_test.cpp invariants_test.cpp synthetic.cpp LIBRARIES perfcast_models)
+perfcast_test(regression_test SOURCES accuracy_test.cpp invariants_test.cpp synthetic.cpp transfer_test.cpp LIBRARIES perfcast_models)
