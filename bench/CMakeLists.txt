@@ -16,3 +16,6 @@ endif()
 
 add_executable(bench_job_logs job_logs.cpp)
 target_link_libraries(bench_job_logs PRIVATE perfcast_scheduler)
+
+add_executable(bench_transfer transfer.cpp)
+target_link_libraries(bench_transfer PRIVATE perfcast_forecast)

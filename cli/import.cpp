@@ -7,6 +7,7 @@
 #include "collector/csv.h"
 #include "collector/import.h"
 #include "collector/naming.h"
+#include "forecast/drift.h"
 
 namespace perfcast::cli {
 namespace {
@@ -29,6 +30,7 @@ class Import : public Command {
     const std::string machine = machine_ ? *machine_ : collector::default_machine();
     std::vector<collector::Run> rows = collector::runs_in(table, time_.value_or("time"));
     const size_t added = collector::import_runs(std::move(rows), app_, machine, store_, warn);
+    if (added > 0) forecast::watch_new_runs(store_, app_, machine, warn);
     const size_t known = table.rows.size() - added;
     if (json_) {
       print_json({{"app", app_}, {"machine", machine}, {"added", added}, {"known", known}});

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
+#include "forecast/drift.h"
 #include "forecast/model_shelf.h"
 #include "forecast/parameters.h"
 #include "forecast/probe.h"
@@ -99,11 +100,22 @@ class Predict : public Command {
         regression.examples()));
   }
 
+  // Returns the JSON fields that say the same.
+  nlohmann::json warn_of_drift(const models::Model& model, forecast::Part part) const {
+    const std::optional<forecast::Drift> drift = forecast::find_drift(store_, model, part);
+    if (!drift) return nlohmann::json::object();
+    warn(forecast::describe_drift(model, part, *drift));
+    return {{"drift", {{"runs", drift->runs}, {"outside", drift->outside}, {"ratio", drift->ratio}}}};
+  }
+
   void print_one(const models::Model& model, const models::Regression& regression,
                  const Prediction& prediction, const std::optional<forecast::Probed>& probed) const {
     warn_of_weaknesses(regression);
+    const nlohmann::json drift =
+        warn_of_drift(model, probed ? forecast::Part::probe : forecast::Part::parameters);
     if (json_) {
       nlohmann::json all = json_of(prediction);
+      all.update(drift);
       if (probed) all.update({{"probe_seconds", probed->probe_seconds}, {"finished", probed->finished}});
       return print_json(all);
     }
@@ -126,10 +138,12 @@ class Predict : public Command {
     const std::vector<Prediction> predictions =
         forecast::predict_from_table(model, table, params_, confidence_, warn);
     warn_of_weaknesses(model.by_parameters->regression);
+    nlohmann::json all = warn_of_drift(model, forecast::Part::parameters);
     if (json_) {
       nlohmann::json list = nlohmann::json::array();
       for (const Prediction& prediction : predictions) list.push_back(json_of(prediction));
-      return print_json({{"predictions", std::move(list)}});
+      all["predictions"] = std::move(list);
+      return print_json(all);
     }
     std::vector<std::vector<std::string>> rows = {table.columns};
     rows[0].insert(rows[0].end(), {"predicted", "low", "high", "request", ""});

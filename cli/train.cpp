@@ -1,13 +1,17 @@
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "base/files.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "forecast/change.h"
 #include "forecast/model_shelf.h"
 #include "forecast/observation.h"
+#include "forecast/source.h"
 #include "forecast/training.h"
 
 namespace perfcast::cli {
@@ -75,11 +79,20 @@ std::vector<std::string> kept_names(const models::Model& model) {
   return names;
 }
 
+std::string moment(const collector::Run& run) {
+  return fmt::format("run {:.8} ({:%F %R})", run.id, fmt::localtime(static_cast<time_t>(run.started)));
+}
+
 class Train : public Command {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app to model");
     flags.text("--out", "FILE", out_, "Also write the model to this file");
+    flags.text(
+        "--from", "MODEL", from_,
+        "Start from another machine's model, so that three runs are enough: a file, APP or APP@MACHINE");
+    flags.text("--since", "WHEN", since_,
+               "Treat older runs as a source, not as truth: a run, a date, or auto to find the change");
     flags.text("--keep-list", "FILE", keep_list_,
                "Write the kept features' names, for a lean build with PERFCAST_KEEP=FILE");
     flags.seed(seed_);
@@ -89,7 +102,7 @@ class Train : public Command {
   }
 
   int run() override {
-    const models::Model model = forecast::train(gather(), seed_, warn);
+    const models::Model model = train(gather());
     if (out_) models::save_model(model, *out_);
     if (keep_list_) {
       std::string lines;
@@ -112,11 +125,81 @@ class Train : public Command {
     return forecast::gather_runs(store, app_, store.machine_of(app_, machine_));
   }
 
+  models::Model train(forecast::TrainingRuns runs) {
+    std::optional<models::Model> source;
+    if (from_) source = forecast::find_source(*from_, store_, app_, runs.machine, warn);
+    if (const size_t known = source ? forecast::runs_known_to(*source, runs) : 0; known > 0) {
+      warn(fmt::format("the source has learnt from the first {} runs, so only the {} after them count as new",
+                       known, runs.runs.size() - known));
+      runs = forecast::runs_between(runs, known, runs.runs.size());
+    }
+    if (const size_t first = first_trusted_run(runs); first > 0) {
+      first_run_ = runs.runs[first];
+      source = train_older(forecast::runs_between(runs, 0, first), source);
+      runs = forecast::runs_between(runs, first, runs.runs.size());
+      check_enough_since(runs);
+    }
+    models::Model model = forecast::train(runs, seed_, warn, source);
+    if (!since_) hint_at_change(runs, model);
+    return model;
+  }
+
+  // The store's last model has not seen the newest runs, so it shows best whether they differ.
+  std::vector<models::Model> shelved(const forecast::TrainingRuns& runs) const try {
+    return {models::load_model(forecast::shelf_path(store_, app_, runs.machine))};
+  } catch (const base::Error&) {
+    return {};
+  }
+
+  size_t first_trusted_run(const forecast::TrainingRuns& runs) const {
+    if (!since_) return 0;
+    if (*since_ != "auto") {
+      const size_t first = forecast::first_run_since(runs, *since_);
+      if (first == 0) warn("no run is older than --since, so all count alike");
+      return first;
+    }
+    const auto change = forecast::find_last_change(runs, shelved(runs), seed_);
+    if (!change) warn("the runs show no change, so all count alike; --since also takes a run or a date");
+    return change ? change->first : 0;
+  }
+
+  models::Model train_older(const forecast::TrainingRuns& older,
+                            const std::optional<models::Model>& source) const {
+    const size_t needed = forecast::fewest_runs(source.has_value());
+    if (const size_t count = forecast::count_successful(older.runs); count < needed) {
+      throw base::Error(fmt::format("{} has only {} of the {} successful runs before {} that a source needs",
+                                    app_, count, needed, moment(*first_run_)),
+                        "name a later run, or leave out --since");
+    }
+    return forecast::train(older, seed_, [](const std::string&) {}, source);
+  }
+
+  void check_enough_since(const forecast::TrainingRuns& newer) const {
+    const size_t count = forecast::count_successful(newer.runs);
+    if (count >= forecast::fewest_runs(true)) return;
+    throw base::Error(fmt::format("{} has only {} of the {} successful runs from {} on that a model needs",
+                                  app_, count, forecast::fewest_runs(true), moment(*first_run_)),
+                      "record more, or name an earlier run");
+  }
+
+  void hint_at_change(const forecast::TrainingRuns& runs, const models::Model& model) {
+    std::vector<models::Model> witnesses = shelved(runs);
+    witnesses.push_back(model);
+    const auto change = forecast::find_change(runs, witnesses, seed_);
+    if (!change) return;
+    const collector::Run& run = runs.runs[change->first];
+    change_ = {{"run", run.id}, {"ratio", change->ratio}};
+    warn(fmt::format(
+        "from {} on, runs take about {:.2g} times as long as before, and this model mixes both; to follow "
+        "the change: perfcast train {} --since {:.8}",
+        moment(run), change->ratio, app_, run.id));
+  }
+
   void print(const models::Model& model) const {
     const auto& probe = model.by_probe;
     const auto& parameters = model.by_parameters;
     const models::Regression& first = probe ? probe->regression : parameters->regression;
-    const size_t runs = std::max(first.examples(), parameters ? parameters->regression.examples() : 0);
+    const size_t runs = models::runs_of(model);
     if (json_) {
       nlohmann::json all = {{"app", model.app},
                             {"machine", model.machine},
@@ -125,9 +208,15 @@ class Train : public Command {
                             {"features", kept_names(model)}};
       if (probe) all["from_probe"] = json_of(probe->regression, &*probe);
       if (parameters) all["from_parameters"] = json_of(parameters->regression, nullptr);
+      if (model.source) all["source"] = forecast::help_json(model);
+      if (first_run_) all["since"] = first_run_->id;
+      if (!change_.is_null()) all["change"] = change_;
       return print_json(all);
     }
     fmt::print("Trained {} on {} runs on {}.\n", printable(model.app), runs, printable(model.machine));
+    if (first_run_) fmt::print("Those before {} are the source.\n", moment(*first_run_));
+    std::istringstream help(forecast::describe_help(model));
+    for (std::string line; std::getline(help, line);) fmt::print("{}\n", printable(line));
     if (probe) print_part("a probe", probe->regression, &*probe);
     if (parameters) print_part("parameters", parameters->regression, nullptr);
     fmt::print("\nnext: perfcast predict {} {}\n", printable(model.app),
@@ -136,17 +225,24 @@ class Train : public Command {
 
   std::string app_;
   std::optional<std::string> out_;
+  std::optional<std::string> from_;
+  std::optional<std::string> since_;
   std::optional<std::string> keep_list_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;
   uint64_t seed_ = 0;
   bool json_ = false;
+
+  std::optional<collector::Run> first_run_;  // of those that count as truth, where older ones do not
+  nlohmann::json change_;                    // one that the model ignores
 };
 
 }  // namespace
 
 constinit const Subcommand train_command = {"train", "Fit a model to an app's runs",
-                                            "perfcast train lulesh --out lulesh.model --keep-list keep.txt",
+                                            "perfcast train lulesh --out lulesh.model --keep-list keep.txt\n"
+                                            "  perfcast train lulesh --from old-cluster.model\n"
+                                            "  perfcast train lulesh --since auto",
                                             make<Train>};
 
 }  // namespace perfcast::cli

@@ -46,10 +46,6 @@ bool commands_differ_unseen(const std::vector<Run>& runs) {
   return std::ranges::any_of(commands, [](const auto& same) { return same.second.size() > 1; });
 }
 
-size_t count_successful(const std::vector<Run>& runs) {
-  return std::ranges::count(runs, Status::ok, &Run::status);
-}
-
 void check_enough(const TrainingRuns& runs, bool has_source) {
   const size_t successful = count_successful(runs.runs);
   if (successful >= fewest_runs(has_source)) return;
@@ -89,6 +85,10 @@ std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& r
 }
 
 }  // namespace
+
+size_t count_successful(const std::vector<Run>& runs) {
+  return std::ranges::count(runs, Status::ok, &Run::status);
+}
 
 TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<Run> runs) {
   std::erase_if(runs,

@@ -24,6 +24,8 @@ TrainingRuns plain_runs(const std::string& app, const std::string& machine, std:
 // Reads the runs' traces too.
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine);
 
+size_t count_successful(const std::vector<collector::Run>& runs);
+
 constexpr size_t fewest_runs(bool has_source) {
   return has_source ? models::minimum_examples_with_source : models::minimum_examples;
 }

@@ -47,6 +47,17 @@ class Probe : public testing::Test {
   Sandbox box;
 };
 
+TEST_F(Probe, AModelIsCarriedToAnotherBuildWithThreeRuns) {
+  train();
+  const nlohmann::json said = box.json(
+      "perfcast-cc -O3 sleeper.c -o sleeper\nfor job in '24 20' '40 15' '60 25'; do\n"
+      "perfcast run --store new -- ./sleeper $job > /dev/null & done; wait\n"
+      "perfcast train sleeper --store new --from sleeper.model --json");
+  EXPECT_EQ(said["source"]["probe"]["runs"], 12);
+  EXPECT_EQ(said["from_probe"]["runs"], 3);
+  expect_a_minute("perfcast predict sleeper --store new --json -- ./sleeper 3000 20");
+}
+
 TEST_F(Probe, ALongRunIsPredictedFromItsFirstSteps) {
   EXPECT_THAT(train()["features"], Contains("sleeper.c:main:for(step<steps)"));
   expect_a_minute("perfcast predict sleeper --json -- ./sleeper 3000 20");
