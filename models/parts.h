@@ -27,6 +27,7 @@ struct Regression::Parts {
   size_t examples = 0;
   std::vector<Driver> drivers;
   std::optional<Help> help;
+  std::vector<std::optional<double>> held_out;  // as held_out_errors() gives them; not stored
   // Where it is set, it stands for the trend and the trees, and the encoding has only domains.
   std::shared_ptr<const Transfer> transfer;
 };

@@ -208,6 +208,7 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
 
   std::vector<std::optional<double>> errors(examples.size());
   for (const HeldOut& run : held_out) errors[run.example] = run.error - parts.tree_weight * run.correction;
+  parts.held_out = errors;
   return {Regression::of(std::move(parts)), std::move(errors)};
 }
 

@@ -247,6 +247,9 @@ Regression Regression::fit(const std::vector<Example>& examples, const FitOption
   add_timeouts(transfer, tested);
   Parts parts{.examples = examples.size(), .help = help};
   validate(tested, transfer, parts);
+  parts.held_out.resize(examples.size());
+  for (const Tested& run : tested)
+    parts.held_out[run.example - examples.data()] = run.error(transfer.own_weight);
   parts.transfer = std::make_shared<const Transfer>(std::move(transfer));
   describe(examples, help.weight > trusted_weight, parts);
   return of(std::move(parts));
