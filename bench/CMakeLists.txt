@@ -19,3 +19,6 @@ target_link_libraries(bench_job_logs PRIVATE perfcast_scheduler)
 
 add_executable(bench_transfer transfer.cpp)
 target_link_libraries(bench_transfer PRIVATE perfcast_forecast)
+
+add_executable(bench_learning learning.cpp)
+target_link_libraries(bench_learning PRIVATE perfcast_active_learning perfcast_forecast)

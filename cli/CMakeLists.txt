@@ -10,6 +10,7 @@ add_executable(perfcast
   jobs_evaluate.cpp
   jobs_model.cpp
   jobs_simulate.cpp
+  learn.cpp
   main.cpp
   output.cpp
   predict.cpp
@@ -24,6 +25,7 @@ add_executable(perfcast
 target_link_libraries(perfcast PRIVATE
   CLI11::CLI11
   perfcast_advice
+  perfcast_active_learning
   perfcast_base
   perfcast_collector
   perfcast_forecast
