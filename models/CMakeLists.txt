@@ -14,9 +14,11 @@ add_library(perfcast_models STATIC
   encoding.cpp
   exponents.cpp
   folds.cpp
+  gaussian_process.cpp
   kriging.cpp
   mixture.cpp
   model.cpp
+  ranker.cpp
   regression.cpp
   reweighting.cpp
   search.cpp
