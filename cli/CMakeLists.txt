@@ -21,7 +21,8 @@ add_executable(perfcast
   study_command.cpp
   sweep.cpp
   train.cpp
-  trial.cpp)
+  trial.cpp
+  tune.cpp)
 target_link_libraries(perfcast PRIVATE
   CLI11::CLI11
   perfcast_advice
@@ -31,6 +32,7 @@ target_link_libraries(perfcast PRIVATE
   perfcast_forecast
   perfcast_scheduler
   perfcast_study
+  perfcast_tuner
   perfcast_models)
 target_compile_definitions(perfcast PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
 add_dependencies(perfcast perfcast_overlay perfcast_runtime)

@@ -16,6 +16,7 @@ extern const Subcommand jobs_command;
 extern const Subcommand advise_command;
 extern const Subcommand sweep_command;
 extern const Subcommand learn_command;
+extern const Subcommand tune_command;
 extern const Subcommand trial_command;
 extern const Subcommand jobs_evaluate_command;
 extern const Subcommand jobs_simulate_command;

@@ -1,0 +1,80 @@
+#include "tuner/features.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace perfcast::tuner {
+namespace {
+
+using study::Parameter;
+
+// What is expected before any trial, for a space of typical size. The kernel is learnt from there. Two
+// configurations at opposite ends of one parameter are then about half alike.
+constexpr double typical_parameters = 7;
+constexpr double order_effect = 1.2;
+constexpr double value_effect = 0.1;  // a single value may stand out from its neighbours
+constexpr double word_effect = 0.3;
+constexpr double power_of_two_effect = 0.2;
+constexpr models::Axis prior_effect{.order = 0.15, .slope = 0.2};
+// With more values than this, trials seldom share one, and nothing can be learnt of a single value.
+constexpr double most_single_values = 64;
+
+bool is_power_of_two(double value) {
+  int exponent = 0;
+  return std::frexp(value, &exponent) == 0.5;
+}
+
+// Caches, vectors and warps favour sizes that are powers of two, or punish them.
+bool mixes_powers_of_two(const Parameter& parameter) {
+  if (parameter.is_word() || parameter.count() > most_single_values) return false;
+  size_t powers = 0;
+  for (size_t i = 0; static_cast<double>(i) < parameter.count(); ++i) {
+    const double value = parameter.value_number(i);
+    if (value != std::floor(value)) return false;
+    powers += is_power_of_two(value) ? 1 : 0;
+  }
+  return powers >= 3 && static_cast<double>(powers) < parameter.count();
+}
+
+}  // namespace
+
+Features::Features(const study::Space& space, const Prior* prior) : space_(space), prior_(prior) {
+  const std::vector<Parameter>& parameters = space.parameters();
+  const auto varied = std::ranges::count_if(parameters, [](const Parameter& one) { return one.count() > 1; });
+  // The more parameters there are, the less each can matter.
+  const double share = typical_parameters / std::max(static_cast<double>(varied), typical_parameters / 2);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Parameter& parameter = parameters[i];
+    if (parameter.count() <= 1) continue;
+    columns_.push_back({i});
+    if (parameter.is_word() || parameter.count() == 2) {
+      kernel_.axes.push_back({.identity = word_effect * share});
+    } else {
+      kernel_.axes.push_back(
+          {.order = order_effect * std::sqrt(share),
+           .identity = parameter.count() <= most_single_values ? value_effect * share : 0});
+    }
+    if (mixes_powers_of_two(parameter)) {
+      columns_.push_back({i, false});
+      kernel_.axes.push_back({.identity = power_of_two_effect * share});
+    }
+  }
+  if (prior != nullptr) kernel_.axes.push_back(prior_effect);
+}
+
+std::vector<models::Row> Features::rows_of(const std::vector<study::Point>& points) const {
+  const std::vector<double> expected = prior_ != nullptr ? prior_->scores(points) : std::vector<double>();
+  std::vector<models::Row> rows(points.size());
+  for (size_t i = 0; i < points.size(); ++i) {
+    rows[i].reserve(kernel_.axes.size());
+    for (const auto& [parameter, is_position] : columns_) {
+      const double value = points[i][parameter];
+      rows[i].push_back(is_position ? space_.parameters()[parameter].position_of(value)
+                                    : static_cast<double>(is_power_of_two(value)));
+    }
+    if (prior_ != nullptr) rows[i].push_back(expected[i]);
+  }
+  return rows;
+}
+
+}  // namespace perfcast::tuner

@@ -1,0 +1,31 @@
+// A configuration as the surrogates see it: a row of numbers, and what each column is expected to do.
+#pragma once
+
+#include "models/gaussian_process.h"
+#include "study/space.h"
+#include "tuner/prior.h"
+
+namespace perfcast::tuner {
+
+class Features {
+ public:
+  // The prior may be null. Both must outlive it.
+  Features(const study::Space& space, const Prior* prior);
+
+  // With a prior, its score is the last column.
+  std::vector<models::Row> rows_of(const std::vector<study::Point>& points) const;
+  const models::Kernel& expected_kernel() const { return kernel_; }
+
+ private:
+  struct Column {
+    size_t parameter = 0;
+    bool is_position = true;  // else whether the value is a power of two
+  };
+
+  const study::Space& space_;
+  const Prior* prior_;
+  std::vector<Column> columns_;
+  models::Kernel kernel_;
+};
+
+}  // namespace perfcast::tuner

@@ -1,0 +1,23 @@
+// What foretells a configuration's standing.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfcast::tuner {
+
+enum class Method {
+  blend,       // the ranker and the process, each by how well it has foretold the trials
+  ranking,     // XGBoost's pairwise ranker
+  regression,  // XGBoost on the logarithm of the objective
+  process,     // a Gaussian process on the standings
+  random,
+};
+
+// In the order above.
+std::vector<std::string> method_names();
+// Throws BadInput.
+Method method_named(std::string_view name);
+
+}  // namespace perfcast::tuner

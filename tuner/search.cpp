@@ -1,0 +1,132 @@
+#include "tuner/search.h"
+
+#include <algorithm>
+
+#include "tuner/guidance.h"
+#include "tuner/standings.h"
+#include "tuner/stopping.h"
+
+namespace perfcast::tuner {
+namespace {
+
+using study::History;
+using study::Point;
+using study::Trial;
+
+// The process needs only a few random runs to start from.
+constexpr size_t opening_runs = 5;
+// With a prior they are its favourites instead: the first, and then those of the next few that differ most.
+constexpr size_t guided_opening_runs = 3;
+constexpr size_t favourites_opened_with = 30;
+// A proposal looks at a few hundred candidates. That is enough, as it climbs on from the last one's best.
+constexpr size_t random_candidates = 120;
+constexpr size_t leaders_searched = 3;
+constexpr size_t climbs = 2;
+constexpr size_t kept_runners_up = 20;
+
+struct Candidate {
+  Point point;
+  Appraisal appraisal;
+  bool climbed_from = false;
+};
+
+void append(std::vector<Point>& points, std::vector<Point> more) {
+  points.insert(points.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+}  // namespace
+
+Search::Search(const study::Space& space, const SearchOptions& options)
+    : space_(space),
+      options_(options),
+      random_(options.seed),
+      surrogate_(space, options.method, options.prior) {}
+
+std::optional<study::Request> Search::ask(const History& history) {
+  std::optional<Point> point;
+  const char* purpose = "search";
+  const size_t opening = options_.prior != nullptr ? guided_opening_runs : opening_runs;
+  if (options_.method != Method::random && space_.size() > 1) {
+    if (history.trials().size() >= opening && std::ranges::any_of(history.trials(), &Trial::ok)) {
+      point = most_promising(history);
+    } else if (options_.prior != nullptr &&
+               (history.configurations() < opening || history.trials().empty())) {
+      point = favourite(history);
+      if (point) purpose = prior_purpose;
+    }
+  }
+  if (!point) {
+    const auto any = space_.sample(1, random_, [&](const Point& drawn) { return history.has(drawn); });
+    if (any.empty()) return std::nullopt;
+    point = any.front();
+  }
+  return study::Request{
+      .point = std::move(*point),
+      .purpose = purpose,
+      .cutoff_seconds = options_.stop_slow ? cutoff_seconds(history, options_.noisy) : std::nullopt};
+}
+
+std::vector<Point> Search::at_random(size_t count, const History& history) {
+  if (!space_.is_listed()) return space_.sample(count, random_);
+  const std::vector<Point>& all = space_.points();
+  if (all.size() <= count + history.configurations()) return all;
+  std::vector<Point> points;
+  while (points.size() < count) points.push_back(all[random_() % all.size()]);
+  return points;
+}
+
+std::optional<Point> Search::favourite(const History& history) const {
+  std::vector<Point> choices = options_.prior->favourites();
+  choices.resize(std::min(choices.size(), favourites_opened_with));
+  std::erase_if(choices, [&](const Point& point) { return history.has(point); });
+  if (choices.empty()) return std::nullopt;
+  std::vector<Point> tried = points_of(history);
+  tried.insert(tried.end(), history.running().begin(), history.running().end());
+  const auto values_shared = [&](const Point& point) {
+    size_t shared = 0;
+    for (const Point& other : tried) {
+      for (size_t i = 0; i < point.size(); ++i) shared += point[i] == other[i] ? 1 : 0;
+    }
+    return shared;
+  };
+  return std::ranges::min(choices, {}, values_shared);
+}
+
+std::vector<Point> Search::first_candidates(const History& history) {
+  std::vector<Point> points = runners_up_;
+  append(points, at_random(random_candidates, history));
+  if (options_.prior != nullptr) append(points, options_.prior->favourites());
+  const std::vector<const Trial*> best = leaders(history);
+  for (size_t i = 0; i < std::min(best.size(), leaders_searched); ++i)
+    append(points, space_.neighbours(best[i]->point, random_));
+  return points;
+}
+
+std::optional<Point> Search::most_promising(const History& history) {
+  surrogate_.learn(history);
+  std::set<Point> seen;
+  std::vector<Candidate> candidates;  // the most promising first
+  const auto consider = [&](std::vector<Point> points) {
+    std::erase_if(points,
+                  [&](const Point& point) { return history.has(point) || !seen.insert(point).second; });
+    const std::vector<Appraisal> appraisals = surrogate_.appraise(points);
+    for (size_t i = 0; i < points.size(); ++i) candidates.push_back({std::move(points[i]), appraisals[i]});
+    std::ranges::stable_sort(candidates, std::greater(),
+                             [](const Candidate& one) { return one.appraisal.worth; });
+  };
+  consider(first_candidates(history));
+  for (size_t climb = 0; climb < climbs; ++climb) {
+    const auto start = std::ranges::find(candidates, false, &Candidate::climbed_from);
+    if (start == candidates.end()) break;
+    start->climbed_from = true;
+    consider(space_.neighbours(start->point, random_));
+  }
+  runners_up_.clear();
+  if (candidates.empty()) return std::nullopt;
+  for (size_t i = 1; i < std::min(candidates.size(), 1 + kept_runners_up); ++i)
+    runners_up_.push_back(candidates[i].point);
+  surrogate_.note_forecast(candidates.front().point, candidates.front().appraisal);
+  return candidates.front().point;
+}
+
+}  // namespace perfcast::tuner

@@ -1,0 +1,87 @@
+#include "tuner/standings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "tuner/statistics.h"
+
+namespace perfcast::tuner {
+namespace {
+
+using study::History;
+using study::Trial;
+
+// Whether its value says anything of the objective. A failure's never does, however fast it was.
+bool is_measured(const Trial& trial) { return trial.value && (trial.ok() || trial.is_lower_bound()); }
+
+}  // namespace
+
+Scale::Scale(const History& history) : sign_(history.goal().maximize ? -1 : 1) {
+  for (const Trial& trial : history.trials()) {
+    is_relative_ &= trial.value.value_or(1) > 0;
+    is_relative_ &= std::ranges::all_of(trial.values, [](double value) { return value > 0; });
+  }
+}
+
+double Scale::cost_of(double value) const { return sign_ * (is_relative_ ? std::log(value) : value); }
+
+std::vector<double> standings(const History& history) {
+  const std::vector<Trial>& trials = history.trials();
+  const Scale scale(history);
+  // By cost, and at one cost the finished ones first. A bound says nothing of a value that is to be large.
+  std::map<std::pair<double, bool>, std::vector<size_t>> ties;
+  size_t waiting = 0;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    if (!is_measured(trials[i]) || (history.goal().maximize && !trials[i].ok())) continue;
+    ties[{scale.cost_of(*trials[i].value), !trials[i].ok()}].push_back(i);
+    ++waiting;
+  }
+
+  // Kaplan and Meier's estimate of the share of trials that cost less.
+  const double measured_share = static_cast<double>(waiting) / static_cast<double>(trials.size());
+  std::vector<double> places(trials.size(), (1 + measured_share) / 2);
+  double below = 0;
+  for (const auto& [key, tied] : ties) {
+    const bool stopped = key.second;
+    const double rest = measured_share - below;
+    const double share =
+        stopped ? rest : rest * static_cast<double>(tied.size()) / static_cast<double>(waiting);
+    for (const size_t i : tied) places[i] = below + share / 2;
+    if (!stopped) below += share;
+    waiting -= tied.size();
+  }
+  std::ranges::transform(places, places.begin(), normal_quantile);
+  return places;
+}
+
+std::vector<double> costs(const History& history) {
+  const Scale scale(history);
+  std::optional<double> highest;
+  for (const Trial& trial : history.trials()) {
+    if (is_measured(trial)) highest = std::max(highest.value_or(-HUGE_VAL), scale.cost_of(*trial.value));
+  }
+  std::vector<double> all;
+  for (const Trial& trial : history.trials())
+    all.push_back(is_measured(trial) ? scale.cost_of(*trial.value) : highest.value_or(0));
+  return all;
+}
+
+std::vector<study::Point> points_of(const History& history) {
+  std::vector<study::Point> points;
+  points.reserve(history.trials().size());
+  for (const Trial& trial : history.trials()) points.push_back(trial.point);
+  return points;
+}
+
+std::vector<const Trial*> leaders(const History& history) {
+  std::vector<const Trial*> order;
+  for (const Trial& trial : history.trials()) {
+    if (trial.may_win()) order.push_back(&trial);
+  }
+  const double sign = history.goal().maximize ? -1 : 1;
+  std::ranges::stable_sort(order, {}, [&](const Trial* trial) { return sign * *trial->value; });
+  return order;
+}
+
+}  // namespace perfcast::tuner

@@ -1,0 +1,35 @@
+// The order of a study's trials, which is all that the tuner learns from.
+#pragma once
+
+#include <vector>
+
+#include "study/history.h"
+
+namespace perfcast::tuner {
+
+// Turns the objective into a cost: lower is better, and it is a logarithm where all values are positive.
+class Scale {
+ public:
+  explicit Scale(const study::History& history);
+
+  double cost_of(double value) const;
+  bool is_relative() const { return is_relative_; }
+
+ private:
+  double sign_ = 1;
+  bool is_relative_ = true;
+};
+
+// For each trial, its place in the order as a normal score; lower is better. A stopped trial has the mean
+// place of all that may lie beyond its bound, and failures share the last places.
+std::vector<double> standings(const study::History& history);
+
+// For each trial, its cost. A stopped trial has its bound's, and a failure the highest of all.
+std::vector<double> costs(const study::History& history);
+
+std::vector<study::Point> points_of(const study::History& history);
+
+// The trials that may win, the best first.
+std::vector<const study::Trial*> leaders(const study::History& history);
+
+}  // namespace perfcast::tuner

@@ -1,0 +1,29 @@
+// Boosted trees that follow a growing study, with their scores put on the scale of the standings.
+#pragma once
+
+#include <optional>
+
+#include "models/trees.h"
+
+namespace perfcast::tuner {
+
+class TreeModel {
+ public:
+  using Learner = models::Trees (*)(const std::vector<models::Row>&, const std::vector<double>&);
+
+  explicit TreeModel(Learner learner) : learner_(learner) {}
+
+  // A fit takes milliseconds, so it waits until the rows have grown by a share or one of the new ones leads.
+  void follow(const std::vector<models::Row>& rows, const std::vector<double>& labels,
+              const std::vector<double>& standings);
+  std::vector<double> predict(const std::vector<models::Row>& rows) const;
+
+ private:
+  Learner learner_;
+  std::optional<models::Trees> trees_;
+  // Of the fitted rows, each ascending: a score stands for the standing of the same place.
+  std::vector<double> scores_;
+  std::vector<double> standings_;
+};
+
+}  // namespace perfcast::tuner
