@@ -22,3 +22,6 @@ target_link_libraries(bench_transfer PRIVATE perfcast_forecast)
 
 add_executable(bench_learning learning.cpp)
 target_link_libraries(bench_learning PRIVATE perfcast_active_learning perfcast_forecast)
+
+add_executable(bench_tuning tuning.cpp)
+target_link_libraries(bench_tuning PRIVATE perfcast_tuner)
