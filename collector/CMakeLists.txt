@@ -7,7 +7,7 @@ file(CONFIGURE OUTPUT schema.h CONTENT "#pragma once\ninline constexpr const cha
 
 add_library(perfcast_collector STATIC
   csv.cpp import.cpp installation.cpp job.cpp job_environment.cpp naming.cpp owner.cpp probed_job.cpp profile.cpp record.cpp run.cpp
-  run_folder.cpp signal_relay.cpp store.cpp store_lock.cpp traces.cpp)
+  run_folder.cpp signal_relay.cpp srun.cpp store.cpp store_lock.cpp traces.cpp)
 target_include_directories(perfcast_collector PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(perfcast_collector
   PUBLIC perfcast_base perfcast_trace nlohmann_json::nlohmann_json

@@ -6,8 +6,10 @@
 #include <sys/wait.h>
 
 #include <fstream>
+#include <utility>
 
 #include "collector/naming.h"
+#include "instrument/trace/environment.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::collector {
@@ -39,11 +41,14 @@ double seconds_of(const timeval& time) {
 Job::Job(const base::Command& command)
     : started_(seconds_since_1970()), start_(std::chrono::steady_clock::now()) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans stay our descendants, where stop() finds them.
-  first_ = base::start(command, relay_.original_mask());
+  first_ = base::start(with_variables_exported(command), relay_.original_mask());
+  if (command.environment.contains(trace::folder_variable))
+    trace_folder_ = command.environment.at(trace::folder_variable);
 }
 
 double Job::elapsed() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() -
+         steps_.wait_seconds;
 }
 
 void Job::reap() {
@@ -73,6 +78,9 @@ std::optional<Ending> Job::wait(double seconds) {
     if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT)
       interruption_ = signal;
   }
+  const double known_wait = std::exchange(steps_, steps_in(trace_folder_)).wait_seconds;
+  if (ending_) ending_->seconds -= steps_.wait_seconds - known_wait;
+  if (ending_ && steps_.any) ending_->usage.clear();  // It is srun's own.
   return ending_;
 }
 
@@ -96,6 +104,7 @@ Ending Job::stop(double grace_seconds) {
   }
   Ending ending = ending_.value_or(Ending{.status = Status::killed, .signal = SIGKILL});
   ending.seconds = asked;
+  if (steps_.any) ending.usage.clear();
   return ending;
 }
 

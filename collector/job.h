@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "collector/run.h"
 #include "collector/signal_relay.h"
+#include "collector/srun.h"
 
 namespace perfcast::collector {
 
@@ -28,7 +29,8 @@ class Job {
   // Throws CannotStart.
   explicit Job(const base::Command& command);
 
-  double started() const { return started_; }  // seconds since 1970
+  // Both leave out srun's wait in Slurm's queue, once it is over.
+  double started() const { return started_ + steps_.first_wait_seconds; }  // seconds since 1970
   double elapsed() const;
 
   // Waits up to that long for the job's first process to end.
@@ -50,6 +52,8 @@ class Job {
   pid_t first_;
   std::optional<Ending> ending_;
   int interruption_ = 0;
+  std::filesystem::path trace_folder_;
+  Steps steps_;
 };
 
 }  // namespace perfcast::collector

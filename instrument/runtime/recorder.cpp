@@ -16,6 +16,7 @@
 #include "instrument/runtime/arena.h"
 #include "instrument/runtime/crash_guard.h"
 #include "instrument/runtime/journal.h"
+#include "instrument/runtime/step_mark.h"
 #include "instrument/runtime/system_adapter.h"
 #include "instrument/trace/environment.h"
 
@@ -147,6 +148,7 @@ void prepare() {
   char* kept = path ? allocate<char>(std::strlen(path) + 1) : nullptr;
   if (!kept) return;
   folder = static_cast<char*>(std::memcpy(kept, path, std::strlen(path) + 1));
+  mark_step(folder);
   sem_init(&news, 0, 0);
   watch_threads();
   watch_main_thread();

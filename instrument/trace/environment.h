@@ -16,6 +16,13 @@ inline constexpr const char* overlay_variable = "PERFCAST_OVERLAY_DIR";
 // newline and the reason to a file of this name in the scratch folder.
 inline constexpr const char* overlay_refusal_file = "refused";
 
+// The runtime sets it in srun, for its tasks: to the moment at which srun started, in seconds since 1970, or
+// to `inside_allocation` where it need not queue. The first task makes a symbolic link of that name to the
+// moment of its own start, in `steps_folder` of the trace folder.
+inline constexpr const char* srun_variable = "PERFCAST_SRUN";
+inline constexpr const char* inside_allocation = "allocated";
+inline constexpr const char* steps_folder = "steps";
+
 // While compiling: a file with the names of the only features to instrument, one a line.
 inline constexpr const char* keep_variable = "PERFCAST_KEEP";
 

@@ -2,11 +2,14 @@
 
 #include <elf.h>
 
+#include <cstdlib>
+
 #include "instrument/runtime/overlay/kernel.h"
 #include "instrument/runtime/overlay/place.h"
 #include "instrument/runtime/overlay/scope.h"
 #include "instrument/runtime/overlay/scratch.h"
 #include "instrument/trace/environment.h"
+#include "instrument/trace/srun_options.h"
 
 // The linker's name for this library's own ELF header.
 extern "C" [[gnu::visibility("hidden")]] const Elf64_Ehdr __ehdr_start;
@@ -72,6 +75,25 @@ const char* obstacle(const char* path, const kernel::File& file, const struct st
   return is_go(file, header) ? "it is a Go program, which makes its own system calls" : nullptr;
 }
 
+// srun's tasks, and the files that take their output, are started and opened by Slurm's own daemon.
+const char* srun_obstacle(char* const* arguments) {
+  const char* reason = nullptr;
+  const char* setting = std::getenv("SLURM_EXPORT_ENV");
+  std::string_view exported = setting ? setting : "ALL";
+  trace::for_each_srun_option(arguments, [&](std::string_view name, std::string_view value, size_t) {
+    if (name == "--export") exported = value;
+    const bool names_file =
+        name == "-o" || name == "-e" || name.starts_with("--out") || name.starts_with("--err");
+    if (names_file && value != "/dev/null" && !trace::is_keyword(value, "none") &&
+        !trace::is_keyword(value, "all"))
+      reason = "Slurm itself writes the files of its --output and --error, so leave those options out";
+  });
+  if (contains(exported, "LD_PRELOAD=") ||
+      (!trace::exports_all(exported) && !contains(exported, trace::overlay_variable)))
+    reason = "its --export keeps Perfcast's libraries from the ranks, so use --export=ALL";
+  return reason;
+}
+
 // System programs that touch no user's file. The loader itself, which ldd runs, honours LD_PRELOAD.
 bool is_harmless(std::string_view name, char* const* arguments) {
   if (name == "ldconfig" || name == "ldconfig.real") {
@@ -125,7 +147,8 @@ int admit(const char* file, const char* name, char* const* arguments, Interprete
   const kernel::File program(file, O_RDONLY);
   if (program.error() && program.error() != EACCES) return program.error();
   if (read_interpreter(program, interpreter)) return 0;
-  const char* reason = obstacle(file, program, status);
+  const char* reason =
+      last_name(name) == "srun" && arguments ? srun_obstacle(arguments) : obstacle(file, program, status);
   if (!reason || is_harmless(last_name(name), arguments)) return 0;
   write_refusal(name, reason);
   return EPERM;
