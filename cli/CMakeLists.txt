@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(perfcast
   advise.cpp
+  batch_probe.cpp
   command.cpp
   doctor.cpp
   export.cpp
@@ -9,6 +10,7 @@ add_executable(perfcast
   jobs.cpp
   jobs_evaluate.cpp
   jobs_model.cpp
+  jobs_serve.cpp
   jobs_simulate.cpp
   learn.cpp
   main.cpp

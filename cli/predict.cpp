@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/duration.h"
+#include "cli/batch_probe.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
@@ -32,6 +33,7 @@ class Predict : public Command {
     flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
     flags.flag("--in-place", in_place_,
                "Let the probed job write to your files, though it is stopped part-way");
+    flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
     flags.machine(machine_);
     flags.store(store_);
     flags.json(json_);
@@ -42,9 +44,12 @@ class Predict : public Command {
     if (!command_.empty()) {
       if (table_ || !params_.empty())
         throw base::BadInput("a probe takes neither --param nor --table", "give either those or a command");
+      if (sbatch_)
+        return probe_in_batch_job(*sbatch_, store_, longest_probe_.value_or(default_longest_probe_seconds));
       probe();
       return 0;
     }
+    if (sbatch_) throw base::BadInput("--sbatch is for a probe", "put the job's command last, after --");
     if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
     const models::Model model = forecast::find_model(*model_, store_, machine_);
     if (table_) {
@@ -164,6 +169,7 @@ class Predict : public Command {
   double confidence_ = 0.9;
   std::optional<double> longest_probe_;
   bool in_place_ = false;
+  std::optional<std::string> sbatch_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;
   bool json_ = false;

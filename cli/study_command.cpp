@@ -6,18 +6,23 @@
 
 #include "base/duration.h"
 #include "base/number.h"
+#include "base/process.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "collector/naming.h"
 #include "study/dry_runner.h"
 #include "study/local_runner.h"
 #include "study/measure.h"
+#include "study/slurm_runner.h"
 
 namespace perfcast::cli {
 namespace {
 
 using study::Trial;
 using study::Verdict;
+
+// Enough to hide the queue's delay, and few enough that a search still learns from most earlier trials.
+constexpr size_t default_batch_jobs = 8;
 
 // "memory<=2GiB" or "accuracy>=0.9".
 void read_limit(const std::string& text, study::TableOptions& options) {
@@ -68,7 +73,10 @@ void StudyCommand::declare(Flags& flags) {
   flags.duration("--budget", budget_.seconds, "Limit the trials' summed time");
   flags.number("--core-hours", budget_.core_hours, "Limit the trials' summed time, times their cores");
   flags.params(fixed_, "Hold a parameter at this value");
-  flags.count("--parallel", parallel_, "Run this many trials at once [1]");
+  flags.count("--parallel", parallel_, "Run this many trials at once [1; on Slurm, 8]");
+  flags.flag("--slurm", slurm_, "Run each trial as a batch job [if there are options for sbatch]");
+  flags.text("--sbatch", "OPTIONS", sbatch_, "Options for sbatch, after the study's own");
+  flags.flag("--local", local_, "Run the trials on this node, though the study has options for sbatch");
   flags.flag("--dry-run", dry_run_, "Print the commands, and run nothing");
   flags.flag("--fresh", fresh_, "Set the study's earlier trials aside, where it would resume");
   flags.text("--table", "FILE", table_file_, "Replay this table's rows in place of a study");
@@ -85,6 +93,8 @@ void StudyCommand::read_input() {
   if (study_file_.has_value() == table_file_.has_value())
     throw base::BadInput(study_file_ ? "both a study and a table are given" : "no study is given",
                          "name a study file, or --table FILE");
+  if ((slurm_ || sbatch_) && (local_ || table_file_))
+    throw base::BadInput("--slurm and --sbatch go with neither --local nor --table");
   if (table_file_) {
     if (dry_run_) throw base::BadInput("a table has no commands for --dry-run to print");
     study::TableOptions options{time_column_.value_or("time"), fixed_};
@@ -115,8 +125,21 @@ std::unique_ptr<study::Runner> StudyCommand::make_runner() {
           fmt::print("{}\n", printable(lines.back()));
         });
   }
+  if (slurm_ || sbatch_ || (!study_->sbatch.empty() && !local_)) return make_slurm_runner();
   journal_.emplace(store_, study_->recipe, machine(), fresh_, warn);
   return std::make_unique<study::LocalRunner>(*journal_, parallel_.value_or(1), warn);
+}
+
+std::unique_ptr<study::Runner> StudyCommand::make_slurm_runner() {
+  std::vector<std::string> lines = study_->sbatch;
+  if (sbatch_) lines.push_back(*sbatch_);
+  const study::SbatchOptions options(lines);
+  if (!base::find_program("sbatch"))
+    throw base::Error("sbatch is not on the PATH",
+                      "run this on a login node, or run the trials here with --local");
+  journal_.emplace(store_, study_->recipe, study::slurm_place(options, machine_, warn), fresh_, warn);
+  return std::make_unique<study::SlurmRunner>(*journal_, options, parallel_.value_or(default_batch_jobs),
+                                              machine_, warn);
 }
 
 int StudyCommand::run() {
@@ -167,7 +190,12 @@ std::string StudyCommand::app() const {
   return name == "-" ? "table" : name.substr(0, name.find('.', 1));
 }
 
-std::string StudyCommand::machine() const { return machine_ ? *machine_ : collector::default_machine(); }
+std::string StudyCommand::machine() const {
+  if (machine_) return *machine_;
+  // A login node need not be like the nodes that run the jobs.
+  const auto of_jobs = journal_ ? study::machine_of_jobs(*journal_) : std::nullopt;
+  return of_jobs ? *of_jobs : collector::default_machine();
+}
 
 std::string StudyCommand::value_text(double value) const {
   if (study_ && problem().goal.wall_time)

@@ -48,6 +48,7 @@ class StudyCommand : public Command {
  private:
   void read_input();
   std::unique_ptr<study::Runner> make_runner();
+  std::unique_ptr<study::Runner> make_slurm_runner();
 
   std::optional<std::string> study_file_;
   std::optional<std::string> table_file_;
@@ -58,6 +59,9 @@ class StudyCommand : public Command {
   collector::Params fixed_;
   double noise_ = 0;
   bool fresh_ = false;
+  std::optional<std::string> sbatch_;
+  bool slurm_ = false;
+  bool local_ = false;
 
   std::optional<study::Study> study_;
   std::optional<study::Measurements> measurements_;

@@ -22,6 +22,7 @@ extern const Subcommand jobs_evaluate_command;
 extern const Subcommand jobs_simulate_command;
 extern const Subcommand jobs_train_command;
 extern const Subcommand jobs_predict_command;
+extern const Subcommand jobs_serve_command;
 extern const Subcommand doctor_command;
 
 }  // namespace perfcast::cli

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "study/batch_trial.h"
 #include "study/execution.h"
 #include "study/runner.h"
 
@@ -10,11 +11,13 @@ class Trial : public Command {
  public:
   void declare(Flags& flags) override {
     flags.required("FOLDER", folder_, "The trial's folder in the store");
+    flags.text("--ticket", "TICKET", ticket_, "In a batch job: the name that its driver gave it");
+    flags.machine(machine_);
   }
 
   int run() override {
     try {
-      study::execute(folder_, warn);
+      ticket_ ? study::execute_in_job(folder_, *ticket_, machine_, warn) : study::execute(folder_, warn);
     } catch (const study::Interrupted& interrupted) {
       die_of(interrupted.signal);
     }
@@ -23,6 +26,8 @@ class Trial : public Command {
 
  private:
   std::string folder_;
+  std::optional<std::string> ticket_;
+  std::optional<std::string> machine_;
 };
 
 }  // namespace

@@ -15,8 +15,19 @@ add_library(perfcast_scheduler STATIC
   sacct_table.cpp
   simulation.cpp
   simulator.cpp
+  slurm/adviser.cpp
+  slurm/controller.cpp
+  slurm/feed.cpp
+  slurm/journal.cpp
+  slurm/queue.cpp
+  slurm/rules.cpp
   slurm_time.cpp
   swf.cpp
   waiting_queue.cpp
   workload.cpp)
-target_link_libraries(perfcast_scheduler PUBLIC perfcast_base PRIVATE perfcast_models Threads::Threads ZLIB::ZLIB)
+target_link_libraries(perfcast_scheduler
+  PUBLIC perfcast_base
+  PRIVATE perfcast_models nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+
+install(PROGRAMS slurm/task-prolog DESTINATION share/perfcast)
+install(FILES slurm/perfcast-feed.service DESTINATION share/perfcast)

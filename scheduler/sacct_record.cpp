@@ -74,13 +74,6 @@ bool is_any(std::string_view state, std::initializer_list<std::string_view> stat
   return std::ranges::any_of(states, [&](std::string_view start) { return state.starts_with(start); });
 }
 
-Ending ending_of(std::string_view state) {
-  if (state.starts_with("COMPLETED")) return Ending::completed;
-  if (state.starts_with("TIMEOUT")) return Ending::timed_out;
-  if (is_any(state, {"CANCELLED", "PREEMPTED", "DEADLINE"})) return Ending::cancelled;
-  return is_any(state, {"FAILED", "OUT_OF_ME", "NODE_FAIL", "BOOT_FAIL"}) ? Ending::failed : Ending::unknown;
-}
-
 bool is_unset(std::string_view moment) { return moment == "Unknown" || moment == "None" || moment == "0"; }
 
 // A cut id may have lost its dot, but only a step has neither user nor limit.
@@ -117,6 +110,15 @@ const char* read_times(const SacctRecord& record, Job& job) {
 }
 
 }  // namespace
+
+Ending ending_of(std::string_view state) {
+  if (state.starts_with("COMPLETED")) return Ending::completed;
+  if (state.starts_with("TIMEOUT")) return Ending::timed_out;
+  if (is_any(state, {"CANCELLED", "PREEMPTED", "DEADLINE"})) return Ending::cancelled;
+  return is_any(state, {"FAILED", "OUT_OF_ME", "NODE_FAIL", "BOOT_FAIL"}) ? Ending::failed : Ending::unknown;
+}
+
+int64_t gpus_in(std::string_view tres) { return parse_tres(tres).gpus; }
 
 bool is_aligned(const SacctRecord& record) {
   const auto is_moment = [](const std::string& text) {

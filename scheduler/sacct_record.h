@@ -18,6 +18,10 @@ struct SacctRecord {
   std::string ncpus, req_cpus, nnodes, alloc_tres;
 };
 
+// squeue spells a state and a list of resources in the same way.
+Ending ending_of(std::string_view state);
+int64_t gpus_in(std::string_view tres);
+
 // Whether its times and counts read as such, which they do not once its cells have slipped.
 bool is_aligned(const SacctRecord& record);
 

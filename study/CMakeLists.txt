@@ -3,6 +3,8 @@ find_package(tomlplusplus REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 add_library(perfcast_study STATIC
+  batch_queue.cpp
+  batch_trial.cpp
   candidates.cpp
   execution.cpp
   expression.cpp
@@ -16,12 +18,15 @@ add_library(perfcast_study STATIC
   recipe.cpp
   resources.cpp
   settings.cpp
+  sbatch_options.cpp
+  slurm_runner.cpp
   space.cpp
   space_settings.cpp
   spelling.cpp
   study.cpp
   sweep.cpp
   table_runner.cpp
+  ticket.cpp
   trial.cpp
   workspace.cpp)
 target_link_libraries(perfcast_study

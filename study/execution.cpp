@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <limits>
 
 #include "base/duration.h"
@@ -42,13 +43,15 @@ Ending run_unrecorded(const base::Command& command, double timeout_seconds) {
 
 class Execution {
  public:
-  Execution(const fs::path& folder, const base::Warn& warn)
+  Execution(const fs::path& folder, const base::Warn& warn, const std::string& machine)
       : folder_(folder),
         assignment_(read_assignment(folder)),
         workspace_(assignment_, folder),
         steps_(steps_of(recipe(), order().params, workspace_.trial_files())),
         outcome_{assignment_.order},
-        warn_(warn) {}
+        warn_(warn) {
+    if (!machine.empty()) assignment_.machine = machine;
+  }
 
   Outcome run() {
     fs::current_path(workspace_.folder());
@@ -146,7 +149,9 @@ class Execution {
                             return status_of(outcome_.verdict);
                           }};
     const Ending ending = collector::record(new_run(), options, warn_).ending;
-    if (ending.interruption != 0) throw Interrupted(ending.interruption);
+    if (ending.interruption == 0) return;
+    std::ofstream(folder_ / interrupted_run_file) << ending.seconds;
+    throw Interrupted(ending.interruption);
   }
 
   void judge(double seconds, const collector::Profile& profile) {
@@ -185,12 +190,12 @@ class Execution {
 
 }  // namespace
 
-void execute(const fs::path& trial_folder, const base::Warn& warn) {
+void execute(const fs::path& trial_folder, const base::Warn& warn, const std::string& machine) {
   const fs::path folder = fs::absolute(trial_folder);
   if (read_outcome(folder)) return;
   // No trial may take the driver's input, or wait for a terminal's.
   if (!std::freopen("/dev/null", "r", stdin)) throw base::Error("cannot open /dev/null");
-  write_outcome(folder, Execution(folder, warn).run());
+  write_outcome(folder, Execution(folder, warn, machine).run());
 }
 
 }  // namespace perfcast::study

@@ -10,6 +10,11 @@ namespace perfcast::study {
 // Leaves the outcome in the trial's folder, and each measured run in the store. It takes the process over:
 // its working folder, its environment and its children. Throws Interrupted, which leaves no outcome, and
 // Error.
-void execute(const std::filesystem::path& trial_folder, const base::Warn& warn);
+// `machine` names the runs' machine, where that is not the journal's.
+void execute(const std::filesystem::path& trial_folder, const base::Warn& warn,
+             const std::string& machine = {});
+
+// Left in the trial's folder by a run that was interrupted, with the seconds that it had lasted.
+inline constexpr const char* interrupted_run_file = "interrupted-after";
 
 }  // namespace perfcast::study

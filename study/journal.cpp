@@ -137,6 +137,7 @@ Past Journal::past() const {
     const std::optional<Outcome> outcome = read_outcome(folder);
     const auto& timeout = recipe_.timeout_seconds;
     const bool has_more_time = outcome && outcome->verdict == Verdict::timed_out &&
+                               assignment.recipe.timeout_seconds &&
                                (!timeout || timeout > assignment.recipe.timeout_seconds);
     if (!outcome || has_more_time) {
       past.unfinished.push_back(assignment.order);
@@ -213,6 +214,8 @@ std::optional<Outcome> read_outcome(const fs::path& folder) {
                    output.empty() ? "" : (folder / output).lexically_normal().string()};
   });
 }
+
+void remove_outcome(const fs::path& folder) { fs::remove(folder / outcome_file); }
 
 void write_outcome(const fs::path& folder, const Outcome& outcome) {
   write_json(folder / outcome_file,

@@ -63,5 +63,6 @@ std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot
 Assignment read_assignment(const std::filesystem::path& folder);
 std::optional<Outcome> read_outcome(const std::filesystem::path& folder);
 void write_outcome(const std::filesystem::path& folder, const Outcome& outcome);
+void remove_outcome(const std::filesystem::path& folder);
 
 }  // namespace perfcast::study

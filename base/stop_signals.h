@@ -1,0 +1,27 @@
+// Catches the signals that ask a command to end, so that it can tidy up first.
+#pragma once
+
+#include <array>
+#include <csignal>
+
+namespace perfcast::base {
+
+// One at a time. A signal that is ignored, as under nohup, stays so.
+class StopSignals {
+ public:
+  StopSignals();
+  ~StopSignals();
+  StopSignals(const StopSignals&) = delete;
+  StopSignals& operator=(const StopSignals&) = delete;
+
+  // The latest that has come; else 0.
+  int caught() const;
+  // Returns early when one comes.
+  void sleep(double seconds) const;
+
+ private:
+  static constexpr std::array signals{SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
+  std::array<void (*)(int), signals.size()> before_{};
+};
+
+}  // namespace perfcast::base
