@@ -37,6 +37,10 @@ std::optional<uint64_t> take_id(std::string_view& text) {
 bool read_edge(base::Lines& lines, std::vector<uint64_t>& ends) {
   while (const auto line = lines.next()) {
     std::string_view rest = *line;
+    if (rest.find('\r') != std::string_view::npos) {
+      throw base::BadInput(fmt::format("{}:{}: lines end with CR alone", lines.name(), lines.number()),
+                           "save the file with LF or CRLF line ends");
+    }
     skip_gaps(rest);
     if (rest.empty() || rest.front() == '#' || rest.front() == '%') continue;
     const auto from = take_id(rest);

@@ -72,7 +72,8 @@ void write_scores(std::optional<OutputFile>& file, const Vector<uint64_t>& ids,
     for (size_t first = 0; first < count; first += lines_per_round) {
       ByRank<char> text(rank_count());
       for (size_t i = first; rank == my_rank() && i < std::min(first + lines_per_round, count); ++i) {
-        fmt::format_to(std::back_inserter(text[0]), "{},{}\n", ids.local()[i], scores.local()[i]);
+        const std::string line = fmt::format("{},{}\n", ids.local()[i], scores.local()[i]);
+        text[0].insert(text[0].end(), line.begin(), line.end());
       }
       text = exchange(std::move(text));
       together([&] {

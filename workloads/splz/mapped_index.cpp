@@ -130,8 +130,8 @@ void MappedIndex::find_tree(Vertex source, Tree& tree) {
   } else {
     tree.assign(header_.tree_size, no_parent);
   }
-  for (auto code = chain_.rbegin(); code != chain_.rend(); ++code) {
-    if (!apply_code(*code, tree)) fail_record();
+  for (; !chain_.empty(); chain_.pop_back()) {
+    if (!apply_code(chain_.back(), tree)) fail_record();
   }
 }
 

@@ -83,9 +83,10 @@ void MovingTree::spread(Junction source, int64_t source_label) {
     take(offers.top());
     offers.pop();
     // Breadth first, so that the processor can fetch the next junctions while it works on this one.
-    for (size_t next = 0; next < open.size(); ++next) {
-      const int64_t own = labels_[open[next]];
-      for (const auto& [length, head, link] : skeleton_->exits_of(open[next])) {
+    for (size_t next = 0; next < open.size();) {
+      const Junction tail = open[next++];
+      const int64_t own = labels_[tail];
+      for (const auto& [length, head, link] : skeleton_->exits_of(tail)) {
         const int64_t gain = labels_[head] - (own + length);
         if (gain < 0) continue;
         if (gain == 0 || gain >= largest_gain) {

@@ -76,10 +76,11 @@ class BlockMaker {
   // `family` has parents before their children.
   void put_largest_children_last(const std::vector<Member>& family) {
     std::vector<Member> sizes(region_.size(), 1);
-    for (auto member = family.rbegin(); member != family.rend(); ++member) {
-      std::vector<Member>& children = children_[*member];
+    for (size_t i = family.size(); i > 0; --i) {
+      const Member member = family[i - 1];
+      std::vector<Member>& children = children_[member];
       if (children.empty()) continue;
-      for (const Member child : children) sizes[*member] += sizes[child];
+      for (const Member child : children) sizes[member] += sizes[child];
       std::swap(children.back(),
                 *std::ranges::max_element(children, {}, [&](Member child) { return sizes[child]; }));
     }

@@ -20,11 +20,12 @@ double squared_distance(Point a, Point b) { return (a.x - b.x) * (a.x - b.x) + (
 void assign_points(std::span<const Point> points, const std::vector<Point>& centres,
                    std::vector<Vertex>& region_of) {
   std::vector<std::pair<double, Vertex>> by_x;
+  by_x.reserve(centres.size());
   for (Vertex region = 0; region < centres.size(); ++region) by_x.emplace_back(centres[region].x, region);
   std::ranges::sort(by_x);
   for (size_t i = 0; i < points.size(); ++i) {
     double nearest = squared_distance(points[i], centres[region_of[i]]);
-    const auto scan = [&](auto centre, auto end) {
+    const auto scan = [&](auto centre, const auto& end) {
       for (; centre != end && (centre->first - points[i].x) * (centre->first - points[i].x) < nearest;
            ++centre) {
         const double distance = squared_distance(points[i], centres[centre->second]);

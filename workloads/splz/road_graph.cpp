@@ -23,8 +23,10 @@ LinkLists group_by_head(Vertex vertices, std::span<const Arc> arcs) {
   LinkLists lists{std::vector<uint32_t>(size_t{vertices} + 1), std::vector<Link>(arcs.size())};
   for (const Arc& arc : arcs) ++lists.starts[arc.head];
   std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
-  for (auto arc = arcs.rbegin(); arc != arcs.rend(); ++arc)
-    lists.all[--lists.starts[arc->head]] = {arc->tail, arc->weight};
+  for (size_t i = arcs.size(); i > 0; --i) {
+    const Arc& arc = arcs[i - 1];
+    lists.all[--lists.starts[arc.head]] = {arc.tail, arc.weight};
+  }
   return lists;
 }
 
