@@ -46,7 +46,6 @@ void print(const Table& table) {
                label, std::exp(ratios.log_slowdown / ratios.runs),
                std::exp(ratios.log_mean_wait / ratios.runs), ratios.longest);
   }
-  std::fflush(stdout);
 }
 
 void measure(const std::string& path, int runs, int slurm_runs, Table& overall) {
@@ -86,6 +85,7 @@ void measure(const std::string& path, int runs, int slurm_runs, Table& overall) 
 
 int main(int argc, char** argv) try {
   if (argc < 4) throw std::invalid_argument("usage: bench_job_logs RUNS SLURM_RUNS LOG...");
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Table overall;
   for (int i = 3; i < argc; ++i) measure(argv[i], std::stoi(argv[1]), std::stoi(argv[2]), overall);
   fmt::print("all logs\n");

@@ -45,6 +45,10 @@ RunCandidates candidates_of(const JobFacts& job, const JobHistory& history) {
 
 RunDistribution distribution_of(const JobFacts& job, const JobHistory& history,
                                 const models::Mixture& mixture) {
+  if (history.known(job.user, job.submit).empty()) {
+    const WeighedRuns runs = strangers_runs(job, history);
+    if (!runs.seconds.empty()) return {runs.seconds, runs.weights, job.request};
+  }
   const RunCandidates candidates = candidates_of(job, history);
   return {candidates.seconds, mixture.weights(candidates.features, candidates.priors), job.request};
 }

@@ -10,6 +10,7 @@ namespace {
 // Each candidate is a row for the trees, so these set the cost of a prediction.
 constexpr size_t most_precedents = 14;
 constexpr size_t most_scaled = 3;
+constexpr size_t most_strangers_jobs = 500;
 // A ladder from the request (0) down to one second (1), in logarithms, lets any run time be explained.
 // Most jobs end near its top, where the rungs are closer.
 constexpr std::array ladder = {0.0F, 0.02F, 0.05F, 0.1F, 0.17F, 0.26F, 0.37F, 0.49F, 0.61F, 0.73F, 0.86F};
@@ -38,6 +39,11 @@ struct Precedent {
 
 float closeness(float a, float b) { return std::min(a, b) / std::max(a, b); }
 
+float carried_over(const JobFacts& past, const JobFacts& job) {
+  return past.run >= at_limit * past.request ? job.request * past.run / past.request
+                                             : std::min(past.run, job.request);
+}
+
 bool same_or_unknown(uint32_t own, uint32_t other) { return own == 0 || own == other; }
 
 bool same_queue(const JobFacts& job, const JobFacts& past) {
@@ -54,8 +60,7 @@ std::vector<Precedent> precedents_of(const JobFacts& job, std::span<const JobFac
     const bool same_size = past.procs == job.procs && past.gpus == job.gpus;
     const bool same_name = same_or_unknown(job.name, past.name);
     Precedent next = {.job = &past,
-                      .seconds = past.run >= at_limit * past.request ? job.request * past.run / past.request
-                                                                     : std::min(past.run, job.request),
+                      .seconds = carried_over(past, job),
                       .rank = static_cast<float>(rank),
                       .rank_among_alike = alike,
                       .rank_among_twins = twins,
@@ -192,6 +197,22 @@ RunCandidates run_candidates(const JobFacts& job, std::span<const JobFacts> know
                 rung == 0 ? precedent_spread / 2 : step * height / 3, 0, nullptr);
   }
   return builder.take();
+}
+
+WeighedRuns strangers_runs(const JobFacts& job, const JobHistory& history) {
+  WeighedRuns runs;
+  std::unordered_map<uint64_t, float> seen;  // so that one user's burst does not outweigh all others
+  float total = 0;
+  const std::vector<JobFacts>& all = history.jobs();
+  for (size_t back = 1; back <= std::min(all.size(), most_strangers_jobs); ++back) {
+    const JobFacts& past = all[all.size() - back];
+    if (past.end > job.submit) continue;
+    const float likeness = closeness(past.request, job.request) * std::sqrt(closeness(past.procs, job.procs));
+    runs.seconds.push_back(std::clamp(carried_over(past, job), 1.0F, job.request));
+    total += runs.weights.emplace_back(likeness / ++seen[past.user]);
+  }
+  for (float& weight : runs.weights) weight /= total;
+  return runs;
 }
 
 }  // namespace perfcast::scheduler

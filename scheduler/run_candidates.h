@@ -28,4 +28,13 @@ struct RunCandidates {
 // `known` holds the user's jobs that had ended at the job's submission, by end.
 RunCandidates run_candidates(const JobFacts& job, std::span<const JobFacts> known);
 
+struct WeighedRuns {
+  std::vector<float> seconds;
+  std::vector<float> weights;  // add up to 1
+};
+
+// For a user with no ended job: other users' latest jobs, weighed by likeness. The trees see too few
+// newcomers to learn them. Empty if no job had ended.
+WeighedRuns strangers_runs(const JobFacts& job, const JobHistory& history);
+
 }  // namespace perfcast::scheduler
