@@ -135,9 +135,8 @@ def straggler(bench: Bench) -> None:
 
 
 def policies(bench: Bench) -> None:
-    cases = {
-        "ratings": "--model factorisation --rows 5000 --columns 1000 --factors 8 --batch 625 --steps 64",
-    }
+    ratings = "--model factorisation --rows 5000 --columns 1000 --factors 8 --batch 625"
+    cases = {"four clocks a pass": f"{ratings} --steps 64", "one clock a pass": f"{ratings} --steps 256"}
     early = {"updates": "--updates continuous", "broadcast": "--broadcast time-shared"}
     settings = {"at ticks only": ""} | {f"early {name}, absolute": flags for name, flags in early.items()}
     settings |= {f"both, {name}": f"{' '.join(early.values())} --priority {name}" for name in PRIORITIES}
