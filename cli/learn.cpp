@@ -137,7 +137,7 @@ class Learn : public StudyCommand {
     } else if (stages.empty()) {
       throw base::Error(fmt::format("a model needs {} successful trials with a {} above zero",
                                     trainer().fewest_runs, plan_.of_objective ? "value" : "time"),
-                        "allow more with --runs or --budget");
+                        history.best() ? "allow more with --runs or --budget" : "");
     } else {
       model_ = stages.back().model;
     }

@@ -134,7 +134,8 @@ pattern = '^\d+$'
   EXPECT_EQ(box_.read("ran"), after);
 }
 
-INSTANTIATE_TEST_SUITE_P(Search, EveryStrategy, testing::Values("sweep", "tune", "tune --strategy ranking"));
+INSTANTIATE_TEST_SUITE_P(Search, EveryStrategy,
+                         testing::Values("sweep", "learn", "tune", "tune --strategy ranking"));
 
 }  // namespace
 }  // namespace perfcast::tests
