@@ -96,7 +96,7 @@ void Outlook::follow(const study::History& history) {
 void Outlook::survey(const study::History& history) {
   const std::vector<study::Trial>& trials = history.trials();
   next_survey_ = trials.size() + std::clamp(trials.size() / survey_divisor, size_t{2}, most_between_surveys);
-  pool_ = gather_pool(problem_.space, plan_.aim, history, random_);
+  pool_ = gather_pool(problem_.space, plan_.aim, history, pool_, random_);
   candidates_.clear();
   if (pool_.points.empty()) return;
   std::vector<models::Coordinates> sites = layout_.places_of(pool_.points);

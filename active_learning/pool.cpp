@@ -8,6 +8,9 @@ namespace perfcast::active_learning {
 namespace {
 
 constexpr size_t uniform_points = 1000;
+// Tight constraints make each draw from an unlisted space slow, so most of its sample is kept: only so many
+// points are renewed that the trials taken from it hardly skew it.
+constexpr size_t renewed_per_trial = 20;
 // A uniform sample of many parameters never reaches the edges, where runs may teach most or cost least.
 constexpr size_t edge_tries = 200;
 constexpr double edge_chance = 1.0 / 3;
@@ -30,12 +33,26 @@ study::Point pushed_to_edges(study::Point point, const study::Space& space, cons
   return point;
 }
 
+// The oldest points come first.
+std::vector<study::Point> uniform_sample(const study::Space& space, const study::History& history,
+                                         const Pool& last, study::Random& random) {
+  std::vector<study::Point> points;
+  const size_t renewed = renewed_per_trial * (history.trials().size() - last.trials);
+  for (size_t index = renewed; !space.is_listed() && index < last.uniform; ++index) {
+    if (!history.has(last.points[index])) points.push_back(last.points[index]);
+  }
+  const std::set<study::Point> kept(points.begin(), points.end());
+  const auto is_taken = [&](const study::Point& point) { return history.has(point) || kept.contains(point); };
+  std::ranges::move(space.sample(uniform_points - points.size(), random, is_taken),
+                    std::back_inserter(points));
+  return points;
+}
+
 }  // namespace
 
-Pool gather_pool(const study::Space& space, const Aim& aim, const study::History& history,
+Pool gather_pool(const study::Space& space, const Aim& aim, const study::History& history, const Pool& last,
                  study::Random& random) {
-  Pool pool{
-      space.sample(uniform_points, random, [&](const study::Point& point) { return history.has(point); })};
+  Pool pool{uniform_sample(space, history, last, random), 0, history.trials().size()};
   pool.uniform = pool.points.size();
   if (pool.uniform < uniform_points) return pool;
 

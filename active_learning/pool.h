@@ -11,9 +11,10 @@ namespace perfcast::active_learning {
 struct Pool {
   std::vector<study::Point> points;
   size_t uniform = 0;  // so many of the first are a uniform sample; the rest lie where that is thin
+  size_t trials = 0;   // that had ended when it was gathered
 };
 
-Pool gather_pool(const study::Space& space, const Aim& aim, const study::History& history,
+Pool gather_pool(const study::Space& space, const Aim& aim, const study::History& history, const Pool& last,
                  study::Random& random);
 
 // So many places among the weights, each as often as its share of their sum asks.
