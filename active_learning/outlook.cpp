@@ -105,9 +105,8 @@ void Outlook::survey(const study::History& history) {
   if (std::ranges::any_of(trials, [&](const auto& trial) { return !trial.ok() || !plan_.measure_of(trial); }))
     success_.redraw(history, sites);
   if (plan_.aim.part == Part::larger) {
-    std::vector<study::Point> wanted;
-    for (size_t site = 0; site < std::min(pool_.uniform, target_count); ++site)
-      wanted.push_back(plan_.aim.enlarged(pool_.points[site]));
+    std::vector<study::Point> wanted(std::min(pool_.uniform, target_count));
+    for (size_t site = 0; site < wanted.size(); ++site) wanted[site] = plan_.aim.enlarged(pool_.points[site]);
     std::ranges::move(layout_.places_of(wanted), std::back_inserter(sites));
   }
   measure_.redraw(history, sites);

@@ -71,8 +71,11 @@ std::vector<size_t> spread_by_weight(const std::vector<double>& weights, size_t 
   double ahead = stride * std::uniform_real_distribution<>()(random);
   std::vector<size_t> places;
   for (size_t place = 0; place < weights.size(); ++place) {
-    for (ahead -= weights[place]; ahead < 0 && places.size() < count; ahead += stride)
+    ahead -= weights[place];
+    while (ahead < 0 && places.size() < count) {
       places.push_back(place);
+      ahead += stride;
+    }
   }
   return places;
 }
