@@ -166,7 +166,7 @@ def cost(bench: Bench) -> None:
     print_head(
         "data", "ranks, staleness, interval", "seconds said, measured", "iterations", "error", "per iteration"
     )
-    errors = []
+    errors: list[float] = []
     for name, (data, slowing, settings) in bench.chosen(cases):
         flags = f"{bench.to_loss_of(data, 25)} {slowing}"
         plan = bench.run(2, f"{flags} --plan --max-ranks 4 --cores 2 --checkpoint pilot-{len(errors)}")
