@@ -96,9 +96,9 @@ Kernel gradient_at(const Kernel& kernel, const MatrixXf& known, const VectorXf& 
   const MatrixXf pull = (weights * weights.transpose() - inverse) / 2;
   const ArrayXXf weighted = pull.array() * alike;
 
-  Kernel gradient{std::vector<Axis>(kernel.axes.size()), weighted.sum(), pull.trace() * kernel.noise};
+  Kernel gradient{std::vector<KernelAxis>(kernel.axes.size()), weighted.sum(), pull.trace() * kernel.noise};
   for (Index j = 0; j < known.cols(); ++j) {
-    const Axis& axis = kernel.axes[j];
+    const KernelAxis& axis = kernel.axes[j];
     const auto add_up = [&](const auto& change) {
       double sum = 0;
       for_each_value(known.col(j), known.col(j), change,
@@ -142,7 +142,7 @@ Kernel learn_kernel(const std::vector<Row>& rows, const std::vector<double>& tar
     (climber++)->climb(kernel.signal, gradient.signal, expected.signal, signal_freedom);
     (climber++)->climb(kernel.noise, gradient.noise, expected.noise, noise_freedom);
     for (size_t j = 0; j < kernel.axes.size(); ++j) {
-      for (const auto part : {&Axis::order, &Axis::identity})
+      for (const auto part : {&KernelAxis::order, &KernelAxis::identity})
         (climber++)->climb(kernel.axes[j].*part, gradient.axes[j].*part, expected.axes[j].*part,
                            axis_freedom);
     }
@@ -161,14 +161,14 @@ GaussianProcess::GaussianProcess(std::vector<Row> rows, const std::vector<double
   whitened_.resize(rows_.size());  // 0 says that a row turned out as the rows before it foretold
 }
 
-std::vector<Belief> GaussianProcess::predict(const std::vector<Row>& rows) const {
+std::vector<Posterior> GaussianProcess::predict(const std::vector<Row>& rows) const {
   if (rows.empty()) return {};
   const MatrixXf known = matrix_of(rows_);
   const MatrixXf asked = matrix_of(rows);
   const MatrixXf explained = divided(Eigen::Map<const MatrixXf>(factor_.data(), known.rows(), known.rows()),
                                      with_lines(likeness(known, asked, kernel_), known, asked, kernel_));
   const Eigen::Map<const VectorXf> whitened(whitened_.data(), known.rows());
-  std::vector<Belief> beliefs;
+  std::vector<Posterior> beliefs;
   beliefs.reserve(rows.size());
   for (Index i = 0; i < asked.rows(); ++i) {
     double variance = kernel_.signal + level_variance - explained.col(i).squaredNorm();

@@ -8,7 +8,7 @@
 namespace perfcast::models {
 
 // What one column does to the covariance of two rows. A part that is 0 is absent, and is never learnt.
-struct Axis {
+struct KernelAxis {
   double order = 0;     // how fast likeness fades with their distance, by a Matérn 3/2 factor
   double identity = 0;  // the logarithm of the likeness that is lost when they differ at all
   double slope = 0;     // the variance of a straight line's slope in this column
@@ -16,12 +16,12 @@ struct Axis {
 
 // Targets should have a mean near 0 and a variance near 1.
 struct Kernel {
-  std::vector<Axis> axes;
+  std::vector<KernelAxis> axes;
   double signal = 1;  // variances
   double noise = 0.01;
 };
 
-struct Belief {
+struct Posterior {
   double mean = 0;
   double deviation = 0;  // without the noise
 };
@@ -36,7 +36,7 @@ class GaussianProcess {
   // measured: they leave the means as they are, and take away the doubt around them.
   GaussianProcess(std::vector<Row> rows, const std::vector<double>& targets, Kernel kernel);
 
-  std::vector<Belief> predict(const std::vector<Row>& rows) const;
+  std::vector<Posterior> predict(const std::vector<Row>& rows) const;
 
  private:
   std::vector<Row> rows_;

@@ -15,7 +15,7 @@ constexpr double order_effect = 1.2;
 constexpr double value_effect = 0.1;  // a single value may stand out from its neighbours
 constexpr double word_effect = 0.3;
 constexpr double power_of_two_effect = 0.2;
-constexpr models::Axis prior_effect{.order = 0.15, .slope = 0.2};
+constexpr models::KernelAxis prior_effect{.order = 0.15, .slope = 0.2};
 // With more values than this, trials seldom share one, and nothing can be learnt of a single value.
 constexpr double most_single_values = 64;
 

@@ -23,7 +23,7 @@ constexpr size_t folds = 5;
 
 std::vector<double> means_at(const SmoothModel& model, const std::vector<models::Row>& rows) {
   std::vector<double> means;
-  for (const models::Belief& belief : model.predict(rows)) means.push_back(belief.mean);
+  for (const models::Posterior& belief : model.predict(rows)) means.push_back(belief.mean);
   return means;
 }
 

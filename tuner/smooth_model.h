@@ -15,7 +15,7 @@ class SmoothModel {
   // `running` are being measured.
   void fit(std::vector<models::Row> rows, std::vector<double> targets,
            const std::vector<models::Row>& running);
-  std::vector<models::Belief> predict(const std::vector<models::Row>& rows) const {
+  std::vector<models::Posterior> predict(const std::vector<models::Row>& rows) const {
     return process_->predict(rows);
   }
 

@@ -12,7 +12,7 @@
 namespace perfcast::tuner {
 namespace {
 
-using models::Belief;
+using models::Posterior;
 using models::Row;
 using study::History;
 using study::Point;
@@ -31,14 +31,14 @@ constexpr double most_tree_share = 0.7;
 constexpr size_t leaders_doubted = 5;
 constexpr double least_deviation = 1e-3;
 
-double expected_improvement(double to_beat, const Belief& belief) {
+double expected_improvement(double to_beat, const Posterior& belief) {
   const double deviation = std::max(belief.deviation, least_deviation);
   const double lead = (to_beat - belief.mean) / deviation;
   const double density = std::exp(-lead * lead / 2) / std::sqrt(2 * std::numbers::pi);
   return deviation * (lead * normal_chance(lead) + density);
 }
 
-double chance_between(const std::pair<double, double>& limits, const Belief& belief) {
+double chance_between(const std::pair<double, double>& limits, const Posterior& belief) {
   const double deviation = std::max(belief.deviation, least_deviation);
   return normal_chance((limits.second - belief.mean) / deviation) -
          normal_chance((limits.first - belief.mean) / deviation);
@@ -82,7 +82,7 @@ void Surrogate::learn(const History& history) {
   std::vector<Row> best;
   best.reserve(order.size());
   for (const Trial* leader : order) best.push_back(rows[leader - history.trials().data()]);
-  const std::vector<Belief> beliefs = process_.predict(best);
+  const std::vector<Posterior> beliefs = process_.predict(best);
   to_beat_ = std::ranges::max(standing);
   for (size_t i = 0; i < best.size(); ++i) to_beat_ = std::min(to_beat_, beliefs[i].mean + trend_of(best[i]));
 }
@@ -132,9 +132,9 @@ void Surrogate::learn_limit(const History& history, const std::vector<Row>& rows
 
 std::vector<Appraisal> Surrogate::appraise(const std::vector<Point>& points) const {
   const std::vector<Row> rows = features_.rows_of(points);
-  const std::vector<Belief> beliefs = process_.predict(rows);
+  const std::vector<Posterior> beliefs = process_.predict(rows);
   const std::vector<double> ranked = tree_share_ > 0 ? trees_.predict(rows) : std::vector<double>();
-  const std::vector<Belief> second = limits_ ? second_measure_.predict(rows) : std::vector<Belief>();
+  const std::vector<Posterior> second = limits_ ? second_measure_.predict(rows) : std::vector<Posterior>();
   std::vector<Appraisal> appraisals(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
     Appraisal& appraisal = appraisals[i];
