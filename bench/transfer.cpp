@@ -198,13 +198,13 @@ void score_runs(const Model& model, Part part, const TrainingRuns& unseen, Score
 }
 
 void report_store(const TrainingRuns& old, const TrainingRuns& target, Seeds seeds) {
-  constexpr size_t most_runs = 30;
-  if (target.runs.size() <= most_runs) throw base::BadInput("the new machine needs more than 30 runs");
+  constexpr size_t most_runs = 20;
+  if (target.runs.size() <= most_runs) throw base::BadInput("the new machine needs more than 20 runs");
   const Model source = forecast::train(old, 0, ignore);
   fmt::print(
       "| new runs | their time | parameters: alone | with the source | probe: alone | with the source |\n"
       "| ---: | ---: | ---: | ---: | ---: | ---: |\n");
-  for (const size_t count : {0, 3, 5, 10, 20, 30}) {
+  for (const size_t count : {0, 3, 5, 10, 20}) {
     std::map<std::pair<Part, bool>, Score> scores;
     Mean seconds;
     for (uint64_t seed = seeds.first; seed <= seeds.last; ++seed) {

@@ -32,7 +32,17 @@ def main() -> None:
     chance = random.Random(given.machine)
     record = [str(given.build.resolve() / "bin/perfcast"), "run", "--store", str(given.store.resolve())]
     record += ["--app", name, "--machine", given.machine]
-    launch = ["taskset", "-c", given.cores, "mpirun", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
+    launch = [
+        "taskset",
+        "-c",
+        given.cores,
+        "mpirun",
+        "--bind-to",
+        "none",
+        "--mca",
+        "mpi_yield_when_idle",
+        "1",
+    ]
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(given.runs):
             work = LEAST_WORK * math.pow(MOST_WORK / LEAST_WORK, chance.random())

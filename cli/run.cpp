@@ -50,7 +50,8 @@ class Run : public Command {
                    std::string(name_of(ending.status)).c_str(), base::format_duration(ending.seconds).c_str(),
                    run_.id.c_str());
     }
-    if (recorded.stored && ending.status != collector::Status::killed)
+    if (recorded.stored &&
+        (ending.status == collector::Status::ok || ending.status == collector::Status::timeout))
       forecast::watch_run(options_.store, run_, warn);
     if (ending.status == collector::Status::timeout) return timeout_status;
     if (ending.signal != 0) die_of(ending.signal);

@@ -128,7 +128,11 @@ class Train : public Command {
   models::Model train(forecast::TrainingRuns runs) {
     std::optional<models::Model> source;
     if (from_) source = forecast::find_source(*from_, store_, app_, runs.machine, warn);
-    if (const size_t known = source ? forecast::runs_known_to(*source, runs) : 0; known > 0) {
+    const size_t known = source ? forecast::runs_known_to(*source, runs) : 0;
+    if (known > 0 && known == runs.runs.size()) {
+      warn("the source has learnt from all of these runs, so it has nothing to add");
+      source.reset();
+    } else if (known > 0) {
       warn(fmt::format("the source has learnt from the first {} runs, so only the {} after them count as new",
                        known, runs.runs.size() - known));
       runs = forecast::runs_between(runs, known, runs.runs.size());

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace perfcast::forecast {
@@ -11,10 +10,13 @@ namespace {
 
 // With less weight, a lower error is owed to the blend of models more than to the source.
 constexpr double least_helping_weight = 0.25;
+// With no error to compare, the weight alone must show it.
+constexpr double least_convincing_weight = 0.5;
 
 bool helped(const models::Regression& regression) {
   const models::Help help = *regression.help();
-  return help.weight >= least_helping_weight && regression.error() < help.error_alone.value_or(INFINITY);
+  if (!help.error_alone) return help.weight >= least_convincing_weight;
+  return help.weight >= least_helping_weight && regression.error() < *help.error_alone;
 }
 
 // The parts that were fitted with the source, the probe's first.

@@ -32,8 +32,8 @@ constexpr double evidence_share = 0.7;
 constexpr double half_slope_odds = 0.3;
 // Runs for which the source gives times as close as this, such as repeats of one job, cannot test its slope.
 constexpr double least_testing_range = 0.2;
-// A lighter chain would only slow predictions.
-constexpr double least_weight = 0.02;
+// A lighter chain would slow predictions, and flatten them beyond the trained range.
+constexpr double least_weight = 0.1;
 
 // A step costs the cube of the runs. The settings are few, so these find them.
 constexpr size_t most_chain_runs = 80;
@@ -56,7 +56,9 @@ Pairs pairs_among(const Layout& layout, std::span<const Place> places) {
   return {layout, pairs};
 }
 
-double prior_mean(const Draw& draw, const Place& place) { return draw.slope * place.source; }
+double prior_mean(const Layout& layout, const Draw& draw, const Place& place) {
+  return draw.uses_source ? place.source - (1 - draw.slope) * held_source(layout, place) : 0;
+}
 
 bool test_the_source(std::span<const Place> places) {
   const auto [low, high] = std::ranges::minmax_element(places, {}, &Place::source);
@@ -81,7 +83,7 @@ struct Posterior {
     for (Index a = 0, pair = 0; a < count; ++a) {
       for (Index b = a; b < count; ++b) covariance(b, a) = covariances[pair++] + level_variance;
       covariance(a, a) += noise_of(draw);
-      targets[a] = log_seconds[a] - prior_mean(draw, places[a]);
+      targets[a] = log_seconds[a] - prior_mean(layout, draw, places[a]);
     }
     level = targets.mean();
     targets.array() -= level;
@@ -267,10 +269,10 @@ std::vector<Guess> Bridge::predict(const std::vector<Place>& places) const {
       const MatrixXd explained = posterior.factors.matrixL().solve(across);
       for (Index at = 0; at < count; ++at) {
         const double left = covariances[runs * count + at] + level_variance - explained.col(at).squaredNorm();
-        mixtures[at].add(
-            draw.weight,
-            {prior_mean(draw, asked[at]) + posterior.level + across.col(at).dot(posterior.weights),
-             (std::max(left, 0.0) + noise_of(draw)) * posterior.squares / (posterior.freedom - 2)});
+        mixtures[at].add(draw.weight, {prior_mean(state_->layout, draw, asked[at]) + posterior.level +
+                                           across.col(at).dot(posterior.weights),
+                                       (std::max(left, 0.0) + noise_of(draw)) * posterior.squares /
+                                           (posterior.freedom - 2)});
       }
     }
     for (const Moments& mixture : mixtures) guesses.push_back(mixture.guess());

@@ -1,3 +1,5 @@
+// These priors are part of model format 2, as a draw is stored in deviations from them.
+//
 // What a new machine may change: the slope in the source's log time and a curve in it, the weight of the
 // source's bends and of its start-up, each input's exponent, single values of an input, and a smooth rest
 // that varies along the inputs that the source's own surface varies along.
@@ -31,34 +33,27 @@ enum Shared : size_t {
 };
 enum Own : size_t { own_size, own_stretch, own_jump, own_count };
 
-constexpr double noise_mean = -2.5;
-constexpr double slope_mean = -1;
-constexpr double curve_mean = -2;
-constexpr double bends_mean = -1;
-constexpr double start_up_mean = 0;
-constexpr double lines_mean = -1;
-constexpr double powers_mean = -1;
-constexpr double levels_mean = -1.5;
-constexpr double rest_mean = -0.5;
-constexpr double stretches_mean = 0;
-constexpr double jumps_mean = 0;
-constexpr double alike_mean = -3;
+// A size's prior is wide enough for each change to be absent, or to be the only one.
 constexpr double size_deviation = 2;
 constexpr double length_deviation = 1;
-constexpr double own_deviation = 1.5;
+constexpr double own_deviation = 1.5;  // of an input's settings around the shared ones
 
-const std::array<Prior, alike + 1> shared_priors = {{{noise_mean, size_deviation},
-                                                     {slope_mean, size_deviation},
-                                                     {curve_mean, size_deviation},
-                                                     {bends_mean, size_deviation},
-                                                     {start_up_mean, size_deviation},
-                                                     {lines_mean, size_deviation},
-                                                     {powers_mean, size_deviation},
-                                                     {levels_mean, size_deviation},
-                                                     {rest_mean, size_deviation},
-                                                     {stretches_mean, length_deviation},
-                                                     {jumps_mean, length_deviation},
-                                                     {alike_mean, size_deviation}}};
+// In the order of Shared. The sizes are of the order of 1, and larger for simple changes than for intricate
+// ones.
+constexpr std::array<Prior, alike + 1> shared_priors = {{
+    {-2.5, size_deviation},  // noise
+    {-1, size_deviation},    // slope
+    {-2, size_deviation},    // curve
+    {-1, size_deviation},    // bends
+    {0, size_deviation},     // start_up
+    {-1, size_deviation},    // lines: exponents of the whole time
+    {-1, size_deviation},    // powers: exponents of the work alone
+    {-1.5, size_deviation},  // levels
+    {-0.5, size_deviation},  // rest
+    {0, length_deviation},   // stretches
+    {0, length_deviation},   // jumps
+    {-3, size_deviation},    // alike: the source's log seconds as an axis of the rest
+}};
 
 // Where the source says nothing; as a Surface starts.
 constexpr double usual_stretch = 0.135;
@@ -70,6 +65,7 @@ constexpr double borrowed_share = 0.5;
 constexpr double least_share = 0.01;
 // The whole effect of an input that the source lacks is left to the bridge, not only a change in it.
 constexpr double new_input_size = 10;
+constexpr double edge_spreads = 3;
 constexpr double least_noise = 1e-5;  // keeps the covariance positive definite
 constexpr double same_number = 1e-9;
 
@@ -88,7 +84,7 @@ double matern(double square) {
 
 struct Comparison {
   double square = 0;   // of the gap within the trained range, which spans 2
-  double product = 0;  // goes on beyond the range
+  double product = 0;  // goes on beyond the range only where the source has no trend to do so
   bool differs = false;
 };
 
@@ -98,8 +94,10 @@ Comparison compare(const Axis& axis, const Row& a, const Row& b) {
   if (axis.reach > 0) {
     const double x = std::isnan(a[column]) ? 0 : a[column] / axis.reach;
     const double y = std::isnan(b[column]) ? 0 : b[column] / axis.reach;
-    const double gap = std::clamp(x, -1.0, 1.0) - std::clamp(y, -1.0, 1.0);
-    comparison = {gap * gap, x * y, std::abs(x - y) > same_number};
+    const double held_x = std::clamp(x, -1.0, 1.0);
+    const double held_y = std::clamp(y, -1.0, 1.0);
+    comparison = {(held_x - held_y) * (held_x - held_y), axis.is_new ? x * y : held_x * held_y,
+                  std::abs(x - y) > same_number};
     ++column;
   }
   bool other_word = false;
@@ -121,6 +119,11 @@ void add_term(std::vector<double>& sums, double weight, const std::vector<double
 size_t shared_settings() { return shared_priors.size(); }
 
 size_t count_settings(const Layout& layout) { return shared_priors.size() + own_count * layout.axes.size(); }
+
+double held_source(const Layout& layout, const Place& place) {
+  return std::clamp(place.source - layout.centre, -edge_spreads * layout.spread,
+                    edge_spreads * layout.spread);
+}
 
 double noise_of(const Draw& draw) { return value_of(draw, noise) + least_noise; }
 
@@ -144,8 +147,8 @@ Pairs::Pairs(const Layout& layout, const std::vector<std::pair<const Place*, con
       work_products_[(at + pair) / 2] = comparison.product * (1 - a.start_up) * (1 - b.start_up);
       at += 2 * count_;
     }
-    const double x = (a.source - layout.centre) / layout.spread;
-    const double y = (b.source - layout.centre) / layout.spread;
+    const double x = held_source(layout, a) / layout.spread;
+    const double y = held_source(layout, b) / layout.spread;
     gaps_[at] = (x - y) * (x - y);
     source_products_[pair] = x * y;
     source_products_[pair + count_] = matern((x - y) * (x - y) / 4);

@@ -30,6 +30,10 @@ class Pairs {
   std::vector<double> source_products_;
 };
 
+// The source's log seconds less their centre, held at the edge beyond the trained range. A change of slope
+// that a few noisy runs suggest would otherwise grow into a large error there.
+double held_source(const Layout& layout, const Place& place);
+
 // The variance of a run's own noise.
 double noise_of(const Draw& draw);
 

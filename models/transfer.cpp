@@ -85,6 +85,8 @@ Layout lay_out(const Transfer& transfer, const std::vector<Place>& places) {
   Layout layout{.spread = std::max((source.longest - source.shortest) / deviations_in_range, least_spread),
                 .error = source.calibration.margin(within_one_deviation, {})};
   for (const Place& place : places) layout.centre += place.source / static_cast<double>(places.size());
+  for (const Place& place : places)
+    layout.spread = std::max(layout.spread, 2 * std::abs(place.source - layout.centre) / deviations_in_range);
   const std::vector<Column>& columns = transfer.encoding.columns;
   for (size_t first = 0, last = 0; first < columns.size(); first = last) {
     while (last < columns.size() && columns[last].domain == columns[first].domain) ++last;

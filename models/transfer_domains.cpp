@@ -11,7 +11,6 @@ namespace perfcast::models {
 namespace {
 
 // A few runs cannot tell more recorded features apart, and each is one more that a probe must wait for.
-constexpr size_t most_estimates = 1;
 constexpr size_t most_added = 2;
 // Each input has settings to draw. Parameters beyond these are left to the new runs' own model.
 constexpr size_t most_new_parameters = 64;
@@ -60,8 +59,6 @@ std::vector<Domain> joint_domains(const std::vector<Example>& examples, const Fi
     }
   };
   if (options.select) {
-    add(options.estimates,
-        std::ranges::find_first_of(wanted, options.estimates) == wanted.end() ? most_estimates : 0);
     add(options.added, most_added);
   } else {
     std::vector<std::string> inputs;

@@ -8,8 +8,8 @@
 
 namespace perfcast::models {
 
-// The examples' inputs, each over their values and the source's. Of recorded features, only the source's, the
-// estimates and a few added ones. Throws BadInput if the examples have none of the source's inputs.
+// The examples' inputs, each over their values and the source's. Of recorded features, only the source's and
+// a few added ones. Throws BadInput if the examples have none of the source's inputs.
 std::vector<Domain> joint_domains(const std::vector<Example>& examples, const FitOptions& options,
                                   const Regression& source);
 

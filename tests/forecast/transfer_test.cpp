@@ -120,6 +120,8 @@ TEST_F(Transfer, AChangeIsReportedAndTheOlderRunsBecomeTheSource) {
     EXPECT_EQ(box.json("perfcast train heat --json --since " + when)["since"], first);
     EXPECT_NEAR(predicted_factor("heat"), 2, 0.15);
   }
+  EXPECT_THAT(box.run("cp -r .perfcast copy && perfcast train heat --store copy --from heat").err,
+              HasSubstr("nothing to add"));
   EXPECT_FALSE(box.json("perfcast predict heat" + question).contains("drift"));
   EXPECT_EQ(box.json("perfcast train heat --from before.model --json")["runs"], 16);
 }

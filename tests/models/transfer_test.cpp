@@ -73,6 +73,20 @@ TEST(Transfer, ThreeRunsGiveTheLevelAndAWideInterval) {
   EXPECT_FALSE(wide.extrapolating);
 }
 
+TEST(Transfer, NoiseInThreeRunsDoesNotTiltTheTrendFarBeyondThem) {
+  std::vector<Example> runs;
+  for (const auto& [n, noise] : {std::pair(200.0, 0.9), {400.0, 1.0}, {800.0, 1.1}}) {
+    const Inputs inputs = {{"n", n}, {"tile", 16.0}, {"layout", "rows"}};
+    runs.push_back({{inputs}, noise * thrice(inputs)});
+  }
+  const Regression source = old_model();
+  const auto ratio_at = [&, model = Regression::fit(runs, {}, source)](double n) {
+    const models::Question question = {{{"n", n}, {"tile", 16.0}, {"layout", "rows"}}};
+    return model.predict({question}, 0.9).front().seconds / source.predict({question}, 0.9).front().seconds;
+  };
+  EXPECT_NEAR(ratio_at(1e5), 3, 0.7);
+}
+
 TEST(Transfer, AMisleadingSourceDoesNoHarm) {
   const Machine machine{
       [](const Inputs& inputs) { return 1e3 / number(inputs, "n") * number(inputs, "tile"); }};
