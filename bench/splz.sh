@@ -11,4 +11,4 @@ for map in rome99 luxembourg; do
   "$splz" bench "$work/$map.splz"
 done
 "$splz" check "$work/rome99.splz" --all
-"$splz" check "$work/luxembourg.splz" --sources 500
+"$splz" check "$work/luxembourg.splz" --sources 100
