@@ -4,22 +4,16 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "tests/support/sandbox.h"
+#include "tests/workloads/quick_mpi.h"
 #include "workloads/pagerank/made_graph.h"
+#include "workloads/program/random.h"
 
 namespace perfcast::workloads {
 namespace {
 
 using testing::HasSubstr;
-
-// Open MPI then starts in a sixth of the time, and ends a job without a second's grace.
-std::string quickly(const std::string& lines) {
-  return "export OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_odls_base_sigkill_timeout=0 "
-         "OMPI_MCA_mpi_yield_when_idle=1\n" +
-         lines;
-}
 
 // The textbook iteration, on one process.
 std::vector<double> reference_scores(const SparseRows& links, int iterations) {
@@ -113,6 +107,7 @@ TEST(Pagerank, BadInputExitsWithTwo) {
       {"echo '1 2 0.5' | pagerank --graph -", ":1: '1 2 0.5' is not an edge"},
       {"echo '1 99999999999999999999' | pagerank --graph -", "is not an edge"},
       {"pagerank --vertices 5 --checkpoint-every 2", "requires --checkpoint"},
+      {"printf '# old\\r1 2\\r' | pagerank --graph -", ":1: lines end with CR alone"},
       {"pagerank --vertices 5 --overlap maybe", "one of on, off"},
       {"echo '1 2' > edges; pagerank --graph edges --out ./edges", "./edges is an input"},
       {"mkfifo pipe; pagerank --vertices 5 --out pipe", "pipe is not a plain file"},
@@ -184,11 +179,11 @@ start() {
 };
 
 TEST_F(Checkpoint, AJobKilledAtRandomMomentsResumesOnOtherRanksToTheSameAnswer) {
-  std::mt19937 random(1);
+  Random random(1, 0);
   std::string lines;
   for (const int ranks : {2, 3, 1, 4}) {
-    lines += fmt::format("start {}; sleep {:.3f}; kill -KILL $ranks; wait $job\n", ranks,
-                         std::uniform_real_distribution(0.0, 0.05)(random));
+    lines +=
+        fmt::format("start {}; sleep {:.3f}; kill -KILL $ranks; wait $job\n", ranks, 0.05 * random.uniform());
   }
   const auto resumed =
       json(lines + "mpirun -np 2 $ring --top 1000 --checkpoint saved --max-iterations $(($(latest) + 5))");

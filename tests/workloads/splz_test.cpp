@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "tests/support/sandbox.h"
+#include "tests/workloads/quick_mpi.h"
 #include "workloads/program/random.h"
 #include "workloads/splz/index_writer.h"
 #include "workloads/splz/made_roads.h"
@@ -218,10 +219,6 @@ TEST_F(DamagedIndex, ThatPassesItsChecksumsNeverCrashesOrHangs) {
   EXPECT_GT(refused, sound_.size() / 2);
 }
 
-// Open MPI then starts in a sixth of the time.
-const std::string quickly =
-    "export OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_mpi_yield_when_idle=1\n";
-
 TEST(Splz, AFileAsUsersHaveItGivesItsPaths) {
   const tests::Sandbox box;
   box.write("town.gr",
@@ -230,7 +227,7 @@ TEST(Splz, AFileAsUsersHaveItGivesItsPaths) {
             "a 3 2 0\r\na 3 4 4294967295 # a ferry\r\na 5 1 2");
   box.write("town.co", "c places\np aux sp co 5\nv 5 -7 0\nv 1 0 0\nv 2 4 0\nv 3 4 0\nv 4 9.5 1\n");
   const auto built = box.json(
-      quickly + "gzip town.gr; mpirun -np 3 splz build town.gr.gz --coordinates town.co --out town --json");
+      quickly("gzip town.gr; mpirun -np 3 splz build town.gr.gz --coordinates town.co --out town --json"));
   EXPECT_EQ(built["index_bytes"], box.read("town").size());
   EXPECT_DOUBLE_EQ(built["compression_ratio"], 25.0 / built["index_bytes"].get<double>());
   const auto answer = box.json("splz query town --source 1 --target 4 --out tree.csv --json");
@@ -241,15 +238,15 @@ TEST(Splz, AFileAsUsersHaveItGivesItsPaths) {
   EXPECT_EQ(answer["path"].dump(), "[1,2,3,4]");
   EXPECT_EQ(box.read("tree.csv"), "vertex,distance,parent\n1,0,\n2,4,1\n3,4,2\n4,4294967299,3\n");
   EXPECT_TRUE(
-      box.json(quickly + "mpirun -np 2 splz query town --source 1 --target 5 --json")["distance"].is_null());
+      box.json(quickly("mpirun -np 2 splz query town --source 1 --target 5 --json"))["distance"].is_null());
   EXPECT_THAT(box.output("splz query town --source 5 --target 2"), HasSubstr("path          5 1 2\n"));
 }
 
 TEST(Splz, TheIndexIsTheSameOnAnyRanksAndThreads) {
   const tests::Sandbox box;
-  box.output(quickly + R"(made='splz build --vertices 1500 --seed 4 --region-factor 2'
-$made --out a --threads 1 && $made --out b --threads 3 && mpirun -np 3 $made --out c --threads 2 && cmp a b && cmp a c)");
-  EXPECT_EQ(box.json(quickly + "mpirun -np 2 splz check c --all --json")["sources"], 1500);
+  box.output(quickly(R"(made='splz build --vertices 1500 --seed 4 --region-factor 2'
+$made --out a --threads 1 && $made --out b --threads 3 && mpirun -np 3 $made --out c --threads 2 && cmp a b && cmp a c)"));
+  EXPECT_EQ(box.json(quickly("mpirun -np 2 splz check c --all --json"))["sources"], 1500);
   const auto timed = box.json("splz bench c --queries 100 --json");
   EXPECT_GT(timed["compression_ratio"], 5);
   EXPECT_GT(timed["tree_seconds"], 0);
@@ -273,7 +270,7 @@ TEST(Splz, CheckFindsWrongDistances) {
   bytes[sizeof(Header) + 2] ^= 1;  // the root's tree now takes the long arc
   reseal(bytes);
   box.write("index", bytes);
-  const tests::Outcome outcome = box.run(quickly + "splz check index");
+  const tests::Outcome outcome = box.run(quickly("splz check index"));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("from vertex 1 to 3 the index gives 5, and Dijkstra's algorithm 2"));
 }
@@ -281,12 +278,13 @@ TEST(Splz, CheckFindsWrongDistances) {
 TEST(Splz, BadInputIsNamedOnceAndHarmsNoFile) {
   const tests::Sandbox box;
   box.write("g", "p sp 2 1\na 1 2 3\n");
-  box.output(quickly + "splz build g --out index");
+  box.output(quickly("splz build g --out index"));
   const std::string index = box.read("index");
   const std::string build = "' | splz build - --out index";
   const std::string place = "' | splz build g --coordinates - --out index";
   const std::map<std::string, std::string> faults{
       {"printf 'c nothing" + build, "standard input holds no graph"},
+      {"printf 'c old\\rp sp 1 0\\r" + build, ":1: lines end with CR alone"},
       {"printf 'a 1 2 3" + build, ":1: expected 'p sp VERTICES ARCS', and found 'a 1 2 3'"},
       {"printf 'p sp 2 1\\na 0 2 3" + build, ":2: a vertex cannot be '0'"},
       {"printf 'p sp 2 1\\na 1 2 -3' | mpirun -np 2 splz build - --out index", ":2: a weight cannot be '-3'"},
@@ -305,7 +303,7 @@ TEST(Splz, BadInputIsNamedOnceAndHarmsNoFile) {
        "index format 2"},
   };
   for (const auto& [line, message] : faults) {
-    const tests::Outcome outcome = box.run(quickly + line);
+    const tests::Outcome outcome = box.run(quickly(line));
     EXPECT_EQ(outcome.status, 2) << line;
     EXPECT_THAT(outcome.err, HasSubstr(message));
     EXPECT_EQ(outcome.err.find(message), outcome.err.rfind(message));
@@ -316,7 +314,8 @@ TEST(Splz, BadInputIsNamedOnceAndHarmsNoFile) {
 
 TEST(Splz, EveryHelpShowsAnExample) {
   for (const std::string command : {"", "build", "query", "check", "bench"}) {
-    EXPECT_THAT(tests::Sandbox().output(quickly + "splz " + command + " --help"), HasSubstr("Examples:\n  "));
+    EXPECT_THAT(tests::Sandbox().output(quickly(fmt::format("splz {} --help", command))),
+                HasSubstr("Examples:\n  "));
   }
 }
 

@@ -20,8 +20,10 @@ std::string replaceable_path(const std::string& path, const std::vector<std::str
     throw base::BadInput(path + " is not a plain file", "name a file to write");
   }
   for (const std::string& input : inputs) {
-    if (fs::equivalent(path, input, absent))
-      throw base::BadInput(path + " is an input", "name another file to write");
+    for (const std::string& written : {path, draft_of(path)}) {
+      if (fs::equivalent(written, input, absent))
+        throw base::BadInput(written + " is an input", "name another file to write");
+    }
   }
   const fs::path linked = fs::is_symlink(path, absent) ? fs::weakly_canonical(path, absent) : fs::path();
   return linked.empty() ? path : linked.string();
