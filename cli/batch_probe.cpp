@@ -126,8 +126,9 @@ class BatchProbe {
 
   // Returns the job's last state.
   std::string wait() {
-    for (double seconds = study::next_pause(0); !status_comes_within(seconds);
-         seconds = study::next_pause(seconds)) {
+    double seconds = study::next_pause(0);
+    while (!status_comes_within(seconds)) {
+      seconds = study::next_pause(seconds);
       const std::vector<study::BatchJob> jobs = queue_.jobs_named(name_);
       if (!std::ranges::all_of(jobs, &study::BatchJob::has_ended)) continue;
       std::string state = jobs.empty() ? "UNKNOWN" : jobs.front().state;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
+#include <chrono>
 
 #include "base/files.h"
 #include "collector/naming.h"
@@ -14,12 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// How long the run had lasted that Slurm ended; nothing if it ended the build or the check.
-std::optional<double> seconds_of_last_run(const fs::path& trial, const std::optional<Outcome>& written) {
-  if (written && written->verdict == Verdict::crashed && !written->seconds.empty())
-    return written->seconds.back();
-  double seconds = 0;
-  return std::ifstream(trial / interrupted_run_file) >> seconds ? std::optional(seconds) : std::nullopt;
+// How long the run had lasted that Slurm ended; nothing if it ended the build or the check. The trial may die
+// before it can say, but Slurm notes the end in the job's output, and both files' times are by one clock.
+std::optional<double> seconds_of_last_run(const fs::path& trial) {
+  if (!fs::exists(trial / run_start_file) || !fs::exists(trial / job_output_file)) return std::nullopt;
+  const std::chrono::duration<double> lasted =
+      fs::last_write_time(trial / job_output_file) - fs::last_write_time(trial / run_start_file);
+  return lasted.count() > 0 ? std::optional(lasted.count()) : std::nullopt;
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ void execute_in_job(const fs::path& trial, const std::string& ticket,
   // What an attempt left before it was requeued.
   if (const auto earlier = read_outcome(trial); earlier && earlier->verdict != Verdict::ok)
     remove_outcome(trial);
-  fs::remove(trial / interrupted_run_file);
+  fs::remove(trial / run_start_file);
   const std::string name = machine ? *machine : collector::default_machine();
   base::write_file(trial / machine_file, name);
   execute(trial, warn, name);
@@ -47,7 +48,7 @@ std::optional<Outcome> outcome_of_job(const fs::path& trial, const BatchJob& end
   if (written && (written->verdict == Verdict::ok || ended_by_itself)) return written;
 
   Outcome outcome{.order = read_assignment(trial).order, .verdict = Verdict::cancelled};
-  const std::optional<double> seconds = seconds_of_last_run(trial, written);
+  const std::optional<double> seconds = seconds_of_last_run(trial);
   outcome.spent_seconds = written ? written->spent_seconds : seconds.value_or(0);
   outcome.cores = outcome.order.cores.value_or(1);
   if (fs::exists(trial / job_output_file)) outcome.output = trial / job_output_file;

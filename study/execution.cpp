@@ -137,6 +137,7 @@ class Execution {
   void measure() {
     const auto [seconds, at_limit] = time_limit(true);
     fs::remove(output());
+    std::ofstream(folder_ / run_start_file) << '\n';
     collector::RecordOptions options{.store = assignment_.store, .timeout_seconds = seconds};
     options.unattended = {shell(steps_.command), output(),
                           [&, verdict = at_limit](const Ending& ending, const collector::Profile& profile) {
@@ -145,13 +146,12 @@ class Execution {
                             outcome_.seconds.push_back(ending.seconds);
                             if (!order().cores) outcome_.cores = std::max(profile.ranks, 1) * threads();
                             if (!is_ok()) return ending.status;
+                            fs::remove(folder_ / run_start_file);
                             judge(ending.seconds, profile);
                             return status_of(outcome_.verdict);
                           }};
     const Ending ending = collector::record(new_run(), options, warn_).ending;
-    if (ending.interruption == 0) return;
-    std::ofstream(folder_ / interrupted_run_file) << ending.seconds;
-    throw Interrupted(ending.interruption);
+    if (ending.interruption != 0) throw Interrupted(ending.interruption);
   }
 
   void judge(double seconds, const collector::Profile& profile) {

@@ -14,7 +14,7 @@ namespace perfcast::study {
 void execute(const std::filesystem::path& trial_folder, const base::Warn& warn,
              const std::string& machine = {});
 
-// Left in the trial's folder by a run that was interrupted, with the seconds that it had lasted.
-inline constexpr const char* interrupted_run_file = "interrupted-after";
+// Made in the trial's folder when a measured run starts, and removed if that run succeeds.
+inline constexpr const char* run_start_file = "run-started";
 
 }  // namespace perfcast::study

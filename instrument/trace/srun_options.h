@@ -13,7 +13,8 @@ inline bool is_keyword(std::string_view text, std::string_view lower_case) {
 
 // For the value of --export.
 inline bool exports_all(std::string_view list) {
-  return is_keyword({list.data(), std::min(list.find(','), list.size())}, "all");
+  list.remove_suffix(list.size() - std::min(list.find(','), list.size()));
+  return is_keyword(list, "all");
 }
 
 // Calls `visit(name, value, index)` for each option that has a value, such as ("-o", "log") or

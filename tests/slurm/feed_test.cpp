@@ -117,11 +117,10 @@ TEST_F(Feed, NothingIsChangedWithoutAJournalOrWithAnotherClustersJournal) {
   EXPECT_EQ(foreign.status, 2);
   EXPECT_THAT(foreign.err, HasSubstr("the cluster other"));
   EXPECT_NE(output("time_min $(cat id)"), "0:00\n");
-  // A link into a missing folder reads as no journal, and cannot be written.
-  const Outcome unwritable =
-      run("pending > id; ln -sf /nonexistent/journal state/perfcast/journal.json\n"
-          ": > updates; serve --apply --once");
-  EXPECT_THAT(unwritable.err, HasSubstr("cannot write"));
+  const Outcome unwritable = run(R"sh(scancel $(cat id); rm -r state; : > updates; serve --apply 2> err &
+await 'grep -q TaskProlog err'; mkdir state/perfcast/journal.json; pending > id; wait $!)sh");
+  EXPECT_EQ(unwritable.status, 1);
+  EXPECT_THAT(box.read("err"), HasSubstr("cannot write"));
   EXPECT_EQ(output("time_min $(cat id); cat updates"), "0:00\n");
 }
 

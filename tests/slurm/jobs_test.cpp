@@ -29,10 +29,10 @@ perfcast train sleeper)sh");
 TEST_F(Srun, EveryRankOnEveryNodeIsRecordedWhateverIsExported) {
   box.copy("instrument/mpi_programs/allreduce.c");
   output(R"sh(mpicc.openmpi allreduce.c -o allreduce
-srun="srun --mpi=pmix -N2 -n3"
-perfcast run -- $srun ./allreduce
-perfcast run -- $srun --export NONE ./allreduce
-SLURM_EXPORT_ENV=HOME perfcast run --app allreduce -- sh -c "$srun ./allreduce")sh");
+srun="srun --mpi=pmix -N2 -n3"; job="/usr/bin/env OMPI_MCA_btl_tcp_if_include=127.0.0.0/8 ./allreduce"
+perfcast run -- $srun $job
+perfcast run -- $srun --export NONE $job
+SLURM_EXPORT_ENV=HOME perfcast run --app allreduce -- sh -c "$srun $job")sh");
   const json runs = box.json("perfcast runs allreduce --json")["runs"];
   ASSERT_EQ(runs.size(), 3);
   for (const json& listed : runs) {
@@ -145,6 +145,17 @@ await '[[ $(mine JobID | wc -l) == 3 ]]'; sleep 5; scontrol release $(mine JobID
   EXPECT_EQ(jobs(), 4);
 }
 
+TEST_F(Batch, LearnAndTuneRunThereToo) {
+  write_study("{ min = 1, max = 30 }");
+  output("touch go; perfcast tune study.toml --runs 3 --json > said");
+  EXPECT_THAT(verdicts(), testing::MatchesRegex("([0-9]+:ok ?){3}"));
+  const json learnt =
+      json::parse(output("SLURM_CLUSTER_NAME=login perfcast learn study.toml --runs 9 --json"));
+  EXPECT_EQ(learnt["trials"].size(), 9);
+  EXPECT_GE(jobs(), 9);
+  EXPECT_THAT(output("perfcast predict toy --param n=4"), HasSubstr("on private-"));
+}
+
 TEST_F(Batch, ARequeuedJobRunsAgainAndACancelledOneIsAFailedTrial) {
   write_study("[1, 2, 3]", "--comment={n}");
   output(R"sh(perfcast sweep study.toml --json > said &
@@ -234,7 +245,7 @@ TEST_F(Batch, OptionsThatSlurmRefusesFailOneTrialOrTheStudyAsIsDue) {
   for (const char* options : {"--array=1-3", "job.sh", "'--comment=\"open'"})
     EXPECT_EQ(run(std::string("perfcast sweep study.toml --sbatch ") + options).status, 2) << options;
   output("sed -i 's/srun //' study.toml; perfcast sweep study.toml --local");
-  EXPECT_EQ(jobs(), 1);
+  EXPECT_EQ(output("mine State | grep -v FAILED"), "COMPLETED\n");  // Slurm lists a job that it has refused.
 }
 
 TEST_F(Batch, AJobThatCannotStartItsTrialStopsTheStudyAndPoisonsNothing) {
