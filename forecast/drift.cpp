@@ -7,6 +7,7 @@
 #include <bit>
 #include <chrono>
 #include <fstream>
+#include <ranges>
 #include <set>
 #include <sstream>
 #include <vector>
@@ -64,9 +65,9 @@ void forget_old_checks(const fs::path& store, const models::Model& model, Part p
   const std::set<std::string> names = names_in(checks_folder(store, model), part_prefix(part));
   size_t kept = 0;
   std::error_code gone_already;
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (!name->starts_with(model_prefix(model, part)) || ++kept > watched_runs)
-      fs::remove(checks_folder(store, model) / *name, gone_already);
+  for (const std::string& name : std::views::reverse(names)) {
+    if (!name.starts_with(model_prefix(model, part)) || ++kept > watched_runs)
+      fs::remove(checks_folder(store, model) / name, gone_already);
   }
 }
 
