@@ -21,11 +21,12 @@ class Transfer : public testing::Test {
 
   // Imports runs of "heat" that take `factor` times the law, and returns what the import said.
   Outcome import(const std::string& machine, int count, double factor, const std::string& flags = "") {
+    std::mt19937 random(++imports_);
     std::string table = "n,ranks,time\n";
     for (int row = 0; row < count; ++row) {
-      const int n = 100 + static_cast<int>(random_() % 900);
+      const int n = 100 + static_cast<int>(random() % 900);
       const int ranks = 1 << (row % 4);
-      const double noise = 1 + 0.06 * (static_cast<double>(random_() % 1000) / 1000 - 0.5);
+      const double noise = 1 + 0.06 * (static_cast<double>(random() % 1000) / 1000 - 0.5);
       table += std::to_string(n) + "," + std::to_string(ranks) + "," +
                std::to_string(factor * law(n, ranks) * noise) + "\n";
     }
@@ -42,7 +43,7 @@ class Transfer : public testing::Test {
   Sandbox box;
 
  private:
-  std::mt19937 random_{1};
+  unsigned imports_ = 0;
 };
 
 TEST_F(Transfer, AModelFileAndThreeRunsAreEnough) {
