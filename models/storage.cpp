@@ -125,6 +125,8 @@ Regression Regression::from_json(const nlohmann::json& json) {
     const Bytes& trees = json.at("trees").get_binary();
     if (json.at("checksum") != checksum(packed, trees)) refuse("its checksum does not match");
     const Json fields = Json::from_cbor(packed);
+    if (fields.contains("transfer") != (json.at("version") == transfer_version))
+      refuse("its parts are not those of its format");
     fields.at("encoding").get_to(parts.encoding);
     fields.at("trend").get_to(parts.trend);
     fields.at("tree_weight").get_to(parts.tree_weight);
