@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -52,7 +51,7 @@ struct Unpacker {
   T take() {
     require(bytes.size() >= sizeof(T));
     T value;
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
     return value;
   }

@@ -26,7 +26,8 @@ class Releases {
  public:
   void add(Seconds moment, bool overdue, int64_t size) {
     auto& sizes = overdue ? overdue_ : planned_;
-    if ((sizes[moment] += size) == 0) sizes.erase(moment);
+    const int64_t total = sizes[moment] += size;
+    if (total == 0) sizes.erase(moment);
   }
 
   // Of the jobs that were expected to end now, and do, later in this second.

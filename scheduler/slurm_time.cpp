@@ -1,7 +1,6 @@
 #include "scheduler/slurm_time.h"
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <ctime>
 
@@ -16,7 +15,7 @@ std::optional<int64_t> take_number(std::string_view& text) {
   const size_t digits = std::min(text.size(), text.find_first_not_of("0123456789"));
   if (digits == 0 || digits > most_digits) return std::nullopt;
   int64_t value = 0;
-  std::from_chars(text.data(), text.data() + digits, value);
+  for (const char digit : text.substr(0, digits)) value = 10 * value + (digit - '0');
   text.remove_prefix(digits);
   return value;
 }
