@@ -57,8 +57,8 @@ class Execution {
     fs::current_path(workspace_.folder());
     setenv("PWD", workspace_.folder().c_str(), 1);
     outcome_.cores = order().cores.value_or(1);
-    if (!steps_.build.empty()) build();
     for (const auto& [name, value] : steps_.environment) setenv(name.c_str(), value.c_str(), 1);
+    if (!steps_.build.empty()) build();
     for (size_t i = 0; i < recipe().warmup && is_ok(); ++i) warm_up();
     for (size_t i = 0; i < (order().again ? 1 : recipe().repeats) && is_ok(); ++i) measure();
     return outcome_;
@@ -99,7 +99,7 @@ class Execution {
     std::optional<std::string> failure = workspace_.reuse_build(output);
     if (!failure) {
       workspace_.begin_build();
-      failure = failure_of(run_unrecorded({shell(steps_.build), steps_.build_environment, output},
+      failure = failure_of(run_unrecorded({shell(steps_.build), {}, output},
                                           recipe().build_timeout_seconds.value_or(no_limit)));
       workspace_.end_build(output, *failure);
     }

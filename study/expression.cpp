@@ -86,6 +86,15 @@ namespace {
 
 using Node = Expression::Node;
 
+// A word that spells a number, true or false counts as a number beside one. Two words compare by their letters.
+std::optional<double> number_in(const Value& value) {
+  const auto* word = std::get_if<std::string>(&value);
+  if (!word) return std::get<double>(value);
+  if (*word == "true" || *word == "True") return 1;
+  if (*word == "false" || *word == "False") return 0;
+  return base::parse_number(*word);
+}
+
 Kind kind_of(const Parsed& parsed) {
   using namespace grammar;
   return parsed.is_type<Group>()        ? Kind::group
@@ -103,11 +112,15 @@ Node convert(const Parsed& parsed, std::set<std::string>& names, std::set<std::s
   using namespace grammar;
   if (parsed.is_type<Number>() || parsed.is_type<Word>() || parsed.is_type<Name>()) {
     const std::string text = parsed.string();
-    const Value value = Expression::value_of(parsed.is_type<Word>() ? text.substr(1, text.size() - 2) : text);
-    if (std::holds_alternative<double>(value)) return {.value = value};
+    if (parsed.is_type<Word>()) {
+      const std::string word = text.substr(1, text.size() - 2);
+      if (!number_in(word)) words.insert(word);
+      return {.value = word};
+    }
+    if (const auto number = number_in(text)) return {.value = *number};
     if (parsed.is_type<Number>()) throw base::BadInput(text + " is too large");
-    (parsed.is_type<Word>() ? words : names).insert(std::get<std::string>(value));
-    return parsed.is_type<Word>() ? Node{.value = value} : Node{.kind = Kind::name, .name = text};
+    names.insert(text);
+    return {.kind = Kind::name, .name = text};
   }
   Node node{kind_of(parsed)};
   if (node.kind == Kind::call) {
@@ -136,7 +149,7 @@ class Evaluation {
   bool divided_by_zero() const { return divided_by_zero_; }
 
   double number(const Node& node) { return as_number(value(node)); }
-  static bool is_true(const Value& value) { return value != Value(0.0) && value != Value(std::string()); }
+  static bool is_true(const Value& value) { return number_in(value) != 0.0 && value != Value(std::string()); }
 
   Value value(const Node& node) {
     const std::vector<Node>& operands = node.operands;
@@ -174,7 +187,7 @@ class Evaluation {
 
  private:
   static double as_number(const Value& value) {
-    if (const auto* found = std::get_if<double>(&value)) return *found;
+    if (const auto number = number_in(value)) return *number;
     throw base::BadInput(
         fmt::format("{} is a word, where a number is needed", base::excerpt(std::get<std::string>(value))),
         "compare words with == or !=");
@@ -206,7 +219,7 @@ class Evaluation {
       const Node& operand = node.operands[i];
       if (sign.ends_with("in")) {
         if (operand.kind != Kind::group) throw base::BadInput("\"in\" needs a list, such as [1, 2]");
-        if (std::ranges::any_of(operand.operands, [&](const Node& item) { return value(item) == left; }) !=
+        if (std::ranges::any_of(operand.operands, [&](const Node& item) { return relates("==", value(item), left); }) !=
             (sign == "in"))
           return false;
         continue;
@@ -219,8 +232,8 @@ class Evaluation {
   }
 
   static bool relates(const std::string& sign, const Value& a, const Value& b) {
-    if (sign == "==" || sign == "!=") return (a == b) == (sign == "==");
-    if (a.index() != b.index()) as_number(std::holds_alternative<double>(a) ? b : a);
+    if (sign == "==" || sign == "!=") return (a.index() == b.index() ? a == b : number_in(a) == number_in(b)) == (sign == "==");
+    if (a.index() != b.index()) return relates(sign, as_number(a), as_number(b));
     return (sign[0] == '<' ? a < b : a > b) || (sign.size() == 2 && a == b);
   }
 
@@ -257,13 +270,6 @@ Expression::Expression(std::string_view text) : text_(text) {
                          fix_for(rest));
   }
   root_ = std::make_shared<Node>(convert(*tree->children.front(), names_, words_));
-}
-
-Value Expression::value_of(std::string_view text) {
-  if (text == "true" || text == "True") return 1.0;
-  if (text == "false" || text == "False") return 0.0;
-  const auto number = base::parse_number(text);
-  return number ? Value(*number) : Value(std::string(text));
 }
 
 double Expression::number(const Lookup& lookup) const {

@@ -24,9 +24,6 @@ class Expression {
   // The words in quotes that are no numbers.
   const std::set<std::string>& words() const { return words_; }
 
-  // A number where the text spells one, or true or false; else the word.
-  static Value value_of(std::string_view text);
-
   // A division by zero gives NaN, and a constraint that meets one does not hold.
   // Both throw BadInput for arithmetic on a word.
   double number(const Lookup& lookup) const;

@@ -1,9 +1,13 @@
 #include "study/journal.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cctype>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 
 #include "base/files.h"
@@ -85,20 +89,26 @@ std::map<size_t, fs::path> trial_folders(const fs::path& study) {
   return folders;
 }
 
-// Programs and scripts in the study's folder that the command names, and that are newer than `since`.
-std::vector<std::string> changed_programs(const Recipe& recipe, fs::file_time_type since) {
-  std::vector<std::string> changed;
-  std::istringstream words(recipe.command);
-  for (std::string word; words >> word;) {
-    std::error_code absent;
-    const fs::path path = recipe.folder / word;
-    const fs::file_status status = fs::status(path, absent);
-    const bool runs = (status.permissions() & fs::perms::owner_exec) != fs::perms::none ||
-                      word.ends_with(".sh") || word.ends_with(".py");
-    if (fs::is_regular_file(status) && runs && fs::last_write_time(path, absent) > since)
-      changed.push_back(word);
+bool is_source(const fs::path& path) {
+  static const std::set<std::string> endings = {".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hpp", ".f", ".f90", ".F90", ".sh", ".py"};
+  return endings.contains(path.extension()) || path.filename() == "Makefile";
+}
+
+// One of the programs and scripts that the command names or, where a build makes the programs, of the sources in
+// the study's folder.
+std::optional<std::string> changed_file(const Recipe& recipe, fs::file_time_type since) {
+  std::istringstream words(recipe.command + " " + recipe.build);
+  std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
+  std::error_code absent;
+  if (!recipe.build.empty()) {
+    for (const auto& entry : fs::directory_iterator(recipe.folder, absent)) names.push_back(entry.path().filename());
   }
-  return changed;
+  for (const std::string& name : names) {
+    const fs::path path = recipe.folder / name;
+    const bool counts = is_source(path) || (recipe.build.empty() && access(path.c_str(), X_OK) == 0);
+    if (counts && fs::is_regular_file(path, absent) && fs::last_write_time(path, absent) > since) return name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -143,9 +153,9 @@ Past Journal::past() const {
       past.unfinished.push_back(assignment.order);
       continue;
     }
-    if (past.finished.empty() && recipe_.build.empty()) {
-      for (const std::string& program : changed_programs(recipe_, fs::last_write_time(folder / outcome_file)))
-        warn_(program + " has changed since this study's first trial; --fresh starts the study again");
+    if (past.finished.empty()) {
+      if (const auto file = changed_file(recipe_, fs::last_write_time(folder / outcome_file)))
+        warn_(*file + " has changed since this study's first trial; --fresh starts the study again");
     }
     past.finished.push_back(*outcome);
   }

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <set>
 
 #include "base/number.h"
 
@@ -27,10 +26,9 @@ int magnitude(double value) { return static_cast<int>(std::floor(std::log10(std:
 }  // namespace
 
 Parameter::Parameter(std::string name, const std::vector<std::string>& spellings) : name_(std::move(name)) {
-  std::set<std::string_view> seen;
   std::map<double, std::string> numbers;
   for (const std::string& spelling : spellings) {
-    if (!seen.insert(spelling).second) continue;
+    if (!places_.emplace(spelling, static_cast<double>(values_.size())).second) continue;
     spellings_.push_back(spelling);
     values_.push_back(static_cast<double>(values_.size()));
     // "7" and "007" are two values to a command, so they cannot be one number.
@@ -107,9 +105,8 @@ std::string Parameter::spell(double value) const {
 
 std::optional<double> Parameter::read(std::string_view text) const {
   if (!is_word_) return base::parse_number(text);
-  const auto found = std::ranges::find(spellings_, text);
-  return found == spellings_.end() ? std::nullopt
-                                   : std::optional(static_cast<double>(found - spellings_.begin()));
+  const auto found = places_.find(text);
+  return found == places_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<std::string> names_of(const std::vector<Parameter>& parameters) {

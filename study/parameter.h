@@ -1,6 +1,7 @@
 // A parameter of a study: its values, their order and their spelling.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -48,6 +49,7 @@ class Parameter {
   std::optional<Range> range_;
   std::vector<std::string> spellings_;
   std::vector<double> values_;  // ascending, one for each spelling
+  std::map<std::string, double, std::less<>> places_;  // of the spellings, as they were given
   bool is_word_ = false;
 };
 

@@ -1,18 +1,32 @@
 #include "study/recipe.h"
 
 #include <algorithm>
+#include <array>
+#include <fstream>
+#include <sstream>
 
 #include "study/placeholders.h"
 
 namespace perfcast::study {
 namespace {
 
-bool build_sees(const Recipe& recipe, const std::string& name, const std::string& value) {
-  const bool make_reads =
-      name.ends_with("FLAGS") || name == "CC" || name == "CXX" || name == "FC" || name == "LDLIBS";
-  const bool line_reads = recipe.build.find("$" + name) != std::string::npos ||
-                          recipe.build.find("${" + name) != std::string::npos;
-  return make_reads || line_reads || placeholders_in(value).empty();
+constexpr uintmax_t largest_script = 1 << 20;
+
+// The build's line, with the scripts that it names and the makefile.
+std::string build_text(const Recipe& recipe) {
+  std::string text = recipe.build;
+  std::istringstream words(recipe.build + " Makefile makefile GNUmakefile CMakeLists.txt");
+  for (std::string word; !recipe.build.empty() && !recipe.environment.empty() && words >> word;) {
+    std::error_code no_file;
+    if (std::filesystem::file_size(recipe.folder / word, no_file) > largest_script) continue;
+    text.append(std::istreambuf_iterator(std::ifstream(recipe.folder / word).rdbuf()), {});
+  }
+  return text;
+}
+
+bool is_read_by(const std::string& build, const std::string& name) {
+  if (name.ends_with("FLAGS") || name == "CC" || name == "CXX" || name == "FC" || name == "LDLIBS") return true;
+  return std::ranges::any_of(std::array{"$", "${", "$(", "$ENV{"}, [&](const char* sign) { return build.find(sign + name) != std::string::npos; });
 }
 
 }  // namespace
@@ -21,17 +35,19 @@ Steps steps_of(const Recipe& recipe, collector::Params values, const std::string
   values[trial_dir] = trial_folder;
   Steps steps{fill_line(recipe.build, values), fill_line(recipe.command, values),
               fill_line(recipe.check, values)};
+  const std::string build = build_text(recipe);
   for (const auto& [name, value] : recipe.environment) {
     steps.environment[name] = fill_text(value, values);
-    if (build_sees(recipe, name, value)) steps.build_environment[name] = steps.environment[name];
+    if (is_read_by(build, name) || placeholders_in(value).empty()) steps.build_environment[name] = steps.environment[name];
   }
   return steps;
 }
 
 bool build_uses(const Recipe& recipe, const std::string& name) {
   if (recipe.build.empty()) return false;
+  const std::string build = build_text(recipe);
   return mentions(recipe.build, name) || std::ranges::any_of(recipe.environment, [&](const auto& variable) {
-           return build_sees(recipe, variable.first, variable.second) && mentions(variable.second, name);
+           return is_read_by(build, variable.first) && mentions(variable.second, name);
          });
 }
 

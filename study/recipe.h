@@ -42,8 +42,7 @@ struct Steps {
   std::string command;
   std::string check;
   Variables environment;
-  // A build gets a variable that holds a parameter only if its line or make's own rules read it, so that the
-  // other parameters can change without another build.
+  // Those that decide a build: without the ones that hold a parameter and that no script of it reads.
   Variables build_environment;
 };
 

@@ -62,11 +62,7 @@ Space::Space(const std::vector<std::string>& names, const std::vector<collector:
     column.reserve(rows.size());
     for (const collector::Params& row : rows) column.push_back(row.contains(name) ? row.at(name) : "");
     const Parameter& parameter = parameters_.emplace_back(name, column);
-    std::map<std::string_view, double> words;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const auto word = words.try_emplace(column[i], static_cast<double>(words.size())).first;
-      points_[i].push_back(parameter.is_word() ? word->second : *parameter.read(column[i]));
-    }
+    for (size_t i = 0; i < rows.size(); ++i) points_[i].push_back(*parameter.read(column[i]));
   }
   std::ranges::sort(points_);
   points_.erase(std::ranges::unique(points_).begin(), points_.end());

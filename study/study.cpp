@@ -58,15 +58,19 @@ std::vector<Setting> lines_in(const Setting& file) {
   return lines;
 }
 
-// Inside quotes, braces may be another language's, so there only a near miss is a mistake.
-void check_placeholders(const Setting& line, const std::vector<std::string>& names) {
-  static const std::set<std::string> awk_statements = {"print",    "printf", "next",
-                                                       "nextfile", "exit",   "getline"};
+// Inside quotes, braces may be another language's. There a name is a mistake only if it nearly spells a
+// parameter that is used nowhere.
+void check_placeholders(const Setting& line, const std::vector<std::string>& names, const std::set<std::string>& wanted) {
+  static const std::set<std::string> awk_statements = {"print", "printf", "next", "nextfile", "exit", "getline"};
   for (const Placeholder& placeholder : placeholders_in(line.value())) {
     const std::string& name = placeholder.name;
-    if (std::ranges::count(names, name) > 0 || !is_identifier(name)) continue;
-    if (placeholder.is_quoted && (awk_statements.contains(name) || !nearest_word(name, names))) continue;
-    line.refuse(fmt::format("{{{}}} is no parameter", name), suggestion(name, names));
+    const bool is_of_xargs = line.spelling.find("-I{" + name + "}") != std::string::npos || line.spelling.find("-I {" + name + "}") != std::string::npos;
+    if (std::ranges::count(names, name) > 0 || !is_identifier(name) || awk_statements.contains(name) || is_of_xargs) continue;
+    const auto nearest = nearest_word(name, names);
+    const bool in_variable = std::ranges::count(study_keys(), line.key) == 0;
+    if ((placeholder.is_quoted || in_variable) && (!nearest || wanted.contains(*nearest))) continue;
+    line.refuse(fmt::format("{{{}}} is no parameter", name),
+                suggestion(name, names) + (nearest ? "" : fmt::format("; or give it a value with --param {}=VALUE", name)));
   }
 }
 
@@ -177,7 +181,7 @@ Study read_study(const std::filesystem::path& path, const collector::Params& fix
   const std::vector<Parameter>& parameters = study.problem.space.parameters();
   std::vector<std::string> names = names_of(parameters);
   names.emplace_back(trial_dir);
-  for (const Setting& line : lines) check_placeholders(line, names);
+  for (const Setting& line : lines) check_placeholders(line, names, wanted);
   for (const char* key : {"command", "build", "check"}) {
     if (const Setting* line = file.find(key)) check_quoting(*line, parameters);
   }
@@ -202,7 +206,7 @@ Study read_study(const std::filesystem::path& path, const collector::Params& fix
 Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point) {
   return [&](const std::string& name) -> Expression::Value {
     const size_t i = std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
-    return parameters.at(i).is_word() ? Expression::value_of(parameters[i].spell(point[i])) : point[i];
+    return parameters.at(i).is_word() ? Expression::Value(parameters[i].spell(point[i])) : point[i];
   };
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A larger file that is no program is taken for input data, and is linked.
+// A larger file that is no program or library is taken for input data, and is linked.
 constexpr uintmax_t largest_copied_data = 64 << 20;
 constexpr auto whole_tree =
     fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::overwrite_existing;
@@ -23,7 +23,7 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store) 
     } else if (entry.is_directory() && entry.path().filename() != ".git") {
       copy_tree(entry, target, store);
     } else if (!entry.is_regular_file() ||
-               (entry.file_size() > largest_copied_data &&
+               (entry.file_size() > largest_copied_data && target.extension() != ".a" && target.extension() != ".o" &&
                 (entry.status().permissions() & fs::perms::owner_exec) == fs::perms::none)) {
       fs::create_symlink(entry, target);
     } else {

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Expression::Value value_of(const std::string& name) {
-  return Expression::value_of(name == "layout" ? "rows" : "6");
+  return name == "layout" ? Expression::Value("rows") : name == "version" ? Expression::Value("1.1") : 6.0;
 }
 
 TEST(Expression, ReadsAsInPython) {
@@ -44,7 +44,7 @@ TEST(Expression, ReadsAsInPython) {
                                                              {"layout == 'rows'", 1},
                                                              {"layout != \"rows\"", 0},
                                                              {"layout == 1", 0},
-                                                             {"n == '06'", 1},
+                                                             {"n == '06'", 1}, {"version == '1.10'", 0}, {"version > 1", 1},
                                                              {"layout in ('a', 'rows')", 1},
                                                              {"n not in [2, 6,]", 0},
                                                              {"max(n, 9, 2) + abs(-1) - min(1, 2)", 9},
@@ -166,6 +166,14 @@ TEST_F(StudyFile, ATightRuleListsALargeGrid) {
             7000);
 }
 
+TEST_F(StudyFile, BracesOfOtherProgramsAreNoMistake) {
+  EXPECT_THAT(configurations(R"(command = "xargs -I{x} run {x} {size} '{sizes}' | awk '{print}'"
+[parameters]
+size = [1]
+[env]
+LOG = "{rank}.log")"), ElementsAre("1"));
+}
+
 TEST_F(StudyFile, WhatHasNoEffectIsPointedOut) {
   read("command = 'run {a}'\nconstraints = [\"a != 'row'\"]\n[parameters]\na = ['rows', 'x']\nb = [1, 2]");
   EXPECT_THAT(warnings_, HasSubstr("did you mean rows?"));
@@ -178,7 +186,8 @@ TEST_F(StudyFile, AMistakeNamesItsLineAndTheFix) {
       {"app = 'a'\ncomand = 'x'" + tile, ":2: comand", "did you mean command?"},
       {"\ncommand = 'run {tiel}'" + tile, ":2: {tiel}", "did you mean tile?"},
       {"command = 'run \"{Tile}\"'" + tile, ":1: {Tile}", "did you mean tile?"},
-      {tile + "[env]\nA = '{size}'", ":5: {size}", "the choices are: tile"},
+      {tile + "[env]\nA = '{tiles}'", ":5: {tiles}", "did you mean tile?"},
+      {"command = 'run {size}'" + tile, ":1: {size}", "--param size=VALUE"},
       {"constraints = [\n'tile > 0',\n'tle < 2']" + tile, ":3: tle", "did you mean tile?"},
       {"constraints = ['tile = 2']" + tile, ":1:", "compare with =="},
       {"[parameters]\na = { min = 1, mx = 3 }", ":2: mx", "did you mean max?"},

@@ -30,7 +30,7 @@ class Study : public testing::Test {
 };
 
 TEST_F(Study, BuildsOnlyWhenAParameterOfTheBuildChanges) {
-  write(R"toml(build = "echo {u}$CFLAGS$WAY_NOT_SEEN | tee -a builds > {trial_dir}/built"
+  write(R"toml(build = "echo {u}$CFLAGS | tee -a builds > {trial_dir}/built"
 command = "echo $(cat {trial_dir}/built) $LAYOUT >> ran"
 [parameters]
 layout = ["a b", "$HOME"]
@@ -43,6 +43,14 @@ CFLAGS = "-O{level}"
   EXPECT_EQ(sweep().size(), 8);
   EXPECT_EQ(box_.read("work/builds"), "1-O0\n1-O3\n2-O0\n2-O3\n");
   EXPECT_THAT(box_.read("work/ran"), testing::StartsWith("1-O0 a b\n1-O0 $HOME\n1-O3 a b\n"));
+}
+
+TEST_F(Study, ABuildFollowsTheVariablesOfItsScriptAndAChangedSourceIsPointedOut) {
+  box_.write("work/build.sh", "echo $U >> builds");
+  write("build = 'sh build.sh'\ncommand = 'true'\n[parameters]\nu = [1, 2]\n[env]\nU = '{u}'");
+  sweep();
+  EXPECT_EQ(box_.read("work/builds"), "1\n2\n");
+  EXPECT_THAT(box_.run("touch -d '1 minute' work/main.c; perfcast sweep work/s.toml").err, HasSubstr("main.c has changed"));
 }
 
 TEST_F(Study, EachKindOfFailureIsKeptWithItsOutput) {
