@@ -7,7 +7,7 @@
 namespace perfcast::base {
 namespace {
 
-constexpr std::chrono::milliseconds poll_pause{50};  // Another thread may get the signal.
+constexpr std::chrono::milliseconds signal_poll_pause{50};  // Another thread may get the signal.
 
 std::atomic<int> latest = 0;
 
@@ -29,7 +29,8 @@ int StopSignals::caught() const { return latest; }
 
 void StopSignals::sleep(double seconds) const {
   const auto until = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  while (caught() == 0 && std::chrono::steady_clock::now() < until) std::this_thread::sleep_for(poll_pause);
+  while (caught() == 0 && std::chrono::steady_clock::now() < until)
+    std::this_thread::sleep_for(signal_poll_pause);
 }
 
 }  // namespace perfcast::base

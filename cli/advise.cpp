@@ -20,8 +20,8 @@ std::string cost_text(double cost) {
   return cost < 1000 ? fmt::format("{:.3g}", cost) : fmt::format("{:.0f}", cost);
 }
 
-nlohmann::json json_of(const Option& option) {
-  return {{"params", cli::json_of(option.params)},
+nlohmann::json json_of_option(const Option& option) {
+  return {{"params", json_of(option.params)},
           {"seconds", option.time.seconds},
           {"low", option.time.low},
           {"high", option.time.high},
@@ -62,6 +62,9 @@ class Advise : public Command {
   int run() override {
     const models::Model model = forecast::find_model(model_, store_, machine_);
     const study::Study study = study::read_study(study_, fixed_, warn, forecast::parameter_names(model));
+    if (const std::string other = forecast::objective_name(model_);
+        !study.problem.goal.wall_time && forecast::has_model(store_, other))
+      warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
     const Advice advice = forecast::advise(model, study, deadline_, confidence_, seed_, warn);
     json_ ? print_document(advice, study) : print(advice, study);
     return advice.pick ? 0 : 1;
@@ -71,12 +74,12 @@ class Advise : public Command {
   void print_document(const Advice& advice, const study::Study& study) const {
     nlohmann::json document = {{"options", nlohmann::json::array()},
                                {"scaling", nlohmann::json::array()},
-                               {"pick", advice.pick ? json_of(advice.front[*advice.pick]) : nullptr},
+                               {"pick", advice.pick ? json_of_option(advice.front[*advice.pick]) : nullptr},
                                {"considered", advice.considered},
                                {"confidence", confidence_},
                                {"deadline", deadline_ ? nlohmann::json(*deadline_) : nullptr},
                                {"cost", study.cost ? study.cost->text() : "core-hours"}};
-    for (const Option& option : advice.front) document["options"].push_back(json_of(option));
+    for (const Option& option : advice.front) document["options"].push_back(json_of_option(option));
     for (const forecast::Scaling& scaling : advice.scaling) {
       document["scaling"].push_back({{"parameter", scaling.parameter},
                                      {"pays_up_to", json_number(scaling.pays_up_to)},

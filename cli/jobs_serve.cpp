@@ -25,7 +25,7 @@ using scheduler::Seconds;
 constexpr double default_interval_seconds = 30;
 constexpr double longest_interval_seconds = 3600;
 constexpr int attempts_to_stop = 4;
-constexpr size_t longest_name = 24;
+constexpr size_t longest_name_shown = 24;
 
 // Not in the working folder, as a feed that is started from elsewhere must find its journal.
 std::filesystem::path default_state() {
@@ -45,7 +45,7 @@ std::string time_text(Seconds seconds) {
 }
 
 std::string shortened(const std::string& text) {
-  size_t end = std::min(text.size(), longest_name);
+  size_t end = std::min(text.size(), longest_name_shown);
   while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // not inside a UTF-8 character
   return printable(text.substr(0, end)) + (end < text.size() ? "..." : "");
 }

@@ -29,7 +29,7 @@ Enum named(const std::array<std::string_view, N>& names, const std::string& name
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
 
-nlohmann::json json_of(const Waits& waits) {
+nlohmann::json json_of_result(const Waits& waits) {
   return {{"bounded_slowdown", waits.bounded_slowdown},
           {"mean_wait", waits.mean_wait},
           {"p99_wait", waits.p99_wait},
@@ -37,23 +37,23 @@ nlohmann::json json_of(const Waits& waits) {
           {"utilization", waits.utilization}};
 }
 
-nlohmann::json json_of(const Simulated& result) {
-  nlohmann::json object = json_of(result.waits);
+nlohmann::json json_of_result(const Simulated& result) {
+  nlohmann::json object = json_of_result(result.waits);
   object["policy"] = name_of(result.scenario.policy);
   object["predictor"] = name_of(result.scenario.predictor);
   return object;
 }
 
 void print_document(const Workload& workload, const Simulated& chosen, const std::vector<Simulated>& all) {
-  nlohmann::json document = cli::json_of(workload.log);
-  document.update(json_of(chosen));
+  nlohmann::json document = json_of(workload.log);
+  document.update(json_of_result(chosen));
   document["capacity"] = workload.capacity;
   document["capacity_source"] =
       scheduler::capacity_source_names[static_cast<size_t>(workload.capacity_source)];
   document["count"] = scheduler::resource_names[static_cast<size_t>(workload.resource)];
-  if (const auto logged = logged_waits(workload)) document["logged"] = json_of(*logged);
+  if (const auto logged = logged_waits(workload)) document["logged"] = json_of_result(*logged);
   if (all.size() > 1) {
-    for (const Simulated& result : all) document["compared"].push_back(json_of(result));
+    for (const Simulated& result : all) document["compared"].push_back(json_of_result(result));
   }
   print_json(document);
 }
@@ -93,7 +93,7 @@ void print_gains(const std::vector<Simulated>& all) {
   fmt::print("see what Slurm would be told with: perfcast jobs serve\n");
 }
 
-void print_text(const Workload& workload, const std::vector<Simulated>& all) {
+void print_comparison(const Workload& workload, const std::vector<Simulated>& all) {
   print_job_counts(workload.log);
   print_capacity(workload);
   std::vector<std::vector<std::string>> rows = {
@@ -144,7 +144,7 @@ class JobsSimulate : public Command {
     const Simulated& chosen = *std::ranges::find(all, scenario, &Simulated::scenario);
 
     if (out_) write_schedule(workload, chosen);
-    json_ ? print_document(workload, chosen, all) : print_text(workload, all);
+    json_ ? print_document(workload, chosen, all) : print_comparison(workload, all);
     return 0;
   }
 

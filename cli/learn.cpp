@@ -27,7 +27,7 @@ constexpr const char* ending_names[] = {"budget", "target", "stalled", "space"};
 constexpr const char* part_words[] = {"the whole space", "the fastest 5% of the space",
                                       "the largest runs that it may make"};
 
-json json_of(const std::optional<Estimate>& estimate) {
+json json_of_estimate(const std::optional<Estimate>& estimate) {
   if (!estimate) return {{"error", nullptr}, {"error_low", nullptr}, {"error_high", nullptr}};
   return {{"error", estimate->error}, {"error_low", estimate->low}, {"error_high", estimate->high}};
 }
@@ -113,7 +113,7 @@ class Learn : public StudyCommand {
   }
 
   // The app's own name stays with its wall time, from which time limits are asked for.
-  std::string model_name() const { return plan_.of_objective ? app() + "-objective" : app(); }
+  std::string model_name() const { return plan_.of_objective ? forecast::objective_name(app()) : app(); }
 
   active_learning::Trainer trainer() const {
     return {[this](std::vector<collector::Run> runs) {
@@ -123,11 +123,21 @@ class Learn : public StudyCommand {
             forecast::fewest_runs(plan_.hint != nullptr)};
   }
 
-  // From all of the app's runs in the store, with their traces.
+  // From the store, as it has the traces.
+  forecast::TrainingRuns own_runs() const {
+    const collector::Store store(store_, warn);
+    std::vector<collector::Run> runs = store.runs({app(), machine()});
+    const size_t others =
+        std::erase_if(runs, [ids = run_ids()](const collector::Run& run) { return !ids.contains(run.id); });
+    if (others > 0)
+      warn(fmt::format(
+          "the model leaves out {} runs of {} that are not of this study; `perfcast train` uses all", others,
+          app()));
+    return forecast::gather_runs(store, app(), machine(), std::move(runs));
+  }
+
   models::Model train_on_store(bool with_source) const {
-    const forecast::TrainingRuns runs =
-        forecast::gather_runs(collector::Store(store_, warn), app(), machine());
-    return forecast::train(runs, seed_, warn, with_source ? source_ : std::nullopt);
+    return forecast::train(own_runs(), seed_, warn, with_source ? source_ : std::nullopt);
   }
 
   void leave_model(const Learner& learner, const study::History& history) {
@@ -144,6 +154,11 @@ class Learn : public StudyCommand {
     if (auto& part = model_->by_parameters)
       part->regression = models::corrected_for(learner.curve().bias(history), part->regression);
     if (out_) models::save_model(*model_, *out_);
+    if (!study() && !out_ &&
+        std::filesystem::exists(forecast::shelf_path(store_, model_->app, model_->machine)))
+      return warn(fmt::format(
+          "the store has a model of {}, which a replay does not replace; keep this one with --out FILE",
+          model_->app));
     if (study() || !out_) forecast::shelve_model(*model_, store_);
     is_saved_ = true;
     if (plan_.of_objective &&
@@ -206,10 +221,10 @@ class Learn : public StudyCommand {
           active_learning::fair_weight(history.trials()[place].purpose).has_value();
     all["curve"] = json::array();
     for (const auto& stage : learner.curve().stages()) {
-      json& entry = all["curve"].emplace_back(json_of(learner.estimate(stage, history)));
+      json& entry = all["curve"].emplace_back(json_of_estimate(learner.estimate(stage, history)));
       entry.update({{"trials", stage.trials}, {"spent_seconds", stage.spent_seconds}});
     }
-    all.update(json_of(learner.latest_estimate(history)));
+    all.update(json_of_estimate(learner.latest_estimate(history)));
     all.update({{"aim", aim_}, {"stopped", ending_names[static_cast<int>(ending)]}, {"model", nullptr}});
     if (!is_saved_) return all;
     all["model"] = {{"app", model_->app},

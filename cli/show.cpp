@@ -128,8 +128,8 @@ void print_text(const collector::Run& run, const Profile& profile, bool all) {
   for (const std::string& note : profile.notes) fmt::print("note: {}\n", printable(note));
 }
 
-nlohmann::json json_of(const collector::Run& run, const Profile& profile) {
-  nlohmann::json all = cli::json_of(run);
+nlohmann::json json_of_profile(const collector::Run& run, const Profile& profile) {
+  nlohmann::json all = json_of(run);
   all["ranks"] = profile.ranks;
   all["notes"] = profile.notes;
   all["features"] = nlohmann::json::array();
@@ -175,7 +175,7 @@ class Show : public Command {
       profile = store.profile(*run);
     }
     if (json_) {
-      print_json(json_of(*run, profile));
+      print_json(json_of_profile(*run, profile));
     } else {
       print_text(*run, profile, all_);
     }

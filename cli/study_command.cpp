@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/duration.h"
 #include "base/number.h"
@@ -178,6 +180,11 @@ void StudyCommand::advance(study::Loop& loop, study::Strategy& strategy, const s
         : best ? fmt::format("best {} with {}", value_text(*best->value), params_text(best->params))
                : "no result yet"));
   });
+  progress.clear();
+  const std::vector<Trial>& trials = loop.history().trials();
+  if (study_ && !trials.empty() && !std::ranges::any_of(trials, &Trial::ok) &&
+      !std::exchange(has_told_of_failures_, true))
+    warn("no trial succeeded; mend the cause, and add --fresh to run them again");
 }
 
 const study::Problem& StudyCommand::problem() const {
@@ -251,8 +258,6 @@ void StudyCommand::print_tally(const study::History& history) const {
                    : ", such as " + printable(failure_text(first.params, first.detail, first.output)));
   }
   if (all == 0) fmt::print("The budget ended before the first trial did.\n");
-  if (study_ && all > 0 && !by_verdict.contains(Verdict::ok))
-    fmt::print("None succeeded. Mend the cause, and add --fresh to run them again.\n");
 }
 
 }  // namespace perfcast::cli

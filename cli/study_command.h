@@ -30,6 +30,8 @@ class StudyCommand : public Command {
   // The study's app, or the table's name.
   std::string app() const;
   std::string machine() const;
+  // The runs of the study, without those of the same app from another command or from before --fresh.
+  std::set<std::string> run_ids() const { return journal_->run_ids(); }
   // A value of the objective, with its unit where it has one.
   std::string value_text(double value) const;
   // The shell lines that build and run a configuration; empty with --table.
@@ -59,6 +61,7 @@ class StudyCommand : public Command {
   collector::Params fixed_;
   double noise_ = 0;
   bool fresh_ = false;
+  mutable bool has_told_of_failures_ = false;  // tune advances twice
   std::optional<std::string> sbatch_;
   bool slurm_ = false;
   bool local_ = false;

@@ -54,7 +54,7 @@ void print_part(const char* source, const models::Regression& regression, const 
     fmt::print("Equal runs seem to vary by {}, which intervals allow for too.\n", percent_text(probe->noise));
 }
 
-nlohmann::json json_of(const models::Regression& regression, const models::ProbeModel* probe) {
+nlohmann::json json_of_part(const models::Regression& regression, const models::ProbeModel* probe) {
   nlohmann::json drivers = nlohmann::json::array();
   for (const models::Driver& driver : regression.drivers()) {
     drivers.push_back({{"name", driver.input},
@@ -210,8 +210,8 @@ class Train : public Command {
                             {"runs", runs},
                             {"error", first.error()},
                             {"features", kept_names(model)}};
-      if (probe) all["from_probe"] = json_of(probe->regression, &*probe);
-      if (parameters) all["from_parameters"] = json_of(parameters->regression, nullptr);
+      if (probe) all["from_probe"] = json_of_part(probe->regression, &*probe);
+      if (parameters) all["from_parameters"] = json_of_part(parameters->regression, nullptr);
       if (model.source) all["source"] = forecast::help_json(model);
       if (first_run_) all["since"] = first_run_->id;
       if (!change_.is_null()) all["change"] = change_;

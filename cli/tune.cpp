@@ -55,7 +55,12 @@ class Tune : public StudyCommand {
       throw base::BadInput("--no-stop and --stop-slow contradict each other", "give one");
     if (!budget_.runs && !budget_.seconds && !budget_.core_hours) budget_.runs = default_runs;
     if (from_) {
-      source_ = forecast::find_source(*from_, store_, app(), machine(), warn);
+      const bool of_objective =
+          !problem().goal.wall_time && forecast::has_model(store_, forecast::objective_name(*from_));
+      const auto name = [&](const std::string& plain) {
+        return of_objective ? forecast::objective_name(plain) : plain;
+      };
+      source_ = forecast::find_source(name(*from_), store_, name(app()), machine(), warn);
       prior_.emplace(*source_, problem().space);
     }
     const tuner::SearchOptions options{.method = tuner::method_named(strategy_),
@@ -80,6 +85,8 @@ class Tune : public StudyCommand {
     else
       print(history, finding);
     if (finding.winner != nullptr) return 0;
+    if (history.trials().empty())
+      throw base::Error("the budget ended before the first trial did", "allow more");
     throw base::Error(std::ranges::any_of(history.trials(), &Trial::ok) ? "no trial kept within the limit"
                                                                         : "no trial succeeded");
   }

@@ -12,7 +12,7 @@
 namespace perfcast::collector {
 namespace {
 
-bool is_one_of(const std::string& cell, std::initializer_list<const char*> words) {
+bool spells_one_of(const std::string& cell, std::initializer_list<const char*> words) {
   return std::ranges::any_of(words, [&](const char* word) { return strcasecmp(cell.c_str(), word) == 0; });
 }
 
@@ -25,8 +25,8 @@ void check_parameter(const base::Table& table, const base::Row& row, size_t colu
                                  [&](const base::Row& other) { return other.cells[column] == cell; }) == 1;
   };
   const bool total =
-      &row == &table.rows.back() && is_one_of(cell, {"Total", "Totals", "Grand Total"}) && only_here();
-  if (!total && !is_one_of(cell, {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"})) return;
+      &row == &table.rows.back() && spells_one_of(cell, {"Total", "Totals", "Grand Total"}) && only_here();
+  if (!total && !spells_one_of(cell, {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"})) return;
   throw base::BadInput(
       fmt::format("{}:{}: \"{}\" is no value of {}", table.source, row.line, cell, table.columns[column]),
       total ? "remove the row of totals" : "mend the cell's formula, or empty it");
@@ -35,7 +35,7 @@ void check_parameter(const base::Table& table, const base::Row& row, size_t colu
 std::optional<double> seconds_in(const base::Table& table, const base::Row& row, size_t column) {
   const std::string& cell = row.cells[column];
   // How R, pandas and spreadsheets write an empty cell.
-  if (is_one_of(cell, {"", "NA", "N/A", "#N/A", "NaN", "null", "None"})) return std::nullopt;
+  if (spells_one_of(cell, {"", "NA", "N/A", "#N/A", "NaN", "null", "None"})) return std::nullopt;
   const auto refuse = [&](const char* why) {
     return base::BadInput(
         fmt::format("{}:{}: the {} \"{}\" is {}", table.source, row.line, table.columns[column], cell, why),

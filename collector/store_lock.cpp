@@ -21,7 +21,7 @@ constexpr auto retry_pause = 10ms;
 constexpr auto heartbeat_pause = 5s;
 // An owner on another node counts as dead when its link has not been touched for this long, by our own
 // clock. NFS may show the same times for 60 s.
-constexpr auto longest_silence = 90s;
+constexpr auto longest_owner_silence = 90s;
 
 time_t touched(const fs::path& link) {
   struct stat status{};
@@ -56,7 +56,7 @@ std::error_code acquire(const fs::path& link) {
     if (std::exchange(last_seen, seen) != seen) last_change = Clock::now();
     const Presence owner = presence_of(seen.first);
     if (owner == Presence::gone ||
-        (owner == Presence::on_another_node && Clock::now() - last_change > longest_silence)) {
+        (owner == Presence::on_another_node && Clock::now() - last_change > longest_owner_silence)) {
       failure = evict(link, seen.first);
       if (failure) return failure;
     }

@@ -80,7 +80,7 @@ Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Po
   return scaling;
 }
 
-void choose(std::vector<Option> options, std::optional<double> deadline_seconds, Advice& advice) {
+void keep_front(std::vector<Option> options, std::optional<double> deadline_seconds, Advice& advice) {
   std::ranges::stable_sort(options, {},
                            [](const Option& option) { return std::pair(option.time.seconds, option.cost); });
   const Option* pick = nullptr;
@@ -130,7 +130,7 @@ Advice advise(const models::Model& model, const study::Study& study, std::option
     if (parameter.count() > 1 && known.contains(parameter.name()))
       advice.scaling.push_back(scaling_of(index, space, points, options));
   }
-  choose(std::move(options), deadline_seconds, advice);
+  keep_front(std::move(options), deadline_seconds, advice);
   return advice;
 }
 

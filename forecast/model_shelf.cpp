@@ -43,6 +43,13 @@ fs::path shelf_path(const fs::path& store, const std::string& app, const std::st
   return shelf_of(store, app) / (file_name(machine) + extension);
 }
 
+std::string objective_name(const std::string& app) { return app + "-objective"; }
+
+bool has_model(const fs::path& store, const std::string& app) {
+  std::error_code absent;
+  return fs::is_directory(shelf_of(store, app), absent);
+}
+
 void shelve_model(const models::Model& model, const fs::path& store) {
   std::error_code reported_by_the_write;
   fs::create_directories(shelf_of(store, model.app), reported_by_the_write);

@@ -24,6 +24,10 @@ models::Model find_model(const std::string& name, const std::filesystem::path& s
 models::Model find_source(const std::string& name, const std::filesystem::path& store, const std::string& app,
                           const std::string& machine, const base::Warn& warn);
 
+// The name for an app's model of a study's objective. Its own name stays with the wall time.
+std::string objective_name(const std::string& app);
+bool has_model(const std::filesystem::path& store, const std::string& app);
+
 // Where the app's model for that machine is, or would be.
 std::filesystem::path shelf_path(const std::filesystem::path& store, const std::string& app,
                                  const std::string& machine);

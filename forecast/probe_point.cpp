@@ -16,7 +16,7 @@ using trace::Trace;
 constexpr double least_share = 0.4;  // of the run, once MPI has started
 constexpr double as_long = 0.7;      // of the longest life; lives are known to about a third
 // With fewer for each entry, the iterations are phases or retries.
-constexpr double fewest_iterations = 4;
+constexpr double fewest_main_iterations = 4;
 // A loop that is entered anew in every step is inside the main loop, and its first entries say little.
 constexpr double most_entries = 32;
 
@@ -65,7 +65,7 @@ void add_candidates(const Trace& process, std::vector<Candidate>& candidates) {
   for (const Series& loop : process.series) {
     if (loop.ticks.size() < 3) continue;
     Candidate candidate{loop.name, 0, entries[loop.name + ".entries"], loop.changes.back().value};
-    if (candidate.entries > most_entries || candidate.iterations < fewest_iterations * candidate.entries)
+    if (candidate.entries > most_entries || candidate.iterations < fewest_main_iterations * candidate.entries)
       continue;
     // Its end lies between two snapshots. The pace up to its last tick tells where, unless it has slowed
     // down.

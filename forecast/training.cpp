@@ -98,7 +98,12 @@ TrainingRuns plain_runs(const std::string& app, const std::string& machine, std:
 }
 
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine) {
-  TrainingRuns gathered = plain_runs(app, machine, store.runs({app, machine}));
+  return gather_runs(store, app, machine, store.runs({app, machine}));
+}
+
+TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine,
+                         std::vector<collector::Run> runs) {
+  TrainingRuns gathered = plain_runs(app, machine, std::move(runs));
   for (size_t index = 0; index < gathered.runs.size(); ++index) {
     if (!gathered.runs[index].command.empty())
       gathered.timelines[index] = store.timeline(gathered.runs[index]);

@@ -23,6 +23,8 @@ TrainingRuns plain_runs(const std::string& app, const std::string& machine, std:
 
 // Reads the runs' traces too.
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine);
+TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine,
+                         std::vector<collector::Run> runs);
 
 size_t count_successful(const std::vector<collector::Run>& runs);
 

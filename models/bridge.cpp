@@ -24,7 +24,7 @@ constexpr double prior_runs = 2;
 // Its deviations in log seconds: of what a new machine changes, and of times of which nothing is known.
 constexpr double usual_change = 0.15;
 constexpr double usual_spread = 0.7;
-constexpr double level_variance = 1e5;  // as good as unknown
+constexpr double bridge_level_variance = 1e5;  // as good as unknown
 // The user named the source because it is of the same program.
 constexpr double source_odds = 4;
 // Held-out runs are not independent, so their evidence is discounted.
@@ -81,7 +81,7 @@ struct Posterior {
     MatrixXd covariance(count, count);
     VectorXd targets(count);
     for (Index a = 0, pair = 0; a < count; ++a) {
-      for (Index b = a; b < count; ++b) covariance(b, a) = covariances[pair++] + level_variance;
+      for (Index b = a; b < count; ++b) covariance(b, a) = covariances[pair++] + bridge_level_variance;
       covariance(a, a) += noise_of(draw);
       targets[a] = log_seconds[a] - prior_mean(layout, draw, places[a]);
     }
@@ -265,10 +265,11 @@ std::vector<Guess> Bridge::predict(const std::vector<Place>& places) const {
       const Draw& draw = state_->draws[index];
       const Posterior& posterior = state_->posteriors[index];
       const std::vector<double> covariances = pairs.covariances(draw);
-      const MatrixXd across = MatrixXd::Map(covariances.data(), runs, count).array() + level_variance;
+      const MatrixXd across = MatrixXd::Map(covariances.data(), runs, count).array() + bridge_level_variance;
       const MatrixXd explained = posterior.factors.matrixL().solve(across);
       for (Index at = 0; at < count; ++at) {
-        const double left = covariances[runs * count + at] + level_variance - explained.col(at).squaredNorm();
+        const double left =
+            covariances[runs * count + at] + bridge_level_variance - explained.col(at).squaredNorm();
         mixtures[at].add(draw.weight, {prior_mean(state_->layout, draw, asked[at]) + posterior.level +
                                            across.col(at).dot(posterior.weights),
                                        (std::max(left, 0.0) + noise_of(draw)) * posterior.squares /

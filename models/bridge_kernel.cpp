@@ -66,7 +66,7 @@ constexpr double least_share = 0.01;
 // The whole effect of an input that the source lacks is left to the bridge, not only a change in it.
 constexpr double new_input_size = 10;
 constexpr double edge_spreads = 3;
-constexpr double least_noise = 1e-5;  // keeps the covariance positive definite
+constexpr double least_bridge_noise = 1e-5;  // keeps the covariance positive definite
 constexpr double same_number = 1e-9;
 
 double value_of(const Draw& draw, Shared setting) {
@@ -125,7 +125,7 @@ double held_source(const Layout& layout, const Place& place) {
                     edge_spreads * layout.spread);
 }
 
-double noise_of(const Draw& draw) { return value_of(draw, noise) + least_noise; }
+double noise_of(const Draw& draw) { return value_of(draw, noise) + least_bridge_noise; }
 
 Pairs::Pairs(const Layout& layout, const std::vector<std::pair<const Place*, const Place*>>& pairs)
     : layout_(layout),

@@ -15,8 +15,8 @@ using Eigen::Index;
 using Eigen::MatrixXf;
 using Eigen::VectorXf;
 
-constexpr double level_variance = 1;  // of the unknown mean
-constexpr double least_noise = 2e-3;  // as a share of the signal
+constexpr double mean_variance = 1;         // of the unknown mean
+constexpr double least_noise_share = 2e-3;  // as a share of the signal
 // Standard deviations of a logarithm: how far the data may easily move each part from what was expected.
 constexpr double axis_freedom = 1;
 constexpr double signal_freedom = 0.7;
@@ -25,7 +25,7 @@ constexpr double noise_freedom = 1.5;
 constexpr double first_stride = 0.3;
 constexpr double longest_stride = 0.7;
 
-MatrixXf matrix_of(const std::vector<Row>& rows) {
+MatrixXf float_matrix_of(const std::vector<Row>& rows) {
   MatrixXf matrix(rows.size(), rows.front().size());
   for (Index i = 0; i < matrix.rows(); ++i) {
     for (Index j = 0; j < matrix.cols(); ++j) matrix(i, j) = static_cast<float>(rows[i][j]);
@@ -66,7 +66,7 @@ ArrayXXf likeness(const MatrixXf& known, const MatrixXf& asked, const Kernel& ke
 }
 
 MatrixXf with_lines(ArrayXXf covariance, const MatrixXf& known, const MatrixXf& asked, const Kernel& kernel) {
-  covariance += static_cast<float>(level_variance);
+  covariance += static_cast<float>(mean_variance);
   for (Index j = 0; j < known.cols(); ++j) {
     const auto slope = static_cast<float>(kernel.axes[j].slope);
     if (slope == 0) continue;
@@ -77,7 +77,7 @@ MatrixXf with_lines(ArrayXXf covariance, const MatrixXf& known, const MatrixXf& 
 
 MatrixXf cholesky_factor(const ArrayXXf& alike, const MatrixXf& known, const Kernel& kernel) {
   MatrixXf covariance = with_lines(alike, known, known, kernel);
-  covariance.diagonal().array() += static_cast<float>(kernel.noise + least_noise * kernel.signal);
+  covariance.diagonal().array() += static_cast<float>(kernel.noise + least_noise_share * kernel.signal);
   return covariance.llt().matrixL();
 }
 
@@ -133,7 +133,7 @@ struct Climber {
 
 Kernel learn_kernel(const std::vector<Row>& rows, const std::vector<double>& targets, const Kernel& expected,
                     const Kernel& start, int steps) {
-  const MatrixXf known = matrix_of(rows);
+  const MatrixXf known = float_matrix_of(rows);
   Kernel kernel = start;
   std::vector<Climber> climbers(2 + 2 * kernel.axes.size());
   for (int step = 0; step < steps; ++step) {
@@ -152,7 +152,7 @@ Kernel learn_kernel(const std::vector<Row>& rows, const std::vector<double>& tar
 
 GaussianProcess::GaussianProcess(std::vector<Row> rows, const std::vector<double>& targets, Kernel kernel)
     : rows_(std::move(rows)), kernel_(std::move(kernel)) {
-  const MatrixXf known = matrix_of(rows_);
+  const MatrixXf known = float_matrix_of(rows_);
   const MatrixXf factor = cholesky_factor(likeness(known, known, kernel_), known, kernel_);
   factor_.assign(factor.data(), factor.data() + factor.size());
   const Index measured = std::ssize(targets);
@@ -163,15 +163,15 @@ GaussianProcess::GaussianProcess(std::vector<Row> rows, const std::vector<double
 
 std::vector<Posterior> GaussianProcess::predict(const std::vector<Row>& rows) const {
   if (rows.empty()) return {};
-  const MatrixXf known = matrix_of(rows_);
-  const MatrixXf asked = matrix_of(rows);
+  const MatrixXf known = float_matrix_of(rows_);
+  const MatrixXf asked = float_matrix_of(rows);
   const MatrixXf explained = divided(Eigen::Map<const MatrixXf>(factor_.data(), known.rows(), known.rows()),
                                      with_lines(likeness(known, asked, kernel_), known, asked, kernel_));
   const Eigen::Map<const VectorXf> whitened(whitened_.data(), known.rows());
   std::vector<Posterior> beliefs;
   beliefs.reserve(rows.size());
   for (Index i = 0; i < asked.rows(); ++i) {
-    double variance = kernel_.signal + level_variance - explained.col(i).squaredNorm();
+    double variance = kernel_.signal + mean_variance - explained.col(i).squaredNorm();
     for (Index j = 0; j < asked.cols(); ++j) variance += kernel_.axes[j].slope * asked(i, j) * asked(i, j);
     beliefs.push_back({explained.col(i).dot(whitened), std::sqrt(std::max(variance, 0.0))});
   }

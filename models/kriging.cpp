@@ -20,20 +20,20 @@ using KernelAxis = Covariance::Axis;
 // The priors of the settings' logarithms. They suit log seconds, and are firm enough that a few early
 // readings cannot rule an axis out for good.
 constexpr double prior_surface = -1.5;
-constexpr double prior_noise = -5;
+constexpr double prior_log_noise = -5;
 constexpr double prior_effect = -2;  // of a word, and at least of a number
 constexpr double usual_exponent = 0.4;
 constexpr double prior_stretch = -2;
 constexpr double prior_jump = -4;
-constexpr double prior_variance = 1;
+constexpr double setting_variance = 1;
 
-constexpr double level_variance = 100;  // of the mean value, which nothing is known of
-constexpr double least_noise = 1e-5;    // keeps the factor's diagonal well above rounding
+constexpr double level_variance = 100;         // of the mean value, which nothing is known of
+constexpr double least_diagonal_noise = 1e-5;  // keeps the factor's diagonal well above rounding
 // Tuning costs the cube of this, and more readings hardly change the settings.
 constexpr size_t most_tuning_readings = 160;
 // Each tuning goes on from the last, so a few steps are enough.
-constexpr int tuning_steps = 6;
-constexpr double first_step = 0.4;
+constexpr int ascent_steps = 6;
+constexpr double first_ascent_step = 0.4;
 
 enum Setting : Index { surface, noise, first_axis };
 enum AxisSetting : Index { slope, stretch, jump, axis_settings };
@@ -41,7 +41,7 @@ enum AxisSetting : Index { slope, stretch, jump, axis_settings };
 Index setting_of(Index axis, AxisSetting setting) { return first_axis + axis * axis_settings + setting; }
 
 std::vector<double> prior_logarithms(const std::vector<KernelAxis>& axes) {
-  std::vector<double> logarithms{prior_surface, prior_noise};
+  std::vector<double> logarithms{prior_surface, prior_log_noise};
   for (const KernelAxis& axis : axes) {
     const double of_power = axis.is_word ? prior_effect : 2 * std::log(usual_exponent * axis.reach);
     logarithms.insert(logarithms.end(), {std::max(prior_effect, of_power), prior_stretch, prior_jump});
@@ -63,7 +63,7 @@ struct Kernel {
   explicit Kernel(const Covariance& covariance)
       : axes(covariance.axes()), settings(array_of(covariance.logarithms()).exp()) {}
 
-  double noise_variance() const { return settings[noise] + least_noise; }
+  double noise_variance() const { return settings[noise] + least_diagonal_noise; }
 
   // A word has no slope and no distance, but an effect of its own.
   template <typename Use>
@@ -178,10 +178,10 @@ void Covariance::tune(const std::vector<SiteReading>& readings) {
   auto logarithms = ArrayXd::Map(logarithms_.data(), prior.size());
   // Each setting walks downhill, and halves its step when it has passed the bottom.
   ArrayXd moves = ArrayXd::Zero(prior.size());
-  ArrayXd lengths = ArrayXd::Constant(prior.size(), first_step);
-  for (int step = 0; step < tuning_steps; ++step) {
+  ArrayXd lengths = ArrayXd::Constant(prior.size(), first_ascent_step);
+  for (int step = 0; step < ascent_steps; ++step) {
     const ArrayXd uphill =
-        gradient_of(Kernel(*this), matrix, centred) + 2 * (logarithms - prior) / prior_variance;
+        gradient_of(Kernel(*this), matrix, centred) + 2 * (logarithms - prior) / setting_variance;
     lengths = (uphill * moves > 0).select(lengths / 2, lengths);
     moves = -uphill.sign() * lengths;
     logarithms += moves;

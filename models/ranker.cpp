@@ -7,7 +7,7 @@ namespace perfcast::models {
 namespace {
 
 // Few rounds at a high rate keep a fit to milliseconds. A small leaf lets one good run stand out.
-Boosting boosting_for(const char* objective) {
+Boosting ranker_boosting(const char* objective) {
   return {.rounds = 20,
           .parameters = {{"objective", objective},
                          {"tree_method", "exact"},
@@ -28,7 +28,7 @@ Trees fit_ranker(const std::vector<Row>& rows, const std::vector<double>& costs)
 
   // Random partners for each row and round. XGBoost 1 and 2 each pass over the other's names for this.
   const std::string partners = "4";
-  Boosting boosting = boosting_for("rank:pairwise");
+  Boosting boosting = ranker_boosting("rank:pairwise");
   boosting.parameters.insert({{"num_pairsample", partners},
                               {"lambdarank_pair_method", "mean"},
                               {"lambdarank_num_pair_per_sample", partners}});
@@ -36,7 +36,7 @@ Trees fit_ranker(const std::vector<Row>& rows, const std::vector<double>& costs)
 }
 
 Trees fit_regressor(const std::vector<Row>& rows, const std::vector<double>& costs) {
-  Boosting boosting = boosting_for("reg:squarederror");
+  Boosting boosting = ranker_boosting("reg:squarederror");
   const double mean = std::reduce(costs.begin(), costs.end()) / static_cast<double>(costs.size());
   boosting.parameters["base_score"] = std::to_string(mean);
   return Trees::fit(rows, costs, boosting);

@@ -23,7 +23,7 @@ constexpr size_t runs_per_line = 4;
 // A larger exponent comes from two columns that nearly cancel, which they need not do beyond the data.
 constexpr double largest_exponent = 6;
 // No time repeats better than this, so a closer fit is no better.
-constexpr double least_noise = 0.003;
+constexpr double least_trend_noise = 0.003;
 // Fewer slow runs on one side of a step may be outliers that happen to be neighbours.
 constexpr Index least_side = 4;
 // Of a column's squared length; with less left beside the chosen ones, it repeats them.
@@ -53,7 +53,7 @@ struct Path {
 
 double deviance(double squares, Index runs) {
   const auto count = static_cast<double>(runs);
-  return count * std::log(std::max(squares, 0.0) / count + least_noise * least_noise);
+  return count * std::log(std::max(squares, 0.0) / count + least_trend_noise * least_trend_noise);
 }
 
 // Grows with the number of picks, since chance fits come easier as the runs left to spare get few.

@@ -15,7 +15,7 @@ namespace {
 constexpr int search_rounds = 2;
 // Only the estimates that do best alone get a search for their corrections, which is the slow part.
 constexpr size_t most_estimates = 2;
-constexpr int most_steps = 3;
+constexpr int most_selection_steps = 3;
 // A blend that is nearly all of one part is no better than that part alone.
 constexpr double least_blend = 0.1;
 
@@ -69,7 +69,7 @@ class Selection {
 
   // The first search gives all runs one weight, as the robust fit takes those beyond a cliff for outliers.
   Proposal with_steps(Proposal best) const {
-    for (int count = 0; count < most_steps; ++count) {
+    for (int count = 0; count < most_selection_steps; ++count) {
       const Proposal before = best;
       for (const Linearised& problem : {first_linearised(sample_), before.solution.linearised}) {
         const std::optional<Pick> step = search_.best_step(problem, before.solution.terms);

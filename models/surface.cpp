@@ -183,16 +183,16 @@ VectorXd targets_of(const Sample& sample) {
   return targets;
 }
 
-std::vector<double> to_vector(const ArrayXd& values) { return {values.begin(), values.end()}; }
+std::vector<double> plain_values(const ArrayXd& values) { return {values.begin(), values.end()}; }
 
 Surface surface_through(const Sample& sample, const std::vector<Factor>& axes, const Settings& settings) {
   const ArrayXXf points = points_of(sample, axes);
   return {.axes = axes,
-          .stretches = to_vector(settings.stretches),
-          .jumps = to_vector(settings.jumps),
+          .stretches = plain_values(settings.stretches),
+          .jumps = plain_values(settings.jumps),
           .points = {points.data(), points.data() + points.size()},
-          .weights =
-              to_vector(settings.signal * covariance_of(points, settings).llt().solve(targets_of(sample)))};
+          .weights = plain_values(settings.signal *
+                                  covariance_of(points, settings).llt().solve(targets_of(sample)))};
 }
 
 }  // namespace

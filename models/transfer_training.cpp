@@ -26,7 +26,7 @@ constexpr double few_runs_lead = 50;
 // Where it has runs enough, the own model is the safe choice: it is what the user would have without a
 // source.
 constexpr double own_lead = 4;
-constexpr double least_blend = 0.1;
+constexpr double least_source_blend = 0.1;
 // A source that must be scaled up further only happens to fit. Noise of this size is not held against it.
 constexpr double steepest_slope = 2;
 constexpr double usual_noise = 0.1;
@@ -116,7 +116,7 @@ double find_own_weight(const std::vector<Tested>& runs, const Regression& own, d
     total += std::exp(scores[step] - best);
     sum += std::exp(scores[step] - best) * step / blend_steps;
   }
-  return sum / total < least_blend ? 0 : sum / total > 1 - least_blend ? 1 : sum / total;
+  return sum / total < least_source_blend ? 0 : sum / total > 1 - least_source_blend ? 1 : sum / total;
 }
 
 // A time-out joins only where the bridge would pass below it, and then with a time beyond its bound.

@@ -78,7 +78,9 @@ class Execution {
   // Training takes runs with one command for repeats, so it has the variables and not the trial's own folder.
   collector::Run new_run() const {
     const Steps steps = steps_of(recipe(), order().params, any_trial_folder);
-    return {.id = collector::new_run_id(),
+    const std::string id = collector::new_run_id();
+    note_run(folder_, id);
+    return {.id = id,
             .app = recipe().app,
             .machine = assignment_.machine,
             .started = collector::seconds_since_1970(),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -23,6 +24,7 @@ using nlohmann::json;
 constexpr int journal_version = 1;
 constexpr const char* order_file = "order.json";
 constexpr const char* outcome_file = "outcome.json";
+constexpr const char* runs_file = "runs";
 constexpr size_t app_letters_shown = 40;
 
 json maybe(const std::optional<double>& number) { return number ? json(*number) : json(); }
@@ -90,18 +92,20 @@ std::map<size_t, fs::path> trial_folders(const fs::path& study) {
 }
 
 bool is_source(const fs::path& path) {
-  static const std::set<std::string> endings = {".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hpp", ".f", ".f90", ".F90", ".sh", ".py"};
+  static const std::set<std::string> endings = {".c",   ".cc", ".cpp", ".cxx", ".cu", ".h",
+                                                ".hpp", ".f",  ".f90", ".F90", ".sh", ".py"};
   return endings.contains(path.extension()) || path.filename() == "Makefile";
 }
 
-// One of the programs and scripts that the command names or, where a build makes the programs, of the sources in
-// the study's folder.
+// One of the programs and scripts that the command names or, where a build makes the programs, of the sources
+// in the study's folder.
 std::optional<std::string> changed_file(const Recipe& recipe, fs::file_time_type since) {
   std::istringstream words(recipe.command + " " + recipe.build);
   std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
   std::error_code absent;
   if (!recipe.build.empty()) {
-    for (const auto& entry : fs::directory_iterator(recipe.folder, absent)) names.push_back(entry.path().filename());
+    for (const auto& entry : fs::directory_iterator(recipe.folder, absent))
+      names.push_back(entry.path().filename());
   }
   for (const std::string& name : names) {
     const fs::path path = recipe.folder / name;
@@ -160,6 +164,15 @@ Past Journal::past() const {
     past.finished.push_back(*outcome);
   }
   return past;
+}
+
+std::set<std::string> Journal::run_ids() const {
+  std::set<std::string> ids;
+  for (const auto& [number, folder] : trial_folders(folder_)) {
+    std::ifstream file(folder / runs_file);
+    for (std::string id; file >> id;) ids.insert(id);
+  }
+  return ids;
 }
 
 fs::path Journal::assign(const Order& order, const Slot& slot) const {
@@ -223,6 +236,11 @@ std::optional<Outcome> read_outcome(const fs::path& folder) {
                    from.at("detail"),
                    output.empty() ? "" : (folder / output).lexically_normal().string()};
   });
+}
+
+void note_run(const fs::path& folder, const std::string& id) {
+  if (!(std::ofstream(folder / runs_file, std::ios::app) << id << '\n' << std::flush))
+    throw base::Error("cannot write to " + folder.string());
 }
 
 void remove_outcome(const fs::path& folder) { fs::remove(folder / outcome_file); }

@@ -5,11 +5,13 @@
 //     N/order.json       written before trial N starts
 //     N/outcome.json     published by a rename when it has ended
 //     N/*.txt          what its build, its latest run and its check printed
+//     N/runs           the ids of its runs in the store
 //     N/files/           its {trial_dir}
 //     slot-K/            what slot K has built, and its copy of the study's folder
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "collector/store_lock.h"
 #include "study/recipe.h"
@@ -43,6 +45,8 @@ class Journal {
 
   // Every order without an outcome is `unfinished` here; a runner knows which of them still run.
   Past past() const;
+  // Of the runs that its trials have left in the store.
+  std::set<std::string> run_ids() const;
   // Returns the trial's folder, for `perfcast trial FOLDER`.
   std::filesystem::path assign(const Order& order, const Slot& slot) const;
   // The slot builds anew, from the study's folder as it is now. Call it before a slot's first order.
@@ -63,6 +67,7 @@ std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot
 Assignment read_assignment(const std::filesystem::path& folder);
 std::optional<Outcome> read_outcome(const std::filesystem::path& folder);
 void write_outcome(const std::filesystem::path& folder, const Outcome& outcome);
+void note_run(const std::filesystem::path& folder, const std::string& id);
 void remove_outcome(const std::filesystem::path& folder);
 
 }  // namespace perfcast::study

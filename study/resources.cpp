@@ -6,20 +6,21 @@
 namespace perfcast::study {
 namespace {
 
-struct Kind {
+struct Resource {
   const char* before_placeholder;
   const char* names;
 };
 
-constexpr Kind ranks = {R"((?:\b(?:mpirun|mpiexec|srun)(?: -\S+(?: \d+)?)* -np?|--ntasks)[ =]*)",
-                        "(n|num)?_?(mpi_?)?(ranks|procs|processes|tasks)|np"};
-constexpr Kind nodes = {"--nodes[ =]*", "(n|num)?_?nodes"};
-constexpr Kind ranks_per_node = {"(?:--ntasks-per-node|-ppn|-npernode)[ =]*", "ppn|n?(ranks|tasks)_per_node"};
-constexpr Kind threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", "(omp_?)?(n|num)?_?threads"};
-constexpr Kind cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
-constexpr Kind gpus = {"(?:--gpus|--gres=gpu:)[ =]*", "(n|num)?_?gpus"};
+constexpr Resource ranks = {R"((?:\b(?:mpirun|mpiexec|srun)(?: -\S+(?: \d+)?)* -np?|--ntasks)[ =]*)",
+                            "(n|num)?_?(mpi_?)?(ranks|procs|processes|tasks)|np"};
+constexpr Resource nodes = {"--nodes[ =]*", "(n|num)?_?nodes"};
+constexpr Resource ranks_per_node = {"(?:--ntasks-per-node|-ppn|-npernode)[ =]*",
+                                     "ppn|n?(ranks|tasks)_per_node"};
+constexpr Resource threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", "(omp_?)?(n|num)?_?threads"};
+constexpr Resource cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
+constexpr Resource gpus = {"(?:--gpus|--gres=gpu:)[ =]*", "(n|num)?_?gpus"};
 
-std::optional<size_t> find(const Kind& kind, const std::vector<Parameter>& parameters,
+std::optional<size_t> find(const Resource& kind, const std::vector<Parameter>& parameters,
                            const std::string& lines) {
   std::string placed;
   RE2::PartialMatch(
@@ -46,8 +47,8 @@ Resources resources_of(const Study& study) {
   const std::vector<Parameter>& parameters = study.problem.space.parameters();
   std::string lines = fmt::format("{} {}", study.recipe.command, fmt::join(study.sbatch, " "));
   for (const auto& [name, value] : study.recipe.environment) lines += fmt::format(" {}={}", name, value);
-  const auto add = [&](std::set<size_t>& to, std::initializer_list<Kind> kinds) {
-    for (const Kind& kind : kinds) {
+  const auto add = [&](std::set<size_t>& to, std::initializer_list<Resource> kinds) {
+    for (const Resource& kind : kinds) {
       if (const auto index = find(kind, parameters, lines)) to.insert(*index);
     }
   };

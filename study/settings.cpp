@@ -38,7 +38,8 @@ std::string spelling_of(const toml::node& node, const std::vector<std::string>& 
   return base::parse_number(typed) == value ? typed : fmt::to_string(value);
 }
 
-Setting convert(const toml::node& node, Setting setting, const std::vector<std::string>& lines, int depth) {
+Setting setting_of(const toml::node& node, Setting setting, const std::vector<std::string>& lines,
+                   int depth) {
   setting.line = std::max<size_t>(node.source().begin.line, 1);
   if (depth > deepest_nesting)
     setting.refuse(fmt::format("tables and lists nest deeper than {}", deepest_nesting));
@@ -46,12 +47,12 @@ Setting convert(const toml::node& node, Setting setting, const std::vector<std::
     std::map<toml::source_position, Setting> in_order;
     for (const auto& [key, part] : *table)
       in_order[key.source().begin] =
-          convert(part, {.file = setting.file, .key = std::string(key.str())}, lines, depth + 1);
+          setting_of(part, {.file = setting.file, .key = std::string(key.str())}, lines, depth + 1);
     for (auto& [position, part] : in_order) setting.parts.push_back(std::move(part));
   } else if (const auto* list = node.as_array()) {
     setting.type = Type::list;
     for (const toml::node& item : *list)
-      setting.parts.push_back(convert(item, {.file = setting.file, .key = setting.key}, lines, depth + 1));
+      setting.parts.push_back(setting_of(item, {.file = setting.file, .key = setting.key}, lines, depth + 1));
   } else if (const auto* word = node.as_string()) {
     setting.type = Type::word;
     setting.spelling = word->get();
@@ -148,7 +149,7 @@ Setting read_settings(const std::string& path) {
     }
   }
   try {
-    return convert(toml::parse(text), {input.name()}, lines, 0);
+    return setting_of(toml::parse(text), {input.name()}, lines, 0);
   } catch (const toml::parse_error& fault) {
     Setting{input.name(), fault.source().begin.line}.refuse(
         std::string(fault.description()),

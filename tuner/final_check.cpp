@@ -169,6 +169,16 @@ Finding FinalCheck::finding(const History& history) const {
                   .is_clear = check.race.is_decided,
                   .runs = history.repeats().size()};
   if (finding.winner == nullptr) finding.winner = history.best();
+  // A lone leader was never raced: it is clear where no rival came near, or even ended.
+  if (check.race.left.size() == 1 && finding.ties.empty() && history.trials().size() > 1 &&
+      !finding.is_clear) {
+    const Scale scale(history);
+    finding.is_clear =
+        scale.is_relative() && std::ranges::all_of(history.trials(), [&](const Trial& rival) {
+          return &rival == finding.winner || !rival.may_win() ||
+                 scale.cost_of(*rival.value) > scale.cost_of(*finding.winner->value) + farthest_leader;
+        });
+  }
   if (!check.duel) return finding;
 
   const Duel& duel = *check.duel;

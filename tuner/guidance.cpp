@@ -13,7 +13,7 @@ namespace {
 constexpr double first_weight = 0.7;
 // The first weight counts as much as this many trials of ordinary spread.
 constexpr double first_weight_trials = 3;
-constexpr size_t fewest_trials = 5;
+constexpr size_t fewest_to_compare = 5;
 // A correlation below this is common among a few dozen trials by chance.
 constexpr double helpful_agreement = 0.3;
 // A good prior keeps all trials near the top, where their order is beyond it. Its own picks then speak for
@@ -30,7 +30,7 @@ double weight_earned(std::span<const double> scores, std::span<const double> sta
 }
 
 std::optional<Guidance> guidance_of(const Prior& prior, const study::History& history) {
-  if (history.trials().size() < fewest_trials) return std::nullopt;
+  if (history.trials().size() < fewest_to_compare) return std::nullopt;
   const std::vector<double> scores = prior.scores(points_of(history));
   const std::vector<double> standing = standings(history);
   Guidance guidance{rank_correlation(scores, standing), weight_earned(scores, standing)};

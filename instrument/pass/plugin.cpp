@@ -36,7 +36,7 @@ uint64_t fingerprint(const Module& module, OptimizationLevel level) {
   return hash;
 }
 
-bool may_instrument(const Module& module) {
+bool may_instrument_module(const Module& module) {
   // Device code has no runtime to call, code without locations has no names, and bitcode that is
   // compiled a second time has its counters already.
   return Triple(module.getTargetTriple()).isOSLinux() && module.getNamedMetadata("llvm.dbg.cu") &&
@@ -61,7 +61,7 @@ struct ChoosePass : PassInfoMixin<ChoosePass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module& module, ModuleAnalysisManager& analyses) const {
-    if (!may_instrument(module)) return PreservedAnalyses::all();
+    if (!may_instrument_module(module)) return PreservedAnalyses::all();
     Work& started = work->emplace();
     started.fingerprint = fingerprint(module, level);
     if (const char* path = std::getenv(trace::keep_variable); path && *path) {

@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF) # Its files define libc's and MPI's functions, each under declarations of its own.
+
 # Code that lives in the user's job: no exceptions, no C++ library, and no exported name but those it means to.
 add_library(perfcast_guest INTERFACE)
 target_compile_options(perfcast_guest INTERFACE

@@ -50,7 +50,8 @@ TEST_F(Study, ABuildFollowsTheVariablesOfItsScriptAndAChangedSourceIsPointedOut)
   write("build = 'sh build.sh'\ncommand = 'true'\n[parameters]\nu = [1, 2]\n[env]\nU = '{u}'");
   sweep();
   EXPECT_EQ(box_.read("work/builds"), "1\n2\n");
-  EXPECT_THAT(box_.run("touch -d '1 minute' work/main.c; perfcast sweep work/s.toml").err, HasSubstr("main.c has changed"));
+  EXPECT_THAT(box_.run("touch -d '1 minute' work/main.c; perfcast sweep work/s.toml").err,
+              HasSubstr("main.c has changed"));
 }
 
 TEST_F(Study, EachKindOfFailureIsKeptWithItsOutput) {
@@ -159,6 +160,24 @@ TEST_F(Study, ResultsOfAnotherCommandOrMachineAreNotReused) {
   write("command = 'echo x{n} >> ran'\n[parameters]\nn = [1]");
   sweep();
   EXPECT_EQ(box_.read("work/ran"), "1\n1\n1\n2\nx1\n");
+}
+
+TEST_F(Study, LearningLeavesOutRunsThatWereSetAsideAndAReplayReplacesNoModel) {
+  write("command = 'true {n}'\n[parameters]\nn = { min = 1, max = 8 }");
+  sweep("--runs 2");
+  EXPECT_EQ(box_.json("perfcast learn work/s.toml --fresh --json")["model"]["runs"], 8);
+  const std::string model = box_.output("perfcast export s > s.csv; cat .perfcast/models/s/*.model");
+  EXPECT_THAT(box_.run("perfcast learn --table s.csv").err, HasSubstr("does not replace"));
+  EXPECT_EQ(box_.output("cat .perfcast/models/s/*.model"), model);
+}
+
+TEST_F(Study, AConfigurationWithNoRivalNearIsAClearWinner) {
+  write(
+      "command = 'echo {n}'\n[parameters]\nn = [1, 50, 60]\n[objective]\npattern = '\\d+'\n[limit]\npattern "
+      "= '\\d+'\nmax = 10");
+  const json found = box_.json("perfcast tune work/s.toml --json");
+  EXPECT_EQ(found["best"]["value"], 1);
+  EXPECT_EQ(found["clear"], true);
 }
 
 TEST_F(Study, ABudgetStopsATrialWhichALargerOneRunsAgain) {
