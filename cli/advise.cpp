@@ -13,7 +13,6 @@ namespace perfcast::cli {
 namespace {
 
 using base::format_duration;
-using forecast::Advice;
 using forecast::Option;
 
 std::string cost_text(double cost) {
@@ -65,13 +64,13 @@ class Advise : public Command {
     if (const std::string other = forecast::objective_name(model_);
         !study.problem.goal.wall_time && forecast::has_model(store_, other))
       warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
-    const Advice advice = forecast::advise(model, study, deadline_, confidence_, seed_, warn);
+    const forecast::Advice advice = forecast::advise(model, study, deadline_, confidence_, seed_, warn);
     json_ ? print_document(advice, study) : print(advice, study);
     return advice.pick ? 0 : 1;
   }
 
  private:
-  void print_document(const Advice& advice, const study::Study& study) const {
+  void print_document(const forecast::Advice& advice, const study::Study& study) const {
     nlohmann::json document = {{"options", nlohmann::json::array()},
                                {"scaling", nlohmann::json::array()},
                                {"pick", advice.pick ? json_of_option(advice.front[*advice.pick]) : nullptr},
@@ -96,7 +95,7 @@ class Advise : public Command {
     return choices.empty() ? option.params : choices;
   }
 
-  void print(const Advice& advice, const study::Study& study) const {
+  void print(const forecast::Advice& advice, const study::Study& study) const {
     const char* unit = study.cost ? "cost" : "core-hours";
     std::vector<std::vector<std::string>> rows = {
         {"time", fmt::format("{:g}% interval", confidence_ * 100), unit, "", "option", ""}};

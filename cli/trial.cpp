@@ -7,7 +7,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Trial : public Command {
+class CarryOut : public Command {
  public:
   void declare(Flags& flags) override {
     flags.required("FOLDER", folder_, "The trial's folder in the store");
@@ -34,6 +34,6 @@ class Trial : public Command {
 
 constinit const Subcommand trial_command = {
     "trial", "Carry out one trial of a study; sweep, learn and tune call it",
-    "perfcast trial .perfcast/studies/stencil-5d1c0e7a9b3f2468/7", make<Trial>};
+    "perfcast trial .perfcast/studies/stencil-5d1c0e7a9b3f2468/7", make<CarryOut>};
 
 }  // namespace perfcast::cli

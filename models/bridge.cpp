@@ -66,7 +66,7 @@ bool test_the_source(std::span<const Place> places) {
 }
 
 // One draw, given the runs.
-struct Posterior {
+struct DrawFit {
   Eigen::LLT<MatrixXd> factors;
   VectorXd weights;
   double level = 0;
@@ -74,8 +74,8 @@ struct Posterior {
   double freedom = 0;
   double log_evidence = -INFINITY;
 
-  Posterior(const Layout& layout, const Pairs& pairs, std::span<const Place> places,
-            const std::vector<double>& log_seconds, const Draw& draw) {
+  DrawFit(const Layout& layout, const Pairs& pairs, std::span<const Place> places,
+          const std::vector<double>& log_seconds, const Draw& draw) {
     const Index count = std::ssize(places);
     const std::vector<double> covariances = pairs.covariances(draw);
     MatrixXd covariance(count, count);
@@ -148,7 +148,7 @@ std::vector<Draw> draw_chain(const Layout& layout, std::span<const Place> places
   for (int step = 0; draws.size() < wanted; ++step) {
     Draw next = moved(draw, random);
     if (!is_tested) next.slope = draw.slope;
-    const double offered = Posterior(layout, pairs, places, log_seconds, next).log_evidence;
+    const double offered = DrawFit(layout, pairs, places, log_seconds, next).log_evidence;
     if (offered > log_evidence + std::log(random.uniform())) {
       draw = std::move(next);
       log_evidence = offered;
@@ -182,7 +182,7 @@ struct HeldOutRuns {
   ArrayXd log_densities;
 };
 
-HeldOutRuns hold_out(const Posterior& posterior, const std::vector<double>& log_seconds,
+HeldOutRuns hold_out(const DrawFit& posterior, const std::vector<double>& log_seconds,
                      const std::vector<size_t>& groups) {
   const Index count = posterior.weights.size();
   const MatrixXd precision = posterior.factors.solve(MatrixXd::Identity(count, count));
@@ -232,7 +232,7 @@ struct Bridge::State {
   Layout layout;
   std::vector<Place> places;
   std::vector<Draw> draws;
-  std::vector<Posterior> posteriors;
+  std::vector<DrawFit> posteriors;
 };
 
 Bridge::Bridge(Layout layout, std::vector<Place> places, const std::vector<double>& log_seconds,
@@ -263,7 +263,7 @@ std::vector<Guess> Bridge::predict(const std::vector<Place>& places) const {
     std::vector<Moments> mixtures(count);
     for (size_t index = 0; index < state_->draws.size(); ++index) {
       const Draw& draw = state_->draws[index];
-      const Posterior& posterior = state_->posteriors[index];
+      const DrawFit& posterior = state_->posteriors[index];
       const std::vector<double> covariances = pairs.covariances(draw);
       const MatrixXd across = MatrixXd::Map(covariances.data(), runs, count).array() + bridge_level_variance;
       const MatrixXd explained = posterior.factors.matrixL().solve(across);
@@ -290,7 +290,7 @@ BridgeFit fit_bridge(const Layout& layout, const std::vector<Place>& places,
     std::vector<HeldOutRuns> held_out;
     held_out.reserve(draws.size());
     for (const Draw& draw : draws)
-      held_out.push_back(hold_out(Posterior(layout, pairs, places, log_seconds, draw), log_seconds, groups));
+      held_out.push_back(hold_out(DrawFit(layout, pairs, places, log_seconds, draw), log_seconds, groups));
     return std::pair(draws, hold_out(held_out));
   };
   const auto [draws_with, with] = chain(true);

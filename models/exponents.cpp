@@ -14,17 +14,17 @@ namespace {
 constexpr double whole_odds = 2;
 constexpr size_t most_guesses = 32;
 
-struct Guess {
+struct WeighedBelief {
   Belief belief;
   double odds = 1;
 };
 
-Guess assuming(const Guess& guess, size_t place, double whole) {
+WeighedBelief assuming(const WeighedBelief& guess, size_t place, double whole) {
   const auto& [means, covariance] = guess.belief;
   const size_t size = means.size();
   const double variance = covariance[place * size + place] + whole_deviation * whole_deviation;
   const double miss = whole - means[place];
-  Guess result = guess;
+  WeighedBelief result = guess;
   result.odds *=
       whole_odds * std::exp(-miss * miss / (2 * variance)) / std::sqrt(2 * std::numbers::pi * variance);
   for (size_t a = 0; a < size; ++a) {
@@ -37,10 +37,10 @@ Guess assuming(const Guess& guess, size_t place, double whole) {
 }
 
 // The spread between the guesses joins the covariance, so a close call widens the interval.
-Belief average(const std::vector<Guess>& guesses) {
+Belief average(const std::vector<WeighedBelief>& guesses) {
   const size_t size = guesses.front().belief.means.size();
   double total = 0;
-  for (const Guess& guess : guesses) total += guess.odds;
+  for (const WeighedBelief& guess : guesses) total += guess.odds;
   Belief result{std::vector<double>(size), std::vector<double>(size * size)};
   for (const auto& [belief, odds] : guesses) {
     for (size_t a = 0; a < size; ++a) result.means[a] += odds / total * belief.means[a];
@@ -59,7 +59,7 @@ Belief average(const std::vector<Guess>& guesses) {
 }  // namespace
 
 Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
-  std::vector<Guess> guesses{{belief}};
+  std::vector<WeighedBelief> guesses{{belief}};
   for (const size_t place : places) {
     for (size_t index = 0, end = guesses.size(); index < end; ++index) {
       const double nearest = std::round(guesses[index].belief.means[place]);
@@ -67,7 +67,7 @@ Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& pla
         guesses.push_back(assuming(guesses[index], place, whole));
       }
     }
-    std::ranges::sort(guesses, std::greater{}, &Guess::odds);
+    std::ranges::sort(guesses, std::greater{}, &WeighedBelief::odds);
     guesses.resize(std::min(guesses.size(), most_guesses));
   }
   return average(guesses);

@@ -15,12 +15,12 @@ using Eigen::ArrayXd;
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-using KernelAxis = Covariance::Axis;
+using KrigingAxis = Covariance::Axis;
 
 // The priors of the settings' logarithms. They suit log seconds, and are firm enough that a few early
 // readings cannot rule an axis out for good.
 constexpr double prior_surface = -1.5;
-constexpr double prior_log_noise = -5;
+constexpr double typical_log_noise = -5;
 constexpr double prior_effect = -2;  // of a word, and at least of a number
 constexpr double usual_exponent = 0.4;
 constexpr double prior_stretch = -2;
@@ -35,14 +35,14 @@ constexpr size_t most_tuning_readings = 160;
 constexpr int ascent_steps = 6;
 constexpr double first_ascent_step = 0.4;
 
-enum Setting : Index { surface, noise, first_axis };
-enum AxisSetting : Index { slope, stretch, jump, axis_settings };
+enum Setting : Index { surface, noise_setting, first_axis };
+enum AxisSetting : Index { slope_setting, stretch, jump, axis_settings };
 
 Index setting_of(Index axis, AxisSetting setting) { return first_axis + axis * axis_settings + setting; }
 
-std::vector<double> prior_logarithms(const std::vector<KernelAxis>& axes) {
-  std::vector<double> logarithms{prior_surface, prior_log_noise};
-  for (const KernelAxis& axis : axes) {
+std::vector<double> prior_logarithms(const std::vector<KrigingAxis>& axes) {
+  std::vector<double> logarithms{prior_surface, typical_log_noise};
+  for (const KrigingAxis& axis : axes) {
     const double of_power = axis.is_word ? prior_effect : 2 * std::log(usual_exponent * axis.reach);
     logarithms.insert(logarithms.end(), {std::max(prior_effect, of_power), prior_stretch, prior_jump});
   }
@@ -56,14 +56,14 @@ ArrayXd array_of(const std::vector<double>& values) {
 // Places are the rows of a matrix, and are compared with one other place at a time.
 using Places = Eigen::Ref<const MatrixXd>;
 
-struct Kernel {
-  std::vector<KernelAxis> axes;
+struct KrigingKernel {
+  std::vector<KrigingAxis> axes;
   ArrayXd settings;
 
-  explicit Kernel(const Covariance& covariance)
+  explicit KrigingKernel(const Covariance& covariance)
       : axes(covariance.axes()), settings(array_of(covariance.logarithms()).exp()) {}
 
-  double noise_variance() const { return settings[noise] + least_diagonal_noise; }
+  double noise_variance() const { return settings[noise_setting] + least_diagonal_noise; }
 
   // A word has no slope and no distance, but an effect of its own.
   template <typename Use>
@@ -90,9 +90,9 @@ struct Kernel {
     ArrayXd plane = ArrayXd::Constant(places.rows(), level_variance);
     ArrayXd squares = ArrayXd::Zero(places.rows());
     for (Index axis = 0; axis < places.cols(); ++axis) {
-      const Eigen::Array3d own = settings.segment<axis_settings>(setting_of(axis, slope));
+      const Eigen::Array3d own = settings.segment<axis_settings>(setting_of(axis, slope_setting));
       compare(places, place, axis, [&](Index row, double product, double square, double differs) {
-        plane[row] += own[slope] * product;
+        plane[row] += own[slope_setting] * product;
         squares[row] += own[stretch] * square + own[jump] * differs;
       });
     }
@@ -104,7 +104,7 @@ struct Kernel {
   ArrayXd variances(const Places& places) const {
     ArrayXd sums = ArrayXd::Constant(places.rows(), level_variance + settings[surface] + noise_variance());
     for (Index axis = 0; axis < places.cols(); ++axis) {
-      const double variance = settings[setting_of(axis, slope)];
+      const double variance = settings[setting_of(axis, slope_setting)];
       if (axes[axis].is_word) {
         sums += variance;
       } else {
@@ -116,9 +116,9 @@ struct Kernel {
 };
 
 // Of -2 log likelihood, in the settings' logarithms.
-ArrayXd gradient_of(const Kernel& kernel, const MatrixXd& places, const VectorXd& values) {
+ArrayXd gradient_of(const KrigingKernel& kernel, const MatrixXd& places, const VectorXd& values) {
   const Index count = places.rows();
-  std::vector<Kernel::Column> columns;
+  std::vector<KrigingKernel::Column> columns;
   MatrixXd matrix = MatrixXd::Zero(count, count);
   for (Index row = 0; row < count; ++row) {
     columns.push_back(kernel.column(places.bottomRows(count - row), places.row(row)));
@@ -130,7 +130,7 @@ ArrayXd gradient_of(const Kernel& kernel, const MatrixXd& places, const VectorXd
   pulls.noalias() -= weights * weights.transpose();
 
   ArrayXd gradient = ArrayXd::Zero(kernel.settings.size());
-  gradient[noise] = pulls.trace();
+  gradient[noise_setting] = pulls.trace();
   for (Index row = 0; row < count; ++row) {
     ArrayXd pull = 2 * pulls.col(row).tail(count - row);  // for the upper triangle too
     pull[0] /= 2;
@@ -141,11 +141,11 @@ ArrayXd gradient_of(const Kernel& kernel, const MatrixXd& places, const VectorXd
     for (Index axis = 0; axis < places.cols(); ++axis) {
       kernel.compare(places.bottomRows(count - row), place, axis,
                      [&](Index other, double product, double square, double differs) {
-                       terms(other, slope) = pull[other] * product;
+                       terms(other, slope_setting) = pull[other] * product;
                        terms(other, stretch) = -decay[other] * square;
                        terms(other, jump) = -decay[other] * differs;
                      });
-      gradient.segment<axis_settings>(setting_of(axis, slope)) += terms.colwise().sum();
+      gradient.segment<axis_settings>(setting_of(axis, slope_setting)) += terms.colwise().sum();
     }
   }
   return gradient * kernel.settings;
@@ -159,7 +159,7 @@ MatrixXd matrix_of(const std::vector<Coordinates>& places, size_t axes) {
 
 }  // namespace
 
-Covariance::Covariance(std::vector<KernelAxis> axes)
+Covariance::Covariance(std::vector<KrigingAxis> axes)
     : axes_(std::move(axes)), logarithms_(prior_logarithms(axes_)) {}
 
 void Covariance::tune(const std::vector<SiteReading>& readings) {
@@ -181,7 +181,7 @@ void Covariance::tune(const std::vector<SiteReading>& readings) {
   ArrayXd lengths = ArrayXd::Constant(prior.size(), first_ascent_step);
   for (int step = 0; step < ascent_steps; ++step) {
     const ArrayXd uphill =
-        gradient_of(Kernel(*this), matrix, centred) + 2 * (logarithms - prior) / setting_variance;
+        gradient_of(KrigingKernel(*this), matrix, centred) + 2 * (logarithms - prior) / setting_variance;
     lengths = (uphill * moves > 0).select(lengths / 2, lengths);
     moves = -uphill.sign() * lengths;
     logarithms += moves;
@@ -189,7 +189,7 @@ void Covariance::tune(const std::vector<SiteReading>& readings) {
 }
 
 struct Kriging::State {
-  Kernel kernel;
+  KrigingKernel kernel;
   MatrixXd sites;
   ArrayXd variances;
   std::vector<SiteReading> readings;
@@ -210,7 +210,7 @@ struct Kriging::State {
 
 Kriging::Kriging(const Covariance& covariance, const std::vector<Coordinates>& sites,
                  const std::vector<SiteReading>& readings)
-    : state_(std::make_unique<State>(Kernel(covariance), matrix_of(sites, covariance.axes().size()))) {
+    : state_(std::make_unique<State>(KrigingKernel(covariance), matrix_of(sites, covariance.axes().size()))) {
   state_->variances = state_->kernel.variances(state_->sites);
   state_->reserve(std::ssize(readings));
   for (const SiteReading& reading : readings) add(reading);

@@ -31,3 +31,5 @@ target_link_libraries(perfcast_scheduler
 
 install(PROGRAMS slurm/task-prolog DESTINATION share/perfcast)
 install(FILES slurm/perfcast-feed.service DESTINATION share/perfcast)
+# Its names for squeue's fields are also those of SWF's.
+set_source_files_properties(slurm/queue.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

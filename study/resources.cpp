@@ -17,7 +17,7 @@ constexpr Resource nodes = {"--nodes[ =]*", "(n|num)?_?nodes"};
 constexpr Resource ranks_per_node = {"(?:--ntasks-per-node|-ppn|-npernode)[ =]*",
                                      "ppn|n?(ranks|tasks)_per_node"};
 constexpr Resource threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", "(omp_?)?(n|num)?_?threads"};
-constexpr Resource cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
+constexpr Resource any_cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
 constexpr Resource gpus = {"(?:--gpus|--gres=gpu:)[ =]*", "(n|num)?_?gpus"};
 
 std::optional<size_t> find(const Resource& kind, const std::vector<Parameter>& parameters,
@@ -56,8 +56,8 @@ Resources resources_of(const Study& study) {
   add(resources.core_factors, {ranks});
   if (resources.core_factors.empty()) add(resources.core_factors, {nodes, ranks_per_node});
   add(resources.core_factors, {threads});
-  if (resources.core_factors.empty()) add(resources.core_factors, {cores});
-  add(resources.counts, {ranks, nodes, ranks_per_node, threads, cores, gpus});
+  if (resources.core_factors.empty()) add(resources.core_factors, {any_cores});
+  add(resources.counts, {ranks, nodes, ranks_per_node, threads, any_cores, gpus});
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!parameters[i].is_word() && study.cost && study.cost->names().contains(parameters[i].name()))
       resources.counts.insert(i);
