@@ -132,8 +132,7 @@ std::optional<double> Learner::cutoff_for(const Prospect& prospect, const Histor
     cutoff = std::max(shortest_runaway_seconds, runaway_factor * prospect.seconds);
     for (const Trial& trial : history.trials()) cutoff = std::max(*cutoff, trial.spent_seconds);
   }
-  // Until one run has ended, all may be that long.
-  if (!plan_.budget.seconds || history.best() == nullptr) return cutoff;
+  if (!plan_.budget.seconds) return cutoff;
   return std::min(cutoff.value_or(INFINITY),
                   largest_budget_share * *plan_.budget.seconds / static_cast<double>(plan_.slots));
 }

@@ -1,4 +1,4 @@
-// A Regression as JSON: {"version", "parts": CBOR, "trees": UBJSON, "crc_of"}. The crc_of covers both,
+// A Regression as JSON: {"version", "parts": CBOR, "trees": UBJSON, "checksum"}. The checksum covers both,
 // since XGBoost follows the indices in a damaged tree out of bounds, and a damaged coefficient would look
 // right. One that was fitted with a source has version 2, and holds the "source" and its "own" model alike.
 #include <fmt/format.h>
@@ -110,7 +110,7 @@ nlohmann::json Regression::to_json() const {
   return {{"version", parts.transfer ? transfer_version : plain_version},
           {"parts", Json::binary(packed)},
           {"trees", Json::binary(trees)},
-          {"crc_of", crc_of(packed, trees)}};
+          {"checksum", crc_of(packed, trees)}};
 }
 
 Regression Regression::from_json(const nlohmann::json& json) {
@@ -123,7 +123,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     }
     const Bytes& packed = json.at("parts").get_binary();
     const Bytes& trees = json.at("trees").get_binary();
-    if (json.at("crc_of") != crc_of(packed, trees)) refuse("its crc_of does not match");
+    if (json.at("checksum") != crc_of(packed, trees)) refuse("its crc_of does not match");
     const Json fields = Json::from_cbor(packed);
     if (fields.contains("transfer") != (json.at("version") == transfer_version))
       refuse("its parts are not those of its format");

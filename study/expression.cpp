@@ -86,7 +86,8 @@ namespace {
 
 using Node = Expression::Node;
 
-// A word that spells a number, true or false counts as a number beside one. Two words compare by their letters.
+// A word that spells a number, true or false counts as a number beside one. Two words compare by their
+// letters.
 std::optional<double> number_in(const Value& value) {
   const auto* word = std::get_if<std::string>(&value);
   if (!word) return std::get<double>(value);
@@ -219,8 +220,9 @@ class Evaluation {
       const Node& operand = node.operands[i];
       if (sign.ends_with("in")) {
         if (operand.kind != Kind::group) throw base::BadInput("\"in\" needs a list, such as [1, 2]");
-        if (std::ranges::any_of(operand.operands, [&](const Node& item) { return relates("==", value(item), left); }) !=
-            (sign == "in"))
+        if (std::ranges::any_of(operand.operands, [&](const Node& item) {
+              return relates("==", value(item), left);
+            }) != (sign == "in"))
           return false;
         continue;
       }
@@ -232,7 +234,8 @@ class Evaluation {
   }
 
   static bool relates(const std::string& sign, const Value& a, const Value& b) {
-    if (sign == "==" || sign == "!=") return (a.index() == b.index() ? a == b : number_in(a) == number_in(b)) == (sign == "==");
+    if (sign == "==" || sign == "!=")
+      return (a.index() == b.index() ? a == b : number_in(a) == number_in(b)) == (sign == "==");
     if (a.index() != b.index()) return relates(sign, as_number(a), as_number(b));
     return (sign[0] == '<' ? a < b : a > b) || (sign.size() == 2 && a == b);
   }

@@ -48,7 +48,7 @@ class Parameter {
   std::string name_;
   std::optional<Range> range_;
   std::vector<std::string> spellings_;
-  std::vector<double> values_;  // ascending, one for each spelling
+  std::vector<double> values_;                         // ascending, one for each spelling
   std::map<std::string, double, std::less<>> places_;  // of the spellings, as they were given
   bool is_word_ = false;
 };

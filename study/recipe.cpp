@@ -25,8 +25,10 @@ std::string build_text(const Recipe& recipe) {
 }
 
 bool is_read_by(const std::string& build, const std::string& name) {
-  if (name.ends_with("FLAGS") || name == "CC" || name == "CXX" || name == "FC" || name == "LDLIBS") return true;
-  return std::ranges::any_of(std::array{"$", "${", "$(", "$ENV{"}, [&](const char* sign) { return build.find(sign + name) != std::string::npos; });
+  if (name.ends_with("FLAGS") || name == "CC" || name == "CXX" || name == "FC" || name == "LDLIBS")
+    return true;
+  return std::ranges::any_of(std::array{"$", "${", "$(", "$ENV{"},
+                             [&](const char* sign) { return build.find(sign + name) != std::string::npos; });
 }
 
 }  // namespace
@@ -38,7 +40,8 @@ Steps steps_of(const Recipe& recipe, collector::Params values, const std::string
   const std::string build = build_text(recipe);
   for (const auto& [name, value] : recipe.environment) {
     steps.environment[name] = fill_text(value, values);
-    if (is_read_by(build, name) || placeholders_in(value).empty()) steps.build_environment[name] = steps.environment[name];
+    if (is_read_by(build, name) || placeholders_in(value).empty())
+      steps.build_environment[name] = steps.environment[name];
   }
   return steps;
 }

@@ -60,17 +60,23 @@ std::vector<Setting> lines_in(const Setting& file) {
 
 // Inside quotes, braces may be another language's. There a name is a mistake only if it nearly spells a
 // parameter that is used nowhere.
-void check_placeholders(const Setting& line, const std::vector<std::string>& names, const std::set<std::string>& wanted) {
-  static const std::set<std::string> awk_statements = {"print", "printf", "next", "nextfile", "exit", "getline"};
+void check_placeholders(const Setting& line, const std::vector<std::string>& names,
+                        const std::set<std::string>& wanted) {
+  static const std::set<std::string> awk_statements = {"print",    "printf", "next",
+                                                       "nextfile", "exit",   "getline"};
   for (const Placeholder& placeholder : placeholders_in(line.value())) {
     const std::string& name = placeholder.name;
-    const bool is_of_xargs = line.spelling.find("-I{" + name + "}") != std::string::npos || line.spelling.find("-I {" + name + "}") != std::string::npos;
-    if (std::ranges::count(names, name) > 0 || !is_identifier(name) || awk_statements.contains(name) || is_of_xargs) continue;
+    const bool is_of_xargs = line.spelling.find("-I{" + name + "}") != std::string::npos ||
+                             line.spelling.find("-I {" + name + "}") != std::string::npos;
+    if (std::ranges::count(names, name) > 0 || !is_identifier(name) || awk_statements.contains(name) ||
+        is_of_xargs)
+      continue;
     const auto nearest = nearest_word(name, names);
     const bool in_variable = std::ranges::count(study_keys(), line.key) == 0;
     if ((placeholder.is_quoted || in_variable) && (!nearest || wanted.contains(*nearest))) continue;
     line.refuse(fmt::format("{{{}}} is no parameter", name),
-                suggestion(name, names) + (nearest ? "" : fmt::format("; or give it a value with --param {}=VALUE", name)));
+                suggestion(name, names) +
+                    (nearest ? "" : fmt::format("; or give it a value with --param {}=VALUE", name)));
   }
 }
 

@@ -23,7 +23,8 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store) 
     } else if (entry.is_directory() && entry.path().filename() != ".git") {
       copy_tree(entry, target, store);
     } else if (!entry.is_regular_file() ||
-               (entry.file_size() > largest_copied_data && target.extension() != ".a" && target.extension() != ".o" &&
+               (entry.file_size() > largest_copied_data && target.extension() != ".a" &&
+                target.extension() != ".o" &&
                 (entry.status().permissions() & fs::perms::owner_exec) == fs::perms::none)) {
       fs::create_symlink(entry, target);
     } else {

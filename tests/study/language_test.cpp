@@ -44,7 +44,9 @@ TEST(Expression, ReadsAsInPython) {
                                                              {"layout == 'rows'", 1},
                                                              {"layout != \"rows\"", 0},
                                                              {"layout == 1", 0},
-                                                             {"n == '06'", 1}, {"version == '1.10'", 0}, {"version > 1", 1},
+                                                             {"n == '06'", 1},
+                                                             {"version == '1.10'", 0},
+                                                             {"version > 1", 1},
                                                              {"layout in ('a', 'rows')", 1},
                                                              {"n not in [2, 6,]", 0},
                                                              {"max(n, 9, 2) + abs(-1) - min(1, 2)", 9},
@@ -171,7 +173,8 @@ TEST_F(StudyFile, BracesOfOtherProgramsAreNoMistake) {
 [parameters]
 size = [1]
 [env]
-LOG = "{rank}.log")"), ElementsAre("1"));
+LOG = "{rank}.log")"),
+              ElementsAre("1"));
 }
 
 TEST_F(StudyFile, WhatHasNoEffectIsPointedOut) {
