@@ -32,18 +32,23 @@ def setting_of(values: dict[str, Any]) -> tuple[tuple[str, float], ...]:
 
 
 def excesses(perfcast: list[str], folder: Path, rows: list[Row]) -> dict[str, float]:
-    """For each aim, how much worse the measured result of the pick is than the best, and that of any option."""
+    """For each aim, how far the pick and a random option are from the best, as measured."""
     times = defaultdict(list)
     for row in rows:
         times[setting_of(row)].append(float(row["time"]))
     seconds = {setting: median(values) for setting, values in times.items()}
-    cost = {setting: time * dict(setting)["ppn"] * dict(setting)["nthreads"] for setting, time in seconds.items()}
+    cost = {
+        setting: time * dict(setting)["ppn"] * dict(setting)["nthreads"] for setting, time in seconds.items()
+    }
     write_table(folder / "options.csv", rows)
     (folder / "study.toml").write_text('candidates = "options.csv"\ncores = "ppn * nthreads"\n')
     command = [*perfcast, "advise", "kripke", "--study", "study.toml", "--json"]
     advice = json.loads(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout)
     result = {}
-    for aim, truth, option in (("fastest", seconds, advice["options"][0]), ("cheapest", cost, advice["pick"])):
+    for aim, truth, option in (
+        ("fastest", seconds, advice["options"][0]),
+        ("cheapest", cost, advice["pick"]),
+    ):
         result[f"{aim}: the pick"] = truth[setting_of(option["params"])] / min(truth.values()) - 1
         result[f"{aim}: a random option"] = mean(truth.values()) / min(truth.values()) - 1
     return result
@@ -66,7 +71,9 @@ def main() -> None:
     results = []
     for seed in range(args.seeds):
         chance = random.Random(seed)
-        unseen = chance.sample([key for key, rows in problems.items() if len(rows) >= LEAST_SETTINGS], args.problems)
+        unseen = chance.sample(
+            [key for key, rows in problems.items() if len(rows) >= LEAST_SETTINGS], args.problems
+        )
         others = [row for key, rows in problems.items() if key not in unseen for row in rows]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)

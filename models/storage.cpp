@@ -123,7 +123,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     }
     const Bytes& packed = json.at("parts").get_binary();
     const Bytes& trees = json.at("trees").get_binary();
-    if (json.at("checksum") != crc_of(packed, trees)) refuse("its crc_of does not match");
+    if (json.at("checksum") != crc_of(packed, trees)) refuse("its checksum does not match");
     const Json fields = Json::from_cbor(packed);
     if (fields.contains("transfer") != (json.at("version") == transfer_version))
       refuse("its parts are not those of its format");
