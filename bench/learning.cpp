@@ -62,7 +62,6 @@ class Bench {
       std::ranges::sort(tested_);
       tested_.resize(static_cast<size_t>(active_learning::fast_share * static_cast<double>(tested_.size())));
     }
-    // NOLINTNEXTLINE(bugprone-random-generator-seed): every model is tested on the same rows.
     std::ranges::shuffle(tested_, study::Random());
     tested_.resize(std::min(tested_.size(), most_tested));
   }

@@ -1,7 +1,7 @@
 #include "study/loop.h"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 namespace perfcast::study {
 
@@ -37,12 +37,11 @@ std::optional<Request> Loop::next_request(Strategy& strategy) {
 
 // A trial under way is expected to cost what the finished ones did on average.
 double Loop::seconds_left(const Budget& budget, double cores) const {
-  constexpr double no_limit = std::numeric_limits<double>::infinity();
   const auto finished = static_cast<double>(history_.trials().size());
   const double growth = finished == 0 ? 1 : 1 + static_cast<double>(running_) / finished;
   return std::min(
-      budget.seconds.value_or(no_limit) - growth * history_.spent_seconds(),
-      (budget.core_hours.value_or(no_limit) - growth * history_.spent_core_hours()) * 3600 / cores);
+      budget.seconds.value_or(HUGE_VAL) - growth * history_.spent_seconds(),
+      (budget.core_hours.value_or(HUGE_VAL) - growth * history_.spent_core_hours()) * 3600 / cores);
 }
 
 bool Loop::start(const Request& request, const Budget& budget) {

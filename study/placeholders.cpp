@@ -32,9 +32,10 @@ std::vector<Context> contexts_in(std::string_view line) {
     if (letter == closer && levels.size() > 1) {
       levels.pop_back();
       if (letter == '\n' && has_here_document) break;
-    } else if (context == Context::single_quotes || context == Context::comment) {
       continue;
-    } else if (letter == '\\') {
+    }
+    if (context == Context::single_quotes || context == Context::comment) continue;
+    if (letter == '\\') {
       ++i;
     } else if (letter == '`' || rest.starts_with("${") || rest.starts_with("$((")) {
       levels.push_back({Context::unprotected, letter == '`' ? '`' : rest[1] == '{' ? '}' : ')'});

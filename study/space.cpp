@@ -81,7 +81,9 @@ bool Space::list_from(Point& point, size_t depth, size_t& steps_left) {
   const auto count = static_cast<size_t>(parameters_[depth].count());
   for (size_t i = 0; i < count; ++i) {
     point[depth] = parameters_[depth].value_number(i);
-    if (steps_left-- == 0 || !list_from(point, depth + 1, steps_left)) return false;
+    if (steps_left == 0) return false;
+    --steps_left;
+    if (!list_from(point, depth + 1, steps_left)) return false;
   }
   return true;
 }

@@ -25,6 +25,7 @@ bool is_done(const History& history, const Point& point) {
 
 std::vector<double> positions_of(const Space& space, const Point& point) {
   std::vector<double> positions;
+  positions.reserve(point.size());
   for (size_t i = 0; i < point.size(); ++i) positions.push_back(space.parameters()[i].position_of(point[i]));
   return positions;
 }

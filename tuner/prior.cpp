@@ -74,7 +74,7 @@ Prior::Prior(const models::Model& model, const study::Space& space)
         "give the parameters the model's names and kinds of value, or leave out --from");
   }
 
-  study::Random random;  // NOLINT(bugprone-random-generator-seed): the same reference for every search
+  study::Random random;
   favourites_ = space.sample(reference_size, random);
   reference_ = predicted_seconds(favourites_);
   std::ranges::sort(reference_);

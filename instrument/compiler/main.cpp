@@ -42,6 +42,7 @@ std::string setting(const char* name, const char* otherwise) {
 
 // A plugin works only in the LLVM that it was built for; in another it crashes.
 void check_version(const std::string& clang, const std::string& variable) {
+  // NOLINTNEXTLINE(bugprone-command-processor)
   const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(("\"$" + variable + "\" -dumpversion").c_str(), "r"),
                                                    pclose);
   std::array<char, 32> text{};

@@ -88,7 +88,7 @@ History learn(const Program& program, const Plan& plan) {
 }
 
 std::vector<Point> random_points(size_t count) {
-  study::Random random(99);  // NOLINT(bugprone-random-generator-seed): a test must repeat
+  study::Random random(99);
   return endless().space.sample(count, random);
 }
 

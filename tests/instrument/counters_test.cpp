@@ -21,7 +21,9 @@ using testing::Not;
 using testing::Pair;
 
 // Of busy_threads.c. A thread more or less is outside these ranges.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const auto all_page_faults = AllOf(Ge(6000), Le(7500));
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const auto all_nanoseconds = Ge(0.28e9);
 
 class Counters : public testing::Test {

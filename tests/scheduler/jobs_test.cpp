@@ -20,7 +20,7 @@ using tests::Sandbox;
 // Everybody asks for two hours. A user's jobs take 10, 20 or 30 minutes, twice that when they are named
 // "long", and one in six crashes at once.
 std::string site_log(int jobs) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same site every time
+  std::mt19937 random(1);
   std::string text = "JobID|User|JobName|Submit|Start|End|Timelimit|NCPUS|State\n";
   for (int64_t id = 1; id <= jobs; ++id) {
     const auto user = static_cast<int64_t>(random() % 3);

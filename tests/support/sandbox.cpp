@@ -55,6 +55,7 @@ unset PERFCAST_STORE PERFCAST_MACHINE PERFCAST_KEEP PERFCAST_COUNTERS
                                                   source_folder().string(), build_folder().string(), line));
   const std::string command =
       fmt::format("cd '{}' && exec bash ../line.sh </dev/null >../out 2>../err", folder_.string());
+  // NOLINTNEXTLINE(bugprone-command-processor): a shell line is what a test gives.
   const int status = std::system(command.c_str());
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), base::read_file(root_ / "out"),
           base::read_file(root_ / "err")};

@@ -282,7 +282,7 @@ TEST(FinalCheck, ResumesAtAnyRunWithNothingRepeated) {
 // Knows a, b and c, at odd values only.
 models::Model source_of(const std::function<double(const Point&)>& seconds) {
   std::vector<models::Example> examples;
-  study::Random random(1);  // NOLINT(bugprone-random-generator-seed): the test is repeatable
+  study::Random random(1);
   for (Point point : grid(3, 10).space.sample(120, random)) {
     for (double& value : point) value = 2 * value - 1;
     models::Example& example = examples.emplace_back();
