@@ -11,7 +11,7 @@ namespace perfcast::scheduler {
 // Jobs that outrun their soft limits delay the head of the queue, again and again. So a job has one only
 // if the head would wait no longer than this even were the job to use its whole request. Hence a job whose
 // request is this much above its prediction never has one, and no job has once the head has waited this long.
-constexpr Seconds soft_limit_patience = 3 * day;
+constexpr Seconds soft_limit_patience = 2 * day;
 
 // In seconds, and a whole number of minutes. Nothing means that the job should have no TimeMin, and that one
 // set earlier should be cleared. `planned` is the prediction's; `longest_wait` is that of the partition's
