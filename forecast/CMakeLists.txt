@@ -1,6 +1,7 @@
 add_library(perfcast_forecast STATIC
   change.cpp check.cpp drift.cpp model_shelf.cpp
-  observation.cpp parameters.cpp probe.cpp probe_point.cpp probe_training.cpp source.cpp training.cpp)
+  observation.cpp parameters.cpp probe.cpp probe_point.cpp probe_training.cpp source.cpp training.cpp
+  projection.cpp)
 target_link_libraries(perfcast_forecast PUBLIC perfcast_base perfcast_collector perfcast_models)
 
 # Apart, so that a program which only predicts needs no reader of studies.
