@@ -21,6 +21,7 @@ endfunction()
 
 add_subdirectory(base)
 if(PERFCAST_WITH_WORKLOADS)
+  add_subdirectory(gpu)
   add_subdirectory(workloads)
 endif()
 add_subdirectory(instrument)

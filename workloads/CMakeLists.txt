@@ -13,6 +13,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include_directories(${root})
   find_package(PkgConfig REQUIRED)
   find_package(fmt REQUIRED)
+  include(device/cuda.cmake)
   add_subdirectory(${root}/base base EXCLUDE_FROM_ALL)
   set(CMAKE_UNITY_BUILD ON) # The standard headers are then compiled once, not for each small file.
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -26,13 +27,15 @@ find_package(ZLIB REQUIRED)
 # What the workloads share.
 add_library(perfcast_workloads STATIC
   distributed/checkpoint.cpp distributed/checkpoint_manifest.cpp distributed/exchange.cpp distributed/map_reduce.cpp
-  distributed/matrix.cpp distributed/numbering.cpp distributed/partition.cpp distributed/stream.cpp distributed/world.cpp
+  distributed/matrix.cpp distributed/mpi_ranks.cpp distributed/numbering.cpp distributed/partition.cpp
+  distributed/stream.cpp distributed/world.cpp
   program/binary_file.cpp program/flags.cpp program/output.cpp program/output_file.cpp)
 target_link_libraries(perfcast_workloads PUBLIC perfcast_base_input MPI::MPI_CXX PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # It runs once, and optimising CLI11 would take most of the build's time.
 set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(device)
 add_subdirectory(libsvm)
 add_subdirectory(pagerank)
 add_subdirectory(paramserver)

@@ -32,7 +32,7 @@ pagerank_on() {
 number() { sed -n "s/^  \"$1\": \([^,]*\),*$/\1/p"; }
 
 step 'Instrument: build pagerank with perfcast-c++'
-cmake -S "$workloads" -B instrumented -DCMAKE_CXX_COMPILER=perfcast-c++ > /dev/null
+cmake -S "$workloads" -B instrumented -DCMAKE_CXX_COMPILER=perfcast-c++ -DPERFCAST_WITH_CUDA=OFF > /dev/null
 cmake --build instrumented --target pagerank --parallel 2 --clean-first > /dev/null
 
 step 'Record 36 short runs: perfcast run -- mpirun -np RANKS pagerank ...'

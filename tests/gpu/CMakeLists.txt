@@ -1,0 +1,27 @@
+# The programs of ./dev gpu-check. Also a project of its own, for a machine with only nvcc, a C++ compiler and
+# CMake: so they use no fmt, JSON, CLI11, GoogleTest or MPI. check.h says what each must do.
+cmake_minimum_required(VERSION 3.22)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(perfcast_gpu_check LANGUAGES C CXX)
+  set(CMAKE_BUILD_TYPE Release)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_STANDARD_REQUIRED ON)
+  get_filename_component(root ../.. ABSOLUTE)
+  include_directories(${root})
+  set(PERFCAST_WITH_CUDA ON CACHE BOOL "Build the parts that use CUDA")
+  include(${root}/workloads/device/cuda.cmake)
+
+  # The libraries under test. In the main build they are there already.
+  add_subdirectory(${root}/workloads/device device)
+endif()
+
+add_library(perfcast_gpu_check STATIC check.cpp)
+target_link_libraries(perfcast_gpu_check PUBLIC perfcast_device)
+
+# gpu_check(NAME SOURCES files... LIBRARIES targets...) builds gpu-checks/NAME. All that are there are run.
+function(gpu_check name)
+  cmake_parse_arguments(PARSE_ARGV 1 check "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${check_SOURCES})
+  target_link_libraries(${name} PRIVATE perfcast_gpu_check ${check_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/gpu-checks)
+endfunction()
