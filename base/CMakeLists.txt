@@ -2,7 +2,7 @@ pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 # The part that the workloads need, apart so that rebuilding them with another compiler is quick.
-add_library(perfcast_base_input STATIC duration.cpp input.cpp number.cpp)
+add_library(perfcast_base_input STATIC duration.cpp input.cpp number.cpp text.cpp)
 target_link_libraries(perfcast_base_input PUBLIC fmt::fmt PRIVATE PkgConfig::libarchive)
 
 add_library(perfcast_base STATIC

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace perfcast::base {
 namespace {
@@ -59,15 +60,18 @@ void Input::fail() const {
                  "copy or compress it again");
 }
 
+Lines::Lines(const std::string& path)
+    : input_(path), block_(input_.next_block()), line_end_(line_end_of(block_)) {}
+
 std::optional<std::string_view> Lines::next() {
   joined_.clear();
   size_t end = 0;
-  while ((end = block_.find('\n')) == std::string_view::npos) {
+  while ((end = block_.find(line_end_)) == std::string_view::npos) {
     joined_ += block_;
     if (joined_.size() > max_line_bytes) {
       throw BadInput(
           fmt::format("{}:{}: the line is longer than {} MiB", name(), number_ + 1, max_line_bytes >> 20),
-          "check that this is a text file with LF or CRLF line ends");
+          "check that this is a text file");
     }
     block_ = input_.next_block();
     if (block_.empty()) break;

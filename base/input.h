@@ -32,10 +32,10 @@ class Input {
   bool ended_ = false;
 };
 
-// Lines without their LF or CRLF, and without a UTF-8 byte-order mark. Refuses a line above 1 MiB.
+// Lines without their LF, CRLF or CR, and without a UTF-8 byte-order mark. Refuses a line above 1 MiB.
 class Lines {
  public:
-  explicit Lines(const std::string& path) : input_(path) {}
+  explicit Lines(const std::string& path);
 
   const std::string& name() const { return input_.name(); }
   std::optional<std::string_view> next();
@@ -45,6 +45,7 @@ class Lines {
  private:
   Input input_;
   std::string_view block_;
+  char line_end_;
   std::string joined_;  // a line that spans blocks
   size_t number_ = 0;
 };

@@ -17,6 +17,7 @@
 #include "base/table_layout.h"
 #include "base/table_numbers.h"
 #include "base/table_records.h"
+#include "base/text.h"
 
 namespace perfcast::base {
 namespace {

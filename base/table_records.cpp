@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <new>
 
+#include "base/text.h"
+
 namespace perfcast::base {
 namespace {
 
@@ -10,7 +12,6 @@ namespace {
 constexpr size_t buffer_step_bytes = 1 << 16;
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-bool is_blank(char c) { return c == ' ' || c == '\t' || is_line_end(c); }
 
 // Removes and returns a line with its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text) {
@@ -87,17 +88,6 @@ std::optional<Record> Records::next() {
     if (std::ranges::any_of(record_.cells, is_value)) return record_;
   }
   return std::nullopt;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view no_break_space = "\xC2\xA0";
-  while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
-    text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
-  }
-  while (!text.empty() && (is_blank(text.back()) || text.ends_with(no_break_space))) {
-    text.remove_suffix(is_blank(text.back()) ? 1 : no_break_space.size());
-  }
-  return text;
 }
 
 }  // namespace perfcast::base

@@ -46,7 +46,4 @@ class Records {
   bool record_ended_ = false;
 };
 
-// Without white space at its ends, no-break spaces included.
-std::string_view trimmed(std::string_view text);
-
 }  // namespace perfcast::base

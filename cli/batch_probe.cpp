@@ -11,10 +11,10 @@
 #include "base/files.h"
 #include "base/slurm.h"
 #include "base/stop_signals.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "collector/owner.h"
 #include "study/batch_queue.h"
-#include "study/placeholders.h"
 #include "study/runner.h"
 #include "study/sbatch_options.h"
 
@@ -22,7 +22,7 @@ namespace perfcast::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using study::shell_word;
+using base::shell_word;
 
 // For starting the job, loading the model and stopping the ranks.
 constexpr double spare_seconds = 60;

@@ -1,4 +1,5 @@
 #include "study/sweep.h"
+#include "base/text.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +10,6 @@
 #include "cli/study_command.h"
 #include "cli/subcommands.h"
 #include "forecast/drift.h"
-#include "study/placeholders.h"
 
 namespace perfcast::cli {
 namespace {
@@ -69,7 +69,7 @@ class Sweep : public StudyCommand {
     fmt::print("\n");
     print_tally(history);
     if (study() && history.best())
-      fmt::print("next: perfcast train {}\n", printable(study::shell_word(app())));
+      fmt::print("next: perfcast train {}\n", printable(base::shell_word(app())));
   }
 };
 

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "instrument/trace/environment.h"
 
 namespace perfcast::collector {
@@ -37,12 +38,6 @@ constexpr std::string_view start_rank =
 std::string current(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   return value ? value : "";
-}
-
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
 }
 
 std::string octal_escaped(std::string_view text) {
@@ -74,16 +69,17 @@ Variables list_heads(const std::vector<std::string>& libraries) {
 
 std::string rank_script(const fs::path& folder, const std::vector<std::string>& libraries,
                         const Variables& heads, const Variables& settings) {
-  std::string script = "if [[ -d " + shell_word(fs::absolute(folder).string());
+  std::string script = "if [[ -d " + base::shell_word(fs::absolute(folder).string());
   for (const std::string& library : libraries) {
-    script += " && -r " + shell_word((base::library_folder() / library).string());
+    script += " && -r " + base::shell_word((base::library_folder() / library).string());
   }
   script += " ]]; then :; ";
   for (const auto& [name, head] : heads) {
-    script +=
-        fmt::format("[[ ${0} == {1}* ]] || export {0}={1}\"${{{0}:+:${0}}}\"; ", name, shell_word(head));
+    script += fmt::format("[[ ${0} == {1}* ]] || export {0}={1}\"${{{0}:+:${0}}}\"; ", name,
+                          base::shell_word(head));
   }
-  for (const auto& [name, value] : settings) script += fmt::format("export {}={}; ", name, shell_word(value));
+  for (const auto& [name, value] : settings)
+    script += fmt::format("export {}={}; ", name, base::shell_word(value));
   // A rank may run unrecorded, but not with the user's files unprotected.
   if (settings.contains(trace::overlay_variable)) {
     script +=

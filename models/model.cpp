@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "models/parts.h"
 
 namespace perfcast::models {
@@ -21,13 +22,6 @@ using nlohmann::json;
 constexpr std::string_view magic = "perfcast model ";
 constexpr int model_version = 2;
 constexpr uintmax_t largest_file = uintmax_t{256} << 20;
-
-// 64-bit FNV-1a. A changed digit in a coefficient would otherwise give a wrong time that looks right.
-uint64_t checksum(std::string_view bytes) {
-  uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
-  return hash;
-}
 
 json encode(const Model& model) {
   json all = {{"app", model.app}, {"machine", model.machine}, {"last_run", model.last_run}};
@@ -115,7 +109,7 @@ void save_model(const Model& model, const std::filesystem::path& path) {
       is_transferred(model.by_parameters) || is_transferred(model.by_probe) ? model_version : 1;
   std::string body;
   json::to_cbor(encode(model), body);
-  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, version, checksum(body)) + body);
+  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, version, base::stable_hash(body)) + body);
 }
 
 Model load_model(const std::filesystem::path& path) {
@@ -137,7 +131,8 @@ Model load_model(const std::filesystem::path& path) {
                  "use a newer Perfcast");
   }
   const std::string_view body = std::string_view(bytes).substr(line_end + 1);
-  if (checksum(body) != expected) throw refuse("is damaged");
+  // A changed digit in a coefficient would otherwise give a wrong time that looks right.
+  if (base::stable_hash(body) != expected) throw refuse("is damaged");
   try {
     return decode(json::from_cbor(body));
   } catch (const json::exception&) {

@@ -4,15 +4,12 @@
 #include <string_view>
 #include <utility>
 
+#include "base/text.h"
+
 namespace perfcast::scheduler {
 namespace {
 
-// FNV-1a. Model files hold these, and std::hash may differ from one build to the next.
-uint64_t hash_of(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
-  return text.empty() ? 0 : hash;
-}
+uint64_t hash_of(std::string_view text) { return text.empty() ? 0 : base::stable_hash(text); }
 
 }  // namespace
 

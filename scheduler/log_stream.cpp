@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/text.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -17,6 +18,8 @@ constexpr size_t longest_line_bytes = 1 << 20;
 
 LogStream::LogStream(std::string source, std::function<std::string_view()> next_block)
     : source_(std::move(source)), next_block_(std::move(next_block)) {
+  sgetc();
+  line_end_ = base::line_end_of({gptr(), egptr()});
   if (peek().starts_with(base::byte_order_mark)) gbump(base::byte_order_mark.size());
 }
 
@@ -37,14 +40,14 @@ std::string_view LogStream::peek() {
 std::optional<std::string_view> LogStream::next_line() {
   if (sgetc() == traits_type::eof()) return std::nullopt;
   line_.clear();
-  while (!line_.ends_with('\n') && sgetc() != traits_type::eof()) {
+  while (!line_.ends_with(line_end_) && sgetc() != traits_type::eof()) {
     const std::string_view rest(gptr(), egptr());
-    const std::string_view piece = rest.substr(0, std::min(rest.find('\n'), longest_line_bytes) + 1);
+    const std::string_view piece = rest.substr(0, std::min(rest.find(line_end_), longest_line_bytes) + 1);
     line_ += piece;
     gbump(static_cast<int>(piece.size()));
     if (line_.size() > longest_line_bytes) {
       throw base::BadInput(fmt::format("{}:{}: the line is longer than 1 MiB", source_, line()),
-                           "check that this is a text file with LF or CRLF line ends");
+                           "check that this is a text file");
     }
   }
   return std::string_view(line_).substr(0, line_.find_last_not_of("\r\n") + 1);
@@ -52,16 +55,11 @@ std::optional<std::string_view> LogStream::next_line() {
 
 size_t LogStream::line() {
   if (counted_ != gptr()) {
-    lines_ += std::ranges::count(std::string_view(counted_, gptr()), '\n');
-    in_line_ = gptr()[-1] != '\n';
+    lines_ += std::ranges::count(std::string_view(counted_, gptr()), line_end_);
+    in_line_ = gptr()[-1] != line_end_;
     counted_ = gptr();
   }
   return lines_ + in_line_;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 std::vector<std::string_view> words_of(std::string_view text) {

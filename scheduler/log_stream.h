@@ -18,7 +18,7 @@ class LogStream : public std::streambuf {
 
   // Passes over white space, and shows what follows it in the present block; empty at the end.
   std::string_view peek();
-  // Without its LF or CRLF; valid until the next call.
+  // Without its LF, CRLF or CR; valid until the next call.
   std::optional<std::string_view> next_line();
   // The line of the byte read last, from 1.
   size_t line();
@@ -31,10 +31,10 @@ class LogStream : public std::streambuf {
   std::string line_;
   const char* counted_ = nullptr;  // lines are counted up to here
   size_t lines_ = 0;
+  char line_end_ = '\n';
   bool in_line_ = false;
 };
 
-std::string_view trimmed(std::string_view text);
 // The pieces between runs of blanks.
 std::vector<std::string_view> words_of(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "scheduler/sacct_record.h"
 
 namespace perfcast::scheduler {
@@ -63,7 +64,7 @@ size_t cell_end(std::string_view text, char delimiter) {
 }
 
 std::string text_of(std::string_view cell, char delimiter) {
-  std::string text(trimmed(cell));
+  std::string text(base::trimmed(cell));
   if (delimiter == '|' || delimiter == ' ' || text.size() < 2 || text.front() != '"' || text.back() != '"') {
     return text;
   }
@@ -201,7 +202,7 @@ bool is_sacct_header(std::string_view line) {
 void read_sacct_table(std::string_view header, LogStream& stream, JobLog& log) {
   Layout layout = read_layout(header, stream, log.source);
   while (const auto line = stream.next_line()) {
-    if (trimmed(*line).empty()) continue;
+    if (base::trimmed(*line).empty()) continue;
     // Outputs of several months are often joined into one file. No header has a digit, and every job has.
     if (line->find_first_of("0123456789") == std::string_view::npos && is_sacct_header(*line)) {
       layout = read_layout(*line, stream, log.source);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "scheduler/log_stream.h"
 
 namespace perfcast::scheduler {
@@ -51,7 +52,7 @@ std::optional<Numbers> parse_numbers(const std::vector<std::string_view>& words)
 void read_comment(std::string_view comment, JobLog& log) {
   const size_t colon = comment.find(':');
   if (colon == std::string_view::npos) return;
-  const std::string_view key = trimmed(comment.substr(0, colon));
+  const std::string_view key = base::trimmed(comment.substr(0, colon));
   const auto words = words_of(comment.substr(colon + 1));
   if (key == "MaxProcs" && !words.empty())
     log.max_procs = std::max<int64_t>(0, parse_whole(words[0]).value_or(0));
@@ -65,10 +66,12 @@ Ending ending_of(int64_t code) {
 
 }  // namespace
 
-bool is_swf(std::string_view line) { return trimmed(line).starts_with(';') || parse_numbers(words_of(line)); }
+bool is_swf(std::string_view line) {
+  return base::trimmed(line).starts_with(';') || parse_numbers(words_of(line));
+}
 
 void add_swf_line(std::string_view line, size_t number, JobLog& log) {
-  line = trimmed(line);
+  line = base::trimmed(line);
   if (line.empty()) return;
   if (line.starts_with(';')) return read_comment(line.substr(1), log);
   const std::vector<std::string_view> words = words_of(line);

@@ -13,6 +13,7 @@
 
 #include "base/files.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "collector/owner.h"
 
 namespace perfcast::study {
@@ -53,10 +54,8 @@ json identity_of(const Recipe& recipe, const std::string& machine) {
 
 // The study's folder counts from the store, so that the two can move together.
 std::string folder_name(const Recipe& recipe, const std::string& machine, const fs::path& store) {
-  uint64_t key = 0xcbf29ce484222325;  // FNV-1a
-  for (const unsigned char byte :
-       collector::json_text(identity_of(recipe, machine)) + recipe.folder.lexically_relative(store).string())
-    key = (key ^ byte) * 0x100000001b3;
+  const uint64_t key = base::stable_hash(collector::json_text(identity_of(recipe, machine)) +
+                                         recipe.folder.lexically_relative(store).string());
   std::string name = recipe.app.substr(0, app_letters_shown);
   std::ranges::replace_if(
       name, [](unsigned char letter) { return !std::isalnum(letter) && letter != '-'; }, '_');

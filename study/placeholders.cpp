@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/text.h"
 
 namespace perfcast::study {
 namespace {
@@ -59,13 +60,6 @@ std::vector<Context> contexts_in(std::string_view line) {
   return contexts;
 }
 
-bool is_plain(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](unsigned char letter) {
-    return letter >= 128 || std::isalnum(letter) ||
-           std::string_view("_-+.,/:@%").find(letter) != std::string_view::npos;
-  });
-}
-
 template <typename Spell>
 std::string fill(std::string_view line, const collector::Params& values, Spell spell) {
   std::string filled;
@@ -109,14 +103,15 @@ std::string fill_line(std::string_view line, const collector::Params& values) {
             .find_last_not_of("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
     const bool follows_variable = word != std::string_view::npos && line[word] == '$' &&
                                   (context == Context::bare || context == Context::double_quotes);
-    if (is_plain(value)) return follows_variable ? "\"\"" + value : value;
+    const std::string quoted = base::shell_word(value);
+    if (quoted == value) return follows_variable ? "\"\"" + value : value;
     switch (context) {
       case Context::bare:
-        return shell_word(value);
+        return quoted;
       case Context::single_quotes:
-        return "'" + shell_word(value) + "'";
+        return "'" + quoted + "'";
       case Context::double_quotes:
-        return '"' + shell_word(value) + '"';
+        return '"' + quoted + '"';
       case Context::comment:
         return "";
       default:
@@ -130,13 +125,6 @@ std::string fill_line(std::string_view line, const collector::Params& values) {
 
 std::string fill_text(std::string_view text, const collector::Params& values) {
   return fill(text, values, [](const Placeholder&, const std::string& value) { return value; });
-}
-
-std::string shell_word(std::string_view text) {
-  if (is_plain(text)) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
 }
 
 }  // namespace perfcast::study

@@ -28,7 +28,4 @@ std::string fill_line(std::string_view line, const collector::Params& values);
 // For text that no shell reads, such as a variable's value.
 std::string fill_text(std::string_view text, const collector::Params& values);
 
-// The text as one word of a shell line.
-std::string shell_word(std::string_view text);
-
 }  // namespace perfcast::study

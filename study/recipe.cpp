@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/text.h"
 #include "study/placeholders.h"
 
 namespace perfcast::study {
@@ -57,10 +58,10 @@ bool build_uses(const Recipe& recipe, const std::string& name) {
 std::string typed_line(const std::string& line, const Variables& environment) {
   if (environment.empty()) return line;
   std::string assignments;
-  for (const auto& [name, value] : environment) assignments += name + "=" + shell_word(value) + " ";
+  for (const auto& [name, value] : environment) assignments += name + "=" + base::shell_word(value) + " ";
   // An assignment in front of a line reaches only its first program, and not its own $NAME.
   const bool is_simple = line.find_first_of("$;&|(\n") == std::string::npos;
-  return assignments + (is_simple ? line : "sh -c " + shell_word(line));
+  return assignments + (is_simple ? line : "sh -c " + base::shell_word(line));
 }
 
 }  // namespace perfcast::study

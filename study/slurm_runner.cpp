@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/stop_signals.h"
+#include "base/text.h"
 #include "study/batch_trial.h"
 #include "study/placeholders.h"
 
@@ -153,10 +154,10 @@ void SlurmRunner::submit(Submitted& trial) {
   const SbatchOptions options = options_.filled(values);
   base::write_file(folder / limit_file, fmt::to_string(limit_seconds(options)));
   trial.ticket.issue();
-  const std::string script =
-      fmt::format("#!/bin/sh\nexec {} trial {} --ticket {}{}\n",
-                  shell_word(fs::read_symlink("/proc/self/exe").string()), shell_word(folder.string()),
-                  trial.ticket.name(), machine_ ? " --machine=" + shell_word(*machine_) : "");
+  const std::string script = fmt::format("#!/bin/sh\nexec {} trial {} --ticket {}{}\n",
+                                         base::shell_word(fs::read_symlink("/proc/self/exe").string()),
+                                         base::shell_word(folder.string()), trial.ticket.name(),
+                                         machine_ ? " --machine=" + base::shell_word(*machine_) : "");
   trial.id = queue_.submit({trial.ticket.name(), options.words(), folder / job_output_file, script});
 }
 

@@ -23,7 +23,9 @@ std::vector<std::string> lines_of(const std::string& path) {
 TEST(Input, LinesComeWithoutTheirEndsOrAByteOrderMark) {
   const tests::Sandbox box;
   box.write("a", "\uFEFFone\r\n\ntwo\nlast");
+  box.write("mac", "one\r\rtwo\rlast\r");
   box.write("empty", "");
+  EXPECT_THAT(lines_of(box.folder() / "mac"), ElementsAre("one", "", "two", "last"));
   EXPECT_THAT(lines_of(box.folder() / "a"), ElementsAre("one", "", "two", "last"));
   EXPECT_THAT(lines_of(box.folder() / "empty"), ElementsAre());
 }

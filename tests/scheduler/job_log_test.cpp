@@ -116,6 +116,7 @@ TEST(Sacct, StepsArraysRequeuesAndSuspensionsAreReadRightly) {
 TEST(Sacct, OtherDelimitersPromptsAndJoinedOutputsGiveTheSameJobs) {
   const std::string text(parsable);
   EXPECT_EQ(jobs_of(parse(replaced(text, '\n', "|\r\n"))), parsable_jobs());
+  EXPECT_EQ(jobs_of(parse(replaced(text, '\n', "\r"))), parsable_jobs());
   EXPECT_EQ(jobs_of(parse("$ sacct -P -o JobID,User,Start\n\n" + text)), parsable_jobs());
   const JobLog twice = parse(text + text);
   EXPECT_EQ(jobs_of(twice), parsable_jobs());

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/duration.h"
+#include "base/text.h"
 #include "workloads/program/output.h"
 
 namespace perfcast::workloads::paramserver {
@@ -102,16 +103,6 @@ std::string forecast_line(const Forecast& forecast, bool recommended) {
   return line + fmt::format(" {:>8}\n", format_duration(forecast.redone_seconds));
 }
 
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("-_./=:,+").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
 std::string next_command(const Setting& setting, const std::vector<std::string>& arguments) {
   constexpr std::array<std::string_view, 7> replaced{"--plan-iterations", "--max-ranks", "--cores",
                                                      "--failure-every",   "--staleness", "--max-staleness",
@@ -122,7 +113,7 @@ std::string next_command(const Setting& setting, const std::vector<std::string>&
     if (std::ranges::find(replaced, flag) != replaced.end()) {
       i += flag == arguments[i];
     } else if (flag != "--plan") {
-      command += " " + shell_word(arguments[i]);
+      command += " " + base::shell_word(arguments[i]);
     }
   }
   command += " --staleness " + spell_staleness(setting.staleness);

@@ -1,0 +1,22 @@
+// Small operations on text that several folders need.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace perfcast::base {
+
+// Without white space at its ends, no-break spaces included.
+std::string_view trimmed(std::string_view text);
+
+// The text as one word of a shell line, quoted only where it must be.
+std::string shell_word(std::string_view text);
+
+// 64-bit FNV-1a. Stores and model files hold its values, where std::hash may differ between builds.
+uint64_t stable_hash(std::string_view bytes);
+
+// What ends the lines of a file that begins so: CR where it has that alone, else LF.
+char line_end_of(std::string_view start);
+
+}  // namespace perfcast::base
