@@ -90,6 +90,14 @@ void check_recording(const fs::path& programs, const fs::path& folder, std::vect
        "build Perfcast with PAPI (Debian: libpapi-dev), and set kernel.perf_event_paranoid to 2 or less"});
 }
 
+Check check_cuda_compiler(const fs::path& programs, const fs::path& folder) {
+  base::write_file(folder / "kernel.cu", "__global__ void kernel() {}\n");
+  const Answer answer =
+      ask({{programs / "perfcast-nvcc", "-c", folder / "kernel.cu", "-o", folder / "kernel.o"}}, folder);
+  return {"CUDA compiler", answer.ok, answer.ok ? "perfcast-nvcc builds" : answer.first_line,
+          "for CUDA programs, install or load a CUDA toolkit that accepts Clang " LLVM_MAJOR};
+}
+
 }  // namespace
 
 std::vector<Check> check_installation(const fs::path& store) {
@@ -97,13 +105,15 @@ std::vector<Check> check_installation(const fs::path& store) {
                                check_library("probe", trace::overlay_library), check_store(store)};
   const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + new_run_id());
   fs::create_directory(folder);
-  check_recording(fs::read_symlink("/proc/self/exe").parent_path(), folder, checks);
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  check_recording(programs, folder, checks);
   const char* install_mpi = "install or load an MPI (Debian: libopenmpi-dev openmpi-bin)";
   const Answer launcher = ask({{"mpirun", "--version"}}, folder);
   checks.push_back({"MPI launcher", launcher.ok, launcher.first_line, install_mpi});
   const auto wrapper = base::find_program("mpicc");
   checks.push_back(
       {"MPI compiler", wrapper.has_value(), wrapper.value_or("mpicc is not on PATH"), install_mpi});
+  checks.push_back(check_cuda_compiler(programs, folder));
   fs::remove_all(folder);
   for (Check& check : checks) {
     if (check.ok) check.fix.clear();

@@ -1,6 +1,6 @@
 add_library(perfcast_compiler STATIC arguments.cpp)
 
-foreach(name cc c++ mpicc mpicxx)
+foreach(name cc c++ mpicc mpicxx nvcc)
   add_executable(perfcast-${name} main.cpp)
   target_link_libraries(perfcast-${name} PRIVATE perfcast_compiler)
   target_compile_definitions(perfcast-${name} PRIVATE

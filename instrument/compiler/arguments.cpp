@@ -54,4 +54,20 @@ Arguments instrumenting(const Arguments& user, const std::filesystem::path& libr
   return all;
 }
 
+std::optional<std::string> take_host_compiler(Arguments& user) {
+  std::optional<std::string> named;
+  Arguments rest;
+  for (size_t i = 0; i < user.size(); ++i) {
+    const std::string flag = user[i].substr(0, user[i].find('='));
+    const bool joined = flag != user[i];
+    if ((flag == "-ccbin" || flag == "--compiler-bindir") && (joined || i + 1 < user.size())) {
+      named = joined ? user[i].substr(flag.size() + 1) : user[++i];
+    } else {
+      rest.push_back(user[i]);
+    }
+  }
+  user = std::move(rest);
+  return named;
+}
+
 }  // namespace perfcast::compiler

@@ -1,5 +1,5 @@
 // The drop-in compilers. Each is Clang with the plugin; the MPI ones go through the MPI's own wrapper,
-// which knows its flags, and have it call the plain one.
+// which knows its flags, and have it call the plain one. So does the CUDA one, with nvcc.
 #include <unistd.h>
 
 #include <array>
@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view program = PROGRAM_NAME;
 constexpr bool for_mpi = program.starts_with("perfcast-mpi");
+constexpr bool for_cuda = program == "perfcast-nvcc";
 constexpr bool for_cxx = program.ends_with("++") || program.ends_with("xx");
 
 [[noreturn]] void fail(const std::string& what, const std::string& fix) {
@@ -63,6 +64,17 @@ void check_version(const std::string& clang, const std::string& variable) {
          "install or load an MPI, or name its compiler in " + variable);
 }
 
+// nvcc keeps the device code, and hands the host code to a compiler of our choice.
+[[noreturn]] void run_nvcc(Arguments user, const fs::path& programs) {
+  const std::string asked = take_host_compiler(user).value_or(setting("NVCC_CCBIN", ""));
+  const std::string name = fs::path(asked).filename();
+  if (name.starts_with("mpi")) setenv("PERFCAST_MPICXX", asked.c_str(), 1);
+  const bool with_mpi = name.starts_with("mpi") || name.starts_with("perfcast-mpi");
+  user.insert(user.begin(), {"-ccbin", programs / (with_mpi ? "perfcast-mpicxx" : "perfcast-c++")});
+  become(setting("PERFCAST_NVCC", "nvcc"), user,
+         "install or load the CUDA toolkit, or name its nvcc in PERFCAST_NVCC");
+}
+
 [[noreturn]] void run_clang(const Arguments& user, const fs::path& programs) {
   const std::string keep = setting(trace::keep_variable, "");
   if (!keep.empty() && access(keep.c_str(), R_OK) != 0) {
@@ -86,6 +98,7 @@ int main(int argc, char** argv) {
   const std::filesystem::path programs =
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   const Arguments user(argv + 1, argv + argc);
+  if (for_cuda) run_nvcc(user, programs);
   if (for_mpi) run_mpi_wrapper(user, programs);
   run_clang(user, programs);
 }
