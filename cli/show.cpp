@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "collector/places.h"
 #include "collector/store.h"
 #include "instrument/trace/system_features.h"
 
@@ -134,6 +135,7 @@ nlohmann::json json_of_profile(const collector::Run& run, const Profile& profile
   all["notes"] = profile.notes;
   all["features"] = nlohmann::json::array();
   for (const Feature& feature : profile.features) {
+    if (collector::is_place_time(feature)) continue;
     nlohmann::json entry = {{"name", feature.name},
                             {"kind", trace::kind_names[static_cast<size_t>(feature.kind)]},
                             {"min", json_number(feature.min)},

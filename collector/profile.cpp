@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "collector/places.h"
 #include "collector/traces.h"
 #include "instrument/trace/system_features.h"
 
@@ -38,6 +39,10 @@ void add_process(const trace::Trace& process, Totals& rank) {
     if (series.kind == Kind::mpi && series.name.ends_with(".seconds")) {
       (starts_or_ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
     }
+  }
+  for (const trace::PlaceTime& place : process.places) {
+    for (const auto& [name, seconds] : times_by_name(place))
+      rank[{Kind::system, place.file, place.line, name}] += seconds;
   }
   if (process.ranks == 0 || process.snapshots.empty()) return;
   const double wall = process.snapshots.back();
@@ -75,9 +80,9 @@ class Summary {
     std::set<std::string> names;
     for (const auto& [key, seen] : features_) {
       Feature& feature = all.emplace_back(seen.first);
-      if (is_count(feature.kind) && seen.second < ranks_) feature.min = 0;
+      if ((is_count(feature.kind) || is_place_time(feature)) && seen.second < ranks_) feature.min = 0;
       // Two folders may each have a util.c with the same function and the same loop.
-      if (!names.insert(feature.name).second)
+      if (!is_place_time(feature) && !names.insert(feature.name).second)
         feature.name += fmt::format("@{}:{}", feature.file, feature.line);
     }
     return all;

@@ -6,7 +6,8 @@
 //
 // A snapshot lists only the features that changed since the one before. Lasting snapshots come at
 // geometrically growing times, which keeps a run of days small. Between them the writer overwrites one
-// provisional snapshot at the end of the file, which keeps a killed run fresh.
+// provisional snapshot at the end of the file, which keeps a killed run fresh. The times of places are
+// provisional too, until the end. A reader skips a record of a type that it does not know.
 //
 // Counters in a shared mapping of the file would need no snapshots, but write-back on NFS stalls the
 // job's own stores, and a full disk becomes SIGBUS.
@@ -32,6 +33,7 @@ enum class Record : uint8_t {
   tick = 6,      // time, a loop's id, the iteration that starts; a snapshot of the same time may follow
   note = 7,      // a sentence for the user
   end = 8,       // the process exited, and the last snapshot is final
+  places = 9,    // to the end: a name, file, line, and nanoseconds of self, MPI, total and all threads
 };
 
 // 32-bit FNV-1a.

@@ -85,6 +85,9 @@ class Parser {
       case Record::note:
         trace_.notes.push_back(fields.text());
         break;
+      case Record::places:
+        read_places(fields);
+        break;
       case Record::end:
         trace_.ended = true;
         break;
@@ -123,6 +126,14 @@ class Parser {
       id += fields.integer();
       const double value = fields.number();
       if (std::isfinite(value)) series(id).changes.push_back({seconds, value});
+    }
+  }
+
+  void read_places(Fields& fields) {
+    trace_.places.clear();
+    while (fields.left() > 0) {
+      trace_.places.push_back({fields.text(), fields.text(), static_cast<uint32_t>(fields.integer()),
+                               fields.seconds(), fields.seconds(), fields.seconds(), fields.seconds()});
     }
   }
 

@@ -31,6 +31,17 @@ struct Series {
   std::optional<double> at(double seconds) const;
 };
 
+// The wall time that a process has spent in a loop or function, while any of its threads was there.
+struct PlaceTime {
+  std::string name;  // FILE:FUNCTION, or a loop's name as a feature
+  std::string file;
+  uint32_t line = 0;
+  double self_seconds = 0;    // in no place within it, and not in MPI
+  double mpi_seconds = 0;     // in the MPI calls that it makes itself
+  double total_seconds = 0;   // with all that it calls
+  double thread_seconds = 0;  // self_seconds, summed over threads
+};
+
 struct Trace {
   double started = 0;  // seconds since 1970
   std::string program;
@@ -39,6 +50,7 @@ struct Trace {
   std::map<std::string, uint64_t> sources;  // instrumented files and their fingerprints
   std::vector<Series> series;               // a function that several files compiled has one series in each
   std::vector<double> snapshots;
+  std::vector<PlaceTime> places;  // as at the last write
   std::vector<std::string> notes;
   bool ended = false;
 };
