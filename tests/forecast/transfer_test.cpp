@@ -89,7 +89,7 @@ TEST_F(Transfer, NothingInCommonIsBadInput) {
 }
 
 TEST_F(Transfer, ModelsOfTheFirstFormatPredictAsTheyDidAndServeAsSources) {
-  box.copy("forecast/format1");
+  box.copy("upgrade/format1");
   const nlohmann::json tiles = box.json(
       "perfcast predict format1/tiles.model --param n=700 --param tile=32 --param layout=rows --json");
   EXPECT_NEAR(tiles["seconds"], 14.6532996, 1e-5);

@@ -1,0 +1,1 @@
+perfcast_test(upgrade_test SOURCES upgrade_test.cpp)
