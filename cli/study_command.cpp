@@ -148,6 +148,7 @@ int StudyCommand::run() {
   read_input();
   try {
     const std::unique_ptr<study::Runner> runner = make_runner();
+    if (journal_) journal_->note_goal(problem().goal);
     study::Loop loop(problem(), *runner);
     if (const size_t earlier = loop.history().trials().size(); earlier > 0)
       std::fprintf(stderr, "Resuming after %zu trial%s; --fresh would start again.\n", earlier,

@@ -9,8 +9,8 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "forecast/change.h"
+#include "forecast/input_names.h"
 #include "forecast/model_shelf.h"
-#include "forecast/observation.h"
 #include "forecast/source.h"
 #include "forecast/training.h"
 
@@ -19,31 +19,13 @@ namespace {
 
 constexpr size_t drivers_shown = 8;
 
-std::string place_of(const models::ProbeModel* probe, const std::string& input) {
-  if (!probe) return "";
-  const auto features = forecast::features_behind(input);
-  const auto found = probe->features.find(input == forecast::pace_input ? probe->point.main_loop
-                                          : features.empty()            ? ""
-                                                                        : features.front());
-  return found == probe->features.end() ? "" : found->second;
-}
-
-// In the source's words: the place stands for the file in the name.
-std::string describe(const std::string& input, const std::string& place) {
-  if (place.empty()) return input;
-  if (input == forecast::pace_input) return "seconds per iteration of the main loop";
-  if (input.ends_with(forecast::as_seconds)) return "the main loop's iterations times its pace";
-  if (input.ends_with(forecast::as_iterations)) return "the main loop's iterations";
-  return input.substr(input.find(':') + 1);
-}
-
 void print_part(const char* source, const models::Regression& regression, const models::ProbeModel* probe) {
   fmt::print("\nFrom {}, the cross-validated error is {}.", source, percent_text(regression.error()));
   std::vector<std::vector<std::string>> rows;
   for (const models::Driver& driver : regression.drivers()) {
     if (rows.size() == drivers_shown) break;
-    const std::string place = place_of(probe, driver.input);
-    rows.push_back({percent_text(driver.share), describe(driver.input, place),
+    const std::string place = forecast::place_of(probe, driver.input);
+    rows.push_back({percent_text(driver.share), forecast::describe_input(driver.input, place),
                     std::isnan(driver.exponent) ? "" : fmt::format("to the power {:.2f}", driver.exponent),
                     place});
   }
@@ -60,7 +42,7 @@ nlohmann::json json_of_part(const models::Regression& regression, const models::
     drivers.push_back({{"name", driver.input},
                        {"share", driver.share},
                        {"exponent", driver.exponent},
-                       {"place", place_of(probe, driver.input)}});
+                       {"place", forecast::place_of(probe, driver.input)}});
   }
   nlohmann::json part = {
       {"runs", regression.examples()}, {"error", regression.error()}, {"drivers", drivers}};

@@ -264,6 +264,17 @@ Profile Store::profile(const Run& run) const {
   });
 }
 
+std::map<std::string, int> Store::ranks(const Selection& selection) const {
+  return guarded([&] {
+    Statement query(*database_, std::string("SELECT id, ranks FROM runs ") + selected);
+    if (selection.app) query.bind(1, *selection.app);
+    if (selection.machine) query.bind(2, *selection.machine);
+    std::map<std::string, int> counts;
+    while (query.executeStep()) counts[query.getColumn(0).getString()] = query.getColumn(1).getInt();
+    return counts;
+  });
+}
+
 Timeline Store::timeline(const Run& run) const {
   return guarded([&] {
     Statement query(*database_,

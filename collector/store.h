@@ -46,6 +46,8 @@ class Store {
 
   Profile profile(const Run& run) const;
   Timeline timeline(const Run& run) const;
+  // As in each run's profile, by its id.
+  std::map<std::string, int> ranks(const Selection& selection) const;
 
   // Adds runs without traces: all of them or, with an Error, none.
   void add(const std::vector<Run>& runs);

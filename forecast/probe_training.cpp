@@ -27,7 +27,7 @@ constexpr double largest_noise = 0.2;
 
 // With fewer runs, what values and counts cannot explain is mostly their lack, so the source's noise is
 // taken.
-constexpr size_t runs_behind_noise = 20;
+constexpr ptrdiff_t runs_behind_noise = 20;
 // Of a source's drivers, by their shares.
 constexpr double largest_lost_share = 0.5;
 
@@ -153,8 +153,6 @@ std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
   return constants;
 }
 
-bool is_timing(const std::string& input) { return input == pace_input || input.ends_with(as_seconds); }
-
 // What values and counts alone cannot explain of the runs' times is taken for the machine's noise.
 double estimate_noise(std::vector<models::Example> examples, models::FitOptions options) {
   double work_share = 0;
@@ -168,8 +166,7 @@ double estimate_noise(std::vector<models::Example> examples, models::FitOptions 
                   largest_noise);
 }
 
-std::map<std::string, std::string> kept_features(const models::ProbeModel& model,
-                                                 const std::map<std::string, Origin>& origins) {
+std::map<std::string, std::string> kept_features(const models::ProbeModel& model) {
   std::vector<std::string> names = {model.point.main_loop, model.point.anchor};
   for (const models::Driver& driver : model.regression.drivers())
     std::ranges::copy(features_behind(driver.input), std::back_inserter(names));
@@ -177,8 +174,8 @@ std::map<std::string, std::string> kept_features(const models::ProbeModel& model
   for (const std::string& name : names) {
     // A bound is recorded only along with its loop.
     for (const std::string& feature : {name, name.substr(0, name.rfind(".bound"))}) {
-      if (const auto origin = origins.find(feature); origin != origins.end())
-        kept[feature] = origin->second.place;
+      if (const auto placed = model.features.find(feature); placed != model.features.end())
+        kept.insert(*placed);
     }
   }
   return kept;
@@ -274,8 +271,10 @@ bool shares_features(const models::ProbeModel& source, const TrainingRuns& runs)
 
 std::string source_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
-std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
-                                                  const base::Warn& warn, const models::ProbeModel* source) {
+bool is_timing(const std::string& input) { return input == pace_input || input.ends_with(as_seconds); }
+
+std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+                                            const models::ProbeModel* source) {
   std::vector<Recorded> instrumented;
   for (size_t i = 0; i < runs.runs.size(); ++i) {
     const auto has_sources = [](const trace::Trace& process) { return !process.sources.empty(); };
@@ -307,30 +306,40 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
   point.uses_mpi = std::ranges::all_of(
       observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
   auto constants = find_constants(observed, origins);
-  std::vector<models::Example> examples;
-  examples.reserve(observed.size());
+  ProbeExamples seen{.options = options,
+                     .model = {{}, point, 0, std::move(constants), {}, std::move(sources)}};
+  for (const auto& [name, origin] : origins) seen.model.features[name] = origin.place;
   for (Recorded& recorded : observed) {
-    examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
-                        recorded.run->status == Status::timeout, repeat_key(recorded)});
+    seen.run_ids.push_back(recorded.run->id);
+    seen.examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
+                             recorded.run->status == Status::timeout, repeat_key(recorded)});
   }
+  return seen;
+}
+
+std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
+                                                  const base::Warn& warn, const models::ProbeModel* source) {
+  auto seen = probe_examples(runs, seed, warn, source);
+  if (!seen) return std::nullopt;
+  auto& [examples, run_ids, options, model] = *seen;
   if (source && !can_read(*source, examples)) {
     warn(
         "the runs are too short to show what the source's probe reads, or the program has changed too much; "
         "the probe's model does without the source");
     return train_on_probes(runs, seed, warn, nullptr);
   }
-  models::ProbeModel model{{}, point, 0, std::move(constants), {}, std::move(sources)};
   if (source) {
     transfer(*source, examples, options, model);
   } else {
     model.regression = models::Regression::fit(examples, options);
   }
   if (std::ranges::any_of(model.regression.drivers(), is_timing, &models::Driver::input)) {
-    const bool few = source && successful(observed) < runs_behind_noise;
+    const bool few =
+        source && std::ranges::count(examples, false, &models::Example::lower_bound) < runs_behind_noise;
     model.noise = few ? source->noise : estimate_noise(std::move(examples), options);
   }
-  model.features = kept_features(model, origins);
-  return model;
+  model.features = kept_features(model);
+  return std::move(model);
 }
 
 }  // namespace perfcast::forecast

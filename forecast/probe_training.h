@@ -7,7 +7,20 @@
 
 namespace perfcast::forecast {
 
-// None when too few runs were instrumented.
+// What a probe would have seen of each run.
+struct ProbeExamples {
+  std::vector<models::Example> examples;
+  std::vector<std::string> run_ids;  // one for each example
+  models::FitOptions options;
+  models::ProbeModel model;  // not yet fitted, and with every feature
+};
+
+// Whether an input holds the job's pace, and not only its values and counts.
+bool is_timing(const std::string& input);
+
+// Both give none when too few runs were instrumented.
+std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+                                            const models::ProbeModel* source = nullptr);
 std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,
                                                   const base::Warn& warn,
                                                   const models::ProbeModel* source = nullptr);

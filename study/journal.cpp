@@ -25,6 +25,7 @@ using nlohmann::json;
 constexpr int journal_version = 1;
 constexpr const char* order_file = "order.json";
 constexpr const char* outcome_file = "outcome.json";
+constexpr const char* goal_file = "goal.json";
 constexpr const char* runs_file = "runs";
 constexpr size_t app_letters_shown = 40;
 
@@ -52,14 +53,18 @@ json identity_of(const Recipe& recipe, const std::string& machine) {
           {"limited", recipe.limited ? encode(*recipe.limited) : json()}};
 }
 
+std::string folder_prefix(const std::string& app) {
+  std::string name = app.substr(0, app_letters_shown);
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return !std::isalnum(letter) && letter != '-'; }, '_');
+  return name + "-";
+}
+
 // The study's folder counts from the store, so that the two can move together.
 std::string folder_name(const Recipe& recipe, const std::string& machine, const fs::path& store) {
   const uint64_t key = base::stable_hash(collector::json_text(identity_of(recipe, machine)) +
                                          recipe.folder.lexically_relative(store).string());
-  std::string name = recipe.app.substr(0, app_letters_shown);
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return !std::isalnum(letter) && letter != '-'; }, '_');
-  return fmt::format("{}-{:016x}", name, key);
+  return fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
 }
 
 template <typename Decode>
@@ -88,6 +93,35 @@ std::map<size_t, fs::path> trial_folders(const fs::path& study) {
       folders[static_cast<size_t>(*number)] = entry.path();
   }
   return folders;
+}
+
+std::set<std::string> run_ids_in(const fs::path& study) {
+  std::set<std::string> ids;
+  for (const auto& [number, folder] : trial_folders(study)) {
+    std::ifstream file(folder / runs_file);
+    for (std::string id; file >> id;) ids.insert(id);
+  }
+  return ids;
+}
+
+std::optional<Record> read_record(const fs::path& study, const std::string& app) {
+  Record record;
+  for (const auto& [number, folder] : trial_folders(study)) {
+    auto outcome = read_outcome(folder);
+    if (!outcome) continue;
+    if (record.outcomes.empty()) record.recipe = read_assignment(folder).recipe;
+    if (record.recipe.app != app) return std::nullopt;
+    record.outcomes.push_back(std::move(*outcome));
+  }
+  if (record.outcomes.empty()) return std::nullopt;
+  record.run_ids = run_ids_in(study);
+  if (fs::exists(study / goal_file)) {
+    record.goal = read_json(study / goal_file, [&](const json& from) {
+      return Goal{record.recipe.objective.is_wall_time(), from.at("maximize"), maybe(from.at("at_least")),
+                  maybe(from.at("at_most"))};
+    });
+  }
+  return record;
 }
 
 bool is_source(const fs::path& path) {
@@ -165,13 +199,12 @@ Past Journal::past() const {
   return past;
 }
 
-std::set<std::string> Journal::run_ids() const {
-  std::set<std::string> ids;
-  for (const auto& [number, folder] : trial_folders(folder_)) {
-    std::ifstream file(folder / runs_file);
-    for (std::string id; file >> id;) ids.insert(id);
-  }
-  return ids;
+std::set<std::string> Journal::run_ids() const { return run_ids_in(folder_); }
+
+void Journal::note_goal(const Goal& goal) const {
+  write_json(
+      folder_ / goal_file,
+      {{"maximize", goal.maximize}, {"at_least", maybe(goal.at_least)}, {"at_most", maybe(goal.at_most)}});
 }
 
 fs::path Journal::assign(const Order& order, const Slot& slot) const {
@@ -199,6 +232,22 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
 }
 
 void Journal::clear(const Slot& slot) const { fs::remove_all(slot_folder(folder_, slot)); }
+
+std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
+  std::vector<Record> records;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(store / "studies", absent)) {
+    const std::string name = entry.path().filename();
+    // Locks, and studies that --fresh has set aside, have a dot.
+    if (!name.starts_with(folder_prefix(app)) || name.find('.') != std::string::npos) continue;
+    try {
+      if (auto record = read_record(entry.path(), app)) records.push_back(std::move(*record));
+    } catch (const std::runtime_error& fault) {
+      warn(fmt::format("a study is left out: {}", fault.what()));
+    }
+  }
+  return records;
+}
 
 fs::path slot_folder(const fs::path& study, const Slot& slot) {
   return study / fmt::format("slot-{}", slot.index);

@@ -2,6 +2,7 @@
 // run on any node, and either may be killed at any moment.
 //
 //   studies/APP-KEY/     KEY stands for the machine and the recipe, so no other's results are reused
+//     goal.json          what the latest command was after; only for reports, and older studies lack it
 //     N/order.json       written before trial N starts
 //     N/outcome.json     published by a rename when it has ended
 //     N/*.txt          what its build, its latest run and its check printed
@@ -47,6 +48,7 @@ class Journal {
   Past past() const;
   // Of the runs that its trials have left in the store.
   std::set<std::string> run_ids() const;
+  void note_goal(const Goal& goal) const;
   // Returns the trial's folder, for `perfcast trial FOLDER`.
   std::filesystem::path assign(const Order& order, const Slot& slot) const;
   // The slot builds anew, from the study's folder as it is now. Call it before a slot's first order.
@@ -60,6 +62,18 @@ class Journal {
   base::Warn warn_;
   std::optional<collector::StoreLock> lock_;
 };
+
+// What a study has left, read without its file and without waiting for its driver.
+struct Record {
+  Recipe recipe;
+  std::optional<Goal> goal;
+  std::vector<Outcome> outcomes;  // at least one
+  std::set<std::string> run_ids;
+};
+
+// Of an app's studies on any machine. A study that cannot be read is left out, with a warning.
+std::vector<Record> read_records(const std::filesystem::path& store, const std::string& app,
+                                 const base::Warn& warn);
 
 std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot& slot);
 

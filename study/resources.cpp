@@ -65,4 +65,15 @@ Resources resources_of(const Study& study) {
   return resources;
 }
 
+std::vector<std::string> usual_counts(const std::set<std::string>& names) {
+  std::vector<std::string> counts;
+  for (const Resource& kind : {ranks, nodes, ranks_per_node, threads, any_cores, gpus}) {
+    const RE2 usual(fmt::format("(?i){}", kind.names));
+    for (const std::string& name : names) {
+      if (RE2::FullMatch(name, usual)) counts.push_back(name);
+    }
+  }
+  return counts;
+}
+
 }  // namespace perfcast::study
