@@ -43,7 +43,10 @@ bool append_to(const fs::path& path, int stream) {
 }
 
 bool redirect(const Command& command) {
-  if (command.input >= 0 && dup2(command.input, STDIN_FILENO) < 0) return false;
+  const std::array given{command.input, command.streams[0], command.streams[1]};
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (given[stream] >= 0 && dup2(given[stream], stream) < 0) return false;
+  }
   return append_to(command.output, STDOUT_FILENO) &&
          (command.errors.empty() ? command.output.empty() || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0
                                  : append_to(command.errors, STDERR_FILENO));
@@ -63,8 +66,7 @@ pid_t start(const Command& command, const sigset_t& blocked) {
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, command.signal_at_our_death);
     sigprocmask(SIG_SETMASK, &blocked, nullptr);
-    if (redirect(command) && (command.folder.empty() || chdir(command.folder.c_str()) == 0))
-      execvpe(argv[0], argv.data(), envp.data());
+    if (redirect(command)) execvpe(argv[0], argv.data(), envp.data());
     const int reason = errno;
     _exit(write(report[1], &reason, sizeof reason) > 0 ? 127 : 126);
   }

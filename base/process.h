@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <csignal>
 #include <filesystem>
 #include <map>
@@ -20,9 +21,9 @@ struct Command {
   std::filesystem::path output;                    // takes both of its streams; empty to share ours
   int input = -1;                                  // a descriptor for its standard input; -1 to share ours
   int signal_at_our_death = 0;
-  std::filesystem::path folder;     // where it runs; empty for ours
-  std::filesystem::path errors;     // takes its standard error, in place of `output`
-  std::vector<std::string> hidden;  // it inherits no variable whose NAME= starts with one of these
+  std::filesystem::path errors;        // takes its standard error, in place of `output`
+  std::vector<std::string> hidden;     // it inherits no variable whose NAME= starts with one of these
+  std::array<int, 2> streams{-1, -1};  // descriptors for its output and its errors; -1 to share ours
 };
 
 // The program is missing or cannot be run. `exit_status` is what a shell would report.

@@ -3,6 +3,7 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
 #include "collector/record.h"
@@ -21,6 +22,7 @@ class Run : public Command {
     flags.duration("--timeout", options_.timeout_seconds,
                    "Stop the job after this long, and keep the run as a lower bound");
     flags.text("--counters", "LIST", counters_, "PAPI events, separated by commas, or none");
+    progress_.declare(flags);
     flags.machine(machine_);
     flags.store(options_.store);
     flags.job(run_.command);
@@ -33,6 +35,7 @@ class Run : public Command {
     run_.app = app_ ? *app_ : collector::default_app(run_.command);
     run_.machine = machine_ ? *machine_ : collector::default_machine();
     options_.counters = counters_.value_or("");
+    options_.tap.progress = progress_.pattern();
     try {
       return pass_on(collector::record(run_, options_, warn));
     } catch (const base::CannotStart& fault) {
@@ -63,6 +66,7 @@ class Run : public Command {
   std::optional<std::string> app_;
   std::optional<std::string> machine_;
   std::optional<std::string> counters_;
+  ProgressFlags progress_;
 };
 
 }  // namespace

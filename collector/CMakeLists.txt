@@ -1,5 +1,6 @@
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 file(READ schema.sql schema)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema.sql)
@@ -8,8 +9,10 @@ file(CONFIGURE OUTPUT schema.h CONTENT "#pragma once\ninline constexpr const cha
 add_library(perfcast_collector STATIC
   csv.cpp import.cpp installation.cpp job.cpp job_environment.cpp naming.cpp owner.cpp places.cpp probed_job.cpp profile.cpp record.cpp run.cpp
   run_folder.cpp signal_relay.cpp srun.cpp store.cpp store_lock.cpp traces.cpp)
+target_sources(perfcast_collector PRIVATE
+  output_channel.cpp output_relay.cpp output_tap.cpp progress_pattern.cpp progress_trace.cpp status_line.cpp)
 target_include_directories(perfcast_collector PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(perfcast_collector
   PUBLIC perfcast_base perfcast_trace nlohmann_json::nlohmann_json
-  PRIVATE SQLiteCpp SQLite::SQLite3 Threads::Threads)
+  PRIVATE PkgConfig::re2 SQLiteCpp SQLite::SQLite3 Threads::Threads)
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS LLVM_MAJOR="${PERFCAST_LLVM_VERSION}")

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <cmath>
 #include <fstream>
 #include <utility>
 
@@ -19,6 +20,13 @@ constexpr double launcher_grace_seconds = 5;
 constexpr double stop_poll_seconds = 0.005;
 // A process in an uninterruptible call, as on a hung file system, may never end.
 constexpr double longest_stop_seconds = 30;
+constexpr double output_poll_seconds = 0.1;
+// For the output of a job that was made to end. The relay delivers what is left after that, in its own time.
+constexpr double last_output_seconds = 2;
+
+bool asks_to_end(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 // Until a process is reaped, its totals include those of the children that it waited for.
 std::map<std::string, double> io_totals(pid_t id) {
@@ -38,10 +46,17 @@ double seconds_of(const timeval& time) {
 
 }  // namespace
 
-Job::Job(const base::Command& command)
+Job::Job(const base::Command& command, const TapOptions& tap, const base::Warn& warn)
     : started_(seconds_since_1970()), start_(std::chrono::steady_clock::now()) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans stay our descendants, where stop() finds them.
-  first_ = base::start(with_variables_exported(command), relay_.original_mask());
+  base::Command launch = with_variables_exported(command);
+  try {
+    if (tap.is_wanted()) tap_.emplace(tap, launch);
+  } catch (const base::Error& fault) {
+    if (warn) warn(std::string(fault.what()) + "; the job runs without");
+  }
+  first_ = base::start(launch, relay_.original_mask());
+  if (tap_) tap_->job_has_started();
   if (command.environment.contains(trace::folder_variable))
     trace_folder_ = command.environment.at(trace::folder_variable);
 }
@@ -72,12 +87,26 @@ void Job::reap() {
   }
 }
 
+std::vector<base::Process> Job::processes() const {
+  std::vector<base::Process> all = base::descendants();
+  std::erase_if(all, [&](const base::Process& process) { return tap_ && process.id == tap_->relay(); });
+  return all;
+}
+
+// A slow reader, such as a pager, holds us as it would have held the job: until someone asks us to end.
+void Job::finish_output(double seconds) {
+  for (const double until = elapsed() + seconds;
+       tap_ && !tap_->finish(output_poll_seconds) && elapsed() < until;) {
+    if (asks_to_end(relay_.relay_next(0, 0))) return;
+  }
+}
+
 std::optional<Ending> Job::wait(double seconds) {
   for (const double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
     const int signal = relay_.relay_next(first_, until - elapsed());
-    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT)
-      interruption_ = signal;
+    if (asks_to_end(signal)) interruption_ = signal;
   }
+  if (ending_) finish_output(interruption_ ? last_output_seconds : INFINITY);
   const double known_wait = std::exchange(steps_, steps_in(trace_folder_)).wait_seconds;
   if (ending_) ending_->seconds -= steps_.wait_seconds - known_wait;
   if (ending_ && steps_.any) ending_->usage.clear();  // It is srun's own.
@@ -88,11 +117,11 @@ Ending Job::stop(double grace_seconds) {
   const double asked = elapsed();
   relay_.dismiss_witness();
   // Only once: what the job starts from here on, such as a handler's commands, is its way of ending.
-  for (const base::Process& process : base::descendants()) {
+  for (const base::Process& process : processes()) {
     kill(process.id, SIGTERM);
     kill(process.id, SIGCONT);
   }
-  for (auto left = base::descendants(); !left.empty(); left = base::descendants()) {
+  for (auto left = processes(); !left.empty(); left = processes()) {
     const double waited = elapsed() - asked;
     if (waited > longest_stop_seconds) break;
     for (const base::Process& process : left) {
@@ -102,6 +131,7 @@ Ending Job::stop(double grace_seconds) {
     relay_.relay_next(0, stop_poll_seconds);
     reap();
   }
+  finish_output(last_output_seconds);
   Ending ending = ending_.value_or(Ending{.status = Status::killed, .signal = SIGKILL});
   ending.seconds = asked;
   if (steps_.any) ending.usage.clear();

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/process.h"
+#include "collector/output_tap.h"
 #include "collector/run.h"
 #include "collector/signal_relay.h"
 #include "collector/srun.h"
@@ -26,8 +27,11 @@ struct Ending {
 // A process has one at a time: everything that descends from the process counts as the job.
 class Job {
  public:
-  // Throws CannotStart.
-  explicit Job(const base::Command& command);
+  // Throws CannotStart. Where its output cannot be tapped, the job runs without, and `warn` is told.
+  explicit Job(const base::Command& command, const TapOptions& tap = {}, const base::Warn& warn = {});
+
+  // Null without one.
+  const OutputTap* tap() const { return tap_ ? &*tap_ : nullptr; }
 
   // Both leave out srun's wait in Slurm's queue, once it is over.
   double started() const { return started_ + steps_.first_wait_seconds; }  // seconds since 1970
@@ -45,8 +49,11 @@ class Job {
 
  private:
   void reap();
+  std::vector<base::Process> processes() const;
+  void finish_output(double seconds);
 
   SignalRelay relay_;
+  std::optional<OutputTap> tap_;
   double started_;
   std::chrono::steady_clock::time_point start_;
   pid_t first_;

@@ -50,7 +50,8 @@ ProbedJob::Scratch::~Scratch() {
   fs::remove(made_store, not_empty);
 }
 
-ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& store, bool in_place) {
+ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& store, bool in_place,
+                     const std::optional<ProgressPattern>& progress) {
   if (!base::find_program(command.front()))
     throw base::BadInput(fmt::format("cannot start {}: no such program", command.front()));
   std::error_code failure;
@@ -69,6 +70,7 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
   std::vector<std::string> libraries = {trace::runtime_library};
   std::map<std::string, std::string> settings = {{trace::folder_variable, folder / "traces"},
                                                  {trace::counters_variable, "none"}};
+  if (progress) settings.merge(prompt_output_settings());
   if (!in_place) {
     libraries.emplace_back(trace::overlay_library);
     settings[trace::overlay_variable] = folder / "files";
@@ -87,7 +89,7 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
   launch.words.insert(launch.words.end(), command.begin(), command.end());
   launch.environment["OMPI_MCA_odls_base_sigkill_timeout"] =
       "0";  // or mpirun waits a second to end its ranks
-  job_.emplace(launch);
+  job_.emplace(launch, TapOptions{progress});
 }
 
 ProbedJob::~ProbedJob() { stop(); }

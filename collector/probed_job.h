@@ -14,7 +14,8 @@ namespace perfcast::collector {
 class ProbedJob {
  public:
   // The scratch folder is made in the store, which all ranks can reach. Throws Error.
-  ProbedJob(const std::vector<std::string>& command, const std::filesystem::path& store, bool in_place);
+  ProbedJob(const std::vector<std::string>& command, const std::filesystem::path& store, bool in_place,
+            const std::optional<ProgressPattern>& progress = std::nullopt);
   ~ProbedJob();
   ProbedJob(const ProbedJob&) = delete;
   ProbedJob& operator=(const ProbedJob&) = delete;

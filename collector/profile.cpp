@@ -67,6 +67,14 @@ class Summary {
     }
   }
 
+  // After the last rank.
+  void add_whole_job(const Totals& totals) {
+    for (const auto& [key, value] : totals) {
+      const auto& [kind, file, line, name] = key;
+      features_[key] = {{name, kind, file, line, value, value, value}, ranks_};
+    }
+  }
+
   void replace_system(const std::map<std::string, double>& usage) {
     for (const auto& [name, value] : usage) {
       features_[{Kind::system, "", 0, name}] = {{name, Kind::system, "", 0, value, value, value}, ranks_};
@@ -104,6 +112,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   // know.
   std::optional<int> rank;
   Totals totals;
+  Totals of_output;
   std::set<int> heard;
   size_t unfinished = 0;
   size_t unreadable = 0;
@@ -116,6 +125,11 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
         notes.insert(fmt::format("the trace {} is left out: {}", file.filename().string(), fault.what()));
       continue;
     }
+    notes.insert(process.notes.begin(), process.notes.end());
+    if (process.program == output_program) {
+      add_process(process, of_output);
+      continue;
+    }
     if (rank && *rank != process.rank) summary.add_rank(std::exchange(totals, {}));
     rank = process.rank;
     heard.insert(process.rank);
@@ -123,10 +137,10 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
     profile.ranks = std::max(profile.ranks, process.ranks);
     profile.last_seen = std::max(
         profile.last_seen, process.started + (process.snapshots.empty() ? 0 : process.snapshots.back()));
-    notes.insert(process.notes.begin(), process.notes.end());
     unfinished += !process.ended;
   }
   if (rank) summary.add_rank(totals);
+  summary.add_whole_job(of_output);
   if (profile.ranks == 0 && summary.ranks() <= 1) summary.replace_system(usage);
   if (unreadable > 1) notes.insert(fmt::format("{} more traces could not be read", unreadable - 1));
   if (static_cast<int>(heard.size()) < profile.ranks) {

@@ -1,6 +1,7 @@
 #include "collector/record.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "collector/job_environment.h"
@@ -32,18 +33,25 @@ std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_sec
 }
 
 // Sets the run's start.
-Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder, Run& run) {
-  Job job(command);
+Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder, Run& run,
+               const base::Warn& warn) {
+  Job job(command, options.tap, warn);
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
-  return options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
+  Ending ending = options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
+  if (job.tap() && job.tap()->lost_by() != 0)
+    warn(std::string("some of the job's output could not be written: ") +
+         std::strerror(job.tap()->lost_by()));
+  return ending;
 }
 
 }  // namespace
 
 Ending supervise(Job& job, double timeout_seconds, const fs::path& folder) {
   const std::optional<Ending> own = watch(job, folder, timeout_seconds, true);
-  Ending ending = own.value_or(job.stop(timeout_grace_seconds));
+  // Also after its own end, the job may have left processes behind.
+  const Ending stopped = job.stop(timeout_grace_seconds);
+  Ending ending = own.value_or(stopped);
   ending.interruption = job.interruption();
   return ending;
 }
@@ -58,6 +66,7 @@ Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
     folder = open_run_folder(options.store, run);
     std::map<std::string, std::string> settings = {{trace::folder_variable, folder}};
     if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
+    if (options.tap.is_wanted()) settings.merge(prompt_output_settings());
     command.environment = job_environment(folder, {trace::runtime_library}, settings);
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) +
@@ -65,7 +74,7 @@ Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
   }
   Recorded recorded;
   try {
-    recorded.ending = run_job(command, options, folder, run);
+    recorded.ending = run_job(command, options, folder, run, warn);
   } catch (const base::CannotStart&) {
     std::error_code ignored;
     if (!folder.empty()) fs::remove_all(folder, ignored);

@@ -25,6 +25,7 @@ struct RecordOptions {
   std::optional<double> timeout_seconds;
   std::string counters;  // empty for the default set
   std::optional<Unattended> unattended;
+  TapOptions tap;
 };
 
 struct Recorded {

@@ -8,6 +8,11 @@
 
 namespace perfcast::collector {
 
+// The trace of the job's output (progress_trace.h) has this program, and in its file's name this rank. So it
+// comes first, and is in every sample.
+inline constexpr const char* output_program = "(output)";
+inline constexpr int no_rank = -1;
+
 // Every process's trace, by rank and then by name.
 std::vector<std::filesystem::path> trace_files(const std::filesystem::path& folder);
 

@@ -1,4 +1,4 @@
-add_library(perfcast_trace STATIC trace/reader.cpp)
+add_library(perfcast_trace STATIC trace/reader.cpp trace/writer.cpp)
 
 add_subdirectory(runtime)
 

@@ -6,7 +6,7 @@
 
 #include "instrument/runtime/adapter.h"
 #include "instrument/runtime/slots.h"
-#include "instrument/runtime/trace_writer.h"
+#include "instrument/trace/writer.h"
 
 namespace perfcast::runtime {
 
@@ -42,7 +42,7 @@ class Journal {
   void read_sources();
   void write_changes(uint64_t now_ns, bool lasting);
 
-  TraceWriter writer_;
+  trace::Writer writer_;
   Source* first_ = nullptr;
   Source* last_ = nullptr;
   uint64_t origin_ns_ = 0;

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <ctime>
 
-#include "instrument/runtime/trace_writer.h"
 #include "instrument/trace/system_features.h"
+#include "instrument/trace/writer.h"
 
 namespace perfcast::runtime {
 namespace {
@@ -44,10 +44,10 @@ void read_totals(double* totals) {
   const auto own = static_cast<double>(own_read_bytes);
   load("/proc/self/io");
   totals[2] = field("rchar:") - own;
-  totals[3] = field("wchar:") - static_cast<double>(TraceWriter::written_bytes);
+  totals[3] = field("wchar:") - static_cast<double>(trace::Writer::written_bytes);
 }
 
-void forget() { own_read_bytes = TraceWriter::written_bytes = 0; }
+void forget() { own_read_bytes = trace::Writer::written_bytes = 0; }
 
 }  // namespace
 

@@ -23,6 +23,9 @@ inline constexpr const char* srun_variable = "PERFCAST_SRUN";
 inline constexpr const char* inside_allocation = "allocated";
 inline constexpr const char* steps_folder = "steps";
 
+// When it is 1, standard output is written line by line also where it is a pipe.
+inline constexpr const char* line_buffer_variable = "PERFCAST_LINE_BUFFER";
+
 // While compiling: a file with the names of the only features to instrument, one a line.
 inline constexpr const char* keep_variable = "PERFCAST_KEEP";
 

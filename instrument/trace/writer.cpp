@@ -1,4 +1,4 @@
-#include "instrument/runtime/trace_writer.h"
+#include "instrument/trace/writer.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,20 +11,20 @@
 #include <cstdio>
 #include <cstring>
 
-namespace perfcast::runtime {
+namespace perfcast::trace {
 
-void TraceWriter::start(const char* folder, int rank, uint64_t started_ns) {
+void Writer::start(const char* folder, int rank, uint64_t started_ns) {
   utsname host{};
   uname(&host);
   const int length = std::snprintf(path_, sizeof path_, "%s/%d.%s.%d.%" PRIx64 "%s", folder, rank,
-                                   host.nodename, getpid(), started_ns, trace::extension);
+                                   host.nodename, getpid(), started_ns, extension);
   failed_ = length < 0 || static_cast<size_t>(length) >= sizeof path_;
   size_ = offset_ = 0;
-  append(trace::magic, sizeof trace::magic);
-  append(&trace::version, sizeof trace::version);
+  append(magic, sizeof magic);
+  append(&version, sizeof version);
 }
 
-void TraceWriter::append(const void* bytes, size_t size) {
+void Writer::append(const void* bytes, size_t size) {
   if (failed_) return;
   if (size_ + size > capacity_) {
     const size_t capacity = 2 * (size_ + size) + (size_t{1} << 16);
@@ -40,14 +40,14 @@ void TraceWriter::append(const void* bytes, size_t size) {
   size_ += size;
 }
 
-void TraceWriter::begin(trace::Record type) {
+void Writer::begin(Record type) {
   record_ = size_;
   const uint32_t header[2] = {};
   append(header, sizeof header);
   append(&type, sizeof type);
 }
 
-void TraceWriter::integer(uint64_t value) {
+void Writer::integer(uint64_t value) {
   uint8_t code[10];
   size_t size = 0;
   for (; value >= 0x80; value >>= 7) code[size++] = static_cast<uint8_t>(value | 0x80);
@@ -55,7 +55,7 @@ void TraceWriter::integer(uint64_t value) {
   append(code, size);
 }
 
-void TraceWriter::number(double value) {
+void Writer::number(double value) {
   if (value >= 0 && value < 0x1p53 && static_cast<double>(static_cast<int64_t>(value)) == value) {
     integer(static_cast<uint64_t>(value) << 1);
   } else {
@@ -64,23 +64,23 @@ void TraceWriter::number(double value) {
   }
 }
 
-void TraceWriter::text(const char* value) {
+void Writer::text(const char* value) {
   const size_t size = std::strlen(value);
   integer(size);
   append(value, size);
 }
 
-void TraceWriter::end() {
+void Writer::end() {
   if (failed_) return;
   uint32_t header[2];
   header[0] = static_cast<uint32_t>(size_ - record_ - sizeof header);
-  header[1] = trace::checksum(bytes_ + record_ + sizeof header, header[0]);
+  header[1] = checksum(bytes_ + record_ + sizeof header, header[0]);
   std::memcpy(bytes_ + record_, header, sizeof header);
 }
 
 // The file is open only for the write: the job may close or reuse any descriptor, and NFS shows
 // other nodes what was closed. Raw calls are no cancellation points and pass by other preloaded tools.
-bool TraceWriter::write_pending() const {
+bool Writer::write_pending() const {
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || offset_ + size_ > limit.rlim_cur) return false;  // or SIGXFSZ
   const long file = syscall(SYS_openat, AT_FDCWD, path_, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -90,11 +90,11 @@ bool TraceWriter::write_pending() const {
   return syscall(SYS_close, file) == 0 && written;
 }
 
-void TraceWriter::flush(size_t lasting) {
+void Writer::flush(size_t lasting) {
   failed_ = failed_ || !write_pending();
   if (!failed_) written_bytes += size_;
   offset_ += lasting;
   size_ = 0;
 }
 
-}  // namespace perfcast::runtime
+}  // namespace perfcast::trace

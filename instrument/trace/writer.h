@@ -7,9 +7,9 @@
 
 #include "instrument/trace/format.h"
 
-namespace perfcast::runtime {
+namespace perfcast::trace {
 
-class TraceWriter {
+class Writer {
  public:
   // By this process so far, which is not the job's I/O.
   static inline size_t written_bytes = 0;
@@ -17,7 +17,7 @@ class TraceWriter {
   // Starts a new trace in memory; the file appears at the first flush.
   void start(const char* folder, int rank, uint64_t started_ns);
 
-  void begin(trace::Record type);
+  void begin(Record type);
   void integer(uint64_t value);
   void number(double value);
   void text(const char* value);
@@ -42,4 +42,4 @@ class TraceWriter {
   bool failed_ = false;
 };
 
-}  // namespace perfcast::runtime
+}  // namespace perfcast::trace
