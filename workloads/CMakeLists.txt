@@ -36,6 +36,7 @@ target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP
 set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_subdirectory(device)
+add_subdirectory(bsp_density)
 add_subdirectory(libsvm)
 add_subdirectory(pagerank)
 add_subdirectory(paramserver)
