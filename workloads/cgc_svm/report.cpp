@@ -1,0 +1,83 @@
+#include "workloads/cgc_svm/report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "workloads/cgc_svm/solver/blas.h"
+#include "workloads/distributed/world.h"
+#include "workloads/program/output.h"
+
+namespace perfcast::workloads::svm {
+namespace {
+
+std::string outcome_as_json(const Outcome& outcome, const Options& options) {
+  Json json;
+  if (outcome.test_rows > 0) {
+    json.add("test_accuracy", outcome.test_accuracy)
+        .add("test_rows", outcome.test_rows)
+        .add("test_seconds", outcome.test_seconds);
+  }
+  if (const auto& training = outcome.training) {
+    const Solution& solution = training->solution;
+    json.add("duality_gap", solution.duality_gap)
+        .add("iterations", solution.iterations)
+        .add("dual_objective", solution.dual_objective)
+        .add("rows", outcome.rows)
+        .add("features", outcome.features)
+        .add("rank", training->rank)
+        .add("residual", training->residual)
+        .add("seconds", training->factor_seconds + training->solve_seconds)
+        .add("factor_seconds", training->factor_seconds)
+        .add("syrk_seconds", solution.syrk_seconds)
+        .add("share_on_gpus", training->share_on_gpus);
+  }
+  json.add("kernel", outcome.kernel.rbf ? "rbf" : "linear");
+  if (outcome.kernel.rbf) json.add("gamma", outcome.kernel.gamma);
+  return json.add("device", options.device)
+      .add("ranks", rank_count())
+      .add("threads", options.pipeline.threads)
+      .add("blas", blas::core_name())
+      .add("peak_bytes", outcome.peak_bytes)
+      .line();
+}
+
+std::string outcome_as_text(const Outcome& outcome, const Options& options) {
+  std::string text;
+  if (const auto& training = outcome.training) {
+    const Solution& solution = training->solution;
+    text += fmt::format("data    {} rows, {} features\n", outcome.rows, outcome.features);
+    text += fmt::format("factor  rank {} in {:.2f}s, {}\n", training->rank, training->factor_seconds,
+                        training->residual == 0
+                            ? "exact"
+                            : fmt::format("with {:.1f}% of the kernel's trace; --rank sets it",
+                                          100 * (1 - training->residual)));
+    text += fmt::format("solver  {} iterations in {:.2f}s: dual objective {:.8g}, gap {:.1e}\n",
+                        solution.iterations, training->solve_seconds, solution.dual_objective,
+                        solution.duality_gap);
+  }
+  if (outcome.test_rows > 0)
+    text +=
+        fmt::format("test    {:.2f}% of {} rows are right\n", 100 * outcome.test_accuracy, outcome.test_rows);
+  if (!options.save.empty())
+    text += fmt::format("predict with: cgc-svm --model {} --test LIBSVM\n", options.save);
+  return text;
+}
+
+}  // namespace
+
+void print_outcome(const Outcome& outcome, const Options& options) {
+  const SolverSettings& settings = options.problem.solver;
+  if (outcome.training && settings.tolerance > 0 &&
+      outcome.training->solution.duality_gap > settings.tolerance) {
+    const Solution& solution = outcome.training->solution;
+    warn_once(fmt::format("the duality gap is still {:.2g} after {} iterations; {}", solution.duality_gap,
+                          solution.iterations,
+                          solution.iterations == settings.max_iterations
+                              ? "raise --max-iterations or --tolerance"
+                              : "rounding allows no more: scale the features to about 1, or lower --cost"));
+  }
+  print_once(options.json ? outcome_as_json(outcome, options) : outcome_as_text(outcome, options));
+}
+
+}  // namespace perfcast::workloads::svm

@@ -1,0 +1,41 @@
+// OpenBLAS, through the Fortran symbols, so that a build needs the library and no header.
+#pragma once
+
+#include <string>
+
+#include "workloads/cgc_svm/solver/operands.h"
+
+namespace perfcast::workloads::svm::blas {
+
+// A part of a matrix that is stored by columns.
+struct Part {
+  double* data;
+  int rows;
+  int columns;
+  int stride;  // from one column to the next
+};
+
+inline Part part(Block whole, int first_row, int first_column, int rows, int columns) {
+  return {whole.column(first_column) + first_row, rows, columns, whole.rows};
+}
+inline Part all(Block whole) { return {whole.data, whole.rows, whole.columns, whole.rows}; }
+
+// The solver has threads of its own, and each call then stays on its caller's.
+void use_threads(int count);
+// The processor whose kernels OpenBLAS chose, such as Zen or SkylakeX.
+std::string core_name();
+
+// The lower triangle of out = a'a, or out += that.
+void syrk(Block a, bool add, double* out);
+// out = a x or a'x, or out += that.
+void gemv(Block a, bool transposed, const double* x, bool add, double* out);
+// out -= a b'
+void subtract_product(Part a, Part b, Part out);
+// b = b L'^-1, for the lower triangle L.
+void divide_by_transposed(Part lower, Part b);
+// x = L^-1 x, or L'^-1 x.
+void solve_triangle(Part lower, bool transposed, double* x);
+// Replaces the lower triangle by its Cholesky factor. False if it is not positive definite.
+bool potrf(Part a);
+
+}  // namespace perfcast::workloads::svm::blas
