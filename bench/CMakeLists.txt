@@ -12,6 +12,8 @@ target_link_libraries(bench_replay PRIVATE bench_plain_trees perfcast_forecast)
 if(PERFCAST_WITH_WORKLOADS)
   add_executable(bench_plain_pagerank plain_pagerank.cpp)
   target_link_libraries(bench_plain_pagerank PRIVATE perfcast_pagerank)
+  add_executable(bench_svm_syrk svm_syrk.cpp)
+  target_link_libraries(bench_svm_syrk PRIVATE perfcast_svm perfcast_gpu_check)
 endif()
 
 add_executable(bench_job_logs job_logs.cpp)

@@ -13,6 +13,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 
   # The libraries under test. In the main build they are there already.
   add_subdirectory(${root}/workloads/device device)
+  add_subdirectory(${root}/workloads/cgc_svm/solver svm)
 endif()
 
 add_library(perfcast_gpu_check STATIC check.cpp)
@@ -25,3 +26,7 @@ function(gpu_check name)
   target_link_libraries(${name} PRIVATE perfcast_gpu_check ${check_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/gpu-checks)
 endfunction()
+
+add_library(perfcast_pretend_gpu STATIC pretend_gpu.cpp)
+target_link_libraries(perfcast_pretend_gpu PUBLIC perfcast_svm)
+gpu_check(svm_check SOURCES svm_check.cpp LIBRARIES perfcast_pretend_gpu)

@@ -8,3 +8,6 @@ add_executable(staleness_property staleness_property.cpp)
 target_link_libraries(staleness_property PRIVATE perfcast_paramserver)
 perfcast_test(paramserver_test SOURCES paramserver_test.cpp LIBRARIES perfcast_paramserver)
 add_dependencies(paramserver_test paramserver staleness_property)
+
+perfcast_test(cgc_svm_test SOURCES cgc_svm_test.cpp LIBRARIES perfcast_pretend_gpu)
+add_dependencies(cgc_svm_test cgc-svm svm_check)

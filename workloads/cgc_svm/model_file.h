@@ -1,4 +1,4 @@
-// The model as text, with every digit. A model that is read back predicts the same, bit for bit.
+// The model as text, with every digit.
 //   cgc-svm model 1
 //   kernel rbf GAMMA              or: kernel linear
 //   classes NEGATIVE POSITIVE

@@ -1,5 +1,8 @@
 # It needs only the standard library, threads, OpenBLAS and CUDA, so that tests/gpu builds on a bare GPU machine.
-find_library(OPENBLAS_LIBRARY NAMES openblas libopenblas.so.0 REQUIRED)
+find_library(OPENBLAS_LIBRARY NAMES openblas libopenblas.so.0)
+if(NOT OPENBLAS_LIBRARY)
+  message(FATAL_ERROR "cgc-svm needs OpenBLAS: install libopenblas-dev, or bring it with ./dev gpu-check --pack")
+endif()
 add_library(perfcast_svm STATIC
   blas.cpp cholesky.cpp cpu_device.cpp factor.cpp hardware.cpp interior_point.cpp lane.cpp low_rank.cpp
   made_samples.cpp model.cpp newton_system.cpp pivots.cpp plan.cpp rows.cpp training.cpp)
