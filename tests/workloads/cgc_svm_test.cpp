@@ -104,11 +104,12 @@ TEST(SvmSolver, AHigherRankLeavesLessOfTheKernelAndPredictsThroughItsOwnMap) {
   for (const int rank : {5, 30, 140}) {
     const Training found = train_svm(samples, {.kernel = {true, 0.3}, .rank = rank}, hardware);
     EXPECT_EQ(found.rank, rank);
-    EXPECT_LT(found.residual, before.residual / 2);
+    EXPECT_LT(found.residual, before.residual);
     EXPECT_GT(found.solution.dual_objective, before.solution.dual_objective);
     EXPECT_NEAR(primal_objective(found.model, samples, 1, hardware) / -found.solution.dual_objective, 1, 1e-6);
     before = found;
   }
+  EXPECT_LT(before.residual, 0.05);
 }
 
 TEST(SvmSolver, WithoutARankTheFactorGrowsWithTheCost) {
