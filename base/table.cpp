@@ -22,8 +22,7 @@
 namespace perfcast::base {
 namespace {
 
-// Together these keep a table within about half a gigabyte of memory.
-constexpr size_t max_bytes = 64 << 20;
+// With largest_table, these keep a table within about half a gigabyte of memory.
 constexpr size_t max_rows = 1'000'000;
 constexpr size_t max_cells = 10'000'000;
 constexpr size_t max_cell_bytes = 64 << 10;
@@ -51,20 +50,22 @@ size_t text_length(std::string& bytes) {
 std::string read_text(Input& input) {
   std::string text;
   for (auto block = input.next_block(); !block.empty(); block = input.next_block()) {
-    if (text.size() + block.size() > max_bytes) {
+    if (text.size() + block.size() > largest_table) {
       throw BadInput(
-          fmt::format("{} holds more than {} MiB, the limit for a table", input.name(), max_bytes >> 20),
+          fmt::format("{} holds more than {} MiB, the limit for a table", input.name(), largest_table >> 20),
           "keep fewer rows or columns");
     }
     text += block;
   }
+  return text;
+}
+
+void check_encoding(const std::string& source, std::string& text) {
   if (const size_t good = text_length(text); good < text.size()) {
-    throw fault(input.name(), 1 + std::count(text.data(), text.data() + good, '\n'),
+    throw fault(source, 1 + std::count(text.data(), text.data() + good, '\n'),
                 fmt::format("this is not UTF-8 text (byte 0x{:02X})", static_cast<unsigned char>(text[good])),
                 "save the table as \"CSV UTF-8\"; workbooks, archives, UTF-16 and Latin-1 are not read");
   }
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return text;
 }
 
 // Whether a spreadsheet or this reader would take the text, past any apostrophes, for more than a word.
@@ -189,13 +190,18 @@ std::optional<size_t> Table::find_column(std::string_view name) const {
 
 Table read_table(const std::string& path) {
   Input input(path);
-  const std::string text = read_text(input);
+  return table_in(input.name(), read_text(input));
+}
+
+Table table_in(const std::string& source, std::string text) {
+  check_encoding(source, text);
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   const Layout layout = find_layout(text);
   if (layout.header_line == 0) {
-    throw fault(input.name(), 1, "there is no table here",
+    throw fault(source, 1, "there is no table here",
                 "give a row that names the columns, then a row for each run");
   }
-  Table table{.source = input.name(), .header_line = layout.header_line};
+  Table table{.source = source, .header_line = layout.header_line};
   Records records(text, layout.separator);
   while (auto record = records.next()) {
     check_record(table.source, *record);

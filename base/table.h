@@ -29,6 +29,11 @@ struct Table {
 // Rows with no value at all are left out. docs/tables.md has the forms and the limits.
 Table read_table(const std::string& path);
 
+inline constexpr size_t largest_table = 64 << 20;  // bytes
+
+// The same for a file's bytes, which a caller has read to tell their format.
+Table table_in(const std::string& source, std::string text);
+
 // CSV that read_table gives back unchanged, and in which no text is a formula to a spreadsheet.
 // Text that could be misread gets a leading apostrophe, which read_table takes off.
 std::string format_csv(const Table& table);

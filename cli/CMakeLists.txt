@@ -4,6 +4,8 @@ add_executable(perfcast
   advise.cpp
   batch_probe.cpp
   command.cpp
+  convert.cpp
+  delete.cpp
   doctor.cpp
   export.cpp
   import.cpp
@@ -14,6 +16,8 @@ add_executable(perfcast
   jobs_simulate.cpp
   learn.cpp
   main.cpp
+  merge.cpp
+  models.cpp
   output.cpp
   predict.cpp
   progress.cpp

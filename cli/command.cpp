@@ -50,6 +50,10 @@ void Flags::required(const char* name, std::string& value, const char* help) {
   add_text(parser_, name, "", help, [&value](const std::string& text) { value = text; })->required();
 }
 
+void Flags::texts(const char* name, std::vector<std::string>& values, const char* help) {
+  parser_.add_option(name, values, help)->type_name("");
+}
+
 void Flags::choice(const char* name, std::string& value, const std::vector<std::string>& choices,
                    const char* help) {
   parser_.add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case))->type_name("");

@@ -26,6 +26,7 @@ class Flags {
   void flag(const char* name, bool& given, const char* help);
   void text(const char* name, const char* form, std::optional<std::string>& value, const char* help);
   void required(const char* name, std::string& value, const char* help);
+  void texts(const char* name, std::vector<std::string>& values, const char* help);  // any number
   void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
               const char* help);
   void duration(const char* name, std::optional<double>& seconds, const char* help);

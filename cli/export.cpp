@@ -4,8 +4,9 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "collector/csv.h"
+#include "collector/formats/formats.h"
 #include "collector/store.h"
+#include "study/candidates.h"
 
 namespace perfcast::cli {
 namespace {
@@ -14,19 +15,25 @@ class Export : public Command {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app whose runs to write");
-    flags.choice("--format", format_, {"csv"}, "The output's format [csv]");
-    flags.text("--time", "COLUMN", time_, "The name for the column of seconds [time]");
+    flags.choice("--format", format_, collector::export_formats(),
+                 "The output's format; extrap is JSON Lines [csv]");
+    flags.text("--time,--metric", "COLUMN", time_, "The name for the measured time [time]");
+    flags.params(wanted_, "Write only the runs with this value");
     flags.machine(machine_);
     flags.store(store_);
     flags.json(json_);
   }
 
   int run() override {
-    const std::vector<collector::Run> runs = read();
+    std::vector<collector::Run> runs = read();
+    std::erase_if(runs, [&](const collector::Run& run) { return !study::has_values(run.params, wanted_); });
+    if (runs.empty())
+      throw base::BadInput(fmt::format("no run of {} has {}", app_, params_text(wanted_)),
+                           "list them with: perfcast runs");
     if (json_) {
-      print_json(json_of(runs));
+      print_runs_json(runs);
     } else {
-      fmt::print("{}", base::format_csv(collector::table_of(runs, time_.value_or("time"))));
+      fmt::print("{}", collector::format_runs(std::move(runs), format_, time_.value_or("time"), warn));
     }
     return 0;
   }
@@ -38,7 +45,8 @@ class Export : public Command {
   }
 
   std::string app_;
-  std::string format_;
+  std::string format_ = "csv";
+  collector::Params wanted_;
   std::optional<std::string> time_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;
@@ -47,7 +55,8 @@ class Export : public Command {
 
 }  // namespace
 
-constinit const Subcommand export_command = {"export", "Write an app's parameters and times as a table",
-                                             "perfcast export lulesh > timings.csv", make<Export>};
+constinit const Subcommand export_command = {
+    "export", "Write an app's parameters and times as a table, for Extra-P or as T4",
+    "perfcast export lulesh > timings.csv", make<Export>};
 
 }  // namespace perfcast::cli

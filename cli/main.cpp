@@ -17,7 +17,8 @@ int main(int argc, char** argv) {
         export_command,       train_command,         predict_command,       advise_command,
         sweep_command,        learn_command,         tune_command,          trial_command,
         jobs_command,         jobs_evaluate_command, jobs_simulate_command, jobs_train_command,
-        jobs_predict_command, jobs_serve_command,    doctor_command,
+        jobs_predict_command, jobs_serve_command,    delete_command,        merge_command,
+        models_command,       convert_command,       doctor_command,
     };
     const int status = dispatch(subcommands, {argv + 1, argv + argc});
     if (std::fflush(stdout) != 0)

@@ -55,20 +55,23 @@ nlohmann::json json_of(const collector::Params& params) {
 }
 
 nlohmann::json json_of(const collector::Run& run) {
-  return {{"id", run.id},
-          {"app", run.app},
-          {"machine", run.machine},
-          {"status", name_of(run.status)},
-          {"seconds", run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json()},
-          {"params", json_of(run.params)},
-          {"started", run.started},
-          {"command", run.command}};
+  nlohmann::json fields;  // A list in braces would take twice as long.
+  fields["id"] = run.id;
+  fields["app"] = run.app;
+  fields["machine"] = run.machine;
+  fields["status"] = name_of(run.status);
+  fields["seconds"] = run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json();
+  fields["params"] = json_of(run.params);
+  fields["started"] = run.started;
+  fields["command"] = run.command;
+  return fields;
 }
 
-nlohmann::json json_of(const std::vector<collector::Run>& runs) {
-  nlohmann::json list = nlohmann::json::array();
-  for (const collector::Run& run : runs) list.push_back(json_of(run));
-  return {{"runs", std::move(list)}};
+void print_runs_json(const std::vector<collector::Run>& runs) {
+  fmt::print("{{\"runs\": [");
+  for (const collector::Run& run : runs)
+    fmt::print("{}{}", &run == runs.data() ? "" : ", ", collector::json_text(json_of(run), 2));
+  fmt::print("]}}\n");
 }
 
 void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
@@ -99,6 +102,10 @@ std::string params_text(const collector::Params& params) {
   for (const auto& [name, value] : params)
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
   return text;
+}
+
+std::string counted(size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
 std::string count_text(double count) { return scaled(count, 1000, {"", "k", "M", "G", "T", "P"}); }

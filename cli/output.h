@@ -22,7 +22,8 @@ void print_json(const nlohmann::json& document);
 nlohmann::json json_number(double value);
 nlohmann::json json_of(const collector::Params& params);
 nlohmann::json json_of(const collector::Run& run);
-nlohmann::json json_of(const std::vector<collector::Run>& runs);
+// {"runs": [...]}, a run at a time, as a tree of many takes longer to build than to print.
+void print_runs_json(const std::vector<collector::Run>& runs);
 
 // Aligned columns, two spaces apart. `alignment` has an 'l' or an 'r' for each.
 void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
@@ -31,8 +32,9 @@ void print_columns(const std::vector<std::vector<std::string>>& rows, std::strin
 // The user's text, with no control character that a terminal would obey.
 std::string printable(std::string_view text);
 std::string params_text(const collector::Params& params);
-std::string count_text(double count);       // "912", "12.3k", "4.56G"
-std::string bytes_text(double bytes);       // "912 B", "12.3 MiB"
-std::string percent_text(double fraction);  // "4.2%", "37%"
+std::string counted(size_t count, std::string_view one, std::string_view many);  // "1 run", "2 runs"
+std::string count_text(double count);                                            // "912", "12.3k", "4.56G"
+std::string bytes_text(double bytes);                                            // "912 B", "12.3 MiB"
+std::string percent_text(double fraction);                                       // "4.2%", "37%"
 
 }  // namespace perfcast::cli

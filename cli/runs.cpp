@@ -22,7 +22,7 @@ class Runs : public Command {
   int run() override {
     const std::vector<collector::Run> runs = collector::Store(store_, warn).runs(selection_);
     if (json_) {
-      print_json(json_of(runs));
+      print_runs_json(runs);
     } else if (runs.empty()) {
       fmt::print("no runs in {}; record one with: perfcast run -- COMMAND\n", store_.string());
     } else {

@@ -70,7 +70,8 @@ std::string failure_text(const collector::Params& params, const std::string& det
 }  // namespace
 
 void StudyCommand::declare(Flags& flags) {
-  flags.text("STUDY", "", study_file_, "The study file");
+  flags.text("STUDY", "", study_file_, "The study file, or a T1 search space");
+  flags.text("--command", "LINE", command_, "The command, in place of the study's; a T1 space needs it");
   flags.count("--runs", budget_.runs, "Run this many configurations in all, with those of a resumed study");
   flags.duration("--budget", budget_.seconds, "Limit the trials' summed time");
   flags.number("--core-hours", budget_.core_hours, "Limit the trials' summed time, times their cores");
@@ -98,6 +99,7 @@ void StudyCommand::read_input() {
   if ((slurm_ || sbatch_) && (local_ || table_file_))
     throw base::BadInput("--slurm and --sbatch go with neither --local nor --table");
   if (table_file_) {
+    if (command_) throw base::BadInput("a table is replayed, and takes no --command");
     if (dry_run_) throw base::BadInput("a table has no commands for --dry-run to print");
     study::TableOptions options{time_column_.value_or("time"), fixed_};
     if (limit_) read_limit(*limit_, options);
@@ -107,10 +109,11 @@ void StudyCommand::read_input() {
   if (time_column_ || limit_ || noise_ > 0)
     throw base::BadInput("--time, --limit and --noise go with --table",
                          "a study has [objective] and [limit]");
-  study_ = study::read_study(*study_file_, fixed_, warn);
+  study_ = study::read_study(*study_file_, fixed_, warn, {}, command_.value_or(""));
   if (study_->recipe.command.empty())
     throw base::BadInput(*study_file_ + ":1: the study has no command",
-                         "add one above the first table, such as: command = \"./solve --tile {tile}\"");
+                         "add one above the first table, such as: command = \"./solve --tile {tile}\"; or "
+                         "give --command LINE");
 }
 
 std::unique_ptr<study::Runner> StudyCommand::make_runner() {

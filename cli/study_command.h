@@ -53,6 +53,7 @@ class StudyCommand : public Command {
   std::unique_ptr<study::Runner> make_slurm_runner();
 
   std::optional<std::string> study_file_;
+  std::optional<std::string> command_;
   std::optional<std::string> table_file_;
   std::optional<std::string> time_column_;
   std::optional<std::string> limit_;

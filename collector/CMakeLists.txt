@@ -11,6 +11,10 @@ add_library(perfcast_collector STATIC
   run_folder.cpp signal_relay.cpp srun.cpp store.cpp store_lock.cpp traces.cpp)
 target_sources(perfcast_collector PRIVATE
   output_channel.cpp output_relay.cpp output_tap.cpp progress_pattern.cpp progress_trace.cpp status_line.cpp)
+target_sources(perfcast_collector PRIVATE
+  store_changes.cpp store_merge.cpp store_writer.cpp
+  formats/extrap_names.cpp formats/extrap_read.cpp formats/extrap_scan.cpp formats/extrap_write.cpp formats/formats.cpp
+  formats/json.cpp formats/kernel_tuner.cpp formats/run_list.cpp formats/source.cpp formats/t4.cpp formats/time_unit.cpp)
 target_include_directories(perfcast_collector PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(perfcast_collector
   PUBLIC perfcast_base perfcast_trace nlohmann_json::nlohmann_json

@@ -3,21 +3,13 @@
 #include <fmt/format.h>
 #include <strings.h>
 
+#include <unordered_map>
+
 #include "base/number.h"
 #include "collector/store.h"
 
 namespace perfcast::collector {
 namespace {
-
-// What a table says of a run, with each number in one spelling.
-std::pair<Params, double> as_row(const Run& run) {
-  Params params = run.params;
-  std::erase_if(params, [](const auto& param) { return param.second.empty(); });
-  for (auto& [name, value] : params) {
-    if (const auto number = base::parse_number(value)) value = fmt::to_string(*number);
-  }
-  return {params, run.status == Status::ok ? *run.seconds : 0};
-}
 
 void respell(std::vector<Run>& rows, const std::set<std::string>& known) {
   const std::set<std::string> given = parameter_names(rows);
@@ -34,6 +26,17 @@ void respell(std::vector<Run>& rows, const std::set<std::string>& known) {
 
 }  // namespace
 
+std::string row_key(const Run& run) {
+  std::string key = fmt::to_string(run.status == Status::ok ? *run.seconds : 0);
+  for (const auto& [name, value] : run.params) {
+    if (value.empty()) continue;
+    const auto number = base::parse_number(value);
+    ((key += '\0') += name) += '\0';
+    key += number ? fmt::to_string(*number) : value;
+  }
+  return key;
+}
+
 size_t import_runs(std::vector<Run> rows, const std::string& app, const std::string& machine,
                    const std::filesystem::path& store_folder, const base::Warn& warn) {
   std::error_code failure;
@@ -43,9 +46,9 @@ size_t import_runs(std::vector<Run> rows, const std::string& app, const std::str
   const std::vector<Run> known = store.runs({app, machine});
   respell(rows, parameter_names(known));
 
-  std::map<std::pair<Params, double>, long> stored;
-  for (const Run& run : known) ++stored[as_row(run)];
-  std::erase_if(rows, [&](const Run& row) { return stored[as_row(row)]-- > 0; });
+  std::unordered_map<std::string, long> stored;
+  for (const Run& run : known) ++stored[row_key(run)];
+  if (!known.empty()) std::erase_if(rows, [&](const Run& row) { return stored[row_key(row)]-- > 0; });
   const double now = seconds_since_1970();
   for (Run& row : rows) {
     row.id = new_run_id();

@@ -10,6 +10,9 @@
 
 namespace perfcast::collector {
 
+// What a table says of a run, with each number in one spelling. Runs with one key are the same row.
+std::string row_key(const Run& run);
+
 // Adds the rows that the store lacks, and returns how many. Equal rows are repeats of a measurement, so
 // they are counted: a file with three adds one to a store that has two. A parameter takes the spelling
 // that the app's runs have where only the letter case differs.

@@ -74,9 +74,13 @@ std::string default_app(const std::vector<std::string>& command) {
 std::string default_machine() {
   std::string cpu = setting_in("/proc/cpuinfo", "model name");
   if (cpu.empty()) cpu = "cpu" + setting_in("/proc/cpuinfo", "cpu part");  // Arm has no model name.
+  return machine_name(cluster_name() + " " + cpu + " " + gpu_name());
+}
+
+std::string machine_name(const std::string& description) {
   std::string name;
   std::string word;
-  for (const char c : cluster_name() + " " + cpu + " " + gpu_name() + " ") {
+  for (const char c : lowered(description) + " ") {
     if (std::isalnum(static_cast<unsigned char>(c))) {
       word += c;
       continue;

@@ -16,4 +16,7 @@ std::string default_app(const std::vector<std::string>& command);
 // The cluster's name, CPU and GPU, which like nodes share: "perlmutter-amd-epyc-7763-nvidia-a100".
 std::string default_machine();
 
+// "nvidia-a100-pcie-40gb" from "NVIDIA A100-PCIE-40GB".
+std::string machine_name(const std::string& description);
+
 }  // namespace perfcast::collector

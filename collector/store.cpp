@@ -1,15 +1,14 @@
 #include "collector/store.h"
 
-#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/files.h"
-#include "collector/run_folder.h"
+#include "base/text.h"
 #include "collector/schema.h"
+#include "collector/store_errors.h"
 
 namespace perfcast::collector {
 namespace {
@@ -56,13 +55,16 @@ trace::Kind kind_named(const std::string& name) {
 
 }  // namespace
 
-// Turns SQLite's errors into ours.
-template <typename Work>
-auto Store::guarded(Work work) const {
-  const std::string path = folder_ / database_file;
+void rethrow_for_store(const fs::path& folder) {
+  const std::string path = folder / database_file;
   try {
-    return work();
+    throw;
   } catch (const SQLite::Exception& fault) {
+    if (fault.getExtendedErrorCode() == SQLITE_READONLY_ROLLBACK) {
+      throw base::Error(path + " has a change to undo, from a command that was killed",
+                        "someone who can write there mends it with: perfcast runs --store " +
+                            base::shell_word(folder.string()));
+    }
     const int code = fault.getErrorCode();
     const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     throw base::Error(fmt::format("{}: {}", path, fault.what()),
@@ -73,21 +75,21 @@ auto Store::guarded(Work work) const {
   }
 }
 
-Store::Store(const fs::path& folder, const base::Warn& warn) : folder_(folder) {
+Store::Store(const fs::path& folder, const base::Warn& warn, Access access) : folder_(folder) {
   if (fs::exists(folder)) {
     if (!fs::is_directory(folder))
       throw base::BadInput(folder.string() + " is not a folder", "--store names the store's folder");
     lock_.emplace(folder / "lock");
   }
-  guarded([&] { open(); });
-  take_in(warn);
+  guarded([&] { open(access); });
+  if (access == Access::full) take_in(warn);
 }
 
 Store::~Store() = default;
 
-void Store::open() {
+void Store::open(Access access) {
   const fs::path path = folder_ / database_file;
-  const bool writable = lock_ && !lock_->failure();
+  const bool writable = access == Access::full && lock_ && !lock_->failure();
   if (writable || fs::exists(path)) {
     // "unix-none" makes no use of file locks, which ours replaces.
     database_ = std::make_unique<SQLite::Database>(
@@ -105,92 +107,6 @@ void Store::open() {
   SQLite::Transaction transaction(*database_);
   database_->exec(schema);
   transaction.commit();
-}
-
-void Store::take_in(const base::Warn& warn) {
-  const std::vector<fs::path> folders = folders_to_take_in(folder_);
-  if (folders.empty()) return;
-  if (lock_->failure()) {
-    warn(fmt::format("cannot write to {}: {}; {} new runs wait there", folder_.string(),
-                     lock_->failure().message(), folders.size()));
-    return;
-  }
-  for (const fs::path& folder : folders) {
-    try {
-      guarded([&] { take_in(folder, warn); });
-    } catch (const base::Error& fault) {
-      warn(fmt::format("{}; the run waits in {}", fault.what(), folder.string()));
-    }
-  }
-}
-
-// A kill at any point leaves the run in its folder, in the database or in both, and its id keeps it single.
-void Store::take_in(const fs::path& run_folder, const base::Warn& warn) {
-  Statement known(*database_, "SELECT 1 FROM runs WHERE id = ?");
-  known.bind(1, run_folder.filename().string());
-  if (!known.executeStep()) {
-    auto [run, usage] = read_run_file(run_folder);
-    const Profile profile = read_profile(run_folder, usage, run.status == Status::ok);
-    if (run.seconds == 0)
-      run.seconds = std::max(profile.last_seen - run.started, 0.0);  // Its owner was killed.
-    SQLite::Transaction transaction(*database_);
-    const int64_t number = insert(run, profile);
-    for (const fs::path& file : sample_trace_files(run_folder)) {
-      const std::string bytes = base::read_file(file);
-      Statement add(*database_, "INSERT INTO traces VALUES (?, ?)");
-      add.bind(1, number);
-      add.bindNoCopy(2, static_cast<const void*>(bytes.data()), static_cast<int>(bytes.size()));
-      add.exec();
-    }
-    transaction.commit();
-    if (run.status == Status::ok) {
-      for (const std::string& note : profile.notes) warn(fmt::format("run {}: {}", run.id, note));
-    }
-  }
-  std::error_code ignored;
-  fs::remove_all(run_folder, ignored);
-}
-
-int64_t Store::insert(const Run& run, const Profile& profile) {
-  Statement row(*database_, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-  row.bind(1, run.id);
-  row.bind(2, run.app);
-  row.bind(3, run.machine);
-  row.bind(4, std::string(name_of(run.status)));
-  if (run.seconds) row.bind(5, *run.seconds);
-  row.bind(6, run.started);
-  row.bind(7, json_text(run.params));
-  row.bind(8, json_text(run.command));
-  row.bind(9, profile.ranks);
-  row.bind(10, json_text(profile.notes));
-  row.exec();
-  const int64_t number = database_->getLastInsertRowid();
-  if (profile.features.empty()) return number;
-  Statement add(*database_, "INSERT INTO features VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-  for (const Feature& feature : profile.features) {
-    add.bind(1, number);
-    add.bind(2, feature.name);
-    add.bind(3, trace::kind_names[static_cast<size_t>(feature.kind)]);
-    add.bind(4, feature.file);
-    add.bind(5, feature.line);
-    add.bind(6, feature.min);
-    add.bind(7, feature.max);
-    add.bind(8, feature.sum);
-    add.exec();
-    add.reset();
-  }
-  return number;
-}
-
-void Store::add(const std::vector<Run>& runs) {
-  const std::error_code failure =
-      lock_ ? lock_->failure() : make_error_code(std::errc::no_such_file_or_directory);
-  if (failure) throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()));
-  guarded([&] {
-    SQLite::Transaction transaction(*database_);
-    for (const Run& run : runs) insert(run, {});
-    transaction.commit();
-  });
 }
 
 std::vector<Run> Store::runs(const Selection& selection) const {
@@ -275,15 +191,19 @@ std::map<std::string, int> Store::ranks(const Selection& selection) const {
   });
 }
 
-Timeline Store::timeline(const Run& run) const {
+std::vector<std::string> Store::traces(const Run& run) const {
   return guarded([&] {
     Statement query(*database_,
                     "SELECT bytes FROM traces JOIN runs ON run = number WHERE id = ? ORDER BY traces.rowid");
     query.bind(1, run.id);
-    Timeline timeline{run.started};
-    for (const std::string& bytes : read_texts(query)) add_trace(timeline, bytes);
-    return timeline;
+    return read_texts(query);
   });
+}
+
+Timeline Store::timeline(const Run& run) const {
+  Timeline timeline{run.started};
+  for (const std::string& bytes : traces(run)) add_trace(timeline, bytes);
+  return timeline;
 }
 
 }  // namespace perfcast::collector

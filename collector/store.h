@@ -25,10 +25,21 @@ struct Selection {
   std::optional<std::string> machine;
 };
 
+// What a merge did with the other store's runs, models or studies.
+struct Merged {
+  size_t added = 0;
+  size_t known = 0;
+  std::vector<std::string> clashes;  // a sentence each, which says where both versions are
+  std::vector<std::string> left;     // a sentence for each that could not come along
+};
+
 class Store {
  public:
+  // An untouched store is only locked: its new runs stay in their folders.
+  enum class Access { full, untouched };
+
   // A folder that does not exist is an empty store, and stays absent. Throws Error.
-  Store(const std::filesystem::path& folder, const base::Warn& warn);
+  Store(const std::filesystem::path& folder, const base::Warn& warn, Access access = Access::full);
   ~Store();
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
@@ -51,12 +62,19 @@ class Store {
 
   // Adds runs without traces: all of them or, with an Error, none.
   void add(const std::vector<Run>& runs);
+  // Removes all of them or, with an Error, none, and gives their room back to the disk.
+  void remove(const std::vector<Run>& runs);
+  // Adds the other's runs, with their profiles and traces, and those that wait in its folders: all or none.
+  Merged merge(const Store& other, bool dry_run);
+
+  // The jobs in progress, which are not among the runs yet.
+  std::vector<Run> running() const;
 
  private:
-  void open();
+  void open(Access access);
   void take_in(const base::Warn& warn);
-  void take_in(const std::filesystem::path& run_folder, const base::Warn& warn);
-  int64_t insert(const Run& run, const Profile& profile);
+  void check_writable() const;
+  std::vector<std::string> traces(const Run& run) const;
   template <typename Work>
   auto guarded(Work work) const;
 

@@ -45,10 +45,7 @@ fs::path shelf_path(const fs::path& store, const std::string& app, const std::st
 
 std::string objective_name(const std::string& app) { return app + "-objective"; }
 
-bool has_model(const fs::path& store, const std::string& app) {
-  std::error_code absent;
-  return fs::is_directory(shelf_of(store, app), absent);
-}
+bool has_model(const fs::path& store, const std::string& app) { return !shelved_files(store, app).empty(); }
 
 void shelve_model(const models::Model& model, const fs::path& store) {
   std::error_code reported_by_the_write;

@@ -23,8 +23,11 @@ add_library(perfcast_study STATIC
   space.cpp
   space_settings.cpp
   spelling.cpp
+  stored_studies.cpp
   study.cpp
   sweep.cpp
+  t1.cpp
+  t1_values.cpp
   table_runner.cpp
   ticket.cpp
   trial.cpp

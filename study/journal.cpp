@@ -24,7 +24,6 @@ using nlohmann::json;
 
 constexpr int journal_version = 1;
 constexpr const char* order_file = "order.json";
-constexpr const char* outcome_file = "outcome.json";
 constexpr const char* goal_file = "goal.json";
 constexpr const char* runs_file = "runs";
 constexpr size_t app_letters_shown = 40;
@@ -84,15 +83,6 @@ auto read_json(const fs::path& path, Decode decode) {
 void write_json(const fs::path& path, json document) {
   document["version"] = journal_version;
   base::write_file(path, collector::json_text(document, 1));
-}
-
-std::map<size_t, fs::path> trial_folders(const fs::path& study) {
-  std::map<size_t, fs::path> folders;
-  for (const auto& entry : fs::directory_iterator(study)) {
-    if (const auto number = base::parse_number(entry.path().filename().string()); number && *number >= 1)
-      folders[static_cast<size_t>(*number)] = entry.path();
-  }
-  return folders;
 }
 
 std::set<std::string> run_ids_in(const fs::path& study) {
@@ -247,6 +237,15 @@ std::vector<Record> read_records(const fs::path& store, const std::string& app, 
     }
   }
   return records;
+}
+
+std::map<size_t, fs::path> trial_folders(const fs::path& study) {
+  std::map<size_t, fs::path> folders;
+  for (const auto& entry : fs::directory_iterator(study)) {
+    if (const auto number = base::parse_number(entry.path().filename().string()); number && *number >= 1)
+      folders[static_cast<size_t>(*number)] = entry.path();
+  }
+  return folders;
 }
 
 fs::path slot_folder(const fs::path& study, const Slot& slot) {

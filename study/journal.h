@@ -75,6 +75,10 @@ struct Record {
 std::vector<Record> read_records(const std::filesystem::path& store, const std::string& app,
                                  const base::Warn& warn);
 
+inline constexpr const char* outcome_file = "outcome.json";
+
+// By their numbers.
+std::map<size_t, std::filesystem::path> trial_folders(const std::filesystem::path& study);
 std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot& slot);
 
 // These take a trial's folder, and throw Error.

@@ -11,6 +11,7 @@
 #include "study/placeholders.h"
 #include "study/space_settings.h"
 #include "study/spelling.h"
+#include "study/t1.h"
 
 namespace perfcast::study {
 namespace {
@@ -171,8 +172,12 @@ std::function<double(const Point&)> read_cores(const Setting& setting,
 }  // namespace
 
 Study read_study(const std::filesystem::path& path, const collector::Params& fixed, const base::Warn& warn,
-                 const std::set<std::string>& other_names) {
-  const Setting file = read_settings(path);
+                 const std::set<std::string>& other_names, const std::string& command) {
+  Setting file = is_t1_file(path) ? read_t1(path, warn) : read_settings(path);
+  if (!command.empty()) {
+    std::erase_if(file.parts, [](const Setting& setting) { return setting.key == "command"; });
+    file.parts.push_back({"--command", 1, "command", Setting::Type::word, command});
+  }
   file.allow_only(study_keys());
   Recipe recipe = read_recipe(file, path);
   const std::vector<Setting> lines = lines_in(file);

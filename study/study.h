@@ -19,9 +19,10 @@ struct Study {
 };
 
 // `fixed` holds parameters at one value, which need not be among the study's own. A name that the study lacks
-// becomes a parameter if a placeholder or `other_names` has it, and is an error otherwise. Throws BadInput.
+// becomes a parameter if a placeholder or `other_names` has it, and is an error otherwise. The file may be a
+// T1 search space, and a `command` takes the place of its own. Throws BadInput.
 Study read_study(const std::filesystem::path& path, const collector::Params& fixed, const base::Warn& warn,
-                 const std::set<std::string>& other_names = {});
+                 const std::set<std::string>& other_names = {}, const std::string& command = {});
 
 // A parameter's value in an expression.
 Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point);

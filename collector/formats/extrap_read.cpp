@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/input.h"
+#include "collector/formats/extrap.h"
+#include "collector/formats/extrap_names.h"
+#include "collector/formats/extrap_scan.h"
+
+namespace perfcast::collector {
+namespace {
+
+using CallpathsByMetric = std::map<std::string, std::set<std::string>>;
+
+constexpr size_t most_series = 1'000'000;
+constexpr size_t most_series_bytes = 128 << 20;
+
+CallpathsByMetric series_in(const Source& source, ExtrapForm form) {
+  CallpathsByMetric found;
+  size_t count = 0;
+  size_t bytes = 0;
+  const auto note = [&](const std::string& callpath, const std::string& metric, size_t line) {
+    if (!found[metric].insert(callpath).second) return false;
+    bytes += callpath.size() + metric.size();
+    if (++count > most_series || bytes > most_series_bytes) {
+      source.refuse(line, fmt::format("more than {} pairs of call path and metric, or {} MiB of their names",
+                                      most_series, most_series_bytes >> 20));
+    }
+    return false;
+  };
+  scan_extrap(source, form, {note});
+  if (found.empty()) source.refuse(1, "the file holds no measurement");
+  return found;
+}
+
+bool is_time_metric(const std::string& metric) {
+  return std::ranges::any_of(std::initializer_list<const char*>{"time", "runtime", "walltime", "seconds"},
+                             [&](const char* word) { return strcasecmp(metric.c_str(), word) == 0; });
+}
+
+std::string choose_metric(const CallpathsByMetric& series, const ImportChoices& choices, const Source& source,
+                          const base::Warn& warn) {
+  std::vector<std::string> metrics;
+  for (const auto& [metric, callpaths] : series) metrics.push_back(metric);
+  const std::string fix = "name the measured time with --metric, from: " + listed_choices(metrics);
+  if (choices.metric) {
+    if (series.contains(*choices.metric)) return *choices.metric;
+    throw base::BadInput(fmt::format("{} has no metric {}", source.name, base::excerpt(*choices.metric)),
+                         fix);
+  }
+  if (std::ranges::count_if(metrics, is_time_metric) == 1)
+    return *std::ranges::find_if(metrics, is_time_metric);
+  if (metrics.size() > 1) throw base::BadInput(source.name + " has several metrics", fix);
+  if (!metrics[0].empty() && !choices.unit_power)
+    warn(fmt::format("{}: its only metric, {}, is read as seconds", source.name, base::excerpt(metrics[0])));
+  return metrics[0];
+}
+
+// Several only where each names a configuration, as in an export.
+std::set<std::string> choose_callpaths(const std::set<std::string>& all, const ImportChoices& choices,
+                                       const Source& source) {
+  if (choices.callpath && all.contains(*choices.callpath)) return {*choices.callpath};
+  const auto names_words = [](const std::string& callpath) {
+    return words_in_callpath(callpath).has_value();
+  };
+  if (!choices.callpath && (all.size() == 1 || std::ranges::all_of(all, names_words))) return all;
+  throw base::BadInput(
+      choices.callpath
+          ? fmt::format("{} has no times for the call path {}", source.name, base::excerpt(*choices.callpath))
+          : fmt::format("{} has {} call paths, whose times may overlap", source.name, all.size()),
+      "choose one with --callpath, from: " + listed_choices({all.begin(), all.end()}));
+}
+
+}  // namespace
+
+Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices& choices,
+                     const base::Warn& warn) {
+  const CallpathsByMetric series = series_in(source, form);
+  const std::string chosen_metric = choose_metric(series, choices, source, warn);
+  const std::set<std::string> callpaths = choose_callpaths(series.at(chosen_metric), choices, source);
+  RunList runs(source);
+  Params words;
+  const auto wants = [&](const std::string& callpath, const std::string& metric, size_t /*line*/) {
+    if (metric != chosen_metric || !callpaths.contains(callpath)) return false;
+    words = words_in_callpath(callpath).value_or(Params());
+    return true;
+  };
+  const auto take = [&](Params params, std::string_view value, size_t line) {
+    params.insert(words.begin(), words.end());
+    if (value.empty()) return runs.add_failure(line, std::move(params));
+    runs.add(line, std::move(params), value, choices.unit_power.value_or(0));
+  };
+  scan_extrap(source, form, {wants, take});
+  return {std::move(runs).finish()};
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,20 @@
+// The syntax of Extra-P's three forms.
+#pragma once
+
+#include <functional>
+
+#include "collector/formats/extrap.h"
+
+namespace perfcast::collector {
+
+struct ExtrapVisitor {
+  // Whether the values that follow are wanted. Either name may be empty.
+  std::function<bool(const std::string& callpath, const std::string& metric, size_t line)> wants;
+  // The value is empty where it is no finite number.
+  std::function<void(const Params& point, std::string_view value, size_t line)> take;
+};
+
+// Throws BadInput.
+void scan_extrap(const Source& source, ExtrapForm form, const ExtrapVisitor& visitor);
+
+}  // namespace perfcast::collector

@@ -1,0 +1,79 @@
+#include "collector/formats/run_list.h"
+
+#include <fmt/format.h>
+
+#include "base/input.h"
+#include "base/number.h"
+#include "collector/formats/time_unit.h"
+
+namespace perfcast::collector {
+namespace {
+
+constexpr size_t most_listed_runs = 1'000'000;
+// One line may hold many repeats of many parameters, so a small file can ask for much memory.
+constexpr size_t most_listed_bytes = 400 << 20;
+constexpr size_t bytes_of_a_parameter = 112;  // its node in the map
+constexpr size_t choices_shown = 12;
+
+std::string word_of(const JsonValue& value, const std::string& name, const Source& source) {
+  if (value.type == JsonValue::Type::object)
+    source.refuse(value.line, base::excerpt(name) + " must be a number, a word or a list");
+  std::string word = value.spelling;
+  for (const JsonValue& part : value.parts) word += (word.empty() ? "" : "x") + word_of(part, name, source);
+  return word;
+}
+
+}  // namespace
+
+void RunList::add(size_t line, Params params, std::string_view time, int unit_power, Status status) {
+  if (!base::parse_number(time)) {
+    source_.refuse(line, fmt::format("the time {} is not a number", base::excerpt(time)),
+                   "write it with a decimal point and no unit");
+  }
+  const std::optional<double> seconds = base::parse_number(shifted_decimal(time, unit_power));
+  if (seconds.value_or(0) <= 0)
+    source_.refuse(line, fmt::format("the time {} is not above zero", base::excerpt(time)));
+  add_failure(line, std::move(params));
+  runs_.back().status = status;
+  runs_.back().seconds = seconds;
+}
+
+void RunList::add_failure(size_t line, Params params) {
+  for (const auto& [name, value] : params) bytes_ += bytes_of_a_parameter + name.size() + value.size();
+  if (runs_.size() == most_listed_runs || bytes_ > most_listed_bytes) {
+    source_.refuse(line,
+                   fmt::format("more than {} runs or {} MiB of their parameters, the limits for one file",
+                               most_listed_runs, most_listed_bytes >> 20),
+                   "split it");
+  }
+  runs_.push_back({.status = Status::failed, .params = std::move(params)});
+}
+
+std::vector<Run> RunList::finish() && {
+  if (runs_.empty()) source_.refuse(1, "the file holds no measurement");
+  return std::move(runs_);
+}
+
+void add_parameter(Params& params, const JsonValue& member, const Source& source) {
+  if (member.key.empty()) source.refuse(member.line, "a parameter has no name");
+  std::string word = word_of(member, member.key, source);
+  if (!word.empty()) params[member.key] = std::move(word);
+}
+
+Params parameters_in(const JsonValue& object, const Source& source) {
+  Params params;
+  for (const JsonValue& member : object.parts) add_parameter(params, member, source);
+  return params;
+}
+
+std::string listed_choices(const std::vector<std::string>& names) {
+  std::vector<std::string> shown;
+  for (const std::string& name : names) {
+    if (shown.size() == choices_shown)
+      return fmt::format("'{}' and {} more", fmt::join(shown, "', '"), names.size() - shown.size());
+    shown.push_back(name);
+  }
+  return fmt::format("'{}'", fmt::join(shown, "', '"));
+}
+
+}  // namespace perfcast::collector

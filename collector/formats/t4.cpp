@@ -1,0 +1,131 @@
+#include "collector/formats/t4.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "base/input.h"
+#include "base/number.h"
+#include "collector/formats/time_unit.h"
+
+namespace perfcast::collector {
+namespace {
+
+// A time-out's time is a word, so that no tool takes it for a result. This measurement has its lower bound.
+constexpr const char* lower_bound_name = "at_least";
+
+class T4Reader {
+ public:
+  T4Reader(const Source& source, const ImportChoices& choices)
+      : source_(source), choices_(choices), runs_(source) {
+    const JsonValue head = read_json_head(source, "metadata", "results");
+    if (const JsonValue* metadata = head.find("metadata")) file_unit_ = metadata->spelling_of("timeunit");
+  }
+
+  Imported read() && {
+    const JsonValue top = read_json(source_, {"results", [&](const JsonValue& result) { add(result); }});
+    top.need("results", JsonValue::Type::list, source_);
+    const std::string version = top.spelling_of("schema_version");
+    if (base::parse_number(version.substr(0, version.find('.'))) > 1.0) {
+      source_.refuse(top.find("schema_version")->line,
+                     fmt::format("this is T4 {}, and this Perfcast reads version 1", version));
+    }
+    return {std::move(runs_).finish()};
+  }
+
+ private:
+  static const JsonValue* measurement(const JsonValue& result, const std::string& name) {
+    const JsonValue* all = result.find("measurements");
+    if (!all) return nullptr;
+    const auto found =
+        std::ranges::find(all->parts, name, [](const JsonValue& one) { return one.spelling_of("name"); });
+    return found == all->parts.end() || !found->find("value") ? nullptr : &*found;
+  }
+
+  int power_of(const std::string& own_unit, size_t line) const {
+    if (choices_.unit_power) return *choices_.unit_power;
+    const std::string& unit = own_unit.empty() ? file_unit_ : own_unit;
+    if (const auto power = unit_power(unit)) return *power;
+    source_.refuse(line, unit.empty() ? "the time has no unit" : base::excerpt(unit) + " is no unit of time",
+                   "give it with --unit s, ms, us or ns");
+  }
+
+  // A list holds repeats within one process, and counts as their mean.
+  void add_time(const JsonValue& time, const std::string& unit, Params params, Status status) {
+    if (time.type == JsonValue::Type::number)
+      return runs_.add(time.line, std::move(params), time.spelling, power_of(unit, time.line), status);
+    std::optional<double> sum = 0;
+    for (const JsonValue& repeat : time.parts) {
+      const auto value = base::parse_number(repeat.spelling);
+      sum = sum && value ? std::optional(*sum + *value) : std::nullopt;
+    }
+    if (time.parts.empty() || !sum) return runs_.add_failure(time.line, std::move(params));
+    runs_.add(time.line, std::move(params), fmt::to_string(*sum / static_cast<double>(time.parts.size())),
+              power_of(unit, time.line), status);
+  }
+
+  void add(const JsonValue& result) {
+    Params params = parameters_in(result.need("configuration", JsonValue::Type::object, source_), source_);
+    const std::string invalidity = result.spelling_of("invalidity");
+    const std::string correctness = result.spelling_of("correctness");
+    const JsonValue* bound = invalidity == "timeout" ? measurement(result, lower_bound_name) : nullptr;
+    if (bound)
+      return add_time(*bound->find("value"), bound->spelling_of("unit"), std::move(params), Status::timeout);
+    if ((!invalidity.empty() && invalidity != "correct") || base::parse_number(correctness) == 0.0 ||
+        correctness == "false")
+      return runs_.add_failure(result.line, std::move(params));
+    const std::string metric = choices_.metric.value_or("time");
+    if (const JsonValue* time = measurement(result, metric))
+      return add_time(*time->find("value"), time->spelling_of("unit"), std::move(params), Status::ok);
+    const JsonValue* times = result.find("times");
+    const JsonValue* repeats = times && !choices_.metric ? times->find("runtimes") : nullptr;
+    if (repeats && !repeats->parts.empty()) return add_time(*repeats, "", std::move(params), Status::ok);
+    std::vector<std::string> names;
+    if (const JsonValue* all = result.find("measurements")) {
+      for (const JsonValue& one : all->parts) names.push_back(one.spelling_of("name"));
+    }
+    source_.refuse(
+        result.line, "the result has no measurement named " + base::excerpt(metric),
+        names.empty() ? "" : "name the measured time with --metric, from: " + listed_choices(names));
+  }
+
+  const Source& source_;
+  const ImportChoices& choices_;
+  RunList runs_;
+  std::string file_unit_;
+};
+
+std::string t4_result(const Run& run, const std::string& metric) {
+  std::vector<std::string> members;
+  for (const auto& [name, value] : run.params)
+    members.push_back(json_string(name) + ": " + json_scalar(value));
+  const bool ok = run.status == Status::ok;
+  const bool timed_out = run.status == Status::timeout;
+  const std::string time = ok || timed_out ? shifted_decimal(fmt::to_string(run.seconds.value_or(0)), 3) : "";
+  constexpr const char* form = R"({{"name": {}, "value": {}, "unit": "ms"}})";
+  std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
+  if (timed_out) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
+  return fmt::format(
+      R"({{"timestamp": "{:%F %T}+00:00", "configuration": {{{}}}, "times": {{"runtimes": [{}]}}, )"
+      R"("invalidity": "{}", "correctness": {:d}, "measurements": [{}], "objectives": [{}]}})",
+      fmt::gmtime(static_cast<time_t>(run.started)), fmt::join(members, ", "), ok ? time : "",
+      ok          ? "correct"
+      : timed_out ? "timeout"
+                  : "runtime",
+      ok, measurements, metric);
+}
+
+}  // namespace
+
+Imported read_t4(const Source& source, const ImportChoices& choices) {
+  return T4Reader(source, choices).read();
+}
+
+std::string format_t4(const std::vector<Run>& runs, const std::string& metric) {
+  std::string text = R"({"schema_version": "1.0.0", "metadata": {"timeunit": "milliseconds"}, "results": [)";
+  for (const Run& run : runs)
+    text += (&run == runs.data() ? "\n  " : ",\n  ") + t4_result(run, json_string(metric));
+  return text + "\n]}\n";
+}
+
+}  // namespace perfcast::collector
