@@ -48,7 +48,7 @@ class Bench:
         return found
 
     def study(self, prefer: str = "study.toml") -> tuple[Path, dict[str, Any]]:
-        path = WORKLOADS / self.name / prefer
+        path = WORKLOADS / self.name.replace("-", "_") / prefer
         path = path if path.exists() else path.with_name("study.toml")
         return path, tomllib.loads(path.read_text())
 

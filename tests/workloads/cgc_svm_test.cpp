@@ -36,7 +36,8 @@ double plain_kernel(Kernel kernel, const Point& u, const Point& v) {
   return kernel.rbf ? std::exp(-kernel.gamma * (dot(u, u) + dot(v, v) - 2 * dot(u, v))) : dot(u, v);
 }
 
-// The dual's minimum by another method: exact steps on the pair that violates optimality most, on the whole matrix.
+// The dual's minimum by another method: exact steps on the pair that violates optimality most, on the whole
+// matrix.
 double reference_optimum(const Samples& samples, Kernel kernel, double cost) {
   const std::vector<Point> points = points_of(samples);
   const size_t n = points.size();
@@ -71,10 +72,12 @@ double primal_objective(const Model& model, const Samples& samples, double cost,
   double objective = 0;
   for (size_t i = 0; i < model.points.size(); ++i) {
     for (size_t j = 0; j < model.points.size(); ++j)
-      objective += model.weights[i] * model.weights[j] * plain_kernel(model.kernel, model.points[i], model.points[j]) / 2;
+      objective += model.weights[i] * model.weights[j] *
+                   plain_kernel(model.kernel, model.points[i], model.points[j]) / 2;
   }
   const std::vector<double> decisions = decision_values(model, samples, hardware);
-  for (size_t i = 0; i < samples.size(); ++i) objective += cost * std::max(0.0, 1 - samples.labels[i] * decisions[i]);
+  for (size_t i = 0; i < samples.size(); ++i)
+    objective += cost * std::max(0.0, 1 - samples.labels[i] * decisions[i]);
   return objective;
 }
 
@@ -106,7 +109,8 @@ TEST(SvmSolver, AHigherRankLeavesLessOfTheKernelAndPredictsThroughItsOwnMap) {
     EXPECT_EQ(found.rank, rank);
     EXPECT_LT(found.residual, before.residual);
     EXPECT_GT(found.solution.dual_objective, before.solution.dual_objective);
-    EXPECT_NEAR(primal_objective(found.model, samples, 1, hardware) / -found.solution.dual_objective, 1, 1e-6);
+    EXPECT_NEAR(primal_objective(found.model, samples, 1, hardware) / -found.solution.dual_objective, 1,
+                1e-6);
     before = found;
   }
   EXPECT_LT(before.residual, 0.05);
@@ -116,7 +120,8 @@ TEST(SvmSolver, WithoutARankTheFactorGrowsWithTheCost) {
   Hardware hardware(alone, {});
   const Samples samples = made_rows({700, 4});
   const auto trained = [&](double cost) {
-    return train_svm(samples, {.kernel = {true, 0.7}, .solver = {.cost = cost, .max_iterations = 1}}, hardware);
+    return train_svm(samples, {.kernel = {true, 0.7}, .solver = {.cost = cost, .max_iterations = 1}},
+                     hardware);
   };
   const Training loose = trained(1);
   const Training tight = trained(100);
@@ -158,9 +163,13 @@ TEST(SvmSolver, CholeskyOnThreadsRebuildsItsMatrixAndRefusesAnIndefiniteOne) {
 }
 
 RC_GTEST_PROP(SvmPipeline, AnyLayoutWithinItsMemoryGivesTheSameSteps, ()) {
-  const auto between = [](int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); };
-  const Samples samples = made_rows({static_cast<uint64_t>(between(2, 900)), 9, static_cast<uint64_t>(between(0, 4))});
-  const Problem problem{.kernel = {between(0, 1) == 1, 0.2}, .rank = between(1, 12), .solver = {.max_iterations = 2}};
+  const auto between = [](int least, int most) {
+    return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+  };
+  const Samples samples =
+      made_rows({static_cast<uint64_t>(between(2, 900)), 9, static_cast<uint64_t>(between(0, 4))});
+  const Problem problem{
+      .kernel = {between(0, 1) == 1, 0.2}, .rank = between(1, 12), .solver = {.max_iterations = 2}};
   const Pipeline pipeline{between(1, 2), between(1, 2), between(0, 40), between(0, 4) / 4.0,
                           *rc::gen::element(Placement::automatic, Placement::host, Placement::zero_copy)};
   Hardware plain(alone, {});
@@ -224,8 +233,8 @@ TEST(CgcSvm, TwoPointsGiveTheTextbookMarginOnMoreRanksThanRows) {
 
 TEST(CgcSvm, AnyNumberOfRanksAndThreadsFindsTheSameOptimum) {
   const tests::Sandbox box;
-  for (const std::string data : {"--features 12", "--features 4 --kernel rbf --rank 80",
-                                 "--features 1e6 --nonzeros 30 --rank 70"}) {
+  for (const std::string data :
+       {"--features 12", "--features 4 --kernel rbf --rank 80", "--features 1e6 --nonzeros 30 --rank 70"}) {
     const std::string job = "cgc-svm --rows 1500 --json " + data;
     const auto one = box.json(quickly(job + " --threads 2"));
     const auto three = box.json(quickly("mpirun -np 3 " + job));
@@ -239,7 +248,8 @@ TEST(CgcSvm, AnyNumberOfRanksAndThreadsFindsTheSameOptimum) {
 
 TEST(CgcSvm, MemoryOfARankFallsWithTheRanks) {
   const tests::Sandbox box;
-  const std::string job = "cgc-svm --rows 1e5 --features 100 --nonzeros 5 --max-iterations 1 --threads 1 --json";
+  const std::string job =
+      "cgc-svm --rows 1e5 --features 100 --nonzeros 5 --max-iterations 1 --threads 1 --json";
   const double one = box.json(quickly(job))["peak_bytes"];
   const double four = box.json(quickly("mpirun -np 4 " + job))["peak_bytes"];
   EXPECT_GT(one - four, 0.75 * 8e7);  // the factor has 80 MB
@@ -255,22 +265,25 @@ TEST(CgcSvm, ASavedModelPredictsTheSameOnOtherRanks) {
   }
   box.write("ring", rows);
   for (const std::string kernel : {"linear", "rbf --cost 100"}) {
-    const auto trained =
-        box.json(quickly("cgc-svm --train ring --test ring --save model --predictions first --json --kernel " + kernel));
-    const auto read = box.json(quickly("mpirun -np 2 cgc-svm --model model --test ring --predictions second --json"));
+    const auto trained = box.json(quickly(
+        "cgc-svm --train ring --test ring --save model --predictions first --json --kernel " + kernel));
+    const auto read =
+        box.json(quickly("mpirun -np 2 cgc-svm --model model --test ring --predictions second --json"));
     EXPECT_EQ(read["test_accuracy"], trained["test_accuracy"]);
     EXPECT_EQ(box.output("cut -c1 first"), box.output("cut -c1 second"));
     EXPECT_EQ(read["test_accuracy"] > 0.95, kernel != "linear");
   }
 }
 
-constexpr const char* model_of_format_1 = "cgc-svm model 1\nkernel rbf 0.5\nclasses no yes\nbias -1\n4 1:1 3:2\nend\n";
+constexpr const char* model_of_format_1 =
+    "cgc-svm model 1\nkernel rbf 0.5\nclasses no yes\nbias -1\n4 1:1 3:2\nend\n";
 
 TEST(CgcSvm, AModelOfFormat1KeepsItsMeaning) {
   const tests::Sandbox box;
   box.write("model", model_of_format_1);
   box.write("test", "yes 1:1 2:1 3:1\n");
-  EXPECT_THAT(box.output(quickly("cgc-svm --model model --test test --predictions out")), HasSubstr("100.00% of 1 "));
+  EXPECT_THAT(box.output(quickly("cgc-svm --model model --test test --predictions out")),
+              HasSubstr("100.00% of 1 "));
   EXPECT_NEAR(std::stod(box.read("out").substr(4)), 4 * std::exp(-1) - 1, 1e-14);
 }
 
@@ -309,11 +322,15 @@ TEST(CgcSvm, DegenerateRowsGiveFiniteResultsOrAWarning) {
   const tests::Outcome early = box.run(quickly("cgc-svm --rows 100 --max-iterations 2"));
   EXPECT_EQ(early.status, 0);
   EXPECT_THAT(early.err, HasSubstr("raise --max-iterations"));
+  EXPECT_THAT(
+      box.run(quickly("cgc-svm --rows 2100 --features 2 --kernel rbf --gamma 1e9 --max-iterations 1")).err,
+      HasSubstr("rank 1024 holds only 49% of the kernel's trace"));
 }
 
 TEST(CgcSvm, CudaWithoutAGpuIsAnError) {
   const tests::Sandbox box;
-  const tests::Outcome outcome = box.run(quickly("CUDA_VISIBLE_DEVICES= mpirun -np 2 cgc-svm --rows 100 --device cuda"));
+  const tests::Outcome outcome =
+      box.run(quickly("CUDA_VISIBLE_DEVICES= mpirun -np 2 cgc-svm --rows 100 --device cuda"));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, testing::ContainsRegex("error: (no GPU: |this program was not built with CUDA)"));
   EXPECT_EQ(outcome.out, "");
@@ -322,7 +339,8 @@ TEST(CgcSvm, CudaWithoutAGpuIsAnError) {
 TEST(GpuCheck, PassesOnlyIfEveryStageAndTheSanitizerRanAndHeld) {
   const tests::Sandbox box;
   box.write("sanitizer", "#!/bin/sh\necho \"$*\" >> calls\n[ \"$2\" != \"$FAULTY\" ]\n");
-  box.output("chmod +x sanitizer; mkdir real quick; ln -s $BUILD/gpu-checks/svm_check real; ln -s /bin/true quick");
+  box.output(
+      "chmod +x sanitizer; mkdir real quick; ln -s $BUILD/gpu-checks/svm_check real; ln -s /bin/true quick");
   const std::string run = " $SOURCE/tests/gpu/run-checks ";
   const std::string passed = box.output("COMPUTE_SANITIZER=./sanitizer" + run + "real --pretend");
   EXPECT_THAT(passed, HasSubstr("ok     SYRK: RBF, over a memory cap"));

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "base/text.h"
 #include "workloads/cgc_svm/solver/blas.h"
 #include "workloads/distributed/world.h"
 #include "workloads/program/output.h"
@@ -60,23 +59,29 @@ std::string outcome_as_text(const Outcome& outcome, const Options& options) {
     text +=
         fmt::format("test    {:.2f}% of {} rows are right\n", 100 * outcome.test_accuracy, outcome.test_rows);
   if (!options.save.empty())
-    text += fmt::format("predict with: cgc-svm --model {} --test LIBSVM\n", options.save);
+    text += fmt::format("predict with: cgc-svm --model {} --test LIBSVM\n", base::shell_word(options.save));
   return text;
+}
+
+void warn_of_weaknesses(const Training& training, const Problem& problem) {
+  if (problem.rank == 0 && training.residual > 0.5) {
+    warn_once(fmt::format("a factor of rank {} holds only {:.0f}% of the kernel's trace; raise --rank{}",
+                          training.rank, 100 * (1 - training.residual),
+                          problem.kernel.rbf ? ", lower --gamma, or scale the features to about 1" : ""));
+  }
+  const Solution& solution = training.solution;
+  if (problem.solver.tolerance == 0 || solution.duality_gap <= problem.solver.tolerance) return;
+  warn_once(fmt::format("the duality gap is still {:.2g} after {} iterations; {}", solution.duality_gap,
+                        solution.iterations,
+                        solution.iterations == problem.solver.max_iterations
+                            ? "raise --max-iterations or --tolerance"
+                            : "rounding allows no more: scale the features to about 1, or lower --cost"));
 }
 
 }  // namespace
 
 void print_outcome(const Outcome& outcome, const Options& options) {
-  const SolverSettings& settings = options.problem.solver;
-  if (outcome.training && settings.tolerance > 0 &&
-      outcome.training->solution.duality_gap > settings.tolerance) {
-    const Solution& solution = outcome.training->solution;
-    warn_once(fmt::format("the duality gap is still {:.2g} after {} iterations; {}", solution.duality_gap,
-                          solution.iterations,
-                          solution.iterations == settings.max_iterations
-                              ? "raise --max-iterations or --tolerance"
-                              : "rounding allows no more: scale the features to about 1, or lower --cost"));
-  }
+  if (outcome.training) warn_of_weaknesses(*outcome.training, options.problem);
   print_once(options.json ? outcome_as_json(outcome, options) : outcome_as_text(outcome, options));
 }
 
