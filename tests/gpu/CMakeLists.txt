@@ -14,6 +14,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   # The libraries under test. In the main build they are there already.
   add_subdirectory(${root}/workloads/device device)
   add_subdirectory(${root}/workloads/cgc_svm/solver svm)
+  add_subdirectory(${root}/workloads/bsp_density bsp_density)
 endif()
 
 add_library(perfcast_gpu_check STATIC check.cpp)
@@ -30,3 +31,4 @@ endfunction()
 add_library(perfcast_pretend_gpu STATIC pretend_gpu.cpp)
 target_link_libraries(perfcast_pretend_gpu PUBLIC perfcast_svm)
 gpu_check(svm_check SOURCES svm_check.cpp LIBRARIES perfcast_pretend_gpu)
+gpu_check(bsp_check SOURCES bsp_check.cpp LIBRARIES perfcast_bsp)

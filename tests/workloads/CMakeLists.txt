@@ -11,3 +11,6 @@ add_dependencies(paramserver_test paramserver staleness_property)
 
 perfcast_test(cgc_svm_test SOURCES cgc_svm_test.cpp LIBRARIES perfcast_pretend_gpu)
 add_dependencies(cgc_svm_test cgc-svm svm_check)
+
+perfcast_test(bsp_density_test SOURCES bsp_density_test.cpp LIBRARIES perfcast_bsp)
+add_dependencies(bsp_density_test bsp-density bsp_check)

@@ -1,7 +1,7 @@
 # The core needs only the standard library, threads and CUDA, so that tests/gpu builds it on a bare GPU machine.
 add_library(perfcast_bsp STATIC
   axis_map.cpp bit_planes.cpp boxes.cpp counter.cpp cpu_device.cpp density.cpp forest.cpp mixture.cpp regions.cpp
-  sampler.cpp ties.cpp)
+  sampler.cpp team.cpp ties.cpp)
 target_link_libraries(perfcast_bsp PUBLIC perfcast_device)
 if(PERFCAST_WITH_CUDA)
   target_sources(perfcast_bsp PRIVATE cuda_device.cu)

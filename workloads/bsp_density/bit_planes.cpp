@@ -41,11 +41,11 @@ void fill_tile(Plane* tile, Run rows, size_t axes, const std::function<double(si
 }  // namespace
 
 BitPlanes::BitPlanes(size_t points, size_t axes, const std::function<double(size_t, size_t)>& unit,
-                     ThreadTeam& team)
+                     Team& team)
     : tiles_{nullptr, (points + tile_points - 1) / tile_points, planes_per_tile(axes)} {
-  planes_ = std::make_unique_for_overwrite<Plane[]>(tiles_.count * tiles_.planes_each);
-  tiles_.planes = planes_.get();
-  deal_runs(team, points, tile_points, [&](Run rows, int) {
+  planes_.resize(tiles_.count * tiles_.planes_each);
+  tiles_.planes = planes_.data();
+  team.deal(points, tile_points, [&](Run rows, int) {
     fill_tile(&planes_[rows.first / tile_points * tiles_.planes_each], rows, axes, unit);
   });
 }

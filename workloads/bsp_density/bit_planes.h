@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 
-#include "workloads/device/thread_team.h"
+#include "workloads/bsp_density/huge_pages.h"
+#include "workloads/bsp_density/team.h"
 
 namespace perfcast::workloads::bsp {
 
@@ -52,12 +52,14 @@ class BitPlanes {
  public:
   // `unit` gives a coordinate from 0 to 1, and is called on all the team's threads.
   BitPlanes(size_t points, size_t axes, const std::function<double(size_t point, size_t axis)>& unit,
-            ThreadTeam& team);
+            Team& team);
+  BitPlanes(const BitPlanes&) = delete;
+  BitPlanes& operator=(const BitPlanes&) = delete;
 
   Tiles tiles() const { return tiles_; }
 
  private:
-  std::unique_ptr<Plane[]> planes_;
+  LargeArray<Plane> planes_;
   Tiles tiles_;
 };
 

@@ -18,7 +18,7 @@ Boxes::Boxes(Counter& counter, uint32_t points, std::span<const Values> axes)
 uint32_t Boxes::draw_axis(BoxId box, double uniform) const {
   const Cut* cuts = &cuts_[box * axes_.size()];
   uint32_t axis = 0;
-  while (uniform >= cuts[axis].summed_share) ++axis;
+  for (size_t other = 0; other < axes_.size(); ++other) axis += uniform >= cuts[other].summed_share;
   return axis;
 }
 
@@ -34,7 +34,7 @@ std::array<BoxId, 2> Boxes::halves(BoxId box, uint32_t axis) {
   }
   const BoxId either = std::min(fresh[0], fresh[1]);
   if (either != no_box) open_.push_back({box, split, next_planes(either), fresh});
-  return both;
+  return cuts_of(box)[axis].halves = both;
 }
 
 // False for a half that has too few points to be cut, and so needs no counting.
@@ -66,6 +66,7 @@ std::vector<uint64_t> Boxes::ask(const std::vector<Question>& questions) {
   Batch batch;
   for (const Question& question : questions) {
     const auto first_term = static_cast<uint32_t>(batch.terms.size());
+    // The latest cuts come first: they are the least correlated, so a device can stop reading soonest.
     for (BoxId box = question.box; box != whole_cube; box = boxes_[box].parent)
       batch.terms.push_back(boxes_[box].condition);
     batch.terms.push_back(boxes_[whole_cube].condition);

@@ -38,13 +38,18 @@ class Boxes {
   uint32_t draw_axis(BoxId box, double uniform) const;
   // The lower and the upper half. New ones have no weight until count_new().
   std::array<BoxId, 2> halves(BoxId box, uint32_t axis);
+  // The same, or whole_cube twice if nobody has asked for them yet.
+  std::array<BoxId, 2> known_halves(BoxId box, uint32_t axis) const {
+    return cuts_[box * axes_.size() + axis].halves;
+  }
   // Collective.
   void count_new();
 
  private:
   struct Cut {
     uint32_t upper_points = 0;
-    float summed_share = 0;  // of the box's weight, up to and with this axis
+    float summed_share = 0;         // of the box's weight, up to and with this axis
+    std::array<BoxId, 2> halves{};  // whole_cube until it is drawn
     uint8_t depth = 0;
     bool allowed = false;
   };
@@ -67,8 +72,8 @@ class Boxes {
 
   Counter& counter_;
   std::vector<Values> axes_;
-  std::vector<Box> boxes_;
-  std::vector<Cut> cuts_;  // of each box, for each axis
+  LargeArray<Box> boxes_;
+  LargeArray<Cut> cuts_;  // of each box, for each axis
   std::unordered_map<uint64_t, BoxId> by_key_;
   std::vector<Question> open_;
   BoxId weighed_ = 0;  // the boxes before it are complete

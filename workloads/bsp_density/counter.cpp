@@ -8,7 +8,7 @@
 namespace perfcast::workloads::bsp {
 namespace {
 
-Devices open_devices(const Hardware& hardware, ThreadTeam& team, const Ranks& ranks) {
+Devices open_devices(const Hardware& hardware, Team& team, const Ranks& ranks) {
   Devices devices;
   if (hardware.cuda) {
     [[maybe_unused]] const std::vector<Gpu> gpus = choose_gpus(ranks, hardware.devices);
@@ -40,7 +40,7 @@ std::vector<size_t> share_out(size_t tiles, std::span<const size_t> room, double
   return shares;
 }
 
-Counter::Counter(const Hardware& hardware, ThreadTeam& team, const Ranks& ranks)
+Counter::Counter(const Hardware& hardware, Team& team, const Ranks& ranks)
     : team_(team),
       ranks_(ranks),
       host_share_(hardware.host_share),

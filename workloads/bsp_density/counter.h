@@ -39,9 +39,9 @@ struct Effort {
 class Counter {
  public:
   // Collective. Throws Error if CUDA is asked for and there is no GPU.
-  Counter(const Hardware& hardware, ThreadTeam& team, const Ranks& ranks);
+  Counter(const Hardware& hardware, Team& team, const Ranks& ranks);
 
-  ThreadTeam& team() const { return team_; }
+  Team& team() const { return team_; }
   const Ranks& ranks() const { return ranks_; }
   size_t devices() const { return devices_.size(); }
   const Effort& effort() const { return effort_; }
@@ -52,7 +52,7 @@ class Counter {
   std::span<const uint64_t> count(const Batch& batch);
 
  private:
-  ThreadTeam& team_;
+  Team& team_;
   const Ranks& ranks_;
   double host_share_;
   std::unique_ptr<Device> host_;

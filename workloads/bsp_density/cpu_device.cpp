@@ -19,30 +19,37 @@ using Strip = std::array<uint64_t, strip_words>;
 // A thread takes about this many pairs of tile and query at a time, which is some 10 microseconds of work.
 constexpr size_t pairs_per_run = 64;
 
+// So many halvings leave one point in two strips, so from then on it pays to look whether any is left.
+constexpr size_t conditions_before_a_look = 12;
+constexpr size_t conditions_between_looks = 3;
+
 // False if no point of the strip meets the conditions.
 [[gnu::always_inline]] inline bool select_members(const Plane* tile, size_t first_word,
                                                   std::span<const uint32_t> conditions, Strip& members) {
   Lanes kept[strip_vectors];
 #pragma GCC unroll 8
   for (Lanes& lanes : kept) lanes = ~Lanes{};
-  for (const uint32_t condition : conditions) {
-    const uint64_t* words = tile[condition / 2].words + first_word;
-    const uint64_t flip = uint64_t{condition % 2} - 1;
+  for (size_t done = 0, look = conditions_before_a_look; done < conditions.size();
+       look += conditions_between_looks) {
+    for (; done < std::min(look, conditions.size()); ++done) {
+      const uint64_t* words = tile[conditions[done] / 2].words + first_word;
+      const uint64_t flip = uint64_t{conditions[done] % 2} - 1;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < strip_vectors; ++i) {
-      Lanes bits;
-      std::memcpy(&bits, words + 4 * i, sizeof bits);
-      kept[i] &= bits ^ flip;
+      for (size_t i = 0; i < strip_vectors; ++i) {
+        Lanes bits;
+        std::memcpy(&bits, words + 4 * i, sizeof bits);
+        kept[i] &= bits ^ flip;
+      }
     }
+    const Lanes any = kept[0] | kept[1] | kept[2] | kept[3] | kept[4] | kept[5] | kept[6] | kept[7];
+    if ((any[0] | any[1] | any[2] | any[3]) == 0) return false;
   }
-  Lanes any{};
 #pragma GCC unroll 8
   for (size_t i = 0; i < strip_vectors; ++i) {
     const Lanes lanes = kept[i];
-    any |= lanes;
     std::memcpy(&members[4 * i], &lanes, sizeof lanes);
   }
-  return (any[0] | any[1] | any[2] | any[3]) != 0;
+  return true;
 }
 
 [[gnu::always_inline]] inline void tally_members(const Plane* tile, size_t first_word, const Strip& members,
@@ -93,7 +100,7 @@ void count_tiles(Tiles tiles, const Batch& batch, uint32_t* counts) {
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(ThreadTeam& team, size_t memory_bytes) : team_(team), memory_bytes_(memory_bytes) {}
+  CpuDevice(Team& team, size_t memory_bytes) : team_(team), memory_bytes_(memory_bytes) {}
 
   size_t memory_bytes() const override { return memory_bytes_; }
 
@@ -112,7 +119,7 @@ class CpuDevice final : public Device {
     constexpr size_t gap = 32;  // 128 bytes keep two threads' counts off one cache line and its neighbour
     const size_t stride = sums.size() + gap;
     counts_.assign(stride * team_.size(), 0);
-    deal_runs(team_, tiles_.count, 1 + pairs_per_run / batch_->queries.size(), [&](Run run, int member) {
+    team_.deal(tiles_.count, 1 + pairs_per_run / batch_->queries.size(), [&](Run run, int member) {
       count_tiles(tiles_.part(run.first, run.size()), *batch_, &counts_[stride * member]);
     });
     for (int member = 0; member < team_.size(); ++member) {
@@ -121,7 +128,7 @@ class CpuDevice final : public Device {
   }
 
  private:
-  ThreadTeam& team_;
+  Team& team_;
   size_t memory_bytes_;
   Tiles tiles_;
   const Batch* batch_ = nullptr;
@@ -130,7 +137,7 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu_device(ThreadTeam& team, size_t memory_bytes) {
+std::unique_ptr<Device> make_cpu_device(Team& team, size_t memory_bytes) {
   return std::make_unique<CpuDevice>(team, memory_bytes);
 }
 

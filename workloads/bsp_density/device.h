@@ -54,7 +54,7 @@ class Device {
 using Devices = std::vector<std::unique_ptr<Device>>;
 
 // It counts on the team, in finish().
-std::unique_ptr<Device> make_cpu_device(ThreadTeam& team, size_t memory_bytes);
+std::unique_ptr<Device> make_cpu_device(Team& team, size_t memory_bytes);
 // Its budget is the smaller of `memory_bytes` and its share of what is free. Only in a build with CUDA.
 std::unique_ptr<Device> make_cuda_device(const Gpu& gpu, size_t memory_bytes);
 

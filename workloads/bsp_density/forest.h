@@ -16,7 +16,7 @@ using NodeId = uint32_t;
 
 class Forest {
  public:
-  struct Node {
+  struct alignas(32) Node {
     Weight weight;                  // of all cuts below it
     float lower_share = 0;          // of that weight
     uint32_t label = 0;             // a leaf's box, or else the axis that was cut
@@ -24,34 +24,58 @@ class Forest {
 
     bool is_leaf() const { return below[0] == below[1]; }
   };
-  // A node on the way to a leaf, and the side that was taken.
-  struct Turn {
-    NodeId node;
-    uint32_t side;
+  // The cut that one tree is to get.
+  struct Move {
+    NodeId root = 0;
+    BoxId box = whole_cube;
+    uint32_t axis = 0;
+    std::array<BoxId, 2> halves{};
+    double gain = 0;  // in the sum of box_fit
   };
 
-  const Node& operator[](NodeId node) const { return nodes_[node]; }
-  NodeId leaf(BoxId box, const Boxes& boxes);
+  // With one tree, which is the whole cube at node 0.
+  Forest(const Boxes& boxes, Team& team);
 
-  // Draws a leaf by its weight, and gives its box. The root's weight must not be zero.
-  BoxId draw(NodeId root, Random& random, std::vector<Turn>& path) const;
-  // The root of a tree in which the leaf at the end of the path is cut.
-  NodeId cut(std::span<const Turn> path, uint32_t axis, std::array<BoxId, 2> halves, const Boxes& boxes);
+  const Node& operator[](NodeId node) const { return nodes_[node]; }
+
+  // Sets each move's box and axis to a cut in its tree, drawn by weight. No root's weight may be zero.
+  void draw(std::span<Move> moves, uint64_t seed);
+  // Once those moves' halves are counted: sets each one's gain, and its root to that of a tree with the cut.
+  void cut(std::span<Move> moves);
 
   // Whether keep_only() would now be worth its time.
-  bool is_overgrown() const { return nodes_.size() > limit_; }
+  bool is_overgrown() const { return size_ > limit_; }
   // Drops all other trees, and renumbers these.
   void keep_only(std::span<NodeId* const> roots);
 
  private:
-  NodeId join(uint32_t axis, std::array<NodeId, 2> below);
-  NodeId rescue(NodeId node);
+  // One node on the way down to a leaf.
+  struct Turn {
+    uint32_t move;
+    NodeId taken;
+    NodeId passed;
+    uint16_t axis;
+    uint16_t side;
+  };
 
-  std::vector<Node> nodes_;
+  // Some trees, which one thread walks in step: a walk through one would wait for memory at every node.
+  struct alignas(64) Walk {
+    std::vector<Turn> turns;  // from the roots down
+    NodeId first_new = 0;
+  };
+
+  void descend(std::span<Move> moves, Walk& walk, Random random) const;
+  void ascend(std::span<Move> moves, Walk& walk);
+
+  const Boxes& boxes_;
+  Team& team_;
+  LargeArray<Node> nodes_;
+  size_t size_ = 1;  // the nodes in use
   size_t limit_ = 0;
+  std::vector<Walk> walks_;  // of the last draw
   // For keep_only(), which so reuses their pages.
-  std::vector<Node> kept_;
-  std::vector<NodeId> moved_to_;
+  std::vector<uint64_t> kept_;  // a bit for each node
+  LargeArray<NodeId> moved_to_;
 };
 
 }  // namespace perfcast::workloads::bsp

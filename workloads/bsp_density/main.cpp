@@ -49,7 +49,7 @@ void deal_points(Points& points, const Ranks& ranks) {
   points.values = std::move(workloads::exchange(std::move(shares)).front());
 }
 
-Input read_input(const Options& options, ThreadTeam& team, const Ranks& ranks) {
+Input read_input(const Options& options, Team& team, const Ranks& ranks) {
   Input input;
   ranks.together([&] {
     if (my_rank() != 0) return;
@@ -63,7 +63,7 @@ Input read_input(const Options& options, ThreadTeam& team, const Ranks& ranks) {
   return input;
 }
 
-Input make_input(const Options& options, ThreadTeam& team, const Ranks& ranks) {
+Input make_input(const Options& options, Team& team, const Ranks& ranks) {
   require_room(options.points, options.dimensions, ranks);
   const Mixture mixture(options.dimensions, options.components, options.fitting.sampling.seed);
   Input input;
@@ -99,11 +99,10 @@ Outcome fit(const Options& options, const Input& input, Counter& counter) {
   return outcome;
 }
 
-Likelihoods evaluate(const Density& density, const Input& input, ThreadTeam& team,
-                     std::optional<OutputFile>& out) {
+Likelihoods evaluate(const Density& density, const Input& input, Team& team, std::optional<OutputFile>& out) {
   std::vector<double> logs(input.test.size());
   const auto mean_of = [&](const auto& log_at) {
-    deal_runs(team, logs.size(), test_rows_per_run, [&](Run rows, int) {
+    team.deal(logs.size(), test_rows_per_run, [&](Run rows, int) {
       for (uint64_t row = rows.first; row < rows.end; ++row) logs[row] = log_at(input.test[row]);
     });
     return std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
@@ -117,7 +116,7 @@ Likelihoods evaluate(const Density& density, const Input& input, ThreadTeam& tea
 }
 
 void run(const Options& options, const Ranks& ranks) {
-  ThreadTeam team(options.threads);
+  Team team(options.threads);
   Counter counter(options.hardware, team, ranks);
   std::optional<OutputFile> out;
   ranks.together([&] {

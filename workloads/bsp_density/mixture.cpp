@@ -51,9 +51,9 @@ void Mixture::draw_row(uint64_t row, std::span<double> point) const {
   }
 }
 
-Points Mixture::draw(Run rows, ThreadTeam& team) const {
+Points Mixture::draw(Run rows, Team& team) const {
   Points points{axes_, std::vector<double>(rows.size() * axes_)};
-  deal_runs(team, rows.size(), made_rows_per_run, [&](Run run, int) {
+  team.deal(rows.size(), made_rows_per_run, [&](Run run, int) {
     for (uint64_t row = run.first; row < run.end; ++row) draw_row(rows.first + row, points[row]);
   });
   return points;

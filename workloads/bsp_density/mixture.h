@@ -15,7 +15,7 @@ class Mixture {
   Mixture(size_t axes, size_t components, uint64_t seed);
 
   // A row is the same whichever rank or thread makes it. Rows from max_points on serve as test points.
-  Points draw(Run rows, ThreadTeam& team) const;
+  Points draw(Run rows, Team& team) const;
   double log_density(std::span<const double> point) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "workloads/device/thread_team.h"
 #include "workloads/program/flags.h"
 
 namespace perfcast::workloads::bsp {

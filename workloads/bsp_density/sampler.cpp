@@ -17,33 +17,30 @@ struct Particle {
   double log_weight = 0;  // since the last resampling; log_of_zero once it has no cut left
 };
 
-// The cut that a particle has drawn.
-struct Move {
-  std::vector<Forest::Turn> path;
-  BoxId box = whole_cube;
-  uint32_t axis = 0;
-  std::array<BoxId, 2> halves{};
-};
-
 class Sampler {
  public:
   Sampler(Counter& counter, uint32_t points, std::span<const Values> axes, const Sampling& sampling)
       : axes_(axes.size()),
         boxes_(counter, points, axes),
+        forest_(boxes_, counter.team()),
         random_(sampling.seed, 0),
-        best_root_(forest_.leaf(whole_cube, boxes_)),
         best_score_(log_score(boxes_[whole_cube].fit, points, 1)),
-        particles_(sampling.particles, Particle{best_root_, boxes_[whole_cube].fit}),
-        moves_(sampling.particles) {}
+        particles_(sampling.particles, Particle{best_root_, boxes_[whole_cube].fit}) {}
 
   // Every particle cuts one box. False if none could.
   bool advance() {
-    bool moved = false;
-    for (size_t i = 0; i < particles_.size(); ++i) moved |= draw_move(particles_[i], moves_[i]);
+    draw_moves();
     boxes_.count_new();
-    for (size_t i = 0; i < particles_.size(); ++i) make_move(particles_[i], moves_[i]);
+    forest_.cut(moves_);
+    const Forest::Move* move = moves_.data();
+    for (Particle& particle : particles_) {
+      if (particle.log_weight == log_of_zero) continue;
+      particle.root = move->root;
+      particle.fit += move->gain;
+      ++move;
+    }
     if (forest_.is_overgrown()) collect();
-    return moved;
+    return !moves_.empty();
   }
 
   // False if no particle, each of that many regions, beats the best so far.
@@ -81,24 +78,23 @@ class Sampler {
   }
 
  private:
-  bool draw_move(Particle& particle, Move& move) {
-    const Weight all_cuts = forest_[particle.root].weight;
-    if (all_cuts.is_zero()) {
-      particle.fit = particle.log_weight = log_of_zero;
-      return false;
+  // One for each particle that has a cut left.
+  void draw_moves() {
+    moves_.clear();
+    for (Particle& particle : particles_) {
+      const Weight all_cuts = forest_[particle.root].weight;
+      if (all_cuts.is_zero()) {
+        particle.fit = particle.log_weight = log_of_zero;
+        continue;
+      }
+      // The score grows by the cut's weight, and the cut is drawn with the chance weight / all_cuts.
+      particle.log_weight += all_cuts.log();
+      moves_.push_back({particle.root});
     }
-    // The score grows by the cut's weight, which is drawn with the chance weight / all_cuts.
-    particle.log_weight += all_cuts.log();
-    move.box = forest_.draw(particle.root, random_, move.path);
-    move.axis = boxes_.draw_axis(move.box, random_.uniform());
-    move.halves = boxes_.halves(move.box, move.axis);
-    return true;
-  }
-
-  void make_move(Particle& particle, const Move& move) {
-    if (particle.log_weight == log_of_zero) return;
-    particle.root = forest_.cut(move.path, move.axis, move.halves, boxes_);
-    particle.fit += boxes_[move.halves[0]].fit + boxes_[move.halves[1]].fit - boxes_[move.box].fit;
+    forest_.draw(moves_, random_.bits());
+    for (Forest::Move& move : moves_) {
+      if (move.halves[0] == whole_cube) move.halves = boxes_.halves(move.box, move.axis);
+    }
   }
 
   void collect() {
@@ -123,10 +119,10 @@ class Sampler {
   Boxes boxes_;
   Forest forest_;
   Random random_;
-  NodeId best_root_;
+  NodeId best_root_ = 0;
   double best_score_;
   std::vector<Particle> particles_;
-  std::vector<Move> moves_;
+  std::vector<Forest::Move> moves_;
 };
 
 }  // namespace

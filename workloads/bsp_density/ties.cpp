@@ -38,9 +38,9 @@ uint64_t spread_axis(Points& points, size_t axis, Random random) {
 
 }  // namespace
 
-uint64_t spread_ties(Points& points, uint64_t seed, ThreadTeam& team) {
+uint64_t spread_ties(Points& points, uint64_t seed, Team& team) {
   std::atomic<uint64_t> moved = 0;
-  deal_runs(team, points.axes, 1,
+  team.deal(points.axes, 1,
             [&](Run axis, int) { moved += spread_axis(points, axis.first, Random(~seed, axis.first)); });
   return moved;
 }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 
 namespace perfcast::workloads::bsp {
@@ -25,7 +26,7 @@ struct Weight {
   // Its factor for an exponent that is no smaller.
   double factor_at(int64_t larger) const {
     const int64_t biased = 1023 + exponent - larger;
-    return factor * std::bit_cast<double>((biased > 0 ? biased : 0) << 52);
+    return factor * std::bit_cast<double>((biased & ~(biased >> 63)) << 52);  // 0 below 0, with no branch
   }
 
   Weight operator+(const Weight& other) const {
@@ -35,7 +36,7 @@ struct Weight {
 
   // Its part of a sum that includes it: exactly 0 or 1 where it, or the rest, is zero.
   float share_of(const Weight& sum) const {
-    return is_zero() ? 0 : static_cast<float>(factor_at(sum.exponent) / sum.factor);
+    return static_cast<float>(factor_at(sum.exponent) / (sum.factor + std::numeric_limits<double>::min()));
   }
 };
 
