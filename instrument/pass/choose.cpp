@@ -4,27 +4,12 @@
 
 #include "instrument/pass/choose_values.h"
 #include "instrument/pass/markers.h"
+#include "instrument/pass/origin.h"
 
 namespace perfcast::pass {
 namespace {
 
 using namespace llvm;
-
-bool may_instrument(const Function& function) {
-  // It has no code, or the code that runs is another file's copy.
-  if (function.isDeclaration()) return false;
-  // It has no frame in which to count, or its author forbade counting.
-  if (function.hasFnAttribute(Attribute::Naked) || function.hasFnAttribute(Attribute::NoProfile))
-    return false;
-  // The loader calls a resolver before thread-local storage exists.
-  if (any_of(function.users(), [](const User* user) { return isa<GlobalIFunc>(user); })) return false;
-  // The compiler wrote it, so there is nothing to name it by.
-  const DISubprogram* source = function.getSubprogram();
-  if (!source || !source->getFile()) return false;
-  // Code from system headers is not the user's to change, and its counts mix all its callers.
-  const std::string path = full_path(*source->getFile());
-  return !path.starts_with("/usr/include/") && !StringRef(path).contains("/include/c++/");
-}
 
 // The block with which an iteration starts. Clang lays a loop out as "for.cond", the rest of its condition,
 // then "for.body". An endless loop or a do loop starts at its header.
@@ -124,11 +109,13 @@ void insert_marker(const Choice& choice) {
 }  // namespace
 
 void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& sites) {
+  Origin origin(module);
   std::vector<Function*> functions;
   for (Function& function : module) {
-    if (may_instrument(function)) functions.push_back(&function);
+    if (Origin::may_change(function) && origin.is_users(function.getSubprogram()))
+      functions.push_back(&function);
   }
-  Naming naming;
+  Naming naming(origin.rewritten_by_nvcc());
   std::vector<Choice> choices;
   for (Function* function : functions) {
     if (function->size() == 1) continue;

@@ -7,6 +7,7 @@
 
 #include "instrument/pass/loop_shape.h"
 #include "instrument/pass/markers.h"
+#include "instrument/pass/stubs.h"
 
 namespace perfcast::pass {
 namespace {
@@ -180,13 +181,7 @@ class Counting {
     }
     while (const Loop* loop = loops_.getLoopFor(block))
       block = dominators_[loop->getHeader()]->getIDom()->getBlock();
-    if (!block->isEntryBlock()) return &*block->getFirstInsertionPt();
-    // Locals are part of the frame only while they stay in the first block.
-    for (Instruction& instruction : make_early_inc_range(*block)) {
-      const auto* local = dyn_cast<AllocaInst>(&instruction);
-      if (local && local->isStaticAlloca()) instruction.moveBefore(first_);
-    }
-    return first_;
+    return block->isEntryBlock() ? after_locals(function_) : &*block->getFirstInsertionPt();
   }
 
   const MarkedFunction& marked_;

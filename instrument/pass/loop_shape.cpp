@@ -21,15 +21,6 @@ bool leaves_unseen(const Instruction& instruction) {
   return instruction.mayThrow() || !instruction.willReturn() || isa<InvokeInst>(instruction);
 }
 
-bool is_real_call(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  if (!call || isa<IntrinsicInst>(call) || marked_site(instruction)) return false;
-  const Function* callee = call->getCalledFunction();
-  const bool maths = callee && callee->isDeclaration() && callee->onlyWritesMemory() &&
-                     callee->getReturnType()->isFloatingPointTy();
-  return !maths || leaves_unseen(instruction);
-}
-
 // A loop over data indexes memory by its counter; a loop over time steps does not.
 bool walks_memory(const Loop& loop, ScalarEvolution& evolution) {
   return any_instruction(loop, [&](const Instruction& instruction) {
@@ -72,6 +63,15 @@ bool checks_a_flag(const CmpInst& comparison, ScalarEvolution& evolution) {
 }
 
 }  // namespace
+
+bool is_real_call(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (!call || isa<IntrinsicInst>(call) || marked_site(instruction)) return false;
+  const Function* callee = call->getCalledFunction();
+  const bool maths = callee && callee->isDeclaration() && callee->onlyWritesMemory() &&
+                     callee->getReturnType()->isFloatingPointTy();
+  return !maths || leaves_unseen(instruction);
+}
 
 bool is_idle(const Loop& loop) {
   const auto outside = [&](const User* user) { return !loop.contains(cast<Instruction>(user)); };

@@ -5,12 +5,16 @@
 
 namespace llvm {
 class CmpInst;
+class Instruction;
 class Loop;
 class LoopInfo;
 class ScalarEvolution;
 }  // namespace llvm
 
 namespace perfcast::pass {
+
+// A call that the optimiser has left, other than one of the maths library.
+bool is_real_call(const llvm::Instruction& instruction);
 
 // Only its markers keep it: the optimiser has moved or dropped all its work.
 bool is_idle(const llvm::Loop& loop);

@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "instrument/pass/counting.h"
+#include "instrument/pass/frames.h"
 #include "instrument/pass/loop_shape.h"
 #include "instrument/pass/markers.h"
 
@@ -68,12 +69,16 @@ void lower_markers(Module& module, FunctionAnalysisManager& analyses, Sites& sit
   std::vector<MarkedFunction> functions;
   Survivors survivors(sites);
   for (Function& function : module) {
-    if (find_markers(function).empty()) continue;
-    simplify_loops(function, analyses);
+    const bool has_markers = !find_markers(function).empty();
+    if (!has_markers && (sites.is_lean() || function.isDeclaration())) continue;
+    if (has_markers) simplify_loops(function, analyses);
     functions.push_back({&function, find_markers(function)});
     survivors.survey(functions.back(), analyses.getResult<LoopAnalysis>(function));
   }
   Slots slots(module, sites);
+  Origin origin(module);
+  Nodes nodes;
+  Frames frames(module);
   for (MarkedFunction& marked : functions) {
     const DominatorTree& dominators = analyses.getResult<DominatorTreeAnalysis>(*marked.function);
     std::erase_if(marked.markers, [&](Instruction* marker) {
@@ -83,10 +88,14 @@ void lower_markers(Module& module, FunctionAnalysisManager& analyses, Sites& sit
       return true;
     });
     marked.loops.remove_if([&](const auto& loop) { return !survivors.contains(loop.second); });
+    // Counting spoils the analyses, and the stores of a frame would change how loops are counted.
+    const auto route = sites.is_lean() ? std::nullopt : plan_route(marked, analyses, sites, origin, nodes);
     if (!marked.markers.empty()) insert_counting(marked, analyses, sites, slots);
+    if (route) frames.insert(*marked.function, *route);
     analyses.invalidate(*marked.function, PreservedAnalyses::none());
   }
   slots.finish(fingerprint);
+  frames.finish(nodes);
   if (Function* marker = module.getFunction(value_marker)) marker->eraseFromParent();
 }
 

@@ -10,6 +10,9 @@
 
 #include <algorithm>
 
+#include "instrument/pass/origin.h"
+#include "instrument/trace/places.h"
+
 namespace perfcast::pass {
 namespace {
 
@@ -116,11 +119,11 @@ std::string member_chain(StringRef text, size_t at) {
 
 }  // namespace
 
-std::string full_path(const DIFile& file) {
-  SmallString<256> path(file.getFilename());
-  sys::fs::make_absolute(file.getDirectory(), path);
-  sys::path::remove_dots(path, true);
-  return std::string(path);
+Site place_of(const DISubprogram& function) {
+  const std::string path = full_path(*function.getFile());
+  std::string name = sys::path::filename(path).str() + ":" + plain_name(function.getName());
+  if (function.getName().contains(".omp_")) name.append(":").append(trace::openmp_region);
+  return {name, path, function.getLine()};
 }
 
 size_t Naming::File::offset(unsigned line, unsigned column) const {
@@ -145,6 +148,24 @@ const Naming::File& Naming::file(const DILocation& at) {
   return *known;
 }
 
+// Where columns have moved, the nth loop that is met on a line is taken for the line's nth, and so are ifs.
+size_t Naming::find_keyword(const DILocation& at, trace::Kind kind) {
+  const File& source = file(at);
+  std::vector<unsigned>& columns = columns_by_line_[{&source, at.getLine(), kind}];
+  if (!is_contained(columns, at.getColumn())) columns.push_back(at.getColumn());
+  size_t earlier = find(columns, at.getColumn()) - columns.begin();
+  const size_t start = source.offset(at.getLine(), 1);
+  const StringRef line = source.text().substr(start).split('\n').first;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const StringRef word = line.substr(i).take_while(in_word);
+    const bool fits =
+        kind == trace::Kind::loop ? word == "for" || word == "while" || word == "do" : word == "if";
+    if (fits && !line.ltrim().starts_with("#") && earlier-- == 0) return start + i;
+    i += word.size();
+  }
+  return start + line.size() - line.ltrim().size();
+}
+
 Site Naming::site(trace::Kind kind, const DILocation& at, const std::string& what) {
   const std::string& path = file(at).path;
   const std::string function = plain_name(at.getScope()->getSubprogram()->getName());
@@ -154,7 +175,8 @@ Site Naming::site(trace::Kind kind, const DILocation& at, const std::string& wha
 
 Site Naming::loop(const DILocation& at) {
   const File& source = file(at);
-  StringRef text = source.text().substr(source.offset(at.getLine(), at.getColumn()));
+  StringRef text = source.text().substr(columns_moved_ ? find_keyword(at, trace::Kind::loop)
+                                                       : source.offset(at.getLine(), at.getColumn()));
   // An OpenMP loop starts at its pragma. It counts as the innermost `for` that the pragma collapses.
   unsigned lines_down = 0;
   if (text.starts_with("#")) {
@@ -183,7 +205,8 @@ Site Naming::loop(const DILocation& at) {
 Site Naming::condition(const DILocation& at) {
   const File& source = file(at);
   const StringRef text = source.text();
-  const size_t inside = source.offset(at.getLine(), at.getColumn());
+  const size_t inside =
+      columns_moved_ ? find_keyword(at, trace::Kind::branch) : source.offset(at.getLine(), at.getColumn());
   const size_t earliest = inside - std::min(inside, longest_clause);
   for (size_t start = inside + 1; start-- > earliest;) {
     if (!text.substr(start).starts_with("if") || !is_word_at(text, start, 2)) continue;
@@ -215,7 +238,9 @@ std::optional<Site> Naming::variable(const Value& address, const Instruction& us
   const StringRef line =
       source.text().slice(source.offset(at->getLine(), 1), source.offset(at->getLine() + lines, 1));
   const auto* global = dyn_cast<GlobalVariable>(address.stripInBoundsConstantOffsets());
-  const std::string name = global && global->getValueType()->isAggregateType() && isa<Constant>(address)
+  const bool read_at_column = global && global->getValueType()->isAggregateType() && isa<Constant>(address);
+  if (read_at_column && columns_moved_) return std::nullopt;
+  const std::string name = read_at_column
                                ? member_chain(source.text(), source.offset(at->getLine(), at->getColumn()))
                                : describe(address, parameter ? "" : line);
   if (name.empty()) return std::nullopt;

@@ -13,17 +13,20 @@
 namespace llvm {
 class DIFile;
 class DILocation;
+class DISubprogram;
 class Instruction;
 class Value;
 }  // namespace llvm
 
 namespace perfcast::pass {
 
-// Absolute and without dots, so that every file that includes a header spells it the same.
-std::string full_path(const llvm::DIFile& file);
+// "heat.c:solve", or "heat.c:solve:omp" for the body of an OpenMP directive in it.
+Site place_of(const llvm::DISubprogram& function);
 
 class Naming {
  public:
+  explicit Naming(bool columns_moved) : columns_moved_(columns_moved) {}
+
   // "for(i<n)", "while(t<end)" or "do", from the location of the keyword.
   Site loop(const llvm::DILocation& at);
   // "if(x>0)", from a location in the condition.
@@ -45,8 +48,11 @@ class Naming {
   };
 
   const File& file(const llvm::DILocation& at);
+  size_t find_keyword(const llvm::DILocation& at, trace::Kind kind);
   Site site(trace::Kind kind, const llvm::DILocation& at, const std::string& what);
 
+  bool columns_moved_;
+  std::map<std::tuple<const File*, unsigned, trace::Kind>, std::vector<unsigned>> columns_by_line_;
   llvm::DenseMap<const llvm::DIFile*, std::unique_ptr<File>> files_;
 };
 

@@ -38,9 +38,10 @@ uint64_t fingerprint(const Module& module, OptimizationLevel level) {
 
 bool may_instrument_module(const Module& module) {
   // Device code has no runtime to call, code without locations has no names, and bitcode that is
-  // compiled a second time has its counters already.
+  // compiled a second time has its counters already. nvcc links a stub of its own into each program.
   return Triple(module.getTargetTriple()).isOSLinux() && module.getNamedMetadata("llvm.dbg.cu") &&
-         !module.getNamedGlobal("perfcast.module");
+         !module.getNamedGlobal("perfcast.module") &&
+         !StringRef(module.getSourceFileName()).ends_with("/crt/link.stub");
 }
 
 // What the first half hands to the second.

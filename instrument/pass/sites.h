@@ -38,6 +38,7 @@ class Sites {
 
   // Appends "#2", "#3", ... in source order to the names that repeat.
   void number_repeats();
+  bool is_lean() const { return keep_.has_value(); }
   bool kept(SiteId id) const { return !keep_ || keep_->contains(sites_[id].name); }
 
   Site& operator[](SiteId id) { return sites_[id]; }

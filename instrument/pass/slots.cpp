@@ -1,16 +1,11 @@
 #include "instrument/pass/slots.h"
 
-#include <llvm/ADT/StringMap.h>
-#include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/TargetParser/Triple.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <algorithm>
 
-#include "instrument/pass/naming.h"
+#include "instrument/pass/origin.h"
+#include "instrument/pass/stubs.h"
 
 namespace perfcast::pass {
 namespace {
@@ -22,24 +17,6 @@ using namespace llvm;
 constexpr uint64_t most_spare_rows = 128;
 constexpr uint64_t most_spare_slots = 1 << 17;
 constexpr uint64_t slots_in_two_lines = 16;
-
-Instruction* split_unlikely(Value* condition, Instruction* before) {
-  return SplitBlockAndInsertIfThen(condition, before, false,
-                                   MDBuilder(before->getContext()).createBranchWeights(1, 1 << 20));
-}
-
-CallInst* call_stub(IRBuilder<>& builder, Function* stub, ArrayRef<Value*> arguments) {
-  CallInst* call = builder.CreateCall(stub, arguments);
-  call->setCallingConv(stub->getCallingConv());
-  return call;
-}
-
-GlobalVariable* add_global(Module& module, Constant* value, bool constant, const char* name) {
-  auto* global =
-      new GlobalVariable(module, value->getType(), constant, GlobalValue::InternalLinkage, value, name);
-  global->setNoSanitizeMetadata();
-  return global;
-}
 
 }  // namespace
 
@@ -67,42 +44,20 @@ Value* Slots::address(IRBuilder<>& builder, Value* first, SiteId site) {
   return builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), first, index(site));
 }
 
-// A stub saves its caller's registers, so that the rare call costs the usual path nothing.
-Function* Slots::declare_stub(const char* name, FunctionType* type) {
-  Function* stub = Function::createWithDefaultAttr(type, GlobalValue::InternalLinkage, 0, name, &module_);
-  const Triple target(module_.getTargetTriple());
-  if (target.getArch() == Triple::x86_64 || target.isAArch64())
-    stub->setCallingConv(CallingConv::PreserveMost);
-  for (const auto attribute : {Attribute::NoInline, Attribute::Cold, Attribute::NoUnwind,
-                               Attribute::WillReturn, Attribute::DisableSanitizerInstrumentation}) {
-    stub->addFnAttr(attribute);
-  }
-  return stub;
-}
-
 Value* Slots::fetch_first(Instruction* before) {
   IRBuilder<> builder(before);
   if (!attach_) {
-    attach_ = declare_stub("perfcast.attach", FunctionType::get(builder.getPtrTy(), false));
-    first_slot_ = add_global(module_, ConstantPointerNull::get(builder.getPtrTy()), false, "perfcast.slots");
-    first_slot_->setThreadLocal(true);
+    attach_ = declare_stub(module_, "perfcast.attach", FunctionType::get(builder.getPtrTy(), false));
+    first_slot_ = add_thread_local(module_, builder.getPtrTy(), "perfcast.slots");
   }
-  LoadInst* known = builder.CreateLoad(builder.getPtrTy(), builder.CreateThreadLocalAddress(first_slot_));
-  known->setNoSanitizeMetadata();
-  builder.SetInsertPoint(split_unlikely(builder.CreateIsNull(known), before));
-  CallInst* attached = call_stub(builder, attach_, {});
-  builder.SetInsertPoint(before);
-  PHINode* first = builder.CreatePHI(builder.getPtrTy(), 2);
-  first->addIncoming(known, known->getParent());
-  first->addIncoming(attached, attached->getParent());
-  return first;
+  return fetch_or_attach(first_slot_, attach_, before);
 }
 
 void Slots::tick(Instruction* before, Value* first, SiteId loop, Value* count) {
   IRBuilder<> builder(before);
   if (!tick_) {
     tick_ = declare_stub(
-        "perfcast.tick",
+        module_, "perfcast.tick",
         FunctionType::get(builder.getVoidTy(), {builder.getInt32Ty(), builder.getPtrTy()}, false));
     IRBuilder<> body(BasicBlock::Create(module_.getContext(), "", tick_));
     call_if_present(body, trace::tick_symbol, body.getVoidTy(),
@@ -110,31 +65,7 @@ void Slots::tick(Instruction* before, Value* first, SiteId loop, Value* count) {
     body.CreateRetVoid();
   }
   Value* other_bits = builder.CreateAnd(count, builder.CreateSub(count, builder.getInt64(1)));
-  builder.SetInsertPoint(split_unlikely(builder.CreateIsNull(other_bits), before));
-  call_stub(builder, tick_, {builder.getInt32(index(loop)), first});
-}
-
-// Calls a weak symbol of the runtime. The result is null where the runtime is not loaded.
-Value* Slots::call_if_present(IRBuilder<>& builder, const char* symbol, Type* result,
-                              ArrayRef<Value*> arguments) {
-  SmallVector<Type*> parameters;
-  for (const Value* argument : arguments) parameters.push_back(argument->getType());
-  Function* callee = Function::Create(FunctionType::get(result, parameters, false),
-                                      GlobalValue::ExternalWeakLinkage, symbol, module_);
-  callee->addFnAttr(Attribute::NonLazyBind);  // Without a PLT entry, its address is null when it is absent.
-  BasicBlock* check = builder.GetInsertBlock();
-  auto* present = BasicBlock::Create(module_.getContext(), "", check->getParent());
-  auto* after = BasicBlock::Create(module_.getContext(), "", check->getParent());
-  builder.CreateCondBr(builder.CreateIsNotNull(callee), present, after);
-  builder.SetInsertPoint(present);
-  Value* returned = builder.CreateCall(callee, arguments);
-  builder.CreateBr(after);
-  builder.SetInsertPoint(after);
-  if (result->isVoidTy()) return nullptr;
-  PHINode* either = builder.CreatePHI(result, 2);
-  either->addIncoming(Constant::getNullValue(result), check);
-  either->addIncoming(returned, present);
-  return either;
+  call_seldom(builder.CreateIsNull(other_bits), before, tick_, {builder.getInt32(index(loop)), first});
 }
 
 void Slots::define_attach() {
@@ -158,16 +89,10 @@ void Slots::define_attach() {
 }
 
 Constant* Slots::describe(uint64_t fingerprint) {
-  std::string strings;
-  StringMap<uint32_t> offsets;
+  Strings strings;
   IRBuilder<> builder(module_.getContext());
-  const auto offset = [&](const std::string& text) {
-    const auto [found, added] = offsets.try_emplace(text, strings.size());
-    if (added) strings.append(text).push_back('\0');
-    return builder.getInt32(found->second);
-  };
-  const auto* unit = cast<DICompileUnit>(module_.getNamedMetadata("llvm.dbg.cu")->getOperand(0));
-  offset(full_path(*unit->getFile()));
+  const auto offset = [&](const std::string& text) { return builder.getInt32(strings.offset(text)); };
+  offset(Origin(module_).source_path());
 
   auto* layout = StructType::get(builder.getInt32Ty(), builder.getInt32Ty(), builder.getInt32Ty(),
                                  builder.getInt8Ty(), builder.getInt8Ty());
@@ -184,24 +109,14 @@ Constant* Slots::describe(uint64_t fingerprint) {
       {ConstantPointerNull::get(builder.getPtrTy()),
        add_global(module_, ConstantArray::get(ArrayType::get(layout, rows.size()), rows), true,
                   "perfcast.sites"),
-       add_global(module_, ConstantDataArray::getString(module_.getContext(), strings, false), true,
-                  "perfcast.strings"),
-       builder.getInt64(fingerprint), builder.getInt32(rows.size()), builder.getInt32(strings.size())});
+       strings.emit(module_), builder.getInt64(fingerprint), builder.getInt32(rows.size()),
+       builder.getInt32(strings.bytes())});
 }
 
 void Slots::finish(uint64_t fingerprint) {
   if (attach_) define_attach();
   descriptor_->setInitializer(describe(fingerprint));
-  IRBuilder<> builder(module_.getContext());
-  Function* constructor =
-      Function::createWithDefaultAttr(FunctionType::get(builder.getVoidTy(), false),
-                                      GlobalValue::InternalLinkage, 0, "perfcast.register", &module_);
-  constructor->addFnAttr(Attribute::NoUnwind);
-  builder.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", constructor));
-  call_if_present(builder, trace::register_symbol, builder.getVoidTy(), {descriptor_});
-  builder.CreateRetVoid();
-  constexpr int after_sanitizers_before_the_program = 100;
-  appendToGlobalCtors(module_, constructor, after_sanitizers_before_the_program);
+  register_at_start(descriptor_, trace::register_symbol);
 }
 
 }  // namespace perfcast::pass

@@ -28,9 +28,6 @@ class Slots {
 
  private:
   unsigned index(SiteId site);
-  llvm::Function* declare_stub(const char* name, llvm::FunctionType* type);
-  llvm::Value* call_if_present(llvm::IRBuilder<>& builder, const char* symbol, llvm::Type* result,
-                               llvm::ArrayRef<llvm::Value*> arguments);
   llvm::Constant* describe(uint64_t fingerprint);
   void define_attach();
 
