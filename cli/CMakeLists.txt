@@ -23,7 +23,7 @@ add_executable(perfcast
   progress.cpp
   run.cpp
   runs.cpp
-  show.cpp
+  show.cpp show_text.cpp
   study_command.cpp
   sweep.cpp
   train.cpp

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <fstream>
@@ -67,6 +68,17 @@ Variables list_heads(const std::vector<std::string>& libraries) {
   return heads;
 }
 
+// These yield to the job's own, such as another profiler's injection.
+Variables gpu_defaults(const std::vector<std::string>& libraries) {
+  if (std::ranges::count(libraries, trace::runtime_library) == 0) return {};
+  Variables defaults;
+  const std::string cupti = current(trace::cupti_variable);
+  if (!cupti.empty()) defaults[trace::cupti_variable] = cupti;
+  const fs::path injection = base::library_folder() / trace::injection_library;
+  if (cupti != "none" && fs::exists(injection)) defaults[trace::injection_variable] = injection;
+  return defaults;
+}
+
 std::string rank_script(const fs::path& folder, const std::vector<std::string>& libraries,
                         const Variables& heads, const Variables& settings) {
   std::string script = "if [[ -d " + base::shell_word(fs::absolute(folder).string());
@@ -80,6 +92,8 @@ std::string rank_script(const fs::path& folder, const std::vector<std::string>& 
   }
   for (const auto& [name, value] : settings)
     script += fmt::format("export {}={}; ", name, base::shell_word(value));
+  for (const auto& [name, value] : gpu_defaults(libraries))
+    script += fmt::format("[[ ${0} ]] || export {0}={1}; ", name, base::shell_word(value));
   // A rank may run unrecorded, but not with the user's files unprotected.
   if (settings.contains(trace::overlay_variable)) {
     script +=
@@ -113,6 +127,9 @@ Variables job_environment(const fs::path& folder, const std::vector<std::string>
   for (const auto& [name, head] : heads) {
     const std::string rest = current(name);
     variables[name] = rest.empty() ? head : fmt::format("{}:{}", head, rest);
+  }
+  for (const auto& [name, value] : gpu_defaults(libraries)) {
+    if (current(name).empty()) variables[name] = value;
   }
   const std::string script = octal_escaped(rank_script(folder, libraries, heads, settings));
   const std::string next = users_agent();

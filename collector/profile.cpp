@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "collector/places.h"
 #include "collector/traces.h"
+#include "instrument/trace/gpu_features.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::collector {
@@ -21,7 +22,17 @@ using trace::Kind;
 using Key = std::tuple<Kind, std::string, unsigned, std::string>;  // kind, file, line, name
 using Totals = std::map<Key, double>;
 
-bool is_count(Kind kind) { return kind == Kind::loop || kind == Kind::branch || kind == Kind::mpi; }
+// The others add up over a rank's processes.
+bool is_level(Kind kind, const std::string& name) {
+  return kind == Kind::value || name == trace::peak_memory_bytes ||
+         (kind == Kind::gpu && trace::is_gpu_size(name));
+}
+
+// It is zero in a rank that lacks it.
+bool is_count(const Feature& feature) {
+  if (feature.kind == Kind::system) return is_place_time(feature) || feature.name == trace::gpu_seconds;
+  return feature.kind != Kind::counter && !is_level(feature.kind, feature.name);
+}
 
 bool starts_or_ends_mpi(const std::string& name) {
   return name.starts_with("MPI_Init") || name.starts_with("MPI_Finalize");
@@ -34,8 +45,9 @@ void add_process(const trace::Trace& process, Totals& rank) {
     if (series.role == trace::Role::entries) continue;
     const double last = series.changes.back().value;
     const auto [total, first] = rank.try_emplace({series.kind, series.file, series.line, series.name}, last);
-    const bool is_level = series.kind == Kind::value || series.name == trace::peak_memory_bytes;
-    if (!first) total->second = is_level ? std::max(total->second, last) : total->second + last;
+    if (!first)
+      total->second =
+          is_level(series.kind, series.name) ? std::max(total->second, last) : total->second + last;
     if (series.kind == Kind::mpi && series.name.ends_with(".seconds")) {
       (starts_or_ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
     }
@@ -88,7 +100,7 @@ class Summary {
     std::set<std::string> names;
     for (const auto& [key, seen] : features_) {
       Feature& feature = all.emplace_back(seen.first);
-      if ((is_count(feature.kind) || is_place_time(feature)) && seen.second < ranks_) feature.min = 0;
+      if (is_count(feature) && seen.second < ranks_) feature.min = 0;
       // Two folders may each have a util.c with the same function and the same loop.
       if (!is_place_time(feature) && !names.insert(feature.name).second)
         feature.name += fmt::format("@{}:{}", feature.file, feature.line);

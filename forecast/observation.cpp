@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "instrument/trace/gpu_features.h"
+
 namespace perfcast::forecast {
 namespace {
 
@@ -102,12 +104,18 @@ std::optional<Window> find_window(const Trace& process, const Series& loop, bool
   return ended ? window : std::nullopt;
 }
 
+bool is_gpu_size(const Series& series) { return series.kind == Kind::gpu && trace::is_gpu_size(series.name); }
+
 bool is_count(const Series& series) {
+  if (series.kind == Kind::gpu) return !is_gpu_size(series) && !series.name.ends_with(trace::seconds_ending);
   return series.role == Role::none && (series.kind == Kind::loop || series.kind == Kind::branch ||
                                        (series.kind == Kind::mpi && !series.name.ends_with(".seconds")));
 }
 
-bool is_value(const Series& series) { return series.kind == Kind::value && series.role != Role::cursor; }
+bool is_value(const Series& series) {
+  if (is_gpu_size(series)) return true;
+  return series.kind == Kind::value && series.role != Role::cursor;
+}
 
 // Gathers inputs over the processes. The largest counts, as a job waits for its slowest rank.
 class Inputs {

@@ -9,7 +9,8 @@ target_link_libraries(perfcast_guest INTERFACE Threads::Threads ${CMAKE_DL_LIBS}
 
 # The compilers link this archive into static programs, which cannot preload.
 add_library(perfcast_recorder STATIC
-  arena.cpp crash_guard.cpp journal.cpp recorder.cpp slots.cpp step_mark.cpp system_adapter.cpp ../trace/writer.cpp)
+  arena.cpp crash_guard.cpp journal.cpp place_times.cpp recorder.cpp slots.cpp stacks.cpp step_mark.cpp
+  system_adapter.cpp ../trace/writer.cpp)
 target_link_libraries(perfcast_recorder PUBLIC perfcast_guest)
 set_target_properties(perfcast_recorder PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
@@ -17,6 +18,7 @@ add_library(perfcast_runtime MODULE line_buffer.cpp sudden_exit.cpp)
 target_link_libraries(perfcast_runtime PRIVATE perfcast_recorder)
 target_link_options(perfcast_runtime PRIVATE LINKER:-z,now) # No lazy binding in a crash handler.
 install(TARGETS perfcast_recorder perfcast_runtime DESTINATION ${PERFCAST_LIBRARY_DIR})
+add_subdirectory(cuda)
 add_subdirectory(mpi)
 add_subdirectory(overlay)
 

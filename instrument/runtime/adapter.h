@@ -1,5 +1,7 @@
-// The shape of a source of measurements (MPI, PAPI, the system), and what it may ask of the recorder.
+// The shape of a source of measurements (MPI, PAPI, CUPTI, the system), and what it may ask of the recorder.
 #pragma once
+
+#include <cstdint>
 
 #include "instrument/trace/kind.h"
 
@@ -26,6 +28,10 @@ void start_recording();
 
 // Adds an adapter that lives as long as the process.
 void add_adapter(const Adapter* adapter);
+
+// Calls `step` from a thread of its own while the process records. It gets the time since recording began,
+// and returns the pause before its next call.
+void repeat_in_background(uint64_t (*step)(uint64_t elapsed_ns));
 
 // The rank that the launcher gave this process, or 0.
 int launcher_rank();

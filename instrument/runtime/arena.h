@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 namespace perfcast::runtime {
 
@@ -11,6 +12,13 @@ void* allocate_bytes(size_t size);
 template <typename T>
 T* allocate(size_t count = 1) {
   return static_cast<T*>(allocate_bytes(count * sizeof(T)));
+}
+
+template <typename T>
+const T* copy(const T* from, size_t count) {
+  T* to = allocate<T>(count);
+  if (to && count > 0) std::memcpy(to, from, count * sizeof(T));
+  return to;
 }
 
 }  // namespace perfcast::runtime

@@ -2,9 +2,10 @@
 
 #include <cerrno>
 #include <cmath>
-#include <ctime>
 
 #include "instrument/runtime/arena.h"
+#include "instrument/runtime/clock.h"
+#include "instrument/runtime/place_times.h"
 
 namespace perfcast::runtime {
 namespace {
@@ -19,12 +20,6 @@ struct Told {
   bool has_value;
   bool defined;
 };
-
-uint64_t read_clock(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(now.tv_nsec);
-}
 
 }  // namespace
 
@@ -48,6 +43,7 @@ void Journal::start(const char* folder, int launcher_rank) {
   writer_.integer(ranks_ > 0 ? rank_ : launcher_rank);
   writer_.text(program_invocation_short_name);
   writer_.end();
+  forget_places();
   for (Source* source = first_; source; source = source->next) {
     for (uint32_t i = 0; i < source->size; ++i) {
       if (source->told[i].defined) source->told[i] = {};
@@ -175,20 +171,26 @@ void Journal::snapshot(uint64_t now_ns) {
   write_changes(now_ns, true);
 }
 
-void Journal::flush() { writer_.flush(writer_.pending_bytes()); }
+void Journal::flush() {
+  const size_t lasting = writer_.pending_bytes();
+  write_places(writer_, elapsed_ns());
+  writer_.flush(lasting);
+}
 
 void Journal::refresh() {
   read_sources();
   const size_t lasting = writer_.pending_bytes();
   write_changes(elapsed_ns(), false);
+  write_places(writer_, elapsed_ns());
   writer_.flush(lasting);
 }
 
 void Journal::finish() {
   snapshot(elapsed_ns());
+  write_places(writer_, elapsed_ns());
   writer_.begin(Record::end);
   writer_.end();
-  flush();
+  writer_.flush(writer_.pending_bytes());
 }
 
 }  // namespace perfcast::runtime

@@ -14,8 +14,11 @@
 
 #include "instrument/runtime/adapter.h"
 #include "instrument/runtime/arena.h"
+#include "instrument/runtime/clock.h"
 #include "instrument/runtime/crash_guard.h"
 #include "instrument/runtime/journal.h"
+#include "instrument/runtime/place_times.h"
+#include "instrument/runtime/stacks.h"
 #include "instrument/runtime/step_mark.h"
 #include "instrument/runtime/system_adapter.h"
 #include "instrument/trace/environment.h"
@@ -25,8 +28,6 @@ namespace perfcast::runtime {
 [[gnu::weak]] void start_papi();  // NOLINT(readability-redundant-declaration): builds without PAPI lack it.
 
 namespace {
-
-constexpr uint64_t millisecond = 1'000'000;
 
 // The file is brought up to date each time the run has grown by a tenth, within these limits.
 constexpr uint64_t shortest_pause_ns = 10 * millisecond;
@@ -57,9 +58,7 @@ class Guard {
  public:
   Guard() {
     if (recording_process != getpid()) return;
-    timespec deadline{};
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 2;
+    const timespec deadline = from_now(2 * second);
     locked_ = pthread_mutex_timedlock(&mutex, &deadline) == 0;
   }
   ~Guard() {
@@ -78,11 +77,7 @@ class Guard {
 
 // Returns early, and true, when a tick has left a snapshot that a probe may be waiting for.
 bool pause_for(uint64_t ns) {
-  timespec until{};
-  clock_gettime(CLOCK_REALTIME, &until);
-  ns += until.tv_nsec;
-  until.tv_sec += static_cast<time_t>(ns / 1'000'000'000);
-  until.tv_nsec = static_cast<long>(ns % 1'000'000'000);
+  const timespec until = from_now(ns);
   return sem_timedwait(&news, &until) == 0;
 }
 
@@ -106,20 +101,39 @@ void* sample(void* /*unused*/) {
   return nullptr;
 }
 
-void start_sampler() {
+void* repeat(void* step) {
+  while (!finished && !main_thread_gone) {
+    const timespec pause = as_timespec(reinterpret_cast<uint64_t (*)(uint64_t)>(step)(journal.elapsed_ns()));
+    nanosleep(&pause, nullptr);
+  }
+  return nullptr;
+}
+
+void start_thread(void* (*work)(void*), void* argument) {
   sigset_t all;
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);  // The job's signals go to the job's threads.
   pthread_t thread{};
-  if (pthread_create(&thread, nullptr, sample, nullptr) == 0) {
+  if (pthread_create(&thread, nullptr, work, argument) == 0) {
     pthread_setname_np(thread, "perfcast");
     pthread_detach(thread);
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
-// The child gets a trace of its own but no sampler, as few calls are safe before it execs.
+// Once in each process.
+bool claim(std::atomic<pid_t>& owner) {
+  return recording_process == getpid() && owner.exchange(getpid()) != getpid();
+}
+
+void start_sampler() {
+  static std::atomic<pid_t> sampled_process;
+  if (claim(sampled_process)) start_thread(sample, nullptr);
+}
+
+// The child gets a trace of its own but no sampler, as few calls are safe before it execs. One that goes on
+// to start MPI or CUDA gets its sampler then.
 void start_in_child() {
   const int saved_errno = errno;
   const pthread_mutex_t fresh = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -151,6 +165,7 @@ void prepare() {
   mark_step(folder);
   sem_init(&news, 0, 0);
   watch_threads();
+  watch_stacks();
   watch_main_thread();
   // Registered this early, it runs after every destructor of the job.
   on_exit([](int, void*) { finish_recording(); }, nullptr);
@@ -175,7 +190,8 @@ bool wanted() {
 
 void start_recording() {
   static std::atomic<bool> started;
-  if (!wanted() || started.exchange(true)) return;
+  if (!wanted()) return;
+  if (started.exchange(true)) return start_sampler();
   const int saved_errno = errno;
   journal.start(folder, launcher_rank());
   journal.add(system_adapter());
@@ -198,6 +214,8 @@ void finish_recording() {
 void add_adapter(const Adapter* adapter) {
   if (const Guard guard; guard) journal.add(adapter);
 }
+
+void repeat_in_background(uint64_t (*step)(uint64_t)) { start_thread(repeat, reinterpret_cast<void*>(step)); }
 
 void mpi_starting() {
   if (recording_process == getpid()) release_crashes();
@@ -252,4 +270,20 @@ void perfcast_tick_v1(perfcast::trace::Module* module, uint32_t site, const uint
   if (tick_snapshots++ >= tick_snapshots_per_doubling) return;
   journal.snapshot(now_ns);
   sem_post(&news);
+}
+
+void perfcast_register_places_v1(perfcast::trace::Places* places) {
+  static std::atomic<pid_t> timed_process;
+  start_recording();
+  const Guard guard;
+  if (!guard) return;
+  add_places(*places);
+  if (claim(timed_process)) repeat_in_background(sample_places);
+}
+
+perfcast::trace::Stack* perfcast_stack_v1() {
+  const int saved_errno = errno;
+  perfcast::trace::Stack* stack = wanted() ? take_stack() : nullptr;
+  errno = saved_errno;
+  return stack;
 }

@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "instrument/runtime/arena.h"
 
@@ -29,13 +28,6 @@ void release_blocks(void* first) {
     block->taken = false;
     block = next;
   }
-}
-
-template <typename T>
-const T* copy(const T* from, size_t count) {
-  T* to = allocate<T>(count);
-  if (to && count > 0) std::memcpy(to, from, count * sizeof(T));
-  return to;
 }
 
 Block* add_block(ModuleState& state) {

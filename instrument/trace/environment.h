@@ -9,6 +9,12 @@ inline constexpr const char* folder_variable = "PERFCAST_TRACE_DIR";
 // PAPI events, separated by commas, or "none". Unset, the runtime tries a default set.
 inline constexpr const char* counters_variable = "PERFCAST_COUNTERS";
 
+// The CUDA driver loads the library that this names, and calls its InitializeInjection.
+inline constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
+
+// The path of a libcupti, or "none" to leave the GPU unrecorded. Unset, the runtime looks for one.
+inline constexpr const char* cupti_variable = "PERFCAST_CUPTI";
+
 // Absolute path of the scratch folder that takes a probed job's writes.
 inline constexpr const char* overlay_variable = "PERFCAST_OVERLAY_DIR";
 
@@ -30,6 +36,7 @@ inline constexpr const char* line_buffer_variable = "PERFCAST_LINE_BUFFER";
 inline constexpr const char* keep_variable = "PERFCAST_KEEP";
 
 inline constexpr const char* runtime_library = "libperfcast_runtime.so";
+inline constexpr const char* injection_library = "libperfcast_injection.so";
 inline constexpr const char* overlay_library = "libperfcast_overlay.so";
 
 }  // namespace perfcast::trace

@@ -1,7 +1,11 @@
 #include "instrument/trace/reader.h"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <memory>
 #include <unordered_map>
 
 #include "instrument/trace/format.h"
@@ -51,6 +55,23 @@ class Fields {
  private:
   std::string_view rest_;
 };
+
+// "heat::step<float>.launches" from "_ZN4heat4stepIfEEvPT_i.launches": a kernel's name without its
+// parameters.
+std::string readable_kernel(const std::string& name) {
+  const size_t ending = name.rfind('.');
+  if (!name.starts_with("_Z") || ending == std::string::npos) return name;
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(name.substr(0, ending).c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!text) return name;
+  std::string_view kernel = text.get();
+  if (kernel.starts_with("void ")) kernel.remove_prefix(kernel.find(' ') + 1);
+  for (int depth = 0; !kernel.empty() && (depth > 0 || kernel.back() == ')');) {
+    depth += (kernel.back() == ')') - (kernel.back() == '(');
+    kernel.remove_suffix(1);
+  }
+  return std::string(kernel) + name.substr(ending);
+}
 
 class Parser {
  public:
@@ -115,7 +136,7 @@ class Parser {
     added.kind = static_cast<Kind>(kind);
     added.role = static_cast<Role>(fields.integer());
     added.line = static_cast<uint32_t>(fields.integer());
-    added.name = fields.text();
+    added.name = added.kind == Kind::gpu ? readable_kernel(fields.text()) : fields.text();
     added.file = fields.text();
   }
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
-#include <ctime>
 #include <span>
 
 #include "instrument/runtime/adapter.h"
+#include "instrument/runtime/clock.h"
+#include "instrument/runtime/stacks.h"
 
 namespace perfcast::runtime::mpi {
 
@@ -32,11 +33,7 @@ constexpr uint32_t untimed_calls =
 
 std::span<Function> functions() { return {__start_perfcast_mpi, __stop_perfcast_mpi}; }
 
-int64_t nanoseconds_now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
+int64_t nanoseconds_now() { return static_cast<int64_t>(read_clock()); }
 
 // Reading the clock twice is most of a wrapper's cost, and the processor's counter is the quickest clock.
 int64_t ticks_now() {
@@ -123,8 +120,10 @@ int intercept(Function& function, bool usual_name, const Arguments& arguments, c
   }
 
   outermost = frame;
+  say_in_mpi(true);
   Call call{arguments, function, real, error_number};
   if (const uint64_t bytes = function.rule(call)) function.bytes.fetch_add(bytes, relaxed);
+  say_in_mpi(false);
   outermost = nullptr;
   errno = call.error_number;
   return call.status;

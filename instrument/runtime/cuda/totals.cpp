@@ -1,0 +1,151 @@
+#include "instrument/runtime/cuda/totals.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <iterator>
+
+#include "instrument/runtime/adapter.h"
+#include "instrument/runtime/arena.h"
+#include "instrument/runtime/cuda/busy_time.h"
+#include "instrument/trace/format.h"
+#include "instrument/trace/gpu_features.h"
+#include "instrument/trace/system_features.h"
+
+namespace perfcast::runtime::cuda {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+// A large training job has a few hundred. Any more are summed under one name.
+constexpr int most_kernels = 1000;
+constexpr const char* further_kernels = "(other kernels)";
+constexpr size_t buckets = 2048;
+// CUPTI holds back a long kernel's record while those of other threads come.
+constexpr size_t remembered_stretches = 1 << 15;
+
+constexpr const char* direction_names[] = {"host_to_device", "device_to_host", "within_device",
+                                           "between_devices", "host_to_host"};
+constexpr int directions = std::size(direction_names);
+
+// A row is a kernel or a direction, which has no sizes.
+enum Column { count, nanoseconds, amount, grid, block, columns };
+using Endings = const char* const[columns];
+constexpr Endings kernel_endings = {trace::launches_ending, trace::seconds_ending, trace::threads_ending,
+                                    trace::grid_ending, trace::block_ending};
+constexpr Endings copy_endings = {trace::copies_ending, trace::seconds_ending, trace::bytes_ending, "", ""};
+
+struct Row {
+  const char* names[columns];
+  std::atomic<uint64_t> values[columns];
+  const char* symbol;
+  Row* same_bucket;
+};
+constexpr int most_rows = directions + 1 + most_kernels;
+
+struct Totals {
+  Row rows[most_rows];  // the directions, the further kernels, then each kernel
+  std::atomic<int> row_count;
+  Row* by_hash[buckets];
+  BusyTime<remembered_stretches> busy;
+  std::atomic<uint64_t> busy_ns;
+};
+Totals* totals;
+
+const char* joined(const char* first, const char* second, const char* third) {
+  char* text = allocate<char>(std::strlen(first) + std::strlen(second) + std::strlen(third) + 1);
+  if (text) stpcpy(stpcpy(stpcpy(text, first), second), third);
+  return text;
+}
+
+Row* add_row(const char* prefix, const char* name, const Endings& endings) {
+  if (totals->row_count == most_rows) return nullptr;
+  Row& row = totals->rows[totals->row_count];
+  row.symbol = joined("", name, "");
+  for (int i = 0; i < columns; ++i) row.names[i] = joined(prefix, name, endings[i]);
+  if (!row.symbol || std::ranges::count(row.names, nullptr) > 0) return nullptr;
+  ++totals->row_count;
+  return &row;
+}
+
+// By its text: a name's address may be used again once its module is unloaded.
+Row& kernel_row(const char* name) {
+  Row*& bucket = totals->by_hash[trace::checksum(name, std::strlen(name)) % buckets];
+  for (Row* row = bucket; row; row = row->same_bucket) {
+    if (std::strcmp(row->symbol, name) == 0) return *row;
+  }
+  Row* row = add_row("", name, kernel_endings);
+  if (!row) return totals->rows[directions];
+  row->same_bucket = bucket;
+  bucket = row;
+  return *row;
+}
+
+void add_to(Row& row, uint64_t added, Span span) {
+  if (span.start != 0 && span.end > span.start) {
+    row.values[nanoseconds].fetch_add(span.end - span.start, relaxed);
+    totals->busy.add(span.start, span.end);
+    totals->busy_ns.store(totals->busy.total(), relaxed);
+  }
+  row.values[amount].fetch_add(added, relaxed);
+  row.values[count].fetch_add(1, relaxed);
+}
+
+void raise_to(std::atomic<uint64_t>& size, uint64_t seen) {
+  if (seen > size.load(relaxed)) size.store(seen, relaxed);
+}
+
+// Zero is absent: a row that was never used, a direction's sizes, or time that the GPU did not give.
+double total_of(const std::atomic<uint64_t>& value, double unit) {
+  const uint64_t whole = value.load(relaxed);
+  return whole == 0 ? NAN : static_cast<double>(whole) * unit;
+}
+
+void read_rows(double* values) {
+  const int used = totals->row_count;
+  for (int i = 0; i < most_rows * columns; ++i) {
+    values[i] = i / columns < used ? total_of(totals->rows[i / columns].values[i % columns],
+                                              i % columns == nanoseconds ? 1e-9 : 1)
+                                   : NAN;
+  }
+}
+
+// A forked child cannot use its parent's CUDA.
+void forget() {
+  totals->row_count = 0;
+  totals->busy_ns = 0;
+}
+
+constexpr Adapter row_adapter = {trace::Kind::gpu, most_rows* columns,
+                                 [](int i) { return totals->rows[i / columns].names[i % columns]; },
+                                 read_rows, forget};
+constexpr Adapter busy_adapter = {trace::Kind::system, 1, [](int) { return trace::gpu_seconds; },
+                                  [](double* values) { *values = total_of(totals->busy_ns, 1e-9); }, nullptr};
+
+}  // namespace
+
+bool start_totals() {
+  totals = allocate<Totals>();
+  if (!totals) return false;
+  for (const char* direction : direction_names) {
+    if (!add_row(trace::copy_prefix, direction, copy_endings)) return false;
+  }
+  if (!add_row("", further_kernels, kernel_endings)) return false;
+  add_adapter(&row_adapter);
+  add_adapter(&busy_adapter);
+  return true;
+}
+
+void add_launch(const char* name, uint64_t blocks, uint64_t threads_in_a_block, Span span) {
+  Row& row = name ? kernel_row(name) : totals->rows[directions];
+  raise_to(row.values[grid], blocks);
+  raise_to(row.values[block], threads_in_a_block);
+  add_to(row, blocks * threads_in_a_block, span);
+}
+
+void add_copy(Direction direction, uint64_t bytes, Span span) {
+  add_to(totals->rows[static_cast<int>(direction)], bytes, span);
+}
+
+}  // namespace perfcast::runtime::cuda
