@@ -47,6 +47,20 @@ double input(const Observation& seen, const char* name) {
   return std::get<double>(seen.question.inputs.at(name));
 }
 
+TEST(Observation, AKernelsGridIsAValueItsLaunchesAreACountAndItsTimeIsNeither) {
+  collector::Timeline timeline = stepping(1000, 0.25);
+  std::vector<trace::Series>& series = timeline.traces.front().series;
+  const std::vector<trace::Sample> growing = series[4].changes;
+  series.push_back({.name = "step.launches", .kind = Kind::gpu, .changes = growing});
+  series.push_back({.name = "step.seconds", .kind = Kind::gpu, .changes = growing});
+  series.push_back({.name = "step.grid", .kind = Kind::gpu, .changes = {{1, 64}}});
+  const Observation seen = *observe(timeline, "main", true);
+  EXPECT_EQ(input(seen, "step.grid"), 64);
+  EXPECT_EQ(input(seen, "step.launches per iteration"), 300);
+  EXPECT_FALSE(seen.question.inputs.contains("step.grid per iteration"));
+  EXPECT_FALSE(seen.question.inputs.contains("step.seconds"));
+}
+
 TEST(Observation, ItHoldsThePaceTheCountsPerIterationAndWhereTheBoundIsMet) {
   const Observation seen = *observe(stepping(1000, 0.25), "main", true);
   EXPECT_EQ(seen.question.elapsed, 2);

@@ -15,6 +15,11 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_subdirectory(${root}/workloads/device device)
   add_subdirectory(${root}/workloads/cgc_svm/solver svm)
   add_subdirectory(${root}/workloads/bsp_density bsp_density)
+
+  set(PERFCAST_LIBRARY_DIR lib)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+  find_package(Threads REQUIRED)
+  add_subdirectory(${root}/instrument instrument EXCLUDE_FROM_ALL)
 endif()
 
 add_library(perfcast_gpu_check STATIC check.cpp)
@@ -32,3 +37,14 @@ add_library(perfcast_pretend_gpu STATIC pretend_gpu.cpp)
 target_link_libraries(perfcast_pretend_gpu PUBLIC perfcast_svm)
 gpu_check(svm_check SOURCES svm_check.cpp LIBRARIES perfcast_pretend_gpu)
 gpu_check(bsp_check SOURCES bsp_check.cpp LIBRARIES perfcast_bsp)
+
+if(TARGET perfcast_injection)
+  add_subdirectory(mock)
+  add_executable(known_work known_work.cu)
+  target_link_libraries(known_work PRIVATE perfcast_cudart)
+  gpu_check(recording_check SOURCES recording_check.cpp LIBRARIES perfcast_trace)
+  target_compile_definitions(recording_check PRIVATE
+    KNOWN_WORK="$<TARGET_FILE:known_work>" MOCK_JOB="$<TARGET_FILE:mock_job>"
+    RUNTIME_LIBRARY="$<TARGET_FILE:perfcast_runtime>" INJECTION_LIBRARY="$<TARGET_FILE:perfcast_injection>")
+  add_dependencies(recording_check known_work mock_job perfcast_runtime)
+endif()

@@ -144,5 +144,24 @@ TEST_F(Runtime, ANewerTraceIsRefusedByItsVersion) {
               ThrowsMessage<trace::Unreadable>(HasSubstr("trace format 7")));
 }
 
+#ifdef SANITIZED_RUNTIME
+TEST(ThreadSanitizer, ItFindsNoRaceInTheRuntime) {
+  const Sandbox box;
+  box.copy("instrument/mpi_programs/all_at_once.c");
+  box.write("library.c", "#include <unistd.h>\nvoid wait_for(int n) { while (n-- > 0) usleep(500); }\n");
+  const Outcome outcome = box.run(R"(set -e; mkdir traces
+perfcast-cc -O2 -shared -fPIC library.c -o library.so
+perfcast-mpicc -O2 -I$SOURCE all_at_once.c -o job
+export OMPI_MCA_ess_singleton_isolated=1
+PERFCAST_TRACE_DIR=$PWD/traces CUDA_INJECTION64_PATH=$BUILD/lib/perfcast/libperfcast_injection.so \
+  LD_LIBRARY_PATH=$BUILD/mock-cuda TSAN_OPTIONS='die_after_fork=0 atexit_sleep_ms=0' \
+  LD_PRELOAD=)" SANITIZED_RUNTIME R"( ./job $BUILD/mock-cuda/libcuda.so.1
+ls traces | wc -l)");
+  if (outcome.err.find("unexpected memory mapping") != std::string::npos)
+    GTEST_SKIP() << "this ThreadSanitizer cannot run with the kernel's address space layout";
+  EXPECT_EQ(std::tuple(outcome.status, outcome.err, outcome.out), std::tuple(0, "", "7\n"));
+}
+#endif
+
 }  // namespace
 }  // namespace perfcast::tests
