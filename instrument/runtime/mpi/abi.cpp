@@ -87,6 +87,7 @@ void learn_abi(const void* init) {
   int initialized = 0;  // It is not, when a serial stub took the call.
   if (library && load_questions(library) && ask.initialized(&initialized) == 0 && initialized) {
     abi = recognise(library);
+    counts_bytes = abi.known;
   }
   dlerror();
 }

@@ -1,6 +1,7 @@
 // The job's MPI, learnt at run time: its constants, and the questions that sizing a buffer needs.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 namespace perfcast::runtime::mpi {
@@ -21,6 +22,8 @@ struct Abi {
 };
 
 inline constinit Abi abi;
+// `abi.known`, for the thread that takes snapshots while MPI starts.
+inline constinit std::atomic<bool> counts_bytes;
 
 // Recognises Open MPI, or MPICH and its relatives, once `init` (the real MPI_Init) has returned.
 void learn_abi(const void* init);

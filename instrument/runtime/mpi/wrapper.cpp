@@ -64,7 +64,7 @@ void read_totals(double* totals) {
   for (const Function& function : functions()) {
     const uint64_t calls = function.calls.load(relaxed);
     *totals++ = calls ? static_cast<double>(calls) : NAN;
-    *totals++ = calls && abi.known ? static_cast<double>(function.bytes.load(relaxed)) : NAN;
+    *totals++ = calls && counts_bytes ? static_cast<double>(function.bytes.load(relaxed)) : NAN;
     *totals++ = calls ? function.ticks.load(relaxed) * tick_seconds : NAN;
   }
 }
