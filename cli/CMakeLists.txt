@@ -7,6 +7,7 @@ add_executable(perfcast
   convert.cpp
   delete.cpp
   doctor.cpp
+  eta_text.cpp
   export.cpp
   import.cpp
   jobs.cpp
@@ -15,6 +16,7 @@ add_executable(perfcast
   jobs_serve.cpp
   jobs_simulate.cpp
   learn.cpp
+  live_eta.cpp
   main.cpp
   merge.cpp
   models.cpp
@@ -28,7 +30,8 @@ add_executable(perfcast
   sweep.cpp
   train.cpp
   trial.cpp
-  tune.cpp)
+  tune.cpp
+  watch.cpp)
 target_link_libraries(perfcast PRIVATE
   CLI11::CLI11
   perfcast_advice

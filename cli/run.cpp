@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/duration.h"
+#include "cli/live_eta.h"
 #include "cli/output.h"
 #include "cli/progress_flags.h"
 #include "cli/subcommands.h"
@@ -22,6 +23,8 @@ class Run : public Command {
     flags.duration("--timeout", options_.timeout_seconds,
                    "Stop the job after this long, and keep the run as a lower bound");
     flags.text("--counters", "LIST", counters_, "PAPI events, separated by commas, or none");
+    flags.flag("--eta", eta_,
+               "Say on standard error when the job will end, and warn if that is past its limit");
     progress_.declare(flags);
     flags.machine(machine_);
     flags.store(options_.store);
@@ -36,6 +39,8 @@ class Run : public Command {
     run_.machine = machine_ ? *machine_ : collector::default_machine();
     options_.counters = counters_.value_or("");
     options_.tap.progress = progress_.pattern();
+    if (!progress_.regex) options_.steps.total = progress_.total;
+    if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
     try {
       return pass_on(collector::record(run_, options_, warn));
     } catch (const base::CannotStart& fault) {
@@ -66,6 +71,7 @@ class Run : public Command {
   std::optional<std::string> app_;
   std::optional<std::string> machine_;
   std::optional<std::string> counters_;
+  bool eta_ = false;
   ProgressFlags progress_;
 };
 
@@ -73,6 +79,8 @@ class Run : public Command {
 
 constinit const Subcommand run_command = {
     "run", "Run a job and record it",
-    "perfcast run --app lulesh --param size=30 -- mpirun -np 8 ./lulesh -s 30", make<Run>};
+    "perfcast run --app lulesh --param size=30 -- mpirun -np 8 ./lulesh -s 30\n"
+    "  perfcast run --eta --progress 'epoch (\\d+)/(\\d+)' -- python3 train.py",
+    make<Run>};
 
 }  // namespace perfcast::cli

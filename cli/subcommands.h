@@ -6,6 +6,7 @@
 namespace perfcast::cli {
 
 extern const Subcommand run_command;
+extern const Subcommand watch_command;
 extern const Subcommand runs_command;
 extern const Subcommand show_command;
 extern const Subcommand import_command;

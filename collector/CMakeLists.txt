@@ -10,7 +10,8 @@ add_library(perfcast_collector STATIC
   csv.cpp gpu_activity.cpp import.cpp installation.cpp job.cpp job_environment.cpp naming.cpp owner.cpp places.cpp probed_job.cpp profile.cpp record.cpp run.cpp
   run_folder.cpp signal_relay.cpp srun.cpp store.cpp store_lock.cpp traces.cpp)
 target_sources(perfcast_collector PRIVATE
-  output_channel.cpp output_relay.cpp output_tap.cpp progress_pattern.cpp progress_trace.cpp status_line.cpp)
+  output_channel.cpp output_relay.cpp output_tap.cpp pager_keys.cpp progress_pattern.cpp progress_trace.cpp
+  running_job.cpp status_line.cpp time_limit.cpp)
 target_sources(perfcast_collector PRIVATE
   store_changes.cpp store_merge.cpp store_writer.cpp
   formats/extrap_names.cpp formats/extrap_read.cpp formats/extrap_scan.cpp formats/extrap_write.cpp formats/formats.cpp

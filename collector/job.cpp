@@ -53,7 +53,7 @@ Job::Job(const base::Command& command, const TapOptions& tap, const base::Warn& 
   try {
     if (tap.is_wanted()) tap_.emplace(tap, launch);
   } catch (const base::Error& fault) {
-    if (warn) warn(std::string(fault.what()) + "; the job runs without");
+    if (warn) warn(std::string(fault.what()) + "; the job is not followed");
   }
   first_ = base::start(launch, relay_.original_mask());
   if (tap_) tap_->job_has_started();
@@ -116,6 +116,7 @@ std::optional<Ending> Job::wait(double seconds) {
 Ending Job::stop(double grace_seconds) {
   const double asked = elapsed();
   relay_.dismiss_witness();
+  if (tap_) tap_->dismiss_reporter();
   // Only once: what the job starts from here on, such as a handler's commands, is its way of ending.
   for (const base::Process& process : processes()) {
     kill(process.id, SIGTERM);

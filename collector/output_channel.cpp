@@ -40,10 +40,11 @@ int write_all(int destination, std::string_view bytes) {
 }
 
 OutputChannel::OutputChannel(int destination)
-    : destination_(copy_above_standard(destination)), is_terminal_(tcgetattr(destination, &modes_) == 0) {
+    : destination_(copy_above_standard(destination)), is_terminal_(isatty(destination) == 1) {
   if (is_terminal_) {
     source_ = above_standard(posix_openpt(O_RDWR | O_NOCTTY));
     job_end_ = above_standard(unlockpt(source()) == 0 ? open(ptsname(source()), O_RDWR | O_NOCTTY) : -1);
+    tcgetattr(destination, &modes_);
     modes_.c_oflag &= ~OPOST;  // The real terminal turns \n into \r\n, and once is enough.
     tcsetattr(job_end(), TCSANOW, &modes_);
     tcgetattr(job_end(), &modes_);

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <set>
 
+#include "collector/pager_keys.h"
 #include "collector/progress_trace.h"
 #include "collector/run.h"
 #include "collector/status_line.h"
@@ -57,6 +58,7 @@ class OutputRelay {
       kept.insert({channel.source(), channel.destination()});
     }
     close_all_but(kept);
+    keys_.emplace(channels_.back());
     if (plan.has_status) status_.emplace(channels_.back().is_terminal());
     if (!plan.progress) return;
     trace_.emplace(plan.trace_folder, *plan.progress, static_cast<uint64_t>(seconds_since_1970() * 1e9));
@@ -65,11 +67,14 @@ class OutputRelay {
   }
 
   void run() {
+    answer();
     for (int timeout_ms = terminal_poll_ms; socket_ || is_open();) {
       std::vector<pollfd> events = {{socket_.get(), POLLIN}, {signals_.get(), POLLIN}};
       for (const OutputChannel& channel : channels_)
         events.insert(events.end(), {{channel.source(), POLLIN}, {channel.destination(), 0}});
+      events.push_back({keys_->are_wanted() ? channels_.back().destination() : -1, POLLIN});
       const bool is_quiet = poll(events.data(), events.size(), timeout_ms) == 0;
+      if (events.back().revents && keys_->are_wanted()) keys_->pass();
       if (events[1].revents) take_signals();
       for (size_t i = 0; i < channels_.size(); ++i) {
         channels_[i].copy_modes();
@@ -101,6 +106,8 @@ class OutputRelay {
       return 0;
     return size.ws_col > 0 ? size.ws_col : unknown_columns;
   }
+
+  void answer() const { send(socket_.get(), &lost_by_, sizeof lost_by_, MSG_NOSIGNAL); }
 
   void write_status(std::string_view text) const { write_all(channels_.back().destination(), text); }
 
@@ -165,7 +172,7 @@ class OutputRelay {
     }
     if (trace_) trace_->finish();
     if (status_) end_status();
-    send(socket_.get(), &lost_by_, sizeof lost_by_, MSG_NOSIGNAL);
+    answer();
     retire();
   }
 
@@ -180,6 +187,7 @@ class OutputRelay {
   base::Descriptor socket_;
   base::Descriptor signals_ = terminal_signals();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<PagerKeys> keys_;
   std::optional<StatusLine> status_;
   std::optional<ProgressTrace> trace_;
   std::vector<ProgressScanner> scanners_;  // one for each channel

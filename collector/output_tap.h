@@ -1,8 +1,8 @@
 // Puts a relay between a job and its output, to read its progress or to write among its lines.
 #pragma once
 
-#include <array>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,11 +13,16 @@
 
 namespace perfcast::collector {
 
+class OutputTap;
+
 struct TapOptions {
   std::optional<ProgressPattern> progress;  // Its trace goes to the job's trace folder.
-  bool has_status = false;                  // on standard error
+  // Speaks on standard error, through keep() and say(), of the job with that trace folder. It runs in a
+  // process of its own, which is killed when the job ends, so that it can neither crash Perfcast nor hold it
+  // up.
+  std::function<void(const std::filesystem::path&, const OutputTap&)> reporter;
 
-  bool is_wanted() const { return progress || has_status; }
+  bool is_wanted() const { return progress || reporter; }
 };
 
 // The variables by which C, Fortran and Python write each line at once, though it goes to a pipe.
@@ -25,13 +30,15 @@ std::map<std::string, std::string> prompt_output_settings();
 
 class OutputTap {
  public:
-  // Makes `command` write to the relay. Throws Error, and leaves the command as it was.
+  // Makes `command`, which must have a trace folder, write to the relay. Throws Error, and leaves the command
+  // as it was.
   OutputTap(const TapOptions& options, base::Command& command);
 
   pid_t relay() const { return relay_; }
-  void job_has_started() { job_ends_.clear(); }
+  void job_has_started();
+  void dismiss_reporter();
 
-  // As StatusLine's. Neither waits, and any thread may call them.
+  // As StatusLine's. Neither waits.
   void keep(const std::string& status) const { request(RelayRequest::keep, status); }
   void say(const std::string& line) const { request(RelayRequest::say, line); }
 
@@ -45,6 +52,8 @@ class OutputTap {
   bool request(RelayRequest kind, const std::string& text) const;
 
   pid_t relay_ = 0;
+  std::function<void()> report_;
+  pid_t reporter_ = 0;
   base::Descriptor socket_;
   std::vector<OutputChannel> job_ends_;
   bool is_finishing_ = false;

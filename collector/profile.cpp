@@ -58,9 +58,15 @@ void add_process(const trace::Trace& process, Totals& rank) {
   }
   if (process.ranks == 0 || process.snapshots.empty()) return;
   const double wall = process.snapshots.back();
-  rank[{Kind::system, "", 0, wall_seconds}] += wall;
-  rank[{Kind::system, "", 0, mpi_seconds}] += in_mpi;
-  rank[{Kind::system, "", 0, compute_seconds}] += std::max(wall - in_mpi - in_start_and_end, 0.0);
+  // A rank without MPI may be several processes side by side, such as torchrun and its worker.
+  const bool has_mpi = std::ranges::count(process.series, Kind::mpi, &trace::Series::kind) > 0;
+  const auto add = [&](const char* name, double seconds) {
+    double& total = rank[{Kind::system, "", 0, name}];
+    total = has_mpi ? total + seconds : std::max(total, seconds);
+  };
+  add(wall_seconds, wall);
+  add(mpi_seconds, in_mpi);
+  add(compute_seconds, std::max(wall - in_mpi - in_start_and_end, 0.0));
 }
 
 class Summary {

@@ -1,11 +1,12 @@
 #include "collector/record.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 
+#include "base/number.h"
 #include "collector/job_environment.h"
-#include "collector/run_folder.h"
 #include "instrument/trace/environment.h"
 
 namespace perfcast::collector {
@@ -13,29 +14,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double heartbeat_seconds = 600;
 constexpr double timeout_grace_seconds = 2;  // mpirun takes one to end its ranks.
 constexpr double interruption_poll_seconds = 0.1;
 
 // Nothing after an interruption, if `impatient`.
 std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_seconds, bool impatient) {
-  for (double next_beat = heartbeat_seconds; job.elapsed() < timeout_seconds;) {
-    const double pause = impatient ? interruption_poll_seconds : heartbeat_seconds;
+  for (double next_beat = heartbeat_pause(0); job.elapsed() < timeout_seconds;) {
+    const double pause = impatient ? interruption_poll_seconds
+                                   : std::max(next_beat - job.elapsed(), interruption_poll_seconds);
     if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
     if (impatient && job.interruption() != 0) return std::nullopt;
-    if (folder.empty() || job.elapsed() < next_beat) continue;
-    keep_alive(folder);
-    next_beat += heartbeat_seconds;
+    if (job.elapsed() < next_beat) continue;
+    if (!folder.empty()) keep_alive(folder);
+    next_beat = job.elapsed() + heartbeat_pause(job.elapsed());
   }
   Ending ending = job.stop(timeout_grace_seconds);
   ending.status = Status::timeout;
   return ending;
 }
 
+Outlook outlook_of(const RecordOptions& options) {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value ? value : "");
+  };
+  return {options.timeout_seconds,
+          options.steps,
+          variable("SLURM_JOB_ID"),
+          variable("SLURM_CLUSTER_NAME"),
+          base::parse_number(variable("SLURM_JOB_START_TIME")),
+          base::parse_number(variable("SLURM_JOB_END_TIME"))};
+}
+
 // Sets the run's start.
 Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder, Run& run,
                const base::Warn& warn) {
-  Job job(command, options.tap, warn);
+  Job job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
   Ending ending = options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
@@ -63,7 +77,7 @@ Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
   fs::path folder;
   try {
     run.started = seconds_since_1970();
-    folder = open_run_folder(options.store, run);
+    folder = open_run_folder(options.store, run, outlook_of(options));
     std::map<std::string, std::string> settings = {{trace::folder_variable, folder}};
     if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
     if (options.tap.is_wanted()) settings.merge(prompt_output_settings());

@@ -8,7 +8,7 @@
 
 #include "collector/job.h"
 #include "collector/profile.h"
-#include "collector/run.h"
+#include "collector/run_folder.h"
 
 namespace perfcast::collector {
 
@@ -26,6 +26,7 @@ struct RecordOptions {
   std::string counters;  // empty for the default set
   std::optional<Unattended> unattended;
   TapOptions tap;
+  CountedSteps steps;
 };
 
 struct Recorded {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -21,7 +22,36 @@ constexpr std::chrono::hours longest_silence{48};
 // Spare bytes in the first run.json, so that the last fits in its place on a disk that has filled up.
 constexpr size_t reserved_bytes = 512;
 
-std::string encode(const RunFile& file) {
+nlohmann::json encode_outlook(const Outlook& outlook) {
+  const auto known = [](std::optional<double> number) {
+    return number ? nlohmann::json(*number) : nlohmann::json();
+  };
+  return {{"timeout", known(outlook.timeout_seconds)},
+          {"total", known(outlook.steps.total)},
+          {"step_call", outlook.steps.call},
+          {"calls_per_step", outlook.steps.calls_per_step},
+          {"slurm_job", outlook.slurm_job},
+          {"slurm_cluster", outlook.slurm_cluster},
+          {"slurm_start", known(outlook.slurm_start)},
+          {"slurm_end", known(outlook.slurm_end)}};
+}
+
+// Every field may be absent.
+std::optional<Outlook> decode_outlook(const nlohmann::json& json) {
+  if (!json.is_object()) return std::nullopt;
+  const auto number = [&](const char* name) {
+    return json.value(name, nlohmann::json()).is_null() ? std::nullopt
+                                                        : std::optional(json.at(name).get<double>());
+  };
+  return Outlook{number("timeout"),
+                 {number("total"), json.value("step_call", ""), json.value("calls_per_step", 1.0)},
+                 json.value("slurm_job", ""),
+                 json.value("slurm_cluster", ""),
+                 number("slurm_start"),
+                 number("slurm_end")};
+}
+
+std::string encode(const RunFile& file, const nlohmann::json& outlook = {}) {
   const Run& run = file.run;
   return json_text({{"version", run_file_version},
                     {"owner", this_owner()},
@@ -33,7 +63,8 @@ std::string encode(const RunFile& file) {
                     {"started", run.started},
                     {"params", run.params},
                     {"command", run.command},
-                    {"usage", file.usage}});
+                    {"usage", file.usage},
+                    {"outlook", outlook}});
 }
 
 void make_folder(const fs::path& folder) {
@@ -55,25 +86,37 @@ bool is_abandoned(const fs::path& folder) {
 
 }  // namespace
 
-fs::path open_run_folder(const fs::path& store, const Run& run) {
+fs::path open_run_folder(const fs::path& store, const Run& run, const Outlook& outlook) {
   fs::path folder = fs::absolute(store).lexically_normal() / "running" / run.id;
   make_folder(store / "incoming");
   make_folder(folder);
   RunFile file{run};
   file.run.status = Status::killed;
   try {
-    base::write_file(folder / run_file, encode(file) + std::string(reserved_bytes, ' '));
+    base::write_file(folder / run_file,
+                     encode(file, encode_outlook(outlook)) + std::string(reserved_bytes, ' '));
   } catch (const base::Error&) {
     std::error_code ignored;
     fs::remove(folder, ignored);
     throw;
   }
+  keep_alive(folder);  // Writing has stamped it by the file server's clock.
   return folder;
 }
 
 void keep_alive(const fs::path& folder) {
   std::error_code ignored;
   fs::last_write_time(folder / run_file, fs::file_time_type::clock::now(), ignored);
+}
+
+// From another node, the last heartbeat then tells the job's age to a twentieth, whatever the two clocks say.
+double heartbeat_pause(double elapsed) { return std::clamp(elapsed / 20, 1.0, 60.0); }
+
+std::optional<double> last_heartbeat(const fs::path& folder) {
+  std::error_code absent;
+  const auto touched = fs::last_write_time(folder / run_file, absent);
+  if (absent) return std::nullopt;
+  return std::chrono::duration<double>(std::chrono::file_clock::to_sys(touched).time_since_epoch()).count();
 }
 
 void publish(const fs::path& folder, const RunFile& file) {
@@ -106,7 +149,9 @@ std::vector<fs::path> folders_to_take_in(const fs::path& store) {
   return folders;
 }
 
-RunFile read_run_file(const fs::path& folder) {
+RunFile read_run_file(const fs::path& folder) { return read_live_run_file(folder); }
+
+LiveRunFile read_live_run_file(const fs::path& folder) {
   const fs::path path = folder / run_file;
   try {
     const auto json = nlohmann::json::parse(base::read_file(path));
@@ -114,10 +159,12 @@ RunFile read_run_file(const fs::path& folder) {
       throw base::Error(fmt::format("{} has format {}, and this Perfcast reads up to {}", path.string(),
                                     version, run_file_version));
     }
-    return {{json.at("id"), json.at("app"), json.at("machine"),
-             status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
-             json.at("started"), json.at("params"), json.at("command")},
-            json.at("usage")};
+    return {{{json.at("id"), json.at("app"), json.at("machine"),
+              status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
+              json.at("started"), json.at("params"), json.at("command")},
+             json.at("usage")},
+            decode_outlook(json.value("outlook", nlohmann::json())),
+            json.value("owner", "")};
   } catch (const nlohmann::json::exception&) {
     throw base::Error(fmt::format("{} is damaged", path.string()));
   }

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,16 +14,44 @@
 
 namespace perfcast::collector {
 
+// For a job that is followed by its calls: --total, --step-call and --calls-per-step.
+struct CountedSteps {
+  std::optional<double> total;
+  std::string call;
+  double calls_per_step = 1;
+};
+
+// What those who watch a running job need to know of it.
+struct Outlook {
+  std::optional<double> timeout_seconds;
+  CountedSteps steps;
+  std::string slurm_job;
+  std::string slurm_cluster;
+  std::optional<double> slurm_start;  // These two are from the job's variables, in seconds since 1970.
+  std::optional<double> slurm_end;
+};
+
 struct RunFile {
   Run run;
   std::map<std::string, double> usage;  // as in Ending
 };
 
+// The same while the job runs.
+struct LiveRunFile : RunFile {
+  std::optional<Outlook> outlook;  // Older versions wrote none.
+  std::string owner;               // as in owner.h
+};
+
 // Makes the folder, with a run.json that says "killed" until publish() says otherwise. Throws Error.
-std::filesystem::path open_run_folder(const std::filesystem::path& store, const Run& run);
+std::filesystem::path open_run_folder(const std::filesystem::path& store, const Run& run,
+                                      const Outlook& outlook = {});
 
 // Shows other nodes that the run's owner is still there.
 void keep_alive(const std::filesystem::path& folder);
+// The seconds from one such heartbeat to the next, after that long a run.
+double heartbeat_pause(double elapsed);
+// In seconds since 1970, by the owner's clock. None where the folder has gone.
+std::optional<double> last_heartbeat(const std::filesystem::path& folder);
 
 // Throws Error.
 void publish(const std::filesystem::path& folder, const RunFile& file);
@@ -32,5 +61,6 @@ std::vector<std::filesystem::path> folders_to_take_in(const std::filesystem::pat
 
 // Throws Error.
 RunFile read_run_file(const std::filesystem::path& folder);
+LiveRunFile read_live_run_file(const std::filesystem::path& folder);
 
 }  // namespace perfcast::collector

@@ -47,14 +47,18 @@ Steps steps_in(const fs::path& trace_folder) {
   Steps steps;
   if (trace_folder.empty()) return steps;
   std::map<double, double> waits;
+  std::map<fs::path, std::string> jobs;
   std::error_code absent;
   for (const auto& mark : fs::directory_iterator(trace_folder / trace::steps_folder, absent)) {
     steps.any = true;
     const auto from = base::parse_number(mark.path().filename().string());
-    const auto until = base::parse_number(fs::read_symlink(mark.path(), absent).string());
+    const std::string target = fs::read_symlink(mark.path(), absent);
+    const auto until = base::parse_number(target);
+    if (mark.path().extension() == trace::job_mark_extension) jobs[mark.path()] = target;
     // The end is by another node's clock.
     if (from && until) waits[*from] = std::max(std::min(*until, seconds_since_1970()), *from);
   }
+  if (!jobs.empty()) steps.slurm_job = jobs.rbegin()->second;
   if (!waits.empty()) steps.first_wait_seconds = waits.begin()->second - waits.begin()->first;
   double counted_until = 0;
   for (const auto& [from, until] : waits) {

@@ -16,6 +16,7 @@ struct Steps {
   bool any = false;  // srun has started tasks, which are not our descendants
   double first_wait_seconds = 0;
   double wait_seconds = 0;  // for which some srun had no allocation yet
+  std::string slurm_job;    // of the latest srun that made its own allocation
 };
 
 Steps steps_in(const std::filesystem::path& trace_folder);

@@ -1,5 +1,5 @@
 add_library(perfcast_forecast STATIC
-  change.cpp check.cpp drift.cpp input_names.cpp model_shelf.cpp stored_models.cpp
+  change.cpp check.cpp drift.cpp eta.cpp input_names.cpp model_shelf.cpp stored_models.cpp
   observation.cpp parameters.cpp probe.cpp probe_point.cpp probe_training.cpp source.cpp training.cpp
   projection.cpp)
 target_link_libraries(perfcast_forecast PUBLIC perfcast_base perfcast_collector perfcast_models)

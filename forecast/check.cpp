@@ -21,24 +21,6 @@ constexpr double largest_chance = 5e-4;
 // A drift is over once most of so many latest runs are inside again.
 constexpr size_t fresh_runs = 3;
 
-std::optional<models::Prediction> predict_run(const models::Model& model, Part part,
-                                              const collector::Run& run,
-                                              const collector::Timeline& timeline) {
-  if (part == Part::parameters) {
-    try {
-      return predict_from_parameters(model, run.params, checked_confidence);
-    } catch (const base::BadInput&) {
-      return std::nullopt;  // It was recorded with other parameters than the model's.
-    }
-  }
-  const models::ProbeModel& probe = *model.by_probe;
-  const auto seen = observe(stage_of(timeline, probe.point.stage), probe.point.main_loop, true);
-  const auto has = [&](const std::string& input) { return seen->question.inputs.contains(input); };
-  if (!seen || seen->question.inputs.empty() || !std::ranges::all_of(probe.regression.required(), has))
-    return std::nullopt;
-  return models::predict(probe, seen->question, checked_confidence);
-}
-
 bool misses(const Check& check, int side) { return side == 0 ? check.side != 0 : check.side == side; }
 
 // The upper tail of a binomial distribution.
@@ -60,13 +42,34 @@ const models::Regression* regression_of(const models::Model& model, Part part) {
   return model.by_parameters ? &model.by_parameters->regression : nullptr;
 }
 
+std::optional<models::Prediction> predict_run(const models::Model& model, Part part,
+                                              const collector::Run& run, const collector::Timeline& timeline,
+                                              bool ended) {
+  if (part == Part::parameters) {
+    try {
+      return predict_from_parameters(model, run.params, checked_confidence);
+    } catch (const base::BadInput&) {
+      return std::nullopt;  // It was recorded with other parameters than the model's.
+    }
+  }
+  const models::ProbeModel& probe = *model.by_probe;
+  const collector::Timeline stage = stage_of(timeline, probe.point.stage);
+  // Until the work has begun, a value may still hold its default.
+  if (!ended && !probe.point.anchor.empty() && !has_feature(stage, probe.point.anchor)) return std::nullopt;
+  const auto seen = observe(stage, probe.point.main_loop, ended);
+  const auto has = [&](const std::string& input) { return seen->question.inputs.contains(input); };
+  if (!seen || seen->question.inputs.empty() || !std::ranges::all_of(probe.regression.required(), has))
+    return std::nullopt;
+  return models::predict(probe, seen->question, checked_confidence);
+}
+
 std::optional<Check> check_run(const models::Model& model, Part part, const collector::Run& run,
                                const collector::Timeline& timeline) {
   const bool timed_out = run.status == collector::Status::timeout;
   if (!regression_of(model, part) || !(timed_out || run.status == collector::Status::ok) ||
       !(run.seconds > 0.0))
     return std::nullopt;
-  const auto prediction = predict_run(model, part, run, timeline);
+  const auto prediction = predict_run(model, part, run, timeline, true);
   if (!prediction) return std::nullopt;
   const double seconds = *run.seconds;
   Check check{.log_ratio = std::log(seconds / prediction->seconds),

@@ -23,6 +23,11 @@ struct Check {
 // Null where the model lacks that part.
 const models::Regression* regression_of(const models::Model& model, Part part);
 
+// None where that part cannot predict the run, or not yet.
+std::optional<models::Prediction> predict_run(const models::Model& model, Part part,
+                                              const collector::Run& run, const collector::Timeline& timeline,
+                                              bool ended);
+
 // None where that part cannot predict the run, or the run's time says nothing.
 std::optional<Check> check_run(const models::Model& model, Part part, const collector::Run& run,
                                const collector::Timeline& timeline);

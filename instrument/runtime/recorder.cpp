@@ -17,6 +17,7 @@
 #include "instrument/runtime/clock.h"
 #include "instrument/runtime/crash_guard.h"
 #include "instrument/runtime/journal.h"
+#include "instrument/runtime/launched_rank.h"
 #include "instrument/runtime/place_times.h"
 #include "instrument/runtime/stacks.h"
 #include "instrument/runtime/step_mark.h"
@@ -171,17 +172,26 @@ void prepare() {
   on_exit([](int, void*) { finish_recording(); }, nullptr);
 }
 
-[[gnu::constructor]] void on_load() { prepare(); }
+void begin_trace() {
+  if (recording_process == getpid()) return;
+  journal.start(folder, launcher_rank());
+  if (recording_process == 0) journal.add(system_adapter());
+  if (const int ranks = ranks_without_mpi()) journal.rank(launcher_rank(), ranks);
+  journal.flush();
+  recording_process = getpid();
+}
+
+// A Python rank may never call what starts a recording. It gets a bare trace, of its start and its end: no
+// thread is added, and the workers that it forks leave none.
+[[gnu::constructor]] void on_load() {
+  prepare();
+  const int saved_errno = errno;
+  if (folder && std::strncmp(program_invocation_short_name, "python", 6) == 0 && ranks_without_mpi() > 0)
+    begin_trace();
+  errno = saved_errno;
+}
 
 }  // namespace
-
-int launcher_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const char* value = std::getenv(name))
-      return static_cast<int>(std::max(std::strtol(value, nullptr, 10), 0L));
-  }
-  return 0;
-}
 
 bool wanted() {
   prepare();  // Another library's constructor may run before ours.
@@ -193,10 +203,7 @@ void start_recording() {
   if (!wanted()) return;
   if (started.exchange(true)) return start_sampler();
   const int saved_errno = errno;
-  journal.start(folder, launcher_rank());
-  journal.add(system_adapter());
-  journal.flush();
-  recording_process = getpid();
+  begin_trace();
   pthread_atfork(nullptr, nullptr, start_in_child);
   guard_crashes();
   start_sampler();

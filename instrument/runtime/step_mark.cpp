@@ -29,7 +29,12 @@ void mark_step(const char* trace_folder) {
     std::snprintf(path, sizeof path, "%s/%s", trace_folder, trace::steps_folder);
     mkdir(path, ACCESSPERMS);
     std::snprintf(path, sizeof path, "%s/%s/%s", trace_folder, trace::steps_folder, asked);
-    [[maybe_unused]] const int first_one_stands = symlink(now, path);
+    const char* job = std::getenv("SLURM_JOB_ID");
+    if (symlink(now, path) == 0 && job && std::strcmp(asked, trace::inside_allocation) != 0) {
+      std::snprintf(path, sizeof path, "%s/%s/%s%s", trace_folder, trace::steps_folder, asked,
+                    trace::job_mark_extension);
+      [[maybe_unused]] const int only_the_eta_needs_it = symlink(job, path);
+    }
   }
   errno = saved_errno;
 }

@@ -28,6 +28,8 @@ inline constexpr const char* overlay_refusal_file = "refused";
 inline constexpr const char* srun_variable = "PERFCAST_SRUN";
 inline constexpr const char* inside_allocation = "allocated";
 inline constexpr const char* steps_folder = "steps";
+// Where srun has queued, a second link with this extension leads to the id of its job.
+inline constexpr const char* job_mark_extension = ".job";
 
 // When it is 1, standard output is written line by line also where it is a pipe.
 inline constexpr const char* line_buffer_variable = "PERFCAST_LINE_BUFFER";

@@ -1,2 +1,3 @@
 perfcast_test(collector_test
   SOURCES import_test.cpp job_environment_test.cpp run_test.cpp store_test.cpp LIBRARIES perfcast_collector)
+perfcast_test(progress_test SOURCES progress_test.cpp LIBRARIES perfcast_collector)

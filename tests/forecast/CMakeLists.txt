@@ -2,3 +2,4 @@ perfcast_test(forecast_test SOURCES observation_test.cpp parameters_test.cpp tra
 if(PERFCAST_WITH_LLVM)
   target_sources(forecast_test PRIVATE probe_test.cpp)
 endif()
+perfcast_test(eta_test SOURCES eta_test.cpp LIBRARIES perfcast_forecast)
