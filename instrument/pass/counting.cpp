@@ -8,6 +8,7 @@
 #include "instrument/pass/loop_shape.h"
 #include "instrument/pass/markers.h"
 #include "instrument/pass/stubs.h"
+#include "instrument/pass/trips.h"
 
 namespace perfcast::pass {
 namespace {
@@ -149,6 +150,7 @@ class Counting {
       add(sites_.part_of(site, trace::Role::entries), builder_.getInt64(1));
     }
     if (function_.hasFnAttribute(Attribute::StrictFP)) return;
+    if (timed) record_trips(loop, site, ahead);
     for (const auto [number, comparison] : enumerate(exit_comparisons(loop, loops_, evolution_))) {
       Value* cursor = comparison->getOperand(0);
       Value* bound = comparison->getOperand(1);
@@ -170,6 +172,25 @@ class Counting {
         record(bound_site, bound, comparison);
       }
     }
+  }
+
+  // LOOP.trips is 0 outside the loop, and inside it the iterations that its counter allows, or else -1.
+  // It describes the latest entry and has the role of entries, which keeps it out of profiles and models.
+  void record_trips(const Loop& loop, SiteId loop_site, Instruction* ahead) {
+    Site part = sites_[loop_site];
+    part.name += ".trips";
+    part.kind = trace::Kind::value;
+    part.role = trace::Role::entries;
+    const SiteId site = sites_.add(std::move(part));
+    if (!sites_.kept(site) || !loop.hasDedicatedExits()) return;
+    Value* trips = nullptr;
+    for (const CmpInst* comparison : exit_comparisons(loop, loops_, evolution_)) {
+      if (!trips) trips = planned_trips(loop, *comparison, dominators_, evolution_, expander_);
+    }
+    record(site, trips ? trips : builder_.getInt64(-1), ahead);
+    SmallVector<BasicBlock*> exits;
+    loop.getUniqueExitBlocks(exits);
+    for (BasicBlock* exit : exits) record(site, builder_.getInt64(0), &*exit->getFirstInsertionPt());
   }
 
   // As late as covers every use, but outside loops: an early return then pays nothing.

@@ -94,6 +94,8 @@ bool may_be_main(const Loop& loop, ScalarEvolution& evolution) {
   if (any_instruction(loop, [](const Instruction& i) { return is_real_call(i) && leaves_unseen(i); }))
     return true;
   if (loop.isInnermost() && !any_instruction(loop, is_real_call)) return false;
+  // A factorisation indexes memory by its outermost counter, but each iteration holds a whole nest.
+  if (any_of(loop, [](const Loop* inner) { return !inner->isInnermost(); })) return true;
   return (loop.isOutermost() && loop.getHeader()->getParent()->getName() == "main") ||
          !walks_memory(loop, evolution);
 }
