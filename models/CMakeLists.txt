@@ -18,6 +18,9 @@ add_library(perfcast_models STATIC
   kriging.cpp
   mixture.cpp
   model.cpp
+  projection_exit.cpp
+  projection_pace.cpp
+  projection_range.cpp
   ranker.cpp
   regression.cpp
   reweighting.cpp
