@@ -9,6 +9,7 @@ add_executable(perfcast
   doctor.cpp
   eta_text.cpp
   export.cpp
+  first_run.cpp
   import.cpp
   jobs.cpp
   jobs_evaluate.cpp

@@ -5,13 +5,16 @@
 
 #include "base/duration.h"
 #include "cli/batch_probe.h"
+#include "cli/first_run.h"
 #include "cli/output.h"
+#include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
 #include "forecast/drift.h"
 #include "forecast/model_shelf.h"
 #include "forecast/parameters.h"
-#include "forecast/probe.h"
+#include "forecast/probe_first_run.h"
+#include "forecast/projection_course.h"
 
 namespace perfcast::cli {
 namespace {
@@ -26,13 +29,20 @@ std::string request(const Prediction& prediction) { return base::format_slurm_li
 class Predict : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.text("MODEL", "", model_, "An app's name or a model file [with a command, the program's name]");
+    flags.text("MODEL", "", model_,
+               "An app's name or a model file [with a command, the program's model if it has one]");
+    flags.flag("--no-model", no_model_,
+               "Project the job's end from its own progress, even if it has a model");
     flags.params(params_, "Predict from this parameter, without running anything");
     flags.text("--table", "FILE", table_, "Predict each row of a table; - for standard input");
     flags.fraction("--confidence", confidence_, "The share of runs that the interval holds [0.9]");
     flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
     flags.flag("--in-place", in_place_,
                "Let the probed job write to your files, though it is stopped part-way");
+    progress_.declare(flags);
+    flags.text("--step-call", "NAME", step_call_,
+               "With --total steps and no --progress: an MPI call or kernel that comes in every step");
+    flags.number("--calls-per-step", calls_per_step_, "How often it does [1]");
     flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
     flags.machine(machine_);
     flags.store(store_);
@@ -42,12 +52,15 @@ class Predict : public Command {
 
   int run() override {
     if (!command_.empty()) {
-      if (table_ || !params_.empty())
-        throw base::BadInput("a probe takes neither --param nor --table", "give either those or a command");
+      check_probe_flags();
       if (sbatch_)
         return probe_in_batch_job(*sbatch_, store_, longest_probe_.value_or(default_longest_probe_seconds));
       probe();
       return 0;
+    }
+    if (no_model_ || progress_.regex || progress_.total || step_call_ || calls_per_step_) {
+      throw base::BadInput("--no-model, --progress, --total and the flags for calls are for a probe",
+                           "put the job's command last, after --");
     }
     if (sbatch_) throw base::BadInput("--sbatch is for a probe", "put the job's command last, after --");
     if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
@@ -62,18 +75,63 @@ class Predict : public Command {
   }
 
  private:
+  bool counts_steps() const { return progress_.total && !progress_.regex; }
+
+  void check_probe_flags() const {
+    if (table_) throw base::BadInput("a probe takes no --table", "give either that or a command");
+    if (model_ && no_model_) throw base::BadInput("both a model and --no-model are given", "leave one out");
+    if ((step_call_ || calls_per_step_) && !counts_steps())
+      throw base::BadInput("--step-call and --calls-per-step need --total, and no --progress");
+    if (calls_per_step_ && !step_call_) throw base::BadInput("--calls-per-step needs --step-call NAME");
+    if (model_ && counts_steps())
+      throw base::BadInput("a model does not use --total by itself",
+                           "leave out the model, or give the steps with --param");
+    progress_.pattern();
+  }
+
+  // The one that was named, or else the program's own if it can read this probe.
+  std::optional<models::Model> model_for_probe(const std::string& machine) const {
+    if (model_) return forecast::find_model(*model_, store_, machine);
+    const std::string app = collector::default_app(command_);
+    if (no_model_ || counts_steps() || !forecast::has_model(store_, app)) return std::nullopt;
+    if (std::error_code absent;
+        !std::filesystem::exists(forecast::shelf_path(store_, app, machine), absent)) {
+      warn(fmt::format("{} has no model for {}, so the probe does without one", app, machine));
+      return std::nullopt;
+    }
+    models::Model model = forecast::find_model(app, store_, machine);
+    const bool reads_output = model.by_probe && model.by_probe->point.main_loop == forecast::output_loop;
+    if (!model.by_probe || (progress_.regex && !reads_output)) return std::nullopt;
+    return model;
+  }
+
+  void probe_alone(const forecast::ProbeOptions& options) const {
+    if (!params_.empty())
+      throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
+    const forecast::ProjectionOptions projecting{confidence_, counts_steps() ? progress_.total : std::nullopt,
+                                                 step_call_.value_or(""), calls_per_step_.value_or(1)};
+    const forecast::FirstRun first =
+        forecast::probe_first_run(options, projecting, longest_probe_.has_value());
+    if (!json_) return print_first_run(collector::default_app(command_), first, projecting);
+    nlohmann::json all = json_of(first.probed.prediction);
+    all.update({{"probe_seconds", first.probed.probe_seconds}, {"finished", first.probed.finished}});
+    if (first.projection) all["projection"] = projection_json(*first.projection, projecting);
+    print_json(all);
+  }
+
   void probe() const {
     const std::string here = machine_ ? *machine_ : collector::default_machine();
-    const models::Model model =
-        forecast::find_model(model_ ? *model_ : collector::default_app(command_), store_, here);
-    if (model.machine != here)
-      warn(fmt::format("the model was trained on {}, and this is {}", model.machine, here));
+    const std::optional<models::Model> model = model_for_probe(here);
+    if (model && model->machine != here)
+      warn(fmt::format("the model was trained on {}, and this is {}", model->machine, here));
+    const forecast::ProbeOptions options{
+        command_,    store_,    longest_probe_.value_or(default_longest_probe_seconds),
+        confidence_, in_place_, progress_.pattern(),
+        params_};
     try {
-      const forecast::Probed probed = forecast::probe(
-          model,
-          {command_, store_, longest_probe_.value_or(default_longest_probe_seconds), confidence_, in_place_},
-          warn);
-      print_one(model, model.by_probe->regression, probed.prediction, probed);
+      if (!model) return probe_alone(options);
+      const forecast::Probed probed = forecast::probe(*model, options, warn);
+      print_one(*model, model->by_probe->regression, probed.prediction, probed);
     } catch (const forecast::JobFailed& failure) {
       std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
       throw;
@@ -169,6 +227,10 @@ class Predict : public Command {
   double confidence_ = 0.9;
   std::optional<double> longest_probe_;
   bool in_place_ = false;
+  bool no_model_ = false;
+  ProgressFlags progress_;
+  std::optional<std::string> step_call_;
+  std::optional<double> calls_per_step_;
   std::optional<std::string> sbatch_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;
@@ -179,7 +241,9 @@ class Predict : public Command {
 
 constinit const Subcommand predict_command = {
     "predict", "Predict a job's time from a short probe, from parameters or from a table",
-    "perfcast predict lulesh -- mpirun -np 8 ./lulesh -s 60\n"
+    "perfcast predict -- mpirun -np 8 ./lulesh -s 60\n"
+    "  perfcast predict --progress 'step (\\d+)' --total 5000 -- python train.py\n"
+    "  perfcast predict lulesh -- mpirun -np 8 ./lulesh -s 60\n"
     "  perfcast predict lulesh --param size=60 --param ranks=8",
     make<Predict>};
 

@@ -50,9 +50,14 @@ nlohmann::json json_of_part(const models::Regression& regression, const models::
   return part;
 }
 
+// The probe of a job that is not instrumented only adds to what its parameters tell.
+bool leads_by_probe(const models::Model& model) {
+  return model.by_probe && (!model.by_probe->sources.empty() || !model.by_parameters);
+}
+
 std::vector<std::string> kept_names(const models::Model& model) {
   std::vector<std::string> names;
-  if (model.by_probe) {
+  if (leads_by_probe(model)) {
     for (const auto& [name, place] : model.by_probe->features) names.push_back(name);
   } else {
     for (const models::Driver& driver : model.by_parameters->regression.drivers())
@@ -184,7 +189,7 @@ class Train : public Command {
   void print(const models::Model& model) const {
     const auto& probe = model.by_probe;
     const auto& parameters = model.by_parameters;
-    const models::Regression& first = probe ? probe->regression : parameters->regression;
+    const models::Regression& first = leads_by_probe(model) ? probe->regression : parameters->regression;
     const size_t runs = models::runs_of(model);
     if (json_) {
       nlohmann::json all = {{"app", model.app},
@@ -206,7 +211,9 @@ class Train : public Command {
     if (probe) print_part("a probe", probe->regression, &*probe);
     if (parameters) print_part("parameters", parameters->regression, nullptr);
     fmt::print("\nnext: perfcast predict {} {}\n", printable(model.app),
-               probe ? "-- COMMAND" : "--param NAME=VALUE");
+               leads_by_probe(model) ? "-- COMMAND"
+               : probe               ? "--param NAME=VALUE [-- COMMAND]"
+                                     : "--param NAME=VALUE");
   }
 
   std::string app_;

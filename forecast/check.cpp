@@ -56,7 +56,8 @@ std::optional<models::Prediction> predict_run(const models::Model& model, Part p
   const collector::Timeline stage = stage_of(timeline, probe.point.stage);
   // Until the work has begun, a value may still hold its default.
   if (!ended && !probe.point.anchor.empty() && !has_feature(stage, probe.point.anchor)) return std::nullopt;
-  const auto seen = observe(stage, probe.point.main_loop, ended);
+  auto seen = observe(stage, probe.point.main_loop, ended);
+  if (seen && probe.sources.empty()) add_parameters(run.params, seen->question);
   const auto has = [&](const std::string& input) { return seen->question.inputs.contains(input); };
   if (!seen || seen->question.inputs.empty() || !std::ranges::all_of(probe.regression.required(), has))
     return std::nullopt;

@@ -5,6 +5,9 @@
 #include <map>
 #include <set>
 
+#include "forecast/parameters.h"
+#include "forecast/projection_calls.h"
+#include "forecast/projection_course.h"
 #include "instrument/trace/gpu_features.h"
 
 namespace perfcast::forecast {
@@ -26,6 +29,8 @@ constexpr double watched_share = 0.01;
 constexpr double longest_watch_seconds = 2;
 // The pace is that of the last seven eighths of the iterations seen.
 constexpr double window_ratio = 8;
+// Calls are less regular than iterations, and set-up makes them too.
+constexpr double shortest_call_watch_seconds = 0.5;
 // A value that first comes later than this share of the run is not worth waiting for.
 constexpr double early_share = 0.1;
 
@@ -114,7 +119,7 @@ bool is_count(const Series& series) {
 
 bool is_value(const Series& series) {
   if (is_gpu_size(series)) return true;
-  return series.kind == Kind::value && series.role != Role::cursor;
+  return series.kind == Kind::value && (series.role == Role::none || series.role == Role::bound);
 }
 
 // Gathers inputs over the processes. The largest counts, as a job waits for its slowest rank.
@@ -203,15 +208,52 @@ std::optional<Observation> observe_loop(const collector::Timeline& timeline, con
       inputs.add(std::string(bound).append(as_iterations), iterations);
       inputs.add(std::string(bound).append(as_seconds), iterations * window->pace());
     }
+    if (const auto seconds = projected_loop_seconds(process, main_loop, window->to.seconds))
+      inputs.add(std::string(main_loop).append(projected_loop).append(as_seconds), *seconds);
     until = std::max(until, process.started + last_tick);
     // Other nodes' clocks may be off, so the first rank's is the one to trust.
     if (!loop_start) loop_start = process.started + loop->ticks.front().seconds;
     seen = std::max(seen, process.started + window->to.seconds);
   }
   if (!loop_start) return too_short ? std::optional(Observation{}) : std::nullopt;
-  for (const Trace* process : others)
+  for (const Trace* process : others) {
     add_values(*process, seen - process->started, until - process->started, inputs);
+    if (main_loop == output_loop) inputs.add_ranks(*process);
+  }
   return inputs.finish(*loop_start - timeline.launched);
+}
+
+// The first even stretch that is long enough, or the longest of a job that has ended.
+std::optional<Window> find_call_window(const Series& calls, bool ended) {
+  std::optional<Window> longest;
+  const auto seconds = [](const Window& window) { return window.to.seconds - window.from.seconds; };
+  for (size_t seen = 1; seen <= calls.changes.size(); ++seen) {
+    const auto stretch = even_stretch(std::span(calls.changes).first(seen));
+    if (stretch.empty()) continue;
+    const Window window{stretch.front(), stretch.back()};
+    if (seconds(window) >= shortest_call_watch_seconds) return window;
+    if (!longest || seconds(window) > seconds(*longest)) longest = window;
+  }
+  return ended ? longest : std::nullopt;
+}
+
+std::optional<Observation> observe_calls(const collector::Timeline& timeline, const std::string& name,
+                                         bool ended) {
+  Inputs inputs;
+  std::optional<double> steps_start;
+  for (const Trace& process : timeline.traces) {
+    const auto calls = std::ranges::find(process.series, name, &Series::name);
+    const auto window =
+        calls == process.series.end() ? std::nullopt : find_call_window(*calls, ended || process.ended);
+    if (!window) continue;
+    inputs.add_ranks(process);
+    inputs.add(pace_input, window->pace());
+    add_counts(process, *window, process.snapshots.back(), inputs);
+    const double start =
+        std::max(window->from.seconds - window->from.value * window->pace(), ready_at(process));
+    if (!steps_start) steps_start = process.started + start;
+  }
+  return steps_start ? std::optional(inputs.finish(*steps_start - timeline.launched)) : std::nullopt;
 }
 
 std::optional<Observation> observe_values(const collector::Timeline& timeline) {
@@ -234,7 +276,9 @@ std::optional<Observation> observe_values(const collector::Timeline& timeline) {
 }  // namespace
 
 std::vector<std::string> features_behind(const std::string& input) {
-  if (input == pace_input || input == ranks_input) return {};
+  if (input == pace_input || input == ranks_input || input.starts_with(parameter_prefix)) return {};
+  if (const std::string suffix = std::string(projected_loop).append(as_seconds); input.ends_with(suffix))
+    return features_of_course(input.substr(0, input.size() - suffix.size()));
   if (input.ends_with(per_iteration)) return {input.substr(0, input.size() - per_iteration.size())};
   for (const std::string_view suffix : {as_iterations, as_seconds}) {
     if (!input.ends_with(suffix)) continue;
@@ -243,6 +287,24 @@ std::vector<std::string> features_behind(const std::string& input) {
     return {bound, cursor_of(bound)};
   }
   return {input};
+}
+
+std::string parameter_behind(const std::string& input) {
+  if (!input.starts_with(parameter_prefix)) return {};
+  const std::string name = input.substr(parameter_prefix.size());
+  return name.ends_with(as_seconds) ? name.substr(0, name.size() - as_seconds.size()) : name;
+}
+
+void add_parameters(const collector::Params& params, models::Question& question) {
+  const auto pace = question.inputs.find(pace_input);
+  const auto tells_length = [](const auto& input) { return input.first.ends_with(as_seconds); };
+  if (pace == question.inputs.end() || std::ranges::any_of(question.inputs, tells_length)) return;
+  for (const auto& [name, value] : inputs_from(params)) {
+    const std::string input = std::string(parameter_prefix) + name;
+    question.inputs[input] = value;
+    if (const double* number = std::get_if<double>(&value); number && *number > 0)
+      question.inputs[input + std::string(as_seconds)] = *number * std::get<double>(pace->second);
+  }
 }
 
 bool comes_early(const Series& series, const Trace& process) {
@@ -265,6 +327,7 @@ double ready_at(const Trace& process) {
 
 std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_loop,
                                    bool ended) {
+  if (!repeated_call(main_loop).empty()) return observe_calls(timeline, main_loop, ended);
   return main_loop.empty() ? observe_values(timeline) : observe_loop(timeline, main_loop, ended);
 }
 

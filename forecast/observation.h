@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/run.h"
 #include "collector/traces.h"
 #include "models/regression.h"
 
@@ -18,12 +19,21 @@ inline constexpr std::string_view as_iterations =
     " as iterations";                                          // a bound: the iterations until it is met
 inline constexpr std::string_view as_seconds = " as seconds";  // a bound: those iterations at the pace
 inline constexpr std::string_view by_decay =
-    " by decay";                                   // before either: it is neared by a factor each time
+    " by decay";  // before either: it is neared by a factor each time
+inline constexpr std::string_view projected_loop = " projected";  // a main loop, before `as_seconds`
+inline constexpr std::string_view parameter_prefix = "parameter ";
 inline constexpr const char* pace_input = "pace";  // seconds for one iteration of the main loop
 inline constexpr const char* ranks_input = "ranks";
 
 // The features from which an input is worked out.
 std::vector<std::string> features_behind(const std::string& input);
+
+// Empty for an input that is worked out from no parameter.
+std::string parameter_behind(const std::string& input);
+
+// A job that is not instrumented may show its pace but not its length. Its parameters are then inputs too,
+// and so is each number among them times the pace, in case it counts the steps.
+void add_parameters(const collector::Params& params, models::Question& question);
 
 struct Observation {
   models::Question question;
@@ -33,7 +43,8 @@ struct Observation {
 
 // The job once its main loop has shown its pace, and none before that; a job that has `ended` gives what
 // it has, which is no input at all if the loop was too short. Where `main_loop` is empty, the values that the
-// job has set so far.
+// job has set so far. It may also name a count of MPI calls or kernel launches, each of which is an
+// iteration.
 std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_loop,
                                    bool ended);
 

@@ -3,22 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
+#include <set>
 
 #include "base/duration.h"
-#include "collector/probed_job.h"
 #include "forecast/observation.h"
 #include "forecast/probe_point.h"
 #include "forecast/probe_training.h"
+#include "forecast/probe_watch.h"
+#include "forecast/projection_course.h"
 
 namespace perfcast::forecast {
 namespace {
 
 using collector::Timeline;
 
-constexpr double shortest_pause_seconds = 0.02;
-// The job may fill every core, so time spent reading traces slows the pace that they measure.
-constexpr double pause_per_reading = 30;
 // A value that only some training runs had may still be on its way when the others have come.
 constexpr double straggler_seconds = 0.1;
 
@@ -51,7 +49,8 @@ std::string changed_source(const models::ProbeModel& model, const Timeline& time
 
 class Watcher {
  public:
-  explicit Watcher(const models::ProbeModel& model) : model_(model), required_(model.regression.required()) {
+  Watcher(const models::ProbeModel& model, const collector::Params& params)
+      : model_(model), params_(params), required_(model.regression.required()) {
     if (model.point.uses_mpi && std::ranges::count(required_, ranks_input) == 0)
       required_.emplace_back(ranks_input);
   }
@@ -62,6 +61,7 @@ class Watcher {
     const bool by_loop = !point.main_loop.empty();
     const Timeline stage = stage_of(timeline, point.stage);
     observation_ = observe(stage, point.main_loop, ended);
+    if (observation_ && model_.sources.empty()) add_parameters(params_, observation_->question);
     const auto seen = [&](const std::string& input) { return question().inputs.contains(input); };
     missing_ = required_;
     std::erase_if(missing_, seen);
@@ -81,6 +81,7 @@ class Watcher {
 
  private:
   const models::ProbeModel& model_;
+  const collector::Params& params_;
   std::vector<std::string> required_;
   std::vector<models::Driver> drivers_ = model_.regression.drivers();
   std::optional<Observation> observation_;
@@ -93,6 +94,10 @@ base::Error never_came(const models::Model& model, const Timeline& timeline,
                        const std::vector<std::string>& missing, const ProbeOptions& options,
                        bool out_of_time) {
   const std::string within = out_of_time ? " within " + base::format_duration(options.longest_seconds) : "";
+  if (model.by_probe->sources.empty()) {
+    return base::Error(fmt::format("the probe never saw {}{}", fmt::join(missing, ", "), within),
+                       "raise --max-probe if the job is slow to start, or predict with --param alone");
+  }
   if (!is_instrumented(timeline)) {
     return base::Error(fmt::format("the job ran no instrumented code{}", within),
                        std::string(rebuild) + (out_of_time ? ", or raise --max-probe" : ""));
@@ -150,6 +155,32 @@ void raise_to(double seconds, models::Prediction& prediction) {
   prediction.low = std::min(std::max(prediction.low, seconds), prediction.seconds);
 }
 
+// The model of a job that is not instrumented knows its pace from the probe, and its length from the user.
+void check_what_is_given(const models::Model& model, const ProbeOptions& options) {
+  const models::ProbeModel& part = *model.by_probe;
+  if (!part.sources.empty()) {
+    if (options.params.empty()) return;
+    throw base::BadInput("a probe of an instrumented job takes no --param", "give either that or a command");
+  }
+  if (part.point.main_loop == output_loop && !options.progress) {
+    throw base::BadInput(fmt::format("the model of {} reads the job's progress in its output", model.app),
+                         "give the --progress and --total that its runs had");
+  }
+  for (const auto& [name, value] : options.params) {
+    if (!model.by_parameters || !model.by_parameters->parameters.contains(name))
+      throw base::BadInput(fmt::format("the runs of {} have no parameter {}", model.app, name));
+  }
+  std::set<std::string> lacking;
+  for (const std::string& input : part.regression.required()) {
+    const std::string name = parameter_behind(input);
+    if (!name.empty() && !options.params.contains(name)) lacking.insert(name);
+  }
+  if (lacking.empty()) return;
+  throw base::BadInput(
+      fmt::format("{} is not instrumented, so its probe also needs {}", model.app, fmt::join(lacking, ", ")),
+      "give each with --param NAME=VALUE");
+}
+
 }  // namespace
 
 Probed probe(const models::Model& model, const ProbeOptions& options, const base::Warn& warn) {
@@ -158,36 +189,18 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
         fmt::format("the model of {} cannot use a probe, as its runs were not instrumented", model.app),
         "predict with --param, or rebuild with perfcast-cc or perfcast-mpicc and record new runs");
   }
+  check_what_is_given(model, options);
   const models::ProbeModel& part = *model.by_probe;
-  Watcher watcher(part);
-  collector::ProbedJob probed(options.command, options.store, options.in_place);
-  collector::Job& job = probed.job();
-  std::optional<collector::Ending> ending;
-  Timeline timeline;
-  double reading_seconds = 0;
+  Watcher watcher(part, options.params);
   bool enough = false;
   bool out_of_time = false;
-  while (!enough && !ending && !out_of_time) {
-    ending = job.wait(std::max(shortest_pause_seconds, pause_per_reading * reading_seconds));
-    const std::clock_t before = std::clock();
-    if (job.interruption()) throw Interrupted{job.interruption()};
-    probed.check_refusal();
-    timeline = probed.timeline();
-    out_of_time = job.elapsed() >= options.longest_seconds;
-    enough = watcher.look(timeline, job.elapsed(), ending || out_of_time);
-    reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
-  }
-  const double still_running = job.elapsed();
-  probed.stop();
-  const double probe_seconds = job.elapsed();
-
-  if (ending && ending->status != collector::Status::ok) {
-    throw JobFailed(ending->signal
-                        ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
-                        : fmt::format("the job exited with status {} during the probe", ending->exit_status),
-                    probed.output());
-  }
-  if (!is_instrumented(timeline) || (!ending && !watcher.missing().empty())) {
+  const auto [timeline, finished, still_running, probe_seconds] =
+      watch_job(options, [&](const Timeline& so_far, double elapsed, bool ended) {
+        out_of_time = elapsed >= options.longest_seconds;
+        enough = watcher.look(so_far, elapsed, ended || out_of_time);
+        return enough || out_of_time;
+      });
+  if ((!part.sources.empty() && !is_instrumented(timeline)) || (!finished && !watcher.missing().empty())) {
     throw never_came(model, timeline, watcher.missing(), options, out_of_time && !enough);
   }
   if (const std::string changed = changed_source(part, timeline); !changed.empty()) {
@@ -195,8 +208,7 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
         "the program has changed since training ({}); record runs of this build, then: perfcast train {}",
         changed, model.app));
   }
-  if (ending)
-    return {around(ending->seconds, part, watcher.question(), options.confidence), probe_seconds, true};
+  if (finished) return {around(*finished, part, watcher.question(), options.confidence), probe_seconds, true};
   models::Prediction prediction = predict(part, watcher.question(), options.confidence);
   flag_changed_constants(model, watcher.question(), prediction, warn);
   raise_to(still_running, prediction);

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "collector/progress_pattern.h"
+#include "collector/run.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
@@ -16,6 +18,8 @@ struct ProbeOptions {
   double longest_seconds = 0;
   double confidence = 0;
   bool in_place = false;  // lets the job write to the user's files
+  std::optional<collector::ProgressPattern> progress;
+  collector::Params params;  // for the model of a job that is not instrumented
 };
 
 struct Probed {

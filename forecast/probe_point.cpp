@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "forecast/observation.h"
+#include "forecast/projection_calls.h"
+#include "forecast/projection_course.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -89,6 +91,7 @@ void add_candidates(const Trace& process, std::vector<Candidate>& candidates) {
 
 collector::Timeline stage_of(collector::Timeline timeline, size_t stage) {
   const std::vector<Span> stages = find_stages(timeline);
+  if (stages.empty()) return timeline;
   std::erase_if(timeline.traces, [&](const Trace& process) {
     return stage >= stages.size() || process.sources.empty() || process.started < stages[stage].start ||
            process.started > stages[stage].end;
@@ -133,6 +136,33 @@ std::string find_anchor(const collector::Timeline& stage) {
     }
   }
   return busiest.second;
+}
+
+std::vector<std::string> find_pacemakers(const collector::Timeline& timeline) {
+  // A call that comes once in a step does so on any number of ranks, but one that comes seldom is slow to
+  // show a pace.
+  constexpr double least_calls_per_second = 20;
+  std::vector<std::pair<double, std::string>> ranked;
+  for (const Trace& process : timeline.traces) {
+    for (const Series& series : process.series) {
+      if (series.name == output_loop) ranked.emplace_back(-1, series.name);
+      if (repeated_call(series.name).empty()) continue;
+      const std::span<const trace::Sample> counts = series.changes;
+      // The last sample may hold what the job does as it winds up.
+      for (const auto stretch : {even_stretch(counts), even_stretch(counts.first(counts.size() - 1))}) {
+        const double seconds = stretch.empty() ? 0 : stretch.back().seconds - stretch.front().seconds;
+        if (seconds <= least_share * (last_snapshot(process) - ready_at(process))) continue;
+        const double rate = (stretch.back().value - stretch.front().value) / seconds;
+        ranked.emplace_back(rate >= least_calls_per_second ? 1 - 1 / rate : 1 + 1 / rate, series.name);
+      }
+    }
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::string> names;
+  for (const auto& [rank, name] : ranked) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
 }
 
 std::string find_main_loop(const collector::Timeline& stage) {

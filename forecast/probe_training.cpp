@@ -143,7 +143,10 @@ std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
   std::map<std::string, double> constants;
   for (const auto& input : runs.front().observation.question.inputs) {
     const auto origin = origins.find(input.first);
-    if (origin == origins.end() ? input.first != ranks_input : !origin->second.is_value) continue;
+    const bool is_given =
+        input.first == ranks_input || (input.first.starts_with(parameter_prefix) && !is_timing(input.first) &&
+                                       std::holds_alternative<double>(input.second));
+    if (origin == origins.end() ? !is_given : !origin->second.is_value) continue;
     const auto has_it = [&](const Recorded& recorded) {
       const models::Inputs& inputs = recorded.observation.question.inputs;
       return inputs.contains(input.first) && inputs.at(input.first) == input.second;
@@ -214,11 +217,15 @@ std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recor
   return by_name;
 }
 
+double enough_of(const std::vector<Recorded>& runs, const models::ProbeModel* source) {
+  return std::max<double>(fewest_runs(source != nullptr),
+                          observable_share * static_cast<double>(successful(runs)));
+}
+
 // The source's main loop is kept where the runs show it, as its features are counted by that loop.
 std::vector<Recorded> observe_at_main_loop(const std::vector<Recorded>& runs,
                                            const models::ProbeModel* source, std::string& main_loop) {
-  const double enough = std::max<double>(fewest_runs(source != nullptr),
-                                         observable_share * static_cast<double>(successful(runs)));
+  const double enough = enough_of(runs, source);
   std::vector<std::string> loops = {vote(runs, find_main_loop), ""};
   if (source) loops.insert(loops.begin(), source->point.main_loop);
   for (const std::string& loop : loops) {
@@ -227,6 +234,51 @@ std::vector<Recorded> observe_at_main_loop(const std::vector<Recorded>& runs,
     if (loop.empty() || static_cast<double>(successful(observed)) >= enough) return observed;
   }
   return {};
+}
+
+// By the first pacemaker that most runs have. Such runs need not give a probe's model, so nothing is said if
+// not.
+std::vector<Recorded> observe_from_outside(const TrainingRuns& all, const models::ProbeModel* source,
+                                           std::string& pacemaker) {
+  std::vector<Recorded> runs;
+  std::map<std::string, double> places;
+  for (size_t i = 0; i < all.runs.size(); ++i) {
+    if (all.timelines[i].traces.empty()) continue;
+    runs.push_back({&all.runs[i], &all.timelines[i]});
+    double worth = 1;
+    for (const std::string& name : find_pacemakers(all.timelines[i])) places[name] -= (worth /= 2);
+  }
+  std::vector<std::string> names;
+  names.reserve(places.size() + 1);
+  for (const auto& [name, place] : places) names.push_back(name);
+  std::ranges::stable_sort(names, {}, [&](const std::string& name) { return places.at(name); });
+  if (source && source->sources.empty()) names.insert(names.begin(), source->point.main_loop);
+  for (const std::string& name : names) {
+    std::vector<Recorded> observed = observe_all(runs, name);
+    if (static_cast<double>(successful(observed)) < enough_of(runs, source)) continue;
+    pacemaker = name;
+    for (Recorded& recorded : observed) add_parameters(recorded.run->params, recorded.observation.question);
+    return observed;
+  }
+  return {};
+}
+
+ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel model, uint64_t seed,
+                          const models::ProbeModel* source) {
+  drop_unsettled(observed, source);
+  const auto origins = find_origins(observed);
+  if (model.point.main_loop.empty()) model.point.anchor = common_anchor(observed);
+  model.point.uses_mpi = std::ranges::all_of(
+      observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
+  model.constants = find_constants(observed, origins);
+  for (const auto& [name, origin] : origins) model.features[name] = origin.place;
+  ProbeExamples seen{.options = fit_options(observed, origins, seed), .model = std::move(model)};
+  for (Recorded& recorded : observed) {
+    seen.run_ids.push_back(recorded.run->id);
+    seen.examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
+                             recorded.run->status == Status::timeout, repeat_key(recorded)});
+  }
+  return seen;
 }
 
 bool any_has(const std::vector<models::Example>& examples, const std::string& input) {
@@ -281,7 +333,12 @@ std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t s
     if (std::ranges::any_of(runs.timelines[i].traces, has_sources))
       instrumented.push_back({&runs.runs[i], &runs.timelines[i]});
   }
-  if (instrumented.empty()) return std::nullopt;
+  if (instrumented.empty()) {
+    models::ProbeModel model;
+    std::vector<Recorded> observed = observe_from_outside(runs, source, model.point.main_loop);
+    if (observed.empty()) return std::nullopt;
+    return examples_of(std::move(observed), std::move(model), seed, source);
+  }
 
   models::ProbePoint point{.stage = vote(instrumented, find_longest_stage)};
   auto sources = gather_sources(instrumented, warn);
@@ -298,23 +355,7 @@ std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t s
     warn(fmt::format("{} runs were too short to show their pace, and the probe's model leaves them out",
                      instrumented.size() - observed.size()));
   }
-
-  drop_unsettled(observed, source);
-  const auto origins = find_origins(observed);
-  const models::FitOptions options = fit_options(observed, origins, seed);
-  if (point.main_loop.empty()) point.anchor = common_anchor(observed);
-  point.uses_mpi = std::ranges::all_of(
-      observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
-  auto constants = find_constants(observed, origins);
-  ProbeExamples seen{.options = options,
-                     .model = {{}, point, 0, std::move(constants), {}, std::move(sources)}};
-  for (const auto& [name, origin] : origins) seen.model.features[name] = origin.place;
-  for (Recorded& recorded : observed) {
-    seen.run_ids.push_back(recorded.run->id);
-    seen.examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
-                             recorded.run->status == Status::timeout, repeat_key(recorded)});
-  }
-  return seen;
+  return examples_of(std::move(observed), {.point = point, .sources = std::move(sources)}, seed, source);
 }
 
 std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,

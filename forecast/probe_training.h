@@ -18,7 +18,7 @@ struct ProbeExamples {
 // Whether an input holds the job's pace, and not only its values and counts.
 bool is_timing(const std::string& input);
 
-// Both give none when too few runs were instrumented.
+// Both give none when too few runs were instrumented or, where none was, showed an even pace.
 std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
                                             const models::ProbeModel* source = nullptr);
 std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint64_t seed,

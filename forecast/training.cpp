@@ -124,8 +124,8 @@ models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& w
   if (source) model.source = {source->app, source->machine};
   model.by_probe = train_on_probes(runs, seed, warn, by_probe ? &*source->by_probe : nullptr);
   if (!model.by_probe) check_enough(runs, by_parameters);
-  model.by_parameters = train_parameter_part(runs, model.by_probe.has_value(), seed, warn,
-                                             by_parameters ? &*source->by_parameters : nullptr);
+  model.by_parameters = train_parameter_part(runs, model.by_probe && !model.by_probe->sources.empty(), seed,
+                                             warn, by_parameters ? &*source->by_parameters : nullptr);
   return model;
 }
 

@@ -1,0 +1,58 @@
+#include "forecast/probe_first_run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/duration.h"
+#include "forecast/probe_watch.h"
+#include "forecast/projection_patience.h"
+
+namespace perfcast::forecast {
+namespace {
+
+// How much one execution differs from the next: a standard deviation of the logarithm of their ratio.
+constexpr double rerun_spread = 0.07;
+
+models::Prediction prediction_of(const models::Range& range) {
+  return {.seconds = range.middle, .low = range.low, .high = range.high, .limit = range.limit};
+}
+
+base::Error refusal(const Projected& projected, double seconds) {
+  using base::format_duration;
+  if (const auto& vague = projected.projection) {
+    return base::Error(
+        fmt::format("cannot project the job's end: {} nears its exit so unevenly that it may take {} or {}",
+                    describe(vague->follows), format_duration(vague->low), format_duration(vague->high)),
+        "watch the real run with perfcast run --eta, or record some runs and train a model");
+  }
+  return base::Error(
+      fmt::format("cannot project the job's end: in {}, {}", format_duration(seconds), projected.reason),
+      projected.prospect == Prospect::unlikely
+          ? projected.fix
+          : projected.fix + "; if it is slow to start, raise --max-probe");
+}
+
+}  // namespace
+
+FirstRun probe_first_run(const ProbeOptions& options, const ProjectionOptions& projecting, bool insists) {
+  Patience patience(options.longest_seconds, insists);
+  Projected projected;
+  const Watched watched = watch_job(options, [&](const collector::Timeline& timeline, double elapsed, bool) {
+    projected = project(timeline, elapsed, projecting);
+    return patience.is_over(projected, elapsed);
+  });
+  if (watched.finished) {
+    models::Range range = models::range_of({{*watched.finished, rerun_spread}}, options.confidence);
+    range.middle = *watched.finished;
+    return {{prediction_of(range), watched.probe_seconds, true}};
+  }
+  const std::optional<Projection>& projection = projected.projection;
+  if (!projection || !is_an_answer(*projection)) throw refusal(projected, watched.still_running);
+  models::Prediction prediction =
+      prediction_of({projection->low, projection->seconds, projection->high, projection->limit});
+  prediction.extrapolating = true;
+  return {{prediction, watched.probe_seconds}, projection};
+}
+
+}  // namespace perfcast::forecast
