@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 #include <thread>
+#include <utility>
 
 #include "base/duration.h"
 #include "cli/eta_text.h"
@@ -40,6 +41,8 @@ class EtaReporter {
 
   // Returns the seconds until the next look.
   double look(const collector::RunningJob& job) {
+    // The run starts anew when its srun leaves the queue.
+    if (std::exchange(started_, job.run.started) != job.run.started) next_line_ = 0;
     const forecast::Estimate estimate = estimator_.estimate(job);
     if (estimate.eta) {
       show(*estimate.eta, job);
@@ -101,6 +104,7 @@ class EtaReporter {
   bool on_terminal_ = isatty(STDERR_FILENO);
   forecast::Estimator estimator_;
   collector::TimeLimits limits_;
+  double started_ = 0;
   double next_line_ = 0;
   std::optional<double> silent_since_ = 0;
   bool has_explained_ = false;

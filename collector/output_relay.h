@@ -14,6 +14,8 @@
 
 namespace perfcast::collector {
 
+// The relay sends a 0 when it is ready.
+//
 // The first byte of a message on the relay's socket. It answers `finish` with the errno by which output was
 // lost, or 0, once all that the job has written so far is passed on and the trace is complete.
 enum class RelayRequest : char { keep, say, finish };

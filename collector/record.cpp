@@ -19,14 +19,18 @@ constexpr double interruption_poll_seconds = 0.1;
 
 // Nothing after an interruption, if `impatient`.
 std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_seconds, bool impatient) {
+  // Not by the job's own time, which falls back when srun leaves the queue.
+  const auto start = std::chrono::steady_clock::now();
+  const auto age = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
   for (double next_beat = heartbeat_pause(0); job.elapsed() < timeout_seconds;) {
-    const double pause = impatient ? interruption_poll_seconds
-                                   : std::max(next_beat - job.elapsed(), interruption_poll_seconds);
+    const double pause = std::max(impatient ? 0 : next_beat - age(), interruption_poll_seconds);
     if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
     if (impatient && job.interruption() != 0) return std::nullopt;
-    if (job.elapsed() < next_beat) continue;
+    if (age() < next_beat) continue;
     if (!folder.empty()) keep_alive(folder);
-    next_beat = job.elapsed() + heartbeat_pause(job.elapsed());
+    next_beat = age() + heartbeat_pause(age());
   }
   Ending ending = job.stop(timeout_grace_seconds);
   ending.status = Status::timeout;
