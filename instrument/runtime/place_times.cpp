@@ -14,11 +14,13 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
-// A sample may take the job's core for 10 microseconds. This gives a run of seconds a thousand samples, which
-// is a point or two of error in a share, and costs a long one under 0.1%.
-constexpr uint64_t pauses_in_the_run = 300;
+// Waking for a sample may take the job's core for 30 microseconds, so the usual pause costs 0.15%. A run's
+// first second gets shorter ones, and a run that has ample samples gets longer ones.
 constexpr uint64_t shortest_sample_pause_ns = 2 * millisecond;
-constexpr uint64_t longest_sample_pause_ns = 20 * millisecond;
+constexpr uint64_t usual_sample_pause_ns = 20 * millisecond;
+constexpr uint64_t longest_sample_pause_ns = 100 * millisecond;
+constexpr uint64_t fewest_samples = 50;
+constexpr uint64_t ample_samples = 1000;
 // A place is left out of the trace below this part of the run, which bounds the trace's size.
 constexpr uint64_t least_share_divisor = 2000;
 constexpr uint32_t most_files = 1 << 16;
@@ -116,7 +118,8 @@ uint64_t sample_places(uint64_t elapsed_ns) {
   }
   sampled_ns = elapsed_ns;
   const uint64_t pause_ns =
-      std::clamp(elapsed_ns / pauses_in_the_run, shortest_sample_pause_ns, longest_sample_pause_ns);
+      std::clamp(std::clamp(usual_sample_pause_ns, elapsed_ns / ample_samples, elapsed_ns / fewest_samples),
+                 shortest_sample_pause_ns, longest_sample_pause_ns);
   // Uneven, so that samples do not keep step with the job's iterations. The clock's last digits are noise.
   constexpr uint64_t scatter = 0x9E3779B97F4A7C15;
   return pause_ns / 2 + (elapsed_ns * scatter >> 32) % pause_ns;
