@@ -31,6 +31,7 @@ constexpr double log_line_share = 0.1;
 constexpr double shortest_log_seconds = 2;
 // Any program takes a moment to show its pace, and that needs no explaining.
 constexpr double explaining_seconds = 2;
+constexpr double patient_explaining_seconds = 30;  // where an estimate is on its way
 // An overrun is told once it has been seen for this long, as first estimates jump.
 constexpr double overrun_patience_seconds = 1;
 
@@ -48,7 +49,7 @@ class EtaReporter {
       show(*estimate.eta, job);
       check_limit(*estimate.eta, job);
     } else {
-      show_none(estimate.reason, job.elapsed);
+      show_none(estimate, job.elapsed);
     }
     return std::clamp(look_share * job.elapsed, shortest_look_seconds,
                       on_terminal_ ? longest_terminal_look_seconds : longest_log_look_seconds);
@@ -57,12 +58,15 @@ class EtaReporter {
  private:
   void say(const std::string& line) const { tap_.say("perfcast: " + printable(line)); }
 
-  void show_none(const std::string& reason, double elapsed) {
+  void show_none(const forecast::Estimate& estimate, double elapsed) {
     if (!silent_since_) silent_since_ = elapsed;
     if (on_terminal_) tap_.keep(fmt::format("perfcast: {} so far, no ETA yet", format_duration(elapsed)));
-    if (has_explained_ || elapsed - *silent_since_ < explaining_seconds) return;
+    if (has_explained_ ||
+        elapsed - *silent_since_ < (estimate.is_coming ? patient_explaining_seconds : explaining_seconds))
+      return;
     has_explained_ = true;
-    say("no ETA yet: " + reason);
+    say("no ETA yet: " + estimate.reason +
+        (estimate.fix.empty() ? "" : "; if that stays so, " + estimate.fix));
   }
 
   void show(const forecast::Eta& eta, const collector::RunningJob& job) {

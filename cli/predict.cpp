@@ -40,9 +40,6 @@ class Predict : public Command {
     flags.flag("--in-place", in_place_,
                "Let the probed job write to your files, though it is stopped part-way");
     progress_.declare(flags);
-    flags.text("--step-call", "NAME", step_call_,
-               "With --total steps and no --progress: an MPI call or kernel that comes in every step");
-    flags.number("--calls-per-step", calls_per_step_, "How often it does [1]");
     flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
     flags.machine(machine_);
     flags.store(store_);
@@ -58,7 +55,7 @@ class Predict : public Command {
       probe();
       return 0;
     }
-    if (no_model_ || progress_.regex || progress_.total || step_call_ || calls_per_step_) {
+    if (no_model_ || progress_.regex || progress_.total || progress_.step_call || progress_.calls_per_step) {
       throw base::BadInput("--no-model, --progress, --total and the flags for calls are for a probe",
                            "put the job's command last, after --");
     }
@@ -80,13 +77,11 @@ class Predict : public Command {
   void check_probe_flags() const {
     if (table_) throw base::BadInput("a probe takes no --table", "give either that or a command");
     if (model_ && no_model_) throw base::BadInput("both a model and --no-model are given", "leave one out");
-    if ((step_call_ || calls_per_step_) && !counts_steps())
-      throw base::BadInput("--step-call and --calls-per-step need --total, and no --progress");
-    if (calls_per_step_ && !step_call_) throw base::BadInput("--calls-per-step needs --step-call NAME");
     if (model_ && counts_steps())
       throw base::BadInput("a model does not use --total by itself",
                            "leave out the model, or give the steps with --param");
     progress_.pattern();
+    progress_.counted_steps();
   }
 
   // The one that was named, or else the program's own if it can read this probe.
@@ -109,7 +104,8 @@ class Predict : public Command {
     if (!params_.empty())
       throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
     const forecast::ProjectionOptions projecting{confidence_, counts_steps() ? progress_.total : std::nullopt,
-                                                 step_call_.value_or(""), calls_per_step_.value_or(1)};
+                                                 progress_.step_call.value_or(""),
+                                                 progress_.calls_per_step.value_or(1)};
     const forecast::FirstRun first =
         forecast::probe_first_run(options, projecting, longest_probe_.has_value());
     if (!json_) return print_first_run(collector::default_app(command_), first, projecting);
@@ -229,8 +225,6 @@ class Predict : public Command {
   bool in_place_ = false;
   bool no_model_ = false;
   ProgressFlags progress_;
-  std::optional<std::string> step_call_;
-  std::optional<double> calls_per_step_;
   std::optional<std::string> sbatch_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;

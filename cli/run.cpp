@@ -39,7 +39,7 @@ class Run : public Command {
     run_.machine = machine_ ? *machine_ : collector::default_machine();
     options_.counters = counters_.value_or("");
     options_.tap.progress = progress_.pattern();
-    if (!progress_.regex) options_.steps.total = progress_.total;
+    options_.steps = progress_.counted_steps();
     if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
     try {
       return pass_on(collector::record(run_, options_, warn));

@@ -99,9 +99,12 @@ Estimate combine(const Projected& projected, const std::optional<models::Predict
                  double elapsed, bool spans_run) {
   const std::optional<Eta> by_model = modelled ? given_survival(*modelled, elapsed) : std::nullopt;
   if (!projected.projection) {
-    if (by_model || !modelled) return {by_model, by_model ? "" : projected.reason};
-    return {std::nullopt, fmt::format("it has outlasted its model's {}, and {}",
-                                      base::format_duration(modelled->seconds), projected.reason)};
+    if (by_model) return {by_model};
+    const std::string outlasted = modelled ? fmt::format("it has outlasted its model's {}, and ",
+                                                         base::format_duration(modelled->seconds))
+                                           : "";
+    return {std::nullopt, outlasted + projected.reason, projected.fix,
+            projected.prospect == Prospect::likely};
   }
   const Projection& own = *projected.projection;
   const Eta by_projection{own.seconds, own.low, own.high, own.limit, 0, own.follows};
@@ -121,8 +124,9 @@ const std::optional<models::Model>& Estimator::model_of(const collector::Run& ru
 
 Estimate Estimator::estimate(const collector::RunningJob& job) {
   const collector::Timeline timeline = collector::timeline_so_far(job);
+  const collector::CountedSteps& steps = job.outlook.steps;
   const Projected projected =
-      project(timeline, job.elapsed, {.confidence = eta_confidence, .total_steps = job.outlook.steps.total});
+      project(timeline, job.elapsed, {eta_confidence, steps.total, steps.call, steps.calls_per_step});
   const std::optional<models::Model>& model = model_of(job.run);
   if (!model) return combine(projected, std::nullopt, job.elapsed, false);
   const Followed follows = projected.projection.value_or(Projection{}).follows;

@@ -29,6 +29,8 @@ struct Eta {
 struct Estimate {
   std::optional<Eta> eta;
   std::string reason;  // why there is none, as a clause
+  std::string fix;
+  bool is_coming = false;  // waiting is likely to bring one
 };
 
 // `spans_run` says that what the projection follows is known to be the job's main work, and not a phase of
