@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/duration.h"
+#include "base/local_time.h"
 
 namespace perfcast::cli {
 
@@ -22,8 +23,8 @@ std::string end_text(const forecast::Eta& eta, double elapsed) {
   constexpr double day = 86400;
   const double left = eta.seconds - elapsed;
   if (left > 10 * 365 * day) return "in years";
-  const std::tm today = fmt::localtime(std::time(nullptr));
-  const std::tm end = fmt::localtime(std::time(nullptr) + std::lround(left));
+  const std::tm today = base::local_time(std::time(nullptr));
+  const std::tm end = base::local_time(std::time(nullptr) + std::lround(left));
   if (left > 6 * day) return fmt::format("{:%F}", end);
   return end.tm_yday == today.tm_yday ? fmt::format("{:%R}", end) : fmt::format("{:%a %R}", end);
 }

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/local_time.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "forecast/drift.h"
@@ -44,7 +45,7 @@ class Models : public Command {
     nlohmann::json entry = {{"app", model.app},   {"machine", model.machine},       {"file", file.string()},
                             {"trained", trained}, {"runs", models::runs_of(model)}, {"source", nullptr}};
     std::vector<std::string> row = {model.app, model.machine,
-                                    fmt::format("{:%F %R}", fmt::localtime(trained)),
+                                    fmt::format("{:%F %R}", base::local_time(trained)),
                                     std::to_string(models::runs_of(model))};
     bool drifting = false;
     for (const forecast::Part part : {forecast::Part::probe, forecast::Part::parameters}) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/duration.h"
+#include "base/local_time.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "collector/store.h"
@@ -30,7 +31,7 @@ class Runs : public Command {
           {"run", "started", "app", "machine", "status", "time", "parameters"}};
       for (const collector::Run& run : runs) {
         rows.push_back({run.id.substr(0, 8),
-                        fmt::format("{:%F %R}", fmt::localtime(static_cast<time_t>(run.started))), run.app,
+                        fmt::format("{:%F %R}", base::local_time(static_cast<time_t>(run.started))), run.app,
                         run.machine, std::string(name_of(run.status)),
                         run.seconds ? base::format_duration(*run.seconds) : "", params_text(run.params)});
       }

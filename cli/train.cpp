@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "base/local_time.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "forecast/change.h"
@@ -67,7 +68,7 @@ std::vector<std::string> kept_names(const models::Model& model) {
 }
 
 std::string moment(const collector::Run& run) {
-  return fmt::format("run {:.8} ({:%F %R})", run.id, fmt::localtime(static_cast<time_t>(run.started)));
+  return fmt::format("run {:.8} ({:%F %R})", run.id, base::local_time(static_cast<time_t>(run.started)));
 }
 
 class Train : public Command {

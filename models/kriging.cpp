@@ -277,7 +277,7 @@ void Kriging::focus(const std::vector<size_t>& targets, const std::vector<size_t
   state.targets = targets;
   state.candidates = candidates;
   const auto known = Eigen::seqN(0, std::ssize(state.readings));
-  const MatrixXd target_places = state.sites(targets, Eigen::all);
+  const MatrixXd target_places = state.sites(targets, Eigen::indexing::all);
   const MatrixXd target_shares = state.shares(targets, known);
   const MatrixXd candidate_shares = state.shares(candidates, known);
   state.links.noalias() = -target_shares * candidate_shares.transpose();

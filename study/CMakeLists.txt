@@ -1,4 +1,4 @@
-find_package(pegtl REQUIRED)
+find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp REQUIRED) # Its headers are all of it, so a copy of them will do.
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
@@ -34,4 +34,5 @@ add_library(perfcast_study STATIC
   workspace.cpp)
 target_link_libraries(perfcast_study
   PUBLIC perfcast_base perfcast_collector
-  PRIVATE PkgConfig::re2 taocpp::pegtl tomlplusplus::tomlplusplus)
+  PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus)
+target_include_directories(perfcast_study SYSTEM PRIVATE ${PEGTL_INCLUDE_DIR})

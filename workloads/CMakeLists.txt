@@ -12,7 +12,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
   include_directories(${root})
   find_package(PkgConfig REQUIRED)
-  find_package(fmt REQUIRED)
+  include(${root}/base/fmt.cmake)
   include(device/cuda.cmake)
   add_subdirectory(${root}/base base EXCLUDE_FROM_ALL)
   set(CMAKE_UNITY_BUILD ON) # The standard headers are then compiled once, not for each small file.
