@@ -98,6 +98,14 @@ Check check_cuda_compiler(const fs::path& programs, const fs::path& folder) {
           "for CUDA programs, install or load a CUDA toolkit that accepts Clang " LLVM_MAJOR};
 }
 
+Check check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
+  base::write_file(folder / "empty.f90", "end\n");
+  const Answer answer =
+      ask({{programs / "perfcast-fortran", folder / "empty.f90", "-o", folder / "empty"}}, folder);
+  return {"Fortran compiler", answer.ok, answer.ok ? "perfcast-fortran builds" : answer.first_line,
+          "for Fortran programs, install Flang " LLVM_MAJOR " (Debian: flang-" LLVM_MAJOR ")"};
+}
+
 }  // namespace
 
 std::vector<Check> check_installation(const fs::path& store) {
@@ -105,7 +113,7 @@ std::vector<Check> check_installation(const fs::path& store) {
                                check_library("probe", trace::overlay_library), check_store(store)};
   const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + new_run_id());
   fs::create_directory(folder);
-  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path programs = (base::library_folder() / "../../bin").lexically_normal();
   check_recording(programs, folder, checks);
   const char* install_mpi = "install or load an MPI (Debian: libopenmpi-dev openmpi-bin)";
   const Answer launcher = ask({{"mpirun", "--version"}}, folder);
@@ -113,6 +121,7 @@ std::vector<Check> check_installation(const fs::path& store) {
   const auto wrapper = base::find_program("mpicc");
   checks.push_back(
       {"MPI compiler", wrapper.has_value(), wrapper.value_or("mpicc is not on PATH"), install_mpi});
+  checks.push_back(check_fortran_compiler(programs, folder));
   checks.push_back(check_cuda_compiler(programs, folder));
   fs::remove_all(folder);
   for (Check& check : checks) {

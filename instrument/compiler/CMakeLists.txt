@@ -1,6 +1,6 @@
 add_library(perfcast_compiler STATIC arguments.cpp)
 
-foreach(name cc c++ mpicc mpicxx nvcc)
+foreach(name cc c++ mpicc mpicxx nvcc fortran mpifort)
   add_executable(perfcast-${name} main.cpp)
   target_link_libraries(perfcast-${name} PRIVATE perfcast_compiler)
   target_compile_definitions(perfcast-${name} PRIVATE

@@ -1,6 +1,7 @@
 #include "instrument/compiler/arguments.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <iomanip>
 #include <set>
@@ -24,26 +25,32 @@ void collect(const std::string& argument, std::set<std::string>& flags, int dept
   for (std::string word; file >> std::quoted(word);) collect(word, flags, depth - 1);
 }
 
+bool has_any(const Arguments& user, std::initializer_list<const char*> names) {
+  std::set<std::string> flags;
+  for (const std::string& argument : user) collect(argument, flags, deepest_response_file);
+  return std::ranges::any_of(names, [&](const char* name) { return flags.contains(name); });
+}
+
+// Asking for remarks from no pass makes the compiler track source locations without emitting debug
+// information, and leaves any -g of the user's as it is.
+Arguments plugin_and_recorder(const Arguments& user, const std::filesystem::path& libraries) {
+  Arguments ours = {"-fpass-plugin=" + (libraries / "libperfcast_pass.so").string(), "-Rpass-analysis=^$"};
+  if (has_any(user, {"-static", "--static", "-static-pie"}) &&
+      !has_any(user, {"-c", "-S", "-E", "-M", "-MM", "-r", "-shared", "-nostdlib"})) {
+    ours.insert(ours.end(), {std::string("-Wl,-u,") + trace::register_symbol, "-L" + libraries.string(),
+                             "-lperfcast_recorder"});
+  }
+  return ours;
+}
+
 }  // namespace
 
 Arguments instrumenting(const Arguments& user, const std::filesystem::path& libraries) {
-  std::set<std::string> flags;
-  for (const std::string& argument : user) collect(argument, flags, deepest_response_file);
-  const auto any = [&](std::initializer_list<const char*> names) {
-    return std::ranges::any_of(names, [&](const char* name) { return flags.contains(name); });
-  };
   // Code without a C library has no thread-local storage to count in.
-  if (user.empty() || user.front().starts_with("-cc1") || any({"-ffreestanding"})) return user;
+  if (user.empty() || user.front().starts_with("-cc1") || has_any(user, {"-ffreestanding"})) return user;
 
-  // Asking for remarks from no pass makes Clang track source locations without emitting debug
-  // information, and leaves any -g of the user's as it is.
-  Arguments all = {"--start-no-unused-arguments",
-                   "-fpass-plugin=" + (libraries / "libperfcast_pass.so").string(), "-Rpass-analysis=^$"};
-  if (any({"-static", "--static", "-static-pie"}) &&
-      !any({"-c", "-S", "-E", "-M", "-MM", "-r", "-shared", "-nostdlib"})) {
-    all.insert(all.end(),
-               {"-u", trace::register_symbol, "-Xlinker", (libraries / "libperfcast_recorder.a").string()});
-  }
+  Arguments all = plugin_and_recorder(user, libraries);
+  all.insert(all.begin(), "--start-no-unused-arguments");
   all.emplace_back("--end-no-unused-arguments");
   const auto files_only = std::ranges::find(user, "--");
   all.insert(all.end(), user.begin(), files_only);
@@ -51,6 +58,19 @@ Arguments instrumenting(const Arguments& user, const std::filesystem::path& libr
   all.insert(all.end(), {"--start-no-unused-arguments", "-fno-discard-value-names", "-gcolumn-info",
                          "--end-no-unused-arguments"});
   all.insert(all.end(), files_only, user.end());
+  return all;
+}
+
+Arguments instrumenting_fortran(const Arguments& user, const std::filesystem::path& libraries) {
+  if (user.empty() || user.front() == "-fc1") return user;
+  Arguments all = plugin_and_recorder(user, libraries);
+  // An MPI's wrapper may pass on the flags with which gfortran built that MPI. Flang refuses these.
+  const auto is_for_gfortran = [](const std::string& argument) {
+    return std::ranges::any_of(std::array{"-fallow-argument-mismatch", "-fallow-invalid-boz",
+                                          "-ffile-prefix-map=", "-fstack-protector"},
+                               [&](const char* start) { return argument.starts_with(start); });
+  };
+  std::ranges::remove_copy_if(user, std::back_inserter(all), is_for_gfortran);
   return all;
 }
 

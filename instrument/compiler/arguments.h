@@ -12,6 +12,8 @@ using Arguments = std::vector<std::string>;
 
 // The user's arguments, with ours around them. `libraries` holds the plugin and the static runtime.
 Arguments instrumenting(const Arguments& user, const std::filesystem::path& libraries);
+// The same for Flang.
+Arguments instrumenting_fortran(const Arguments& user, const std::filesystem::path& libraries);
 
 // Removes from nvcc's arguments those that name a host compiler, and returns the last that they named.
 std::optional<std::string> take_host_compiler(Arguments& user);

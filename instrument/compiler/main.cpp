@@ -1,5 +1,5 @@
-// The drop-in compilers. Each is Clang with the plugin; the MPI ones go through the MPI's own wrapper,
-// which knows its flags, and have it call the plain one. So does the CUDA one, with nvcc.
+// The drop-in compilers. Each is Clang or Flang with the plugin; the MPI ones go through the MPI's own
+// wrapper, which knows its flags, and have it call the plain one. So does the CUDA one, with nvcc.
 #include <unistd.h>
 
 #include <array>
@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view program = PROGRAM_NAME;
 constexpr bool for_mpi = program.starts_with("perfcast-mpi");
 constexpr bool for_cuda = program == "perfcast-nvcc";
+constexpr bool for_fortran = program.ends_with("fort") || program.ends_with("fortran");
 constexpr bool for_cxx = program.ends_with("++") || program.ends_with("xx");
 
 [[noreturn]] void fail(const std::string& what, const std::string& fix) {
@@ -59,9 +60,15 @@ void check_version(const std::string& clang, const std::string& variable) {
   setenv("PATH", (programs.string() + ":" + setting("PATH", "")).c_str(), 1);
   for (const char* name : {"OMPI_CC", "MPICH_CC", "I_MPI_CC"}) setenv(name, "perfcast-cc", 1);
   for (const char* name : {"OMPI_CXX", "MPICH_CXX", "I_MPI_CXX"}) setenv(name, "perfcast-c++", 1);
-  const std::string variable = for_cxx ? "PERFCAST_MPICXX" : "PERFCAST_MPICC";
-  become(setting(variable.c_str(), for_cxx ? "mpicxx" : "mpicc"), user,
-         "install or load an MPI, or name its compiler in " + variable);
+  for (const char* name : {"OMPI_FC", "MPICH_FC", "I_MPI_FC", "I_MPI_F90"})
+    setenv(name, "perfcast-fortran", 1);
+  const std::string variable = for_fortran ? "PERFCAST_MPIFORT"
+                               : for_cxx   ? "PERFCAST_MPICXX"
+                                           : "PERFCAST_MPICC";
+  become(setting(variable.c_str(), for_fortran ? "mpifort"
+                                   : for_cxx   ? "mpicxx"
+                                               : "mpicc"),
+         user, "install or load an MPI, or name its compiler in " + variable);
 }
 
 // nvcc keeps the device code, and hands the host code to a compiler of our choice.
@@ -81,9 +88,14 @@ void check_version(const std::string& clang, const std::string& variable) {
     fail("cannot read " + keep + ", named by " + trace::keep_variable + ": " + std::strerror(errno),
          "give the absolute path of the file from: perfcast train APP --keep-list FILE");
   }
-  const std::string variable = for_cxx ? "PERFCAST_CXX" : "PERFCAST_CC";
+  const std::string variable = for_fortran ? "PERFCAST_FC" : for_cxx ? "PERFCAST_CXX" : "PERFCAST_CC";
   const std::string chosen = setting(variable.c_str(), "");
   if (!chosen.empty()) check_version(chosen, variable);
+  if (for_fortran) {
+    become(chosen.empty() ? CLANG_FOLDER "/flang-new" : chosen,
+           instrumenting_fortran(user, programs.parent_path() / LIBRARY_FOLDER),
+           "install Flang " LLVM_MAJOR " (Debian: flang-" LLVM_MAJOR "), or name it in " + variable);
+  }
   become(chosen.empty() ? CLANG_FOLDER + std::string(for_cxx ? "/clang++" : "/clang") : chosen,
          instrumenting(user, programs.parent_path() / LIBRARY_FOLDER),
          "install Clang " LLVM_MAJOR ", or name it in " + variable);

@@ -5,3 +5,4 @@ add_library(perfcast_pass MODULE
 target_include_directories(perfcast_pass SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_options(perfcast_pass PRIVATE -O1 -fno-exceptions -fno-rtti -fvisibility-inlines-hidden)
 install(TARGETS perfcast_pass DESTINATION ${PERFCAST_LIBRARY_DIR})
+target_sources(perfcast_pass PRIVATE fortran.cpp)

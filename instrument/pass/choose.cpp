@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "instrument/pass/choose_values.h"
+#include "instrument/pass/fortran.h"
 #include "instrument/pass/markers.h"
 #include "instrument/pass/origin.h"
 
@@ -118,6 +119,10 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
   Naming naming(origin.rewritten_by_nvcc());
   std::vector<Choice> choices;
   for (Function* function : functions) {
+    if (is_fortran(*function)) {
+      choose_in_fortran(*function, analyses.getResult<LoopAnalysis>(*function), naming, sites, choices);
+      continue;
+    }
     if (function->size() == 1) continue;
     const LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
     for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, naming, sites, choices);

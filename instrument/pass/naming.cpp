@@ -63,6 +63,7 @@ bool has_word(StringRef text, StringRef word) {
 
 // "solve" from "_ZN4heat5solveIdEEvi", "heat::solve<double>(int)" or "solve.omp_outlined".
 std::string plain_name(StringRef symbol) {
+  if (symbol.starts_with("_QQmain")) return "main";  // Flang's name for a main program
   const std::string whole = demangle(symbol.split('.').first);
   if (symbol.starts_with("operator")) return symbol.starts_with("operator()") ? "operator()" : "operator";
   StringRef name = whole;
@@ -217,6 +218,11 @@ Site Naming::condition(const DILocation& at) {
     return found;
   }
   return site(trace::Kind::branch, at, "if");
+}
+
+StringRef Naming::rest_of_line(const DILocation& at) {
+  const File& source = file(at);
+  return source.text().substr(source.offset(at.getLine(), at.getColumn())).split('\n').first;
 }
 
 Site Naming::label(const DILocation& at, const std::string& words) {

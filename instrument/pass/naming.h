@@ -37,6 +37,10 @@ class Naming {
   // None for array elements and the compiler's temporaries.
   std::optional<Site> variable(const llvm::Value& address, const llvm::Instruction& user);
 
+  // For a language whose words the caller reads itself.
+  llvm::StringRef rest_of_line(const llvm::DILocation& at);
+  Site site(trace::Kind kind, const llvm::DILocation& at, const std::string& what);
+
  private:
   struct File {
     std::string path;
@@ -49,7 +53,6 @@ class Naming {
 
   const File& file(const llvm::DILocation& at);
   size_t find_keyword(const llvm::DILocation& at, trace::Kind kind);
-  Site site(trace::Kind kind, const llvm::DILocation& at, const std::string& what);
 
   bool columns_moved_;
   std::map<std::tuple<const File*, unsigned, trace::Kind>, std::vector<unsigned>> columns_by_line_;
