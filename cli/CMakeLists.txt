@@ -4,6 +4,7 @@ add_executable(perfcast
   advise.cpp
   batch_probe.cpp
   command.cpp
+  completion.cpp
   convert.cpp
   delete.cpp
   doctor.cpp
@@ -19,6 +20,7 @@ add_executable(perfcast
   learn.cpp
   live_eta.cpp
   main.cpp
+  manual.cpp
   merge.cpp
   models.cpp
   output.cpp
@@ -47,3 +49,19 @@ target_link_libraries(perfcast PRIVATE
 target_compile_definitions(perfcast PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
 add_dependencies(perfcast perfcast_overlay perfcast_runtime)
 install(TARGETS perfcast)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  completion/perfcast.bash completion/_perfcast completion/perfcast.fish perfcast.1.in)
+file(READ completion/perfcast.bash bash)
+file(READ completion/_perfcast zsh)
+file(READ completion/perfcast.fish fish)
+file(READ perfcast.1.in manual)
+string(CONFIGURE "${manual}" manual @ONLY)
+configure_file(texts.h.in texts.h @ONLY)
+target_include_directories(perfcast PRIVATE ${PROJECT_BINARY_DIR})
+install(FILES completion/perfcast.bash DESTINATION share/bash-completion/completions RENAME perfcast)
+install(FILES completion/_perfcast DESTINATION share/zsh/site-functions)
+install(FILES completion/perfcast.fish DESTINATION share/fish/vendor_completions.d)
+
+add_custom_command(TARGET perfcast POST_BUILD COMMAND perfcast manual > perfcast.1 BYPRODUCTS perfcast.1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/perfcast.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -9,6 +9,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "cli/description.h"
 
 namespace perfcast::cli {
 namespace {
@@ -36,6 +37,24 @@ CLI::Option* add_text(CLI::App& parser, const char* name, const char* form, cons
     }
   };
   return parser.add_option_function<std::string>(name, checked, help)->type_name(form);
+}
+
+Argument argument_of(const CLI::Option& option) {
+  Argument argument{.name = option.get_name(true),
+                    .help = option.get_description(),
+                    .takes_value = option.get_items_expected_max() > 0,
+                    .required = option.get_required()};
+  for (const std::string& letter : option.get_snames()) {
+    if (argument.name != "-" + letter) argument.other_names.push_back("-" + letter);
+  }
+  // The parser shows a choice as ":{csv,extrap}".
+  const std::string form = option.get_type_name();
+  if (const size_t brace = form.find(":{"); brace != std::string::npos) {
+    argument.choices = CLI::detail::split(form.substr(brace + 2, form.find('}') - brace - 2), ',');
+  } else {
+    argument.form = form;
+  }
+  return argument;
 }
 
 }  // namespace
@@ -127,6 +146,19 @@ void Flags::params(collector::Params& values, const char* help) {
 void Flags::job(std::vector<std::string>& words) {
   words = job_words_;
   takes_job_ = true;
+}
+
+Description describe(const Subcommand& subcommand) {
+  CLI::App parser;
+  const std::vector<std::string> no_job;
+  Flags flags(parser, no_job);
+  const std::unique_ptr<Command> command = subcommand.make();
+  command->declare(flags);
+  Description description{.takes_job = flags.takes_job()};
+  for (const CLI::Option* option : parser.get_options()) {
+    if (!option->get_group().empty()) description.arguments.push_back(argument_of(*option));
+  }
+  return description;
 }
 
 int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string> arguments) {

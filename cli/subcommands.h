@@ -29,5 +29,7 @@ extern const Subcommand jobs_train_command;
 extern const Subcommand jobs_predict_command;
 extern const Subcommand jobs_serve_command;
 extern const Subcommand doctor_command;
+extern const Subcommand completion_command;
+extern const Subcommand manual_command;
 
 }  // namespace perfcast::cli
