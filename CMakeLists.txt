@@ -29,14 +29,14 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 # The build tree has the layout of an installation, so programs find their parts the same way in both.
-set(PERFCAST_LIBRARY_DIR lib/perfcast)
+include(packaging/layout.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PERFCAST_LIBRARY_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+include(base/fmt.cmake)
 include(workloads/device/cuda.cmake)
 
 add_subdirectory(base)
@@ -52,6 +52,7 @@ add_subdirectory(cli)
 if(PERFCAST_WITH_WORKLOADS)
   add_subdirectory(workloads)
 endif()
+add_subdirectory(packaging)
 
 if(PERFCAST_WITH_TESTS)
   enable_testing()

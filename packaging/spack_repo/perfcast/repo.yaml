@@ -1,0 +1,3 @@
+repo:
+  namespace: perfcast
+  api: v2.0
