@@ -24,13 +24,13 @@ std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_sec
   const auto age = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  for (double next_beat = heartbeat_pause(0); job.elapsed() < timeout_seconds;) {
+  for (double next_beat = next_heartbeat_in(0); job.elapsed() < timeout_seconds;) {
     const double pause = std::max(impatient ? 0 : next_beat - age(), interruption_poll_seconds);
     if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
     if (impatient && job.interruption() != 0) return std::nullopt;
     if (age() < next_beat) continue;
     if (!folder.empty()) keep_alive(folder);
-    next_beat = age() + heartbeat_pause(age());
+    next_beat = age() + next_heartbeat_in(age());
   }
   Ending ending = job.stop(timeout_grace_seconds);
   ending.status = Status::timeout;

@@ -110,7 +110,7 @@ void keep_alive(const fs::path& folder) {
 }
 
 // From another node, the last heartbeat then tells the job's age to a twentieth, whatever the two clocks say.
-double heartbeat_pause(double elapsed) { return std::clamp(elapsed / 20, 1.0, 60.0); }
+double next_heartbeat_in(double elapsed) { return std::clamp(elapsed / 20, 1.0, 60.0); }
 
 std::optional<double> last_heartbeat(const fs::path& folder) {
   std::error_code absent;

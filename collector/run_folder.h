@@ -49,7 +49,7 @@ std::filesystem::path open_run_folder(const std::filesystem::path& store, const 
 // Shows other nodes that the run's owner is still there.
 void keep_alive(const std::filesystem::path& folder);
 // The seconds from one such heartbeat to the next, after that long a run.
-double heartbeat_pause(double elapsed);
+double next_heartbeat_in(double elapsed);
 // In seconds since 1970, by the owner's clock. None where the folder has gone.
 std::optional<double> last_heartbeat(const std::filesystem::path& folder);
 

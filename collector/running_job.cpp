@@ -40,7 +40,7 @@ std::optional<RunningJob> find_running_job(const fs::path& folder) {
   job.elapsed = std::max(seconds_since_1970() - job.run.started, 0.0);
   // The start and the heartbeat are by one clock, so between them they bound what ours may say.
   const double at_heartbeat = std::max(*heartbeat - job.run.started, 0.0);
-  job.heartbeat_interval = 2 * (file.outlook ? heartbeat_pause(at_heartbeat) : old_heartbeat_seconds);
+  job.heartbeat_interval = 2 * (file.outlook ? next_heartbeat_in(at_heartbeat) : old_heartbeat_seconds);
   if (owner == Presence::on_another_node) {
     job.is_silent = job.elapsed > at_heartbeat + job.heartbeat_interval + silence_seconds;
     if (job.elapsed < at_heartbeat || job.elapsed > at_heartbeat + job.heartbeat_interval)
