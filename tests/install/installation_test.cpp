@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <nlohmann/json.hpp>
+
 #include "tests/install/installed.h"
 
 namespace perfcast::tests {
@@ -126,7 +128,7 @@ TEST_F(Completing, FishOffersTheSame) {
 }
 
 TEST_F(Completing, RunsAreOfferedAndABrokenOrAbsentStoreOffersNothing) {
-  const std::string id = box.output(R"(perfcast runs --json | sed -n 's/.*"id": "\(.*\)",/\1/p' | tr -d '\n')");
+  const std::string id = box.json("perfcast show --json").at("id");
   EXPECT_EQ(box.output("perfcast completion -- show ''"), "nothing\n" + id + "\theat $(id)\n");
   EXPECT_EQ(box.output("perfcast completion -- runs --store absent '' && test ! -e absent"), "nothing\n");
   EXPECT_EQ(box.output(R"(find other -type f -exec sh -c 'yes | head -c 5000 > "$0"' {} \;
