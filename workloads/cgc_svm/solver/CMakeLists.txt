@@ -1,5 +1,5 @@
 # It needs only the standard library, threads, OpenBLAS and CUDA, so that tests/gpu builds on a bare GPU machine.
-find_library(OPENBLAS_LIBRARY NAMES openblas libopenblas.so.0)
+find_library(OPENBLAS_LIBRARY NAMES openblas libopenblas.so.0 NAMES_PER_DIR)
 if(NOT OPENBLAS_LIBRARY)
   message(FATAL_ERROR "cgc-svm needs OpenBLAS: install libopenblas-dev, or bring it with ./dev gpu-check --pack")
 endif()
