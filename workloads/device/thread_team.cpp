@@ -2,9 +2,20 @@
 
 #include <sched.h>
 
+#include <chrono>
 #include <utility>
 
 namespace perfcast::workloads {
+namespace {
+
+// A thread that has slept can take a millisecond to get its core back, which is longer than many steps.
+template <typename Ready>
+void poll_briefly(const Ready& ready) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+}  // namespace
 
 int allowed_cores() {
   cpu_set_t cores;
@@ -30,6 +41,7 @@ void ThreadTeam::run(const std::function<void(int)>& step) {
   held.unlock();
   started_.notify_all();
   attempt(0);
+  poll_briefly([&] { return busy_ == 0; });
   held.lock();
   finished_.wait(held, [&] { return busy_ == 0; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -37,6 +49,7 @@ void ThreadTeam::run(const std::function<void(int)>& step) {
 
 void ThreadTeam::serve(int member) {
   for (uint64_t served = 0;; ++served) {
+    poll_briefly([&] { return round_ > served; });
     std::unique_lock held(lock_);
     started_.wait(held, [&] { return round_ > served; });
     if (!step_) return;

@@ -1,6 +1,7 @@
-// Threads that stay alive between short parallel steps, and sleep while they wait.
+// Threads that stay alive between short parallel steps. They poll briefly for the next, then sleep.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -28,12 +29,12 @@ class ThreadTeam {
   void attempt(int member);
   void dismiss();
 
-  std::mutex lock_;  // guards all but threads_
+  std::mutex lock_;  // guards every change, but those of threads_
   std::condition_variable started_;
   std::condition_variable finished_;
   const std::function<void(int)>* step_ = nullptr;  // null dismisses the team
-  uint64_t round_ = 0;
-  int busy_ = 0;
+  std::atomic<uint64_t> round_ = 0;
+  std::atomic<int> busy_ = 0;
   std::exception_ptr failure_;
   std::vector<std::thread> threads_;
 };
