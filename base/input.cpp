@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
@@ -33,9 +34,10 @@ Input::Input(const std::string& path)
   archive_read_support_filter_lz4(handle);
   archive_read_support_format_raw(handle);
   archive_read_support_format_empty(handle);
-  if (archive_read_open_filename(handle, path == "-" ? nullptr : path.c_str(), block_bytes) != ARCHIVE_OK) {
-    fail();
-  }
+  // Opened by name, standard input would be read to its end on closing, also after a refusal.
+  const int opened = path == "-" ? archive_read_open_fd(handle, STDIN_FILENO, block_bytes)
+                                 : archive_read_open_filename(handle, path.c_str(), block_bytes);
+  if (opened != ARCHIVE_OK) fail();
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(handle, &entry);
   if (status < ARCHIVE_WARN) fail();

@@ -24,13 +24,42 @@ constexpr const char* selected = "WHERE (?1 IS NULL OR app = ?1) AND (?2 IS NULL
 
 nlohmann::json json_in(const SQLite::Column& column) { return nlohmann::json::parse(column.getText()); }
 
+// A stored list's texts, or an object's keys and values in turn. Nothing where one has an escape. The parser
+// would take half the time of listing many runs.
+std::optional<std::vector<std::string>> plain_texts_in(std::string_view json) {
+  if (json.find('\\') != std::string_view::npos) return std::nullopt;
+  std::vector<std::string> texts;
+  texts.reserve(std::ranges::count(json, '"') / 2);
+  for (size_t open = json.find('"'); open != std::string_view::npos;) {
+    const size_t close = json.find('"', open + 1);
+    if (close == std::string_view::npos) return std::nullopt;
+    texts.emplace_back(json.substr(open + 1, close - open - 1));
+    open = json.find('"', close + 1);
+  }
+  return texts;
+}
+
+std::vector<std::string> words_in(const SQLite::Column& column) {
+  if (auto texts = plain_texts_in(column.getText())) return std::move(*texts);
+  return json_in(column);
+}
+
+Params params_in(const SQLite::Column& column) {
+  auto texts = plain_texts_in(column.getText());
+  if (!texts || texts->size() % 2 != 0) return json_in(column);
+  Params params;
+  for (size_t i = 0; i < texts->size(); i += 2)
+    params.emplace_hint(params.end(), std::move((*texts)[i]), std::move((*texts)[i + 1]));
+  return params;
+}
+
 std::vector<Run> read_runs(Statement& query) {
   std::vector<Run> runs;
   while (query.executeStep()) {
     const auto text = [&](int column) { return query.getColumn(column).getString(); };
     const auto seconds = query.isColumnNull(4) ? std::nullopt : std::optional(query.getColumn(4).getDouble());
     runs.push_back({text(0), text(1), text(2), status_named(text(3)), seconds, query.getColumn(5).getDouble(),
-                    json_in(query.getColumn(6)), json_in(query.getColumn(7))});
+                    params_in(query.getColumn(6)), words_in(query.getColumn(7))});
   }
   return runs;
 }
@@ -93,8 +122,10 @@ void Store::open(Access access) {
   if (writable || fs::exists(path)) {
     // "unix-none" makes no use of file locks, which ours replaces.
     database_ = std::make_unique<SQLite::Database>(
-        path.string(), writable ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE : SQLite::OPEN_READONLY, 0,
-        "unix-none");
+        path.string(),
+        SQLite::OPEN_NOMUTEX |
+            (writable ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE : SQLite::OPEN_READONLY),
+        0, "unix-none");
     const int version = database_->execAndGet("PRAGMA user_version").getInt();
     if (version > store_version) {
       throw base::Error(fmt::format("{} has store format {}, and this Perfcast reads up to {}", path.string(),

@@ -7,7 +7,7 @@
 
 namespace perfcast::collector {
 
-// Twice the largest of the published tuning caches.
+// Room for 150,000 T4 results with 32 repeats each.
 inline constexpr size_t largest_source = 256 << 20;
 
 struct Source {
