@@ -51,8 +51,14 @@ std::string choose_metric(const CallpathsByMetric& series, const ImportChoices& 
     throw base::BadInput(fmt::format("{} has no metric {}", source.name, base::excerpt(*choices.metric)),
                          fix);
   }
-  if (std::ranges::count_if(metrics, is_time_metric) == 1)
-    return *std::ranges::find_if(metrics, is_time_metric);
+  if (std::ranges::count_if(metrics, is_time_metric) == 1) {
+    std::string chosen = *std::ranges::find_if(metrics, is_time_metric);
+    std::erase(metrics, chosen);
+    if (!metrics.empty())
+      warn(fmt::format("{}: the metric '{}' is read, and not {}", source.name, chosen,
+                       listed_choices(metrics)));
+    return chosen;
+  }
   if (metrics.size() > 1) throw base::BadInput(source.name + " has several metrics", fix);
   if (!metrics[0].empty() && !choices.unit_power)
     warn(fmt::format("{}: its only metric, {}, is read as seconds", source.name, base::excerpt(metrics[0])));

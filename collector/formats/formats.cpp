@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "base/input.h"
+#include "base/text.h"
 #include "collector/csv.h"
 #include "collector/formats/extrap.h"
 #include "collector/formats/kernel_tuner.h"
@@ -42,6 +44,19 @@ const char* format_of(FileKind kind) {
                                           : "extrap";
 }
 
+// Read as a table, JSON in a list or below a comment would get an error about quotes.
+void refuse_wrapped_json(const Source& start) {
+  constexpr size_t longest_wrapping = 200;
+  const std::string_view text = start.text;
+  const size_t brace = text.substr(0, longest_wrapping).find('{');
+  if (brace == std::string_view::npos || brace == 0 || !looks_like_json(text.substr(brace))) return;
+  const std::string_view before = base::trimmed(text.substr(0, brace));
+  if (before == "[" || text[brace - 1] == '\n') {
+    start.refuse(1, base::excerpt(before) + " stands before the JSON",
+                 "remove it; Extra-P's JSON Lines has an object on each line, and no list around them");
+  }
+}
+
 FileKind kind_of_file(const Source& start, const std::string& format) {
   const FileKind kind = looks_like_json(start.text)     ? kind_of_json(start)
                         : looks_like_extrap_text(start) ? FileKind::extrap_text
@@ -55,6 +70,7 @@ FileKind kind_of_file(const Source& start, const std::string& format) {
     start.refuse(1, fmt::format("the file's format is {}, not {}", format_of(kind), format),
                  "leave out --format");
   }
+  if (kind == FileKind::table && format != "csv") refuse_wrapped_json(start);
   // The named format's reader can say best what is wrong.
   if (format == "t4") return FileKind::t4;
   if (format == "kernel-tuner") return FileKind::kernel_tuner;

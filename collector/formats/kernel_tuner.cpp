@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/input.h"
+#include "base/number.h"
 #include "collector/naming.h"
 
 namespace perfcast::collector {
@@ -37,7 +38,7 @@ void add_cache_entry(const JsonValue& entry, const std::set<std::string>& names,
   const std::string metric = choices.metric.value_or("time");
   const JsonValue* time = entry.find(metric);
   if (std::ranges::any_of(entry.parts, names_cache_error) ||
-      (time && time->type != JsonValue::Type::number && time->type != JsonValue::Type::list))
+      (time && time->type != JsonValue::Type::list && !base::parse_number(time->spelling)))
     return runs.add_failure(entry.line, std::move(params));
   if (!time || time->type == JsonValue::Type::list) {
     source.refuse(entry.line, "the entry has no number named " + base::excerpt(metric),

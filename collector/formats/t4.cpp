@@ -52,7 +52,7 @@ class T4Reader {
 
   // A list holds repeats within one process, and counts as their mean.
   void add_time(const JsonValue& time, const std::string& unit, Params params, Status status) {
-    if (time.type == JsonValue::Type::number)
+    if (base::parse_number(time.spelling))
       return runs_.add(time.line, std::move(params), time.spelling, power_of(unit, time.line), status);
     std::optional<double> sum = 0;
     for (const JsonValue& repeat : time.parts) {
