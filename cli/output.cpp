@@ -19,6 +19,19 @@ std::string scaled(double value, double step, std::initializer_list<const char*>
   return fmt::format("{:.3g}{}", value, *unit);
 }
 
+bool is_whole(double value) { return std::abs(value) < 0x1p63 && value == std::trunc(value); }
+
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+}
+
+void append_quoted(std::string& json, std::string_view text) {
+  if (is_plain_ascii(text))
+    ((json += '"') += text) += '"';
+  else
+    json += collector::json_text(text);
+}
+
 }  // namespace
 
 void warn(const std::string& sentence) {
@@ -41,7 +54,7 @@ void die_of(int signal) {
 void print_json(const nlohmann::json& document) { fmt::print("{}\n", collector::json_text(document, 2)); }
 
 nlohmann::json json_number(double value) {
-  if (std::abs(value) < 0x1p63 && value == std::trunc(value)) return static_cast<int64_t>(value);
+  if (is_whole(value)) return static_cast<int64_t>(value);
   return value;
 }
 
@@ -55,23 +68,41 @@ nlohmann::json json_of(const collector::Params& params) {
 }
 
 nlohmann::json json_of(const collector::Run& run) {
-  nlohmann::json fields;  // A list in braces would take twice as long.
-  fields["id"] = run.id;
-  fields["app"] = run.app;
-  fields["machine"] = run.machine;
-  fields["status"] = name_of(run.status);
-  fields["seconds"] = run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json();
-  fields["params"] = json_of(run.params);
-  fields["started"] = run.started;
-  fields["command"] = run.command;
-  return fields;
+  return {{"id", run.id},
+          {"app", run.app},
+          {"machine", run.machine},
+          {"status", name_of(run.status)},
+          {"seconds", run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json()},
+          {"params", json_of(run.params)},
+          {"started", run.started},
+          {"command", run.command}};
 }
 
 void print_runs_json(const std::vector<collector::Run>& runs) {
-  fmt::print("{{\"runs\": [");
-  for (const collector::Run& run : runs)
-    fmt::print("{}{}", &run == runs.data() ? "" : ", ", collector::json_text(json_of(run), 2));
-  fmt::print("]}}\n");
+  std::string line = "{\"runs\": [";
+  for (const collector::Run& run : runs) {
+    line += &run == runs.data() ? "\n" : ",\n";
+    append_quoted(line += R"(  {"id": )", run.id);
+    append_quoted(line += R"(, "app": )", run.app);
+    append_quoted(line += R"(, "machine": )", run.machine);
+    append_quoted(line += R"(, "status": )", name_of(run.status));
+    (line += R"(, "seconds": )") += run.seconds ? fmt::to_string(*run.seconds) : "null";
+    (line += R"(, "started": )") += fmt::to_string(run.started);
+    line += R"(, "params": {)";
+    for (const auto& [name, value] : run.params) {
+      append_quoted(line += line.back() == '{' ? "" : ", ", name);
+      if (const auto number = base::parse_number(value))
+        (line += ": ") +=
+            is_whole(*number) ? fmt::to_string(static_cast<int64_t>(*number)) : fmt::to_string(*number);
+      else
+        append_quoted(line += ": ", value);
+    }
+    line += R"(}, "command": [)";
+    for (const std::string& word : run.command) append_quoted(line += line.back() == '[' ? "" : ", ", word);
+    fmt::print("{}", line += "]}");
+    line.clear();
+  }
+  fmt::print("{}\n]}}\n", line);
 }
 
 void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
@@ -80,14 +111,20 @@ void print_columns(const std::vector<std::vector<std::string>>& rows, std::strin
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
+  std::string line;
   for (const auto& row : rows) {
-    std::string line(indent);
+    line = indent;
     for (size_t i = 0; i < row.size(); ++i) {
+      if (is_plain_ascii(row[i])) {  // Measuring other text's width is slow.
+        const size_t before = alignment[i] == 'r' ? widths[i] - row[i].size() : 0;
+        line.append(before, ' ').append(row[i]).append(widths[i] - row[i].size() - before + 2, ' ');
+        continue;
+      }
       const std::string cell = printable(row[i]);
       line += alignment[i] == 'r' ? fmt::format("{:>{}}  ", cell, widths[i])
                                   : fmt::format("{:<{}}  ", cell, widths[i]);
     }
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    fmt::print("{}\n", std::string_view(line).substr(0, line.find_last_not_of(' ') + 1));
   }
 }
 
@@ -100,7 +137,7 @@ std::string printable(std::string_view text) {
 std::string params_text(const collector::Params& params) {
   std::string text;
   for (const auto& [name, value] : params)
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+    text.append(text.empty() ? "" : " ").append(name).append("=").append(value);
   return text;
 }
 

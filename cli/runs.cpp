@@ -1,6 +1,6 @@
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
+#include <array>
 
 #include "base/duration.h"
 #include "base/local_time.h"
@@ -10,6 +10,13 @@
 
 namespace perfcast::cli {
 namespace {
+
+// fmt would go through a stream for each.
+std::string minute_text(double seconds_since_1970) {
+  const std::tm local = base::local_time(static_cast<time_t>(seconds_since_1970));
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &local)};
+}
 
 class Runs : public Command {
  public:
@@ -29,10 +36,10 @@ class Runs : public Command {
     } else {
       std::vector<std::vector<std::string>> rows = {
           {"run", "started", "app", "machine", "status", "time", "parameters"}};
+      rows.reserve(runs.size() + 1);
       for (const collector::Run& run : runs) {
-        rows.push_back({run.id.substr(0, 8),
-                        fmt::format("{:%F %R}", base::local_time(static_cast<time_t>(run.started))), run.app,
-                        run.machine, std::string(name_of(run.status)),
+        rows.push_back({run.id.substr(0, 8), minute_text(run.started), run.app, run.machine,
+                        std::string(name_of(run.status)),
                         run.seconds ? base::format_duration(*run.seconds) : "", params_text(run.params)});
       }
       print_columns(rows, "lllllrl");

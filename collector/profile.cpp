@@ -73,11 +73,12 @@ class Summary {
  public:
   void add_rank(const Totals& rank) {
     ++ranks_;
+    auto next = features_.begin();  // Ranks have nearly the same keys, so this spares most searches.
     for (const auto& [key, value] : rank) {
       const auto& [kind, file, line, name] = key;
-      auto [found, first] = features_.try_emplace(key);
-      auto& [feature, ranks] = found->second;
-      if (first) feature = {name, kind, file, line, value, value, 0};
+      if (next == features_.end() || next->first != key) next = features_.try_emplace(key).first;
+      auto& [feature, ranks] = (next++)->second;
+      if (ranks == 0) feature = {name, kind, file, line, value, value, 0};
       feature.min = std::min(feature.min, value);
       feature.max = std::max(feature.max, value);
       feature.sum += value;
