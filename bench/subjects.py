@@ -47,24 +47,40 @@ def size_for(work: float, shape: float, least: float, most: float, growth: float
 def lulesh(work: float, shape: float, _ranks: int) -> Input:
     size = size_for(work, shape, 15, 28, 0.18)
     steps = max(8, round(work / (1e-6 * size**3)))
+    return lulesh_input(size, steps)
+
+
+def lulesh_input(size: int, steps: int) -> Input:
     return Input(f"-q -s {size} -i {steps}", {"size": size, "steps": steps})
 
 
 def comd(work: float, shape: float, ranks: int) -> Input:
     size = size_for(work, shape, 8, 13, 0.18)
     steps = max(8, round(work / (11e-6 * size**3)))
+    return comd_input(size, steps, ranks)
+
+
+def comd_input(size: int, steps: int, ranks: int = 1) -> Input:
     return Input(f"-x {size} -y {size} -z {size} -i {ranks} -N {steps} -n 1", {"size": size, "steps": steps})
 
 
 def hpccg(work: float, shape: float, ranks: int) -> Input:
     side = size_for(work, shape, 40, 70, 0.33)
     depth = max(4, round(work / (5.5e-6 * side**2 * ranks)))
+    return hpccg_input(side, depth)
+
+
+def hpccg_input(side: int, depth: int) -> Input:
     return Input(f"{side} {side} {depth}", {"side": side, "depth": depth})
 
 
 def heat2d(work: float, shape: float, ranks: int) -> Input:
     mesh = size_for(work, shape, 24, 48, 0.18)
     steps = 20 * max(1, round(work / (1.9e-6 * mesh**2) / 20))
+    return heat2d_input(mesh, steps, ranks)
+
+
+def heat2d_input(mesh: int, steps: int, ranks: int = 1) -> Input:
     step = 2e-5
     arguments = f"--mesh {mesh} {mesh} --np {ranks} 1 --fixedstep {step} --tf {steps * step:g} --output 0"
     return Input(arguments + " --maxsteps 1000000", {"mesh": mesh, "steps": steps})
@@ -73,6 +89,10 @@ def heat2d(work: float, shape: float, ranks: int) -> Input:
 def pmandel(work: float, shape: float, _ranks: int) -> Input:
     pixels = size_for(work, shape, 300, 700, 0.25)
     depth = max(50, round(work / (1.3e-9 * pixels**2)))
+    return pmandel_input(pixels, depth)
+
+
+def pmandel_input(pixels: int, depth: int) -> Input:
     # Without -i it would listen on a socket.
     return Input(
         f"-i -nosave -xscale {pixels} -yscale {pixels}",
@@ -119,6 +139,10 @@ def hpcc(work: float, shape: float, ranks: int) -> Input:
 def mrbayes(work: float, shape: float, _ranks: int) -> Input:
     sites = size_for(work, shape, 300, 1500, 0.3)
     generations = 100 * max(2, round(work / (2.2e-7 * sites) / 100))
+    return mrbayes_input(sites, generations)
+
+
+def mrbayes_input(sites: int, generations: int) -> Input:
     chance = random.Random(sites)
     rows = [chance.choices("ACGT", k=sites)]
     for _ in range(11):
@@ -137,6 +161,10 @@ def mrbayes(work: float, shape: float, _ranks: int) -> Input:
 def lammps(work: float, shape: float, _ranks: int) -> Input:
     cells = size_for(work, shape, 7, 14, 0.18)
     steps = max(20, round(work / (3.4e-6 * cells**3)))
+    return lammps_input(cells, steps)
+
+
+def lammps_input(cells: int, steps: int) -> Input:
     script = (
         f"units lj\nlattice fcc 0.8442\nregion box block 0 {cells} 0 {cells} 0 {cells}\ncreate_box 1 box\n"
         "create_atoms 1 box\nmass 1 1.0\nvelocity all create 1.5 1\npair_style lj/cut 2.5\n"
