@@ -35,7 +35,9 @@ def measure(build: Path, programs: Path, name: str, work: float, rounds: int) ->
                     [str(build / "bin/perfcast"), "run", "--"] if VARIANTS[place] in ("full", "lean") else []
                 )
                 command = [*recorder, str(programs / VARIANTS[place] / name), *problem.words()]
-                contenders.append(Contender(command, Path(scratch, str(place)), ALONE))
+                folder = Path(scratch, str(place))
+                # Lone ranks would share Open MPI's session folder, which the first to end removes.
+                contenders.append(Contender(command, folder, ALONE | {"TMPDIR": str(folder)}))
             seconds = dict(zip(order, cpu_seconds(contenders), strict=True))
         for place in present:
             ratios[place].append(seconds[place] / seconds[0] - 1)
