@@ -40,7 +40,7 @@ CLI::Option* add_text(CLI::App& parser, const char* name, const char* form, cons
 }
 
 Argument argument_of(const CLI::Option& option) {
-  Argument argument{.name = option.get_name(true),
+  Argument argument{.name = option.get_name(),
                     .help = option.get_description(),
                     .takes_value = option.get_items_expected_max() > 0,
                     .required = option.get_required()};
