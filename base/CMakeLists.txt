@@ -11,3 +11,9 @@ add_library(perfcast_base STATIC
   table.cpp table_layout.cpp table_numbers.cpp table_records.cpp)
 target_link_libraries(perfcast_base PUBLIC perfcast_base_input PRIVATE ${CSV_LIBRARY})
 target_include_directories(perfcast_base SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
+
+# glibc has iconv, but where GNU libiconv lies beside the other libraries, as in conda and Spack, its header comes first.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(perfcast_base_input PRIVATE ${ICONV_LIBRARY})
+endif()

@@ -21,7 +21,6 @@ dependencies:
   - cli11
   - eigen
   - fmt
-  - howardhinnant_date
   - libarchive
   - libsqlite
   - nlohmann_json

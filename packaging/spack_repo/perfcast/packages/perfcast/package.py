@@ -43,6 +43,7 @@ class Perfcast(CMakePackage, CudaPackage):
     depends_on("llvm +flang +mlir", when="+fortran", type=("build", "link", "run"))
     depends_on("papi@7:", when="+papi")
     depends_on("mpi", when="+workloads")
+    depends_on("openblas", when="+workloads")
     depends_on("cuda@12:", when="+cuda")
 
     conflicts("%gcc@:11", msg="Perfcast needs GCC 12 or later")
