@@ -23,16 +23,16 @@ _perfcast() {
   mapfile -t answer < <("${1/#\~\//$HOME/}" completion -- "${words[@]}" 2> /dev/null)
   COMPREPLY=()
   case ${answer[0]-} in
-    files) mapfile -t COMPREPLY < <(compgen -f -- "$2") ;;
-    folders) mapfile -t COMPREPLY < <(compgen -d -- "$2") ;;
+    files) compopt -o default ;;
+    folders) compopt -o dirnames ;;
   esac
-  compopt -o filenames 2> /dev/null # So Bash quotes what it inserts.
   # Bash replaces only what follows the last = or :.
   local begun=${words[-1]#--*=}
   local kept=${begun%"${begun##*[=:]}"}
   for word in "${answer[@]:1}"; do
     word=${word%%$'\t'*}
-    COMPREPLY+=("${word#"$kept"}")
+    printf -v word %q "${word#"$kept"}"
+    COMPREPLY+=("$word")
   done
 }
 complete -F _perfcast perfcast
