@@ -125,7 +125,9 @@ Model load_model(const std::filesystem::path& path) {
   if (!bytes.starts_with(magic) || line_end == std::string::npos) throw refuse("is not a model");
   int version = 0;
   uint64_t expected = 0;
-  std::istringstream(bytes.substr(magic.size(), line_end - magic.size())) >> version >> std::hex >> expected;
+  std::istringstream head(bytes.substr(magic.size(), line_end - magic.size()));
+  head.imbue(std::locale::classic());  // A host of the C API may have one that groups digits with spaces.
+  head >> version >> std::hex >> expected;
   if (version > model_version) {
     throw refuse(fmt::format("has model format {}, and this Perfcast reads up to {}", version, model_version),
                  "use a newer Perfcast");

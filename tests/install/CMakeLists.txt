@@ -11,4 +11,5 @@ endif()
 # Debugging information and sanitizers name the source, and a sanitized library loads only into a sanitized program.
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT CMAKE_CXX_FLAGS MATCHES "-g|-fsanitize")
   target_compile_definitions(install_test PRIVATE AS_RELEASED)
+  target_sources(install_test PRIVATE c_api_test.cpp)
 endif()

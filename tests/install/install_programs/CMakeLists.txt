@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(embedding LANGUAGES C)
+find_package(perfcast 0.1 REQUIRED)
+add_executable(embed embed.c)
+target_link_libraries(embed PRIVATE perfcast::perfcast)
