@@ -133,10 +133,10 @@ class JsonBuilder {
 };
 
 JsonValue parse_json(const Source& source, std::string_view text, size_t line, const JsonReading& reading) {
-  JsonPlace place(source, text.data(), line);
+  const char* const start = std::to_address(text.begin());
+  JsonPlace place(source, start, line);
   JsonBuilder builder(place, reading, text.size());
-  nlohmann::json::sax_parse(JsonCursor{text.data(), &place}, JsonCursor{text.data() + text.size(), &place},
-                            &builder);
+  nlohmann::json::sax_parse(JsonCursor{start, &place}, JsonCursor{start + text.size(), &place}, &builder);
   return std::move(builder.top);
 }
 
