@@ -20,7 +20,33 @@ namespace {
 using trace::Kind;
 
 using Key = std::tuple<Kind, std::string, unsigned, std::string>;  // kind, file, line, name
-using Totals = std::map<Key, double>;
+
+// One rank's sums. Its keys stay for the next rank, as building them anew took most of a large job's time.
+class Totals {
+ public:
+  using Values = std::map<Key, std::optional<double>>;  // absent where this rank lacks it
+
+  // Ranks list much the same series in the same order, so the position spares most searches.
+  std::optional<double>& of(const trace::Series& series, size_t position) {
+    if (position >= recent_.size()) recent_.resize(position + 1);
+    Values::value_type*& entry = recent_[position];
+    const auto key = std::tie(series.kind, series.file, series.line, series.name);
+    if (!entry || entry->first != key) entry = &*values_.try_emplace(key).first;
+    return entry->second;
+  }
+  double& operator[](const Key& key) {
+    std::optional<double>& value = values_[key];
+    return value ? *value : value.emplace();
+  }
+  const Values& values() const { return values_; }
+  void clear() {
+    for (auto& [key, value] : values_) value.reset();
+  }
+
+ private:
+  Values values_;
+  std::vector<Values::value_type*> recent_;
+};
 
 // The others add up over a rank's processes.
 bool is_level(Kind kind, const std::string& name) {
@@ -44,10 +70,8 @@ void add_process(const trace::Trace& process, Totals& rank) {
   for (const trace::Series& series : process.series) {
     if (series.role == trace::Role::entries) continue;
     const double last = series.changes.back().value;
-    const auto [total, first] = rank.try_emplace({series.kind, series.file, series.line, series.name}, last);
-    if (!first)
-      total->second =
-          is_level(series.kind, series.name) ? std::max(total->second, last) : total->second + last;
+    std::optional<double>& total = rank.of(series, &series - process.series.data());
+    total = !total ? last : is_level(series.kind, series.name) ? std::max(*total, last) : *total + last;
     if (series.kind == Kind::mpi && series.name.ends_with(".seconds")) {
       (starts_or_ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
     }
@@ -71,10 +95,13 @@ void add_process(const trace::Trace& process, Totals& rank) {
 
 class Summary {
  public:
-  void add_rank(const Totals& rank) {
+  // Leaves it clear.
+  void add_rank(Totals& rank) {
     ++ranks_;
     auto next = features_.begin();  // Ranks have nearly the same keys, so this spares most searches.
-    for (const auto& [key, value] : rank) {
+    for (const auto& [key, total] : rank.values()) {
+      if (!total) continue;
+      const double value = *total;
       const auto& [kind, file, line, name] = key;
       if (next == features_.end() || next->first != key) next = features_.try_emplace(key).first;
       auto& [feature, ranks] = (next++)->second;
@@ -84,13 +111,14 @@ class Summary {
       feature.sum += value;
       ++ranks;
     }
+    rank.clear();
   }
 
   // After the last rank.
   void add_whole_job(const Totals& totals) {
-    for (const auto& [key, value] : totals) {
+    for (const auto& [key, value] : totals.values()) {
       const auto& [kind, file, line, name] = key;
-      features_[key] = {{name, kind, file, line, value, value, value}, ranks_};
+      features_[key] = {{name, kind, file, line, *value, *value, *value}, ranks_};
     }
   }
 
@@ -149,7 +177,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
       add_process(process, of_output);
       continue;
     }
-    if (rank && *rank != process.rank) summary.add_rank(std::exchange(totals, {}));
+    if (rank && *rank != process.rank) summary.add_rank(totals);
     rank = process.rank;
     heard.insert(process.rank);
     add_process(process, totals);
