@@ -53,6 +53,7 @@ struct Totals {
   double inside = 0;
   double width = 0;
   double within_limit = 0;
+  double worst_error = 0;  // of one seed
 };
 
 void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, Totals& totals) {
@@ -70,6 +71,7 @@ void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, T
   const auto predictions = models::Regression::fit(fitted, {.seed = seed}).predict(questions, confidence);
   totals.default_error += bench::plain_errors(fitted, tested, bench::default_boosting());
   totals.tuned_error += bench::plain_errors(fitted, tested, tuned_boosting());
+  const double earlier_errors = totals.error;
   for (size_t index = 0; index < tested.size(); ++index) {
     const double seconds = tested[index].seconds;
     const models::Prediction& prediction = predictions[index];
@@ -79,18 +81,20 @@ void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, T
     totals.width += (prediction.high - prediction.low) / prediction.seconds;
     totals.within_limit += seconds <= prediction.limit ? 1 : 0;
   }
+  totals.worst_error =
+      std::max(totals.worst_error, (totals.error - earlier_errors) / static_cast<double>(tested.size()));
 }
 
-void report(const std::filesystem::path& file, uint64_t seeds) {
+void report(const std::filesystem::path& file, uint64_t seeds, const std::vector<size_t>& sizes) {
   const std::vector<Example> examples = read_examples(file);
-  for (const size_t rows : {200, 2000}) {
+  for (const size_t rows : sizes) {
     if (examples.size() <= rows) continue;
     Totals totals;
     for (uint64_t seed = 1; seed <= seeds; ++seed) measure(examples, rows, seed, totals);
     const double percent = 100 / totals.runs;
-    fmt::print("| {} | {} | {:.1f}% | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {:.0f}% | {:.1f}% |\n",
-               file.stem().stem().string(), rows, totals.error * percent, totals.default_error * percent,
-               totals.tuned_error * percent,
+    fmt::print("| {} | {} | {:.1f}% | {:.1f}% | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {:.0f}% | {:.1f}% |\n",
+               file.stem().stem().string(), rows, totals.error * percent, 100 * totals.worst_error,
+               totals.default_error * percent, totals.tuned_error * percent,
                totals.error / std::min(totals.default_error, totals.tuned_error), totals.inside * percent,
                totals.width * percent, totals.within_limit * percent);
     std::fflush(stdout);
@@ -100,13 +104,17 @@ void report(const std::filesystem::path& file, uint64_t seeds) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::optional<double> seeds = argc == 3 ? base::parse_number(argv[2]) : 3;
-  if (argc < 2 || argc > 3 || !seeds || *seeds < 1 || *seeds > 1000) {
+  std::vector<size_t> numbers;
+  for (int index = 2; index < argc; ++index)
+    numbers.push_back(static_cast<size_t>(std::clamp(base::parse_number(argv[index]).value_or(0), 0.0, 1e9)));
+  if (argc < 2 || std::ranges::count(numbers, 0) > 0) {
     fmt::print(stderr,
-               "usage: bench_tables FOLDER [SEEDS]\n  FOLDER holds tables named *.csv.xz, each with a time "
-               "column\n");
+               "usage: bench_tables FOLDER [SEEDS [ROWS...]]\n"
+               "  FOLDER holds tables named *.csv.xz, each with a time column\n");
     return 2;
   }
+  if (numbers.empty()) numbers = {3};
+  if (numbers.size() == 1) numbers.insert(numbers.end(), {200, 2000});
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(argv[1])) {
     if (entry.path().string().ends_with(".csv.xz")) files.push_back(entry.path());
@@ -114,10 +122,11 @@ int main(int argc, char** argv) try {
   if (files.empty()) throw base::BadInput(fmt::format("{} holds no *.csv.xz", argv[1]));
   std::ranges::sort(files);
   fmt::print(
-      "| space | rows | Perfcast's error | XGBoost's, default | tuned | ratio to the better | in the 90% "
+      "| space | rows | Perfcast's error | its worst seed | XGBoost's, default | tuned | ratio to the better "
+      "| in the 90% "
       "interval | its width | within the limit |\n");
-  fmt::print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
-  for (const auto& file : files) report(file, static_cast<uint64_t>(*seeds));
+  fmt::print("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
+  for (const auto& file : files) report(file, numbers.front(), {numbers.begin() + 1, numbers.end()});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

@@ -23,6 +23,7 @@ add_library(perfcast_models STATIC
   projection_range.cpp
   ranker.cpp
   regression.cpp
+  restraint.cpp
   reweighting.cpp
   search.cpp
   selection.cpp

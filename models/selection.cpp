@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/restraint.h"
 #include "models/search.h"
 #include "models/solver.h"
 
@@ -16,6 +17,8 @@ constexpr int search_rounds = 2;
 // Only the estimates that do best alone get a search for their corrections, which is the slow part.
 constexpr size_t most_estimates = 2;
 constexpr int most_selection_steps = 3;
+// With fewer runs to spare, some threshold always happens to fit what the terms leave.
+constexpr size_t runs_per_term_for_steps = 3;
 // A blend that is nearly all of one part is no better than that part alone.
 constexpr double least_blend = 0.1;
 
@@ -36,6 +39,7 @@ class Selection {
     for (size_t column = 0; column < encoding_.columns.size(); ++column) {
       terms.push_back(free_term({column}, encoding_));
     }
+    terms = restrained(sample_, terms);
     Proposal best = solved(terms, {});
     double least_deviance = best.score + std::log(sample_.size());
     for (const size_t column : candidates_.estimates) {
@@ -70,6 +74,7 @@ class Selection {
   // The first search gives all runs one weight, as the robust fit takes those beyond a cliff for outliers.
   Proposal with_steps(Proposal best) const {
     for (int count = 0; count < most_selection_steps; ++count) {
+      if (sample_.size() < runs_per_term_for_steps * best.solution.terms.size()) break;
       const Proposal before = best;
       for (const Linearised& problem : {first_linearised(sample_), before.solution.linearised}) {
         const std::optional<Pick> step = search_.best_step(problem, before.solution.terms);

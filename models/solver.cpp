@@ -201,6 +201,9 @@ class Solver {
   Solution solution() {
     for (Index term = 0; term < size_; ++term) terms_[term].deviation = std::sqrt(variances_[term]);
     const double unit = std::exp(log_unit_);
+    // By Laplace's approximation.
+    const double surprise = deviance() + ((point_ - means_).array().square() / variances_.array()).sum() +
+                            variances_.array().log().sum() - covariance_.ldlt().vectorD().array().log().sum();
     covariance_ *= tail_inflation;
     covariance_.row(size_) *= unit;
     covariance_.col(size_) *= unit;
@@ -209,6 +212,7 @@ class Solver {
             .constant = point_[size_] * unit,
             .noise = noise_ * std::sqrt(tail_inflation),
             .deviance = deviance(),
+            .surprise = surprise,
             .freedom = freedom_,
             .covariance = {covariance_.data(), covariance_.data() + covariance_.size()},
             .linearised = {to_vector(sums_ + errors_ / shares_), to_vector(weights_ * shares_.square())}};

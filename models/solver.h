@@ -20,6 +20,7 @@ struct Solution {
   double constant = 0;  // seconds
   double noise = 0;     // the deviation of the errors in log seconds, outliers aside
   double deviance = 0;  // -2 log likelihood
+  double surprise = 0;  // -2 log of the evidence: the deviance, with the price of the coefficients' priors
   double freedom = 0;   // how many coefficients the data determined, as opposed to their priors
   // Of the coefficients and, last, the constant; row by row.
   std::vector<double> covariance;

@@ -72,6 +72,20 @@ TEST(Parameters, FortyShortRunsPredictLongOnesWithHonestIntervals) {
   EXPECT_GT(near.within_limit / near.runs, 0.985);
 }
 
+TEST(Parameters, TenRunsOfNineKnobsDoNotSwingFarBeyondTheirTimes) {
+  std::mt19937_64 random(1);
+  const auto knobs = [&](double) {
+    Example example{.seconds = std::exp(std::normal_distribution(0.0, 0.5)(random))};
+    for (char knob = 'a'; knob < 'j'; ++knob) example.question.inputs[{knob}] = std::exp2(random() % 5);
+    return example;
+  };
+  Score score;
+  for (int round = 0; round < 8; ++round)
+    score.add(Regression::fit(runs_of(10, knobs), {}), runs_of(100, knobs));
+  // The knobs do nothing, and the typical time alone has an error of 0.45.
+  EXPECT_LT(score.error(), 0.9);
+}
+
 TEST(Parameters, StartUpDoesNotBendThePowerLaw) {
   const Regression model = Regression::fit(Stencil(1, {.noise = 0.01, .size_exponent = 2.6}).runs(40), {});
   const std::map<std::string, double> exponents{{"n", 2.6}, {"steps", 1}, {"ranks", -1}};
