@@ -12,6 +12,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "collector/naming.h"
+#include "forecast/drift.h"
 #include "study/dry_runner.h"
 #include "study/local_runner.h"
 #include "study/measure.h"
@@ -156,7 +157,9 @@ int StudyCommand::run() {
     if (const size_t earlier = loop.history().trials().size(); earlier > 0)
       std::fprintf(stderr, "Resuming after %zu trial%s; --fresh would start again.\n", earlier,
                    earlier == 1 ? "" : "s");
-    return drive(loop);
+    const int status = drive(loop);
+    if (journal_) forecast::watch_new_runs(store_, app(), machine(), warn);
+    return status;
   } catch (const study::Interrupted& interrupted) {
     journal_.reset();
     std::fputs("Interrupted. The same command resumes the study.\n", stderr);
@@ -186,8 +189,7 @@ void StudyCommand::advance(study::Loop& loop, study::Strategy& strategy, const s
   });
   progress.clear();
   const std::vector<Trial>& trials = loop.history().trials();
-  if (study_ && !trials.empty() && !std::ranges::any_of(trials, &Trial::ok) &&
-      !std::exchange(has_told_of_failures_, true))
+  if (study_ && !trials.empty() && !std::ranges::any_of(trials, &Trial::ok))
     warn("no trial succeeded; mend the cause, and add --fresh to run them again");
 }
 
@@ -220,7 +222,8 @@ std::vector<std::string> StudyCommand::lines_of(const study::Point& point) const
   const study::Steps steps =
       study::steps_of(study_->recipe, problem().space.params_of(point), study::any_trial_folder);
   std::vector<std::string> lines;
-  if (!steps.build.empty()) lines.push_back(study::typed_line(steps.build, steps.build_environment));
+  if (!steps.build.empty())
+    lines.push_back(study::typed_line(steps.build, study::build_environment(study_->recipe, steps)));
   lines.push_back(study::typed_line(steps.command, steps.environment));
   return lines;
 }

@@ -62,7 +62,6 @@ class StudyCommand : public Command {
   collector::Params fixed_;
   double noise_ = 0;
   bool fresh_ = false;
-  mutable bool has_told_of_failures_ = false;  // tune advances twice
   std::optional<std::string> sbatch_;
   bool slurm_ = false;
   bool local_ = false;

@@ -9,7 +9,6 @@
 #include "cli/output.h"
 #include "cli/study_command.h"
 #include "cli/subcommands.h"
-#include "forecast/drift.h"
 
 namespace perfcast::cli {
 namespace {
@@ -32,7 +31,6 @@ class Sweep : public StudyCommand {
     }
     study::Sweep sweep(space, budget_, of_the_build, seed_);
     advance(loop, sweep, budget_);
-    if (study() && !dry_run_) forecast::watch_new_runs(store_, app(), machine(), warn);
     const study::History& history = loop.history();
     if (json_)
       print_json(json_of_trials(history));

@@ -38,13 +38,17 @@ Steps steps_of(const Recipe& recipe, collector::Params values, const std::string
   values[trial_dir] = trial_folder;
   Steps steps{fill_line(recipe.build, values), fill_line(recipe.command, values),
               fill_line(recipe.check, values)};
-  const std::string build = build_text(recipe);
-  for (const auto& [name, value] : recipe.environment) {
-    steps.environment[name] = fill_text(value, values);
-    if (is_read_by(build, name) || placeholders_in(value).empty())
-      steps.build_environment[name] = steps.environment[name];
-  }
+  for (const auto& [name, value] : recipe.environment) steps.environment[name] = fill_text(value, values);
   return steps;
+}
+
+Variables build_environment(const Recipe& recipe, const Steps& steps) {
+  const std::string build = build_text(recipe);
+  Variables deciding = steps.environment;
+  for (const auto& [name, value] : recipe.environment) {
+    if (!is_read_by(build, name) && !placeholders_in(value).empty()) deciding.erase(name);
+  }
+  return deciding;
 }
 
 bool build_uses(const Recipe& recipe, const std::string& name) {

@@ -42,8 +42,6 @@ struct Steps {
   std::string command;
   std::string check;
   Variables environment;
-  // Those that decide a build: without the ones that hold a parameter and that no script of it reads.
-  Variables build_environment;
 };
 
 // Stands for {trial_dir} where no one trial is meant.
@@ -51,6 +49,9 @@ inline constexpr const char* any_trial_folder = "TRIAL_DIR";
 
 Steps steps_of(const Recipe& recipe, collector::Params values, const std::string& trial_folder);
 
+// Those of the steps' variables that decide a build: without the ones that hold a parameter and that no
+// script of it reads. Both of these read the build's scripts.
+Variables build_environment(const Recipe& recipe, const Steps& steps);
 bool build_uses(const Recipe& recipe, const std::string& name);
 
 // The line with its variables, as one would type it.

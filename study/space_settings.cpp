@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/input.h"
+#include "base/number.h"
 #include "study/candidates.h"
 #include "study/placeholders.h"
 #include "study/spelling.h"
@@ -65,8 +66,21 @@ struct Choices {
   std::optional<std::vector<Params>> candidates;
 };
 
+// A first row of "auto, auto" looks the same, so it stays a candidate.
+bool starts_with_units(const base::Table& table) {
+  bool any_numeric = false;
+  for (size_t column = 0; column < table.columns.size(); ++column) {
+    const auto is_number = [&](const base::Row& row) {
+      return base::parse_number(row.cells[column]).has_value();
+    };
+    if (is_number(table.rows.front())) return false;
+    any_numeric |= table.rows.size() > 1 && std::all_of(table.rows.begin() + 1, table.rows.end(), is_number);
+  }
+  return any_numeric;
+}
+
 Choices read_choices(const Setting& file, const std::filesystem::path& folder,
-                     const std::set<std::string>& wanted) {
+                     const std::set<std::string>& wanted, const base::Warn& warn) {
   const Setting* parameters = file.find("parameters");
   const Setting* candidates = file.find("candidates");
   if (parameters && candidates)
@@ -84,6 +98,11 @@ Choices read_choices(const Setting& file, const std::filesystem::path& folder,
     candidates->refuse(path.string() + " does not exist", "its path is relative to the study file");
   base::Table table = base::read_table(path);
   if (table.rows.empty()) candidates->refuse(table.source + " has no rows");
+  if (starts_with_units(table)) {
+    warn(fmt::format(
+        "{}:{}: this row alone has no numbers; it runs as a candidate, so remove it if it holds units",
+        table.source, table.rows.front().line));
+  }
   for (const std::string& name : wanted) {
     const auto column = table.find_column(name);
     if (column && !wanted.contains(table.columns[*column])) table.columns[*column] = name;
@@ -193,7 +212,7 @@ Expression read_expression(const Setting& setting, const std::vector<std::string
 
 Problem read_problem(const Setting& file, const std::filesystem::path& folder, const Params& fixed,
                      const std::set<std::string>& wanted, const base::Warn& warn) {
-  Choices choices = read_choices(file, folder, wanted);
+  Choices choices = read_choices(file, folder, wanted, warn);
   std::vector<std::string> words;
   for (const Parameter& parameter : choices.parameters)
     std::ranges::copy(words_of(parameter), std::back_inserter(words));

@@ -57,7 +57,7 @@ Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
   const fs::path slot = slot_folder(trial_folder.parent_path(), assignment.slot);
   const Steps steps = steps_of(assignment.recipe, assignment.order.params, any_trial_folder);
   built_ = slot / "built";
-  build_key_ = typed_line(steps.build, steps.build_environment);
+  build_key_ = typed_line(steps.build, build_environment(assignment.recipe, steps));
   fs::remove_all(trial_files_);  // A requeued job starts again.
   fs::create_directories(trial_files_);
   if (assignment.slot.shared && !assignment.recipe.build.empty())

@@ -42,7 +42,7 @@ Finding tune(const study::Problem& problem, const History& history, const study:
   if (options.noisy) {
     LeavingRoom limited(search, budget);
     advance(limited, false);
-    advance(check, true);
+    if (history.best() != nullptr) advance(check, true);
     return check.finding(history);
   }
   advance(search, false);

@@ -155,6 +155,19 @@ TEST_F(Transfer, RunWarnsOfADriftAndLeavesTheJobAlone) {
   EXPECT_EQ(box.json("perfcast runs --json")["runs"].size(), 26);
 }
 
+TEST_F(Transfer, EveryStudyWarnsOfADrift) {
+  box.write("s.toml",
+            "app = 'heat'\ncommand = 'true {n} {ranks}'\n[parameters]\nn = [400, 500, 600]\nranks = [2, 4]");
+  for (const std::string command : {"sweep", "tune"}) {
+    const std::string store = " --store " + command;
+    import("here", 12, 1000, store);
+    box.output("perfcast train heat" + store);
+    EXPECT_THAT(box.run("perfcast " + command + " s.toml --machine here --runs 6" + store).err,
+                HasSubstr("runs of heat fell below"))
+        << command;
+  }
+}
+
 std::optional<forecast::Drift> drift_of(std::string_view sides) {
   std::vector<forecast::Check> checks;
   for (const char side : sides) checks.push_back({.side = side == '+' ? 1 : side == '-' ? -1 : 0});

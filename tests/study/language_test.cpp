@@ -153,6 +153,16 @@ TEST_F(StudyFile, CandidatesObeyConstraintsAndFixedValues) {
   EXPECT_THAT(configurations(text, {{"n", "2.0"}}), ElementsAre("rows 2", "blocks 2"));
 }
 
+TEST_F(StudyFile, ARowOfUnitsAmongCandidatesIsPointedOut) {
+  const std::string text = "command = 'run {n} {size}'\ncandidates = 'c.csv'";
+  box_.write("c.csv", "n,size\n1,auto\n2,8\n");
+  read(text);
+  EXPECT_EQ(warnings_, "");
+  box_.write("c.csv", "n,size\nthreads,KiB\n1,4\n2,8\n");
+  read(text);
+  EXPECT_THAT(warnings_, HasSubstr("c.csv:2: this row alone has no numbers"));
+}
+
 TEST_F(StudyFile, AFixedValueMayBeNewOrNameAPlaceholder) {
   EXPECT_THAT(configurations("command = 'run {a} {b} {input}'\n[parameters]\na = [1, 2]\nb = [3, 4]",
                              {{"a", "9"}, {"input", "f"}}),
