@@ -1,0 +1,160 @@
+#include "tests/fuzz/readers.h"
+
+#include <mpi.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/table.h"
+#include "collector/csv.h"
+#include "collector/profile.h"
+#include "collector/run_folder.h"
+#include "forecast/observation.h"
+#include "forecast/probe_point.h"
+#include "forecast/projection.h"
+#include "instrument/trace/format.h"
+#include "scheduler/simulation.h"
+#include "study/expression.h"
+#include "study/placeholders.h"
+#include "study/sbatch_options.h"
+#include "study/study.h"
+#include "tests/support/sandbox.h"
+#include "workloads/libsvm/samples.h"
+#include "workloads/pagerank/edge_list.h"
+#include "workloads/paramserver/learners/ratings.h"
+#include "workloads/splz/dimacs.h"
+
+namespace perfcast::tests {
+namespace {
+
+namespace fs = std::filesystem;
+
+void read_and_write_table(const fs::path& file) {
+  const base::Table table = base::read_table(file);
+  const fs::path copy = file.parent_path() / "copy.csv";
+  std::ofstream(copy) << base::format_csv(table);
+  base::read_table(copy);
+  collector::runs_in(table, "time");
+}
+
+void read_duration(const fs::path& file) {
+  const double seconds = base::parse_duration(base::read_file(file));
+  base::format_duration(seconds);
+  base::format_slurm_limit(seconds);
+}
+
+void read_expression(const fs::path& file) {
+  study::Expression(base::read_file(file)).holds([](const std::string& name) -> study::Expression::Value {
+    if (name == "layout") return "rows";
+    return static_cast<double>(name.size()) - 1;
+  });
+}
+
+void read_shell_line(const fs::path& file) {
+  study::fill_line(base::read_file(file), {{"n", "4"}, {"text", "it's \"$HOME\""}});
+}
+
+void read_sbatch_options(const fs::path& file) {
+  const study::SbatchOptions options = study::SbatchOptions({base::read_file(file)}).filled({{"n", "4"}});
+  options.words_that_matter();
+  options.time_limit();
+}
+
+void read_study_file(const fs::path& file) {
+  const study::Study read = study::read_study(file, {}, [](const std::string&) {});
+  study::Random random(1);
+  for (const study::Point& point : read.problem.space.sample(2, random))
+    study::steps_of(read.recipe, read.problem.space.params_of(point), study::any_trial_folder);
+}
+
+void read_and_replay_jobs(const fs::path& file) {
+  const scheduler::Workload workload = scheduler::make_workload(scheduler::read_job_log(file));
+  scheduler::logged_waits(workload);
+  scheduler::simulate(workload, scheduler::easy_plus_plus);
+}
+
+void read_run_json(const fs::path& file) {
+  fs::rename(file, file.parent_path() / "run.json");
+  collector::read_run_file(file.parent_path());
+}
+
+// A changed record would only fail its checksum, so each is given the right one.
+std::string sealed_trace(std::string bytes) {
+  constexpr size_t word = sizeof(uint32_t);
+  uint32_t size = 0;
+  for (size_t at = sizeof trace::magic + word; at + 2 * word <= bytes.size(); at += 2 * word + size) {
+    bytes.copy(reinterpret_cast<char*>(&size), word, at);
+    if (size > bytes.size() - at - 2 * word) break;
+    const uint32_t checksum = trace::checksum(bytes.data() + at + 2 * word, size);
+    bytes.replace(at + word, word, reinterpret_cast<const char*>(&checksum), word);
+  }
+  return bytes;
+}
+
+void read_and_follow_trace(const fs::path& file) {
+  const std::string bytes = sealed_trace(base::read_file(file));
+  std::ofstream(file.parent_path() / "0.node.1.1.trace") << bytes;
+  collector::read_profile(file.parent_path(), {}, true);
+  collector::Timeline timeline;
+  collector::add_trace(timeline, bytes);
+  if (timeline.traces.empty()) throw base::Error("it is no trace");
+  timeline.launched = timeline.traces.front().started;
+  forecast::observe(timeline, forecast::find_main_loop(timeline), true);
+  forecast::find_anchor(timeline);
+  forecast::project(timeline, 1);
+}
+
+// The workloads' readers are collective.
+void start_one_rank() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started) return;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
+  MPI_Init(nullptr, nullptr);
+  std::atexit([] { MPI_Finalize(); });
+}
+
+template <auto read>
+void read_on_one_rank(const fs::path& file) {
+  start_one_rank();
+  read(file);
+}
+
+}  // namespace
+
+const std::map<std::string, Reader>& readers() {
+  static const std::map<std::string, Reader> all = {
+      {"table", read_and_write_table},
+      {"duration", read_duration},
+      {"expression", read_expression},
+      {"shell_line", read_shell_line},
+      {"sbatch", read_sbatch_options},
+      {"study", read_study_file},
+      {"job_log", read_and_replay_jobs},
+      {"run_json", read_run_json},
+      {"trace", read_and_follow_trace},
+      {"roads", [](const fs::path& file) { workloads::splz::read_roads(file); }},
+      {"coordinates", [](const fs::path& file) { workloads::splz::read_coordinates(file, 3); }},
+      {"edge_list", read_on_one_rank<workloads::read_edge_list>},
+      {"libsvm", read_on_one_rank<workloads::read_training_set>},
+      {"ratings", read_on_one_rank<workloads::paramserver::read_ratings>},
+  };
+  return all;
+}
+
+bool accepts(Reader reader, std::string_view bytes) {
+  static const Sandbox box;
+  const fs::path file = box.folder() / "input";
+  std::ofstream(file) << bytes;
+  try {
+    reader(file);
+    return true;
+  } catch (const base::Error&) {
+    return false;
+  }
+}
+
+}  // namespace perfcast::tests
