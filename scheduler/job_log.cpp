@@ -18,6 +18,9 @@ namespace {
 
 // A saved log may open with a prompt, a banner or sacct's warnings.
 constexpr size_t most_lines_before_header = 100;
+// Years of a large site. The jobs then take about 5 GiB; as JSON with its steps, one takes kilobytes.
+constexpr size_t most_logged_jobs = 20'000'000;
+constexpr size_t most_log_bytes = size_t{32} << 30;
 
 void read_any_form(LogStream& stream, JobLog& log) {
   std::vector<size_t> passed_over;
@@ -48,9 +51,19 @@ auto order_of(const Job& job) {
   return std::tuple(job.submit, job.id.size(), std::string_view(job.id), job.start);
 }
 
-JobLog read_log(const std::string& source, std::function<std::string_view()> next_block) {
+JobLog read_log(const std::string& source, const std::function<std::string_view()>& next_block) {
   JobLog log = {.source = source};
-  LogStream stream(source, std::move(next_block));
+  size_t bytes = 0;
+  LogStream stream(source, [&] {
+    const std::string_view block = next_block();
+    bytes += block.size();
+    if (bytes > most_log_bytes || log.jobs.size() > most_logged_jobs) {
+      throw base::BadInput(fmt::format("{} holds more than {} jobs or {} GiB, the limits for a log", source,
+                                       most_logged_jobs, most_log_bytes >> 30),
+                           "take a shorter period, or one partition");
+    }
+    return block;
+  });
   read_any_form(stream, log);
   const auto before = [](const Job& a, const Job& b) { return order_of(a) < order_of(b); };
   if (!std::ranges::is_sorted(log.jobs, before)) std::ranges::stable_sort(log.jobs, before);
