@@ -47,7 +47,9 @@ endif()
 add_subdirectory(instrument)
 if(PERFCAST_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-trap=all -fno-sanitize-recover=all)
-  add_compile_options(${sanitizers} -D_GLIBCXX_ASSERTIONS)
+  # Optimising the checks takes longer than running them, except in Eigen.
+  add_compile_options(${sanitizers} -D_GLIBCXX_ASSERTIONS -gline-tables-only
+    $<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,perfcast_models>,-O1,-O0>)
   add_link_options(${sanitizers})
   target_compile_options(perfcast_trace PRIVATE ${sanitizers})
 endif()

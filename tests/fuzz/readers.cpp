@@ -10,7 +10,9 @@
 #include "base/files.h"
 #include "base/table.h"
 #include "collector/csv.h"
+#include "collector/formats/formats.h"
 #include "collector/profile.h"
+#include "collector/progress_pattern.h"
 #include "collector/run_folder.h"
 #include "forecast/observation.h"
 #include "forecast/probe_point.h"
@@ -22,6 +24,8 @@
 #include "study/sbatch_options.h"
 #include "study/study.h"
 #include "tests/support/sandbox.h"
+#include "workloads/bsp_density/point_file.h"
+#include "workloads/cgc_svm/model_file.h"
 #include "workloads/libsvm/samples.h"
 #include "workloads/pagerank/edge_list.h"
 #include "workloads/paramserver/learners/ratings.h"
@@ -31,6 +35,8 @@ namespace perfcast::tests {
 namespace {
 
 namespace fs = std::filesystem;
+
+void ignore(const std::string& /*warning*/) {}
 
 void read_and_write_table(const fs::path& file) {
   const base::Table table = base::read_table(file);
@@ -64,10 +70,24 @@ void read_sbatch_options(const fs::path& file) {
 }
 
 void read_study_file(const fs::path& file) {
-  const study::Study read = study::read_study(file, {}, [](const std::string&) {});
+  const study::Study read = study::read_study(file, {}, ignore);
   study::Random random(1);
   for (const study::Point& point : read.problem.space.sample(2, random))
     study::steps_of(read.recipe, read.problem.space.params_of(point), study::any_trial_folder);
+}
+
+void read_and_export_runs(const fs::path& file) {
+  const std::vector<collector::Run> runs = collector::read_runs_file(file, "", {}, ignore).runs;
+  for (const std::string& format : collector::export_formats())
+    collector::format_runs(runs, format, "time", ignore);
+}
+
+void read_job_output(const fs::path& file) {
+  collector::ProgressScanner scanner({R"(step (\S+)/(\S+))", {}}, [](const collector::ProgressMatch&) {});
+  const std::string bytes = base::read_file(file);
+  scanner.scan(bytes.substr(0, bytes.size() / 2), 1);
+  scanner.scan(bytes.substr(bytes.size() / 2), 2);
+  scanner.end_line();
 }
 
 void read_and_replay_jobs(const fs::path& file) {
@@ -133,12 +153,16 @@ const std::map<std::string, Reader>& readers() {
       {"shell_line", read_shell_line},
       {"sbatch", read_sbatch_options},
       {"study", read_study_file},
+      {"runs", read_and_export_runs},
+      {"job_output", read_job_output},
       {"job_log", read_and_replay_jobs},
       {"run_json", read_run_json},
       {"trace", read_and_follow_trace},
       {"roads", [](const fs::path& file) { workloads::splz::read_roads(file); }},
       {"coordinates", [](const fs::path& file) { workloads::splz::read_coordinates(file, 3); }},
       {"edge_list", read_on_one_rank<workloads::read_edge_list>},
+      {"points", [](const fs::path& file) { workloads::bsp::read_points(file, "", ignore); }},
+      {"svm_model", read_on_one_rank<workloads::svm::read_model>},
       {"libsvm", read_on_one_rank<workloads::read_training_set>},
       {"ratings", read_on_one_rank<workloads::paramserver::read_ratings>},
   };
