@@ -152,7 +152,7 @@ TEST(ThreadSanitizer, ItFindsNoRaceInTheRuntime) {
   const Outcome outcome = box.run(R"(set -e; mkdir traces
 perfcast-cc -O2 -shared -fPIC library.c -o library.so
 perfcast-mpicc -O2 -I$SOURCE all_at_once.c -o job
-export OMPI_MCA_ess_singleton_isolated=1
+export OMPI_MCA_ess_singleton_isolated=1 TMPDIR=$PWD
 PERFCAST_TRACE_DIR=$PWD/traces CUDA_INJECTION64_PATH=$BUILD/lib/perfcast/libperfcast_injection.so \
   LD_LIBRARY_PATH=$BUILD/mock-cuda TSAN_OPTIONS='die_after_fork=0 atexit_sleep_ms=0' \
   LD_PRELOAD=)" SANITIZED_RUNTIME R"( ./job $BUILD/mock-cuda/libcuda.so.1
