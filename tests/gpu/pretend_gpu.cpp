@@ -69,7 +69,8 @@ class PretendStream : public svm::Stream {
     queue({of(block), of(out, block.columns, block.columns)}, [=, this] { cpu_->syrk(block, add, out); });
   }
   void multiply(svm::Block block, const double* x, double* out) override {
-    queue({of(block), of(x, block.columns), of(out, block.rows)}, [=, this] { cpu_->multiply(block, x, out); });
+    queue({of(block), of(x, block.columns), of(out, block.rows)},
+          [=, this] { cpu_->multiply(block, x, out); });
   }
   void multiply_transposed(svm::Block block, const double* x, bool add, double* out) override {
     queue({of(block), of(x, block.rows), of(out, block.columns)},
@@ -111,7 +112,8 @@ class PretendGpu : public svm::Device {
 
   size_t capacity() const override { return capacity_; }
   svm::Memory allocate(size_t bytes) override {
-    if ((used_ += bytes) > capacity_) throw std::logic_error("a GPU was asked for more than its capacity");
+    used_ += bytes;
+    if (used_ > capacity_) throw std::logic_error("a GPU was asked for more than its capacity");
     return track(bytes, cpu_.get());
   }
   svm::Memory allocate_on_host(size_t bytes) override { return track(bytes, nullptr); }

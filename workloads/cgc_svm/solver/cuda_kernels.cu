@@ -31,8 +31,10 @@ __global__ void spread_kernel(RowsView rows, const int32_t* slots, Block out) {
     at(out, row, slots[rows.features[i]]) = label * rows.values[i];
 }
 
-// The whole warp calls it. Each thread loads one entry of the row; then all take in turn those that the panel has.
-__device__ void dots_with_panel(RowsView rows, int row, PanelView panel, int lane, double& low, double& high) {
+// The whole warp calls it. Each thread loads one entry of the row; then all take in turn those that the panel
+// has.
+__device__ void dots_with_panel(RowsView rows, int row, PanelView panel, int lane, double& low,
+                                double& high) {
   const uint64_t end = rows.starts[row + 1];
   for (uint64_t first = rows.starts[row]; first < end; first += warp_size) {
     const bool inside = first + lane < end;
@@ -41,7 +43,8 @@ __device__ void dots_with_panel(RowsView rows, int row, PanelView panel, int lan
     for (unsigned left = __ballot_sync(whole_warp, slot != no_slot); left != 0; left &= left - 1) {
       const int from = __ffs(left) - 1;
       const double factor = __shfl_sync(whole_warp, value, from);
-      const double* line = panel.table + static_cast<size_t>(__shfl_sync(whole_warp, slot, from)) * panel_width;
+      const double* line =
+          panel.table + static_cast<size_t>(__shfl_sync(whole_warp, slot, from)) * panel_width;
       low += factor * line[lane];
       high += factor * line[lane + warp_size];
     }

@@ -39,8 +39,8 @@ double half_square_of_w(const std::vector<double>& u) {
   return std::inner_product(u.begin() + 1, u.end(), u.begin() + 1, 0.0) / 2;
 }
 
-// A corrector saves about a tenth of the iterations for two more passes over the factor. That pays only where the
-// SYRK costs some twenty passes, which it does not on a GPU.
+// A corrector saves about a tenth of the iterations for two more passes over the factor. That pays only where
+// the SYRK costs some twenty passes, which it does not on a GPU.
 int paying_correctors(const Factor& factor, const Hardware& hardware) {
   return hardware.gpus.empty() ? std::min(3, factor.columns() / 256) : 0;
 }
