@@ -29,8 +29,8 @@ double fastest_dsyrk(int rows, int width, int threads) {
   for (int round = 0; round < 2 * syrk_rounds; ++round) {
     const bool by_rows = round % 2 == 0;
     best = std::min(best, seconds_of([&] {
-                      cblas_dsyrk(by_rows ? CblasRowMajor : CblasColMajor, CblasLower, CblasTrans, width, rows, 1,
-                                  matrix.data(), by_rows ? width : rows, 0, out.data(), width);
+                      cblas_dsyrk(by_rows ? CblasRowMajor : CblasColMajor, CblasLower, CblasTrans, width,
+                                  rows, 1, matrix.data(), by_rows ? width : rows, 0, out.data(), width);
                     }));
   }
   return best;
@@ -48,7 +48,8 @@ double fastest_pipeline(int count, int features, int threads) {
   std::fill_n(factor.scales(), count, 0.5);
   std::fill_n(factor.values(), count, 0.5);
   double best = INFINITY;
-  for (int round = 0; round < 2 * syrk_rounds; ++round) best = std::min(best, seconds_of([&] { factor.syrk(); }));
+  for (int round = 0; round < 2 * syrk_rounds; ++round)
+    best = std::min(best, seconds_of([&] { factor.syrk(); }));
   return best;
 }
 
@@ -56,13 +57,16 @@ double fastest_pipeline(int count, int features, int threads) {
 
 int main(int argc, char** argv) try {
   const int threads = argc > 1 ? std::stoi(argv[1]) : 1;
-  std::puts("| rows | rank | threads | `dsyrk`, GFLOP/s | cgc-svm | share |\n| --- | --- | --- | --- | --- | --- |");
+  std::puts(
+      "| rows | rank | threads | `dsyrk`, GFLOP/s | cgc-svm | share |\n| --- | --- | --- | --- | --- | --- "
+      "|");
   for (const auto& [rows, rank] : {std::pair{49990, 22}, {32561, 123}, {20000, 384}, {8000, 1024}}) {
     const int width = rank + 2;  // with the labels and a right side
     const double giga = 1e-9 * rows * width * (width + 1);
     const double ours = giga / fastest_pipeline(rows, rank, threads);
     const double theirs = giga / fastest_dsyrk(rows, width, threads);
-    std::printf("| %d | %d | %d | %.1f | %.1f | %.0f%% |\n", rows, rank, threads, theirs, ours, 100 * ours / theirs);
+    std::printf("| %d | %d | %d | %.1f | %.1f | %.0f%% |\n", rows, rank, threads, theirs, ours,
+                100 * ours / theirs);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

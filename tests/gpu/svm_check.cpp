@@ -99,7 +99,8 @@ void compare_training(Check& check, const std::string& name, const Recipe& recip
     Hardware gpus = with_gpus(check, pipeline);
     const Training found = train_svm(samples, problem, gpus);
     const std::string what = name + ", " += way;
-    check.expect_near(found.solution.dual_objective / wanted.solution.dual_objective, 1, 1e-6, "optimum: " + what);
+    check.expect_near(found.solution.dual_objective / wanted.solution.dual_objective, 1, 1e-6,
+                      "optimum: " + what);
     check.expect_near(largest_difference(decision_values(found.model, samples, cpu), decisions), 0, 1e-3,
                       "decisions: " + what);
   }
@@ -132,8 +133,11 @@ void time_training(Check& check, const std::string& name, const Samples& samples
   train_svm(samples, warm_up, gpu);
   const Training slow = train_svm(samples, problem, cpu);
   const Training fast = train_svm(samples, problem, gpu);
-  check.expect_near(fast.solution.dual_objective / slow.solution.dual_objective, 1, 1e-6, name + ": same optimum");
-  const auto seconds = [](const Training& training) { return training.factor_seconds + training.solve_seconds; };
+  check.expect_near(fast.solution.dual_objective / slow.solution.dual_objective, 1, 1e-6,
+                    name + ": same optimum");
+  const auto seconds = [](const Training& training) {
+    return training.factor_seconds + training.solve_seconds;
+  };
   Check::figure(name + ": on the CPU", seconds(slow), "s");
   Check::figure(name + ": on one GPU", seconds(fast), "s");
   Check::figure(name + ": the GPU's speed", seconds(slow) / seconds(fast), "times the CPU's (target: 10)");
@@ -141,14 +145,13 @@ void time_training(Check& check, const std::string& name, const Samples& samples
 }
 
 void time_syrk(const Check& check, const Samples& samples, int rank, int threads) {
-  const std::vector<Layout> ways{
-      {"plain page-locked access", {threads, 1, 0, 0, Placement::zero_copy}},
-      {"copies on 1 stream", {threads, 1, 0, 0, Placement::host}},
-      {"the pipeline on 2 streams", {threads, 2, 0, 0, Placement::host}},
-      {"the pipeline on 4 streams", {threads, 4, 0, 0, Placement::host}},
-      {"the pipeline, with 2% on the CPU", {threads, 2, 0, 0.02, Placement::host}},
-      {"the pipeline, with 10% on the CPU", {threads, 2, 0, 0.1, Placement::host}},
-      {"the factor on the GPU", {threads, 2}}};
+  const std::vector<Layout> ways{{"plain page-locked access", {threads, 1, 0, 0, Placement::zero_copy}},
+                                 {"copies on 1 stream", {threads, 1, 0, 0, Placement::host}},
+                                 {"the pipeline on 2 streams", {threads, 2, 0, 0, Placement::host}},
+                                 {"the pipeline on 4 streams", {threads, 4, 0, 0, Placement::host}},
+                                 {"the pipeline, with 2% on the CPU", {threads, 2, 0, 0.02, Placement::host}},
+                                 {"the pipeline, with 10% on the CPU", {threads, 2, 0, 0.1, Placement::host}},
+                                 {"the factor on the GPU", {threads, 2}}};
   double plain = 0;
   for (const auto& [way, pipeline] : ways) {
     Hardware gpu = with_gpus(check, pipeline, 1);
@@ -166,9 +169,10 @@ void time_all(Check& check) {
   const int rank = check.pretend() ? 16 : 1024;
   Check::figure("the CPU path, with OpenBLAS's " + blas::core_name() + " kernels", threads, "threads");
   const Samples samples = made({rows, 32});
-  time_training(check, "RBF of rank " + std::to_string(rank), samples, {.kernel = made_rbf, .rank = rank}, {threads});
-  time_training(check, "linear, " + std::to_string(rank) + " features", made({rows / 2, static_cast<uint64_t>(rank)}),
-                {}, {threads});
+  time_training(check, "RBF of rank " + std::to_string(rank), samples, {.kernel = made_rbf, .rank = rank},
+                {threads});
+  time_training(check, "linear, " + std::to_string(rank) + " features",
+                made({rows / 2, static_cast<uint64_t>(rank)}), {}, {threads});
   time_syrk(check, samples, rank, threads);
 }
 
