@@ -85,7 +85,7 @@ TEST_F(Compiling, FortranUsesEitherMpiThroughItsHeaderOrAModuleMadeOfIt) {
   expect_allreduce_counted("mpirun");
   if (box.run("command -v mpifort.mpich").status != 0) GTEST_SKIP() << "MPICH is not installed";
   box.write("mpi.f90", "module mpi\ninclude 'mpif.h'\nend module\n");
-  box.output("PERFCAST_MPIFORT=mpifort.mpich perfcast-mpifort -DMODULE=mpi mpi.f90 allreduce.F90 -o job");
+  box.output("PERFCAST_MPIFORT=mpifort.mpich perfcast-mpifort -O0 -DMODULE=mpi mpi.f90 allreduce.F90 -o job");
   expect_allreduce_counted(mpich_launcher);
 }
 
