@@ -16,8 +16,8 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/follow_policy.cmake)
 
 # dpkg-shlibdeps finds the libraries that are linked. The lists below have what is run, or loaded at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+file(CONFIGURE OUTPUT shlibs CONTENT "libperfcast 1 perfcast (>= @PROJECT_VERSION@)\n") # for what links the C API
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs)
 set(recommends "mpi-default-bin | openmpi-bin | mpich")
 set(suggests slurm-client bash-completion)
 if(PERFCAST_WITH_LLVM)
