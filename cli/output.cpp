@@ -25,11 +25,11 @@ bool is_plain_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
 }
 
-void append_quoted(std::string& json, std::string_view text) {
+void append_quoted(std::string& line, std::string_view text) {
   if (is_plain_ascii(text))
-    ((json += '"') += text) += '"';
+    ((line += '"') += text) += '"';
   else
-    json += collector::json_text(text);
+    line += collector::json_text(text);
 }
 
 }  // namespace
