@@ -7,6 +7,7 @@ add_executable(perfcast
   completion.cpp
   convert.cpp
   delete.cpp
+  diff.cpp
   doctor.cpp
   eta_text.cpp
   export.cpp
@@ -26,6 +27,7 @@ add_executable(perfcast
   output.cpp
   predict.cpp
   progress.cpp
+  report.cpp
   run.cpp
   runs.cpp
   show.cpp show_text.cpp
@@ -42,6 +44,7 @@ target_link_libraries(perfcast PRIVATE
   perfcast_base
   perfcast_collector
   perfcast_forecast
+  perfcast_report
   perfcast_scheduler
   perfcast_study
   perfcast_tuner

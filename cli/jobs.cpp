@@ -19,10 +19,10 @@ scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<
   return log;
 }
 
-void refuse_to_overwrite(const std::string& log, const std::string& out) {
+void refuse_to_overwrite(const std::string& log, const std::string& out, const std::string& flag) {
   std::error_code missing;
   if (std::filesystem::equivalent(log, out, missing)) {
-    throw base::BadInput("--out would overwrite the log " + log, "name another file");
+    throw base::BadInput(flag + " would overwrite the log " + log, "name another file");
   }
 }
 

@@ -15,7 +15,7 @@ constexpr const char* job_log_help = "SWF or sacct's output, plain or compressed
 scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition);
 
 // Throws BadInput if `out` is the log itself.
-void refuse_to_overwrite(const std::string& log, const std::string& out);
+void refuse_to_overwrite(const std::string& log, const std::string& out, const std::string& flag = "--out");
 
 // "jobs", "skipped" and "skipped_rows".
 nlohmann::json json_of(const scheduler::JobLog& log);

@@ -9,6 +9,8 @@
 #include "cli/jobs.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "report/html.h"
+#include "report/jobs_page.h"
 #include "scheduler/simulation.h"
 
 namespace perfcast::cli {
@@ -125,18 +127,24 @@ class JobsSimulate : public Command {
     flags.flag("--compare", compare_,
                "Add EASY, EASY++, the oracle and Slurm, as text does with no pair chosen");
     flags.text("--out", "FILE", out_, "Write the schedule, as CSV");
+    flags.text("--report", "FILE", report_,
+               "Draw waits, slowdown and use by policy, as HTML; implies --compare");
     flags.json(json_);
   }
 
   int run() override {
     if (out_) refuse_to_overwrite(log_, *out_);
+    if (report_) {
+      refuse_to_overwrite(log_, *report_, "--report");
+      report::require_charts();
+    }
     options_.resource = named<scheduler::Resource>(scheduler::resource_names, resource_);
     options_.capacity = capacity_;
     const Workload workload = make_workload(scheduler::read_job_log(log_), options_);
 
     const Scenario scenario = chosen_scenario();
     std::vector<Scenario> scenarios;
-    if (compare_ || (!json_ && policy_.empty() && predictor_.empty())) {
+    if (compare_ || report_ || (!json_ && policy_.empty() && predictor_.empty())) {
       scenarios.assign(scheduler::compared_scenarios.begin(), scheduler::compared_scenarios.end());
     }
     if (std::ranges::count(scenarios, scenario) == 0) scenarios.insert(scenarios.begin(), scenario);
@@ -144,6 +152,7 @@ class JobsSimulate : public Command {
     const Simulated& chosen = *std::ranges::find(all, scenario, &Simulated::scenario);
 
     if (out_) write_schedule(workload, chosen);
+    if (report_) base::write_file(*report_, report::html_of(report::jobs_page(workload, all, scenario)));
     json_ ? print_document(workload, chosen, all) : print_comparison(workload, all);
     return 0;
   }
@@ -177,6 +186,7 @@ class JobsSimulate : public Command {
   scheduler::WorkloadOptions options_;
   std::optional<size_t> capacity_;
   std::optional<std::string> out_;
+  std::optional<std::string> report_;
   bool compare_ = false;
   bool json_ = false;
 };

@@ -13,12 +13,6 @@
 namespace perfcast::cli {
 namespace {
 
-std::string scaled(double value, double step, std::initializer_list<const char*> units) {
-  const auto* unit = units.begin();
-  for (; value >= 999.5 && unit + 1 != units.end(); ++unit) value /= step;
-  return fmt::format("{:.3g}{}", value, *unit);
-}
-
 bool is_whole(double value) { return std::abs(value) < 0x1p63 && value == std::trunc(value); }
 
 bool is_plain_ascii(std::string_view text) {
@@ -143,16 +137,6 @@ std::string params_text(const collector::Params& params) {
 
 std::string counted(size_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
-std::string count_text(double count) { return scaled(count, 1000, {"", "k", "M", "G", "T", "P"}); }
-
-std::string bytes_text(double bytes) {
-  return scaled(bytes, 1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB"});
-}
-
-std::string percent_text(double fraction) {
-  return fmt::format("{:.{}f}%", 100 * fraction, std::abs(fraction) < 0.0995 ? 1 : 0);
 }
 
 }  // namespace perfcast::cli

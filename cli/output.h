@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/amount.h"
 #include "collector/run.h"
 
 namespace perfcast::cli {
@@ -33,8 +34,8 @@ void print_columns(const std::vector<std::vector<std::string>>& rows, std::strin
 std::string printable(std::string_view text);
 std::string params_text(const collector::Params& params);
 std::string counted(size_t count, std::string_view one, std::string_view many);  // "1 run", "2 runs"
-std::string count_text(double count);                                            // "912", "12.3k", "4.56G"
-std::string bytes_text(double bytes);                                            // "912 B", "12.3 MiB"
-std::string percent_text(double fraction);                                       // "4.2%", "37%"
+using base::bytes_text;
+using base::count_text;
+using base::percent_text;
 
 }  // namespace perfcast::cli

@@ -1,11 +1,17 @@
-#include <nlohmann/json.hpp>
+#include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/files.h"
 #include "cli/output.h"
 #include "cli/show_text.h"
 #include "cli/subcommands.h"
 #include "collector/gpu_activity.h"
 #include "collector/places.h"
 #include "collector/store.h"
+#include "collector/trace_events.h"
+#include "forecast/probe_point.h"
 
 namespace perfcast::cli {
 namespace {
@@ -77,12 +83,34 @@ nlohmann::json json_of_profile(const collector::Run& run, const Profile& profile
   return all;
 }
 
+void write_trace(const collector::Run& run, int ranks, const collector::Timeline& timeline,
+                 const std::string& path) {
+  if (run.command.empty())
+    throw base::Error(fmt::format("run {:.8} was imported, so it has no timeline", run.id));
+  const std::string main_loop =
+      forecast::find_main_loop(forecast::stage_of(timeline, forecast::find_longest_stage(timeline)));
+  base::write_file(path, collector::trace_events(run, timeline, main_loop));
+  std::set<int> kept;
+  for (const trace::Trace& process : timeline.traces) kept.insert(process.rank);
+  kept.erase(collector::no_rank);
+  const std::string whose =
+      kept.empty() ? "the job alone, as no process left a trace"
+      : std::ssize(kept) < ranks
+          ? fmt::format("the first {} of {} ranks, which are all that the store keeps", kept.size(), ranks)
+          : "every rank";
+  fmt::print(stderr,
+             "Wrote {}, with {}. Open it in Perfetto.\nIt shows no single calls: a step lasts up to about "
+             "half of the time before it.\n",
+             printable(path), whose);
+}
+
 class Show : public Command {
  public:
   void declare(Flags& flags) override {
     flags.text("RUN", "", id_, "A run's id, or its start [the latest run]");
     flags.text("--app", "NAME", selection_.app, "Take this app's latest run");
     flags.flag("--all", all_, "List every MPI call, kernel, function, loop, branch and value");
+    flags.text("--trace", "FILE", trace_, "Also write the ranks' timeline, as JSON that Perfetto opens");
     flags.machine(selection_.machine);
     flags.store(store_);
     flags.json(json_);
@@ -91,6 +119,7 @@ class Show : public Command {
   int run() override {
     std::optional<collector::Run> run;
     Profile profile;
+    collector::Timeline timeline;
     {
       // A pager may take its time, so the lock goes before anything is printed.
       const collector::Store store(store_, warn);
@@ -99,7 +128,9 @@ class Show : public Command {
         throw base::Error("no runs to show in " + store_.string(),
                           "record one with: perfcast run -- COMMAND");
       profile = store.profile(*run);
+      if (trace_) timeline = store.timeline(*run);
     }
+    if (trace_) write_trace(*run, profile.ranks, timeline, *trace_);
     if (json_) {
       print_json(json_of_profile(*run, profile));
     } else {
@@ -110,6 +141,7 @@ class Show : public Command {
 
  private:
   std::optional<std::string> id_;
+  std::optional<std::string> trace_;
   collector::Selection selection_;
   std::filesystem::path store_;
   bool all_ = false;

@@ -6,6 +6,7 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "collector/costs.h"
 #include "collector/gpu_activity.h"
 #include "collector/places.h"
 #include "instrument/trace/system_features.h"
@@ -23,11 +24,6 @@ using trace::Kind;
 constexpr size_t lines_in_a_section = 8;
 constexpr size_t longest_kernel_name = 60;  // Those of templates run to thousands of characters.
 constexpr double fewest_shown_threads = 1.05;
-
-const Feature* find(const Profile& profile, const std::string& name) {
-  const auto found = std::ranges::find(profile.features, name, &Feature::name);
-  return found == profile.features.end() ? nullptr : &*found;
-}
 
 // How far the busiest rank is above the mean.
 std::string imbalance(const Feature& feature, int ranks) {
@@ -52,7 +48,7 @@ void print_section(Rows rows, std::string alignment, bool all) {
 
 Rows time_rows(const Profile& profile) {
   Rows rows = {{"time in a rank", "mean", "share", "imbalance", "calls", "bytes"}};
-  const Feature* wall = find(profile, collector::wall_seconds);
+  const Feature* wall = find_feature(profile, collector::wall_seconds);
   if (!wall) return rows;
   const auto add = [&](const std::string& label, const Feature& seconds, std::string calls,
                        std::string bytes) {
@@ -60,21 +56,19 @@ Rows time_rows(const Profile& profile) {
                     percent_text(seconds.sum / wall->sum), imbalance(seconds, profile.ranks),
                     std::move(calls), std::move(bytes)});
   };
-  add("computation", *find(profile, collector::compute_seconds), "", "");
+  add("computation", *find_feature(profile, collector::compute_seconds), "", "");
   const auto by_name = collector::mpi_calls(profile);
   std::vector<std::pair<std::string, collector::MpiCall>> calls(by_name.begin(), by_name.end());
   std::ranges::stable_sort(calls, std::greater(), [](const auto& call) { return call.second.seconds; });
   for (const auto& [name, call] : calls) {
-    const Feature* seconds = find(profile, name + ".seconds");
+    const Feature* seconds = find_feature(profile, name + ".seconds");
     if (seconds) add(name, *seconds, count_text(call.calls), call.bytes > 0 ? bytes_text(*call.bytes) : "");
   }
   return rows;
 }
 
 // Of a feature or a place.
-std::string file_and_line(const auto& site) {
-  return fmt::format("{}:{}", std::filesystem::path(site.file).filename().string(), site.line);
-}
+std::string file_and_line(const auto& site) { return collector::source_line(site.file, site.line); }
 
 // The name without its file, which stands beside it.
 std::string label(const auto& site) { return site.name.substr(site.name.find(':') + 1); }
@@ -132,13 +126,13 @@ void print_gpu(const Profile& profile, double wall, bool all) {
                       bytes_text(way.bytes)});
   }
   print_section(copies, "lrrrr", all);
-  if (const Feature* busy = find(profile, trace::gpu_seconds))
+  if (const Feature* busy = find_feature(profile, trace::gpu_seconds))
     fmt::print("the GPU was busy for {} ({})\n", mean(busy->sum), share(busy->sum));
 }
 
 // Of a rank. A run that was cut off with its launcher has no time but what its traces hold.
 double wall_time(const collector::Run& run, const Profile& profile, const std::vector<Place>& places) {
-  const Feature* ranks_wall = find(profile, collector::wall_seconds);
+  const Feature* ranks_wall = find_feature(profile, collector::wall_seconds);
   double wall = ranks_wall ? ranks_wall->sum / profile.ranks : run.seconds.value_or(0);
   for (const Place& place : places) wall = std::max(wall, place.total_seconds);
   return wall;
@@ -167,14 +161,14 @@ Rows value_rows(const Profile& profile) {
 
 void print_resources(const Profile& profile) {
   std::vector<std::string> parts;
-  if (const Feature* cpu = find(profile, trace::cpu_seconds))
+  if (const Feature* cpu = find_feature(profile, trace::cpu_seconds))
     parts.push_back("CPU " + format_duration(cpu->sum));
-  if (const Feature* memory = find(profile, trace::peak_memory_bytes)) {
+  if (const Feature* memory = find_feature(profile, trace::peak_memory_bytes)) {
     parts.push_back("peak memory " + bytes_text(memory->max) + (profile.ranks > 1 ? " in a rank" : ""));
   }
-  if (const Feature* read = find(profile, trace::read_bytes))
+  if (const Feature* read = find_feature(profile, trace::read_bytes))
     parts.push_back("read " + bytes_text(read->sum));
-  if (const Feature* written = find(profile, trace::written_bytes))
+  if (const Feature* written = find_feature(profile, trace::written_bytes))
     parts.push_back("wrote " + bytes_text(written->sum));
   if (!parts.empty()) fmt::print("\n{}\n", fmt::join(parts, ", "));
   parts.clear();

@@ -9,6 +9,8 @@ extern const Subcommand run_command;
 extern const Subcommand watch_command;
 extern const Subcommand runs_command;
 extern const Subcommand show_command;
+extern const Subcommand diff_command;
+extern const Subcommand report_command;
 extern const Subcommand import_command;
 extern const Subcommand export_command;
 extern const Subcommand convert_command;

@@ -7,6 +7,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema.sql)
 file(CONFIGURE OUTPUT schema.h CONTENT "#pragma once\ninline constexpr const char* schema = R\"sql(@schema@)sql\";\n" @ONLY)
 
 add_library(perfcast_collector STATIC
+  comparison.cpp costs.cpp noise.cpp trace_events.cpp
   csv.cpp gpu_activity.cpp import.cpp installation.cpp job.cpp job_environment.cpp naming.cpp owner.cpp places.cpp probed_job.cpp profile.cpp record.cpp run.cpp
   run_folder.cpp signal_relay.cpp srun.cpp store.cpp store_lock.cpp traces.cpp)
 target_sources(perfcast_collector PRIVATE

@@ -1,0 +1,23 @@
+// Each parameter's effect on a measure, as it was measured.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "collector/run.h"
+#include "report/page.h"
+
+namespace perfcast::report {
+
+struct Measured {
+  const collector::Params* params;
+  double value = 0;
+};
+
+// Adds a figure for each parameter that varies, the strongest first: by `shares` where there are any. Also
+// adds to the finding.
+void add_effects(Section& section, const std::vector<Measured>& measured, const Axis& measure,
+                 const std::map<std::string, double>& shares);
+
+}  // namespace perfcast::report

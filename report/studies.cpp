@@ -1,0 +1,167 @@
+// A study's progress, and the effect of its parameters.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/sample.h"
+#include "report/effects.h"
+#include "report/sections.h"
+#include "report/wording.h"
+
+namespace perfcast::report {
+namespace {
+
+using study::History;
+using study::Record;
+using study::Trial;
+
+constexpr size_t most_studies = 3;
+constexpr size_t most_weighed_outcomes = 200;  // The cost is cubic.
+
+study::Space space_of(const std::vector<study::Outcome>& outcomes) {
+  std::set<std::string> names;
+  std::vector<collector::Params> rows;
+  for (const study::Outcome& outcome : outcomes) {
+    for (const auto& [name, value] : rows.emplace_back(outcome.order.params)) names.insert(name);
+  }
+  return {{names.begin(), names.end()}, rows};
+}
+
+History replay(const study::Space& space, const study::Goal& goal,
+               const std::vector<study::Outcome>& outcomes) {
+  History history(goal);
+  for (const study::Outcome& outcome : outcomes) {
+    collector::Params params = outcome.order.params;
+    for (const study::Parameter& parameter : space.parameters()) params.try_emplace(parameter.name());
+    if (const auto point = space.point_of(params)) history.tell(*point, outcome);
+  }
+  return history;
+}
+
+Axis objective_axis(const study::Measure& objective) {
+  if (objective.is_wall_time()) return {"time", Unit::seconds, true};
+  return {objective.feature.empty() ? "objective" : clipped(objective.feature), Unit::number, true};
+}
+
+Plot progress_plot(const History& history, const Axis& objective, bool seeks_best) {
+  Series finished{"trial"};
+  Series stopped{"stopped, so at least this", Mark::crosses, Colour::amber};
+  Series barred{"outside the limit", Mark::crosses, Colour::grey};
+  Series best{"best so far", Mark::steps, Colour::teal};
+  double number = 0;
+  for (const Trial& trial : history.trials()) {
+    ++number;
+    if (!trial.value) continue;
+    const Point point{number, *trial.value, settings_text(trial.params)};
+    (trial.may_win() ? finished : trial.ok() ? barred : stopped).points.push_back(point);
+    const auto beats = [&](double value) {
+      return history.goal().maximize ? point.y > value : point.y < value;
+    };
+    if (seeks_best && trial.may_win() && (best.points.empty() || beats(best.points.back().y)))
+      best.points.push_back(point);
+  }
+  if (!best.points.empty() && best.points.back().x < number)
+    best.points.push_back({number, best.points.back().y, best.points.back().note});
+  return {{"trial"}, objective, {finished, stopped, barred, best}};
+}
+
+void add_best(Section& section, const History& history, const Axis& objective) {
+  const Trial& best = *history.best();
+  const std::string value = amount_text(*best.value, objective.unit);
+  section.finding += fmt::format("The best measured is {}, with {}", value, settings_text(best.params));
+  const auto usual = std::ranges::find(history.trials(), "default", &Trial::purpose);
+  if (usual != history.trials().end() && usual->ok())
+    section.finding += &*usual == &best ? ", the default"
+                                        : "; the default gives " + amount_text(*usual->value, objective.unit);
+  section.finding += ". ";
+  section.facts.push_back({"Best trial", value,
+                           fmt::format("number {} of {}", &best - history.trials().data() + 1,
+                                       whole_text(history.trials().size()))});
+}
+
+Figure failures_figure(const History& history) {
+  std::map<study::Verdict, std::vector<const Trial*>> failures;
+  for (const Trial& trial : history.trials()) {
+    if (!trial.ok()) failures[trial.verdict].push_back(&trial);
+  }
+  Table table{{"ending", "trials", "the first of them", "why"}, "lrcl"};
+  for (const auto& [verdict, trials] : failures) {
+    std::string ending(name_of(verdict));
+    std::ranges::replace(ending, '_', ' ');
+    table.rows.push_back({{ending, whole_text(trials.size()), settings_text(trials.front()->params),
+                           clipped(trials.front()->detail)}});
+  }
+  return {"Trials that did not finish", "They count neither as best nor in a parameter's effect.",
+          std::nullopt, table, Width::full};
+}
+
+Section study_section(const App& app, const Record& record, size_t number) {
+  Section section{fmt::format("study-{}", number),
+                  number == 1 ? "Study" : fmt::format("Earlier study {}", number - 1)};
+  const study::Goal goal = record.goal.value_or(study::Goal{record.recipe.objective.is_wall_time()});
+  const study::Space space = space_of(record.outcomes);
+  const History history = replay(space, goal, record.outcomes);
+  if (history.trials().empty()) return section;
+  const Axis objective = objective_axis(record.recipe.objective);
+  // A sweep over sizes has no best, and an older study does not say which way its objective goes.
+  const bool seeks_best = history.best() && (record.goal || (goal.wall_time && !record.recipe.limited)) &&
+                          std::ranges::any_of(record.outcomes, [](const study::Outcome& outcome) {
+                            return outcome.order.purpose == "search" || outcome.order.purpose == "default";
+                          });
+  std::vector<Measured> measured;
+  for (const Trial& trial : history.trials()) {
+    if (trial.ok()) measured.push_back({&trial.params, *trial.value});
+  }
+  const size_t unfinished = history.trials().size() - measured.size();
+  section.finding = fmt::format(
+      "{} took {}{}. ", counted(history.trials().size(), "trial"), time_text(history.spent_seconds()),
+      unfinished == 0 ? "" : fmt::format(", and {} did not finish", whole_text(unfinished)));
+  if (seeks_best) add_best(section, history, objective);
+  if (number > 1) section.facts.clear();
+  if (!measured.empty()) {
+    section.figures.push_back({"Progress",
+                               "Each trial's median over its repeats, for: " + clipped(record.recipe.command),
+                               progress_plot(history, objective, seeks_best),
+                               {},
+                               Width::full});
+    const History some = replay(space, goal, base::evenly_chosen(record.outcomes, most_weighed_outcomes));
+    add_effects(section, measured, objective, app.weigh(space, some));
+  }
+  if (unfinished > 0) section.figures.push_back(failures_figure(history));
+  return section;
+}
+
+Section effects_section(const App& app) {
+  Section section{"effects", "Each parameter's effect"};
+  std::vector<Measured> measured;
+  for (const collector::Run& run : app.runs) {
+    if (run.status == collector::Status::ok && run.seconds) measured.push_back({&run.params, *run.seconds});
+  }
+  add_effects(section, measured, {"time", Unit::seconds, true}, {});
+  return section;
+}
+
+}  // namespace
+
+std::vector<Section> study_sections(const App& app) {
+  // A study belongs to the machine by its runs, as a batch job's machine is known only once it has run.
+  std::map<size_t, const Record*, std::greater<>> by_last_run;
+  size_t in_studies = 0;
+  for (const Record& record : app.studies) {
+    std::optional<size_t> last;
+    for (size_t index = 0; index < app.runs.size(); ++index) {
+      if (!record.run_ids.contains(app.runs[index].id)) continue;
+      last = index;
+      ++in_studies;
+    }
+    if (last) by_last_run[*last] = &record;
+  }
+  std::vector<Section> sections;
+  for (const auto& [last, record] : by_last_run) {
+    if (sections.size() < most_studies) sections.push_back(study_section(app, *record, sections.size() + 1));
+  }
+  if (2 * in_studies <= app.runs.size()) sections.push_back(effects_section(app));
+  return sections;
+}
+
+}  // namespace perfcast::report

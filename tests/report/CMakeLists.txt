@@ -1,0 +1,7 @@
+perfcast_test(report_test SOURCES comparison_test.cpp LIBRARIES perfcast_collector)
+if(PERFCAST_DRAWS_REPORTS)
+  target_sources(report_test PRIVATE page_test.cpp)
+endif()
+if(PERFCAST_WITH_LLVM)
+  target_compile_definitions(report_test PRIVATE WITH_COMPILERS)
+endif()
