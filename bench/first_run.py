@@ -74,13 +74,15 @@ CASES = {
     "pagerank": Case(
         "pagerank", line(lambda s: f"--vertices {round(1.7e5 * s)} --degree 10 --tolerance 1e-12")
     ),
-    "paramserver": Case("paramserver", stepped("--rows 2e5 --tolerance 0 --max-iterations {steps}", 15, 1)),
-    "splz": Case("splz", line(lambda s: f"build --vertices {round(2e4 * s**0.5)} --threads 1 --out index")),
-    "cgc-svm": Case("cgc-svm", line(lambda s: f"--rows {round(2e4 * s)} --features 200 --threads 1")),
-    "bsp-density": Case("bsp-density", line(lambda s: f"--points {round(2e4 * s)} --threads 1")),
+    "paramserver": Case("paramserver", stepped("--rows 2e5 --tolerance 0 --max-iterations {steps}", 6, 1)),
+    "splz": Case(
+        "splz", line(lambda s: f"build --vertices {round(1.7e4 * s**0.52)} --threads 1 --out index")
+    ),
+    "cgc-svm": Case("cgc-svm", line(lambda s: f"--rows {round(9e3 * s)} --features 200 --threads 1")),
+    "bsp-density": Case("bsp-density", line(lambda s: f"--points {round(1e4 * s)} --threads 1")),
     "lammps": Case("lmp", lammps, progress=r"^ +(\d+) +[-\d.]+ ", by_calls=()),
     "wave": Case("wave", stepped("1000 {steps}", 320), progress=r"step +(\d+)", by_calls=()),
-    "python": Case("python", stepped(f"{SOURCES}/training_loop.py {{units}}", 1200, 200), 0, r"step (\d+)"),
+    "python": Case("python", stepped(f"{SOURCES}/training_loop.py {{units}}", 650, 200), 0, r"step (\d+)"),
     "lu": Case("kernels", line(lambda s: f"lu {round(1430 * s ** (1 / 3))}"), 0),
     "jacobi": Case("kernels", line(lambda s: f"jacobi 1000 {3.2e-4 / s:.3g}"), 0),
     "cg": Case("kernels", line(lambda s: f"cg {round(450 * s ** (1 / 3))} 1e-8"), 0),

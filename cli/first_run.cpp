@@ -62,7 +62,8 @@ void print_first_run(const std::string& app, const forecast::FirstRun& first,
                      const forecast::ProjectionOptions& options) {
   using base::format_duration;
   const models::Prediction& prediction = first.probed.prediction;
-  fmt::print("{} will take about {} ({:g}%: {} to {}), {}\n", printable(app),
+  fmt::print("{} will take {}about {} ({:g}%: {} to {}), {}\n", printable(app),
+             first.projection && first.projection->may_end_sooner ? "at most " : "",
              format_duration(prediction.seconds), 100 * options.confidence, format_duration(prediction.low),
              format_duration(prediction.high),
              first.projection ? "projected from a probe of " + format_duration(first.probed.probe_seconds)

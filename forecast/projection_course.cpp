@@ -107,6 +107,7 @@ class CourseReader {
       // A loop over iterators has only its trip count. Any other would have compared by its second iteration.
       const bool counts = number == 1 && course.entries == 1 && !course.is_in_first_iteration() &&
                           *limit == std::trunc(*limit) && *limit >= course.done();
+      course.has_unread_tolerance |= *limit > 0 && *limit < 1;
       if (counts && !course.trips) course.trips = limit;
       return;
     }
@@ -256,7 +257,7 @@ std::vector<std::string> features_of_course(const std::string& loop) {
 
 CourseEnd project_course(const Course& course, double confidence) {
   std::optional<models::Exit> first;
-  bool awaits_tolerance = false;
+  bool awaits_tolerance = course.has_unread_tolerance;
   bool is_counted = false;
   bool is_early = false;
   bool has_unseen_exit = false;

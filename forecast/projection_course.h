@@ -21,8 +21,9 @@ struct Course {
   double advanced = 0;  // when it was last seen in a new iteration
   double seen = 0;      // when it was last seen at all
   bool is_known_to_run = false;
-  bool has_bound = false;       // other than the 0 of a check for errors
-  std::optional<double> trips;  // as planned when it was entered
+  bool has_bound = false;             // other than the 0 of a check for errors
+  bool has_unread_tolerance = false;  // its comparison comes only now and then
+  std::optional<double> trips;        // as planned when it was entered
   std::vector<std::vector<models::ExitReading>> exits;
   models::PaceHistory history;  // its clock is never empty
 

@@ -268,7 +268,7 @@ Exit follow_latest(std::span<const ExitReading> readings, double confidence) {
   const bool is_early = !whole && (has_logs || !above) && readings.size() < fewest_readings;
   if (readings.size() < 2) return {is_early ? Approach::early : Approach::none};
   if (std::ranges::all_of(gaps, [&](const Distance& gap) { return gap.left == gaps.front().left; }))
-    return {};
+    return {is_tolerance ? Approach::unclear : Approach::none};
   // Over a short way a slow decay is nearly straight too.
   const bool decays =
       has_logs && (is_tolerance || readings.size() > 2) && crookedness(ratios) < crookedness(gaps);
