@@ -118,7 +118,12 @@ write_jobs() {
   must perfcast jobs predict disk/jobs.model --user 1 --procs 4 --request 1h
 }
 
-writers=(run take_in import delete merge train sweep jobs)
+write_report() {
+  attempt perfcast report small -o disk/report.html
+  grep -q '</html>' disk/report.html || fail 'the report is cut'
+}
+
+writers=(run take_in import delete merge train sweep jobs report)
 one_round() {
   ((++round))
   for writer in "${writers[@]}"; do "write_$writer"; done
