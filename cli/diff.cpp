@@ -25,7 +25,7 @@ constexpr size_t changes_in_a_section = 6;  // so that all fit on one screen
 constexpr std::array verdict_names = {"slower", "faster", "noise", "unknown"};
 
 template <typename Value>
-nlohmann::json or_null(const std::optional<Value>& value) {
+nlohmann::json given_json(const std::optional<Value>& value) {
   if (!value) return nullptr;
   if constexpr (std::is_same_v<Value, double>) return json_number(*value);
   return *value;
@@ -54,15 +54,15 @@ nlohmann::json json_of_comparison(const ProfiledRun& before, const ProfiledRun& 
                                           {"before", first.seconds},
                                           {"after", second.seconds},
                                           {"change", second.seconds - first.seconds},
-                                          {"count_before", or_null(first.count)},
-                                          {"count_after", or_null(second.count)},
+                                          {"count_before", given_json(first.count)},
+                                          {"count_after", given_json(second.count)},
                                           {"clear", clear}},
                                          second.file, second.line));
   }
   for (const auto& [kind, name, first, second] : comparison.settings) {
     const auto value_of = [numeric = kind == "parameter" ||
                                      kind == "ranks"](const std::optional<std::string>& text) {
-      return text && numeric ? json_of(collector::Params{{"", *text}}).front() : or_null(text);
+      return text && numeric ? json_of(collector::Params{{"", *text}}).front() : given_json(text);
     };
     all["settings"].push_back(
         {{"kind", kind}, {"name", name}, {"before", value_of(first)}, {"after", value_of(second)}});
@@ -71,8 +71,8 @@ nlohmann::json json_of_comparison(const ProfiledRun& before, const ProfiledRun& 
     for (const auto& [feature, first, second] : *changes) {
       all["features"].push_back(with_source({{"kind", trace::kind_names[static_cast<size_t>(feature.kind)]},
                                              {"name", feature.name},
-                                             {"before", or_null(first)},
-                                             {"after", or_null(second)}},
+                                             {"before", given_json(first)},
+                                             {"after", given_json(second)}},
                                             feature.file, feature.line));
     }
   }
