@@ -4,7 +4,6 @@
 """
 
 import argparse
-import base64
 import json
 import shutil
 from pathlib import Path
@@ -27,18 +26,18 @@ def start_browser() -> webdriver.Chrome:
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
-def emulate(browser: webdriver.Chrome, scheme: str, width: int) -> None:
+def emulate(browser: webdriver.Chrome, scheme: str, width: int, height: int = 900) -> None:
     media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
-    screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
 
 
-def save_screenshot(browser: webdriver.Chrome, path: Path, width: int) -> None:
-    height = browser.execute_script("return document.documentElement.scrollHeight")
-    clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
-    shot = browser.execute_cdp_cmd("Page.captureScreenshot", {"captureBeyondViewport": True, "clip": clip})
-    path.write_bytes(base64.b64decode(shot["data"]))
+def save_screenshot(browser: webdriver.Chrome, path: Path, scheme: str, width: int) -> None:
+    # Capturing beyond the window would resize the page, which clears its charts for a frame.
+    emulate(browser, scheme, width, browser.execute_script("return document.documentElement.scrollHeight"))
+    browser.refresh()
+    browser.save_screenshot(str(path))
 
 
 def look(browser: webdriver.Chrome, file: Path, screenshots: Path | None) -> dict[str, Any]:
@@ -53,7 +52,7 @@ def look(browser: webdriver.Chrome, file: Path, screenshots: Path | None) -> dic
         emulate(browser, scheme, width)
         browser.get(file.resolve().as_uri())
         if screenshots:
-            save_screenshot(browser, screenshots / f"{file.stem}-{view}.png", width)
+            save_screenshot(browser, screenshots / f"{file.stem}-{view}.png", scheme, width)
         seen[view] = browser.execute_async_script(READ_PAGE)
     return seen | {"console": [entry["message"] for entry in browser.get_log("browser")]}
 
