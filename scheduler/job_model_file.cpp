@@ -16,6 +16,7 @@
 namespace perfcast::scheduler {
 namespace {
 
+constexpr size_t largest_job_model = 512 << 20;  // the remembered jobs of 100,000 users
 // It changes with the layout of these types, and with the meaning of the candidates' features.
 constexpr int format_version = 1;
 static_assert(sizeof(JobFacts) == 56 && sizeof(models::Mixture::Tree) == 576);
@@ -83,7 +84,11 @@ JobModel JobModel::load(const std::filesystem::path& path) {
   base::Input input(path);
   std::string bytes(input.next_block());
   if (!bytes.starts_with(magic)) throw base::BadInput(input.name() + " is not a job model", retrain);
-  for (std::string_view block; !(block = input.next_block()).empty();) bytes += block;
+  for (std::string_view block; !(block = input.next_block()).empty();) {
+    if (bytes.size() > largest_job_model)
+      throw base::BadInput(input.name() + " is too large for a job model", retrain);
+    bytes += block;
+  }
 
   const size_t line_end = bytes.find('\n');
   Unpacker file = {std::string_view(bytes).substr(line_end + 1), input.name()};

@@ -10,14 +10,6 @@ namespace {
 using testing::HasSubstr;
 using testing::StartsWith;
 
-TEST(Usage, EveryCommandsHelpHasAnExample) {
-  const Sandbox box;
-  for (const std::string command :
-       {"", "run", "runs", "show", "import", "export", "train", "predict", "doctor"}) {
-    EXPECT_THAT(box.output("perfcast " + command + " --help"), HasSubstr("Example:\n  perfcast " + command));
-  }
-}
-
 TEST(Usage, WrongUsageIsOneErrorWithStatus2AndRunsNothing) {
   const Sandbox box;
   for (const std::string words :

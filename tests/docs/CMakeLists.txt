@@ -1,0 +1,5 @@
+perfcast_test(manual_test SOURCES manual_test.cpp)
+add_dependencies(manual_test perfcast)
+if(PERFCAST_WITH_LLVM)
+  target_compile_definitions(manual_test PRIVATE PERFCAST_HAS_COMPILERS)
+endif()
