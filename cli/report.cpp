@@ -12,7 +12,7 @@
 #include "forecast/model_shelf.h"
 #include "forecast/observation.h"
 #include "forecast/parameters.h"
-#include "forecast/probe_training.h"
+#include "forecast/probe_examples.h"
 #include "report/app_page.h"
 #include "report/html.h"
 #include "tuner/importance.h"

@@ -7,8 +7,8 @@
 
 #include "base/duration.h"
 #include "forecast/observation.h"
+#include "forecast/probe_examples.h"
 #include "forecast/probe_point.h"
-#include "forecast/probe_training.h"
 #include "forecast/probe_watch.h"
 #include "forecast/projection_course.h"
 

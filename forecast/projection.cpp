@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "forecast/probe_training.h"
+#include "forecast/probe_examples.h"
 #include "forecast/projection_calls.h"
 #include "forecast/projection_course.h"
 #include "forecast/projection_loops.h"
