@@ -170,7 +170,7 @@ class Race {
   double share_of(const Closing& closing) const { return (closing.to - closing.from) / span_; }
 
   double misfit_of(const auto& fitted) const {
-    constexpr double least_misfit = 1e-4;
+    constexpr double least_misfit = 1e-6;
     double squares = 0;
     for (const Closing& closing : closings_)
       squares += share_of(closing) * std::pow((closing.rate - fitted(closing)) / mean_rate_, 2);

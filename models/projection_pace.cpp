@@ -23,7 +23,7 @@ constexpr double largest_blur_share = 0.002;
 // Load comes and goes slowly, so an interval keeps this much of the error of the one before.
 constexpr double noise_memory = 0.5;
 constexpr double most_independent_intervals = 6;
-constexpr double least_clock_noise = 5e-4;
+constexpr double least_clock_noise = 1e-4;
 constexpr double least_work_noise = 1e-7;
 // Loops that do fewer iterations in a second leave most of the time to code that is not counted.
 constexpr double dense_work_per_second = 2e7;

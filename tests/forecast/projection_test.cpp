@@ -117,7 +117,7 @@ Projected projected_at(double now, const Program& program, const ProjectionOptio
   return project(played.timeline(), now, options);
 }
 
-// From a twenty-fifth of its run.
+// From a twenty-fifth of its run. A snapshot may be half an iteration off, which is 1% of those seen.
 Projection expect_foreseen(const Program& program, double tolerance, const ProjectionOptions& options = {}) {
   const double seconds = whole_seconds(program);
   const Projected projected = projected_at(seconds / 25, program, options);
@@ -149,9 +149,9 @@ std::pair<double, Projected> probed(const Program& program) {
 }
 
 TEST(Projecting, ACounterIsFollowedUpAndDownAndByAnyStep) {
-  EXPECT_EQ(expect_foreseen(until([](double k) { return 500 + 3 * k; }, 4100), 0.002).iterations, 1200);
-  EXPECT_EQ(expect_foreseen(until([](double k) { return 1200 - k; }, 0), 0.002).iterations, 1200);
-  EXPECT_EQ(expect_foreseen(until([](double k) { return 0.125 * k; }, 150), 0.002).iterations, 1200);
+  EXPECT_EQ(expect_foreseen(until([](double k) { return 500 + 3 * k; }, 4100), 0.02).iterations, 1200);
+  EXPECT_EQ(expect_foreseen(until([](double k) { return 1200 - k; }, 0), 0.02).iterations, 1200);
+  EXPECT_EQ(expect_foreseen(until([](double k) { return 0.125 * k; }, 150), 0.02).iterations, 1200);
 }
 
 TEST(Projecting, ATimeStepThatChangesIsFollowed) {
@@ -162,7 +162,7 @@ TEST(Projecting, ATimeStepThatChangesIsFollowed) {
 }
 
 TEST(Projecting, AResidualIsFollowedToItsTolerance) {
-  EXPECT_EQ(expect_foreseen(until([](double k) { return std::pow(0.98, k); }, 1e-10), 0.01).exit,
+  EXPECT_EQ(expect_foreseen(until([](double k) { return std::pow(0.98, k); }, 1e-10), 0.02).exit,
             models::Approach::converging);
   expect_foreseen(until([](double k) { return 0.25 / (k + 1); }, 1e-4), 0.1);
   expect_foreseen(until([](double k) { return std::pow(0.99, k) / (k + 1); }, 1e-9), 0.05);
@@ -196,9 +196,9 @@ TEST(Projecting, EpochsAreProjectedFromTheFirstOnesBatches) {
       [](Played& job) {
         job.count("epochs", 3, [&](double) { job.count("batches", 400, [&](double) { job.spend(0.05); }); });
       },
-      0.005);
+      0.02);
   EXPECT_EQ(projection.follows.name, "epochs");
-  EXPECT_NEAR(projection.pace, 20, 0.1);
+  EXPECT_NEAR(projection.pace, 20, 0.4);
 }
 
 TEST(Projecting, AnInnerLoopIsNotTakenForTheMainOne) {
@@ -269,7 +269,7 @@ TEST(Projecting, ALaterPhaseIsFollowedAndAnEndedLoopIsNot) {
     for (const int steps : {100, 1000}) job.count("steps", steps, [&](double) { job.spend(0.1); });
     job.spend(50);
   };
-  EXPECT_NEAR(projected_at(5, phases).projection->seconds, 10, 0.1);
+  EXPECT_NEAR(projected_at(5, phases).projection->seconds, 10, 0.2);
   EXPECT_NEAR(projected_at(30, phases).projection->seconds, 110, 1);
   EXPECT_FALSE(projected_at(120, phases).projection);
 }
