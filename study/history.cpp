@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/sample.h"
+
 namespace perfcast::study {
 namespace {
 
-std::optional<double> median(std::vector<double> values) {
-  if (values.empty()) return std::nullopt;
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+std::optional<double> median_if_any(std::vector<double> values) {
+  return values.empty() ? std::nullopt : std::optional(base::median(std::move(values)));
 }
 
 }  // namespace
@@ -43,7 +43,8 @@ void History::tell(const Point& point, const Outcome& outcome) {
     seconds_.emplace_back();
     repeats_.clear();
   } else {
-    repeats_.push_back({place->second, outcome.order.purpose, median(outcome.values), outcome.spent_seconds});
+    repeats_.push_back(
+        {place->second, outcome.order.purpose, median_if_any(outcome.values), outcome.spent_seconds});
   }
   Trial& trial = trials_[place->second];
   std::vector<double>& seconds = seconds_[place->second];
@@ -65,8 +66,8 @@ void History::tell(const Point& point, const Outcome& outcome) {
   }
   trial.values.insert(trial.values.end(), outcome.values.begin(), outcome.values.end());
   seconds.insert(seconds.end(), outcome.seconds.begin(), outcome.seconds.end());
-  trial.seconds = trial.ok() || trial.is_lower_bound() ? median(seconds) : std::nullopt;
-  trial.value = trial.ok() ? median(trial.values) : goal_.wall_time ? trial.seconds : std::nullopt;
+  trial.seconds = trial.ok() || trial.is_lower_bound() ? median_if_any(seconds) : std::nullopt;
+  trial.value = trial.ok() ? median_if_any(trial.values) : goal_.wall_time ? trial.seconds : std::nullopt;
   if (const auto limited = outcome.limited; limited && trial.within_limit) {
     trial.limited = limited;
     trial.within_limit =

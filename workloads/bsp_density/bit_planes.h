@@ -27,7 +27,7 @@ constexpr uint32_t presence_plane = 0;
 // Set for the upper half. The leading bits of all axes lie together, as most boxes read only those.
 constexpr uint32_t plane_of(size_t axes, size_t axis, size_t depth) { return 1 + depth * axes + axis; }
 constexpr uint32_t axis_of(size_t axes, uint32_t plane) { return (plane - 1) % axes; }
-constexpr uint32_t depth_of(size_t axes, uint32_t plane) { return (plane - 1) / axes; }
+
 constexpr size_t planes_per_tile(size_t axes) { return 1 + max_depth * axes; }
 
 // A coordinate from 0 to 1, in max_depth bits.

@@ -25,12 +25,6 @@ CudaStream make_stream() {
   return CudaStream(stream);
 }
 
-CudaEvent make_event() {
-  cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreateWithFlags");
-  return CudaEvent(event);
-}
-
 void* allocate_on_gpu(size_t bytes) {
   void* memory = nullptr;
   check_cuda(cudaMalloc(&memory, std::max<size_t>(bytes, 1)), "cudaMalloc");

@@ -37,8 +37,6 @@ using PageLockedArray = std::unique_ptr<T, FreePageLocked>;
 
 // It does not wait for the default stream, nor that for it: give every copy and memset a stream.
 CudaStream make_stream();
-// For ordering only: it keeps no time.
-CudaEvent make_event();
 
 void* allocate_on_gpu(size_t bytes);
 // Every GPU can copy it asynchronously, and a kernel can read it in place through the same pointer.
