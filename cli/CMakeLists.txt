@@ -30,7 +30,8 @@ add_executable(perfcast
   report.cpp
   run.cpp
   runs.cpp
-  show.cpp show_text.cpp
+  show.cpp
+  show_text.cpp
   study_command.cpp
   sweep.cpp
   train.cpp

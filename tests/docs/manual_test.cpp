@@ -52,8 +52,8 @@ TEST(Guides, Schedule) {
 
 std::vector<fs::path> manual_pages() {
   std::vector<fs::path> pages{source_folder() / "README.md"};
-  for (const fs::path file : fs::recursive_directory_iterator(source_folder() / "docs")) {
-    if (file.extension() == ".md") pages.push_back(file);
+  for (const auto& entry : fs::recursive_directory_iterator(source_folder() / "docs")) {
+    if (entry.path().extension() == ".md") pages.push_back(entry.path());
   }
   return pages;
 }

@@ -29,7 +29,8 @@ class Readers : public testing::TestWithParam<std::pair<const std::string, Reade
 
 TEST_P(Readers, ReadOrRefuseEachCaseAndDamagedCopiesOfIt) {
   const auto& [name, reader] = GetParam();
-  for (const fs::path file : fs::directory_iterator(source_folder() / "tests/fuzz/cases" / name)) {
+  for (const auto& entry : fs::directory_iterator(source_folder() / "tests/fuzz/cases" / name)) {
+    const fs::path& file = entry.path();
     const std::string bytes = base::read_file(file);
     EXPECT_EQ(accepts(reader, bytes), !file.filename().string().starts_with("bad")) << file;
     std::mt19937 random(1);
