@@ -78,7 +78,8 @@ TEST(Manual, EveryLinkLeadsToAPageAndAHeading) {
     const std::string text = base::read_file(page);
     for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
       const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
-      if (link.starts_with("https://")) continue;
+      // With a space, it is a lambda's parameters.
+      if (link.starts_with("https://") || link.find(' ') != std::string::npos) continue;
       const size_t hash = link.find('#');
       const fs::path target = hash == 0 ? page : page.parent_path() / link.substr(0, hash);
       EXPECT_TRUE(fs::exists(target) &&

@@ -10,6 +10,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include_directories(${root})
   set(PERFCAST_WITH_CUDA ON CACHE BOOL "Build the parts that use CUDA")
   include(${root}/workloads/device/cuda.cmake)
+  string(APPEND CMAKE_CUDA_FLAGS " -lineinfo") # compute-sanitizer then names lines.
 
   # The libraries under test. In the main build they are there already.
   add_subdirectory(${root}/workloads/device device)

@@ -107,7 +107,7 @@ TEST(Pagerank, BadInputExitsWithTwo) {
       {"echo '1 2 0.5' | pagerank --graph -", ":1: '1 2 0.5' is not an edge"},
       {"echo '1 99999999999999999999' | pagerank --graph -", "is not an edge"},
       {"pagerank --vertices 5 --checkpoint-every 2", "requires --checkpoint"},
-      {"printf '# old\\r1 2\\r' | pagerank --graph -", ":1: lines end with CR alone"},
+      {"printf '# old\\r1 2\\n' | pagerank --graph -", ":1: some lines end with CR and some with LF"},
       {"pagerank --vertices 5 --overlap maybe", "one of on, off"},
       {"echo '1 2' > edges; pagerank --graph edges --out ./edges", "./edges is an input"},
       {"mkfifo pipe; pagerank --vertices 5 --out pipe", "pipe is not a plain file"},

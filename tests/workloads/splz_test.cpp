@@ -284,7 +284,7 @@ TEST(Splz, BadInputIsNamedOnceAndHarmsNoFile) {
   const std::string place = "' | splz build g --coordinates - --out index";
   const std::map<std::string, std::string> faults{
       {"printf 'c nothing" + build, "standard input holds no graph"},
-      {"printf 'c old\\rp sp 1 0\\r" + build, ":1: lines end with CR alone"},
+      {"printf 'c old\\rp sp 1 0\\n" + build, ":1: some lines end with CR and some with LF"},
       {"printf 'a 1 2 3" + build, ":1: expected 'p sp VERTICES ARCS', and found 'a 1 2 3'"},
       {"printf 'p sp 2 1\\na 0 2 3" + build, ":2: a vertex cannot be '0'"},
       {"printf 'p sp 2 1\\na 1 2 -3' | mpirun -np 2 splz build - --out index", ":2: a weight cannot be '-3'"},

@@ -25,7 +25,7 @@ find_package(CUDAToolkit 12 REQUIRED)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows it from 3.25.2.
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)
-string(APPEND CMAKE_CUDA_FLAGS " -lineinfo -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers")
+string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers")
 if(PERFCAST_WERROR)
   string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Werror")
 endif()

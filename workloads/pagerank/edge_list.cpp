@@ -38,8 +38,9 @@ bool read_edge(base::Lines& lines, std::vector<uint64_t>& ends) {
   while (const auto line = lines.next()) {
     std::string_view rest = *line;
     if (rest.find('\r') != std::string_view::npos) {
-      throw base::BadInput(fmt::format("{}:{}: lines end with CR alone", lines.name(), lines.number()),
-                           "save the file with LF or CRLF line ends");
+      throw base::BadInput(
+          fmt::format("{}:{}: some lines end with CR and some with LF", lines.name(), lines.number()),
+          "save it with one kind of line end");
     }
     skip_gaps(rest);
     if (rest.empty() || rest.front() == '#' || rest.front() == '%') continue;

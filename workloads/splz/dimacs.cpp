@@ -27,7 +27,7 @@ class Records {
     while (const auto line = lines_.next()) {
       line_ = *line;
       if (line_.find('\r') != std::string_view::npos)
-        fail("lines end with CR alone", "save the file with LF or CRLF line ends");
+        fail("some lines end with CR and some with LF", "save it with one kind of line end");
       words_.clear();
       const std::string_view text = line_.substr(0, line_.find('#'));
       for (size_t end = 0, first = 0;
