@@ -25,11 +25,10 @@ std::vector<Cost> costs(const Profile& profile) {
     const bool is_mpi = time.kind == trace::Kind::mpi;
     if (!(is_mpi || time.kind == trace::Kind::gpu) || !time.name.ends_with(suffix)) continue;
     const std::string name = time.name.substr(0, time.name.size() - suffix.size());
+    const bool is_copy = sums.contains(name + ".copies");
+    const char* counted = is_mpi ? ".calls" : is_copy ? ".copies" : ".launches";
     all.push_back({is_mpi ? Layer::mpi : Layer::gpu, name, "", 0, time.sum / std::max(profile.ranks, 1),
-                   time.max,
-                   count_of(name + (is_mpi                            ? ".calls"
-                                    : sums.contains(name + ".copies") ? ".copies"
-                                                                      : ".launches"))});
+                   time.max, count_of(name + counted)});
   }
   std::ranges::stable_sort(all, std::greater(), &Cost::seconds);
   return all;

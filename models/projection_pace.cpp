@@ -76,8 +76,9 @@ const std::vector<CostShape>& cost_shapes() {
 std::vector<PaceMark> drift_marks(std::span<const PaceMark> marks) {
   const double last = marks.back().iteration;
   std::vector<PaceMark> kept;
-  for (size_t i = marks.size(); i-- > 0 && marks[i].iteration >= std::max(1.0, last / drift_window_ratio);) {
+  for (size_t i = marks.size(); i-- > 0;) {
     const double iteration = marks[i].iteration;
+    if (!(iteration >= std::max(1.0, last / drift_window_ratio))) break;
     const bool is_sharp = marks[i].blur <= largest_blur_share * iteration;
     const bool is_apart = kept.empty() || kept.back().iteration - iteration >=
                                               std::min(shortest_interval_share * last, 0.9 * iteration);

@@ -103,7 +103,7 @@ std::string fill_line(std::string_view line, const collector::Params& values) {
             .find_last_not_of("_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
     const bool follows_variable = word != std::string_view::npos && line[word] == '$' &&
                                   (context == Context::bare || context == Context::double_quotes);
-    const std::string quoted = base::shell_word(value);
+    std::string quoted = base::shell_word(value);
     if (quoted == value) return follows_variable ? "\"\"" + value : value;
     switch (context) {
       case Context::bare:

@@ -114,8 +114,9 @@ RC_GTEST_PROP(StatusLine, ALogIsTheJobsBytesAndWholeLinesOfOurs, ()) {
     log.say("OURS", 0);
     ++said;
     written += log.idle(0, 0);
-    written += log.pass(bytes + "\n" + bytes, 0);
-    jobs += bytes + "\n" + bytes;
+    const std::string twice = fmt::format("{0}\n{0}", bytes);
+    written += log.pass(twice, 0);
+    jobs += twice;
   }
   written += log.pass("\n", 0);
   written += log.finish();

@@ -1,5 +1,6 @@
 #include "forecast/projection.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -331,8 +332,8 @@ class FirstRunCommand : public testing::Test {
   void probe_all(const std::map<std::string, std::string>& lines) const {
     std::string script;
     for (const auto& [name, line] : lines)
-      script += "(perfcast predict --store " + name + ".store " + line + " > " + name + " 2>&1; echo $? > " +
-                name + ".status) &\n";
+      script += fmt::format("(perfcast predict --store {0}.store {1} > {0} 2>&1; echo $? > {0}.status) &\n",
+                            name, line);
     box.output(script + "wait");
   }
   nlohmann::json said(const std::string& name) const { return nlohmann::json::parse(box.read(name)); }

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -162,7 +163,7 @@ TEST_F(Transfer, EveryStudyWarnsOfADrift) {
     const std::string store = " --store " + command;
     import("here", 12, 1000, store);
     box.output("perfcast train heat" + store);
-    EXPECT_THAT(box.run("perfcast " + command + " s.toml --machine here --runs 6" + store).err,
+    EXPECT_THAT(box.run(fmt::format("perfcast {} s.toml --machine here --runs 6{}", command, store)).err,
                 HasSubstr("runs of heat fell below"))
         << command;
   }

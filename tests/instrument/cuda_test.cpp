@@ -33,7 +33,7 @@ RC_GTEST_PROP(BusyTime, ItIsTheUnionOfTheSpansOrLessWhereItHasForgotten,
 
 TEST(BusyTime, SpansInOrderAreAllCountedHoweverMany) {
   runtime::cuda::BusyTime<4> busy;
-  for (int i = 0; i < 100; ++i) busy.add(10 * i, 10 * i + 3);
+  for (uint64_t i = 0; i < 100; ++i) busy.add(10 * i, 10 * i + 3);
   EXPECT_EQ(busy.total(), 300);
 }
 

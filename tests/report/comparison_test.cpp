@@ -84,6 +84,7 @@ double share_called_different(size_t count, double last_factor) {
   int called = 0;
   for (int experiment = 0; experiment < experiments; ++experiment) {
     std::vector<collector::Run> runs;
+    runs.reserve(count);
     // An earlier build, twice as slow, must not count as noise.
     for (size_t index = 0; index < count; ++index)
       runs.push_back(
