@@ -11,6 +11,8 @@ namespace {
 
 // With more, the runs decide each coefficient whatever its prior.
 constexpr size_t ample_runs_per_term = 4;
+// A few parameters are mostly sizes, which are all major, and the fewest runs leave some to spare.
+constexpr size_t fewest_restrained_terms = 6;
 // Of a minor term's coefficient: doubling its input changes the time by about a fifth.
 constexpr double minor_deviation = 0.3;
 // In -2 log odds. Of many parameters, about one in four is major.
@@ -51,7 +53,8 @@ Priors swept(const Sample& sample, const std::vector<Term>& start, const std::ve
 }  // namespace
 
 std::vector<Term> restrained(const Sample& sample, const std::vector<Term>& terms) {
-  if (sample.size() >= ample_runs_per_term * terms.size()) return terms;
+  if (terms.size() < fewest_restrained_terms || sample.size() >= ample_runs_per_term * terms.size())
+    return terms;
   std::vector<Term> minor = terms;
   for (Term& term : std::span(minor).subspan(1)) term.deviation = minor_deviation;
   // Two terms may matter only together, so the search starts from both ends.

@@ -86,6 +86,15 @@ TEST(Parameters, TenRunsOfNineKnobsDoNotSwingFarBeyondTheirTimes) {
   EXPECT_LT(score.error(), 0.9);
 }
 
+TEST(Parameters, TenRunsOfAFewSizesKeepTheirExponents) {
+  Score far;
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    Stencil stencil(seed, {.noise = 0.03});
+    far.add(Regression::fit(stencil.runs(10), {}), stencil.runs(30, 15, 25));
+  }
+  EXPECT_LT(far.error(), 0.3);
+}
+
 TEST(Parameters, StartUpDoesNotBendThePowerLaw) {
   const Regression model = Regression::fit(Stencil(1, {.noise = 0.01, .size_exponent = 2.6}).runs(40), {});
   const std::map<std::string, double> exponents{{"n", 2.6}, {"steps", 1}, {"ranks", -1}};
