@@ -56,6 +56,9 @@ std::vector<Run> RunList::finish() && {
 
 void add_parameter(Params& params, const JsonValue& member, const Source& source) {
   if (member.key.empty()) source.refuse(member.line, "a parameter has no name");
+  if (is_non_finite(member))
+    source.refuse(member.line, member.key + " is NaN, infinite or unknown",
+                  "give the parameter a number or a word");
   std::string word = word_of(member, member.key, source);
   if (!word.empty()) params[member.key] = std::move(word);
 }
