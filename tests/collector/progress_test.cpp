@@ -121,7 +121,7 @@ RC_GTEST_PROP(StatusLine, ALogIsTheJobsBytesAndWholeLinesOfOurs, ()) {
   written += log.pass("\n", 0);
   written += log.finish();
   for (size_t at = 0; (at = written.find("OURS\n")) != std::string::npos; written.erase(at, 5), --said)
-    RC_ASSERT(at == 0U || written[at - 1] == '\n');
+    RC_ASSERT((at == 0U || written[at - 1] == '\n'));  // Its own || would evaluate both sides.
   RC_ASSERT(said == 0U);
   RC_ASSERT(written == jobs + "\n");
 }

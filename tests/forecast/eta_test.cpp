@@ -129,7 +129,8 @@ TEST_F(LiveEta, WhereNothingCanBeSaidItSaysWhyOnceAndLeavesStandardOutputAlone) 
 
 TEST_F(LiveEta, ACrashOfTheEtaCostsOnlyTheEta) {
   const Outcome outcome = box.run(
-      R"sh(perfcast run --eta -- sh -c 'until pkill -SEGV -P $PPID -x perfcast-eta; do sleep 0.05; done
+      R"sh(export ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0
+           perfcast run --eta -- sh -c 'until pkill -SEGV -P $PPID -x perfcast-eta; do sleep 0.05; done
 sleep 0.1; echo done >&2; exit 4')sh");
   EXPECT_EQ(outcome.status, 4);
   EXPECT_THAT(outcome.err, testing::EndsWith("done\n"));
