@@ -15,14 +15,15 @@ using testing::Not;
 
 class Probe : public testing::Test {
  protected:
-  // On runs of 0.2 to 1.6 s.
+  // On runs of 0.2 to 1.6 s. They start one after another, lest a crowd delay their first values.
   nlohmann::json train(const std::string& compiler = "perfcast-cc", const std::string& launcher = "") const {
     box.copy("forecast/probe_programs/sleeper.c");
     return box.json(
         compiler +
         " -O2 sleeper.c -o sleeper\nfor steps in 20 30 45 64; do for pause in 10 16 25; do\n"
         "perfcast run --app sleeper -- " +
-        launcher + " ./sleeper $steps $pause > /dev/null " + (launcher.starts_with("mpirun") ? ";" : "&") +
+        launcher + " ./sleeper $steps $pause > /dev/null " +
+        (launcher.starts_with("mpirun") ? ";" : "& sleep 0.05;") +
         " done; done; wait\nperfcast train sleeper --json --keep-list keep.txt --out sleeper.model");
   }
 
