@@ -25,7 +25,7 @@ add_executable(perfcast
   merge.cpp
   models.cpp
   output.cpp
-  predict.cpp
+  predict.cpp probe_answer.cpp
   progress.cpp
   report.cpp
   run.cpp
@@ -51,7 +51,7 @@ target_link_libraries(perfcast PRIVATE
   perfcast_tuner
   perfcast_models)
 target_compile_definitions(perfcast PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
-add_dependencies(perfcast perfcast_overlay perfcast_runtime)
+add_dependencies(perfcast perfcast-guard perfcast_runtime)
 install(TARGETS perfcast)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS

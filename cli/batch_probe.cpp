@@ -13,7 +13,7 @@
 #include "base/stop_signals.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "collector/owner.h"
+#include "collector/probe/scratch_folder.h"
 #include "study/batch_queue.h"
 #include "study/runner.h"
 #include "study/sbatch_options.h"
@@ -48,25 +48,6 @@ std::string own_line_without_sbatch() {
 
 std::string text_of(const fs::path& file) { return fs::exists(file) ? base::read_file(file) : ""; }
 
-// Named like a probe's own, so that a later probe removes it if this command is killed.
-struct Scratch {
-  explicit Scratch(const fs::path& store)
-      : folder(fs::absolute(store) / ("probe." + collector::this_owner())) {
-    if (fs::create_directories(store)) made_store = store;
-    fs::create_directory(folder);
-  }
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(folder, ignored);
-    fs::remove(made_store, ignored);
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  fs::path folder;
-  fs::path made_store;
-};
-
 class BatchProbe {
  public:
   explicit BatchProbe(const fs::path& store)
@@ -87,7 +68,7 @@ class BatchProbe {
 
   int run(const std::vector<std::string>& options) {
     const std::string script = fmt::format("#!/bin/sh\n{0} > {1}/out 2> {1}/err\necho $? > {1}/status\n",
-                                           own_line_without_sbatch(), shell_word(scratch_.folder.string()));
+                                           own_line_without_sbatch(), shell_word(scratch_.path().string()));
     const std::string id = queue_.submit({name_, options, file("slurm"), script});
     std::fprintf(stderr, "The probe is job %s; waiting for it.\n", id.c_str());
     const std::string state = wait();
@@ -106,7 +87,7 @@ class BatchProbe {
   }
 
  private:
-  fs::path file(const char* name) const { return scratch_.folder / name; }
+  fs::path file(const char* name) const { return scratch_.path() / name; }
 
   std::optional<int> exit_status() const {
     int status = 0;
@@ -139,7 +120,7 @@ class BatchProbe {
   }
 
   base::StopSignals signals_;
-  Scratch scratch_;
+  collector::ScratchFolder scratch_;
   study::BatchQueue queue_;
   std::string name_;
   bool has_ended_ = false;

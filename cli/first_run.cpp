@@ -7,6 +7,7 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "cli/probe_answer.h"
 
 namespace perfcast::cli {
 namespace {
@@ -59,8 +60,9 @@ std::vector<std::string> caveats_of(const Projection& projection,
 }  // namespace
 
 void print_first_run(const std::string& app, const forecast::FirstRun& first,
-                     const forecast::ProjectionOptions& options) {
+                     const forecast::ProjectionOptions& options, bool in_place) {
   using base::format_duration;
+  if (!first.probed.is_complete()) return print_lower_bound(app, first.probed, in_place);
   const models::Prediction& prediction = first.probed.prediction;
   fmt::print("{} will take {}about {} ({:g}%: {} to {}), {}\n", printable(app),
              first.projection && first.projection->may_end_sooner ? "at most " : "",
@@ -73,6 +75,7 @@ void print_first_run(const std::string& app, const forecast::FirstRun& first,
     for (const std::string& caveat : caveats_of(*first.projection, options))
       fmt::print("  {}\n", printable(caveat));
   }
+  print_probe_lines(first.probed, in_place);
   fmt::print("  request --time={}\n", base::format_slurm_limit(prediction.limit));
 }
 

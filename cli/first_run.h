@@ -9,7 +9,7 @@
 namespace perfcast::cli {
 
 void print_first_run(const std::string& app, const forecast::FirstRun& first,
-                     const forecast::ProjectionOptions& options);
+                     const forecast::ProjectionOptions& options, bool in_place);
 
 nlohmann::json projection_json(const forecast::Projection& projection,
                                const forecast::ProjectionOptions& options);

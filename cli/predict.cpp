@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/duration.h"
 #include "cli/batch_probe.h"
 #include "cli/first_run.h"
 #include "cli/output.h"
+#include "cli/probe_answer.h"
 #include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
@@ -38,7 +40,7 @@ class Predict : public Command {
     flags.fraction("--confidence", confidence_, "The share of runs that the interval holds [0.9]");
     flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
     flags.flag("--in-place", in_place_,
-               "Let the probed job write to your files, though it is stopped part-way");
+               "Probe without the guard: the job changes your files, so use a copy of the folder");
     progress_.declare(flags);
     flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
     flags.machine(machine_);
@@ -108,9 +110,10 @@ class Predict : public Command {
                                                  progress_.calls_per_step.value_or(1)};
     const forecast::FirstRun first =
         forecast::probe_first_run(options, projecting, longest_probe_.has_value());
-    if (!json_) return print_first_run(collector::default_app(command_), first, projecting);
+    show_last_lines(first.probed);
+    if (!json_) return print_first_run(collector::default_app(command_), first, projecting, in_place_);
     nlohmann::json all = json_of(first.probed.prediction);
-    all.update({{"probe_seconds", first.probed.probe_seconds}, {"finished", first.probed.finished}});
+    add_probe_fields(first.probed, all);
     if (first.projection) all["projection"] = projection_json(*first.projection, projecting);
     print_json(all);
   }
@@ -127,6 +130,7 @@ class Predict : public Command {
     try {
       if (!model) return probe_alone(options);
       const forecast::Probed probed = forecast::probe(*model, options, warn);
+      show_last_lines(probed);
       print_one(*model, model->by_probe->regression, probed.prediction, probed);
     } catch (const forecast::JobFailed& failure) {
       std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
@@ -137,13 +141,14 @@ class Predict : public Command {
   }
 
   nlohmann::json json_of(const Prediction& prediction) const {
+    const bool has_limit = std::isfinite(prediction.limit);  // An infinity is written as null.
     return {{"seconds", prediction.seconds},
             {"low", prediction.low},
             {"high", prediction.high},
             {"confidence", confidence_},
             {"extrapolating", prediction.extrapolating},
             {"outside", prediction.outside},
-            {"request", request(prediction)},
+            {"request", has_limit ? nlohmann::json(request(prediction)) : nullptr},
             {"request_seconds", prediction.limit}};
   }
 
@@ -175,9 +180,10 @@ class Predict : public Command {
     if (json_) {
       nlohmann::json all = json_of(prediction);
       all.update(drift);
-      if (probed) all.update({{"probe_seconds", probed->probe_seconds}, {"finished", probed->finished}});
+      if (probed) add_probe_fields(*probed, all);
       return print_json(all);
     }
+    if (probed && !probed->is_complete()) return print_lower_bound(model.app, *probed, in_place_);
     fmt::print("{} will take about {} ({:g}%: {} to {})", printable(model.app),
                format_duration(prediction.seconds), 100 * confidence_, format_duration(prediction.low),
                format_duration(prediction.high));
@@ -189,6 +195,7 @@ class Predict : public Command {
       fmt::print(", from a probe of {}\n", format_duration(probed->probe_seconds));
     }
     if (prediction.extrapolating) fmt::print("  this is beyond the trained range\n");
+    if (probed) print_probe_lines(*probed, in_place_);
     fmt::print("  request --time={}\n", request(prediction));
   }
 

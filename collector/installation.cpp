@@ -10,6 +10,7 @@
 #include "collector/job_environment.h"
 #include "collector/profile.h"
 #include "instrument/trace/environment.h"
+#include "instrument/trace/guard_protocol.h"
 
 namespace perfcast::collector {
 namespace {
@@ -59,9 +60,7 @@ void check_recording(const fs::path& programs, const fs::path& folder, std::vect
   Answer answer = ask({{compiler, folder / "count.c", "-o", folder / "count"}}, folder);
   Profile profile;
   if (answer.ok) {
-    answer = ask({{folder / "count"},
-                  job_environment(folder, {trace::runtime_library}, {{trace::folder_variable, folder}})},
-                 folder);
+    answer = ask({{folder / "count"}, job_environment(folder, {{trace::folder_variable, folder}})}, folder);
     profile = read_profile(folder, {}, true);
   }
   const bool counted = std::ranges::any_of(
@@ -110,7 +109,7 @@ Check check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
 
 std::vector<Check> check_installation(const fs::path& store) {
   std::vector<Check> checks = {check_library("runtime", trace::runtime_library),
-                               check_library("probe", trace::overlay_library), check_store(store)};
+                               check_library("probe", trace::guard::program), check_store(store)};
   const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + new_run_id());
   fs::create_directory(folder);
   const fs::path programs = (base::library_folder() / "../../bin").lexically_normal();

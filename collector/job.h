@@ -40,6 +40,11 @@ class Job {
   // Waits up to that long for the job's first process to end.
   std::optional<Ending> wait(double seconds);
 
+  // To its first process, unless that has ended.
+  void signal(int number) const {
+    if (!ending_) kill(first_, number);
+  }
+
   // The signal, such as Ctrl-C's, with which someone has asked the job to end; else 0.
   int interruption() const { return interruption_; }
 

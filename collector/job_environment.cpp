@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "instrument/trace/environment.h"
+#include "instrument/trace/guard_protocol.h"
 
 namespace perfcast::collector {
 namespace {
@@ -23,6 +24,7 @@ namespace fs = std::filesystem;
 using Variables = std::map<std::string, std::string>;
 
 constexpr const char* agent_variable = "OMPI_MCA_orte_fork_agent";
+constexpr const char* prrte_agent_variable = "PRTE_MCA_odls_base_exec_agent";  // of Open MPI 5
 
 // The agent has to work on a node that has none of our files, so it carries its script. mpirun splits it at
 // spaces, and on the way to another node, but not to its own, a login shell reads it inside double quotes.
@@ -50,57 +52,26 @@ std::string octal_escaped(std::string_view text) {
   return escaped;
 }
 
-// What goes in front of the lists, separated by colons, that the user may have set too.
-Variables list_heads(const std::vector<std::string>& libraries) {
-  if (libraries.empty()) return {};
-  // GCC's AddressSanitizer refuses to start behind a preloaded library.
-  Variables heads{{"ASAN_OPTIONS", "verify_asan_link_order=0"}};
-  // A full path outlasts a script that resets LD_LIBRARY_PATH, but LD_PRELOAD cannot hold a space.
-  fs::path prefix = base::library_folder();
-  if (prefix.string().find(' ') != std::string::npos) {
-    heads["LD_LIBRARY_PATH"] = prefix;
-    prefix.clear();
-  }
-  std::string& preload = heads["LD_PRELOAD"];
-  for (const std::string& library : libraries) {
-    preload += (preload.empty() ? "" : ":") + (prefix / library).string();
-  }
-  return heads;
+// The guard puts itself before the daemon that mpirun starts through ssh or srun. Under PBS and LSF a library
+// starts that daemon, and then only the agent can bring the guard.
+std::string guard_script(const fs::path& folder, const fs::path& guard) {
+  return fmt::format(R"([[ -e {0} ]] || set -- {1} {2} -- "$@"; )", trace::guard::presence_path,
+                     base::shell_word(guard.string()), base::shell_word(folder.string()));
 }
 
-// These yield to the job's own, such as another profiler's injection.
-Variables gpu_defaults(const std::vector<std::string>& libraries) {
-  if (std::ranges::count(libraries, trace::runtime_library) == 0) return {};
-  Variables defaults;
-  const std::string cupti = current(trace::cupti_variable);
-  if (!cupti.empty()) defaults[trace::cupti_variable] = cupti;
-  const fs::path injection = base::library_folder() / trace::injection_library;
-  if (cupti != "none" && fs::exists(injection)) defaults[trace::injection_variable] = injection;
-  return defaults;
-}
-
-std::string rank_script(const fs::path& folder, const std::vector<std::string>& libraries,
-                        const Variables& heads, const Variables& settings) {
-  std::string script = "if [[ -d " + base::shell_word(fs::absolute(folder).string());
-  for (const std::string& library : libraries) {
-    script += " && -r " + base::shell_word((base::library_folder() / library).string());
-  }
-  script += " ]]; then :; ";
-  for (const auto& [name, head] : heads) {
+std::string rank_script(const fs::path& folder, const Variables& settings) {
+  std::string script =
+      fmt::format("if [[ -d {} && -r {} ]]; then :; ", base::shell_word(fs::absolute(folder).string()),
+                  base::shell_word((base::library_folder() / trace::runtime_library).string()));
+  for (const auto& [name, head] : list_heads()) {
     script += fmt::format("[[ ${0} == {1}* ]] || export {0}={1}\"${{{0}:+:${0}}}\"; ", name,
                           base::shell_word(head));
   }
   for (const auto& [name, value] : settings)
     script += fmt::format("export {}={}; ", name, base::shell_word(value));
-  for (const auto& [name, value] : gpu_defaults(libraries))
+  for (const auto& [name, value] : gpu_defaults())
     script += fmt::format("[[ ${0} ]] || export {0}={1}; ", name, base::shell_word(value));
-  // A rank may run unrecorded, but not with the user's files unprotected.
-  if (settings.contains(trace::overlay_variable)) {
-    script +=
-        "else echo \"$HOSTNAME cannot see the store or Perfcast's libraries, which a probe needs\" >&2; exit "
-        "1; ";
-  }
-  return script + "fi; " + std::string(start_rank);
+  return script + "fi; ";
 }
 
 // The fork agent that the job would have had without us.
@@ -120,21 +91,45 @@ std::string users_agent() {
 
 }  // namespace
 
-Variables job_environment(const fs::path& folder, const std::vector<std::string>& libraries,
-                          const Variables& settings) {
+Variables list_heads() {
+  // GCC's AddressSanitizer refuses to start behind a preloaded library.
+  Variables heads{{"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+  // A full path outlasts a script that resets LD_LIBRARY_PATH, but LD_PRELOAD cannot hold a space.
+  fs::path prefix = base::library_folder();
+  if (prefix.string().find(' ') != std::string::npos) {
+    heads["LD_LIBRARY_PATH"] = prefix;
+    prefix.clear();
+  }
+  heads["LD_PRELOAD"] = prefix / trace::runtime_library;
+  return heads;
+}
+
+Variables gpu_defaults() {
+  Variables defaults;
+  const std::string cupti = current(trace::cupti_variable);
+  if (!cupti.empty()) defaults[trace::cupti_variable] = cupti;
+  const fs::path injection = base::library_folder() / trace::injection_library;
+  if (cupti != "none" && fs::exists(injection)) defaults[trace::injection_variable] = injection;
+  return defaults;
+}
+
+Variables job_environment(const fs::path& folder, const Variables& settings, const fs::path& guard) {
   Variables variables = settings;
-  const Variables heads = list_heads(libraries);
-  for (const auto& [name, head] : heads) {
+  for (const auto& [name, head] : list_heads()) {
     const std::string rest = current(name);
     variables[name] = rest.empty() ? head : fmt::format("{}:{}", head, rest);
   }
-  for (const auto& [name, value] : gpu_defaults(libraries)) {
+  for (const auto& [name, value] : gpu_defaults()) {
     if (current(name).empty()) variables[name] = value;
   }
-  const std::string script = octal_escaped(rank_script(folder, libraries, heads, settings));
-  const std::string next = users_agent();
-  variables[agent_variable] =
-      fmt::format("{}{}{}{}{}", agent_head, script, agent_tail, next.empty() ? "" : " ", next);
+  const std::string script =
+      octal_escaped(rank_script(folder, settings) + (guard.empty() ? "" : guard_script(folder, guard)) +
+                    std::string(start_rank));
+  const auto agent_before = [&](const std::string& next) {
+    return fmt::format("{}{}{}{}{}", agent_head, script, agent_tail, next.empty() ? "" : " ", next);
+  };
+  variables[agent_variable] = agent_before(users_agent());
+  if (!guard.empty()) variables[prrte_agent_variable] = agent_before(current(prrte_agent_variable));
   return variables;
 }
 

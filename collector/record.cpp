@@ -85,7 +85,7 @@ Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
     std::map<std::string, std::string> settings = {{trace::folder_variable, folder}};
     if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
     if (options.tap.is_wanted()) settings.merge(prompt_output_settings());
-    command.environment = job_environment(folder, {trace::runtime_library}, settings);
+    command.environment = job_environment(folder, settings);
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) +
          (folder.empty() ? "; the job runs unrecorded" : "; only the job's time is recorded"));

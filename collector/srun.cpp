@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string export_list(std::string_view given, const base::Command& command) {
-  if (trace::exports_all(given)) return std::string(given);
+  if (trace::is_keyword(given.substr(0, given.find(',')), "all")) return std::string(given);
   std::string list = trace::srun_variable;
   for (const auto& [name, value] : command.environment) list += "," + name;
   return trace::is_keyword(given, "none") ? list : list + "," + std::string(given);
@@ -25,18 +25,16 @@ std::string export_list(std::string_view given, const base::Command& command) {
 
 base::Command with_variables_exported(base::Command command) {
   if (!command.environment.contains(trace::folder_variable)) return command;
-  std::vector<const char*> words;
-  for (const std::string& word : command.words) {
-    if (!words.empty() || fs::path(word).filename() == "srun") words.push_back(word.c_str());
+  std::vector<std::string>& words = command.words;
+  const auto srun =
+      std::ranges::find_if(words, [](const fs::path& word) { return word.filename() == "srun"; });
+  for (const trace::SrunComponent& component : trace::parse_srun({srun, words.end()})) {
+    for (const auto& [name, value, index] : component.options) {
+      if (name != "--export" || !value) continue;
+      std::string& word = srun[static_cast<long>(index)];
+      word.replace(word.size() - value->size(), value->size(), export_list(*value, command));
+    }
   }
-  words.push_back(nullptr);
-  std::vector<std::string> rewritten = command.words;
-  trace::for_each_srun_option(words.data(), [&](std::string_view name, std::string_view value, size_t index) {
-    std::string& word = rewritten[rewritten.size() - (words.size() - 1) + index];
-    if (name == "--export")
-      word.replace(word.size() - value.size(), value.size(), export_list(value, command));
-  });
-  command.words = rewritten;
   // sbatch --export sets it for every srun of its script.
   if (const char* given = std::getenv("SLURM_EXPORT_ENV"))
     command.environment["SLURM_EXPORT_ENV"] = export_list(given, command);

@@ -194,12 +194,14 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
   Watcher watcher(part, options.params);
   bool enough = false;
   bool out_of_time = false;
-  const auto [timeline, finished, still_running, probe_seconds] =
-      watch_job(options, [&](const Timeline& so_far, double elapsed, bool ended) {
-        out_of_time = elapsed >= options.longest_seconds;
-        enough = watcher.look(so_far, elapsed, ended || out_of_time);
-        return enough || out_of_time;
-      });
+  const Watched watched = watch_job(options, [&](const Timeline& so_far, const Moment& now) {
+    out_of_time = now.is_out_of_time;
+    enough = watcher.look(so_far, now.elapsed, now.has_ended || out_of_time);
+    return enough;
+  });
+  const Timeline& timeline = watched.timeline;
+  const std::optional<double>& finished = watched.finished;
+  if (finished && !watched.incidents.doubts.empty()) return watched.answer({});
   if ((!part.sources.empty() && !is_instrumented(timeline)) || (!finished && !watcher.missing().empty())) {
     throw never_came(model, timeline, watcher.missing(), options, out_of_time && !enough);
   }
@@ -208,11 +210,11 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
         "the program has changed since training ({}); record runs of this build, then: perfcast train {}",
         changed, model.app));
   }
-  if (finished) return {around(*finished, part, watcher.question(), options.confidence), probe_seconds, true};
+  if (finished) return watched.answer(around(*finished, part, watcher.question(), options.confidence));
   models::Prediction prediction = predict(part, watcher.question(), options.confidence);
   flag_changed_constants(model, watcher.question(), prediction, warn);
-  raise_to(still_running, prediction);
-  return {prediction, probe_seconds};
+  raise_to(watched.still_running, prediction);
+  return watched.answer(prediction);
 }
 
 }  // namespace perfcast::forecast

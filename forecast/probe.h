@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "collector/probe/incidents.h"
 #include "collector/progress_pattern.h"
 #include "collector/run.h"
 #include "models/model.h"
@@ -26,11 +27,17 @@ struct Probed {
   models::Prediction prediction;
   double probe_seconds = 0;  // from launch until the job was gone
   bool finished = false;     // the job ran to its end, so `seconds` is measured
+  collector::Incidents incidents;
+  std::string output;  // the end of it
+
+  // Otherwise `prediction.seconds` is only a lower bound, and there is no limit.
+  bool is_complete() const { return incidents.doubts.empty(); }
 };
 
 // The job failed by itself.
 struct JobFailed : base::Error {
-  JobFailed(const std::string& what, std::string job_output) : Error(what), output(std::move(job_output)) {}
+  JobFailed(const std::string& what, const std::string& fix, std::string job_output)
+      : Error(what, fix), output(std::move(job_output)) {}
   std::string output;
 };
 

@@ -38,21 +38,21 @@ base::Error refusal(const Projected& projected, double seconds) {
 FirstRun probe_first_run(const ProbeOptions& options, const ProjectionOptions& projecting, bool insists) {
   Patience patience(options.longest_seconds, insists);
   Projected projected;
-  const Watched watched = watch_job(options, [&](const collector::Timeline& timeline, double elapsed, bool) {
-    projected = project(timeline, elapsed, projecting);
-    return patience.is_over(projected, elapsed);
+  const Watched watched = watch_job(options, [&](const collector::Timeline& timeline, const Moment& now) {
+    projected = project(timeline, now.elapsed, projecting);
+    return patience.is_over(projected, now.elapsed);
   });
   if (watched.finished) {
     models::Range range = models::range_of({{*watched.finished, rerun_spread}}, options.confidence);
     range.middle = *watched.finished;
-    return {{prediction_of(range), watched.probe_seconds, true}};
+    return {watched.answer(prediction_of(range))};
   }
   const std::optional<Projection>& projection = projected.projection;
   if (!projection || !is_an_answer(*projection)) throw refusal(projected, watched.still_running);
   models::Prediction prediction =
       prediction_of({projection->low, projection->seconds, projection->high, projection->limit});
   prediction.extrapolating = true;
-  return {{prediction, watched.probe_seconds}, projection};
+  return {watched.answer(prediction), projection};
 }
 
 }  // namespace perfcast::forecast

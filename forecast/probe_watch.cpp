@@ -1,11 +1,12 @@
 #include "forecast/probe_watch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ctime>
 
-#include "collector/probed_job.h"
+#include "collector/probe/probed_job.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -16,30 +17,42 @@ constexpr double pause_per_reading = 30;
 
 }  // namespace
 
+Probed Watched::answer(models::Prediction prediction) const {
+  if (!incidents.doubts.empty()) {
+    prediction.seconds = prediction.low = finished.value_or(prediction.low);
+    prediction.high = prediction.limit = INFINITY;
+  }
+  return {prediction, probe_seconds, finished.has_value(), incidents, output};
+}
+
 Watched watch_job(const ProbeOptions& options, const Look& look) {
   collector::ProbedJob probed(options.command, options.store, options.in_place, options.progress);
-  collector::Job& job = probed.job();
+  const collector::Job& job = probed.job();
   std::optional<collector::Ending> ending;
   Watched watched;
   double reading_seconds = 0;
   for (bool enough = false; !enough && !ending;) {
-    ending = job.wait(std::max(shortest_pause_seconds, pause_per_reading * reading_seconds));
+    ending = probed.wait(std::max(shortest_pause_seconds, pause_per_reading * reading_seconds));
     const std::clock_t before = std::clock();
     if (job.interruption()) throw Interrupted{job.interruption()};
-    probed.check_refusal();
     watched.timeline = probed.timeline();
-    enough = look(watched.timeline, job.elapsed(), ending.has_value());
+    const Moment now{probed.elapsed(), ending.has_value(), job.elapsed() >= options.longest_seconds};
+    enough = look(watched.timeline, now) || now.is_out_of_time;
     reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
   }
-  watched.still_running = job.elapsed();
+  watched.still_running = probed.elapsed();
+  watched.incidents = probed.incidents();
   probed.stop();
   watched.probe_seconds = job.elapsed();
+  watched.output = probed.output();
 
   if (ending && ending->status != collector::Status::ok) {
-    throw JobFailed(ending->signal
-                        ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
-                        : fmt::format("the job exited with status {} during the probe", ending->exit_status),
-                    probed.output());
+    const std::vector<std::string>& hindrances = watched.incidents.hindrances;
+    throw JobFailed(
+        ending->signal ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
+                       : fmt::format("the job exited with status {} during the probe", ending->exit_status),
+        hindrances.empty() ? "" : fmt::format("the probe may be the cause: {}", fmt::join(hindrances, "; ")),
+        watched.output);
   }
   if (ending) watched.finished = ending->seconds;
   return watched;

@@ -1,5 +1,6 @@
-add_library(perfcast_trace STATIC trace/reader.cpp trace/writer.cpp)
+add_library(perfcast_trace STATIC trace/reader.cpp trace/srun_options.cpp trace/writer.cpp)
 
+add_subdirectory(guard)
 add_subdirectory(runtime)
 
 if(PERFCAST_WITH_LLVM)

@@ -20,7 +20,6 @@ target_link_options(perfcast_runtime PRIVATE LINKER:-z,now) # No lazy binding in
 install(TARGETS perfcast_recorder perfcast_runtime DESTINATION ${PERFCAST_LIBRARY_DIR})
 add_subdirectory(cuda)
 add_subdirectory(mpi)
-add_subdirectory(overlay)
 
 # Only PAPI's header is needed here: the library is loaded at run time, on the nodes that have it.
 find_path(PAPI_INCLUDE_DIR papi.h)

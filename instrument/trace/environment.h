@@ -1,4 +1,4 @@
-// The environment variables that steer the runtime, the overlay and the pass.
+// The environment variables that steer the runtime and the pass.
 #pragma once
 
 namespace perfcast::trace {
@@ -14,13 +14,6 @@ inline constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 
 // The path of a libcupti, or "none" to leave the GPU unrecorded. Unset, the runtime looks for one.
 inline constexpr const char* cupti_variable = "PERFCAST_CUPTI";
-
-// Absolute path of the scratch folder that takes a probed job's writes.
-inline constexpr const char* overlay_variable = "PERFCAST_OVERLAY_DIR";
-
-// The overlay does not start a program that it could not enter. It writes the program's path, a
-// newline and the reason to a file of this name in the scratch folder.
-inline constexpr const char* overlay_refusal_file = "refused";
 
 // The runtime sets it in srun, for its tasks: to the moment at which srun started, in seconds since 1970, or
 // to `inside_allocation` where it need not queue. The first task makes a symbolic link of that name to the
@@ -39,6 +32,5 @@ inline constexpr const char* keep_variable = "PERFCAST_KEEP";
 
 inline constexpr const char* runtime_library = "libperfcast_runtime.so";
 inline constexpr const char* injection_library = "libperfcast_injection.so";
-inline constexpr const char* overlay_library = "libperfcast_overlay.so";
 
 }  // namespace perfcast::trace

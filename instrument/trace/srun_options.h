@@ -1,68 +1,28 @@
-// Reads srun's own options from its command line. It neither allocates nor throws, as the overlay uses it.
+// Reads srun's command line, by the options of Slurm 22.05 to 26.05.
 #pragma once
 
-#include <algorithm>
-#include <array>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace perfcast::trace {
 
-inline bool is_keyword(std::string_view text, std::string_view lower_case) {
-  return std::ranges::equal(text, lower_case, [](char a, char b) { return (a | ('a' - 'A')) == b; });
-}
+struct SrunOption {
+  std::string name;  // in full for those that Perfcast looks at, such as "--output" for -o or --out
+  std::optional<std::string> value;
+  size_t word = 0;  // the index of the word that ends with the value
+};
 
-// For the value of --export.
-inline bool exports_all(std::string_view list) {
-  list.remove_suffix(list.size() - std::min(list.find(','), list.size()));
-  return is_keyword(list, "all");
-}
+// Of a heterogeneous job, or the only one.
+struct SrunComponent {
+  std::vector<SrunOption> options;
+  std::vector<std::string> command;  // empty where it shares that of the next
+};
 
-// Calls `visit(name, value, index)` for each option that has a value, such as ("-o", "log") or
-// ("--export", "NONE"); `words[index]` ends with the value. `words` starts with srun and ends with null.
-template <class Visit>
-void for_each_srun_option(const char* const* words, const Visit& visit) {
-  constexpr std::string_view letters_with_value = "AbBcCdDeFGiJLmMnNopqrStTwWx";
-  // Any other long option is taken to have a value.
-  constexpr std::array<std::string_view, 26> switches{"--bcast",
-                                                      "--compress",
-                                                      "--contiguous",
-                                                      "--disable-status",
-                                                      "--exact",
-                                                      "--exclusive",
-                                                      "--hold",
-                                                      "--immediate",
-                                                      "--kill-on-bad-exit",
-                                                      "--label",
-                                                      "--multi-prog",
-                                                      "--nice",
-                                                      "--no-kill",
-                                                      "--overcommit",
-                                                      "--overlap",
-                                                      "--oversubscribe",
-                                                      "--preserve-env",
-                                                      "--propagate",
-                                                      "--pty",
-                                                      "--quiet",
-                                                      "--quit-on-interrupt",
-                                                      "--spread-job",
-                                                      "--unbuffered",
-                                                      "--use-min-nodes",
-                                                      "--verbose",
-                                                      "--x11"};
-  for (size_t i = 1; words[i - 1] && words[i] && words[i][0] == '-'; ++i) {
-    std::string_view rest = words[i];
-    if (rest == "--") return;
-    const bool is_long = rest.starts_with("--");
-    const size_t at =
-        is_long ? std::min(rest.find('='), rest.size()) : rest.find_first_of(letters_with_value);
-    if (at == std::string_view::npos || std::ranges::count(switches, rest) > 0) continue;
-    const std::array letter{'-', words[i][at]};
-    const std::string_view name =
-        is_long ? std::string_view(words[i], at) : std::string_view(letter.data(), 2);
-    rest.remove_prefix(std::min(at + 1, rest.size()));
-    if (rest.empty() && words[i + 1] && words[i + 1][0] != '-') rest = words[++i];
-    visit(name, rest, i);
-  }
-}
+// `words` starts with srun. A plugin's option is taken to have a value, unless another option follows.
+std::vector<SrunComponent> parse_srun(const std::vector<std::string>& words);
+
+bool is_keyword(std::string_view text, std::string_view lower_case);
 
 }  // namespace perfcast::trace

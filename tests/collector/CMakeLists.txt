@@ -1,4 +1,4 @@
 perfcast_test(collector_test
-  SOURCES formats_test.cpp import_test.cpp job_environment_test.cpp run_test.cpp store_test.cpp upkeep_test.cpp
+  SOURCES formats_test.cpp import_test.cpp run_test.cpp store_test.cpp upkeep_test.cpp
   LIBRARIES perfcast_collector)
 perfcast_test(progress_test SOURCES progress_test.cpp LIBRARIES perfcast_collector)

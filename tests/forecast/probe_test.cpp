@@ -149,15 +149,10 @@ test "$(cat log renamed)" = "$(printf 'log\nmore\nold')"
   EXPECT_FALSE(alive("sleep.300[2]"));
 }
 
-TEST_F(Probe, AStaticProgramNeedsInPlace) {
+TEST_F(Probe, AStaticProgramIsGuardedUnlessItRunsInPlace) {
   train("perfcast-cc -static");
-  for (const std::string job :
-       {"./sleeper 3000 20 'touch made'", "sh -c './sleeper 3000 20 \"touch made\"; true'"}) {
-    const Outcome outcome = box.run("perfcast predict sleeper -- " + job);
-    EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, AllOf(HasSubstr("statically linked"), HasSubstr("--in-place")));
-    EXPECT_FALSE(std::filesystem::exists(box.folder() / "made"));
-  }
+  expect_a_minute("perfcast predict sleeper --json -- ./sleeper 3000 20 'touch made'");
+  EXPECT_FALSE(std::filesystem::exists(box.folder() / "made"));
   expect_a_minute("perfcast predict sleeper --json --in-place -- ./sleeper 3000 20 'touch made'");
   EXPECT_TRUE(std::filesystem::exists(box.folder() / "made"));
 }
@@ -171,6 +166,14 @@ TEST_F(Probe, AFailingJobsOutputIsShownAndAShortJobIsMeasured) {
   const nlohmann::json said = box.json("perfcast predict sleeper --json -- ./sleeper 2 100");
   EXPECT_EQ(said["finished"], true);
   EXPECT_NEAR(said["seconds"], 0.6, 0.4);
+}
+
+TEST_F(Probe, AModelGivesNoLimitAfterAFailedStep) {
+  train();
+  const nlohmann::json said =
+      box.json("perfcast predict sleeper --json -- sh -c './sleeper 3000 20 false; echo done'");
+  EXPECT_EQ(said.at("complete"), false);
+  EXPECT_TRUE(said.at("request").is_null());
 }
 
 TEST_F(Probe, AFeatureThatNeverCameIsNamedWithTheNextStep) {

@@ -1,5 +1,3 @@
-perfcast_test(overlay_test SOURCES overlay_test.cpp)
-add_dependencies(overlay_test perfcast_overlay)
 perfcast_test(mpi_test SOURCES mpi_test.cpp)
 add_dependencies(mpi_test perfcast)
 if(PERFCAST_WITH_PAPI AND PAPI_INCLUDE_DIR)

@@ -68,13 +68,6 @@ touch probed; wait
   EXPECT_EQ(box.read("other"), "survived\n");
   EXPECT_EQ(box.read("steps"), "batch\nsh\n");
   EXPECT_EQ(box.read("results"), "precious\n");
-
-  for (const std::string options : {"-lo results", "--error=results", "-n 1 --export=NONE"}) {
-    const Outcome refused = run("perfcast predict sleeper -- sh -c 'srun " + options +
-                                " ./sleeper 30 20 \"echo lost > results\"'");
-    EXPECT_THAT(refused.err, HasSubstr("from changing your files")) << options;
-    EXPECT_EQ(box.read("results"), "precious\n");
-  }
 }
 
 TEST_F(Srun, AProbeIsSubmittedAsAShortJob) {

@@ -1,0 +1,20 @@
+// What happened in a probe that the user must know of, beside its times.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collector/job.h"
+#include "collector/probe/guard_notes.h"
+
+namespace perfcast::collector {
+
+struct Incidents {
+  std::vector<std::string> held_back;   // commands and calls that would have acted outside the job
+  std::vector<std::string> doubts;      // why the job takes longer than the probe shows, or may
+  std::vector<std::string> hindrances;  // what the probe did that may be why the job, or a step, failed
+};
+
+Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& ending);
+
+}  // namespace perfcast::collector

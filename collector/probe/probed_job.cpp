@@ -1,0 +1,155 @@
+#include "collector/probe/probed_job.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "base/files.h"
+#include "base/number.h"
+#include "collector/job_environment.h"
+#include "instrument/trace/environment.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+using trace::guard::Note;
+using trace::guard::Order;
+using trace::guard::Setting;
+
+// What a job saves on SIGTERM is of no use, so it gets time only to release what it holds.
+constexpr double in_place_grace_seconds = 0.2;
+// The guard waits for other nodes and for srun, and may have much to remove.
+constexpr double longest_guard_stop_seconds = 60;
+constexpr double longest_obeying_seconds = 10;
+constexpr double obeying_poll_seconds = 0.02;
+constexpr size_t read_error_bytes = 16 << 10;
+
+std::string guard_settings(const std::map<std::string, std::string>& settings) {
+  std::string entries;
+  const auto add = [&](Setting kind, const std::map<std::string, std::string>& variables) {
+    for (const auto& [name, value] : variables)
+      entries += fmt::format("{}{}={}{}", static_cast<char>(kind), name, value, '\0');
+  };
+  add(Setting::fallback, settings);
+  add(Setting::fallback, gpu_defaults());
+  add(Setting::list, list_heads());
+  if (const char* temporary = std::getenv("TMPDIR")) add(Setting::own, {{"TMPDIR", temporary}});
+  return entries;
+}
+
+// From RANK.HOST.PID.START.trace.
+std::string process_of(const fs::path& trace_file) {
+  const std::string name = trace_file.stem().stem();
+  return name.substr(name.find('.') + 1);
+}
+
+std::string end_of(const fs::path& path) {
+  std::ifstream file(path, std::ios::ate);
+  file.seekg(std::max<std::streamoff>(file.tellg() - std::streamoff{read_error_bytes}, 0));
+  std::string text(read_error_bytes, '\0');
+  text.resize(file.read(text.data(), read_error_bytes).gcount());
+  return text;
+}
+
+}  // namespace
+
+ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& store, bool in_place,
+                     const std::optional<ProgressPattern>& progress)
+    : in_place_(in_place), scratch_(store) {
+  if (!base::find_program(command.front()))
+    throw base::BadInput(fmt::format("cannot start {}: no such program", command.front()));
+  const fs::path& folder = scratch_.path();
+  std::map<std::string, std::string> settings = {
+      {trace::folder_variable, folder / trace::guard::traces_folder}, {trace::counters_variable, "none"}};
+  if (progress) settings.merge(prompt_output_settings());
+  base::write_file(folder / trace::guard::environment_file, guard_settings(settings));
+  base::write_file(folder / trace::guard::order_file, std::string{static_cast<char>(Order::run)});
+  fs::create_directory(folder / trace::guard::traces_folder);
+
+  base::Command launch{
+      .words = {guard_program(), folder, in_place ? "--in-place" : "--first", "--"},
+      .environment = job_environment(folder, settings, in_place ? fs::path() : guard_program()),
+      .output = output_.entrance(),
+      .signal_at_our_death = trace::guard::order_signal};
+  launch.words.insert(launch.words.end(), command.begin(), command.end());
+  // Or mpirun waits a second to end its ranks.
+  launch.environment["OMPI_MCA_odls_base_sigkill_timeout"] = "0";
+  job_.emplace(launch, TapOptions{progress});
+  output_.start_reading();
+}
+
+ProbedJob::~ProbedJob() { stop(); }
+
+std::optional<Ending> ProbedJob::wait(double seconds) {
+  std::optional<Ending> ending = job_->wait(seconds);
+  notes_.read_new();
+  check_refusal();
+  ending_ = ending;
+  if (const std::vector<std::string> delay = notes_[Note::end]; ending && !delay.empty()) {
+    constexpr double shortest_seconds = 1e-3;
+    ending->seconds =
+        std::max(ending->seconds - base::parse_number(delay.front()).value_or(0), shortest_seconds);
+  }
+  return ending;
+}
+
+void ProbedJob::check_refusal() {
+  std::vector<std::string> reasons = notes_[Note::refused];
+  reasons.push_back(output_.refusal());
+  for (const std::string& file : notes_[Note::launch_errors]) reasons.push_back(refusal_in(end_of(file)));
+  std::erase(reasons, "");
+  if (reasons.empty()) return;
+  throw base::Error(
+      "the probe cannot guard this job: " + reasons.front(),
+      "nothing was changed; to probe without the guard, add --in-place and use a copy of the folder");
+}
+
+// The notes are read last, so that they cover all that the traces tell of.
+Timeline ProbedJob::timeline() {
+  Timeline timeline{job_->started()};
+  std::vector<std::string> processes;
+  for (const fs::path& file : sample_trace_files(scratch_.path() / trace::guard::traces_folder)) {
+    add_trace(timeline, base::read_file(file));
+    processes.resize(timeline.traces.size(), process_of(file));
+  }
+  notes_.read_new();
+  const GuardDelays& delays = notes_.delays();
+  for (size_t i = 0; i < processes.size(); ++i) {
+    trace::Trace& trace = timeline.traces[i];
+    delays.take_off(trace.program == output_program ? delays.pacemaker() : processes[i], trace);
+  }
+  return timeline;
+}
+
+double ProbedJob::elapsed() const {
+  return std::max(job_->elapsed() - notes_.delays().delay_of(notes_.delays().pacemaker()), 0.0);
+}
+
+void ProbedJob::give(Order order) {
+  std::fstream(scratch_.path() / trace::guard::order_file) << static_cast<char>(order);
+  job_->signal(trace::guard::order_signal);
+}
+
+std::optional<std::string> ProbedJob::cut_off() {
+  if (in_place_) return "it runs without the guard";
+  for (const Order order : {Order::publish, Order::cut}) {
+    give(order);
+    for (const double until = job_->elapsed() + longest_obeying_seconds; !notes_.all_have_obeyed(order);) {
+      if (wait(obeying_poll_seconds)) return "it has ended";
+      if (job_->elapsed() > until) return "one of its nodes does not answer";
+    }
+  }
+  const std::vector<std::string> reasons = notes_[Note::cannot_cut];
+  return reasons.empty() ? std::nullopt : std::optional(reasons.front());
+}
+
+void ProbedJob::stop() {
+  if (!in_place_) {
+    give(Order::stop);
+    job_->wait(longest_guard_stop_seconds);
+  }
+  job_->stop(in_place_grace_seconds);
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,58 @@
+// A job that will be stopped part-way. It runs under the guard, so it changes nothing and leaves nothing.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/job.h"
+#include "collector/probe/incidents.h"
+#include "collector/probe/output_tail.h"
+#include "collector/probe/scratch_folder.h"
+#include "collector/traces.h"
+
+namespace perfcast::collector {
+
+class ProbedJob {
+ public:
+  // `in_place` lets the job change the real files. Throws Error.
+  ProbedJob(const std::vector<std::string>& command, const std::filesystem::path& store, bool in_place,
+            const std::optional<ProgressPattern>& progress = std::nullopt);
+  ~ProbedJob();
+  ProbedJob(const ProbedJob&) = delete;
+  ProbedJob& operator=(const ProbedJob&) = delete;
+
+  const Job& job() const { return *job_; }
+
+  // As Job's. Throws Error where a part of the job could not be guarded, and so did not start.
+  std::optional<Ending> wait(double seconds);
+
+  // These two, and the ending's seconds, leave out the guard's own time.
+  Timeline timeline();
+  double elapsed() const;
+
+  Incidents incidents() const { return incidents_in(notes_, ending_); }
+  // The end of what the job has printed.
+  std::string output() { return output_.text(); }
+
+  // For a job that is to skip work, and must not tell anyone of its false results. It ends every connection
+  // that leads out of the job, on every node, and allows no new one. Launchers still reach their daemons.
+  // Returns why the job is not cut off, or nothing once it is.
+  std::optional<std::string> cut_off();
+
+  void stop();
+
+ private:
+  void give(trace::guard::Order order);
+  void check_refusal();
+
+  bool in_place_;
+  ScratchFolder scratch_;
+  OutputTail output_;
+  GuardNotes notes_{scratch_.path()};
+  std::optional<Job> job_;
+  std::optional<Ending> ending_;
+};
+
+}  // namespace perfcast::collector

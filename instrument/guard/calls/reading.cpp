@@ -1,0 +1,194 @@
+#include <dirent.h>
+#include <sys/inotify.h>
+#include <sys/syscall.h>
+
+#include <cstddef>
+
+#include "instrument/guard/calls/context.h"
+#include "instrument/guard/files/listing.h"
+#include "instrument/guard/files/route.h"
+
+namespace perfcast::guard {
+namespace {
+
+// Without a path, a call is about a descriptor, or fails.
+std::optional<Place> look_up(Call& call, const Context& context, PathAt at, Last last) {
+  if (call[at.path] == 0) return std::nullopt;
+  const PathArgument argument = at.of(call);
+  if (argument.path.empty()) return std::nullopt;
+  if (argument.path == trace::guard::presence_path) {
+    call.set_text(at.path, "/");
+    return std::nullopt;
+  }
+  Place place = locate(context.view, argument, last, Purpose::read);
+  follow_route(call, at.path, route_read(place));
+  return place;
+}
+
+Trap reads(long number, PathAt at, Last last) {
+  return {number, [=](Call& call, Context& context) { look_up(call, context, at, last); }};
+}
+
+void read_status(Call& call, Context& context, PathAt at, Last last, int result) {
+  const std::optional<Place> place = look_up(call, context, at, last);
+  const std::optional<timespec> changed = place ? entries_changed(*place) : std::nullopt;
+  if (!changed) return;
+  const struct statx_timestamp extended{changed->tv_sec, static_cast<uint32_t>(changed->tv_nsec)};
+  const bool is_extended = call.number() == SYS_statx;
+  const uint64_t address =
+      call[result] + (is_extended ? offsetof(struct statx, stx_mtime) : offsetof(struct stat, st_mtim));
+  call.then([thread = call.thread(), address,
+             time = std::string(is_extended ? bytes_of(extended) : bytes_of(*changed))](long outcome) {
+    if (outcome == 0) write_bytes(thread, address, time);
+    return outcome;
+  });
+}
+
+// glibc's fstat makes these calls too, and need not stop.
+Trap reads_status_at(long number, int flags, int result) {
+  return {number,
+          [=](Call& call, Context& context) {
+            read_status(call, context, usual_path_at, last_of_flags(call[flags]), result);
+          },
+          {flags, AT_EMPTY_PATH, 0}};
+}
+
+void read_link(Call& call, Context& context, PathAt at) {
+  const std::optional<Place> place = look_up(call, context, at, Last::keep);
+  if (!place || place->error || place->type() != S_IFLNK || !is_within(place->name, "/proc")) return;
+  const std::string target = link_target(place->lower).value_or("");
+  const std::string name = context.view.job_name(target);
+  if (name == target || call.integer(at.path + 2) <= 0) return;
+  const std::string shown = name.substr(0, call.integer(at.path + 2));
+  write_bytes(call.thread(), call[at.path + 1], shown);
+  call.answer(std::ssize(shown));
+}
+
+void get_working_folder(Call& call, Context& context) {
+  const Place folder = locate_open(context.view, call.thread(), AT_FDCWD);
+  if (!folder.is_diverted) return;
+  if (folder.error) throw Errno{folder.error};
+  if (folder.name.size() >= call[1]) throw Errno{ERANGE};
+  write_bytes(call.thread(), call[0], {folder.name.c_str(), folder.name.size() + 1});
+  call.answer(std::ssize(folder.name) + 1);
+}
+
+// The job's own changes to a folder happen in the layer.
+void watch(Call& call, Context& context) {
+  const std::optional<Place> place =
+      look_up(call, context, {1}, call[2] & IN_DONT_FOLLOW ? Last::keep : Last::follow);
+  if (!place || place->error || place->type() != S_IFDIR || place->is_kernels() || place->is_left_alone)
+    return;
+  place->layer().make_folders(place->upper());
+  call.set_text(1, place->upper());
+}
+
+// A merged folder is listed once, when it is read from its start. Each entry gets a position of its own, and
+// the job's call becomes an lseek to that of the next one. So the kernel keeps the place, for every
+// descriptor that shares it, and seekdir and rewinddir work.
+class Listings {
+ public:
+  void read(Call& call, const Context& context) {
+    const Place folder = locate_open(context.view, call.thread(), call.integer(0));
+    if (folder.error == ENOENT) throw Errno{ENOENT};
+    if (folder.error || folder.type() != S_IFDIR || !needs_merging(context.view, folder)) return;
+    const std::string about = proc_path(call.thread(), "fdinfo/" + std::to_string(call.integer(0)));
+    if (std::stol(proc_field(about, "flags").value_or("0"), nullptr, 8) & O_PATH) return;
+    long position = std::stol(proc_field(about, "pos").value_or("0"));
+    if (position == 0) position = add(list_entries(context.view, folder));
+    auto listing = by_start_.upper_bound(position);
+    // Any other position is the kernel's: the folder has changed while it was being read.
+    if (listing == by_start_.begin() || position - (--listing)->first > std::ssize(listing->second)) return;
+    std::string bytes;
+    for (; position - listing->first < std::ssize(listing->second); ++position) {
+      const std::string record =
+          record_of(listing->second[position - listing->first], position + 1, call.number());
+      if (bytes.size() + record.size() > static_cast<unsigned>(call[2])) {
+        if (bytes.empty()) throw Errno{EINVAL};
+        break;
+      }
+      bytes += record;
+    }
+    if (bytes.empty()) return call.answer(0);
+    write_bytes(call.thread(), call[1], bytes);
+    call.become(SYS_lseek);
+    call.set(1, position);
+    call.set(2, SEEK_SET);
+    call.then([size = std::ssize(bytes)](long sought) { return sought < 0 ? sought : size; });
+  }
+
+ private:
+  // Every file system allows these positions, and hardly gives them to an entry itself.
+  static constexpr long first_position = 0x60000000;
+  static constexpr long last_position = 0x7f000000;
+  // Far more than are read at one time.
+  static constexpr size_t most_listings = 1024;
+  static constexpr size_t most_entries = 4 << 20;
+
+  long add(std::vector<FolderEntry> entries) {
+    if (next_start_ + std::ssize(entries) > last_position) next_start_ = first_position;
+    for (held_entries_ += entries.size();
+         !by_start_.empty() && (by_start_.size() > most_listings || held_entries_ > most_entries);) {
+      const auto after_wrapping = by_start_.lower_bound(next_start_);
+      const auto oldest = after_wrapping == by_start_.end() ? by_start_.begin() : after_wrapping;
+      held_entries_ -= oldest->second.size();
+      by_start_.erase(oldest);
+    }
+    const long start = std::exchange(next_start_, next_start_ + std::ssize(entries) + 1);
+    by_start_[start] = std::move(entries);
+    return start;
+  }
+
+  // The older call has the type at the end.
+  static std::string record_of(const FolderEntry& entry, long next, long call) {
+    const uint16_t size =
+        (offsetof(dirent64, d_name) + entry.name.size() + sizeof(ino_t)) / sizeof(ino_t) * sizeof(ino_t);
+    std::string record = std::string(bytes_of(entry.inode)).append(bytes_of(next)).append(bytes_of(size));
+    if (call == SYS_getdents64) record.append(bytes_of(entry.type));
+    record.append(entry.name).resize(size);
+    if (call != SYS_getdents64) record.back() = static_cast<char>(entry.type);
+    return record;
+  }
+
+  std::map<long, std::vector<FolderEntry>> by_start_;
+  long next_start_ = first_position;
+  size_t held_entries_ = 0;
+};
+
+}  // namespace
+
+Traps reading_traps() {
+  const auto list = [listings = std::make_shared<Listings>()](Call& call, Context& context) {
+    listings->read(call, context);
+  };
+  return {
+      reads_status_at(SYS_newfstatat, 3, 2),
+      reads_status_at(SYS_statx, 2, 4),
+      reads(SYS_faccessat, usual_path_at, Last::follow),
+      {SYS_faccessat2,
+       [](Call& call, Context& context) { look_up(call, context, usual_path_at, last_of_flags(call[3])); }},
+      {SYS_name_to_handle_at,
+       [](Call& call, Context& context) {
+         look_up(call, context, usual_path_at, call[4] & AT_SYMLINK_FOLLOW ? Last::follow : Last::keep);
+       }},
+      reads(SYS_statfs, {0}, Last::follow),
+      reads(SYS_chdir, {0}, Last::follow),
+      reads(SYS_getxattr, {0}, Last::follow),
+      reads(SYS_lgetxattr, {0}, Last::keep),
+      reads(SYS_listxattr, {0}, Last::follow),
+      reads(SYS_llistxattr, {0}, Last::keep),
+      {SYS_readlinkat, [](Call& call, Context& context) { read_link(call, context, usual_path_at); }},
+      {SYS_getcwd, get_working_folder},
+      {SYS_inotify_add_watch, watch},
+      {SYS_getdents64, list},
+#ifdef SYS_stat
+      {SYS_stat, [](Call& call, Context& context) { read_status(call, context, {0}, Last::follow, 1); }},
+      {SYS_lstat, [](Call& call, Context& context) { read_status(call, context, {0}, Last::keep, 1); }},
+      reads(SYS_access, {0}, Last::follow),
+      {SYS_readlink, [](Call& call, Context& context) { read_link(call, context, {0}); }},
+      {SYS_getdents, list},
+#endif
+  };
+}
+
+}  // namespace perfcast::guard

@@ -1,0 +1,31 @@
+// Which file a call of the job's really goes to. Whatever goes wrong throws Errno: the call fails rather than
+// reach the real file.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "instrument/guard/files/place.h"
+
+namespace perfcast::guard {
+
+// None where the path that the job gave will do.
+using Route = std::optional<std::string>;
+
+// Who may change a file's attributes.
+enum class Right { owner, writer };
+
+Route route_read(const Place& place);
+
+bool open_may_write(int flags);
+Last last_of_open(int flags);
+// For an open that may write.
+Route route_open(const View& view, Place& place, int flags);
+
+Route route_create(const View& view, const Place& place, bool makes_folder);
+Route route_change(const View& view, Place& place, Right right);
+
+// When the job last changed the entries of a real folder, whose own time does not show it.
+std::optional<timespec> entries_changed(const Place& folder);
+
+}  // namespace perfcast::guard

@@ -1,0 +1,16 @@
+// Runs a command under a seccomp filter, and handles each call at which the filter stops it (ptrace). The
+// filter cannot be shed, passes to every descendant, and sees raw calls and static programs alike. If the
+// supervisor dies, the kernel kills them all.
+#pragma once
+
+#include "instrument/guard/files/view.h"
+#include "instrument/guard/invocation.h"
+#include "instrument/guard/scratch.h"
+
+namespace perfcast::guard {
+
+// `perfcast` is 0 for a task. Returns the command's status, as waitpid gave it, once all of its processes are
+// gone and the node's folders are given up. Throws Refusal.
+int supervise(const Invocation& invocation, Scratch& scratch, View& view, pid_t perfcast, double began);
+
+}  // namespace perfcast::guard

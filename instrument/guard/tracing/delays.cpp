@@ -1,0 +1,147 @@
+#include "instrument/guard/tracing/delays.h"
+
+#include <sys/syscall.h>
+
+#include <cmath>
+#include <ctime>
+
+namespace perfcast::guard {
+namespace {
+
+// A trace has no finer times that matter.
+constexpr double note_seconds = 0.01;
+// A process that has used less of a core than this during a hold was waiting for it.
+constexpr double idle_share = 0.1;
+constexpr const char* launches_folder = "launches";
+
+double cpu_seconds(pid_t process) {
+  clockid_t clock = 0;
+  timespec used{};
+  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+}
+
+bool is_stopped(pid_t process) {
+  return proc_field(proc_path(process, "status"), "State").value_or("").starts_with('t');
+}
+
+// In a call, and not one that only lets time pass.
+bool is_waiting(pid_t process) {
+  const std::string call = content_of(proc_path(process, "syscall"));
+  if (call.empty() || !std::isdigit(call[0])) return false;
+  return std::stol(call) != SYS_nanosleep && std::stol(call) != SYS_clock_nanosleep;
+}
+
+void reach(Process& process, double moment) {
+  process.delay.reached = moment;
+  process.delay.cpu_at_reached = cpu_seconds(process.id);
+}
+
+}  // namespace
+
+void Delays::note(Process& process, double now) {
+  process.delay.noted_at = now;
+  process.delay.noted_cpu = cpu_seconds(process.id);
+  if (!writes_notes_) return;
+  scratch_.note(Note::clock, std::to_string(process.id) + " " + std::to_string(now) + " " +
+                                 std::to_string(process.delay.seconds) + " " +
+                                 std::to_string(process.delay.noted_cpu));
+}
+
+void Delays::add(Process& process, double seconds, double now) {
+  if (now - seconds - process.delay.noted_at > note_seconds) note(process, now - seconds);
+  process.delay.seconds += seconds;
+  if (now - process.delay.noted_at > note_seconds) note(process, now);
+}
+
+void Delays::hold(const Thread& thread) {
+  held_ = thread.process;
+  holds_first_thread_ = thread.id == held_->id;
+  held_since_ = seconds_since_1970();
+  held_cpu_ = -1;
+  if (std::ssize(switches_) < calibration_calls && released_at_ > 0) {
+    switches_.push_back(held_since_ - released_at_);
+    std::ranges::nth_element(switches_, switches_.begin() + std::ssize(switches_) / 2);
+    switch_seconds_ = switches_[switches_.size() / 2];
+  }
+}
+
+// The first thread sets a process's pace. Another counts only in a long hold for which all have waited.
+void Delays::charge_held(double now) {
+  const double seconds = now - std::exchange(held_since_, now);
+  if (holds_first_thread_) return add(*held_, seconds, now);
+  const double before = std::exchange(held_cpu_, cpu_seconds(held_->id));
+  if (before >= 0 && held_cpu_ - before < idle_share * seconds) add(*held_, seconds, now);
+}
+
+void Delays::keep_holding() {
+  const double now = seconds_since_1970();
+  if (now - held_since_ < note_seconds) return;
+  for (const auto& other : processes_.all()) {
+    if (other != held_ && is_stopped(other->id)) add(*other, now - held_since_, now);
+  }
+  charge_held(now);
+  scratch_.publish_notes();
+}
+
+void Delays::release() {
+  released_at_ = seconds_since_1970();
+  if (holds_first_thread_) held_since_ -= switch_seconds_;
+  if (holds_first_thread_ || held_cpu_ >= 0) charge_held(released_at_);
+  held_.reset();
+}
+
+void Delays::started(Process& child) {
+  const double moment = seconds_since_1970() - child.delay.seconds;
+  child.delay.reached = moment;
+  if (Thread* parent = processes_.find(child.parent)) reach(*parent->process, moment);
+}
+
+void Delays::is_ending(Process& process) { process.delay.is_awaited = is_waiting(process.parent); }
+
+void Delays::ended(Process& process) {
+  if (!process.program.launch.empty())
+    process.delay.seconds = std::max(process.delay.seconds, delay_of_tasks(process.program.launch));
+  if (writes_notes_ && process.delay.noted_at > 0) scratch_.note(Note::gone, std::to_string(process.id));
+  Thread* thread = processes_.find(process.parent);
+  if (!thread || !process.delay.is_awaited) return;
+  Process& parent = *thread->process;
+  const double now = seconds_since_1970();
+  const double own_work = cpu_seconds(parent.id) - parent.delay.cpu_at_reached;
+  reach(parent, std::min(std::max(parent.delay.reached + own_work, now - process.delay.seconds), now));
+  parent.delay.seconds = now - parent.delay.reached;
+  if (now - parent.delay.noted_at > note_seconds) note(parent, now);
+}
+
+void Delays::note_all() {
+  const double now = seconds_since_1970();
+  for (const auto& process : writes_notes_ ? processes_.all() : std::vector<std::shared_ptr<Process>>()) {
+    if (cpu_seconds(process->id) != process->delay.noted_cpu) note(*process, now);
+  }
+}
+
+void Delays::report_to_launcher(const std::string& launch, double delay) const {
+  const std::string folder = join(scratch_.subfolder(launches_folder), launch);
+  mkdir(folder.c_str(), S_IRWXU);
+  const std::string times = std::to_string(seconds_since_1970()) + " " + std::to_string(delay);
+  std::ignore = symlink(times.c_str(), join(folder, scratch_.guard_name()).c_str());
+}
+
+bool Delays::has_reports(const std::string& launch) const {
+  return !names_in(join(scratch_.path(launches_folder), launch)).empty();
+}
+
+// A launcher ends with its last task, which may be another one without the guard.
+double Delays::delay_of_tasks(const std::string& launch) const {
+  const std::string folder = join(scratch_.path(launches_folder), launch);
+  double last_end = 0;
+  double last_undelayed_end = 0;
+  for (const std::string& name : names_in(folder)) {
+    const std::vector<std::string> times = split(link_target(join(folder, name)).value_or("0 0"), ' ');
+    last_end = std::max(last_end, std::stod(times.at(0)));
+    last_undelayed_end = std::max(last_undelayed_end, std::stod(times[0]) - std::stod(times.at(1)));
+  }
+  return last_end - last_undelayed_end;
+}
+
+}  // namespace perfcast::guard

@@ -1,0 +1,60 @@
+// Counts the guard's own time against each process, so that Perfcast can take it off the forecast.
+//
+// A delay travels as a Lamport clock does: to a child at its start, and to a parent that was waiting for that
+// child at its end. What a process loses by waiting for a delayed peer is not counted, so a forecast errs
+// long.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "instrument/guard/scratch.h"
+#include "instrument/guard/tracing/processes.h"
+
+namespace perfcast::guard {
+
+class Delays {
+ public:
+  // A guard of a late rank keeps no clock notes, as Perfcast reads only the first ranks' traces.
+  Delays(Scratch& scratch, Processes& processes, bool writes_notes)
+      : scratch_(scratch), processes_(processes), writes_notes_(writes_notes) {}
+
+  // Around the handling of each stop.
+  void hold(const Thread& thread);
+  void release();
+  // During a long one. Other processes may have stopped meanwhile.
+  void keep_holding();
+
+  void started(Process& child);
+  // Before the parent learns of it, and after.
+  static void is_ending(Process& process);
+  void ended(Process& process);
+  void note_all();
+
+  // From a guard that a launcher has started, for that launcher.
+  void report_to_launcher(const std::string& launch, double delay) const;
+  bool has_reports(const std::string& launch) const;
+
+ private:
+  void add(Process& process, double seconds, double now);
+  void note(Process& process, double now);
+  void charge_held(double now);
+  double delay_of_tasks(const std::string& launch) const;
+
+  Scratch& scratch_;
+  Processes& processes_;
+  bool writes_notes_;
+  std::shared_ptr<Process> held_;
+  bool holds_first_thread_ = false;
+  double held_since_ = 0;
+  double held_cpu_ = -1;
+  double released_at_ = 0;
+  // The time that the kernel takes to stop a thread and to wake us, and back. It is measured on the empty
+  // calls that precede the job.
+  double switch_seconds_ = 0;
+  std::vector<double> switches_;
+};
+
+inline constexpr int calibration_calls = 100;
+
+}  // namespace perfcast::guard

@@ -1,0 +1,88 @@
+// The job's processes and threads under one guard.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "instrument/guard/tracing/tracee.h"
+
+namespace perfcast::guard {
+
+enum class Role {
+  plain,
+  launcher,  // starts or serves ranks, and so may always reach its daemons
+  hop,       // carries a guard to another node, as mpirun's ssh does; so do the programs that it starts
+};
+
+// What a process was last asked to run.
+struct Program {
+  std::string name;
+  Role role = Role::plain;
+  std::string launch;  // names the guards that it starts elsewhere
+};
+
+// How far the guard has put a process behind where it would be by itself.
+struct Delay {
+  double seconds = 0;
+  double reached = 0;         // a moment that it would have reached by itself, in seconds since 1970
+  double cpu_at_reached = 0;  // its CPU seconds then
+  bool is_awaited = false;    // by its parent, at its end
+  double noted_at = 0;
+  double noted_cpu = 0;
+};
+
+// Memory that the guard has mapped in a process, for the arguments that it puts in place of the job's.
+struct Buffer {
+  uint64_t address = 0;
+  size_t size = 0;
+};
+
+struct Process {
+  pid_t id = 0;
+  pid_t parent = 0;
+  Program program;
+  bool has_own_program = false;  // and is not just a fork
+  std::optional<Program> next_program;
+  std::shared_ptr<std::vector<Buffer>> spare_buffers = std::make_shared<std::vector<Buffer>>();
+  Delay delay;
+  bool was_told_to_end = false;       // by the job itself
+  std::optional<int> status_of_test;  // where its last child was a test that said no
+};
+
+struct Thread {
+  // What is left to do when the present call returns.
+  struct Pending {
+    Registers entry;
+    std::function<long(long)> finish;  // may change the result
+    size_t mapped_bytes = 0;           // not 0 where a buffer is mapped first
+  };
+
+  pid_t id = 0;
+  std::shared_ptr<Process> process;
+  Buffer buffer;
+  std::optional<Pending> pending;
+};
+
+class Processes {
+ public:
+  Thread& add_process(pid_t id, const Process* parent, bool shares_memory);
+  Thread& add_thread(pid_t id, const std::shared_ptr<Process>& process);
+  // Only its first thread is left, in new memory.
+  void replace_program(Thread& first);
+  void remove(pid_t thread);
+
+  Thread* find(pid_t thread);
+  bool is_empty() const { return threads_.empty(); }
+  std::vector<std::shared_ptr<Process>> all() const;
+
+ private:
+  std::map<pid_t, Thread> threads_;
+};
+
+}  // namespace perfcast::guard

@@ -1,0 +1,90 @@
+#include "instrument/guard/tracing/steps.h"
+
+#include <sys/wait.h>
+
+#include <cstring>
+
+namespace perfcast::guard {
+namespace {
+
+// A shell that spends this long by itself has worked too.
+constexpr double work_seconds = 0.2;
+
+// Their status 1 is an answer.
+bool is_predicate(std::string_view name) {
+  return is_one_of(name, {"grep", "egrep", "fgrep", "zgrep", "rg", "test", "[", "cmp", "diff", "which",
+                          "pgrep", "pidof", "expr", "mountpoint", "tty", "printenv"});
+}
+
+// Scripts and libraries try these and carry on, and none is the job's work.
+bool is_chore(std::string_view name) {
+  return is_predicate(name) ||
+         is_one_of(name, {"true",       "false",   "echo",        "printf",     "date",     "hostname",
+                          "uname",      "id",      "whoami",      "getent",     "ls",       "stat",
+                          "file",       "find",    "cat",         "head",       "tail",     "tee",
+                          "wc",         "sed",     "awk",         "cut",        "tr",       "readlink",
+                          "realpath",   "dirname", "basename",    "rm",         "rmdir",    "mkdir",
+                          "ln",         "touch",   "chmod",       "kill",       "pkill",    "killall",
+                          "ps",         "tput",    "stty",        "git",        "ldd",      "ldconfig",
+                          "lscpu",      "lspci",   "lsb_release", "nvidia-smi", "rocm-smi", "nvidia-modprobe",
+                          "pkg-config", "dpkg",    "dpkg-query",  "rpm",        "ping"});
+}
+
+// A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
+bool has_failed(const Process& process, const Process* parent, int status) {
+  if (process.was_told_to_end || is_servant(process)) return false;
+  if (WIFEXITED(status)) return WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != 128 + SIGPIPE;
+  const int signal = WTERMSIG(status);
+  return signal != SIGPIPE && (parent || (signal != SIGHUP && signal != SIGTERM && signal != SIGKILL));
+}
+
+bool could_not_start(int status) {
+  return WEXITSTATUS(status) == cannot_run_status || WEXITSTATUS(status) == not_found_status;
+}
+
+std::string describe(const Process& process, int status) {
+  const std::string& name = process.program.name;
+  if (WIFSIGNALED(status)) return name + " was killed by signal " + std::to_string(WTERMSIG(status));
+  if (!process.has_own_program && could_not_start(status)) return name + " could not start a command";
+  return (process.has_own_program ? name : "a command in " + name) + " exited with status " +
+         std::to_string(WEXITSTATUS(status));
+}
+
+}  // namespace
+
+bool is_servant(const Process& process) {
+  return is_one_of(process.program.name,
+                   {"torch_shm_manager", "wandb-core", "ssh-agent", "gpg-agent", "dbus-daemon"});
+}
+
+void Steps::ended(const Process& process, Process* parent, int status) {
+  const std::string& name = process.program.name;
+  const double now = seconds_since_1970() - process.delay.seconds;
+  if (parent) parent->status_of_test.reset();
+  if (!has_failed(process, parent, status)) {
+    if (!process.has_own_program || is_chore(name)) return;
+    has_worked_ = true;
+    doubtful_.reset();
+    return;
+  }
+  // A subshell, or `sh -c`, passes on the status of its last command.
+  const bool passes_on = process.status_of_test == status;
+  const bool is_minor =
+      WIFEXITED(status) && (process.has_own_program ? is_chore(name) : !could_not_start(status));
+  if (!passes_on && !is_minor) return scratch_.note_once(Note::failed_step, describe(process, status));
+  if (parent) parent->status_of_test = status;
+  const bool checks_results =
+      is_predicate(name) && WEXITSTATUS(status) == 1 && (has_worked_ || now - began_ > work_seconds);
+  if (!passes_on && !checks_results) doubtful_ = {describe(process, status), now};
+}
+
+void Steps::job_ended(const Process& first) {
+  const bool is_the_work =
+      !is_chore(first.program.name) &&
+      !is_one_of(first.program.name, {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh"});
+  if (doubtful_ && !is_the_work &&
+      seconds_since_1970() - first.delay.seconds - doubtful_->since < work_seconds)
+    scratch_.note_once(Note::failed_step, doubtful_->text);
+}
+
+}  // namespace perfcast::guard

@@ -1,0 +1,36 @@
+// Tells a step that failed from a test that said no. A script goes on after either, and may exit with 0.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "instrument/guard/scratch.h"
+#include "instrument/guard/tracing/processes.h"
+
+namespace perfcast::guard {
+
+class Steps {
+ public:
+  explicit Steps(Scratch& scratch) : scratch_(scratch), began_(seconds_since_1970()) {}
+
+  // For any process but the job's first. `status` is waitpid's, and `parent` null for an orphan.
+  void ended(const Process& process, Process* parent, int status);
+  // Notes a test or chore that failed, unless the job went on to work.
+  void job_ended(const Process& first);
+
+ private:
+  struct Doubtful {
+    std::string text;
+    double since;  // without the guard's delay
+  };
+
+  Scratch& scratch_;
+  double began_;
+  bool has_worked_ = false;
+  std::optional<Doubtful> doubtful_;
+};
+
+// Whether the process only serves others, so that a job is over without it.
+bool is_servant(const Process& process);
+
+}  // namespace perfcast::guard

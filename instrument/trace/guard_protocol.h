@@ -1,0 +1,81 @@
+// What Perfcast and the guards of a probe tell each other. All of it passes through the probe's scratch
+// folder, which every node shares and which lasts only as long as the probe.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <csignal>
+
+namespace perfcast::trace::guard {
+
+inline constexpr const char* program = "perfcast-guard";
+
+// Begins a line on standard error from a guard that does not start its task. It may have no other way to say
+// so.
+inline constexpr const char* refusal_prefix = "perfcast-guard refuses: ";
+
+inline constexpr const char* unseen_by_a_node = "a node or its container cannot see ";
+
+// This path exists only for a process under a guard.
+inline constexpr const char* presence_path = "/proc/perfcast-guard";
+
+inline constexpr const char* traces_folder = "traces";
+
+// Entries that end in a null: a Setting, then NAME=VALUE. Each program of the job starts with them.
+inline constexpr const char* environment_file = "environment";
+enum class Setting : char {
+  fallback = 'f',  // yields to the job's own value
+  list = 'l',      // an item that the variable's list, separated by colons, must hold
+  own = 'o',       // for the guards themselves
+};
+
+// The outermost folder that was made only to hold the scratch folder, if there is one.
+inline constexpr const char* made_folder_file = "made";
+
+// One byte, which is overwritten in place, since NFS may hide a new file for a minute. Guards poll it.
+inline constexpr const char* order_file = "order";
+enum class Order : char {
+  run = 'r',
+  publish = 'p',  // list the job's sockets, and from now on allow no new connection to any other
+  cut = 'c',      // end the connections that lead elsewhere
+  stop = 's',
+};
+
+// Makes the first guard read the order at once. It also gets this signal when Perfcast dies.
+inline constexpr int order_signal = SIGPWR;
+
+// Each guard keeps a file named HOST.PID here for as long as it runs.
+inline constexpr const char* alive_folder = "alive";
+
+// Each guard appends lines to a file named HOST.PID here: a Note, then its text.
+inline constexpr const char* notes_folder = "notes";
+enum class Note : char {
+  refused = 'r',        // why a part of the job cannot be guarded, and so did not start
+  held_back = 'h',      // a command or call that would have acted outside the job
+  held_work = 'w',      // the same, where that is part of the job's work
+  held_submit = 'j',    // the same, where it would have submitted a job
+  hindered = 'i',       // how the guard got in the job's way
+  failed_step = 'f',    // a program, and how it ended
+  disk_full = 'd',      // the folder
+  left_running = 'l',   // a program that outlived the job
+  launch_errors = 'o',  // a file that takes a launcher's standard error
+  clock = 'c',          // a process id, seconds since 1970, its delay by the guard so far, its CPU seconds
+  gone = 'g',           // a process id
+  end = 'e',            // from the first guard, if the job ran to its end: the job's delay
+  obeyed = 'b',         // the Order
+  cannot_cut = 'x',     // why the job is still connected to the outside
+};
+
+// Calls `change`, and then gives the folder its earlier times back.
+template <class Change>
+void keeping_times(const char* folder, const Change& change) {
+  struct stat before{};
+  const bool exists = stat(folder, &before) == 0;
+  change();
+  const std::array times{before.st_atim, before.st_mtim};
+  if (exists) utimensat(AT_FDCWD, folder, times.data(), 0);
+}
+
+}  // namespace perfcast::trace::guard
