@@ -14,6 +14,9 @@ namespace {
 constexpr double shortest_pause_seconds = 0.02;
 // The job may fill every core, so time spent reading traces slows the pace that they measure.
 constexpr double pause_per_reading = 30;
+// So does each look, however little there is to read.
+constexpr double pause_per_age = 0.04;
+constexpr double longest_idle_pause_seconds = 0.25;
 
 }  // namespace
 
@@ -32,7 +35,8 @@ Watched watch_job(const ProbeOptions& options, const Look& look) {
   Watched watched;
   double reading_seconds = 0;
   for (bool enough = false; !enough && !ending;) {
-    ending = probed.wait(std::max(shortest_pause_seconds, pause_per_reading * reading_seconds));
+    ending = probed.wait(std::max({shortest_pause_seconds, pause_per_reading * reading_seconds,
+                                   std::min(pause_per_age * job.elapsed(), longest_idle_pause_seconds)}));
     const std::clock_t before = std::clock();
     if (job.interruption()) throw Interrupted{job.interruption()};
     watched.timeline = probed.timeline();

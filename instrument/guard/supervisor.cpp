@@ -146,7 +146,6 @@ class Supervisor {
     std::vector<FilterRule> rules;
     for (const Trap& trap : traps_) rules.push_back({trap.number, trap.condition});
     if (channel.read(1).empty() || !install_filter(rules) || !channel.write(".")) _exit(1);
-    for (int call = 0; call < calibration_calls; ++call) syscall(SYS_faccessat, AT_FDCWD, "", F_OK);
     replace_inherited_descriptors(perfcast_ != 0);
     signals_.restore();
     run_command(invocation_);
@@ -272,6 +271,7 @@ class Supervisor {
                             : std::ranges::find(traps_, call.number(), &Trap::number);
       if (trap == traps_.end()) throw Errno{ENOSYS};
       trap->handle(call, context_);
+      if (call.is_untouched() && delays_.wants_call_repeated(thread)) return call.repeat();
       call.carry_out();
     } catch (const Errno& failure) {
       if (failure.number == ENOSPC || failure.number == EDQUOT)

@@ -124,7 +124,9 @@ TEST_F(NothingLeft, OfSharedMemorySoTheRealRunStarts) {
 }
 
 TEST_F(NothingLeft, OfAFloodOfOutput) {
-  box.write("job.sh", "head -c 300000000 /dev/zero; echo; du -sk $PERFCAST_TRACE_DIR/.. | cut -f 1; exit 9");
+  box.write(
+      "job.sh",
+      "head -c 300000000 /dev/zero; echo; du -sk --exclude=upper $PERFCAST_TRACE_DIR/.. | cut -f 1; exit 9");
   const Outcome outcome = predict("-- bash ../job.sh");
   EXPECT_LT(outcome.err.size(), 100'000);
   EXPECT_LT(std::stol(outcome.err.substr(outcome.err.rfind('\0') + 1)), 5000);

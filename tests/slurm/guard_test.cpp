@@ -16,7 +16,7 @@ class GuardedTasks : public ClusterTest {
     box.write("main.c",
               "#include <stdio.h>\nint main(void) { puts(\"printed\"); return fputs(\"a task\\n\", "
               "fopen(\"results\", \"a\")) < 0; }");
-    box.output("cc -static main.c -o static; mkdir user; cd user; echo old | tee results out.0 all");
+    box.output("cc -static main.c -o static; mkdir user; cd user; echo old | tee results out.0 joint");
   }
 
   // Returns what the job has printed, or the probe's error.
@@ -48,8 +48,8 @@ TEST_F(GuardedTasks, EachComponentAndEachProgramOfAListIsGuarded) {
 TEST_F(GuardedTasks, TheFilesOfOutputAreTheJobsOwn) {
   EXPECT_EQ(
       probe(
-          R"(SLURM_STDOUTMODE=out.%t srun -Q -n2 ../static & srun -Q -lo all ../static & srun -Q --error=err.%2t ls /absent &
-    wait; cat out.0 out.1 all; ls err.*)"),
+          R"(SLURM_STDOUTMODE=out.%t srun -Q -n2 ../static & srun -Q -lo joint ../static & srun -Q --error=err.%2t true &
+    wait; cat out.0 out.1 joint; ls err.*)"),
       "printed\nprinted\n0: printed\nerr.00\n");
 }
 

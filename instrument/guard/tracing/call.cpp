@@ -66,6 +66,11 @@ bool Call::has_buffer() {
   return true;
 }
 
+void Call::repeat() {
+  entry_.repeat_call();
+  entry_.store(thread());
+}
+
 void Call::carry_out() {
   if (answer_) {
     entry_.set_number(-1);

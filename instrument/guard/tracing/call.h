@@ -34,6 +34,10 @@ class Call {
   // Gets the kernel's result, and returns the job's. It may throw Errno.
   void then(std::function<long(long)> finish) { finish_ = std::move(finish); }
 
+  bool is_untouched() const { return !answer_ && !is_changed_ && bytes_.empty() && !finish_; }
+  // In place of carry_out(): the kernel skips the call, and the thread makes it again.
+  void repeat();
+
   // Applies all that. A thread that lacks a buffer maps one instead, and then makes its call again; so what
   // was done for the call so far must bear repeating.
   void carry_out();

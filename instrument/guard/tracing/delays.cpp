@@ -2,8 +2,8 @@
 
 #include <sys/syscall.h>
 
-#include <cmath>
 #include <ctime>
+#include <numeric>
 
 namespace perfcast::guard {
 namespace {
@@ -12,6 +12,11 @@ namespace {
 constexpr double note_seconds = 0.01;
 // A process that has used less of a core than this during a hold was waiting for it.
 constexpr double idle_share = 0.1;
+constexpr size_t calls_per_switch_reading = 16;
+constexpr size_t fewest_switches = 3;
+constexpr size_t kept_switches = 64;
+// A switch that takes so many times the median has waited for a core, as the job might have by itself.
+constexpr double outlier_ratio = 4;
 constexpr const char* launches_folder = "launches";
 
 double cpu_seconds(pid_t process) {
@@ -59,11 +64,27 @@ void Delays::hold(const Thread& thread) {
   holds_first_thread_ = thread.id == held_->id;
   held_since_ = seconds_since_1970();
   held_cpu_ = -1;
-  if (std::ssize(switches_) < calibration_calls && released_at_ > 0) {
-    switches_.push_back(held_since_ - released_at_);
-    std::ranges::nth_element(switches_, switches_.begin() + std::ssize(switches_) / 2);
-    switch_seconds_ = switches_[switches_.size() / 2];
-  }
+  if (thread.id == timed_thread_ && timed_since_ > 0)
+    read_switch(held_since_ - std::exchange(timed_since_, -1));
+}
+
+bool Delays::wants_call_repeated(const Thread& thread) {
+  const bool is_repetition = thread.id == timed_thread_ && timed_since_ < 0;
+  if (is_repetition) timed_thread_ = 0;
+  if (is_repetition || ++chances_to_read_ % calls_per_switch_reading != 0) return false;
+  timed_thread_ = thread.id;
+  timed_since_ = 0;
+  return true;
+}
+
+void Delays::read_switch(double seconds) {
+  switches_.resize(std::min(++switches_read_, kept_switches));
+  switches_[(switches_read_ - 1) % kept_switches] = seconds;
+  std::vector<double> usual = switches_;
+  std::ranges::sort(usual);
+  usual.erase(std::ranges::upper_bound(usual, outlier_ratio * usual[(usual.size() - 1) / 2]), usual.end());
+  if (usual.size() >= fewest_switches)
+    switch_seconds_ = std::accumulate(usual.begin(), usual.end(), 0.0) / static_cast<double>(usual.size());
 }
 
 // The first thread sets a process's pace. Another counts only in a long hold for which all have waited.
@@ -85,9 +106,10 @@ void Delays::keep_holding() {
 }
 
 void Delays::release() {
-  released_at_ = seconds_since_1970();
+  const double now = seconds_since_1970();
   if (holds_first_thread_) held_since_ -= switch_seconds_;
-  if (holds_first_thread_ || held_cpu_ >= 0) charge_held(released_at_);
+  if (holds_first_thread_ || held_cpu_ >= 0) charge_held(now);
+  if (timed_thread_ != 0 && timed_since_ == 0) timed_since_ = now;
   held_.reset();
 }
 

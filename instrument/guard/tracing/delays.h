@@ -22,6 +22,9 @@ class Delays {
   // Around the handling of each stop.
   void hold(const Thread& thread);
   void release();
+  // Whether the held thread, whose call could go on, should make it again instead. It then does nothing
+  // between two stops, which shows what a stop costs on this machine and under the job's own load.
+  bool wants_call_repeated(const Thread& thread);
   // During a long one. Other processes may have stopped meanwhile.
   void keep_holding();
 
@@ -38,6 +41,7 @@ class Delays {
  private:
   void add(Process& process, double seconds, double now);
   void note(Process& process, double now);
+  void read_switch(double seconds);
   void charge_held(double now);
   double delay_of_tasks(const std::string& launch) const;
 
@@ -48,13 +52,13 @@ class Delays {
   bool holds_first_thread_ = false;
   double held_since_ = 0;
   double held_cpu_ = -1;
-  double released_at_ = 0;
-  // The time that the kernel takes to stop a thread and to wake us, and back. It is measured on the empty
-  // calls that precede the job.
+  // The time that the kernel takes to let a thread go, to stop it and to wake us.
   double switch_seconds_ = 0;
-  std::vector<double> switches_;
+  std::vector<double> switches_;  // the latest readings of it
+  size_t switches_read_ = 0;
+  size_t chances_to_read_ = 0;
+  pid_t timed_thread_ = 0;
+  double timed_since_ = 0;  // 0 until that thread is released
 };
-
-inline constexpr int calibration_calls = 100;
 
 }  // namespace perfcast::guard

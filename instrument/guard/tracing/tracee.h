@@ -28,7 +28,7 @@ class Registers {
   void set_argument(int index, uint64_t value) { slot(index) = value; }
   long result() const;
   void set_result(long result);
-  // For the registers of a call's entry, stored at its exit: the thread makes the call again.
+  // For the registers of a call's entry: once they are stored, the thread makes the call again.
   void repeat_call();
 
  private:
