@@ -25,11 +25,15 @@ Signals::Signals(double tick_seconds) {
   sigset_t wanted;
   sigemptyset(&wanted);
   sigemptyset(&ignored_);
+  for (int signal = 1; signal < SIGRTMIN; ++signal) {
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+      sigaddset(&ignored_, signal);
+  }
   const auto handle = [&](int signal, void (*handler)(int)) {
     struct sigaction action{};
     action.sa_handler = handler;
-    sigaction(signal, &action, &action);
-    if (action.sa_handler == SIG_IGN) sigaddset(&ignored_, signal);
+    sigaction(signal, &action, nullptr);
     sigaddset(&wanted, signal);
   };
   const auto remember = [](int signal) { caught |= uint64_t{1} << signal; };
@@ -46,7 +50,7 @@ Signals::Signals(double tick_seconds) {
 
 void Signals::restore() const {
   for (int signal = 1; signal < SIGRTMIN; ++signal) {
-    if (sigismember(&ignored_, signal) == 1) std::signal(signal, SIG_IGN);
+    std::signal(signal, sigismember(&ignored_, signal) == 1 ? SIG_IGN : SIG_DFL);
   }
   sigprocmask(SIG_SETMASK, &blocked_, nullptr);
 }

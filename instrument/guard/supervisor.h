@@ -1,6 +1,4 @@
-// Runs a command under a seccomp filter, and handles each call at which the filter stops it (ptrace). The
-// filter cannot be shed, passes to every descendant, and sees raw calls and static programs alike. If the
-// supervisor dies, the kernel kills them all.
+// Sees a guarded command through from its start to the end of its last process, or to the order to stop.
 #pragma once
 
 #include "instrument/guard/files/view.h"

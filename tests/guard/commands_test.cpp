@@ -3,8 +3,8 @@
 #include <rapidcheck.h>
 
 #include "instrument/guard/commands/daemons.h"
+#include "instrument/guard/commands/programs.h"
 #include "instrument/guard/commands/srun.h"
-#include "instrument/trace/srun_options.h"
 
 namespace perfcast::guard {
 namespace {
@@ -52,6 +52,17 @@ TEST(GuardedSrun, OnlyOptionsComeBeforeTheGuard) {
     RC_ASSERT(std::all_of(guarded.begin() + 1, std::ranges::find(guarded, guard_path()),
                           [](const std::string& one) { return one.starts_with('-'); }));
   }));
+}
+
+TEST(GuardedLaunchers, OneThatCannotBeFollowedIsRefused) {
+  for (const char* line : {"/bin/aprun -n 2 a", "/opt/cray/pals/bin/mpiexec a", "mpirun --dvm search a",
+                           "mpiexec.hydra -launcher pbs a"}) {
+    const Words words = split(line, ' ');
+    EXPECT_THROW(why_held_back(words[0], words), Refusal) << line;
+  }
+  Environment environment({"PBS_JOBID=7"});
+  ProbeSettings(Scratch("/scratch")).apply(environment, true);
+  EXPECT_EQ(environment.get("HYDRA_LAUNCHER"), "ssh");
 }
 
 TEST(GuardedDaemon, TheGuardComesOnceBeforeTheDaemon) {

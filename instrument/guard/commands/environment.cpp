@@ -67,6 +67,9 @@ void ProbeSettings::apply(Environment& environment, bool can_preload) const {
   for (const auto& [name, value] : offline_modes) {
     if (environment.get(name) != "disabled") environment.set(name, value);
   }
+  // Under PBS, Hydra would have a library start its daemons.
+  if (environment.get("PBS_JOBID") && environment.get("HYDRA_LAUNCHER").value_or("pbs") == "pbs")
+    environment.set("HYDRA_LAUNCHER", "ssh");
   // MLflow has no offline mode, but takes a file for its server.
   const std::string server = environment.get("MLFLOW_TRACKING_URI").value_or("");
   const bool is_local = server.starts_with("file:") || server.starts_with("sqlite:") ||

@@ -42,6 +42,18 @@ std::optional<Note> kind_of(const std::string& path) {
   return std::nullopt;
 }
 
+bool is_mpirun(std::string_view name) { return name.starts_with("mpirun") || name.starts_with("mpiexec"); }
+
+// Cray's, one that joins a running virtual machine, or Hydra with PBS's library.
+bool is_mpirun_on_a_daemon(const std::string& path, const std::vector<std::string>& words) {
+  const auto joins = [](const std::string& option, const std::string& value) {
+    return is_one_of(option, {"--dvm", "--hnp", "-hnp"}) ||
+           (is_one_of(option, {"-launcher", "-bootstrap"}) && is_one_of(value, {"pbs", "persist", "manual"}));
+  };
+  return is_mpirun(last_name(path)) && (path.find("/pals/") != std::string::npos ||
+                                        std::ranges::adjacent_find(words, joins) != words.end());
+}
+
 // A later word may be a password.
 std::string shown(const std::string& name, Note kind, const std::vector<std::string>& words) {
   const bool names_script = kind == Note::held_submit && words.size() == 2 && !words[1].starts_with('-');
@@ -52,8 +64,8 @@ std::string shown(const std::string& name, Note kind, const std::vector<std::str
 
 std::optional<HeldCommand> why_held_back(const std::string& path, const std::vector<std::string>& words) {
   const std::string name = last_name(path);
-  const bool is_pals = is_one_of(name, {"mpiexec", "mpirun"}) && path.find("/pals/") != std::string::npos;
-  if (is_pals || is_one_of(name, {"aprun", "jsrun", "prun"}) || is_system_program(path, {"flux"}))
+  if (is_mpirun_on_a_daemon(path, words) || is_one_of(name, {"aprun", "jsrun", "prun"}) ||
+      is_system_program(path, {"flux"}))
     throw Refusal{name + " has a daemon start the ranks, where the guard cannot follow"};
   const std::optional<Note> kind = kind_of(path);
   if (!kind || only_asks(words)) return std::nullopt;
@@ -61,7 +73,7 @@ std::optional<HeldCommand> why_held_back(const std::string& path, const std::vec
 }
 
 bool talks_to_daemons(std::string_view name) {
-  return name.starts_with("mpirun") || name.starts_with("mpiexec") ||
+  return is_mpirun(name) ||
          is_one_of(name, {"srun", "orterun", "orted", "prterun", "prte", "prted", "hydra_pmi_proxy",
                           "hydra_bstrap_proxy", "scontrol", "squeue", "sinfo", "sacct", "sstat"});
 }
