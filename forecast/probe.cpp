@@ -199,9 +199,9 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
     enough = watcher.look(so_far, now.elapsed, now.has_ended || out_of_time);
     return enough;
   });
-  const Timeline& timeline = watched.timeline;
-  const std::optional<double>& finished = watched.finished;
-  if (finished && !watched.incidents.doubts.empty()) return watched.answer({});
+  const Timeline& timeline = watched.likely.timeline;
+  const bool finished = watched.finished;
+  if (finished && !watched.incidents.doubts.empty()) return watched.answer({}, {});
   if ((!part.sources.empty() && !is_instrumented(timeline)) || (!finished && !watcher.missing().empty())) {
     throw never_came(model, timeline, watcher.missing(), options, out_of_time && !enough);
   }
@@ -210,11 +210,20 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
         "the program has changed since training ({}); record runs of this build, then: perfcast train {}",
         changed, model.app));
   }
-  if (finished) return watched.answer(around(*finished, part, watcher.question(), options.confidence));
+  if (finished) {
+    const auto measured = [&](const Seen& seen) {
+      return around(seen.seconds, part, watcher.question(), options.confidence);
+    };
+    return watched.answer(measured(watched.likely), measured(watched.slowest));
+  }
   models::Prediction prediction = predict(part, watcher.question(), options.confidence);
   flag_changed_constants(model, watcher.question(), prediction, warn);
-  raise_to(watched.still_running, prediction);
-  return watched.answer(prediction);
+  raise_to(watched.likely.seconds, prediction);
+  Watcher slowest(part, options.params);
+  slowest.look(watched.slowest.timeline, watched.slowest.seconds, out_of_time);
+  return watched.answer(prediction, slowest.missing().empty()
+                                        ? predict(part, slowest.question(), options.confidence)
+                                        : prediction);
 }
 
 }  // namespace perfcast::forecast

@@ -14,8 +14,17 @@ namespace {
 // How much one execution differs from the next: a standard deviation of the logarithm of their ratio.
 constexpr double rerun_spread = 0.07;
 
-models::Prediction prediction_of(const models::Range& range) {
-  return {.seconds = range.middle, .low = range.low, .high = range.high, .limit = range.limit};
+models::Prediction around_measured(double seconds, double confidence) {
+  const models::Range range = models::range_of({{seconds, rerun_spread}}, confidence);
+  return {.seconds = seconds, .low = range.low, .high = range.high, .limit = range.limit};
+}
+
+models::Prediction prediction_of(const Projection& projection, double scale) {
+  return {.seconds = scale * projection.seconds,
+          .low = scale * projection.low,
+          .high = scale * projection.high,
+          .limit = scale * projection.limit,
+          .extrapolating = true};
 }
 
 base::Error refusal(const Projected& projected, double seconds) {
@@ -43,16 +52,18 @@ FirstRun probe_first_run(const ProbeOptions& options, const ProjectionOptions& p
     return patience.is_over(projected, now.elapsed);
   });
   if (watched.finished) {
-    models::Range range = models::range_of({{*watched.finished, rerun_spread}}, options.confidence);
-    range.middle = *watched.finished;
-    return {watched.answer(prediction_of(range))};
+    return {watched.answer(around_measured(watched.likely.seconds, options.confidence),
+                           around_measured(watched.slowest.seconds, options.confidence))};
   }
   const std::optional<Projection>& projection = projected.projection;
-  if (!projection || !is_an_answer(*projection)) throw refusal(projected, watched.still_running);
-  models::Prediction prediction =
-      prediction_of({projection->low, projection->seconds, projection->high, projection->limit});
-  prediction.extrapolating = true;
-  return {watched.answer(prediction), projection};
+  if (!projection || !is_an_answer(*projection)) throw refusal(projected, watched.likely.seconds);
+  const Projected slowest = project(watched.slowest.timeline, watched.slowest.seconds, projecting);
+  // Failing that, the guard is taken to have slowed the rest of the job as it did the part that was seen.
+  return {watched.answer(prediction_of(*projection, 1),
+                         slowest.projection
+                             ? prediction_of(*slowest.projection, 1)
+                             : prediction_of(*projection, watched.slowest.seconds / watched.likely.seconds)),
+          projection};
 }
 
 }  // namespace perfcast::forecast

@@ -11,6 +11,8 @@
 namespace perfcast::forecast {
 namespace {
 
+using collector::Discount;
+
 constexpr double shortest_pause_seconds = 0.02;
 // The job may fill every core, so time spent reading traces slows the pace that they measure.
 constexpr double pause_per_reading = 30;
@@ -20,12 +22,14 @@ constexpr double longest_idle_pause_seconds = 0.25;
 
 }  // namespace
 
-Probed Watched::answer(models::Prediction prediction) const {
+Probed Watched::answer(models::Prediction from_likely, const models::Prediction& from_slowest) const {
+  from_likely.high = std::max(from_likely.high, from_slowest.high);
+  from_likely.limit = std::max(from_likely.limit, from_slowest.limit);
   if (!incidents.doubts.empty()) {
-    prediction.seconds = prediction.low = finished.value_or(prediction.low);
-    prediction.high = prediction.limit = INFINITY;
+    from_likely.seconds = from_likely.low = finished ? likely.seconds : from_likely.low;
+    from_likely.high = from_likely.limit = INFINITY;
   }
-  return {prediction, probe_seconds, finished.has_value(), incidents, output};
+  return {from_likely, probe_seconds, finished, incidents, output};
 }
 
 Watched watch_job(const ProbeOptions& options, const Look& look) {
@@ -39,12 +43,12 @@ Watched watch_job(const ProbeOptions& options, const Look& look) {
                                    std::min(pause_per_age * job.elapsed(), longest_idle_pause_seconds)}));
     const std::clock_t before = std::clock();
     if (job.interruption()) throw Interrupted{job.interruption()};
-    watched.timeline = probed.timeline();
-    const Moment now{probed.elapsed(), ending.has_value(), job.elapsed() >= options.longest_seconds};
-    enough = look(watched.timeline, now) || now.is_out_of_time;
+    watched.likely = {probed.timeline(Discount::likely), probed.elapsed(Discount::likely)};
+    const Moment now{watched.likely.seconds, ending.has_value(), job.elapsed() >= options.longest_seconds};
+    enough = look(watched.likely.timeline, now) || now.is_out_of_time;
     reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
   }
-  watched.still_running = probed.elapsed();
+  watched.slowest = {probed.timeline(Discount::sure), probed.elapsed(Discount::sure)};
   watched.incidents = probed.incidents();
   probed.stop();
   watched.probe_seconds = job.elapsed();
@@ -58,7 +62,7 @@ Watched watch_job(const ProbeOptions& options, const Look& look) {
         hindrances.empty() ? "" : fmt::format("the probe may be the cause: {}", fmt::join(hindrances, "; ")),
         watched.output);
   }
-  if (ending) watched.finished = ending->seconds;
+  watched.finished = ending.has_value();
   return watched;
 }
 

@@ -9,16 +9,22 @@
 
 namespace perfcast::forecast {
 
+struct Seen {
+  collector::Timeline timeline;
+  double seconds = 0;  // until the job ended, or was stopped
+};
+
 struct Watched {
-  collector::Timeline timeline;    // as at the last look
-  std::optional<double> finished;  // the job's time, if it ran to its end
-  double still_running = 0;        // when it was stopped
-  double probe_seconds = 0;        // from launch until it was gone, with the guard's own time
+  Seen likely;            // as at the last look
+  Seen slowest;           // with only that part of the guard's time taken off which the job has surely lost
+  bool finished = false;  // the job ran to its end
+  double probe_seconds = 0;  // from launch until it was gone, with the guard's own time
   collector::Incidents incidents;
   std::string output;
 
-  // The probe's answer. Where something casts doubt on it, only the lower bound is left.
-  Probed answer(models::Prediction prediction) const;
+  // The probe's answer, from what each of the two predicts. Where something casts doubt on it, only the lower
+  // bound is left.
+  Probed answer(models::Prediction from_likely, const models::Prediction& from_slowest) const;
 };
 
 struct Moment {

@@ -36,11 +36,14 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
     std::string process;
     double moment = 0;
     double delay = 0;
+    double copy_delay = 0;
     double cpu_seconds = 0;
-    if (std::istringstream(text) >> process >> moment >> delay >> cpu_seconds)
-      delays_.add(host + process, moment, delay, cpu_seconds);
+    if (!(std::istringstream(text) >> process >> moment >> delay >> copy_delay >> cpu_seconds)) return;
+    delays_.add(host + process, moment, delay, cpu_seconds);
+    copy_delays_.add(host + process, moment, copy_delay, cpu_seconds);
   } else if (kind == Note::gone) {
     delays_.end(host + text);
+    copy_delays_.end(host + text);
   } else if (kind == Note::obeyed) {
     guards_[guard].obeyed += text;
   } else if (auto& texts = texts_[kind];

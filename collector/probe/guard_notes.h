@@ -11,6 +11,10 @@
 
 namespace perfcast::collector {
 
+// How much of the guard's own time is taken off the job's. A thread that is held costs the job nothing if it
+// is waiting for a worker or a GPU anyway, so a limit must rest on the sure part alone.
+enum class Discount { likely, sure };
+
 class GuardNotes {
  public:
   explicit GuardNotes(std::filesystem::path scratch) : scratch_(std::move(scratch)) {}
@@ -19,7 +23,9 @@ class GuardNotes {
 
   // Each text once, in the order of reading.
   std::vector<std::string> operator[](trace::guard::Note kind) const;
-  const GuardDelays& delays() const { return delays_; }
+  const GuardDelays& delays(Discount discount) const {
+    return discount == Discount::likely ? delays_ : copy_delays_;
+  }
   // Whether every guard that is still running has said so.
   bool all_have_obeyed(trace::guard::Order order) const;
 
@@ -35,6 +41,7 @@ class GuardNotes {
   std::map<std::string, Guard> guards_;
   std::map<trace::guard::Note, std::vector<std::string>> texts_;
   GuardDelays delays_;
+  GuardDelays copy_delays_;
 };
 
 }  // namespace perfcast::collector

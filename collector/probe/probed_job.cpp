@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <sstream>
 
 #include "base/files.h"
-#include "base/number.h"
 #include "collector/job_environment.h"
 #include "instrument/trace/environment.h"
 
@@ -82,16 +82,10 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
 ProbedJob::~ProbedJob() { stop(); }
 
 std::optional<Ending> ProbedJob::wait(double seconds) {
-  std::optional<Ending> ending = job_->wait(seconds);
+  ending_ = job_->wait(seconds);
   notes_.read_new();
   check_refusal();
-  ending_ = ending;
-  if (const std::vector<std::string> delay = notes_[Note::end]; ending && !delay.empty()) {
-    constexpr double shortest_seconds = 1e-3;
-    ending->seconds =
-        std::max(ending->seconds - base::parse_number(delay.front()).value_or(0), shortest_seconds);
-  }
-  return ending;
+  return ending_;
 }
 
 void ProbedJob::check_refusal() {
@@ -106,7 +100,7 @@ void ProbedJob::check_refusal() {
 }
 
 // The notes are read last, so that they cover all that the traces tell of.
-Timeline ProbedJob::timeline() {
+Timeline ProbedJob::timeline(Discount discount) {
   Timeline timeline{job_->started()};
   std::vector<std::string> processes;
   for (const fs::path& file : sample_trace_files(scratch_.path() / trace::guard::traces_folder)) {
@@ -114,7 +108,7 @@ Timeline ProbedJob::timeline() {
     processes.resize(timeline.traces.size(), process_of(file));
   }
   notes_.read_new();
-  const GuardDelays& delays = notes_.delays();
+  const GuardDelays& delays = notes_.delays(discount);
   for (size_t i = 0; i < processes.size(); ++i) {
     trace::Trace& trace = timeline.traces[i];
     delays.take_off(trace.program == output_program ? delays.pacemaker() : processes[i], trace);
@@ -122,8 +116,14 @@ Timeline ProbedJob::timeline() {
   return timeline;
 }
 
-double ProbedJob::elapsed() const {
-  return std::max(job_->elapsed() - notes_.delays().delay_of(notes_.delays().pacemaker()), 0.0);
+double ProbedJob::elapsed(Discount discount) const {
+  constexpr double shortest_seconds = 1e-3;
+  const GuardDelays& delays = notes_.delays(discount);
+  if (!ending_) return std::max(job_->elapsed() - delays.delay_of(delays.pacemaker()), shortest_seconds);
+  double likely = 0;
+  double sure = 0;
+  for (const std::string& text : notes_[Note::end]) std::istringstream(text) >> likely >> sure;
+  return std::max(ending_->seconds - (discount == Discount::likely ? likely : sure), shortest_seconds);
 }
 
 void ProbedJob::give(Order order) {

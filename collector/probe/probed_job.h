@@ -28,9 +28,9 @@ class ProbedJob {
   // As Job's. Throws Error where a part of the job could not be guarded, and so did not start.
   std::optional<Ending> wait(double seconds);
 
-  // These two, and the ending's seconds, leave out the guard's own time.
-  Timeline timeline();
-  double elapsed() const;
+  // These leave out the guard's own time.
+  Timeline timeline(Discount discount);
+  double elapsed(Discount discount) const;  // up to the job's end, once it has ended
 
   Incidents incidents() const { return incidents_in(notes_, ending_); }
   // The end of what the job has printed.

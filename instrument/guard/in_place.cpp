@@ -29,16 +29,18 @@ std::vector<pid_t> descendants() {
 }
 
 // Returns whether none is left.
-bool reap_within(double seconds) {
+bool reap_within(double seconds, Signals& signals) {
   for (const double until = seconds_since_1970() + seconds; seconds_since_1970() < until;) {
-    if (waitpid(-1, nullptr, 0) < 0 && errno == ECHILD) return true;
+    const pid_t child = waitpid(-1, nullptr, WNOHANG);
+    if (child < 0) return true;
+    if (child == 0) signals.await(until - seconds_since_1970());
   }
   return false;
 }
 
-void end_all() {
+void end_all(Signals& signals) {
   for (const pid_t process : descendants()) kill(process, SIGTERM);
-  for (double wait = grace_seconds; !reap_within(wait); wait = tick_seconds) {
+  for (double wait = grace_seconds; !reap_within(wait, signals); wait = tick_seconds) {
     for (const pid_t process : descendants()) kill(process, SIGKILL);
   }
 }
@@ -47,7 +49,7 @@ void end_all() {
 
 int keep_in_place(const Invocation& invocation, Scratch& scratch, pid_t perfcast) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const Signals signals(tick_seconds);
+  Signals signals;
   prctl(PR_SET_PDEATHSIG, trace::guard::order_signal);
   const pid_t first = fork();
   if (check(first) == 0) {
@@ -57,18 +59,19 @@ int keep_in_place(const Invocation& invocation, Scratch& scratch, pid_t perfcast
   setpgid(0, 0);
   int status = 0;
   // Perfcast signals each of the job's processes itself.
-  while (getppid() == perfcast && waitpid(-1, &status, 0) != first) {
+  for (pid_t child = 0; getppid() == perfcast && (child = waitpid(-1, &status, WNOHANG)) != first;) {
+    if (child == 0) signals.await(grace_seconds);
   }
   const double ended = seconds_since_1970();
-  if (getppid() == perfcast && !reap_within(straggler_seconds)) {
+  if (getppid() == perfcast && !reap_within(straggler_seconds, signals)) {
     for (const pid_t process : descendants())
       scratch.note_once(Note::left_running,
                         proc_field(proc_path(process, "status"), "Name").value_or("a process"));
-    scratch.note(Note::end, std::to_string(seconds_since_1970() - ended));
+    scratch.note(Note::end, std::to_string(seconds_since_1970() - ended) + " 0");
   } else {
-    scratch.note(Note::end, "0");
+    scratch.note(Note::end, "0 0");
   }
-  end_all();
+  end_all(signals);
   return status;
 }
 

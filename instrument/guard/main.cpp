@@ -27,6 +27,7 @@ int guard(const Invocation& invocation, Scratch& scratch) {
   if (!type_of("/proc/self/mountinfo")) throw Refusal{"the guard needs /proc"};
   scratch.announce_guard();
   View view(scratch);
+  view.has_other_guards = perfcast == 0;
   const auto clean = [&] {
     view.leave(perfcast == 0 && scratch.order() != Order::stop);
     scratch.withdraw_guard();

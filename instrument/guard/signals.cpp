@@ -1,69 +1,55 @@
 #include "instrument/guard/signals.h"
 
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
-#include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "instrument/trace/guard_protocol.h"
 
 namespace perfcast::guard {
 namespace {
 
-constexpr std::array for_the_job{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGURG};
+constexpr std::array for_the_job{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                 SIGUSR2, SIGALRM, SIGXCPU, SIGURG};
 // A limit on files' size must fail our copy, and not end us.
-constexpr std::array for_the_guard{SIGALRM, trace::guard::order_signal, SIGPIPE, SIGXFSZ, SIGTTOU};
-
-std::atomic<uint64_t> caught = 0;
+constexpr std::array for_the_guard{SIGCHLD, trace::guard::order_signal, SIGPIPE, SIGXFSZ, SIGTTOU};
 
 }  // namespace
 
-Signals::Signals(double tick_seconds) {
-  sigset_t wanted;
-  sigemptyset(&wanted);
-  sigemptyset(&ignored_);
-  for (int signal = 1; signal < SIGRTMIN; ++signal) {
-    struct sigaction action{};
-    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
-      sigaddset(&ignored_, signal);
-  }
-  const auto handle = [&](int signal, void (*handler)(int)) {
-    struct sigaction action{};
-    action.sa_handler = handler;
-    sigaction(signal, &action, nullptr);
-    sigaddset(&wanted, signal);
-  };
-  const auto remember = [](int signal) { caught |= uint64_t{1} << signal; };
-  for (const int signal : for_the_job) handle(signal, remember);
-  for (const int signal : for_the_guard) handle(signal, remember);
-  handle(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_UNBLOCK, &wanted, &blocked_);
-  double whole = 0;
-  const timeval period{.tv_usec = std::lround(1e6 * std::modf(tick_seconds, &whole))};
-  itimerval timer{period, period};
-  timer.it_interval.tv_sec = timer.it_value.tv_sec = std::lround(whole);
-  setitimer(ITIMER_REAL, &timer, nullptr);
+Signals::Signals() : ignored_children_(std::signal(SIGCHLD, SIG_DFL) == SIG_IGN) {
+  sigemptyset(&wanted_);
+  for (const int signal : for_the_job) sigaddset(&wanted_, signal);
+  for (const int signal : for_the_guard) sigaddset(&wanted_, signal);
+  sigprocmask(SIG_BLOCK, &wanted_, &blocked_before_);
 }
 
 void Signals::restore() const {
-  for (int signal = 1; signal < SIGRTMIN; ++signal) {
-    std::signal(signal, sigismember(&ignored_, signal) == 1 ? SIG_IGN : SIG_DFL);
-  }
-  sigprocmask(SIG_SETMASK, &blocked_, nullptr);
+  if (ignored_children_) std::signal(SIGCHLD, SIG_IGN);
+  sigprocmask(SIG_SETMASK, &blocked_before_, nullptr);
 }
 
-bool Signals::is_any_pending() { return caught != 0; }
+int Signals::next(double seconds) {
+  double whole = 0;
+  const double fraction = std::modf(std::max(seconds, 0.0), &whole);
+  const timespec timeout{static_cast<time_t>(whole), static_cast<long>(fraction * 1e9)};
+  const int signal = sigtimedwait(&wanted_, nullptr, &timeout);
+  if (std::ranges::count(for_the_job, signal) > 0) for_job_.push_back(signal);
+  return signal;
+}
+
+bool Signals::await(double seconds) {
+  const int signal = next(seconds);
+  return signal > 0 && signal != SIGCHLD;
+}
 
 std::vector<int> Signals::take() {
-  const uint64_t taken = caught.exchange(0);
-  std::vector<int> signals;
-  for (const int signal : for_the_job) {
-    if ((taken >> signal) & 1) signals.push_back(signal);
+  while (next(0) > 0) {
   }
-  return signals;
+  return std::exchange(for_job_, {});
 }
 
 void end_like(int status) {
@@ -72,6 +58,10 @@ void end_like(int status) {
     setrlimit(RLIMIT_CORE, &no_core);
     std::signal(WTERMSIG(status), SIG_DFL);
     raise(WTERMSIG(status));
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, WTERMSIG(status));
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
   }
   _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }

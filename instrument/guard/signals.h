@@ -1,4 +1,4 @@
-// The signals that a guard gets: its timer's, Perfcast's, and those that are meant for the job.
+// The signals that a guard gets: its children's, Perfcast's, and those that are meant for the job.
 #pragma once
 
 #include <csignal>
@@ -6,22 +6,26 @@
 
 namespace perfcast::guard {
 
+// They stay blocked, since one that interrupted a call to a file server would fail the job's call.
 class Signals {
  public:
-  // Each signal interrupts a waiting call. So does the timer, which bounds the wait of one that came too
-  // early.
-  explicit Signals(double tick_seconds);
+  Signals();
 
   // For the job's first process: it gets all as the guard got them.
   void restore() const;
 
-  static bool is_any_pending();
-  // Returns those for the job.
-  static std::vector<int> take();
+  // Waits up to that long for any. Returns whether one came that is not a child's.
+  bool await(double seconds);
+  // Those for the job that have come.
+  std::vector<int> take();
 
  private:
-  sigset_t blocked_{};
-  sigset_t ignored_{};
+  int next(double seconds);
+
+  sigset_t wanted_{};
+  sigset_t blocked_before_{};
+  bool ignored_children_ = false;
+  std::vector<int> for_job_;
 };
 
 // With the job's status, as waitpid gave it.

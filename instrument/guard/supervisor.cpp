@@ -37,12 +37,11 @@ class Supervisor {
         scratch_(scratch),
         view_(view),
         perfcast_(perfcast),
-        signals_(tick_seconds_of(perfcast != 0)),
         delays_(scratch, processes_, perfcast != 0 || slurm_number("SLURM_PROCID") < ranks_with_clock),
         steps_(scratch) {
     view.progress = [this] {
       delays_.keep_holding();
-      if (Signals::is_any_pending()) tick();
+      if (seconds_since_1970() >= next_tick_) tick();
       if (must_stop_) throw Errno{EINTR};
     };
   }
@@ -106,7 +105,9 @@ class Supervisor {
     if (!view_.leave(perfcast_ == 0)) scratch_.note_once(Note::disk_full, parent_of(scratch_.folder()));
     const double delay = first_->delay.seconds + waited + seconds_since_1970() - before;
     if (!invocation_.launch.empty()) delays_.report_to_launcher(invocation_.launch, delay);
-    if (perfcast_ != 0) scratch_.note(Note::end, std::to_string(delay));
+    if (perfcast_ != 0)
+      scratch_.note(Note::end,
+                    std::to_string(delay) + " " + std::to_string(first_->delay.copying_seconds + waited));
   }
 
   // Slurm kills a whole step once one of its tasks dies. So all guards clean up before any ends its
@@ -118,7 +119,7 @@ class Supervisor {
     scratch_.publish_notes();
     scratch_.withdraw_guard();
     if (is_probe_over && !processes_.is_empty())
-      scratch_.await_other_guards(perfcast_ != 0 ? longest_wait_seconds : 2 * tick_seconds_of(false));
+      scratch_.await_other_guards(perfcast_ != 0 ? longest_wait_seconds : 2 * tick_seconds_);
     // Only srun can give back an allocation that it has made.
     end_processes(SIGTERM);
     end_processes(SIGKILL);
@@ -133,7 +134,7 @@ class Supervisor {
           kill(process->id, process->program.name == "srun" ? signal_for_srun : SIGKILL);
       }
       try {
-        tracer_.serve();
+        if (!tracer_.serve([](Process&, int) {})) signals_.await(shortest_tick_seconds);
       } catch (const Refusal&) {
         return;
       }
@@ -141,7 +142,8 @@ class Supervisor {
   }
 
   void tick() {
-    for (const int signal : Signals::take()) {
+    next_tick_ = seconds_since_1970() + tick_seconds_;
+    for (const int signal : signals_.take()) {
       if (first_ && !status_) kill(first_->id, signal);
     }
     const Order order = scratch_.order();
@@ -152,13 +154,18 @@ class Supervisor {
   }
 
   void serve() {
-    if (const std::optional<Tracer::Exit> exit = tracer_.serve()) handle_exit(*exit->process, exit->status);
-    if (Signals::is_any_pending()) tick();
+    const bool has_served =
+        tracer_.serve([this](Process& process, int status) { handle_exit(process, status); });
+    if (!has_served && signals_.await(next_tick_ - seconds_since_1970())) next_tick_ = 0;
+    if (seconds_since_1970() < next_tick_) return;
+    tick();
+    tracer_.adopt_orphans();
   }
 
   void handle_exit(Process& process, int status) {
     delays_.ended(process);
-    if (const auto folder = view_.full_folder()) scratch_.note_once(Note::disk_full, *folder);
+    if (const auto folder = view_.full_folder(status != 0 || &process == first_.get()))
+      scratch_.note_once(Note::disk_full, *folder);
     const Thread* thread = processes_.find(process.parent);
     Process* parent = thread ? thread->process.get() : nullptr;
     if (!parent || parent->program.role != Role::hop) check_launch(process.program, status);
@@ -180,6 +187,8 @@ class Supervisor {
   Scratch& scratch_;
   View& view_;
   pid_t perfcast_;
+  double tick_seconds_ = tick_seconds_of(perfcast_ != 0);
+  double next_tick_ = 0;
   Signals signals_;
   Processes processes_;
   Delays delays_;

@@ -12,6 +12,7 @@
 namespace perfcast::guard {
 namespace {
 
+constexpr double longest_report_seconds = 0.05;
 constexpr int call_return_signal = SIGTRAP | 0x80;
 constexpr long tracing_options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
                                  PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
@@ -87,23 +88,40 @@ std::shared_ptr<Process> Tracer::start(const std::function<void()>& run) {
   return first.process;
 }
 
-std::optional<Tracer::Exit> Tracer::serve() {
+bool Tracer::serve(const OnExit& on_exit) {
   int status = 0;
-  const pid_t id = waitpid(-1, &status, __WALL);
-  if (id < 0 && errno == ECHILD) context_.processes = {};
+  const pid_t id = waitpid(-1, &status, __WALL | WNOHANG);
+  if (id < 0) context_.processes = {};
+  if (id <= 0) return false;
+  newcomers_.erase(id);
   Thread* thread = context_.processes.find(id);
   if (thread && WIFSTOPPED(status)) {
     handle_stop(*thread, status);
   } else if (thread) {
-    Exit exit{thread->process, status};
+    const std::shared_ptr<Process> process = thread->process;
     context_.processes.remove(id);
-    if (id == exit.process->id) return exit;
-  } else if (id > 0 && status >> 16 == PTRACE_EVENT_EXIT) {
+    if (id == process->id) on_exit(*process, status);
+  } else if (status >> 16 == PTRACE_EVENT_EXIT) {
     ptrace(PTRACE_CONT, id, 0, 0);
-  } else if (id > 0 && WIFSTOPPED(status)) {
-    newcomers_.insert(id);
+  } else if (WIFSTOPPED(status)) {
+    newcomers_[id] = seconds_since_1970();
   }
-  return std::nullopt;
+  return true;
+}
+
+void Tracer::adopt_orphans() {
+  std::erase_if(newcomers_, [&](const auto& newcomer) {
+    const auto& [id, since] = newcomer;
+    const std::string status = proc_path(id, "status");
+    if (seconds_since_1970() < since + longest_report_seconds ||
+        proc_field(status, "Tgid") != std::to_string(id))
+      return false;
+    Process& orphan = *context_.processes.add_process(id, nullptr, false).process;
+    orphan.program.name = proc_field(status, "Name").value_or("");
+    delays_.started(orphan);
+    ptrace(PTRACE_CONT, id, 0, 0);
+    return true;
+  });
 }
 
 void Tracer::handle_stop(Thread& thread, int status) {
@@ -121,12 +139,15 @@ void Tracer::handle_stop(Thread& thread, int status) {
     if (event == PTRACE_EVENT_EXEC) context_.processes.replace_program(thread);
     if (event == PTRACE_EVENT_EXIT && thread.id == thread.process->id) Delays::is_ending(*thread.process);
     if (signal == call_return_signal && thread.pending) finish_call(thread);
-  } catch (const Errno&) {
-    // It is dying already, or else must not go on with its call unchecked.
-    kill(thread.process->id, SIGKILL);
+  } catch (const Errno& failure) {
+    // Its call must not go on unchecked. ESRCH is for a thread that another's exec or exit has ended.
+    if (failure.number != ESRCH) kill(thread.process->id, SIGKILL);
   }
   if (event != 0 || signal == call_return_signal) signal = 0;
-  prevent_core(thread.id, signal);
+  if (signal != 0) {
+    prevent_core(thread.id, signal);
+    resume_interrupted_wait(thread.id);
+  }
   delays_.release();
   ptrace(thread.pending ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, 0, signal);
 }
@@ -143,12 +164,13 @@ void Tracer::handle_call(Thread& thread) {
                           : std::ranges::find(traps_, call.number(), &Trap::number);
     if (trap == traps_.end()) throw Errno{ENOSYS};
     trap->handle(call, context_);
+    if (call.is_done_by_guard) delays_.forgive();
     if (call.is_untouched() && delays_.wants_call_repeated(thread)) return call.repeat();
     call.carry_out();
   } catch (const Errno& failure) {
     if (failure.number == ENOSPC || failure.number == EDQUOT)
-      context_.scratch.note_once(Note::disk_full,
-                                 context_.view.full_folder().value_or(parent_of(context_.scratch.folder())));
+      context_.scratch.note_once(
+          Note::disk_full, context_.view.full_folder(false).value_or(parent_of(context_.scratch.folder())));
     call.answer(-failure.number);
     call.carry_out();
   }
@@ -157,6 +179,7 @@ void Tracer::handle_call(Thread& thread) {
 void Tracer::adopt_child(const Thread& parent, int event) {
   const auto id = static_cast<pid_t>(event_message(parent.id));
   const uint64_t flags = clone_flags(parent.id, event);
+  if (context_.processes.find(id)) return;
   const bool is_waiting = newcomers_.erase(id) > 0;
   // It may have been killed, and reported, already.
   if (siginfo_t any{};

@@ -4,8 +4,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <set>
+#include <map>
 
 #include "instrument/guard/calls/context.h"
 #include "instrument/guard/tracing/delays.h"
@@ -14,17 +13,17 @@ namespace perfcast::guard {
 
 class Tracer {
  public:
-  struct Exit {
-    std::shared_ptr<Process> process;
-    int status;  // as waitpid gives it
-  };
+  // Takes a process that has ended, and its status as waitpid gives it.
+  using OnExit = std::function<void(Process&, int)>;
 
   Tracer(const Context& context, Delays& delays);
 
   // `run` starts with all signals blocked, and must not return. Throws Refusal.
   std::shared_ptr<Process> start(const std::function<void()>& run);
-  // Waits for one event, or a signal. Throws Refusal.
-  std::optional<Exit> serve();
+  // Handles one event. Returns false if there is none. Throws Refusal.
+  bool serve(const OnExit& on_exit);
+  // Lets a child go on whose parent was killed before it could report it. To be called now and then.
+  void adopt_orphans();
 
  private:
   void handle_stop(Thread& thread, int status);
@@ -34,7 +33,7 @@ class Tracer {
   Context context_;
   Delays& delays_;
   Traps traps_;
-  std::set<pid_t> newcomers_;  // stopped before their parents have reported them
+  std::map<pid_t, double> newcomers_;  // stopped, since then, before their parents have reported them
 };
 
 }  // namespace perfcast::guard

@@ -61,11 +61,12 @@ enum class Note : char {
   disk_full = 'd',      // the folder
   left_running = 'l',   // a program that outlived the job
   launch_errors = 'o',  // a file that takes a launcher's standard error
-  clock = 'c',          // a process id, seconds since 1970, its delay by the guard so far, its CPU seconds
-  gone = 'g',           // a process id
-  end = 'e',            // from the first guard, if the job ran to its end: the job's delay
-  obeyed = 'b',         // the Order
-  cannot_cut = 'x',     // why the job is still connected to the outside
+  // A process id, seconds since 1970, its delay so far, the part of that for copies, and its CPU seconds.
+  clock = 'c',
+  gone = 'g',        // a process id
+  end = 'e',         // from the first guard, if the job ran to its end: its delay, and the sure part
+  obeyed = 'b',      // the Order
+  cannot_cut = 'x',  // why the job is still connected to the outside
 };
 
 // Calls `change`, and then gives the folder its earlier times back.

@@ -83,7 +83,11 @@ TEST_F(Cuda, KernelsBeyondTheLimitAreSummedAndUntimedOnesHaveNoTime) {
   EXPECT_EQ(launches, 1510);
   EXPECT_EQ(gpu["kernels"].size(), 1001);
   EXPECT_GT(gpu["kernels"]["(other kernels)"]["launches"], 500);
-  EXPECT_EQ(gpu["kernels"]["k750"]["seconds"], nullptr);
+  // Which kernels come within the limit depends on when their records arrive.
+  for (const auto& [name, kernel] : gpu["kernels"].items()) {
+    if (name.starts_with('k') && !name.starts_with("known"))
+      EXPECT_TRUE(kernel.at("seconds").is_null()) << name;
+  }
   EXPECT_EQ(gpu["copies"]["between_devices"]["bytes"], 512);
 }
 

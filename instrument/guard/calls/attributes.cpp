@@ -31,11 +31,17 @@ std::optional<Place> real_place_of(const Call& call, const Context& context, int
 }
 
 // Even a descriptor for reading can change a file's attributes. `by_path` makes the same change to a path,
-// and returns which argument takes it.
-void change_open(Call& call, Context& context, Right right, const std::function<int()>& by_path) {
+// and returns which argument takes it. `flags` is the argument with AT_EMPTY_PATH, if any.
+void change_open(Call& call, Context& context, Right right, const std::function<int()>& by_path,
+                 int flags = -1) {
   const std::optional<Place> place = real_place_of(call, context, call.integer(0));
   if (!place) return;
   if (place->error == ENOENT) return call.answer(0);  // The job has removed it.
+  if (place->type() == S_IFLNK) {
+    // By its path the kernel would go on to the real file that it leads to.
+    if (flags < 0 || call[1] == 0) throw Errno{EBADF};
+    call.set(flags, call[flags] | AT_SYMLINK_NOFOLLOW);
+  }
   change_place(call, context, *place, by_path(), right);
 }
 
@@ -43,7 +49,7 @@ void change_open(Call& call, Context& context, Right right, const std::function<
 void change_at(Call& call, Context& context, int flags, Right right) {
   const uint64_t given = flags < 0 ? 0 : call[flags];
   const bool is_by_descriptor = call[1] == 0 || ((given & AT_EMPTY_PATH) && call.text(1).empty());
-  if (is_by_descriptor) return change_open(call, context, right, [] { return 1; });
+  if (is_by_descriptor) return change_open(call, context, right, [] { return 1; }, flags);
   change_place(call, context, locate(context.view, usual_path_at.of(call), last_of_flags(given)), 1, right);
 }
 

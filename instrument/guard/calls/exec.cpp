@@ -37,6 +37,7 @@ class Exec {
       : call_(call), context_(context), at_(at), argument_(at.of(call)) {}
 
   void run() {
+    call_.process().has_tried_exec = true;
     const bool is_at = call_.number() == SYS_execveat;
     if (is_at && argument_.path.empty() && (call_[4] & AT_EMPTY_PATH)) {
       argument_.path = descriptor_path(call_.thread(), argument_.folder);
@@ -107,6 +108,7 @@ class Exec {
       return is_jump || (!hold_back(path, words) && !hold_back(real_name, words));
     }
     note_standard_error();
+    context_.view.has_other_guards = true;
     return true;
   }
 
@@ -148,6 +150,8 @@ class Exec {
       std::vector<std::string> interpreter = interpreter_of(head);
       if (interpreter.empty() || is_by_descriptor_) {
         note_lost_rights(place);
+        call_.process().next_program->is_shell =
+            is_one_of(last_name(path), {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});
         if (depth > 0 && is_diverted) std::tie(route_, words_) = std::pair(place.shown(), words);
         return head;
       }

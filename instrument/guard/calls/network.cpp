@@ -150,7 +150,9 @@ bool Network::leads_to_job(const File& socket) const {
     return getsockopt(socket.descriptor(), SOL_SOCKET, SO_PEERNAME, &address, &size) != 0 ||
            is_jobs(std::string(bytes_of(address).substr(0, size)));
   }
-  return other.pid == 0 || other.pid == getppid() || belongs_to_job(other.pid, processes_, scratch_) ||
+  // A peer in another namespace of process ids has the id 0, as has none at all.
+  if (other.pid == 0) return other.uid == static_cast<uid_t>(-1);
+  return other.pid == getppid() || belongs_to_job(other.pid, processes_, scratch_) ||
          (!peer.empty() && is_jobs(peer));
 }
 
@@ -186,14 +188,14 @@ void Network::cut_all() {
       struct stat link{};
       const bool is_written =
           lstat(descriptor_path(process->id, descriptor).c_str(), &link) == 0 && (link.st_mode & S_IWUSR);
-      // Ending a connection that the job was given would end it for the user's shell too.
-      if (inherited.contains(kind)) {
-        const File socket = borrow_descriptor(process->id, descriptor);
-        if (descriptor > STDERR_FILENO && kind.starts_with("socket:") && !leads_to_job(socket))
+      if (is_real_pipe && is_written) {
+        scratch_.note_once(Note::cannot_cut, process->program.name + " writes to the pipe " + kind);
+      } else if (inherited.contains(kind)) {
+        // Ending a connection that the job was given would end it for the user's shell too.
+        if (descriptor > STDERR_FILENO && kind.starts_with("socket:") &&
+            !leads_to_job(borrow_descriptor(process->id, descriptor)))
           scratch_.note_once(Note::cannot_cut,
                              process->program.name + " was started with an open connection");
-      } else if (is_real_pipe && is_written) {
-        scratch_.note_once(Note::cannot_cut, process->program.name + " writes to the pipe " + kind);
       } else if (kind.starts_with("socket:")) {
         cut_unless_jobs(process->id, descriptor, false);
       }

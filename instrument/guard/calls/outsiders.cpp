@@ -1,3 +1,4 @@
+#include <linux/keyctl.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,6 +12,7 @@
 namespace perfcast::guard {
 namespace {
 
+constexpr int io_priority_of_process = 1;
 constexpr unsigned signal_process_group = 1U << 2;  // of pidfd_send_signal, since Linux 6.9
 
 // The name of a live process outside the job. The id means something else in a namespace of the job's own,
@@ -95,6 +97,24 @@ Trap adjusts(long number) {
           {0, ~0U, 0, true}};
 }
 
+// The same, for a call that can also take a whole group or user.
+Trap adjusts_one(long number, int one_process) {
+  return {number, [=](Call& call, Context& context) {
+            if (call.integer(0) != one_process) return call.answer(0);
+            adjust(call, context, call.integer(1));
+          }};
+}
+
+// A keyring may hold the user's Kerberos tickets.
+void control_key(Call& call, Context& context) {
+  constexpr std::array harmless{
+      KEYCTL_GET_KEYRING_ID, KEYCTL_JOIN_SESSION_KEYRING, KEYCTL_DESCRIBE,      KEYCTL_SEARCH,
+      KEYCTL_READ,           KEYCTL_GET_SECURITY,         KEYCTL_GET_PERSISTENT};
+  if (std::ranges::count(harmless, call.integer(0)) > 0) return;
+  context.scratch.note_once(Note::held_back, "a change to a keyring");
+  call.answer(0);
+}
+
 Trap denies(long number, int error, const char* what, Condition condition = {}) {
   return {number,
           [=](Call& call, Context& context) {
@@ -133,15 +153,17 @@ Traps outsider_traps() {
       adjusts(SYS_sched_setscheduler),
       adjusts(SYS_sched_setparam),
       adjusts(SYS_sched_setattr),
+      adjusts(SYS_migrate_pages),
+      adjusts(SYS_move_pages),
+      adjusts_one(SYS_setpriority, PRIO_PROCESS),
+      adjusts_one(SYS_ioprio_set, io_priority_of_process),
+      {SYS_keyctl, control_key},
+      denies(SYS_add_key, EACCES, "a change to a keyring"),
       {SYS_prlimit64,
        [](Call& call, Context& context) {
          if (call[2] != 0) adjust(call, context, call.integer(0));
        },
        {0, ~0U, 0, true}},
-      {SYS_setpriority,
-       [](Call& call, Context& context) {
-         call.integer(0) == PRIO_PROCESS ? adjust(call, context, call.integer(1)) : call.answer(0);
-       }},
       {SYS_prctl, name_tracer, {0, ~0U, PR_SET_PTRACER}},
       // It would close the process's memory to the guard. No core is dumped anyway.
       {SYS_prctl,

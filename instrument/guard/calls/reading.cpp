@@ -44,13 +44,12 @@ void read_status(Call& call, Context& context, PathAt at, Last last, int result)
   });
 }
 
-// glibc's fstat makes these calls too, and need not stop.
-Trap reads_status_at(long number, int flags, int result) {
+Trap reads_status_at(long number, int flags, int result, Condition condition) {
   return {number,
           [=](Call& call, Context& context) {
             read_status(call, context, usual_path_at, last_of_flags(call[flags]), result);
           },
-          {flags, AT_EMPTY_PATH, 0}};
+          condition};
 }
 
 void read_link(Call& call, Context& context, PathAt at) {
@@ -98,7 +97,10 @@ class Listings {
     if (position == 0) position = add(list_entries(context.view, folder));
     auto listing = by_start_.upper_bound(position);
     // Any other position is the kernel's: the folder has changed while it was being read.
-    if (listing == by_start_.begin() || position - (--listing)->first > std::ssize(listing->second)) return;
+    if (position < first_position || position >= highest_position_) return;
+    call.is_done_by_guard = true;
+    if (listing == by_start_.begin() || position - (--listing)->first > std::ssize(listing->second))
+      return call.answer(0);
     std::string bytes;
     for (; position - listing->first < std::ssize(listing->second); ++position) {
       const std::string record =
@@ -109,7 +111,10 @@ class Listings {
       }
       bytes += record;
     }
-    if (bytes.empty()) return call.answer(0);
+    if (bytes.empty()) {
+      finish(listing->first);
+      return call.answer(0);
+    }
     write_bytes(call.thread(), call[1], bytes);
     call.become(SYS_lseek);
     call.set(1, position);
@@ -121,20 +126,30 @@ class Listings {
   // Every file system allows these positions, and hardly gives them to an entry itself.
   static constexpr long first_position = 0x60000000;
   static constexpr long last_position = 0x7f000000;
-  // Far more than are read at one time.
-  static constexpr size_t most_listings = 1024;
+  // A finished listing may still be sought in, and an unfinished one may have been given up.
+  static constexpr size_t most_finished = 16;
   static constexpr size_t most_entries = 4 << 20;
+
+  void drop(long start) {
+    if (const auto listing = by_start_.extract(start)) held_entries_ -= listing.mapped().size();
+  }
+
+  void finish(long start) {
+    if (std::ranges::count(finished_, start) == 0) finished_.push_back(start);
+    if (finished_.size() <= most_finished) return;
+    drop(finished_.front());
+    finished_.pop_front();
+  }
 
   long add(std::vector<FolderEntry> entries) {
     if (next_start_ + std::ssize(entries) > last_position) next_start_ = first_position;
-    for (held_entries_ += entries.size();
-         !by_start_.empty() && (by_start_.size() > most_listings || held_entries_ > most_entries);) {
-      const auto after_wrapping = by_start_.lower_bound(next_start_);
-      const auto oldest = after_wrapping == by_start_.end() ? by_start_.begin() : after_wrapping;
-      held_entries_ -= oldest->second.size();
-      by_start_.erase(oldest);
-    }
     const long start = std::exchange(next_start_, next_start_ + std::ssize(entries) + 1);
+    highest_position_ = std::max(highest_position_, next_start_);
+    for (held_entries_ += entries.size(); !by_start_.empty();) {
+      const auto ahead = by_start_.lower_bound(start);  // from before the positions wrapped
+      if (held_entries_ <= most_entries && (ahead == by_start_.end() || ahead->first >= next_start_)) break;
+      drop((ahead == by_start_.end() ? by_start_.begin() : ahead)->first);
+    }
     by_start_[start] = std::move(entries);
     return start;
   }
@@ -152,18 +167,24 @@ class Listings {
 
   std::map<long, std::vector<FolderEntry>> by_start_;
   long next_start_ = first_position;
+  long highest_position_ = first_position;
   size_t held_entries_ = 0;
+  std::deque<long> finished_;
 };
 
 }  // namespace
 
 Traps reading_traps() {
+  constexpr Condition from_working_folder{0, ~0U, static_cast<uint32_t>(AT_FDCWD)};
   const auto list = [listings = std::make_shared<Listings>()](Call& call, Context& context) {
     listings->read(call, context);
   };
   return {
-      reads_status_at(SYS_newfstatat, 3, 2),
-      reads_status_at(SYS_statx, 2, 4),
+      // glibc's fstat makes these calls too, with a descriptor and AT_EMPTY_PATH, and need not stop.
+      reads_status_at(SYS_newfstatat, 3, 2, {3, AT_EMPTY_PATH, 0}),
+      reads_status_at(SYS_newfstatat, 3, 2, from_working_folder),
+      reads_status_at(SYS_statx, 2, 4, {2, AT_EMPTY_PATH, 0}),
+      reads_status_at(SYS_statx, 2, 4, from_working_folder),
       reads(SYS_faccessat, usual_path_at, Last::follow),
       {SYS_faccessat2,
        [](Call& call, Context& context) { look_up(call, context, usual_path_at, last_of_flags(call[3])); }},

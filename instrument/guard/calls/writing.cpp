@@ -88,7 +88,8 @@ Place locate_entry(const Call& call, const Context& context, PathAt at) {
 
 // A program that fails on a full disk may remove what it has written.
 void look_at_disks(Context& context) {
-  if (const auto folder = context.view.full_folder()) context.scratch.note_once(Note::disk_full, *folder);
+  if (const auto folder = context.view.full_folder(false))
+    context.scratch.note_once(Note::disk_full, *folder);
 }
 
 void remove_entry(Call& call, Context& context, PathAt at, int flags) {
@@ -97,6 +98,7 @@ void remove_entry(Call& call, Context& context, PathAt at, int flags) {
   if (place.is_left_alone) return call.set_text(at.path, place.lower);
   if (place.upper_type) look_at_disks(context);
   (flags ? remove_folder : remove_file)(context.view, place);
+  call.is_done_by_guard = true;
   call.answer(0);
 }
 
@@ -108,6 +110,7 @@ void rename_file(Call& call, Context& context, PathAt from_at, PathAt to_at, uns
     return call.set_text(to_at.path, to.lower);
   }
   rename_entry(context.view, from, to, flags);
+  call.is_done_by_guard = true;
   call.answer(0);
 }
 

@@ -44,10 +44,14 @@ std::optional<Note> kind_of(const std::string& path) {
 
 bool is_mpirun(std::string_view name) { return name.starts_with("mpirun") || name.starts_with("mpiexec"); }
 
-// Cray's, one that joins a running virtual machine, or Hydra with PBS's library.
+// Cray's, one that joins a running virtual machine, or one whose daemons a library of PBS or LSF starts and
+// whose ranks would not get our agent.
 bool is_mpirun_on_a_daemon(const std::string& path, const std::vector<std::string>& words) {
   const auto joins = [](const std::string& option, const std::string& value) {
+    const bool replaces_agent =
+        is_one_of(option, {"orte_fork_agent", "odls_base_exec_agent", "--exec-agent"});
     return is_one_of(option, {"--dvm", "--hnp", "-hnp"}) ||
+           (replaces_agent && !(variable("PBS_JOBID") + variable("LSB_JOBID")).empty()) ||
            (is_one_of(option, {"-launcher", "-bootstrap"}) && is_one_of(value, {"pbs", "persist", "manual"}));
   };
   return is_mpirun(last_name(path)) && (path.find("/pals/") != std::string::npos ||

@@ -92,7 +92,8 @@ std::string guard_programs(const std::string& file, const std::vector<std::strin
 std::vector<std::string> guard_component(SrunComponent& component, const Environment& environment,
                                          const SrunContext& context, Invocation& task) {
   Options options(component.options, environment);
-  for (const char* name : {"--task-prolog", "--task-epilog", "--bb", "--bbf", "--container-save"}) {
+  for (const char* name :
+       {"--task-prolog", "--task-epilog", "--bb", "--bbf", "--container-save", "--container-name"}) {
     if (options.has(name) && !trace::is_keyword(options[name], "none"))
       throw Refusal{std::string("Slurm itself carries out srun's ") + name +
                     ", where the guard cannot follow"};
@@ -101,6 +102,7 @@ std::vector<std::string> guard_component(SrunComponent& component, const Environ
   if (options.has("--bcast")) context.scratch.note_once(Note::hindered, "srun's --bcast was left out");
   options.take("--mail-type");
   options.take("--bcast");
+  options.take("--profile");
   for (const auto& [name, stream] :
        {std::pair("--input", &task.input), {"--output", &task.output}, {"--error", &task.errors}}) {
     if (options.has(name)) *stream = is_opened_on_nodes(options[name]) ? options.take(name) : "";

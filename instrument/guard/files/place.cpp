@@ -88,6 +88,8 @@ class Walk {
   void look_in_layer(Place& place) {
     const std::string upper = place.upper();
     place.upper_type = type_or_error(upper);
+    if (!place.upper_type && view_.forget_missing_names(place.layer(), parent_of(upper)))
+      place.upper_type = type_or_error(upper);
     place.has_marks = place.upper_type == S_IFDIR && type_of(join(upper, marks_name));
   }
 

@@ -1,5 +1,7 @@
 #include "instrument/guard/files/view.h"
 
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include <cstdlib>
@@ -10,6 +12,19 @@ namespace {
 
 // A failed write leaves less than this.
 constexpr double least_free_bytes = 256 << 10;
+
+// NFS tells only when the file is closed.
+bool is_over_quota(const std::string& folder) {
+  static const std::string block(64 << 10, '.');
+  const std::string path = join(folder, "room." + host_name() + "." + std::to_string(getpid()));
+  errno = 0;
+  const File file(path, O_WRONLY | O_CREAT | O_APPEND);
+  const bool has_failed =
+      !file.is_open() || !file.write(block) || !file.write(".") || close(dup(file.descriptor())) != 0;
+  const bool is_over = has_failed && (errno == EDQUOT || errno == ENOSPC);
+  unlink(path.c_str());
+  return is_over;
+}
 
 }  // namespace
 
@@ -49,6 +64,9 @@ View::View(const Scratch& scratch)
                   : &layers_.emplace_back(folder ? folder->layer_root(mount.key) : scratch.path(mount.key));
   }
 
+  struct statfs disk{};
+  is_on_nfs_ = statfs(scratch.folder().c_str(), &disk) == 0 && disk.f_type == NFS_SUPER_MAGIC;
+
   // The daemon that started this task shares memory with it through these.
   for (const char* name : {"PMIX_DSTORE_ESH_BASE_PATH", "PMIX_DSTORE_21_BASE_PATH"}) {
     if (last_name(variable(name)).starts_with("pmix_dstor_")) left_alone_.push_back(variable(name));
@@ -64,6 +82,15 @@ bool View::is_left_alone(const std::string& real) const {
   return std::ranges::any_of(left_alone_,
                              [&](const std::string& folder) { return is_within(real, folder); }) ||
          (real.starts_with("/dev/shm/cuda.shm.") && type_of(real));  // of NVIDIA's Multi-Process Service
+}
+
+bool View::forget_missing_names(const Layer& layer, const std::string& upper_folder) const {
+  if (!is_on_nfs_ || !has_other_guards || &layer != &layers_.front()) return false;
+  std::string folder = upper_folder;
+  while (!File(folder, O_RDONLY | O_DIRECTORY).is_open() && folder.size() >= layer.root().size())
+    folder = parent_of(folder);
+  const File marks(join(upper_folder, marks_name), O_RDONLY | O_DIRECTORY);
+  return true;
 }
 
 const Layer* View::layer_with(std::string_view path) const {
@@ -83,7 +110,8 @@ std::string View::job_name(const std::string& path) const {
   return name.empty() ? "/" : name;
 }
 
-std::optional<std::string> View::full_folder() const {
+std::optional<std::string> View::full_folder(bool tries_writing) const {
+  if (tries_writing && is_over_quota(folders_.front())) return parent_of(folders_.front());
   for (const std::string& folder : folders_) {
     struct statvfs disk{};
     if (statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) continue;

@@ -36,16 +36,22 @@ class View {
   // What the job calls a path that the kernel reports, such as its working folder.
   std::string job_name(const std::string& path) const;
 
-  // One of our folders whose disk has no room left.
-  std::optional<std::string> full_folder() const;
+  // One of our folders whose disk has no room left. Only writing shows a quota.
+  std::optional<std::string> full_folder(bool tries_writing) const;
+
+  // NFS remembers for a minute that a name was missing, unless its folder is opened. Returns whether that was
+  // necessary, since another node may have added the name to the layer.
+  bool forget_missing_names(const Layer& layer, const std::string& upper_folder) const;
 
   Progress progress;  // of each copy
+  bool has_other_guards = false;
 
  private:
   Mounts mounts_;
   std::deque<Layer> layers_;
   std::optional<NodeFolder> in_memory_;
   std::optional<NodeFolder> on_disk_;
+  bool is_on_nfs_ = false;
   std::string node_folder_;
   std::vector<std::string> folders_;
   std::vector<std::string> hidden_;

@@ -34,6 +34,8 @@ class Call {
   // Gets the kernel's result, and returns the job's. It may throw Errno.
   void then(std::function<long(long)> finish) { finish_ = std::move(finish); }
 
+  bool is_done_by_guard = false;  // so its time is the job's own
+
   bool is_untouched() const { return !answer_ && !is_changed_ && bytes_.empty() && !finish_; }
   // In place of carry_out(): the kernel skips the call, and the thread makes it again.
   void repeat();

@@ -19,10 +19,11 @@ constexpr size_t kept_switches = 64;
 constexpr double outlier_ratio = 4;
 constexpr const char* launches_folder = "launches";
 
+// 0 is this process.
 double cpu_seconds(pid_t process) {
-  clockid_t clock = 0;
+  clockid_t clock = CLOCK_THREAD_CPUTIME_ID;
   timespec used{};
-  if (clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
+  if (process == 0 || clock_getcpuclockid(process, &clock) == 0) clock_gettime(clock, &used);
   return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
 }
 
@@ -50,12 +51,14 @@ void Delays::note(Process& process, double now) {
   if (!writes_notes_) return;
   scratch_.note(Note::clock, std::to_string(process.id) + " " + std::to_string(now) + " " +
                                  std::to_string(process.delay.seconds) + " " +
+                                 std::to_string(process.delay.copying_seconds) + " " +
                                  std::to_string(process.delay.noted_cpu));
 }
 
-void Delays::add(Process& process, double seconds, double now) {
+void Delays::add(Process& process, double seconds, double now, bool is_for_copy) {
   if (now - seconds - process.delay.noted_at > note_seconds) note(process, now - seconds);
   process.delay.seconds += seconds;
+  if (is_for_copy) process.delay.copying_seconds += seconds;
   if (now - process.delay.noted_at > note_seconds) note(process, now);
 }
 
@@ -63,6 +66,7 @@ void Delays::hold(const Thread& thread) {
   held_ = thread.process;
   holds_first_thread_ = thread.id == held_->id;
   held_since_ = seconds_since_1970();
+  own_cpu_ = cpu_seconds(0);
   held_cpu_ = -1;
   if (thread.id == timed_thread_ && timed_since_ > 0)
     read_switch(held_since_ - std::exchange(timed_since_, -1));
@@ -87,29 +91,29 @@ void Delays::read_switch(double seconds) {
     switch_seconds_ = std::accumulate(usual.begin(), usual.end(), 0.0) / static_cast<double>(usual.size());
 }
 
-// The first thread sets a process's pace. Another counts only in a long hold for which all have waited.
-void Delays::charge_held(double now) {
-  const double seconds = now - std::exchange(held_since_, now);
-  if (holds_first_thread_) return add(*held_, seconds, now);
-  const double before = std::exchange(held_cpu_, cpu_seconds(held_->id));
-  if (before >= 0 && held_cpu_ - before < idle_share * seconds) add(*held_, seconds, now);
-}
+void Delays::forgive() { own_cpu_ = cpu_seconds(0); }
 
+// The first thread sets a process's pace. Another counts only where all have waited for it.
 void Delays::keep_holding() {
   const double now = seconds_since_1970();
+  if (held_cpu_ < 0) held_cpu_ = cpu_seconds(held_->id);
   if (now - held_since_ < note_seconds) return;
+  const double seconds = now - std::exchange(held_since_, now);
   for (const auto& other : processes_.all()) {
-    if (other != held_ && is_stopped(other->id)) add(*other, now - held_since_, now);
+    if (other != held_ && is_stopped(other->id)) add(*other, seconds, now, true);
   }
-  charge_held(now);
+  const double before = std::exchange(held_cpu_, cpu_seconds(held_->id));
+  const bool is_idle = held_cpu_ - before < idle_share * seconds;
+  if (holds_first_thread_ || is_idle) add(*held_, seconds, now, is_idle);
+  forgive();
   scratch_.publish_notes();
 }
 
+// A wait for a file server is not charged, as the job's own call would have waited instead.
 void Delays::release() {
-  const double now = seconds_since_1970();
-  if (holds_first_thread_) held_since_ -= switch_seconds_;
-  if (holds_first_thread_ || held_cpu_ >= 0) charge_held(now);
-  if (timed_thread_ != 0 && timed_since_ == 0) timed_since_ = now;
+  if (holds_first_thread_)
+    add(*held_, cpu_seconds(0) - own_cpu_ + switch_seconds_, seconds_since_1970(), false);
+  if (timed_thread_ != 0 && timed_since_ == 0) timed_since_ = seconds_since_1970();
   held_.reset();
 }
 
@@ -132,6 +136,8 @@ void Delays::ended(Process& process) {
   const double own_work = cpu_seconds(parent.id) - parent.delay.cpu_at_reached;
   reach(parent, std::min(std::max(parent.delay.reached + own_work, now - process.delay.seconds), now));
   parent.delay.seconds = now - parent.delay.reached;
+  parent.delay.copying_seconds =
+      std::min(std::max(parent.delay.copying_seconds, process.delay.copying_seconds), parent.delay.seconds);
   if (now - parent.delay.noted_at > note_seconds) note(parent, now);
 }
 

@@ -1,8 +1,8 @@
 // Counts the guard's own time against each process, so that Perfcast can take it off the forecast.
 //
 // A delay travels as a Lamport clock does: to a child at its start, and to a parent that was waiting for that
-// child at its end. What a process loses by waiting for a delayed peer is not counted, so a forecast errs
-// long.
+// child at its end. It is an estimate. A thread may be held while the job is really waiting for a worker, a
+// GPU or a timer, and then the job has lost nothing; so only the time of copies is taken off a limit.
 #pragma once
 
 #include <string>
@@ -25,7 +25,9 @@ class Delays {
   // Whether the held thread, whose call could go on, should make it again instead. It then does nothing
   // between two stops, which shows what a stop costs on this machine and under the job's own load.
   bool wants_call_repeated(const Thread& thread);
-  // During a long one. Other processes may have stopped meanwhile.
+  // The guard has done the call's work, so only the stop is charged.
+  void forgive();
+  // During a long one, for a copy. Other processes may have stopped meanwhile.
   void keep_holding();
 
   void started(Process& child);
@@ -39,10 +41,9 @@ class Delays {
   bool has_reports(const std::string& launch) const;
 
  private:
-  void add(Process& process, double seconds, double now);
+  void add(Process& process, double seconds, double now, bool is_for_copy);
   void note(Process& process, double now);
   void read_switch(double seconds);
-  void charge_held(double now);
   double delay_of_tasks(const std::string& launch) const;
 
   Scratch& scratch_;
@@ -51,7 +52,8 @@ class Delays {
   std::shared_ptr<Process> held_;
   bool holds_first_thread_ = false;
   double held_since_ = 0;
-  double held_cpu_ = -1;
+  double own_cpu_ = 0;    // at that time
+  double held_cpu_ = -1;  // of the held process, where the hold is a long one
   // The time that the kernel takes to let a thread go, to stop it and to wake us.
   double switch_seconds_ = 0;
   std::vector<double> switches_;  // the latest readings of it

@@ -16,8 +16,9 @@ Thread& Processes::add_process(pid_t id, const Process* parent, bool shares_memo
   process->id = id;
   if (parent) {
     process->parent = parent->id;
-    process->program = {parent->program.name, parent->program.role};
-    process->delay.seconds = parent->delay.seconds;
+    process->program = parent->program;
+    process->program.launch.clear();
+    process->delay = {parent->delay.seconds, parent->delay.copying_seconds};
     if (shares_memory) process->spare_buffers = parent->spare_buffers;
   }
   return add_thread(id, process);

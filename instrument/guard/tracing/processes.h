@@ -24,15 +24,17 @@ enum class Role {
 struct Program {
   std::string name;
   Role role = Role::plain;
-  std::string launch;  // names the guards that it starts elsewhere
+  std::string launch;     // names the guards that it starts elsewhere
+  bool is_shell = false;  // or a script of one
 };
 
 // How far the guard has put a process behind where it would be by itself.
 struct Delay {
   double seconds = 0;
-  double reached = 0;         // a moment that it would have reached by itself, in seconds since 1970
-  double cpu_at_reached = 0;  // its CPU seconds then
-  bool is_awaited = false;    // by its parent, at its end
+  double copying_seconds = 0;  // the part that it has surely lost, since it did nothing else meanwhile
+  double reached = 0;          // a moment that it would have reached by itself, in seconds since 1970
+  double cpu_at_reached = 0;   // its CPU seconds then
+  bool is_awaited = false;     // by its parent, at its end
   double noted_at = 0;
   double noted_cpu = 0;
 };
@@ -48,6 +50,7 @@ struct Process {
   pid_t parent = 0;
   Program program;
   bool has_own_program = false;  // and is not just a fork
+  bool has_tried_exec = false;
   std::optional<Program> next_program;
   std::shared_ptr<std::vector<Buffer>> spare_buffers = std::make_shared<std::vector<Buffer>>();
   Delay delay;

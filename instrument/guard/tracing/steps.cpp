@@ -42,11 +42,18 @@ bool could_not_start(int status) {
   return WEXITSTATUS(status) == cannot_run_status || WEXITSTATUS(status) == not_found_status;
 }
 
+// A subshell may only have run a test. Any other program is told when it cannot start another, and goes on.
+bool is_minor(const Process& process, int status) {
+  if (!WIFEXITED(status)) return false;
+  if (process.has_own_program) return is_chore(process.program.name);
+  return process.program.is_shell ? !could_not_start(status) : process.has_tried_exec;
+}
+
 std::string describe(const Process& process, int status) {
   const std::string& name = process.program.name;
   if (WIFSIGNALED(status)) return name + " was killed by signal " + std::to_string(WTERMSIG(status));
   if (!process.has_own_program && could_not_start(status)) return name + " could not start a command";
-  return (process.has_own_program ? name : "a command in " + name) + " exited with status " +
+  return (process.has_own_program ? name : "a child of " + name) + " exited with status " +
          std::to_string(WEXITSTATUS(status));
 }
 
@@ -62,16 +69,15 @@ void Steps::ended(const Process& process, Process* parent, int status) {
   const double now = seconds_since_1970() - process.delay.seconds;
   if (parent) parent->status_of_test.reset();
   if (!has_failed(process, parent, status)) {
-    if (!process.has_own_program || is_chore(name)) return;
+    if (!process.has_own_program || process.program.is_shell || is_chore(name)) return;
     has_worked_ = true;
     doubtful_.reset();
     return;
   }
   // A subshell, or `sh -c`, passes on the status of its last command.
   const bool passes_on = process.status_of_test == status;
-  const bool is_minor =
-      WIFEXITED(status) && (process.has_own_program ? is_chore(name) : !could_not_start(status));
-  if (!passes_on && !is_minor) return scratch_.note_once(Note::failed_step, describe(process, status));
+  if (!passes_on && !is_minor(process, status))
+    return scratch_.note_once(Note::failed_step, describe(process, status));
   if (parent) parent->status_of_test = status;
   const bool checks_results =
       is_predicate(name) && WEXITSTATUS(status) == 1 && (has_worked_ || now - began_ > work_seconds);
@@ -79,9 +85,7 @@ void Steps::ended(const Process& process, Process* parent, int status) {
 }
 
 void Steps::job_ended(const Process& first) {
-  const bool is_the_work =
-      !is_chore(first.program.name) &&
-      !is_one_of(first.program.name, {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh"});
+  const bool is_the_work = !is_chore(first.program.name) && !first.program.is_shell;
   if (doubtful_ && !is_the_work &&
       seconds_since_1970() - first.delay.seconds - doubtful_->since < work_seconds)
     scratch_.note_once(Note::failed_step, doubtful_->text);

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <linux/audit.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include <array>
@@ -20,8 +21,8 @@ constexpr size_t most_argument_bytes = 32 * page_bytes;
 constexpr size_t most_list_bytes = 64 << 20;
 
 template <class Set>
-long transfer_set(__ptrace_request request, pid_t thread, long kind, const Set& set) {
-  iovec whole{const_cast<Set*>(&set), sizeof set};
+long transfer_set(__ptrace_request request, pid_t thread, long kind, Set&& set) {
+  iovec whole{const_cast<std::remove_cvref_t<Set>*>(&set), sizeof set};
   return ptrace(request, thread, kind, &whole);
 }
 
@@ -30,6 +31,7 @@ void check_transfer(ssize_t count, size_t size, pid_t thread) {
     throw Refusal{split(content_of(proc_path(thread, "comm")) + "\n", '\n').front() +
                   " hides its memory from the guard, as a program that you may run but not read does"};
   }
+  if (count < 0 && errno == ESRCH) throw Errno{ESRCH};
   if (count != static_cast<ssize_t>(size)) throw Errno{EFAULT};
 }
 
@@ -99,6 +101,18 @@ void Registers::set_result(long) {}
 void Registers::repeat_call() {}
 
 #endif
+
+void resume_interrupted_wait([[maybe_unused]] pid_t thread) {
+#if defined(__x86_64__)
+  constexpr long restart_unless_handled = -514;  // the kernel's ERESTARTNOHAND
+  user_regs_struct values{};
+  transfer_set(PTRACE_GETREGSET, thread, NT_PRSTATUS, values);
+  const auto call = static_cast<long>(values.orig_rax);
+  if (static_cast<long>(values.rax) != -EINTR || call < 0 || call == SYS_close || call == SYS_connect) return;
+  values.rax = restart_unless_handled;
+  transfer_set(PTRACE_SETREGSET, thread, NT_PRSTATUS, values);
+#endif
+}
 
 std::string read_bytes(pid_t thread, uint64_t address, size_t size) {
   std::string bytes(size, '\0');

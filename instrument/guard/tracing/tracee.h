@@ -42,6 +42,10 @@ class Registers {
   long number_ = -1;
 };
 
+// For a thread that is about to get a signal. A traced one is woken even by a signal that it ignores, and
+// epoll_wait, for one, would then fail with EINTR.
+void resume_interrupted_wait(pid_t thread);
+
 // These throw Errno as the kernel would for such an argument, and Refusal where the memory is closed to us.
 std::string read_bytes(pid_t thread, uint64_t address, size_t size);
 std::string read_text(pid_t thread, uint64_t address, size_t most_bytes);
