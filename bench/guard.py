@@ -70,7 +70,9 @@ class Bench:
 
     def paired_compute(self) -> list[float]:
         command = ["./plain", "compute", "60000", "0"]
-        contenders = [Contender(words, self.folder, ENVIRONMENT) for words in (command, self.watch + command, command)]
+        contenders = [
+            Contender(words, self.folder, ENVIRONMENT) for words in (command, self.watch + command, command)
+        ]
         turns = [cpu_seconds(contenders) for _ in range(3)]
         return [median(turn[place] / turn[0] for turn in turns) for place in (1, 2)]
 

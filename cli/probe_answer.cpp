@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -52,6 +53,7 @@ void show_last_lines(const forecast::Probed& probed) {
   std::vector<std::string> lines;
   std::istringstream output(probed.output);
   for (std::string line; std::getline(output, line);) {
+    std::ranges::replace(line, '\t', ' ');
     line.erase(line.find_last_not_of('\r') + 1);
     lines.push_back(line.substr(line.rfind('\r') + 1, shown_line_bytes));  // A progress bar's last state.
   }

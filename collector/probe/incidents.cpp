@@ -19,7 +19,7 @@ Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& end
   if (ending) {
     doubt(Note::failed_step, "a step failed: ", "");
     doubt(Note::left_running, "it ended with ", " still running");
-    doubt(Note::held_submit, "it hands its work to ", "; probe the command inside that job");
+    doubt(Note::held_submit, "it hands its work to ", "; probe the command inside that job, with --sbatch");
     if (notes[Note::end].empty()) incidents.doubts.emplace_back("the guard could not report how it ended");
   }
 
@@ -28,7 +28,7 @@ Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& end
   }
   for (const std::string& folder : notes[Note::disk_full])
     incidents.hindrances.push_back("it keeps the job's files in " + folder +
-                                   ", which is full; --store names another place");
+                                   ", which is full; --store and TMPDIR name other places");
   if (!ending || (ending->status == Status::ok && notes[Note::failed_step].empty())) return incidents;
   for (const std::string& text : notes[Note::hindered]) incidents.hindrances.push_back(text);
   if (!incidents.held_back.empty())

@@ -15,7 +15,7 @@ target_link_libraries(perfcast_guard_commands PUBLIC perfcast_guard_system)
 
 add_library(perfcast_guard_calls STATIC
   calls/attributes.cpp calls/exec.cpp calls/ipc.cpp calls/membership.cpp calls/network.cpp calls/outsiders.cpp
-  calls/reading.cpp calls/sockets.cpp calls/writing.cpp)
+  calls/readers.cpp calls/reading.cpp calls/sockets.cpp calls/writing.cpp)
 target_link_libraries(perfcast_guard_calls PUBLIC perfcast_guard_commands perfcast_guard_files perfcast_guard_tracing)
 
 add_executable(perfcast-guard in_place.cpp janitor.cpp main.cpp signals.cpp start.cpp supervisor.cpp tracer.cpp)

@@ -195,7 +195,8 @@ class Supervisor {
   Steps steps_;
   Network network_{scratch_, view_, processes_};
   ProbeSettings settings_{scratch_};
-  Tracer tracer_{{scratch_, view_, processes_, network_, settings_}, delays_};
+  Readers readers_{processes_};
+  Tracer tracer_{{scratch_, view_, processes_, network_, settings_, readers_, steps_}, delays_};
   std::shared_ptr<Process> first_;
   std::optional<int> status_;  // of the first process
   double ended_at_ = 0;

@@ -13,7 +13,7 @@ namespace perfcast::guard {
 namespace {
 
 constexpr double longest_report_seconds = 0.05;
-constexpr int call_return_signal = SIGTRAP | 0x80;
+constexpr int call_signal = SIGTRAP | 0x80;
 constexpr long tracing_options = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD |
                                  PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
                                  PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
@@ -38,6 +38,14 @@ uint64_t clone_flags(pid_t thread, int event) {
   if (registers.number() == SYS_clone) return registers.argument(0);
   if (registers.number() == SYS_clone3) return read_value<uint64_t>(thread, registers.argument(0));
   return event == PTRACE_EVENT_VFORK ? CLONE_VM : 0;
+}
+
+void handle_entry_or_return(Thread& thread) {
+  if (thread.pending) {
+    finish_call(thread);
+  } else if (is_entering_call(thread.id)) {
+    run_errand(thread);
+  }
 }
 
 // The kernel would write it among the real files. A limit of 1 also keeps it from a collecting daemon.
@@ -133,29 +141,33 @@ void Tracer::handle_stop(Thread& thread, int status) {
   }
   delays_.hold(thread);
   try {
-    if (event == PTRACE_EVENT_SECCOMP) handle_call(thread);
+    if (event == PTRACE_EVENT_SECCOMP && !thread.pending) handle_call(thread);
     if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE)
       adopt_child(thread, event);
     if (event == PTRACE_EVENT_EXEC) context_.processes.replace_program(thread);
     if (event == PTRACE_EVENT_EXIT && thread.id == thread.process->id) Delays::is_ending(*thread.process);
-    if (signal == call_return_signal && thread.pending) finish_call(thread);
+    if (event == PTRACE_EVENT_STOP) resume_interrupted_wait(thread.id);
+    if (signal == call_signal) handle_entry_or_return(thread);
   } catch (const Errno& failure) {
     // Its call must not go on unchecked. ESRCH is for a thread that another's exec or exit has ended.
     if (failure.number != ESRCH) kill(thread.process->id, SIGKILL);
   }
-  if (event != 0 || signal == call_return_signal) signal = 0;
+  if (event != 0 || signal == call_signal) signal = 0;
   if (signal != 0) {
     prevent_core(thread.id, signal);
     resume_interrupted_wait(thread.id);
   }
   delays_.release();
-  ptrace(thread.pending ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, 0, signal);
+  ptrace(thread.pending || !thread.errands.empty() ? PTRACE_SYSCALL : PTRACE_CONT, thread.id, 0, signal);
 }
 
 void Tracer::handle_call(Thread& thread) {
   const unsigned long rule = event_message(thread.id);
   if (rule == foreign_call)
     throw Refusal{thread.process->program.name + " makes the system calls of a 32-bit program"};
+  context_.view.on_copy = [&](const std::string& real, const std::string& copy) {
+    context_.readers.move_to_copy(real, copy, thread);
+  };
   Call call(thread);
   try {
     // The job may have a filter of its own, with other messages.

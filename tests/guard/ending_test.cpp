@@ -29,16 +29,31 @@ TEST_F(HonestEnd, AFailedStepLeavesNoLimit) {
         {"./absent; sleep 0.4", "could not start a command"},
         {"sleep 60 < missing; echo done", "exited with status 1"},
         {"grep -q ready log && sleep 60; echo done", "grep exited with status 1"},
+        {"cd absent && sleep 60; echo done", "cd found no absent"},
+        {"awk 1 missing; gzip -c log > /dev/null; echo done", "awk exited with status 2"},
+        {"bash -c 'sleep 60 < missing; echo inner'; echo outer", "exited with status 1"},
+        {"/usr/bin/python3 -c 'import multiprocessing as m; p = m.Process(target=lambda: 1 / 0); p.start(); "
+         "p.join()'",
+         "a child of python3 exited with status 1"},
         {"mpirun -np 2 ../solver missing; true", "solver exited"}}) {
     SCOPED_TRACE(script);
     expect_no_limit(answer_for(script), doubt);
   }
 }
 
+TEST_F(HonestEnd, AScriptIsAShellWhateverItsName) {
+  box.write("run", "#!/bin/sh\nsleep 60 < missing\ngrep -q ready log && sleep 60\necho done\n");
+  box.output("chmod +x run");
+  expect_no_limit(json::parse(predict("--json -- ../run").out), "grep exited with status 1");
+}
+
 TEST_F(HonestEnd, ATestThatSaysNoIsNoFailure) {
   for (const char* script :
        {"grep -q restart log && exit; sleep 0.1", "sleep 0.1; grep -q ERROR log && exit 1; echo fine",
-        "mkdir out; x=$(command -v absent); y=$(sh -c 'cmp -s log input'); sleep 0.1",
+        "mkdir out; x=$(command -v absent); y=$(sh -c 'cmp -s log input'); sleep 0.3",
+        "sleep 0.1; rm *.tmp; echo done",
+        "/usr/bin/python3 -c 'import ctypes.util; ctypes.util.find_library(\"absent\")'",
+        "printf '#!/bin/sh\\n./absent; true' > configure; chmod +x configure; ./configure",
         "yes | head -n 1; sleep 300 & kill $!; wait", "exec > >(tee log); echo work", "true"}) {
     const json said = answer_for(script);
     EXPECT_EQ(said.at("complete"), true) << script << said.at("doubts");
@@ -97,6 +112,16 @@ TEST_F(HonestEnd, TheTimeOfACopyIsTakenOff) {
   box.output("yes | head -c 600000000 > big");
   const json said = answer_for("../program 1 ../big; true");
   EXPECT_LT(said.at("seconds").get<double>(), 0.5 * said.at("probe_seconds").get<double>());
+  EXPECT_LT(said.at("high").get<double>(), 0.7 * said.at("probe_seconds").get<double>());
+}
+
+// The guard holds it most of the time, and yet it would end no sooner by itself.
+TEST_F(HonestEnd, ALimitCoversAJobThatWaitsForAClockWhileItIsHeld) {
+  const json said = answer_for(
+      "/usr/bin/python3 -c 'import os, time\nend = time.time() + 1\nwhile time.time() < end: "
+      "os.stat(\"log\")'");
+  EXPECT_GT(said.at("high").get<double>(), 1);
+  EXPECT_GT(said.at("request_seconds").get<double>(), 1);
 }
 
 }  // namespace

@@ -59,6 +59,33 @@ TEST_F(GuardedFiles, ADescriptorThatWasOpenAtTheStartLeadsToACopy) {
   EXPECT_EQ(box.read("piped"), "");
 }
 
+TEST_F(GuardedFiles, AListingOutlastsThoseOfItsSubfolders) {
+  box.output("mkdir user/many; cd user/many; mkdir {1..1100}");
+  box.write("scan.py", R"(import os
+open("many/new", "w").close()
+count = 0
+for entry in os.scandir("many"):
+    count += 1
+    if entry.is_dir(): open(entry.path + "/x", "w").close(), os.listdir(entry.path)
+print(count)
+)");
+  EXPECT_THAT(probe("/usr/bin/python3 ../scan.py; rm -r many"), StartsWith("1101\n"));
+}
+
+TEST_F(GuardedFiles, AReaderSeesWhatIsWrittenAfterItHasOpenedTheFile) {
+  EXPECT_THAT(probe_and_compare(R"(exec 5< log; read -r line <&5; echo more >> log; cat <&5
+    mkfifo seen; tail -f results > seen 2> /dev/null & exec 6< seen; read -r line <&6; echo READY >> results; read -t 20 -r line <&6
+    kill $!; echo $line)"),
+              StartsWith("more\nREADY\n"));
+}
+
+TEST_F(GuardedFiles, ALockKeepsExcludingOnceItsFileIsWritten) {
+  box.write("user/counter", "0\n");
+  EXPECT_THAT(probe("seq 20 | xargs -P8 -I{} flock counter sh -c 'n=$(cat counter); sleep .01; echo $((n + "
+                    "1)) > counter'; cat counter"),
+              StartsWith("20\n"));
+}
+
 TEST_F(GuardedFiles, ACrashDumpsNoCore) {
   EXPECT_THAT(probe("ulimit -c unlimited; sh -c 'kill -SEGV $$'; echo $?"), HasSubstr("139\n"));
 }

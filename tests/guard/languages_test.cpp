@@ -69,15 +69,22 @@ TEST_F(GuardedPrograms, AVirtualEnvironmentThatTheJobMakes) {
 }
 
 TEST_F(GuardedPrograms, RawCallsAndIoUringInAStaticProgram) {
-  build("cc -w -static -pthread", "raw_job.c");
+  build("cc -w -static -pthread", "raw_job.c", "&& ln -s $PWD/user/input user/outer");
   EXPECT_THAT(probe_and_compare("../program"),
               AllOf(HasSubstr("passed"), HasSubstr("./checkpoint 644 saved")));
 }
 
 TEST_F(GuardedPrograms, AStaticProgramThroughTheLoader) {
-  build("cc -w -static-pie -pthread", "raw_job.c");
+  build("cc -w -static-pie -pthread", "raw_job.c", "&& ln -s $PWD/user/input user/outer");
   EXPECT_THAT(probe_and_compare("$(ldd /bin/true | grep -o '/.*/ld-linux[^ ]*') ../program"),
               HasSubstr("passed"));
+}
+
+TEST_F(GuardedPrograms, ThreadsThatRaceAnExecOrAnExitAndAnIgnoredSignal) {
+  build("cc -w -pthread", "racing_job.c");
+  EXPECT_THAT(probe("for i in {1..150}; do ../program exec || echo killed; x=$(../program exit); done; "
+                    "../program wait"),
+              testing::StartsWith("waited 0\n"));
 }
 
 TEST_F(GuardedPrograms, AProgramLinkedAgainstMusl) {

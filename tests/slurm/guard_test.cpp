@@ -54,8 +54,17 @@ TEST_F(GuardedTasks, TheFilesOfOutputAreTheJobsOwn) {
 }
 
 TEST_F(GuardedTasks, ATaskRunsAProgramAndInAFolderThatTheJobHasMade) {
-  EXPECT_EQ(probe("mkdir run; cd run; cp ../../static made; srun -Q -N2 ./made > /dev/null; cat results"),
-            "a task\na task\n");
+  EXPECT_EQ(probe("mkdir run; cd run; cp ../../static made; srun -Q -N2 ./made > /dev/null; cat results; "
+                  "srun -Q -D .. ls out.0"),
+            "a task\na task\nout.0\n");
+}
+
+TEST_F(GuardedTasks, AFailedStepLeavesNoLimitAndAGoodOneGetsOne) {
+  const auto predict = [&](const std::string& task) {
+    return output("perfcast predict --max-probe 200s -- sh -c 'srun -N2 " + task + "; echo done'");
+  };
+  EXPECT_THAT(predict("ls missing"), AllOf(HasSubstr("srun exited with status 2"), HasSubstr("no limit")));
+  EXPECT_THAT(predict("true"), HasSubstr("--time="));
 }
 
 TEST_F(GuardedTasks, MpirunStartsItsDaemonsThroughSrun) {

@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "instrument/guard/calls/network.h"
+#include "instrument/guard/calls/readers.h"
 #include "instrument/guard/commands/environment.h"
 #include "instrument/guard/files/place.h"
 #include "instrument/guard/tracing/call.h"
 #include "instrument/guard/tracing/filter.h"
+#include "instrument/guard/tracing/steps.h"
 
 namespace perfcast::guard {
 
@@ -18,6 +20,8 @@ struct Context {
   Processes& processes;
   Network& network;
   const ProbeSettings& settings;
+  Readers& readers;
+  Steps& steps;
 };
 
 struct Trap {

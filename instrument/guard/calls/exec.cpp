@@ -88,6 +88,7 @@ class Exec {
     words[0] = path;
     const Process& process = call_.process();
     Program& program = call_.process().next_program.emplace(Program{last_name(path)});
+    call_.process().is_tool |= tries_commands_out(program.name);
     if (real_name == guard_path()) return true;
     if (talks_to_daemons(program.name)) program.role = Role::launcher;
     if (process.program.role == Role::hop) program = {program.name, Role::hop, process.program.launch};
@@ -116,9 +117,7 @@ class Exec {
     return {context_.scratch, task,
             [this](const std::string& path) {
               const Place folder = find(path);
-              return !folder.error && folder.type() && (!folder.lower_type || folder.lower != folder.name)
-                         ? folder.name
-                         : "";
+              return !folder.error && folder.type() && folder.is_diverted ? folder.name : "";
             },
             [this](const std::string& path) { return content_of(find(path).shown()); }};
   }

@@ -35,7 +35,9 @@ void expect_end(Thread* target, int signal) {
 
 void signal_one(Call& call, Context& context, pid_t id, int signal) {
   if (signal == 0) return;
-  expect_end(context.processes.find(id), signal);
+  // srun, for one, signals a thread of its own at its end.
+  if (Thread* target = context.processes.find(id); target && target->process->id != call.process().id)
+    expect_end(target, signal);
   if (const auto name = outsider(call, context, id)) {
     context.scratch.note_once(Note::held_back, "a signal to " + *name);
     call.answer(0);

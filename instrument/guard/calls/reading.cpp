@@ -72,14 +72,22 @@ void get_working_folder(Call& call, Context& context) {
   call.answer(std::ssize(folder.name) + 1);
 }
 
-// The job's own changes to a folder happen in the layer.
+// The job's own changes happen in the layer.
 void watch(Call& call, Context& context) {
-  const std::optional<Place> place =
+  std::optional<Place> place =
       look_up(call, context, {1}, call[2] & IN_DONT_FOLLOW ? Last::keep : Last::follow);
-  if (!place || place->error || place->type() != S_IFDIR || place->is_kernels() || place->is_left_alone)
-    return;
-  place->layer().make_folders(place->upper());
-  call.set_text(1, place->upper());
+  if (!place || place->error || place->is_kernels() || place->is_left_alone) return;
+  copy_up_early(context.view, *place);
+  if (place->type() == S_IFDIR) place->layer().make_folders(place->upper());
+  if (place->type() == S_IFDIR || place->upper_type) call.set_text(1, place->upper());
+}
+
+// No process ends when a script's `cd` fails.
+void change_folder(Call& call, Context& context) {
+  const Place place = locate(context.view, PathAt{0}.of(call), Last::follow);
+  if (call.process().program.is_shell && (place.error || place.type() != S_IFDIR))
+    context.steps.chore_failed(call.process(), "cd found no " + call.text(0));
+  follow_route(call, 0, route_read(place));
 }
 
 // A merged folder is listed once, when it is read from its start. Each entry gets a position of its own, and
@@ -193,7 +201,7 @@ Traps reading_traps() {
          look_up(call, context, usual_path_at, call[4] & AT_SYMLINK_FOLLOW ? Last::follow : Last::keep);
        }},
       reads(SYS_statfs, {0}, Last::follow),
-      reads(SYS_chdir, {0}, Last::follow),
+      {SYS_chdir, change_folder},
       reads(SYS_getxattr, {0}, Last::follow),
       reads(SYS_lgetxattr, {0}, Last::keep),
       reads(SYS_listxattr, {0}, Last::follow),

@@ -23,6 +23,10 @@ Route route_any_open(Call& call, Context& context, PathAt at, int flags) {
   const bool writes = open_may_write(flags);
   Place place =
       locate(context.view, at.of(call), last_of_open(flags), writes ? Purpose::change : Purpose::read);
+  if (place.type() == S_IFLNK && place.is_kernels())
+    context.readers.has_opened(link_target(place.lower).value_or(""));
+  if (!place.upper_type && place.lower_type == S_IFREG && (flags & O_ACCMODE) == O_RDONLY)
+    context.readers.has_opened(place.lower);
   if (!writes) return route_read(place);
   if (place.error) throw Errno{place.error};
   if (would_set_up_the_machine(place, flags, context.processes)) {

@@ -14,7 +14,7 @@ namespace perfcast::guard {
 struct SrunContext {
   Scratch& scratch;
   Invocation task;  // with what is the same for all
-  // The job's name for a folder that does not really exist under it; else empty.
+  // The job's name for a folder to which Slurm would not find the way; else empty.
   std::function<std::string(const std::string& path)> unreal_folder;
   // A file's content as the job sees it.
   std::function<std::string(const std::string& path)> read;

@@ -68,6 +68,7 @@ void copy_up(const View& view, Place& place, Content content) {
     publish(view, place, real.st_ino, place.upper(), content);
   }
   place.upper_type = place.lower_type;
+  if (S_ISREG(real.st_mode) && view.on_copy) view.on_copy(place.lower, place.upper());
 }
 
 }  // namespace perfcast::guard

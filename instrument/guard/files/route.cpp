@@ -46,12 +46,21 @@ Route route_open(const View& view, Place& place, int flags) {
   }
   if ((flags & O_CREAT) && (flags & O_EXCL)) throw Errno{EEXIST};
   if (place.type() != S_IFREG || place.is_kernels()) return as_it_is(place);
+  // flock(1) opens its file so, and all that lock it must meet at the same one.
+  if (!changes_content(flags)) copy_up_early(view, place);
   if (!place.upper_type && changes_content(flags)) {
     if (flags & O_DIRECTORY) throw Errno{ENOTDIR};
     check(access(place.lower.c_str(), W_OK));
     copy_up(view, place, flags & O_TRUNC ? Content::drop : Content::keep);
   }
   return place.shown();
+}
+
+void copy_up_early(const View& view, Place& place) {
+  constexpr off_t most_bytes = 64 << 20;
+  if (place.upper_type || place.lower_type != S_IFREG || place.is_kernels() || place.is_left_alone) return;
+  if (access(place.lower.c_str(), R_OK | W_OK) == 0 && status_of(place.lower).st_size <= most_bytes)
+    copy_up(view, place, Content::keep);
 }
 
 Route route_create(const View& view, const Place& place, bool makes_folder) {

@@ -22,6 +22,9 @@ Last last_of_open(int flags);
 // For an open that may write.
 Route route_open(const View& view, Place& place, int flags);
 
+// For a file that the job locks or watches, and so is likely to change. Only a small one is copied.
+void copy_up_early(const View& view, Place& place);
+
 Route route_create(const View& view, const Place& place, bool makes_folder);
 Route route_change(const View& view, Place& place, Right right);
 

@@ -43,7 +43,8 @@ class View {
   // necessary, since another node may have added the name to the layer.
   bool forget_missing_names(const Layer& layer, const std::string& upper_folder) const;
 
-  Progress progress;  // of each copy
+  Progress progress;                                                              // of each copy
+  std::function<void(const std::string& real, const std::string& copy)> on_copy;  // of a regular file
   bool has_other_guards = false;
 
  private:

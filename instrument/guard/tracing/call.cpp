@@ -21,7 +21,12 @@ void map_buffer(Thread& thread, const Registers& entry, size_t bytes) {
   mapping.set_number(SYS_mmap);
   for (int index = 0; index < std::ssize(arguments); ++index) mapping.set_argument(index, arguments[index]);
   mapping.store(thread.id);
-  thread.pending = {entry, {}, size};
+  const auto keep = [&thread, size](long address) {
+    if (address < 0) throw Errno{ENOMEM};
+    thread.buffer = {static_cast<uint64_t>(address), size};
+    return address;
+  };
+  thread.pending = {entry, keep, true};
 }
 
 }  // namespace
@@ -71,14 +76,18 @@ void Call::repeat() {
   entry_.store(thread());
 }
 
-void Call::carry_out() {
+bool Call::carry_out() {
   if (answer_) {
     entry_.set_number(-1);
     entry_.set_result(*answer_);
-    return entry_.store(thread());
+    entry_.store(thread());
+    return true;
   }
   if (!bytes_.empty()) {
-    if (!has_buffer()) return map_buffer(thread_, entry_, bytes_.size());
+    if (!has_buffer()) {
+      map_buffer(thread_, entry_, bytes_.size());
+      return false;
+    }
     const uint64_t base = thread_.buffer.address;
     for (const size_t at : pointer_offsets_) {
       uint64_t pointer = 0;
@@ -90,22 +99,35 @@ void Call::carry_out() {
   }
   if (is_changed_) changed_.store(thread());
   if (is_changed_ || finish_) thread_.pending = {entry_, std::move(finish_)};
+  return true;
+}
+
+void run_errand(Thread& thread) {
+  for (; !thread.errands.empty(); thread.errands.pop_front()) {
+    Call call(thread);
+    thread.errands.front()(call);
+    if (call.is_untouched()) continue;
+    if (call.carry_out()) thread.errands.pop_front();
+    thread.pending->is_errand = true;
+    return;
+  }
 }
 
 void finish_call(Thread& thread) {
-  auto [registers, finish, mapped_bytes] = *std::exchange(thread.pending, std::nullopt);
+  auto [registers, finish, is_errand] = *std::exchange(thread.pending, std::nullopt);
   long result = Registers(thread.id).result();
-  if (mapped_bytes > 0 && result >= 0) {
-    thread.buffer = {static_cast<uint64_t>(result), mapped_bytes};
-    registers.repeat_call();
-    return registers.store(thread.id);
-  }
   try {
     if (finish) result = finish(result);
   } catch (const Errno& failure) {
     result = -failure.number;
+    is_errand = false;
+    thread.errands.clear();
   }
-  registers.set_result(result);
+  if (is_errand) {
+    registers.repeat_call();
+  } else {
+    registers.set_result(result);
+  }
   registers.store(thread.id);
 }
 

@@ -42,7 +42,8 @@ class Call {
 
   // Applies all that. A thread that lacks a buffer maps one instead, and then makes its call again; so what
   // was done for the call so far must bear repeating.
-  void carry_out();
+  // Returns whether it was applied.
+  bool carry_out();
 
  private:
   size_t append(std::string_view bytes);
@@ -59,6 +60,8 @@ class Call {
   std::function<long(long)> finish_;
 };
 
+// For a stop at the entry of any call.
+void run_errand(Thread& thread);
 // For the stop at the return of a call that left something pending.
 void finish_call(Thread& thread);
 

@@ -18,6 +18,7 @@ Thread& Processes::add_process(pid_t id, const Process* parent, bool shares_memo
     process->parent = parent->id;
     process->program = parent->program;
     process->program.launch.clear();
+    process->is_inside_tool = parent->is_tool || parent->is_inside_tool;
     process->delay = {parent->delay.seconds, parent->delay.copying_seconds};
     if (shares_memory) process->spare_buffers = parent->spare_buffers;
   }
@@ -32,6 +33,7 @@ void Processes::replace_program(Thread& first) {
   Process& process = *first.process;
   give_back_buffer(first);  // to the parent, after vfork
   first.pending.reset();
+  first.errands.clear();
   std::erase_if(threads_, [&](const auto& entry) {
     return entry.second.process == first.process && entry.first != first.id;
   });

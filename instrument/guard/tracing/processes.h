@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -51,6 +52,8 @@ struct Process {
   Program program;
   bool has_own_program = false;  // and is not just a fork
   bool has_tried_exec = false;
+  bool is_tool = false;  // it tries commands out, and its own status tells whether all went well
+  bool is_inside_tool = false;
   std::optional<Program> next_program;
   std::shared_ptr<std::vector<Buffer>> spare_buffers = std::make_shared<std::vector<Buffer>>();
   Delay delay;
@@ -58,18 +61,22 @@ struct Process {
   std::optional<int> status_of_test;  // where its last child was a test that said no
 };
 
+class Call;
+
 struct Thread {
   // What is left to do when the present call returns.
   struct Pending {
     Registers entry;
     std::function<long(long)> finish;  // may change the result
-    size_t mapped_bytes = 0;           // not 0 where a buffer is mapped first
+    bool is_errand = false;            // so the job's own call comes again
   };
 
   pid_t id = 0;
   std::shared_ptr<Process> process;
   Buffer buffer;
   std::optional<Pending> pending;
+  // Each may turn the thread's next call into one of the guard's. The thread then makes its own again.
+  std::deque<std::function<void(Call&)>> errands;
 };
 
 class Processes {

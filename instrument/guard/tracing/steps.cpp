@@ -16,23 +16,70 @@ bool is_predicate(std::string_view name) {
                           "pgrep", "pidof", "expr", "mountpoint", "tty", "printenv"});
 }
 
+// After the work, these may find nothing to do.
+bool cleans_up(std::string_view name) { return is_one_of(name, {"rm", "rmdir", "kill", "pkill", "killall"}); }
+
+// Libraries call these to look for others. Where a job's own build fails, so does its next step.
+bool builds(std::string_view name) {
+  return is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump", "make"});
+}
+
 // Scripts and libraries try these and carry on, and none is the job's work.
 bool is_chore(std::string_view name) {
-  return is_predicate(name) ||
-         is_one_of(name, {"true",       "false",   "echo",        "printf",     "date",     "hostname",
-                          "uname",      "id",      "whoami",      "getent",     "ls",       "stat",
-                          "file",       "find",    "cat",         "head",       "tail",     "tee",
-                          "wc",         "sed",     "awk",         "cut",        "tr",       "readlink",
-                          "realpath",   "dirname", "basename",    "rm",         "rmdir",    "mkdir",
-                          "ln",         "touch",   "chmod",       "kill",       "pkill",    "killall",
-                          "ps",         "tput",    "stty",        "git",        "ldd",      "ldconfig",
-                          "lscpu",      "lspci",   "lsb_release", "nvidia-smi", "rocm-smi", "nvidia-modprobe",
-                          "pkg-config", "dpkg",    "dpkg-query",  "rpm",        "ping"});
+  return is_predicate(name) || cleans_up(name) || builds(name) ||
+         is_one_of(name, {"true",
+                          "false",
+                          "echo",
+                          "printf",
+                          "date",
+                          "hostname",
+                          "uname",
+                          "id",
+                          "whoami",
+                          "getent",
+                          "ls",
+                          "stat",
+                          "file",
+                          "find",
+                          "cat",
+                          "head",
+                          "tail",
+                          "tee",
+                          "wc",
+                          "sed",
+                          "awk",
+                          "cut",
+                          "tr",
+                          "readlink",
+                          "realpath",
+                          "dirname",
+                          "basename",
+                          "mkdir",
+                          "ln",
+                          "touch",
+                          "chmod",
+                          "ps",
+                          "tput",
+                          "stty",
+                          "git",
+                          "ldd",
+                          "ldconfig",
+                          "lscpu",
+                          "lspci",
+                          "lsb_release",
+                          "nvidia-smi",
+                          "rocm-smi",
+                          "nvidia-modprobe",
+                          "pkg-config",
+                          "dpkg",
+                          "dpkg-query",
+                          "rpm",
+                          "ping"});
 }
 
 // A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
 bool has_failed(const Process& process, const Process* parent, int status) {
-  if (process.was_told_to_end || is_servant(process)) return false;
+  if (process.was_told_to_end || process.is_inside_tool || is_servant(process)) return false;
   if (WIFEXITED(status)) return WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != 128 + SIGPIPE;
   const int signal = WTERMSIG(status);
   return signal != SIGPIPE && (parent || (signal != SIGHUP && signal != SIGTERM && signal != SIGKILL));
@@ -59,6 +106,11 @@ std::string describe(const Process& process, int status) {
 
 }  // namespace
 
+bool tries_commands_out(std::string_view name) {
+  return is_one_of(
+      name, {"cmake", "configure", "meson", "parallel", "pip", "pip3", "lmod", "modulecmd", "modulecmd.tcl"});
+}
+
 bool is_servant(const Process& process) {
   return is_one_of(process.program.name,
                    {"torch_shm_manager", "wandb-core", "ssh-agent", "gpg-agent", "dbus-daemon"});
@@ -71,7 +123,7 @@ void Steps::ended(const Process& process, Process* parent, int status) {
   if (!has_failed(process, parent, status)) {
     if (!process.has_own_program || process.program.is_shell || is_chore(name)) return;
     has_worked_ = true;
-    doubtful_.reset();
+    if (doubtful_ && doubtful_->is_answer) doubtful_.reset();
     return;
   }
   // A subshell, or `sh -c`, passes on the status of its last command.
@@ -79,9 +131,15 @@ void Steps::ended(const Process& process, Process* parent, int status) {
   if (!passes_on && !is_minor(process, status))
     return scratch_.note_once(Note::failed_step, describe(process, status));
   if (parent) parent->status_of_test = status;
-  const bool checks_results =
-      is_predicate(name) && WEXITSTATUS(status) == 1 && (has_worked_ || now - began_ > work_seconds);
-  if (!passes_on && !checks_results) doubtful_ = {describe(process, status), now};
+  const bool is_answer = is_predicate(name) && WEXITSTATUS(status) == 1;
+  const bool follows_work = has_worked_ || now - began_ > work_seconds;
+  if (passes_on || ((is_answer || cleans_up(name)) && follows_work)) return;
+  doubtful_ = {describe(process, status), now,
+               is_answer || !process.has_own_program || (parent && !parent->program.is_shell)};
+}
+
+void Steps::chore_failed(const Process& process, const std::string& text) {
+  if (!process.is_inside_tool) doubtful_ = {text, seconds_since_1970() - process.delay.seconds};
 }
 
 void Steps::job_ended(const Process& first) {

@@ -15,13 +15,15 @@ class Steps {
 
   // For any process but the job's first. `status` is waitpid's, and `parent` null for an orphan.
   void ended(const Process& process, Process* parent, int status);
+  void chore_failed(const Process& process, const std::string& text);
   // Notes a test or chore that failed, unless the job went on to work.
   void job_ended(const Process& first);
 
  private:
   struct Doubtful {
     std::string text;
-    double since;  // without the guard's delay
+    double since;            // without the guard's delay
+    bool is_answer = false;  // of a test, or to a program that has asked, so that any work will do after it
   };
 
   Scratch& scratch_;
@@ -29,6 +31,9 @@ class Steps {
   bool has_worked_ = false;
   std::optional<Doubtful> doubtful_;
 };
+
+// As cmake does, to learn what the compiler has.
+bool tries_commands_out(std::string_view name);
 
 // Whether the process only serves others, so that a job is over without it.
 bool is_servant(const Process& process);

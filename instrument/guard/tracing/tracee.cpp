@@ -102,6 +102,12 @@ void Registers::repeat_call() {}
 
 #endif
 
+bool is_entering_call(pid_t thread) {
+  __ptrace_syscall_info call{};
+  return ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof call, &call) > 0 &&
+         call.op == PTRACE_SYSCALL_INFO_ENTRY && call.arch == native_architecture;
+}
+
 void resume_interrupted_wait([[maybe_unused]] pid_t thread) {
 #if defined(__x86_64__)
   constexpr long restart_unless_handled = -514;  // the kernel's ERESTARTNOHAND

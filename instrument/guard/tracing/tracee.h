@@ -42,6 +42,9 @@ class Registers {
   long number_ = -1;
 };
 
+// For a stop of PTRACE_SYSCALL. False, too, before Linux 5.3.
+bool is_entering_call(pid_t thread);
+
 // For a thread that is about to get a signal. A traced one is woken even by a signal that it ignores, and
 // epoll_wait, for one, would then fail with EINTR.
 void resume_interrupted_wait(pid_t thread);

@@ -59,11 +59,14 @@ static int through_descriptor(const char* path, const char* name) {
   return result;
 }
 
-// Changes a file through a descriptor that earlier operations may have renamed.
+// Changes and reads a file through a descriptor that earlier operations may have renamed.
 static int through_held(void) {
   struct stat status;
   if (fstat(held, &status) < 0 || fchmod(held, 0755) < 0) return -1;
-  return S_ISDIR(status.st_mode) ? mkdirat(held, "e", 0750) : 0;
+  if (S_ISDIR(status.st_mode)) return mkdirat(held, "e", 0750);
+  char text[4];
+  const int length = (int)read(held, text, sizeof text);
+  return length < 0 ? -1 : printf("%.*s", length, text);
 }
 
 // The guard follows a working folder by its name, and in one that is removed knows only the way out.

@@ -56,6 +56,8 @@ int main(void) {
   char link[32];
   sprintf(link, "/proc/self/fd/%d", open("out", O_TMPFILE | O_WRONLY, 0600));
   assert(linkat(AT_FDCWD, link, AT_FDCWD, "out/named", AT_SYMLINK_FOLLOW) == 0);
+  const struct timespec times[2] = {{7, 0}, {7, 0}};
+  assert(utimensat(open("outer", O_PATH | O_NOFOLLOW), "", times, AT_EMPTY_PATH) == 0 && unlink("outer") == 0);
   assert(unlink_through_ring("results") || unlink("results") == 0);
   return puts("passed") < 0;
 }
