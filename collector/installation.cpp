@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "collector/job.h"
 #include "collector/job_environment.h"
+#include "collector/probe/probed_job.h"
 #include "collector/profile.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/guard_protocol.h"
@@ -52,6 +53,16 @@ Check check_store(const fs::path& store) {
                   fs::space(existing, ignored).available > 0;
   return {"store", ok, fs::absolute(store).lexically_normal().string() + (ok ? "" : " cannot be written"),
           "name another folder with --store or PERFCAST_STORE"};
+}
+
+Check check_guard(const fs::path& folder) {
+  try {
+    const auto ending = ProbedJob({"true"}, folder, false).wait(longest_step_seconds);
+    if (!ending || ending->status != Status::ok) throw base::Error("a trial job did not run under it");
+    return {"guard", true, "keeps a probed job from your files"};
+  } catch (const base::Error& fault) {
+    return {"guard", false, fault.what(), "probe with --in-place, on a copy of the job's folder"};
+  }
 }
 
 void check_recording(const fs::path& programs, const fs::path& folder, std::vector<Check>& checks) {
@@ -113,6 +124,7 @@ std::vector<Check> check_installation(const fs::path& store) {
   const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + new_run_id());
   fs::create_directory(folder);
   const fs::path programs = (base::library_folder() / "../../bin").lexically_normal();
+  checks.push_back(check_guard(folder));
   check_recording(programs, folder, checks);
   const char* install_mpi = "install or load an MPI (Debian: libopenmpi-dev openmpi-bin)";
   const Answer launcher = ask({{"mpirun", "--version"}}, folder);

@@ -40,9 +40,10 @@ bool reap_within(double seconds, Signals& signals) {
 
 void end_all(Signals& signals) {
   for (const pid_t process : descendants()) kill(process, SIGTERM);
-  for (double wait = grace_seconds; !reap_within(wait, signals); wait = tick_seconds) {
+  if (reap_within(grace_seconds, signals)) return;
+  do {
     for (const pid_t process : descendants()) kill(process, SIGKILL);
-  }
+  } while (!reap_within(tick_seconds, signals));
 }
 
 }  // namespace

@@ -16,11 +16,11 @@ constexpr double other_guards_seconds = 5;
 
 // `pkill -f` goes by the arguments, which lie one after another from the program's name on.
 void take_another_name() {
-  constexpr std::string_view name = "probe-janitor";
+  const std::string name = "probe-janitor";
   const size_t bytes = content_of("/proc/self/cmdline").size();
   std::memset(program_invocation_name, 0, bytes);
   name.copy(program_invocation_name, bytes - 1);
-  prctl(PR_SET_NAME, name.data());
+  prctl(PR_SET_NAME, name.c_str());
 }
 
 // Whoever reads the job's output waits for every writer to go.

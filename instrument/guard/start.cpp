@@ -70,6 +70,7 @@ void run_command(const Invocation& invocation) {
   redirect(invocation.output, STDOUT_FILENO, invocation.appends);
   redirect(invocation.errors, STDERR_FILENO, invocation.appends || invocation.errors == invocation.output);
   std::vector<char*> words;
+  words.reserve(invocation.command.size() + 1);
   for (const std::string& word : invocation.command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
   execvp(words[0], words.data());

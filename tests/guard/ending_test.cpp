@@ -103,6 +103,7 @@ TEST_F(HonestEnd, WithoutPtraceOnlyAProbeInPlaceWorks) {
   const Outcome outcome = predict("-- touch made");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("ptrace is not allowed"), HasSubstr("--in-place")));
+  EXPECT_THAT(in_folder("../program perfcast doctor").out, HasSubstr("ptrace is not allowed"));
   EXPECT_EQ(answer_for("true", "--in-place").at("complete"), true);
 }
 

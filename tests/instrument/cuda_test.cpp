@@ -85,8 +85,8 @@ TEST_F(Cuda, KernelsBeyondTheLimitAreSummedAndUntimedOnesHaveNoTime) {
   EXPECT_GT(gpu["kernels"]["(other kernels)"]["launches"], 500);
   // Which kernels come within the limit depends on when their records arrive.
   for (const auto& [name, kernel] : gpu["kernels"].items()) {
-    if (name.starts_with('k') && !name.starts_with("known"))
-      EXPECT_TRUE(kernel.at("seconds").is_null()) << name;
+    if (!name.starts_with('k') || name.starts_with("known")) continue;
+    EXPECT_TRUE(kernel.at("seconds").is_null()) << name;
   }
   EXPECT_EQ(gpu["copies"]["between_devices"]["bytes"], 512);
 }

@@ -103,11 +103,11 @@ class Listings {
     if (std::stol(proc_field(about, "flags").value_or("0"), nullptr, 8) & O_PATH) return;
     long position = std::stol(proc_field(about, "pos").value_or("0"));
     if (position == 0) position = add(list_entries(context.view, folder));
-    auto listing = by_start_.upper_bound(position);
     // Any other position is the kernel's: the folder has changed while it was being read.
     if (position < first_position || position >= highest_position_) return;
     call.is_done_by_guard = true;
-    if (listing == by_start_.begin() || position - (--listing)->first > std::ssize(listing->second))
+    const auto listing = std::make_reverse_iterator(by_start_.upper_bound(position));
+    if (listing == by_start_.rend() || position - listing->first > std::ssize(listing->second))
       return call.answer(0);
     std::string bytes;
     for (; position - listing->first < std::ssize(listing->second); ++position) {

@@ -61,7 +61,9 @@ bool guard_daemon(std::vector<std::string>& words, const std::vector<std::string
       if (at == 0 && word->find(' ') == std::string::npos) {
         words.insert(word, inserted.begin(), inserted.end());
       } else {
-        for (auto part = inserted.rbegin(); part != inserted.rend(); ++part) word->insert(at, *part + " ");
+        std::string text;
+        for (const std::string& part : inserted) text += part + " ";
+        word->insert(at, text);
       }
       return true;
     }

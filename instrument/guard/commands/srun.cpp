@@ -73,13 +73,13 @@ class Options {
 std::string guard_programs(const std::string& file, const std::vector<std::string>& guard,
                            const SrunContext& context) {
   std::string text;
+  std::string prefix;
+  for (const std::string& word : guard) prefix += " '" + word + "'";
   bool continues = false;
   for (std::string& line : split(context.read(file), '\n')) {
     const size_t ranks = line.find_first_not_of(" \t");
     const size_t gap = line.find_first_of(" \t", ranks);
-    if (!continues && gap != std::string::npos && line[ranks] != '#') {
-      for (auto word = guard.rbegin(); word != guard.rend(); ++word) line.insert(gap, " '" + *word + "'");
-    }
+    if (!continues && gap != std::string::npos && line[ranks] != '#') line.insert(gap, prefix);
     continues = line.ends_with('\\');
     text += line + "\n";
   }

@@ -21,7 +21,8 @@ bool cleans_up(std::string_view name) { return is_one_of(name, {"rm", "rmdir", "
 
 // Libraries call these to look for others. Where a job's own build fails, so does its next step.
 bool builds(std::string_view name) {
-  return is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump", "make"});
+  return name.starts_with("ld-") ||
+         is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump", "make"});
 }
 
 // Scripts and libraries try these and carry on, and none is the job's work.
