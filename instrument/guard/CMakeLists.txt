@@ -1,4 +1,4 @@
-add_library(perfcast_guard_system STATIC invocation.cpp scratch.cpp system.cpp)
+add_library(perfcast_guard_system STATIC invocation.cpp proc.cpp scratch.cpp system.cpp)
 
 add_library(perfcast_guard_files STATIC
   files/copy.cpp files/copy_up.cpp files/entries.cpp files/layer.cpp files/listing.cpp files/mounts.cpp

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "instrument/guard/proc.h"
 #include "instrument/guard/signals.h"
 #include "instrument/guard/start.h"
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "instrument/guard/files/view.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {
@@ -28,10 +29,6 @@ void close_inherited() {
   for (const std::string& name : names_in("/proc/self/fd")) {
     if (const int descriptor = std::stoi(name); fcntl(descriptor, F_GETFD) == 0) close(descriptor);
   }
-}
-
-bool is_running(pid_t process) {
-  return !proc_field(proc_path(process, "status"), "State").value_or("Z").starts_with('Z');
 }
 
 }  // namespace
@@ -58,7 +55,7 @@ Janitor::Janitor(const Scratch& scratch, pid_t perfcast, const std::function<voi
   take_another_name();
   if (wakes_me.read(1).empty()) clean();
   if (perfcast == 0) _exit(0);
-  while (is_running(perfcast) && type_of(scratch.folder())) sleep_for(poll_seconds);
+  while (state_of(perfcast) != 'Z' && type_of(scratch.folder())) sleep_for(poll_seconds);
   scratch.give(Order::stop);
   scratch.await_other_guards(other_guards_seconds);
   sweep(scratch);

@@ -159,7 +159,7 @@ class Supervisor {
     if (!has_served && signals_.await(next_tick_ - seconds_since_1970())) next_tick_ = 0;
     if (seconds_since_1970() < next_tick_) return;
     tick();
-    tracer_.adopt_orphans();
+    if (!has_served) tracer_.adopt_orphans();
   }
 
   void handle_exit(Process& process, int status) {

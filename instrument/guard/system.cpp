@@ -82,7 +82,7 @@ void remove_entry(int folder, const std::string& name) {
   if (unlinkat(folder, name.c_str(), 0) == 0 || errno == ENOENT) return;
   const File inner(openat(folder, name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!inner.is_open()) return;
-  const std::string path = descriptor_path(getpid(), inner.descriptor());
+  const std::string path = "/proc/self/fd/" + std::to_string(inner.descriptor());
   chmod(path.c_str(), S_IRWXU);
   for (const std::string& entry : names_in(path)) remove_entry(inner.descriptor(), entry);
   unlinkat(folder, name.c_str(), AT_REMOVEDIR);
@@ -107,26 +107,6 @@ std::string last_name(std::string_view path) { return std::string(path.substr(pa
 bool is_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) &&
          (path.size() == folder.size() || folder == "/" || path[folder.size()] == '/');
-}
-
-std::string proc_path(pid_t process, std::string_view name) {
-  return join("/proc/" + std::to_string(process), name);
-}
-
-std::string descriptor_path(pid_t process, long descriptor) {
-  return proc_path(process, "fd/" + std::to_string(descriptor));
-}
-
-std::string open_path(pid_t thread, int descriptor) {
-  return descriptor == AT_FDCWD ? proc_path(thread, "cwd") : descriptor_path(thread, descriptor);
-}
-
-std::optional<std::string> proc_field(const std::string& path, std::string_view name) {
-  const std::string text = "\n" + content_of(path);
-  const size_t label = text.find("\n" + std::string(name) + ":");
-  if (label == std::string::npos) return std::nullopt;
-  const size_t start = text.find_first_not_of(" \t", label + name.size() + 2);
-  return text.substr(start, text.find('\n', start) - start);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

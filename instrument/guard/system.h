@@ -73,13 +73,6 @@ std::string last_name(std::string_view path);
 // A folder is within itself.
 bool is_within(std::string_view path, std::string_view folder);
 
-std::string proc_path(pid_t process, std::string_view name);
-std::string descriptor_path(pid_t process, long descriptor);
-// The same, or with AT_FDCWD that of the working folder.
-std::string open_path(pid_t thread, int descriptor);
-// The value after "NAME:" in a file of /proc.
-std::optional<std::string> proc_field(const std::string& path, std::string_view name);
-
 std::vector<std::string> split(std::string_view text, char separator);
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 std::string hash_of(std::string_view text);

@@ -9,6 +9,8 @@
 
 #include <cstring>
 
+#include "instrument/guard/proc.h"
+
 namespace perfcast::guard {
 namespace {
 

@@ -29,7 +29,7 @@ TEST_F(HonestEnd, AFailedStepLeavesNoLimit) {
         {"./absent; sleep 0.4", "could not start a command"},
         {"sleep 60 < missing; echo done", "exited with status 1"},
         {"grep -q ready log && sleep 60; echo done", "grep exited with status 1"},
-        {"cd absent && sleep 60; echo done", "cd found no absent"},
+        {"(cd absent && sleep 60); cp log copy", "cd found no absent"},
         {"awk 1 missing; gzip -c log > /dev/null; echo done", "awk exited with status 2"},
         {"bash -c 'sleep 60 < missing; echo inner'; echo outer", "exited with status 1"},
         {"/usr/bin/python3 -c 'import multiprocessing as m; p = m.Process(target=lambda: 1 / 0); p.start(); "

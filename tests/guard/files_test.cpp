@@ -66,7 +66,7 @@ open("many/new", "w").close()
 count = 0
 for entry in os.scandir("many"):
     count += 1
-    if entry.is_dir(): open(entry.path + "/x", "w").close(), os.listdir(entry.path)
+    if entry.is_dir(): open(entry.path + "/x", "w").close(), next(os.scandir("many")), os.listdir(entry.path)
 print(count)
 )");
   EXPECT_THAT(probe("/usr/bin/python3 ../scan.py; rm -r many"), StartsWith("1101\n"));
@@ -77,6 +77,11 @@ TEST_F(GuardedFiles, AReaderSeesWhatIsWrittenAfterItHasOpenedTheFile) {
     mkfifo seen; tail -f results > seen 2> /dev/null & exec 6< seen; read -r line <&6; echo READY >> results; read -t 20 -r line <&6
     kill $!; echo $line)"),
               StartsWith("more\nREADY\n"));
+}
+
+TEST_F(GuardedFiles, ReadersGoOnSharingTheirPlaceInAFileThatIsCopied) {
+  box.write("user/queue", "1\n2\n3\n");
+  EXPECT_THAT(probe_and_compare("{ read a; (echo 4 >> queue; read b); cat; } < queue"), StartsWith("3\n4\n"));
 }
 
 TEST_F(GuardedFiles, ALockKeepsExcludingOnceItsFileIsWritten) {

@@ -84,7 +84,7 @@ TEST_F(GuardedPrograms, ThreadsThatRaceAnExecOrAnExitAndAnIgnoredSignal) {
   build("cc -w -pthread", "racing_job.c");
   EXPECT_THAT(probe("for i in {1..150}; do ../program exec || echo killed; x=$(../program exit); done; "
                     "../program wait"),
-              testing::StartsWith("waited 0\n"));
+              testing::StartsWith("waited 1\n"));
 }
 
 TEST_F(GuardedPrograms, AProgramLinkedAgainstMusl) {

@@ -5,6 +5,7 @@
 #include "instrument/guard/calls/context.h"
 #include "instrument/guard/files/layer.h"
 #include "instrument/guard/files/route.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {

@@ -6,6 +6,7 @@
 #include "instrument/guard/commands/programs.h"
 #include "instrument/guard/commands/srun.h"
 #include "instrument/guard/files/route.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {

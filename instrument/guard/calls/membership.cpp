@@ -1,5 +1,7 @@
 #include "instrument/guard/calls/membership.h"
 
+#include "instrument/guard/proc.h"
+
 namespace perfcast::guard {
 
 bool belongs_to_job(pid_t id, Processes& processes, const Scratch& scratch) {

@@ -2,12 +2,12 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include <cstring>
 
 #include "instrument/guard/calls/membership.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {
@@ -71,20 +71,7 @@ std::vector<std::string> own_hosts() {
   return hosts;
 }
 
-// Each with what it is, such as "socket:[1234]".
-std::vector<std::pair<int, std::string>> descriptors_of(pid_t process) {
-  std::vector<std::pair<int, std::string>> all;
-  for (const std::string& name : names_in(proc_path(process, "fd")))
-    all.emplace_back(std::stoi(name), link_target(proc_path(process, "fd/" + name)).value_or(""));
-  return all;
-}
-
 }  // namespace
-
-File borrow_descriptor(pid_t process, int descriptor) {
-  const File handle(syscall(SYS_pidfd_open, process, 0));
-  return handle.is_open() ? File(syscall(SYS_pidfd_getfd, handle.descriptor(), descriptor, 0)) : File();
-}
 
 Network::Network(Scratch& scratch, const View& view, Processes& processes)
     : scratch_(scratch),
@@ -176,7 +163,7 @@ void Network::publish_all() {
 }
 
 void Network::cut_all() {
-  if (!borrow_descriptor(getpid(), STDERR_FILENO).is_open() && errno != EBADF)
+  if (!can_borrow_descriptors())
     return scratch_.note_once(Note::cannot_cut,
                               host_name() + " cannot end a job's connections, which takes Linux 5.6");
   std::set<std::string> inherited;

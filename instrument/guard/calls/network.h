@@ -46,7 +46,4 @@ class Network {
   bool is_cut_ = false;
 };
 
-// A copy of another process's descriptor. It needs Linux 5.6.
-File borrow_descriptor(pid_t process, int descriptor);
-
 }  // namespace perfcast::guard

@@ -8,6 +8,7 @@
 
 #include "instrument/guard/calls/context.h"
 #include "instrument/guard/calls/membership.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {
@@ -21,8 +22,7 @@ std::optional<std::string> outsider(const Call& call, Context& context, pid_t id
   if (id <= 0 || belongs_to_job(id, context.processes, context.scratch) || kill(id, 0) != 0)
     return std::nullopt;
   const std::string status = proc_path(id, "status");
-  if (proc_field(status, "State").value_or("").starts_with('Z') && proc_field(status, "Threads") == "1")
-    return std::nullopt;
+  if (state_of(id) == 'Z' && proc_field(status, "Threads") == "1") return std::nullopt;
   if (link_target(proc_path(call.thread(), "ns/pid")) != link_target("/proc/self/ns/pid"))
     return std::nullopt;
   return "process " + std::to_string(id) + " (" + proc_field(status, "Name").value_or("") + ")";

@@ -1,38 +1,85 @@
 #include "instrument/guard/calls/readers.h"
 
+#include <linux/kcmp.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#include "instrument/guard/system.h"
+#include "instrument/guard/proc.h"
 #include "instrument/guard/tracing/call.h"
 
 namespace perfcast::guard {
 namespace {
 
-void add_call(Thread& thread, long number, std::array<long, 3> arguments) {
-  thread.errands.emplace_front([=](Call& call) {
-    call.become(number);
-    for (int index = 0; index < std::ssize(arguments); ++index) call.set(index, arguments[index]);
+// Takes the place of one open file description, which several processes may share along with its position.
+struct Replacement {
+  pid_t process;  // with `descriptor`, one of those that have the original
+  int descriptor;
+  File copy;
+  bool has_position = false;
+};
+
+std::string about(pid_t thread, int descriptor) {
+  return proc_path(thread, "fdinfo/" + std::to_string(descriptor));
+}
+
+long flags_of(pid_t thread, int descriptor) {
+  return std::stol(proc_field(about(thread, descriptor), "flags").value_or("0"), nullptr, 8);
+}
+
+// Another thread could use or close the descriptor half-way through. One that waits in a pool, as those of
+// OpenBLAS and OpenMP do, needs this one to wake it.
+bool are_others_idle(const Thread& thread) {
+  return std::ranges::all_of(other_threads(thread.id), [](pid_t other) {
+    constexpr size_t time_out = 4;  // after the call's number
+    const std::vector<std::string> call = split(content_of(proc_path(other, "syscall")), ' ');
+    return call.size() > time_out && call[0] == std::to_string(SYS_futex) && call[time_out] == "0x0";
   });
 }
 
-// The job may have renamed the copy by then, so it is reached through a descriptor of ours.
-void add_reopening(Thread& thread, int descriptor, const std::string& real,
-                   const std::shared_ptr<File>& copy) {
+// An interruption would cut it short.
+bool is_writing(pid_t thread) {
+  constexpr std::array writing{SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendfile};
+  return std::ranges::count(writing, waiting_call(thread).value_or(-1)) > 0;
+}
+
+void add_call(Thread& thread, long number, std::array<long, 3> arguments,
+              const std::function<long(long)>& then = {}) {
+  thread.errands.emplace_front([=](Call& call) {
+    call.become(number);
+    for (int index = 0; index < std::ssize(arguments); ++index) call.set(index, arguments[index]);
+    call.then(then);
+  });
+}
+
+// The calls are added last first.
+void take_descriptor(Thread& thread, long guard, int descriptor,
+                     const std::shared_ptr<Replacement>& replacement) {
+  add_call(thread, SYS_close, {guard});
+  add_call(thread, SYS_pidfd_getfd, {guard, replacement->copy.descriptor()}, [=, &thread](long taken) {
+    if (taken < 0) return taken;
+    if (!std::exchange(replacement->has_position, true))
+      lseek(replacement->copy.descriptor(),
+            std::stol(proc_field(about(thread.id, descriptor), "pos").value_or("0")), SEEK_SET);
+    add_call(thread, SYS_close, {taken});
+    add_call(thread, SYS_dup3, {taken, descriptor, flags_of(thread.id, descriptor) & O_CLOEXEC});
+    return taken;
+  });
+}
+
+void add_move(Thread& thread, int descriptor, const std::string& real,
+              const std::shared_ptr<Replacement>& replacement) {
   thread.errands.emplace_back([=, &thread](Call& call) {
-    const std::string about = proc_path(thread.id, "fdinfo/" + std::to_string(descriptor));
-    const long flags = std::stol(proc_field(about, "flags").value_or("0"), nullptr, 8);
     // Closing the original would give up its lock.
-    if (link_target(descriptor_path(thread.id, descriptor)) != real || proc_field(about, "lock")) return;
-    call.become(SYS_openat);
-    call.set_text(1, descriptor_path(getpid(), copy->descriptor()));
-    call.set(2, (flags & ~O_NOFOLLOW) | O_CLOEXEC);
-    call.then([=, &thread, kept = copy](long opened) {
-      if (opened < 0) return opened;
-      add_call(thread, SYS_close, {opened});
-      add_call(thread, SYS_dup3, {opened, descriptor, flags & O_CLOEXEC});
-      add_call(thread, SYS_lseek, {opened, std::stol(proc_field(about, "pos").value_or("0")), SEEK_SET});
-      return opened;
+    if (link_target(descriptor_path(thread.id, descriptor)) != real ||
+        proc_field(about(thread.id, descriptor), "lock") || !are_others_idle(thread))
+      return;
+    call.become(SYS_pidfd_open);
+    call.set(0, getpid());
+    call.set(1, 0);
+    call.then([=, &thread](long guard) {
+      if (guard >= 0) take_descriptor(thread, guard, descriptor, replacement);
+      return guard;
     });
   });
 }
@@ -40,14 +87,23 @@ void add_reopening(Thread& thread, int descriptor, const std::string& real,
 }  // namespace
 
 void Readers::move_to_copy(const std::string& real, const std::string& copy, Thread& copier) {
-  if (!opened_.contains(std::hash<std::string>()(real))) return;
-  const auto file = std::make_shared<File>(copy, O_PATH | O_NOFOLLOW);
+  if (!opened_.contains(std::hash<std::string>()(real)) || !can_borrow_descriptors()) return;
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);  // Or Yama keeps a child from taking our descriptor.
+  std::vector<std::shared_ptr<Replacement>> replacements;
   for (const auto& process : processes_.all()) {
     Thread& thread = process == copier.process ? copier : *processes_.find(process->id);
-    for (const std::string& name : names_in(proc_path(thread.id, "fd"))) {
-      if (link_target(proc_path(thread.id, "fd/" + name)) != real) continue;
-      add_reopening(thread, std::stoi(name), real, file);
-      if (&thread != &copier) ptrace(PTRACE_INTERRUPT, thread.id, 0, 0);
+    for (const auto& [descriptor, path] : descriptors_of(thread.id)) {
+      if (path != real) continue;
+      auto found = std::ranges::find_if(replacements, [&, number = descriptor](const auto& known) {
+        return syscall(SYS_kcmp, known->process, thread.id, KCMP_FILE, known->descriptor, number) == 0;
+      });
+      if (found == replacements.end()) {
+        File file(copy, static_cast<int>(flags_of(thread.id, descriptor)));
+        found = replacements.insert(
+            found, std::make_shared<Replacement>(Replacement{thread.id, descriptor, std::move(file)}));
+      }
+      add_move(thread, descriptor, real, *found);
+      if (&thread != &copier && !is_writing(thread.id)) ptrace(PTRACE_INTERRUPT, thread.id, 0, 0);
     }
   }
 }

@@ -1,5 +1,5 @@
 // A descriptor that was opened for reading before its file was copied would never show the job's changes, as
-// to `tail -f`. So its process is made to open the copy in its place, ahead of its next system call.
+// to `tail -f`. So its process is made to take one of the copy in its place, ahead of its next system call.
 #pragma once
 
 #include <string>

@@ -7,6 +7,7 @@
 #include "instrument/guard/calls/context.h"
 #include "instrument/guard/files/listing.h"
 #include "instrument/guard/files/route.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {
@@ -102,13 +103,17 @@ class Listings {
     const std::string about = proc_path(call.thread(), "fdinfo/" + std::to_string(call.integer(0)));
     if (std::stol(proc_field(about, "flags").value_or("0"), nullptr, 8) & O_PATH) return;
     long position = std::stol(proc_field(about, "pos").value_or("0"));
-    if (position == 0) position = add(list_entries(context.view, folder));
+    if (position == 0)
+      position =
+          add({call.process().id, call.integer(0)}, list_entries(context.view, folder), context.processes);
     // Any other position is the kernel's: the folder has changed while it was being read.
     if (position < first_position || position >= highest_position_) return;
     call.is_done_by_guard = true;
     const auto listing = std::make_reverse_iterator(by_start_.upper_bound(position));
-    if (listing == by_start_.rend() || position - listing->first > std::ssize(listing->second))
-      return call.answer(0);
+    if (listing == by_start_.rend() || position - listing->first > std::ssize(listing->second)) {
+      context.scratch.note_once(Note::hindered, "it lost the job's place in a listing of " + folder.name);
+      throw Errno{EIO};
+    }
     std::string bytes;
     for (; position - listing->first < std::ssize(listing->second); ++position) {
       const std::string record =
@@ -119,10 +124,7 @@ class Listings {
       }
       bytes += record;
     }
-    if (bytes.empty()) {
-      finish(listing->first);
-      return call.answer(0);
-    }
+    if (bytes.empty()) return call.answer(0);
     write_bytes(call.thread(), call[1], bytes);
     call.become(SYS_lseek);
     call.set(1, position);
@@ -134,31 +136,26 @@ class Listings {
   // Every file system allows these positions, and hardly gives them to an entry itself.
   static constexpr long first_position = 0x60000000;
   static constexpr long last_position = 0x7f000000;
-  // A finished listing may still be sought in, and an unfinished one may have been given up.
-  static constexpr size_t most_finished = 16;
-  static constexpr size_t most_entries = 4 << 20;
+  static constexpr size_t listings_kept_of_the_dead = 64;  // whose children may read on
 
-  void drop(long start) {
-    if (const auto listing = by_start_.extract(start)) held_entries_ -= listing.mapped().size();
-  }
+  // A process and its descriptor. It has closed or rewound its earlier listing.
+  using Reader = std::pair<pid_t, int>;
 
-  void finish(long start) {
-    if (std::ranges::count(finished_, start) == 0) finished_.push_back(start);
-    if (finished_.size() <= most_finished) return;
-    drop(finished_.front());
-    finished_.pop_front();
-  }
-
-  long add(std::vector<FolderEntry> entries) {
+  long add(const Reader& reader, std::vector<FolderEntry> entries, Processes& processes) {
     if (next_start_ + std::ssize(entries) > last_position) next_start_ = first_position;
     const long start = std::exchange(next_start_, next_start_ + std::ssize(entries) + 1);
     highest_position_ = std::max(highest_position_, next_start_);
-    for (held_entries_ += entries.size(); !by_start_.empty();) {
-      const auto ahead = by_start_.lower_bound(start);  // from before the positions wrapped
-      if (held_entries_ <= most_entries && (ahead == by_start_.end() || ahead->first >= next_start_)) break;
-      drop((ahead == by_start_.end() ? by_start_.begin() : ahead)->first);
-    }
+    by_start_.erase(by_start_.lower_bound(start), by_start_.lower_bound(next_start_));
+    by_start_.erase(std::exchange(starts_[reader], start));
     by_start_[start] = std::move(entries);
+    if (starts_.size() > next_sweep_) {
+      std::erase_if(starts_, [&](const auto& entry) {
+        if (processes.find(entry.first.first)) return false;
+        by_start_.erase(entry.second);
+        return true;
+      });
+      next_sweep_ = starts_.size() + listings_kept_of_the_dead;
+    }
     return start;
   }
 
@@ -176,8 +173,8 @@ class Listings {
   std::map<long, std::vector<FolderEntry>> by_start_;
   long next_start_ = first_position;
   long highest_position_ = first_position;
-  size_t held_entries_ = 0;
-  std::deque<long> finished_;
+  std::map<Reader, long> starts_;
+  size_t next_sweep_ = listings_kept_of_the_dead;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "instrument/guard/calls/context.h"
 #include "instrument/guard/files/route.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {

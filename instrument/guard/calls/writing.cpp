@@ -5,6 +5,7 @@
 #include "instrument/guard/files/copy_up.h"
 #include "instrument/guard/files/entries.h"
 #include "instrument/guard/files/route.h"
+#include "instrument/guard/proc.h"
 
 namespace perfcast::guard {
 namespace {

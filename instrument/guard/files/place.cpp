@@ -1,5 +1,7 @@
 #include "instrument/guard/files/place.h"
 
+#include "instrument/guard/proc.h"
+
 namespace perfcast::guard {
 namespace {
 

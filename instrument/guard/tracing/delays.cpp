@@ -5,6 +5,8 @@
 #include <ctime>
 #include <numeric>
 
+#include "instrument/guard/proc.h"
+
 namespace perfcast::guard {
 namespace {
 
@@ -27,15 +29,17 @@ double cpu_seconds(pid_t process) {
   return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
 }
 
-bool is_stopped(pid_t process) {
-  return proc_field(proc_path(process, "status"), "State").value_or("").starts_with('t');
-}
-
 // In a call, and not one that only lets time pass.
 bool is_waiting(pid_t process) {
-  const std::string call = content_of(proc_path(process, "syscall"));
-  if (call.empty() || !std::isdigit(call[0])) return false;
-  return std::stol(call) != SYS_nanosleep && std::stol(call) != SYS_clock_nanosleep;
+  const std::optional<long> call = waiting_call(process);
+  return call && call != SYS_nanosleep && call != SYS_clock_nanosleep;
+}
+
+// Otherwise the job may be waiting for a worker, a GPU or a child all the same.
+bool does_nothing_else(const Process& process, const Processes& processes) {
+  return other_threads(process.id).empty() && std::ranges::none_of(processes.all(), [&](const auto& other) {
+           return other->parent == process.id;
+         });
 }
 
 void reach(Process& process, double moment) {
@@ -100,11 +104,12 @@ void Delays::keep_holding() {
   if (now - held_since_ < note_seconds) return;
   const double seconds = now - std::exchange(held_since_, now);
   for (const auto& other : processes_.all()) {
-    if (other != held_ && is_stopped(other->id)) add(*other, seconds, now, true);
+    if (other != held_ && state_of(other->id) == 't')
+      add(*other, seconds, now, does_nothing_else(*other, processes_));
   }
   const double before = std::exchange(held_cpu_, cpu_seconds(held_->id));
   const bool is_idle = held_cpu_ - before < idle_share * seconds;
-  if (holds_first_thread_ || is_idle) add(*held_, seconds, now, is_idle);
+  if (holds_first_thread_ || is_idle) add(*held_, seconds, now, does_nothing_else(*held_, processes_));
   forgive();
   scratch_.publish_notes();
 }

@@ -22,7 +22,7 @@ bool cleans_up(std::string_view name) { return is_one_of(name, {"rm", "rmdir", "
 // Libraries call these to look for others. Where a job's own build fails, so does its next step.
 bool builds(std::string_view name) {
   return name.starts_with("ld-") ||
-         is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump", "make"});
+         is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump"});
 }
 
 // Scripts and libraries try these and carry on, and none is the job's work.
@@ -124,7 +124,7 @@ void Steps::ended(const Process& process, Process* parent, int status) {
   if (!has_failed(process, parent, status)) {
     if (!process.has_own_program || process.program.is_shell || is_chore(name)) return;
     has_worked_ = true;
-    if (doubtful_ && doubtful_->is_answer) doubtful_.reset();
+    test_.reset();
     return;
   }
   // A subshell, or `sh -c`, passes on the status of its last command.
@@ -135,19 +135,20 @@ void Steps::ended(const Process& process, Process* parent, int status) {
   const bool is_answer = is_predicate(name) && WEXITSTATUS(status) == 1;
   const bool follows_work = has_worked_ || now - began_ > work_seconds;
   if (passes_on || ((is_answer || cleans_up(name)) && follows_work)) return;
-  doubtful_ = {describe(process, status), now,
-               is_answer || !process.has_own_program || (parent && !parent->program.is_shell)};
+  const bool is_test = is_answer || !process.has_own_program || (parent && !parent->program.is_shell);
+  (is_test ? test_ : chore_) = {describe(process, status), now};
 }
 
 void Steps::chore_failed(const Process& process, const std::string& text) {
-  if (!process.is_inside_tool) doubtful_ = {text, seconds_since_1970() - process.delay.seconds};
+  if (!process.is_inside_tool) chore_ = {text, seconds_since_1970() - process.delay.seconds};
 }
 
 void Steps::job_ended(const Process& first) {
-  const bool is_the_work = !is_chore(first.program.name) && !first.program.is_shell;
-  if (doubtful_ && !is_the_work &&
-      seconds_since_1970() - first.delay.seconds - doubtful_->since < work_seconds)
-    scratch_.note_once(Note::failed_step, doubtful_->text);
+  if (!is_chore(first.program.name) && !first.program.is_shell) test_.reset();
+  for (const std::optional<Doubtful>& doubtful : {chore_, test_}) {
+    if (doubtful && seconds_since_1970() - first.delay.seconds - doubtful->since < work_seconds)
+      scratch_.note_once(Note::failed_step, doubtful->text);
+  }
 }
 
 }  // namespace perfcast::guard

@@ -22,14 +22,14 @@ class Steps {
  private:
   struct Doubtful {
     std::string text;
-    double since;            // without the guard's delay
-    bool is_answer = false;  // of a test, or to a program that has asked, so that any work will do after it
+    double since;  // without the guard's delay
   };
 
   Scratch& scratch_;
   double began_;
   bool has_worked_ = false;
-  std::optional<Doubtful> doubtful_;
+  std::optional<Doubtful> chore_;
+  std::optional<Doubtful> test_;  // or a command that a program has tried: any work will do after it
 };
 
 // As cmake does, to learn what the compiler has.

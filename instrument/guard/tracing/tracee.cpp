@@ -8,6 +8,7 @@
 
 #include <array>
 
+#include "instrument/guard/proc.h"
 #include "instrument/guard/system.h"
 
 namespace perfcast::guard {
@@ -114,7 +115,10 @@ void resume_interrupted_wait([[maybe_unused]] pid_t thread) {
   user_regs_struct values{};
   transfer_set(PTRACE_GETREGSET, thread, NT_PRSTATUS, values);
   const auto call = static_cast<long>(values.orig_rax);
-  if (static_cast<long>(values.rax) != -EINTR || call < 0 || call == SYS_close || call == SYS_connect) return;
+  const bool is_endless =
+      call == SYS_semop || (call == SYS_rt_sigtimedwait && values.rdx == 0) ||
+      ((call == SYS_epoll_wait || call == SYS_epoll_pwait) && static_cast<int>(values.r10) < 0);
+  if (static_cast<long>(values.rax) != -EINTR || !is_endless) return;
   values.rax = restart_unless_handled;
   transfer_set(PTRACE_SETREGSET, thread, NT_PRSTATUS, values);
 #endif

@@ -46,7 +46,8 @@ class Registers {
 bool is_entering_call(pid_t thread);
 
 // For a thread that is about to get a signal. A traced one is woken even by a signal that it ignores, and
-// epoll_wait, for one, would then fail with EINTR.
+// epoll_wait, for one, would then fail with EINTR. A wait with a time-out still does, as it would start its
+// time anew.
 void resume_interrupted_wait(pid_t thread);
 
 // These throw Errno as the kernel would for such an argument, and Refusal where the memory is closed to us.

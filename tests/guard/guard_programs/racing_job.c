@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 static void* look(void* unused) {
@@ -17,9 +18,12 @@ static void* multiply(void* unused) {
 
 int main(int count, char** words) {
   if (!strcmp(words[1], "wait")) {
-    struct epoll_event event;
+    struct epoll_event event = {EPOLLIN};
+    const int timer = timerfd_create(CLOCK_MONOTONIC, 0), waiter = epoll_create1(0);
+    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 200000000}, NULL);
+    epoll_ctl(waiter, EPOLL_CTL_ADD, timer, &event);
     if (fork() == 0) _exit(usleep(50000));
-    return printf("waited %d\n", epoll_wait(epoll_create1(0), &event, 1, 200)) < 0;
+    return printf("waited %d\n", epoll_wait(waiter, &event, 1, -1)) < 0;
   }
   const int execs = !strcmp(words[1], "exec");
   pthread_t thread;
