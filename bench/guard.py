@@ -69,11 +69,16 @@ class Bench:
         return self.ratios([plain, lambda: self.loop_seconds(self.watch + command), plain], rounds)
 
     def paired_compute(self) -> list[float]:
-        command = ["./plain", "compute", "60000", "0"]
-        contenders = [
-            Contender(words, self.folder, ENVIRONMENT) for words in (command, self.watch + command, command)
+        """CPU time, with the guard's and Perfcast's own, less that of a run with no loop."""
+
+        def seconds(rounds: int) -> list[float]:
+            command = ["./plain", "compute", str(rounds), "0"]
+            lines = (command, self.watch + command, command)
+            return cpu_seconds([Contender(words, self.folder, ENVIRONMENT) for words in lines])
+
+        turns = [
+            [whole - start for whole, start in zip(seconds(60000), seconds(0), strict=True)] for _ in range(5)
         ]
-        turns = [cpu_seconds(contenders) for _ in range(3)]
         return [median(turn[place] / turn[0] for turn in turns) for place in (1, 2)]
 
     def forecast(self, command: list[str], flags: list[str]) -> list[float]:
@@ -98,8 +103,7 @@ def main() -> None:
         bench = Bench(options.build.resolve(), Path(folder), options.rounds)
         if options.only != "forecast":
             print("| pace | under the guard | plain again |\n| --- | --- | --- |")
-            show("compute, wall time", bench.pace(["./plain", "compute", "10000"], bench.rounds))
-            show("compute, CPU time with Perfcast's own", bench.paired_compute())
+            show("compute", bench.paired_compute())
             show("ping-pong", bench.pace(["mpirun", "-np", "2", "./mpi", "pingpong", "1000"], bench.rounds))
             show("files", bench.pace(["./plain", "files", "50000"], 5))
             show("mixed", bench.pace(["./plain", "mixed", "10000"], 5))

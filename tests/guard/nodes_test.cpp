@@ -106,6 +106,23 @@ TEST_F(GuardedOpenMpi, RanksAreGuardedWhereTheirDaemonIsNot) {
   EXPECT_THAT(probe(launch + "sh -c 'echo rank >> log'"), HasSubstr("./log 644 old log\nrank\nrank\n"));
 }
 
+// It takes no loopback interface, so the nodes get a network of their own.
+TEST_F(GuardedOpenMpi, Version5StartsItsRanksUnderTheGuard) {
+  if (!can_make_namespaces() || !std::filesystem::exists(build_folder() / "open-mpi-5"))
+    GTEST_SKIP() << "needs root, and Open MPI 5 installed in build/open-mpi-5";
+  box.write(
+      "network.sh",
+      R"(ip link set lo up; ip link add near type veth peer name far; ip address add 10.9.0.1/24 dev near
+    ip link set near up; ip link set far up; exec "$@")");
+  start_daemon("unshare --net sh network.sh");
+  launcher = "nsenter --net=/proc/$(cat $TOP/daemon.pid)/ns/net ";
+  EXPECT_THAT(probe_and_compare("$BUILD/open-mpi-5/bin/mpirun --map-by :oversubscribe --bind-to none "
+                                "--prtemca prte_do_not_resolve 1 "
+                                "--prtemca plm_ssh_agent $TOP/bin/ssh --host 127.0.0.2,127.0.0.3 -np 2 sh -c "
+                                "'echo ${NODE:+rank} >> log'"),
+              HasSubstr("./log 644 old log\nrank\nrank\n"));
+}
+
 TEST_F(GuardedOpenMpi, APlainSshDoesNotRunAndLeavesNoLimit) {
   const nlohmann::json said = answer_for("ssh 127.0.0.2 \"echo lost > $PWD/results\"");
   EXPECT_EQ(said["held_back"], nlohmann::json{"ssh"});
