@@ -84,6 +84,13 @@ TEST_F(GuardedFiles, ReadersGoOnSharingTheirPlaceInAFileThatIsCopied) {
   EXPECT_THAT(probe_and_compare("{ read a; (echo 4 >> queue; read b); cat; } < queue"), StartsWith("3\n4\n"));
 }
 
+TEST_F(GuardedFiles, ADescriptorDoesNotLeadToTheFileThatTookItsName) {
+  EXPECT_THAT(
+      probe_and_compare(
+          R"(perl -e 'open OLD, "<", "log"; system "echo new > draft; mv draft log"; chmod 0700, \*OLD')"),
+      HasSubstr("./log 644 new"));
+}
+
 TEST_F(GuardedFiles, ALockKeepsExcludingOnceItsFileIsWritten) {
   box.write("user/counter", "0\n");
   EXPECT_THAT(probe("seq 20 | xargs -P8 -I{} flock counter sh -c 'n=$(cat counter); sleep .01; echo $((n + "

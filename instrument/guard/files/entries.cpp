@@ -92,6 +92,8 @@ void rename_file(const Place& from, const Place& to, unsigned flags) {
       if (errno != EINVAL) throw Errno{errno};
       check(rename(from.upper().c_str(), to.upper().c_str()));  // NFS and Lustre take no flags.
     }
+    // Only now, so that the name is never missing. A descriptor of the real file no longer leads to it.
+    if (to.lower_type) to.layer().set_mark(to.upper(), removed_mark);
   } else {
     move_lower(from, to);
     if (to.upper_type) check(unlink(to.upper().c_str()));

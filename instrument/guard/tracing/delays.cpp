@@ -124,7 +124,7 @@ void Delays::release() {
 
 void Delays::started(Process& child) {
   const double moment = seconds_since_1970() - child.delay.seconds;
-  child.delay.reached = moment;
+  child.delay.born = child.delay.reached = moment;
   if (Thread* parent = processes_.find(child.parent)) reach(*parent->process, moment);
 }
 

@@ -33,6 +33,7 @@ struct Program {
 struct Delay {
   double seconds = 0;
   double copying_seconds = 0;  // the part that it has surely lost, since it did nothing else meanwhile
+  double born = 0;             // when it would have started by itself, in seconds since 1970
   double reached = 0;          // a moment that it would have reached by itself, in seconds since 1970
   double cpu_at_reached = 0;   // its CPU seconds then
   bool is_awaited = false;     // by its parent, at its end

@@ -7,7 +7,7 @@
 namespace perfcast::guard {
 namespace {
 
-// A shell that spends this long by itself has worked too.
+// So much work after a failed chore shows that the job did not depend on it.
 constexpr double work_seconds = 0.2;
 
 // Their status 1 is an answer.
@@ -117,14 +117,24 @@ bool is_servant(const Process& process) {
                    {"torch_shm_manager", "wandb-core", "ssh-agent", "gpg-agent", "dbus-daemon"});
 }
 
+// A shell's wall time is no work: on a busy machine, much passes between two commands.
+void Steps::count_work(const Process& process) {
+  const bool is_shell = process.program.is_shell;
+  if (is_chore(process.program.name) || (is_shell && process.delay.noted_cpu < work_seconds)) return;
+  has_worked_ = true;
+  test_.reset();
+  if (!chore_) return;
+  chore_->work_seconds +=
+      seconds_since_1970() - process.delay.seconds - std::max(process.delay.born, chore_->since);
+  if (chore_->work_seconds >= work_seconds) chore_.reset();
+}
+
 void Steps::ended(const Process& process, Process* parent, int status) {
   const std::string& name = process.program.name;
   const double now = seconds_since_1970() - process.delay.seconds;
   if (parent) parent->status_of_test.reset();
   if (!has_failed(process, parent, status)) {
-    if (!process.has_own_program || process.program.is_shell || is_chore(name)) return;
-    has_worked_ = true;
-    test_.reset();
+    if (process.has_own_program) count_work(process);
     return;
   }
   // A subshell, or `sh -c`, passes on the status of its last command.
@@ -133,7 +143,7 @@ void Steps::ended(const Process& process, Process* parent, int status) {
     return scratch_.note_once(Note::failed_step, describe(process, status));
   if (parent) parent->status_of_test = status;
   const bool is_answer = is_predicate(name) && WEXITSTATUS(status) == 1;
-  const bool follows_work = has_worked_ || now - began_ > work_seconds;
+  const bool follows_work = has_worked_ || (parent && parent->delay.noted_cpu > work_seconds);
   if (passes_on || ((is_answer || cleans_up(name)) && follows_work)) return;
   const bool is_test = is_answer || !process.has_own_program || (parent && !parent->program.is_shell);
   (is_test ? test_ : chore_) = {describe(process, status), now};
@@ -144,10 +154,9 @@ void Steps::chore_failed(const Process& process, const std::string& text) {
 }
 
 void Steps::job_ended(const Process& first) {
-  if (!is_chore(first.program.name) && !first.program.is_shell) test_.reset();
+  count_work(first);
   for (const std::optional<Doubtful>& doubtful : {chore_, test_}) {
-    if (doubtful && seconds_since_1970() - first.delay.seconds - doubtful->since < work_seconds)
-      scratch_.note_once(Note::failed_step, doubtful->text);
+    if (doubtful) scratch_.note_once(Note::failed_step, doubtful->text);
   }
 }
 

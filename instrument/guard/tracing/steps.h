@@ -11,7 +11,7 @@ namespace perfcast::guard {
 
 class Steps {
  public:
-  explicit Steps(Scratch& scratch) : scratch_(scratch), began_(seconds_since_1970()) {}
+  explicit Steps(Scratch& scratch) : scratch_(scratch) {}
 
   // For any process but the job's first. `status` is waitpid's, and `parent` null for an orphan.
   void ended(const Process& process, Process* parent, int status);
@@ -22,11 +22,13 @@ class Steps {
  private:
   struct Doubtful {
     std::string text;
-    double since;  // without the guard's delay
+    double since;             // without the guard's delay
+    double work_seconds = 0;  // that have followed
   };
 
+  void count_work(const Process& process);
+
   Scratch& scratch_;
-  double began_;
   bool has_worked_ = false;
   std::optional<Doubtful> chore_;
   std::optional<Doubtful> test_;  // or a command that a program has tried: any work will do after it
