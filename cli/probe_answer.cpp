@@ -17,8 +17,8 @@ constexpr size_t shown_line_bytes = 200;
 
 std::vector<std::string> doubt_sentences(const forecast::Probed& probed) {
   std::vector<std::string> sentences = probed.incidents.doubts;
-  if (const auto& hindrances = probed.incidents.hindrances; !probed.is_complete() && !hindrances.empty())
-    sentences.push_back(fmt::format("the probe may be the cause: {}", fmt::join(hindrances, "; ")));
+  if (std::string suspicion = probed.incidents.suspicion(); !probed.is_complete() && !suspicion.empty())
+    sentences.push_back(std::move(suspicion));
   return sentences;
 }
 

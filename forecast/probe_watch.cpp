@@ -1,6 +1,6 @@
 #include "forecast/probe_watch.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -55,12 +55,10 @@ Watched watch_job(const ProbeOptions& options, const Look& look) {
   watched.output = probed.output();
 
   if (ending && ending->status != collector::Status::ok) {
-    const std::vector<std::string>& hindrances = watched.incidents.hindrances;
-    throw JobFailed(
-        ending->signal ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
-                       : fmt::format("the job exited with status {} during the probe", ending->exit_status),
-        hindrances.empty() ? "" : fmt::format("the probe may be the cause: {}", fmt::join(hindrances, "; ")),
-        watched.output);
+    throw JobFailed(ending->signal
+                        ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
+                        : fmt::format("the job exited with status {} during the probe", ending->exit_status),
+                    watched.incidents.suspicion(), watched.output);
   }
   watched.finished = ending.has_value();
   return watched;

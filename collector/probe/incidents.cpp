@@ -4,6 +4,10 @@
 
 namespace perfcast::collector {
 
+std::string Incidents::suspicion() const {
+  return hindrances.empty() ? "" : fmt::format("the probe may be the cause: {}", fmt::join(hindrances, "; "));
+}
+
 Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& ending) {
   using trace::guard::Note;
   Incidents incidents;

@@ -13,6 +13,9 @@ struct Incidents {
   std::vector<std::string> held_back;   // commands and calls that would have acted outside the job
   std::vector<std::string> doubts;      // why the job takes longer than the probe shows, or may
   std::vector<std::string> hindrances;  // what the probe did that may be why the job, or a step, failed
+
+  // The hindrances as a sentence; empty if there are none.
+  std::string suspicion() const;
 };
 
 Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& ending);

@@ -40,9 +40,7 @@ int guard(const Invocation& invocation, Scratch& scratch) {
 }
 
 [[noreturn]] void refuse(Scratch& scratch, const std::string& reason) {
-  scratch.note_once(Note::refused, reason);
-  scratch.publish_notes();
-  scratch.give(Order::stop);
+  scratch.refuse(reason);
   scratch.withdraw_guard();
   std::fprintf(stderr, "%s%s\n", trace::guard::refusal_prefix, reason.c_str());
   _exit(refusal_status);

@@ -3,6 +3,17 @@
 #include <sys/syscall.h>
 
 namespace perfcast::guard {
+namespace {
+
+std::optional<std::string> field_in(const std::string& content, std::string_view name) {
+  const std::string text = "\n" + content;
+  const size_t label = text.find("\n" + std::string(name) + ":");
+  if (label == std::string::npos) return std::nullopt;
+  const size_t start = text.find_first_not_of(" \t", label + name.size() + 2);
+  return text.substr(start, text.find('\n', start) - start);
+}
+
+}  // namespace
 
 std::string proc_path(pid_t process, std::string_view name) {
   return join("/proc/" + std::to_string(process), name);
@@ -17,11 +28,7 @@ std::string open_path(pid_t thread, int descriptor) {
 }
 
 std::optional<std::string> proc_field(const std::string& path, std::string_view name) {
-  const std::string text = "\n" + content_of(path);
-  const size_t label = text.find("\n" + std::string(name) + ":");
-  if (label == std::string::npos) return std::nullopt;
-  const size_t start = text.find_first_not_of(" \t", label + name.size() + 2);
-  return text.substr(start, text.find('\n', start) - start);
+  return field_in(content_of(path), name);
 }
 
 char state_of(pid_t thread) { return proc_field(proc_path(thread, "status"), "State").value_or("Z")[0]; }
@@ -45,6 +52,12 @@ std::vector<std::pair<int, std::string>> descriptors_of(pid_t process) {
   for (const std::string& name : names_in(proc_path(process, "fd")))
     all.emplace_back(std::stoi(name), link_target(proc_path(process, "fd/" + name)).value_or(""));
   return all;
+}
+
+DescriptorState descriptor_state(pid_t thread, int descriptor) {
+  const std::string about = content_of(proc_path(thread, "fdinfo/" + std::to_string(descriptor)));
+  return {std::stoi(field_in(about, "flags").value_or("0"), nullptr, 8),
+          std::stol(field_in(about, "pos").value_or("0")), field_in(about, "lock").has_value()};
 }
 
 bool can_borrow_descriptors() { return !borrow_descriptor(getpid(), -1).is_open() && errno == EBADF; }

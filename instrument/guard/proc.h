@@ -26,6 +26,14 @@ std::vector<pid_t> other_threads(pid_t thread);
 // Each with what it is: a path, or such as "socket:[1234]".
 std::vector<std::pair<int, std::string>> descriptors_of(pid_t process);
 
+struct DescriptorState {
+  int flags = 0;  // as for open, with O_CLOEXEC
+  long position = 0;
+  bool holds_lock = false;
+};
+
+DescriptorState descriptor_state(pid_t thread, int descriptor);
+
 // It takes Linux 5.6.
 bool can_borrow_descriptors();
 // A copy of another process's descriptor.

@@ -75,6 +75,12 @@ void Scratch::publish_notes() {
   if (std::exchange(has_new_notes_, false)) close(dup(notes_.descriptor()));
 }
 
+void Scratch::refuse(const std::string& reason) {
+  note_once(Note::refused, reason);
+  publish_notes();
+  give(Order::stop);
+}
+
 void Scratch::remove() const {
   const std::string made = content_of(path(protocol::made_folder_file));
   unlink(path(protocol::order_file).c_str());

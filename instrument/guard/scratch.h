@@ -44,6 +44,9 @@ class Scratch {
   // Lets other nodes see them.
   void publish_notes();
 
+  // Ends the probe, as Perfcast could give no answer for the rest of the job.
+  void refuse(const std::string& reason);
+
   // Removes it, and the folders that were made only to hold it.
   void remove() const;
 

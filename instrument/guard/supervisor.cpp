@@ -54,10 +54,7 @@ class Supervisor {
       start(began);
       while (!must_stop_ && !is_over()) serve();
     } catch (const Refusal& refusal) {
-      // The probe ends, as Perfcast could give no answer for the rest of the job.
-      scratch_.note_once(Note::refused, refusal.reason);
-      scratch_.publish_notes();
-      scratch_.give(Order::stop);
+      scratch_.refuse(refusal.reason);
       stop();
       throw;
     }

@@ -91,10 +91,7 @@ std::shared_ptr<Process> Tracer::start(const std::function<void()>& run) {
   }
   const Thread& first = context_.processes.add_process(child, nullptr, false);
   ours.write(".");
-  char is_filtered = 0;
-  while (read(ours.descriptor(), &is_filtered, 1) < 0 && errno == EINTR) {
-  }
-  if (is_filtered != 1) throw Refusal{"the kernel takes no seccomp filter here"};
+  if (ours.read(1) != bytes_of(true)) throw Refusal{"the kernel takes no seccomp filter here"};
   return first.process;
 }
 

@@ -19,14 +19,6 @@ struct Replacement {
   bool has_position = false;
 };
 
-std::string about(pid_t thread, int descriptor) {
-  return proc_path(thread, "fdinfo/" + std::to_string(descriptor));
-}
-
-long flags_of(pid_t thread, int descriptor) {
-  return std::stol(proc_field(about(thread, descriptor), "flags").value_or("0"), nullptr, 8);
-}
-
 // Another thread could use or close the descriptor half-way through. One that waits in a pool, as those of
 // OpenBLAS and OpenMP do, needs this one to wake it.
 bool are_others_idle(const Thread& thread) {
@@ -59,10 +51,10 @@ void take_descriptor(Thread& thread, long guard, int descriptor,
   add_call(thread, SYS_pidfd_getfd, {guard, replacement->copy.descriptor()}, [=, &thread](long taken) {
     if (taken < 0) return taken;
     if (!std::exchange(replacement->has_position, true))
-      lseek(replacement->copy.descriptor(),
-            std::stol(proc_field(about(thread.id, descriptor), "pos").value_or("0")), SEEK_SET);
+      lseek(replacement->copy.descriptor(), descriptor_state(thread.id, descriptor).position, SEEK_SET);
     add_call(thread, SYS_close, {taken});
-    add_call(thread, SYS_dup3, {taken, descriptor, flags_of(thread.id, descriptor) & O_CLOEXEC});
+    add_call(thread, SYS_dup3,
+             {taken, descriptor, descriptor_state(thread.id, descriptor).flags & O_CLOEXEC});
     return taken;
   });
 }
@@ -72,7 +64,7 @@ void add_move(Thread& thread, int descriptor, const std::string& real,
   thread.errands.emplace_back([=, &thread](Call& call) {
     // Closing the original would give up its lock.
     if (link_target(descriptor_path(thread.id, descriptor)) != real ||
-        proc_field(about(thread.id, descriptor), "lock") || !are_others_idle(thread))
+        descriptor_state(thread.id, descriptor).holds_lock || !are_others_idle(thread))
       return;
     call.become(SYS_pidfd_open);
     call.set(0, getpid());
@@ -98,7 +90,7 @@ void Readers::move_to_copy(const std::string& real, const std::string& copy, Thr
         return syscall(SYS_kcmp, known->process, thread.id, KCMP_FILE, known->descriptor, number) == 0;
       });
       if (found == replacements.end()) {
-        File file(copy, static_cast<int>(flags_of(thread.id, descriptor)));
+        File file(copy, descriptor_state(thread.id, descriptor).flags);
         found = replacements.insert(
             found, std::make_shared<Replacement>(Replacement{thread.id, descriptor, std::move(file)}));
       }

@@ -100,9 +100,9 @@ class Listings {
     const Place folder = locate_open(context.view, call.thread(), call.integer(0));
     if (folder.error == ENOENT) throw Errno{ENOENT};
     if (folder.error || folder.type() != S_IFDIR || !needs_merging(context.view, folder)) return;
-    const std::string about = proc_path(call.thread(), "fdinfo/" + std::to_string(call.integer(0)));
-    if (std::stol(proc_field(about, "flags").value_or("0"), nullptr, 8) & O_PATH) return;
-    long position = std::stol(proc_field(about, "pos").value_or("0"));
+    const DescriptorState descriptor = descriptor_state(call.thread(), call.integer(0));
+    if (descriptor.flags & O_PATH) return;
+    long position = descriptor.position;
     if (position == 0)
       position =
           add({call.process().id, call.integer(0)}, list_entries(context.view, folder), context.processes);
