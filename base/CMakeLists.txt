@@ -7,7 +7,7 @@ add_library(perfcast_base_input STATIC duration.cpp input.cpp number.cpp text.cp
 target_link_libraries(perfcast_base_input PUBLIC fmt::fmt PRIVATE PkgConfig::libarchive)
 
 add_library(perfcast_base STATIC
-  amount.cpp capture.cpp files.cpp process.cpp slurm.cpp stop_signals.cpp
+  amount.cpp capture.cpp files.cpp process.cpp size.cpp slurm.cpp stop_signals.cpp
   table.cpp table_layout.cpp table_numbers.cpp table_records.cpp)
 target_link_libraries(perfcast_base PUBLIC perfcast_base_input PRIVATE ${CSV_LIBRARY})
 target_include_directories(perfcast_base SYSTEM PRIVATE ${CSV_INCLUDE_DIR})

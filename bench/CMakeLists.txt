@@ -3,8 +3,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(bench_plain_trees STATIC plain_trees.cpp)
 target_link_libraries(bench_plain_trees PUBLIC perfcast_models)
 
+add_library(bench_measured STATIC measured.cpp)
+target_link_libraries(bench_measured PUBLIC perfcast_models)
+
 add_executable(bench_tables tables.cpp)
-target_link_libraries(bench_tables PRIVATE bench_plain_trees)
+target_link_libraries(bench_tables PRIVATE bench_measured bench_plain_trees)
+
+add_library(bench_laws STATIC laws.cpp)
+target_link_libraries(bench_laws PUBLIC perfcast_models)
+
+add_executable(bench_extrapolation extrapolation.cpp)
+target_link_libraries(bench_extrapolation PRIVATE bench_laws bench_measured)
 
 add_executable(bench_replay replay.cpp)
 target_link_libraries(bench_replay PRIVATE bench_plain_trees perfcast_forecast)

@@ -6,9 +6,8 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "base/error.h"
 #include "base/number.h"
-#include "base/table.h"
+#include "bench/measured.h"
 #include "bench/plain_trees.h"
 #include "models/folds.h"
 #include "models/regression.h"
@@ -20,25 +19,6 @@ using models::Example;
 
 constexpr size_t most_tested = 2000;
 constexpr double confidence = 0.9;
-
-// Rows without a time failed, and are left out.
-std::vector<Example> read_examples(const std::string& path) {
-  const base::Table table = base::read_table(path);
-  const std::optional<size_t> time = table.find_column("time");
-  if (!time) throw base::BadInput(fmt::format("{}:{}: there is no time column", path, table.header_line));
-  std::vector<Example> examples;
-  for (const base::Row& row : table.rows) {
-    const std::optional<double> seconds = base::parse_number(row.cells[*time]);
-    if (!seconds) continue;
-    Example& example = examples.emplace_back(Example{.seconds = *seconds});
-    for (size_t column = 0; column < table.columns.size(); ++column) {
-      if (column == *time) continue;
-      const std::optional<double> number = base::parse_number(row.cells[column]);
-      example.question.inputs[table.columns[column]] = number ? models::Value(*number) : row.cells[column];
-    }
-  }
-  return examples;
-}
 
 // Slower learning on subsamples, the usual remedy where the defaults overfit.
 models::Boosting tuned_boosting() {
@@ -86,7 +66,7 @@ void measure(const std::vector<Example>& examples, size_t rows, uint64_t seed, T
 }
 
 void report(const std::filesystem::path& file, uint64_t seeds, const std::vector<size_t>& sizes) {
-  const std::vector<Example> examples = read_examples(file);
+  const std::vector<Example> examples = bench::read_examples(file);
   for (const size_t rows : sizes) {
     if (examples.size() <= rows) continue;
     Totals totals;
@@ -115,12 +95,7 @@ int main(int argc, char** argv) try {
   }
   if (numbers.empty()) numbers = {3};
   if (numbers.size() == 1) numbers.insert(numbers.end(), {200, 2000});
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(argv[1])) {
-    if (entry.path().string().ends_with(".csv.xz")) files.push_back(entry.path());
-  }
-  if (files.empty()) throw base::BadInput(fmt::format("{} holds no *.csv.xz", argv[1]));
-  std::ranges::sort(files);
+  const std::vector<std::filesystem::path> files = bench::measured_tables(argv[1]);
   fmt::print(
       "| space | rows | Perfcast's error | its worst seed | XGBoost's, default | tuned | ratio to the better "
       "| in the 90% "

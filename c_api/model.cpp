@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "c_api/boundary.h"
+#include "forecast/later_runs.h"
 #include "forecast/model_shelf.h"
 #include "forecast/parameters.h"
 
@@ -49,7 +50,7 @@ perfcast_status perfcast_model_find(const char* store, const char* app, const ch
     if (!*app || !forecast::has_model(store, app))
       throw base::BadInput(fmt::format("{} has no model in {}", app, store));
     const auto named = machine ? std::optional<std::string>(machine) : std::nullopt;
-    *model = new perfcast_model{forecast::find_model(app, store, named)};
+    *model = new perfcast_model{forecast::with_later_runs(forecast::find_model(app, store, named), store)};
   });
 }
 

@@ -28,7 +28,7 @@ typedef struct perfcast_prediction {
   double seconds;
   double low; /* to `high`: holds the run time as often as the confidence says */
   double high;
-  double request;    /* the time limit to ask for */
+  double request;    /* the time limit to ask for; infinity where there is no ground for one */
   int extrapolating; /* 1 beyond the trained range, or for a user that a job model has not seen */
 } perfcast_prediction;
 

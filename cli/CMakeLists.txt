@@ -25,7 +25,7 @@ add_executable(perfcast
   merge.cpp
   models.cpp
   output.cpp
-  predict.cpp probe_answer.cpp
+  predict.cpp prediction_text.cpp probe_answer.cpp
   progress.cpp
   report.cpp
   run.cpp

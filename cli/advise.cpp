@@ -5,8 +5,10 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "cli/prediction_text.h"
 #include "cli/subcommands.h"
 #include "forecast/advice.h"
+#include "forecast/later_runs.h"
 #include "forecast/model_shelf.h"
 
 namespace perfcast::cli {
@@ -25,7 +27,7 @@ nlohmann::json json_of_option(const Option& option) {
           {"low", option.time.low},
           {"high", option.time.high},
           {"extrapolating", option.time.extrapolating},
-          {"request", base::format_slurm_limit(option.time.limit)},
+          {"request", request_json(option.time)},
           {"cores", json_number(option.cores)},
           {"cost", option.cost},
           {"cost_low", option.cost_low},
@@ -59,13 +61,16 @@ class Advise : public Command {
   }
 
   int run() override {
-    const models::Model model = forecast::find_model(model_, store_, machine_);
+    const models::Model model = forecast::with_later_runs(forecast::find_model(model_, store_, machine_), store_);
+    if (model.objective && model.objective->unit == "bytes")
+      throw base::BadInput(fmt::format("{} predicts {}, which is no time", model.app, model.objective->name),
+                           "name the app's own model, which is of its wall time");
     const study::Study study = study::read_study(study_, fixed_, warn, forecast::parameter_names(model));
     if (const std::string other = forecast::objective_name(model_);
         !study.problem.goal.wall_time && forecast::has_model(store_, other))
       warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
     const forecast::Advice advice = forecast::advise(model, study, deadline_, confidence_, seed_, warn);
-    json_ ? print_document(advice, study) : print(advice, study);
+    json_ ? print_document(advice, study) : print(advice, study, model);
     return advice.pick ? 0 : 1;
   }
 
@@ -95,18 +100,18 @@ class Advise : public Command {
     return choices.empty() ? option.params : choices;
   }
 
-  void print(const forecast::Advice& advice, const study::Study& study) const {
+  void print(const forecast::Advice& advice, const study::Study& study, const models::Model& model) const {
     const char* unit = study.cost ? "cost" : "core-hours";
     std::vector<std::vector<std::string>> rows = {
-        {"time", fmt::format("{:g}% interval", confidence_ * 100), unit, "", "option", ""}};
+        {model.objective ? "objective" : "time", fmt::format("{:g}% interval", confidence_ * 100), unit, "", "option", ""}};
     for (const Option& option : advice.front) {
       const bool is_pick = advice.pick == rows.size() - 1;
-      rows.push_back({format_duration(option.time.seconds),
-                      format_duration(option.time.low) + " to " + format_duration(option.time.high),
+      rows.push_back({predicted_text(model, option.time.seconds),
+                      predicted_text(model, option.time.low) + " to " + predicted_text(model, option.time.high),
                       cost_text(option.cost),
                       fmt::format("({} to {})", cost_text(option.cost_low), cost_text(option.cost_high)),
                       params_text(choices_in(option)),
-                      std::string(option.time.extrapolating ? "* " : "") + (is_pick ? "<- pick" : "")});
+                      std::string(option.time.extrapolating ? "* " : "") + (option.time.no_limit ? "no limit " : "") + (is_pick ? "<- pick" : "")});
     }
     print_columns(rows, "rlrlll");
     if (std::ranges::any_of(advice.front, [](const Option& option) { return option.time.extrapolating; }))
@@ -120,13 +125,14 @@ class Advise : public Command {
       const Option& fastest = advice.front.front();
       fmt::print("No option meets the deadline of {} with {:g}% confidence. The fastest, {}, may take {}.\n",
                  format_duration(*deadline_), confidence_ * 100, params_text(choices_in(fastest)),
-                 format_duration(fastest.time.high));
+                 predicted_text(model, fastest.time.high));
+      if (fastest.time.no_limit) fmt::print("For it, {}\n", request_text(fastest.time, fastest.params));
       return;
     }
     const Option& pick = advice.front[*advice.pick];
-    fmt::print("The cheapest{} is {}; request --time={}\n",
+    fmt::print("The cheapest{} is {}{}\n",
                deadline_ ? " that ends within " + format_duration(*deadline_) : "",
-               params_text(choices_in(pick)), base::format_slurm_limit(pick.time.limit));
+               params_text(choices_in(pick)), model.objective ? "" : "; " + request_text(pick.time, pick.params));
   }
 
   std::string model_;

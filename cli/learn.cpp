@@ -42,6 +42,7 @@ class Learn : public StudyCommand {
     flags.text("--at", "K=V,...", sizes_, "The sizes to predict, beyond those that may be run");
     flags.text("--from", "MODEL", from_, "Start from this model of another machine");
     flags.text("--out", "FILE", out_, "Write the model to this file");
+    flags.flag("--replace", replace_, "Replace the store's model, even if that has learnt from more runs");
     flags.flag("--wall-time", wall_time_, "Learn the wall time, and not the study's objective");
   }
 
@@ -115,10 +116,19 @@ class Learn : public StudyCommand {
   // The app's own name stays with its wall time, from which time limits are asked for.
   std::string model_name() const { return plan_.of_objective ? forecast::objective_name(app()) : app(); }
 
+  // A feature's name ends in its unit.
+  models::Measured objective() const {
+    const std::string feature = study() ? study()->recipe.objective.feature : "";
+    if (feature.empty()) return {"the objective"};
+    return {feature, feature.ends_with("seconds") ? "seconds" : feature.ends_with("bytes") ? "bytes" : ""};
+  }
+
   active_learning::Trainer trainer() const {
     return {[this](std::vector<collector::Run> runs) {
-              return forecast::train(forecast::plain_runs(model_name(), machine(), std::move(runs)), seed_,
+              models::Model model = forecast::train(forecast::plain_runs(model_name(), machine(), std::move(runs)), seed_,
                                      warn, plan_.hint ? source_ : std::nullopt);
+              if (plan_.of_objective) model.objective = objective();
+              return model;
             },
             forecast::fewest_runs(plan_.hint != nullptr)};
   }
@@ -154,16 +164,28 @@ class Learn : public StudyCommand {
     if (auto& part = model_->by_parameters)
       part->regression = models::corrected_for(learner.curve().bias(history), part->regression);
     if (out_) models::save_model(*model_, *out_);
-    if (!study() && !out_ &&
+    if (!study() && !out_ && !replace_ &&
         std::filesystem::exists(forecast::shelf_path(store_, model_->app, model_->machine)))
       return warn(fmt::format(
           "the store has a model of {}, which a replay does not replace; keep this one with --out FILE",
           model_->app));
-    if (study() || !out_) forecast::shelve_model(*model_, store_);
-    is_saved_ = true;
+    is_saved_ = ((study() || !out_) && shelve(*model_)) || out_;
     if (plan_.of_objective &&
         stages.back().model.by_parameters->regression.examples() >= models::minimum_examples)
-      forecast::shelve_model(train_on_store(false), store_);
+      shelve(train_on_store(false));
+  }
+
+  // Unless the store has a model of more runs.
+  bool shelve(const models::Model& model) const {
+    const size_t runs = forecast::runs_of_shelved(store_, model.app, model.machine);
+    if (runs > models::runs_of(model) && !replace_) {
+      warn(fmt::format("the store keeps its model of {}, which has {} runs against {}; to replace it, add --replace{}",
+                       model.app, runs, models::runs_of(model),
+                       model.objective ? "" : ", or learn from all runs with: perfcast train " + model.app));
+      return false;
+    }
+    forecast::shelve_model(model, store_);
+    return true;
   }
 
   void print(const Learner& learner, const study::History& history, Ending ending) const {
@@ -243,6 +265,7 @@ class Learn : public StudyCommand {
   std::optional<std::string> from_;
   std::optional<std::string> out_;
   bool wall_time_ = false;
+  bool replace_ = false;
 
   active_learning::Plan plan_;
   std::optional<models::Model> source_;

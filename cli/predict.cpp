@@ -8,12 +8,15 @@
 #include "cli/batch_probe.h"
 #include "cli/first_run.h"
 #include "cli/output.h"
+#include "cli/prediction_text.h"
 #include "cli/probe_answer.h"
 #include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
 #include "forecast/drift.h"
+#include "forecast/later_runs.h"
 #include "forecast/model_shelf.h"
+#include "forecast/no_limit.h"
 #include "forecast/parameters.h"
 #include "forecast/probe_first_run.h"
 #include "forecast/projection_course.h"
@@ -25,8 +28,6 @@ using base::format_duration;
 using models::Prediction;
 
 constexpr double default_longest_probe_seconds = 120;
-
-std::string request(const Prediction& prediction) { return base::format_slurm_limit(prediction.limit); }
 
 class Predict : public Command {
  public:
@@ -63,7 +64,7 @@ class Predict : public Command {
     }
     if (sbatch_) throw base::BadInput("--sbatch is for a probe", "put the job's command last, after --");
     if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
-    const models::Model model = forecast::find_model(*model_, store_, machine_);
+    const models::Model model = forecast::with_later_runs(forecast::find_model(*model_, store_, machine_), store_);
     if (table_) {
       print_table(model);
     } else {
@@ -141,24 +142,32 @@ class Predict : public Command {
   }
 
   nlohmann::json json_of(const Prediction& prediction) const {
-    const bool has_limit = std::isfinite(prediction.limit);  // An infinity is written as null.
+    // An infinity is written as null.
     return {{"seconds", prediction.seconds},
             {"low", prediction.low},
             {"high", prediction.high},
             {"confidence", confidence_},
             {"extrapolating", prediction.extrapolating},
             {"outside", prediction.outside},
-            {"request", has_limit ? nlohmann::json(request(prediction)) : nullptr},
+            {"request", request_json(prediction)},
             {"request_seconds", prediction.limit}};
   }
 
-  static void warn_of_weaknesses(const models::Regression& regression) {
+  nlohmann::json json_of(const models::Model& model, const Prediction& prediction,
+                         const collector::Params& params) const {
+    nlohmann::json all = json_of(prediction);
+    if (prediction.no_limit) all["no_limit"] = forecast::describe_no_limit(prediction, params);
+    if (model.objective) all["objective"] = {{"name", model.objective->name}, {"unit", model.objective->unit}};
+    return all;
+  }
+
+  static void warn_of_weaknesses(const models::Model& model, const models::Regression& regression) {
     if (regression.drivers().empty()) {
       warn(
           "the model found nothing that the time depends on, so it gives the typical time of its runs "
           "whatever the input");
     }
-    if (regression.limit_is_backed()) return;
+    if (model.objective || regression.limit_is_backed()) return;
     warn(fmt::format(
         "{} runs are too few to back a 99% time limit, so it rests on an assumed spread; record 100 or more",
         regression.examples()));
@@ -174,19 +183,25 @@ class Predict : public Command {
 
   void print_one(const models::Model& model, const models::Regression& regression,
                  const Prediction& prediction, const std::optional<forecast::Probed>& probed) const {
-    warn_of_weaknesses(regression);
+    warn_of_weaknesses(model, regression);
     const nlohmann::json drift =
         warn_of_drift(model, probed ? forecast::Part::probe : forecast::Part::parameters);
     if (json_) {
-      nlohmann::json all = json_of(prediction);
+      nlohmann::json all = json_of(model, prediction, params_);
       all.update(drift);
       if (probed) add_probe_fields(*probed, all);
       return print_json(all);
     }
     if (probed && !probed->is_complete()) return print_lower_bound(model.app, *probed, in_place_);
-    fmt::print("{} will take about {} ({:g}%: {} to {})", printable(model.app),
-               format_duration(prediction.seconds), 100 * confidence_, format_duration(prediction.low),
-               format_duration(prediction.high));
+    const std::string app = printable(model.app);
+    if (prediction.no_limit && prediction.no_limit->cause == models::NoLimit::Cause::cut_short) {
+      fmt::print("{} will take at least {}", app, format_duration(prediction.low));
+    } else {
+      fmt::print("{} about {} ({:g}%: {} to {})",
+                 model.objective ? fmt::format("{}: {} will be", app, printable(model.objective->name)) : app + " will take",
+                 predicted_text(model, prediction.seconds), 100 * confidence_, predicted_text(model, prediction.low),
+                 predicted_text(model, prediction.high));
+    }
     if (!probed) {
       fmt::print(" on {}\n", printable(model.machine));
     } else if (probed->finished) {
@@ -196,29 +211,31 @@ class Predict : public Command {
     }
     if (prediction.extrapolating) fmt::print("  this is beyond the trained range\n");
     if (probed) print_probe_lines(*probed, in_place_);
-    fmt::print("  request --time={}\n", request(prediction));
+    if (!model.objective) fmt::print("  {}\n", request_text(prediction, params_));
   }
 
   void print_table(const models::Model& model) const {
-    const base::Table table = base::read_table(*table_);
-    const std::vector<Prediction> predictions =
-        forecast::predict_from_table(model, table, params_, confidence_, warn);
-    warn_of_weaknesses(model.by_parameters->regression);
+    const auto [table, params, predictions] =
+        forecast::predict_from_table(model, base::read_table(*table_), params_, confidence_, warn);
+    warn_of_weaknesses(model, model.by_parameters->regression);
     nlohmann::json all = warn_of_drift(model, forecast::Part::parameters);
     if (json_) {
       nlohmann::json list = nlohmann::json::array();
-      for (const Prediction& prediction : predictions) list.push_back(json_of(prediction));
+      for (size_t i = 0; i < predictions.size(); ++i) list.push_back(json_of(model, predictions[i], params[i]));
       all["predictions"] = std::move(list);
       return print_json(all);
     }
     std::vector<std::vector<std::string>> rows = {table.columns};
-    rows[0].insert(rows[0].end(), {"predicted", "low", "high", "request", ""});
+    rows[0].insert(rows[0].end(), {"predicted", "low", "high", model.objective ? "" : "request", ""});
     for (size_t i = 0; i < predictions.size(); ++i) {
       const Prediction& prediction = predictions[i];
+      std::string note = forecast::describe_no_limit(prediction, params[i]);
+      if (note.empty() && prediction.extrapolating) note = "beyond the trained range";
       auto& row = rows.emplace_back(table.rows[i].cells);
-      row.insert(row.end(), {format_duration(prediction.seconds), format_duration(prediction.low),
-                             format_duration(prediction.high), request(prediction),
-                             prediction.extrapolating ? "beyond the trained range" : ""});
+      for (const double value : {prediction.seconds, prediction.low, prediction.high})
+        row.push_back(predicted_text(model, value));
+      row.push_back(model.objective ? "" : prediction.no_limit ? "none" : base::format_slurm_limit(prediction.limit));
+      row.push_back(std::move(note));
     }
     print_columns(rows, std::string(table.columns.size() + 4, 'r') + "l");
   }

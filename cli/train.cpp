@@ -90,7 +90,10 @@ class Train : public Command {
   }
 
   int run() override {
-    const models::Model model = train(gather());
+    forecast::TrainingRuns runs = gather();
+    failed_ = runs.failed;
+    cut_short_ = runs.runs.size() - forecast::count_successful(runs.runs);
+    const models::Model model = train(std::move(runs));
     if (out_) models::save_model(model, *out_);
     if (keep_list_) {
       std::string lines;
@@ -197,6 +200,8 @@ class Train : public Command {
                             {"machine", model.machine},
                             {"runs", runs},
                             {"error", first.error()},
+{"lower_bounds", cut_short_},
+{"left_out", failed_},
                             {"features", kept_names(model)}};
       if (probe) all["from_probe"] = json_of_part(probe->regression, &*probe);
       if (parameters) all["from_parameters"] = json_of_part(parameters->regression, nullptr);
@@ -206,6 +211,8 @@ class Train : public Command {
       return print_json(all);
     }
     fmt::print("Trained {} on {} runs on {}.\n", printable(model.app), runs, printable(model.machine));
+    if (cut_short_ > 0) fmt::print("{} cut short, and taken as a lower bound.\n", counted(cut_short_, "run was", "runs were"));
+    if (failed_ > 0) fmt::print("{} left out.\n", counted(failed_, "failed run was", "failed runs were"));
     if (first_run_) fmt::print("Those before {} are the source.\n", moment(*first_run_));
     std::istringstream help(forecast::describe_help(model));
     for (std::string line; std::getline(help, line);) fmt::print("{}\n", printable(line));
@@ -228,6 +235,8 @@ class Train : public Command {
   bool json_ = false;
 
   std::optional<collector::Run> first_run_;  // of those that count as truth, where older ones do not
+  size_t cut_short_ = 0;
+  size_t failed_ = 0;
   nlohmann::json change_;                    // one that the model ignores
 };
 

@@ -1,5 +1,5 @@
 # Apart, so that the C API needs no database.
-add_library(perfcast_parameters STATIC model_shelf.cpp parameters.cpp)
+add_library(perfcast_parameters STATIC check_files.cpp examples.cpp later_runs.cpp model_shelf.cpp no_limit.cpp parameters.cpp)
 target_link_libraries(perfcast_parameters PUBLIC perfcast_base perfcast_models)
 
 add_library(perfcast_forecast STATIC

@@ -34,7 +34,8 @@ struct Advice {
   size_t considered = 0;
   // Fastest first: the options that no other beats in both time and cost, and the pick.
   std::vector<Option> front;
-  // The cheapest whose whole interval lies within the deadline, if there is one; absent if none does.
+  // The cheapest, and with a deadline the cheapest that has a limit and its whole interval within it; absent
+  // if none has.
   std::optional<size_t> pick;
   std::vector<Scaling> scaling;
 };

@@ -66,10 +66,7 @@ std::optional<models::Prediction> predict_run(const models::Model& model, Part p
 
 std::optional<Check> check_run(const models::Model& model, Part part, const collector::Run& run,
                                const collector::Timeline& timeline) {
-  const bool timed_out = run.status == collector::Status::timeout;
-  if (!regression_of(model, part) || !(timed_out || run.status == collector::Status::ok) ||
-      !(run.seconds > 0.0))
-    return std::nullopt;
+  if (!regression_of(model, part) || !has_a_time(run) || !(run.seconds > 0.0)) return std::nullopt;
   const auto prediction = predict_run(model, part, run, timeline, true);
   if (!prediction) return std::nullopt;
   const double seconds = *run.seconds;
@@ -77,7 +74,7 @@ std::optional<Check> check_run(const models::Model& model, Part part, const coll
               .extrapolating = prediction->extrapolating};
   if (std::abs(check.log_ratio) > least_miss)
     check.side = seconds > prediction->high ? 1 : seconds < prediction->low ? -1 : 0;
-  if (timed_out && check.side != 1) return std::nullopt;
+  if (was_cut_short(run) && check.side != 1) return std::nullopt;
   return check;
 }
 

@@ -4,17 +4,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <chrono>
 #include <fstream>
-#include <ranges>
-#include <set>
 #include <sstream>
 #include <vector>
 
 #include "base/files.h"
 #include "collector/run_folder.h"
 #include "collector/store.h"
+#include "forecast/check_files.h"
+#include "forecast/later_runs.h"
 #include "forecast/model_shelf.h"
 
 namespace perfcast::forecast {
@@ -24,29 +23,12 @@ namespace fs = std::filesystem;
 
 constexpr int checks_version = 1;
 
-fs::path checks_folder(const fs::path& store, const models::Model& model) {
-  return shelf_path(store, model.app, model.machine).replace_extension(".checks");
-}
-
 std::string part_prefix(Part part) {
   return fmt::format("{}_{}_", checks_version, part == Part::probe ? "probe" : "parameters");
 }
 
-// The digits of its error tell a model from the one before it, also in a file that was copied.
 std::string model_prefix(const models::Model& model, Part part) {
-  return fmt::format("{}{:016x}_", part_prefix(part),
-                     std::bit_cast<uint64_t>(regression_of(model, part)->error()));
-}
-
-// Oldest first, within one model.
-std::set<std::string> names_in(const fs::path& folder, const std::string& prefix) {
-  std::set<std::string> names;
-  std::error_code absent;
-  for (fs::directory_iterator entry(folder, absent), end; entry != end; entry.increment(absent)) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with(prefix)) names.insert(name);
-  }
-  return names;
+  return fmt::format("{}{}_", part_prefix(part), fingerprint(*regression_of(model, part)));
 }
 
 void note(const fs::path& store, const models::Model& model, const collector::Run& run,
@@ -61,21 +43,11 @@ void note(const fs::path& store, const models::Model& model, const collector::Ru
   }
 }
 
-void forget_old_checks(const fs::path& store, const models::Model& model, Part part) {
-  const std::set<std::string> names = names_in(checks_folder(store, model), part_prefix(part));
-  size_t kept = 0;
-  std::error_code gone_already;
-  for (const std::string& name : std::views::reverse(names)) {
-    if (!name.starts_with(model_prefix(model, part)) || ++kept > watched_runs)
-      fs::remove(checks_folder(store, model) / name, gone_already);
-  }
-}
-
 void tidy_and_warn(const fs::path& store, const models::Model& model, const base::Warn& warn) {
   bool warned = false;
   for (const Part part : {Part::probe, Part::parameters}) {
     if (!regression_of(model, part)) continue;
-    forget_old_checks(store, model, part);
+    keep_latest_checks(checks_folder(store, model), part_prefix(part), model_prefix(model, part), watched_runs);
     const std::optional<Drift> drift = find_drift(store, model, part);
     if (drift && !warned) warn(describe_drift(model, part, *drift));
     warned |= drift.has_value();
@@ -95,6 +67,7 @@ void watch_run(const fs::path& store, const collector::Run& run, const base::War
     for (const fs::path& trace : collector::sample_trace_files(folder))
       collector::add_trace(timeline, base::read_file(trace));
   }
+  note_later_runs(store, model, {&ended, 1});
   note(store, model, ended, timeline);
   tidy_and_warn(store, model, warn);
 } catch (const std::exception&) {
@@ -112,6 +85,7 @@ void watch_new_runs(const fs::path& store, const std::string& app, const std::st
   std::vector<collector::Run> runs = database.runs({app, machine});
   std::erase_if(
       runs, [&](const collector::Run& run) { return std::chrono::duration<double>(run.started) < written; });
+  note_later_runs(store, model, runs);
   for (const collector::Run& run : std::span(runs).last(std::min(runs.size(), watched_runs)))
     note(store, model, run, model.by_probe ? database.timeline(run) : collector::Timeline{});
   tidy_and_warn(store, model, warn);
@@ -123,7 +97,7 @@ std::optional<Drift> find_drift(const fs::path& store, const models::Model& mode
   if (!regression_of(model, part)) return std::nullopt;
   const std::string prefix = model_prefix(model, part);
   std::vector<Check> checks;
-  for (std::string name : names_in(checks_folder(store, model), prefix)) {
+  for (std::string name : check_names(checks_folder(store, model), prefix)) {
     std::ranges::replace(name, '_', ' ');
     std::string started;
     std::string run;

@@ -47,6 +47,12 @@ std::string objective_name(const std::string& app) { return app + "-objective"; 
 
 bool has_model(const fs::path& store, const std::string& app) { return !shelved_files(store, app).empty(); }
 
+size_t runs_of_shelved(const fs::path& store, const std::string& app, const std::string& machine) try {
+  return models::runs_of(models::load_model(shelf_path(store, app, machine)));
+} catch (const base::Error&) {
+  return 0;
+}
+
 void shelve_model(const models::Model& model, const fs::path& store) {
   std::error_code reported_by_the_write;
   fs::create_directories(shelf_of(store, model.app), reported_by_the_write);

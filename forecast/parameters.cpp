@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "base/number.h"
+#include "base/size.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -30,19 +31,41 @@ models::Question ask(const models::Model& model, const std::vector<std::string>&
                        fmt::format("add --param {}=VALUE", missing.front()));
 }
 
-// The regression leaves out a parameter that never varied, so it cannot tell when that one does.
-std::vector<models::Prediction> answer(const models::ParameterModel& model,
+bool is_same(const models::Value& fixed, const models::Value& asked) {
+  const auto sides = [](const models::Value& value) {
+    const auto* word = std::get_if<std::string>(&value);
+    return word != nullptr ? base::parse_shape(*word) : std::vector{std::get<double>(value)};
+  };
+  return fixed == asked || (!sides(fixed).empty() && sides(fixed) == sides(asked));
+}
+
+// The regression may leave out a parameter that never varied, and then cannot tell when that one does.
+std::vector<models::Prediction> answer(const models::Model& whole,
                                        const std::vector<models::Question>& questions, double confidence) {
+  const models::ParameterModel& model = parameter_part(whole);
   std::vector<models::Prediction> predictions = model.regression.predict(questions, confidence);
   for (size_t i = 0; i < questions.size(); ++i) {
+    if (whole.objective) {
+      predictions[i].limit = INFINITY;
+      predictions[i].no_limit.reset();
+    }
     for (const auto& [name, value] : questions[i].inputs) {
       const auto& fixed = model.parameters.at(name);
-      if (!fixed || *fixed == value || std::ranges::count(predictions[i].outside, name) > 0) continue;
+      if (!fixed || is_same(*fixed, value) || std::ranges::count(predictions[i].outside, name) > 0) continue;
       predictions[i].outside.push_back(name);
       predictions[i].extrapolating = true;
     }
   }
   return predictions;
+}
+
+base::Table with_fixed(base::Table table, const std::map<size_t, std::string>& parameter_in,
+                       collector::Params fixed) {
+  for (const auto& [column, name] : parameter_in) {
+    const auto given = fixed.extract(name);
+    for (size_t row = 0; given && row < table.rows.size(); ++row) table.rows[row].cells[column] = given.mapped();
+  }
+  return table;
 }
 
 }  // namespace
@@ -53,15 +76,6 @@ const models::ParameterModel& parameter_part(const models::Model& model) {
       fmt::format("the model of {} knows no parameters, as its runs were recorded without --param",
                   model.app),
       fmt::format("probe the job with: perfcast predict {} -- COMMAND", model.app));
-}
-
-models::Inputs inputs_from(const collector::Params& params) {
-  models::Inputs inputs;
-  for (const auto& [name, text] : params) {
-    const auto number = base::parse_number(text);
-    if (!text.empty()) inputs[name] = number ? models::Value(*number) : models::Value(text);
-  }
-  return inputs;
 }
 
 models::Prediction predict_from_parameters(const models::Model& model, const collector::Params& params,
@@ -79,10 +93,10 @@ std::vector<models::Prediction> predict_from_parameters(const models::Model& mod
     check_known(model, params);
     questions.push_back(ask(model, required, params));
   }
-  return answer(part, questions, confidence);
+  return answer(model, questions, confidence);
 }
 
-std::vector<models::Prediction> predict_from_table(const models::Model& model, const base::Table& table,
+TableAnswers predict_from_table(const models::Model& model, const base::Table& table,
                                                    const collector::Params& fixed, double confidence,
                                                    const base::Warn& warn) {
   const models::ParameterModel& part = parameter_part(model);
@@ -94,6 +108,7 @@ std::vector<models::Prediction> predict_from_table(const models::Model& model, c
       parameter_in[*column] = name;
   }
   const std::vector<std::string> required = part.regression.required();
+  TableAnswers asked{.table = with_fixed(table, parameter_in, fixed)};
   std::vector<models::Question> questions;
   const auto at_row = [&](const base::Row& row, const auto& work) {
     try {
@@ -105,7 +120,7 @@ std::vector<models::Prediction> predict_from_table(const models::Model& model, c
     }
   };
   for (const base::Row& row : table.rows) {
-    collector::Params params = fixed;
+    collector::Params& params = asked.params.emplace_back(fixed);
     for (const auto& [column, name] : parameter_in) params.try_emplace(name, row.cells[column]);
     at_row(row, [&] { questions.push_back(ask(model, required, params)); });
   }
@@ -115,11 +130,12 @@ std::vector<models::Prediction> predict_from_table(const models::Model& model, c
                      table.columns[column]));
   }
   try {
-    return answer(part, questions, confidence);
+    asked.predictions = answer(model, questions, confidence);
+    return asked;
   } catch (const base::BadInput&) {
     // All rows at once are much quicker, but do not say which is at fault.
     for (size_t i = 0; i < questions.size(); ++i)
-      at_row(table.rows[i], [&] { answer(part, {questions[i]}, confidence); });
+      at_row(table.rows[i], [&] { answer(model, {questions[i]}, confidence); });
     throw;
   }
 }

@@ -6,15 +6,13 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "collector/run.h"
+#include "forecast/examples.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
 
 // Throws BadInput if the model has none.
 const models::ParameterModel& parameter_part(const models::Model& model);
-
-// An empty value is absent.
-models::Inputs inputs_from(const collector::Params& params);
 
 // Throws BadInput for a parameter that the model does not know, or needs and is not given.
 models::Prediction predict_from_parameters(const models::Model& model, const collector::Params& params,
@@ -23,8 +21,15 @@ std::vector<models::Prediction> predict_from_parameters(const models::Model& mod
                                                         const std::vector<collector::Params>& all,
                                                         double confidence);
 
-// One for each row. `fixed` holds for every row, and columns that are no parameters are passed over.
-std::vector<models::Prediction> predict_from_table(const models::Model& model, const base::Table& table,
+struct TableAnswers {
+  base::Table table;  // as it was asked, with the fixed values in their columns
+  // For each row.
+  std::vector<collector::Params> params;
+  std::vector<models::Prediction> predictions;
+};
+
+// `fixed` holds for every row, and columns that are no parameters are passed over.
+TableAnswers predict_from_table(const models::Model& model, const base::Table& table,
                                                    const collector::Params& fixed, double confidence,
                                                    const base::Warn& warn);
 

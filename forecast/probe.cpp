@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/duration.h"
+#include "forecast/no_limit.h"
 #include "forecast/observation.h"
 #include "forecast/probe_examples.h"
 #include "forecast/probe_point.h"
 #include "forecast/probe_watch.h"
 #include "forecast/projection_course.h"
+#include "models/calibration.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -119,10 +122,12 @@ models::Prediction around(double seconds, const models::ProbeModel& model, const
                           double confidence) {
   const models::Prediction modelled = predict(model, question, confidence);
   const double scale = seconds / modelled.seconds;
+  // The probe has just made the run that a model without a limit asks for.
+  const double limit = modelled.no_limit ? predict(model, question, 2 * models::limit_confidence - 1).high : modelled.limit;
   return {.seconds = seconds,
           .low = std::min(modelled.low * scale, seconds),
           .high = std::max(modelled.high * scale, seconds),
-          .limit = modelled.limit * scale};
+          .limit = limit * scale};
 }
 
 void flag_changed_constants(const models::Model& model, const models::Question& question,
@@ -134,8 +139,13 @@ void flag_changed_constants(const models::Model& model, const models::Question& 
         std::ranges::count(prediction.outside, name) > 0)
       continue;
     prediction.outside.push_back(name);
-    if (changes.size() < changes_named)
-      changes.push_back(fmt::format("{} is {:g}, not {:g}", name, std::get<double>(seen->second), trained));
+    const auto* word = std::get_if<std::string>(&seen->second);
+    if (word != nullptr) {
+      prediction.no_limit = {models::NoLimit::Cause::never_seen, name};
+      prediction.limit = INFINITY;
+    }
+    const std::string value = word != nullptr ? *word : fmt::format("{:g}", std::get<double>(seen->second));
+    if (changes.size() < changes_named) changes.push_back(fmt::format("{} is {}, not {:g}", name, value, trained));
   }
   if (changes.empty()) return;
   prediction.extrapolating = true;
@@ -194,7 +204,7 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
   Watcher watcher(part, options.params);
   bool enough = false;
   bool out_of_time = false;
-  const Watched watched = watch_job(options, [&](const Timeline& so_far, const Moment& now) {
+  Watched watched = watch_job(options, [&](const Timeline& so_far, const Moment& now) {
     out_of_time = now.is_out_of_time;
     enough = watcher.look(so_far, now.elapsed, now.has_ended || out_of_time);
     return enough;
@@ -219,6 +229,14 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
   models::Prediction prediction = predict(part, watcher.question(), options.confidence);
   flag_changed_constants(model, watcher.question(), prediction, warn);
   raise_to(watched.likely.seconds, prediction);
+  if (prediction.no_limit) {
+    if (const std::string name = parameter_behind(prediction.no_limit->input); !name.empty())
+      prediction.no_limit->input = name;
+    watched.incidents.doubts.push_back(describe_no_limit(prediction, options.params));
+    // With a word that the model does not know, only the probe's own time is sure.
+    if (prediction.no_limit->cause == models::NoLimit::Cause::never_seen) prediction.low = watched.likely.seconds;
+    return watched.answer(prediction, prediction);
+  }
   Watcher slowest(part, options.params);
   slowest.look(watched.slowest.timeline, watched.slowest.seconds, out_of_time);
   return watched.answer(prediction, slowest.missing().empty()

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <tuple>
 
+#include "forecast/examples.h"
 #include "forecast/observation.h"
 #include "forecast/probe_point.h"
 
@@ -237,7 +238,7 @@ ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel mod
   for (Recorded& recorded : observed) {
     seen.run_ids.push_back(recorded.run->id);
     seen.examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
-                             recorded.run->status == Status::timeout, repeat_key(recorded)});
+                             was_cut_short(*recorded.run), repeat_key(recorded)});
   }
   return seen;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -39,7 +38,7 @@ void copy_checks(const fs::path& from, const fs::path& to) {
   for (const fs::path& check : entries_of(checks_beside(from))) {
     std::error_code only_a_hint;
     fs::create_directories(checks_beside(to), only_a_hint);
-    const std::ofstream empty(checks_beside(to) / check.filename());
+    fs::copy_file(check, checks_beside(to) / check.filename(), only_a_hint);
   }
 }
 

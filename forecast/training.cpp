@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "forecast/parameters.h"
@@ -20,8 +21,7 @@ models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_
   std::vector<models::Example> examples;
   std::map<std::string, std::optional<models::Value>> parameters;
   for (const Run& run : runs) {
-    const auto& example = examples.emplace_back(
-        models::Example{{inputs_from(run.params)}, *run.seconds, run.status == Status::timeout});
+    const auto& example = examples.emplace_back(example_of(run));
     parameters.insert(example.question.inputs.begin(), example.question.inputs.end());
   }
   for (auto& [name, fixed] : parameters) {
@@ -91,10 +91,9 @@ size_t count_successful(const std::vector<Run>& runs) {
 }
 
 TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<Run> runs) {
-  std::erase_if(runs,
-                [](const Run& run) { return run.status != Status::ok && run.status != Status::timeout; });
+  const size_t failed = std::erase_if(runs, std::not_fn(has_a_time));
   const size_t count = runs.size();
-  return {app, machine, std::move(runs), std::vector<collector::Timeline>(count)};
+  return {app, machine, std::move(runs), std::vector<collector::Timeline>(count), failed};
 }
 
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine) {

@@ -14,8 +14,9 @@ namespace perfcast::forecast {
 struct TrainingRuns {
   std::string app;
   std::string machine;
-  std::vector<collector::Run> runs;  // successful or timed out
+  std::vector<collector::Run> runs;  // successful or cut short
   std::vector<collector::Timeline> timelines;
+  size_t failed = 0;  // and so left out
 };
 
 // From runs that are in no store, such as a table's. They have no traces, so they train no probe.

@@ -4,6 +4,7 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(XGBOOST REQUIRED IMPORTED_TARGET xgboost) # Debian's CMake package for it is broken.
 
 add_library(perfcast_models STATIC
+  answer.cpp
   bridge.cpp
   bridge_kernel.cpp
   calibration.cpp
@@ -12,10 +13,14 @@ add_library(perfcast_models STATIC
   domain.cpp
   drivers.cpp
   encoding.cpp
+  excess.cpp
   exponents.cpp
+  extrapolation.cpp
   folds.cpp
   gaussian_process.cpp
   kriging.cpp
+  law.cpp
+  long_runs.cpp
   mixture.cpp
   model.cpp
   projection_exit.cpp
@@ -25,8 +30,10 @@ add_library(perfcast_models STATIC
   regression.cpp
   restraint.cpp
   reweighting.cpp
+  rivals.cpp
   search.cpp
   selection.cpp
+  sizes.cpp
   solver.cpp
   storage.cpp
   surface.cpp

@@ -7,7 +7,6 @@
 namespace perfcast::models {
 namespace {
 
-constexpr double limit_confidence = 0.99;
 constexpr size_t errors_behind_limit = 99;  // the largest of n errors is exceeded once in n + 1 runs
 // More errors would only slow the loading of a model.
 constexpr size_t most_errors = 2000;
@@ -21,12 +20,6 @@ constexpr double unknown_deviation = 0.4;
 // Student's t with four degrees of freedom has a quantile in closed form. Scaled by this, it matches at 99%
 // the t of the fewest runs that a model takes.
 constexpr double tail_scale = 0.8;
-
-// The size that an error with a deviation of 1 stays within, either way.
-double tail_margin(double confidence) {
-  const double root = std::sqrt((1 - confidence) * (1 + confidence));
-  return tail_scale * 2 * std::sqrt(std::max(0.0, std::cos(std::acos(root) / 3) / root - 1));
-}
 
 // The value at rank (n + 1) * share, which a new one stays below that often. Beyond the last rank, the tail.
 double conformal_quantile(const std::vector<double>& sorted, double share, double tail_confidence) {
@@ -48,6 +41,11 @@ double widened(double quantile, double confidence, const Doubt& doubt) {
 }
 
 }  // namespace
+
+double tail_margin(double confidence) {
+  const double root = std::sqrt((1 - confidence) * (1 + confidence));
+  return tail_scale * 2 * std::sqrt(std::max(0.0, std::cos(std::acos(root) / 3) / root - 1));
+}
 
 double error_scale(const Doubt& doubt) {
   return std::hypot(std::sqrt(1 + doubt.leverage), relative_drift * doubt.distance);

@@ -6,6 +6,8 @@
 
 namespace perfcast::models {
 
+inline constexpr double limit_confidence = 0.99;
+
 // Why a prediction is less sure than one amid the data.
 struct Doubt {
   double leverage = 0;  // as Trend::leverage
@@ -20,10 +22,13 @@ struct Calibration {
 
   // Either side of a prediction.
   double margin(double confidence, const Doubt& doubt) const;
-  // Above a prediction, with a confidence of 0.99.
+  // Above a prediction, with limit_confidence.
   double limit_margin(const Doubt& doubt) const;
   bool limit_is_backed() const;
 };
+
+// The size that an error with a deviation of 1 stays within, either way.
+double tail_margin(double confidence);
 
 // How much larger than usual an error is expected to be.
 double error_scale(const Doubt& doubt);

@@ -52,24 +52,24 @@ Domain summarise(std::string_view input, const Seen& seen, size_t examples) {
   return domain;
 }
 
-bool has_no_place(const Domain& domain, const Value* value) {
-  if (value == nullptr) return !domain.sometimes_absent && domain.varies();
-  if (const auto* number = std::get_if<double>(value)) {
-    return !domain.has_numbers || (domain.knee == 0 && *number <= 0);
-  }
-  return std::ranges::find(domain.words, std::get<std::string>(*value)) == domain.words.end();
-}
-
 }  // namespace
 
 bool Domain::varies() const {
   return min < max || words.size() + (has_numbers ? 1 : 0) + (sometimes_absent ? 1 : 0) > 1;
 }
 
+bool Domain::has_no_place(const Value* value) const {
+  if (value == nullptr) return !sometimes_absent && varies();
+  if (const auto* number = std::get_if<double>(value)) return !has_numbers || (knee == 0 && *number <= 0);
+  return std::ranges::find(words, std::get<std::string>(*value)) == words.end();
+}
+
 double Domain::scaled(double number) const {
   if (knee > 0) return std::asinh(std::clamp(number / knee, -largest_ratio, largest_ratio));
   return std::log(number > 0 ? number : min);
 }
+
+double Domain::unscaled(double value) const { return knee > 0 ? knee * std::sinh(value) : std::exp(value); }
 
 std::vector<Domain> find_domains(const std::vector<Example>& examples) {
   std::unordered_map<std::string_view, Seen> inputs;
@@ -92,6 +92,18 @@ std::vector<Domain> find_domains(const std::vector<Example>& examples) {
   return domains;
 }
 
+std::vector<Domain> of_finished(std::vector<Domain> domains, std::vector<Example> examples) {
+  std::erase_if(examples, [](const Example& example) { return example.lower_bound; });
+  const std::vector<Domain> finished = find_domains(examples);
+  for (Domain& domain : domains) {
+    const auto found = std::ranges::find(finished, domain.input, &Domain::input);
+    const double knee = domain.knee;
+    domain = found == finished.end() ? Domain{.input = domain.input, .sometimes_absent = true} : *found;
+    domain.knee = knee;
+  }
+  return domains;
+}
+
 const Value* find_value(const Inputs& inputs, const std::string& input) {
   const auto found = inputs.find(input);
   return found != inputs.end() && is_known(found->second) ? &found->second : nullptr;
@@ -101,7 +113,7 @@ Novelty measure_novelty(const std::vector<Domain>& domains, const Inputs& inputs
   Novelty novelty;
   for (const Domain& domain : domains) {
     const Value* value = find_value(inputs, domain.input);
-    if (has_no_place(domain, value)) {
+    if (domain.has_no_place(value)) {
       novelty.outside.push_back(domain.input);
       ++novelty.unknowns;
     } else if (const auto* number = std::get_if<double>(value)) {

@@ -19,12 +19,18 @@ struct Domain {
   bool sometimes_absent = false;
 
   bool varies() const;
+  // Whether the value, or its absence, is of a kind that no run had.
+  bool has_no_place(const Value* value) const;
   // The number on a logarithmic scale, on which a power law is a line. Always finite.
   double scaled(double number) const;
+  double unscaled(double value) const;
 };
 
 // One for each input, by name.
 std::vector<Domain> find_domains(const std::vector<Example>& examples);
+
+// The same domains, but with only the values of the examples that finished.
+std::vector<Domain> of_finished(std::vector<Domain> domains, std::vector<Example> examples);
 
 // The input's value; null if it is absent or not a finite number.
 const Value* find_value(const Inputs& inputs, const std::string& input);

@@ -26,11 +26,14 @@ double exponent_of(size_t column, const Encoding& encoding, const Trend& trend) 
   // A count that may be 0 is a power from its first step on; a flag is none.
   const bool is_count = domain.min == 0 && domain.max > 2 * domain.knee;
   if (encoding.columns[column].kind != Column::Kind::number || !(domain.min > 0 || is_count)) return NAN;
-  for (size_t term = 0; term < trend.terms.size(); ++term) {
-    if (trend.terms[term].is_line() && trend.terms[term].factors[0].column == column)
-      return trend.coefficients[term];
+  // Of a sum, that of the steeper summand, which wins in the end.
+  double exponent = NAN;
+  for (size_t place = 0; place < trend.terms.size(); ++place) {
+    const Term& term = trend.terms[place];
+    if (!term.is_line() || term.factors[0].column != column) continue;
+    exponent = term.summand == 0 ? trend.coefficients[place] : exponent + std::max(0.0, trend.coefficients[place]);
   }
-  return NAN;
+  return exponent;
 }
 
 // Each row, and later the same again, takes the columns from `first` to `last` from another.

@@ -14,11 +14,6 @@ namespace {
 constexpr double whole_odds = 2;
 constexpr size_t most_guesses = 32;
 
-struct WeighedBelief {
-  Belief belief;
-  double odds = 1;
-};
-
 WeighedBelief assuming(const WeighedBelief& guess, size_t place, double whole) {
   const auto& [means, covariance] = guess.belief;
   const size_t size = means.size();
@@ -58,7 +53,7 @@ Belief average(const std::vector<WeighedBelief>& guesses) {
 
 }  // namespace
 
-Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
+std::vector<WeighedBelief> guess_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
   std::vector<WeighedBelief> guesses{{belief}};
   for (const size_t place : places) {
     for (size_t index = 0, end = guesses.size(); index < end; ++index) {
@@ -70,7 +65,11 @@ Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& pla
     std::ranges::sort(guesses, std::greater{}, &WeighedBelief::odds);
     guesses.resize(std::min(guesses.size(), most_guesses));
   }
-  return average(guesses);
+  return guesses;
+}
+
+Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
+  return average(guess_whole_exponents(belief, places));
 }
 
 }  // namespace perfcast::models

@@ -2,11 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <sstream>
-
-#include "base/error.h"
-#include "base/number.h"
 
 namespace perfcast::models {
 namespace {
@@ -39,41 +34,19 @@ void derive(const MixtureCases& cases, std::span<const float> scores, std::span<
   }
 }
 
-// "3:leaf=0.25" or "0:[f2<0.5] yes=1,no=2,missing=1" as its numbers: node, value; or node, column,
-// threshold and three children.
-std::vector<double> numbers_of(std::string line) {
-  std::ranges::replace_if(
-      line, [](char c) { return std::string_view("\t:[f<]=,").find(c) != std::string_view::npos; }, ' ');
-  std::vector<double> numbers;
-  std::istringstream words(line);
-  for (std::string word; words >> word;) {
-    if (const auto number = base::parse_number(word)) numbers.push_back(*number);
-  }
-  if (numbers.size() != 2 && numbers.size() != 6)
-    throw base::Error("XGBoost gave a tree that cannot be read");
-  return numbers;
-}
-
-Mixture::Tree lay_out(const std::string& text) {
-  std::map<double, std::vector<double>> nodes;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    const std::vector<double> numbers = numbers_of(line);
-    nodes[numbers[0]] = numbers;
-  }
+Mixture::Tree lay_out(const std::vector<TreeNode>& nodes) {
   Mixture::Tree tree{};
-  std::vector<double> node_at(2 * Mixture::leaf_count);
+  std::vector<uint32_t> node_at(2 * Mixture::leaf_count);
   for (size_t place = 1; place < Mixture::leaf_count; ++place) {
-    const std::vector<double>& node = nodes.at(node_at[place]);
-    const bool splits = node.size() > 2;  // An early leaf fills all the places below it.
-    tree.columns[place] = splits ? static_cast<uint8_t>(node[1]) : 0;
-    tree.thresholds[place] = splits ? static_cast<float>(node[2]) : 0;
-    node_at[2 * place] = node[splits ? 3 : 0];
-    node_at[2 * place + 1] = node[splits ? 4 : 0];
+    const TreeNode& node = nodes[node_at[place]];
+    const bool splits = node.left > 0;  // An early leaf fills all the places below it.
+    tree.columns[place] = static_cast<uint8_t>(node.column);
+    tree.thresholds[place] = splits ? node.value : 0;
+    node_at[2 * place] = splits ? node.left : node_at[place];
+    node_at[2 * place + 1] = splits ? node.right : node_at[place];
   }
-  for (size_t leaf = 0; leaf < Mixture::leaf_count; ++leaf) {
-    tree.leaves[leaf] = static_cast<float>(nodes.at(node_at[Mixture::leaf_count + leaf])[1]);
-  }
+  for (size_t leaf = 0; leaf < Mixture::leaf_count; ++leaf)
+    tree.leaves[leaf] = nodes[node_at[Mixture::leaf_count + leaf]].value;
   return tree;
 }
 
@@ -84,7 +57,7 @@ Mixture Mixture::fit(const MixtureCases& cases, Boosting boosting) {
   const Trees fitted =
       Trees::fit(cases.features, cases.columns, std::bind_front(derive, std::cref(cases)), boosting);
   Mixture mixture;
-  for (const std::string& text : fitted.to_text()) mixture.trees.push_back(lay_out(text));
+  for (const std::vector<TreeNode>& nodes : fitted.trees) mixture.trees.push_back(lay_out(nodes));
   return mixture;
 }
 

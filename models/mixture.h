@@ -19,7 +19,7 @@ struct MixtureCases {
   std::vector<size_t> case_ends;   // each case's last candidate, plus one
 };
 
-// The trees lie in plain arrays, since a call to XGBoost costs far more than the few rows of one case.
+// The trees are laid out full, so that the few rows of one case walk them without a branch.
 struct Mixture {
   static constexpr size_t depth = 6;
   static constexpr size_t leaf_count = size_t{1} << depth;

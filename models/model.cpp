@@ -1,5 +1,5 @@
-// The file is a line, "perfcast model VERSION CHECKSUM", then one CBOR document. Version 2 may hold
-// transferred regressions. A model without one is written as version 1, which every Perfcast reads.
+// The file is a line, "perfcast model VERSION CHECKSUM", then one CBOR document. storage.cpp says how the
+// versions differ.
 #include "models/model.h"
 
 #include <fmt/core.h>
@@ -11,8 +11,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/input.h"
 #include "base/text.h"
-#include "models/parts.h"
 
 namespace perfcast::models {
 namespace {
@@ -20,11 +20,12 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view magic = "perfcast model ";
-constexpr int model_version = 2;
-constexpr uintmax_t largest_file = uintmax_t{256} << 20;
+constexpr int model_version = 3;
+constexpr size_t largest_file = size_t{64} << 20;
 
 json encode(const Model& model) {
   json all = {{"app", model.app}, {"machine", model.machine}, {"last_run", model.last_run}};
+  all["objective"] = model.objective ? json{{"name", model.objective->name}, {"unit", model.objective->unit}} : json();
   if (model.source) all["source"] = {{"app", model.source->app}, {"machine", model.source->machine}};
   if (const auto& part = model.by_parameters) {
     json parameters = json::object();
@@ -50,6 +51,12 @@ json encode(const Model& model) {
 Model decode(const json& all) {
   Model model{all.at("app"), all.at("machine")};
   model.last_run = all.value("last_run", "");
+  if (const auto objective = all.find("objective"); objective == all.end()) {
+    // Before version 3, only the name that `learn` gave it tells.
+    if (model.app.ends_with("-objective")) model.objective = {"the objective"};
+  } else if (!objective->is_null()) {
+    model.objective = {objective->at("name"), objective->at("unit")};
+  }
   if (const auto source = all.find("source"); source != all.end())
     model.source = {source->at("app"), source->at("machine")};
   if (const auto part = all.find("by_parameters"); part != all.end()) {
@@ -104,12 +111,9 @@ size_t runs_of(const Model& model) {
 }
 
 void save_model(const Model& model, const std::filesystem::path& path) {
-  const auto is_transferred = [](const auto& part) { return part && part->regression.parts().transfer; };
-  const int version =
-      is_transferred(model.by_parameters) || is_transferred(model.by_probe) ? model_version : 1;
   std::string body;
   json::to_cbor(encode(model), body);
-  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, version, base::stable_hash(body)) + body);
+  base::write_file(path, fmt::format("{}{} {:016x}\n", magic, model_version, base::stable_hash(body)) + body);
 }
 
 Model load_model(const std::filesystem::path& path) {
@@ -117,10 +121,13 @@ Model load_model(const std::filesystem::path& path) {
                           const char* fix = "make one with: perfcast train APP --out FILE") {
     return base::BadInput(path.string() + " " + why, fix);
   };
-  std::error_code unknown;
-  if (const auto size = std::filesystem::file_size(path, unknown); !unknown && size > largest_file)
-    throw refuse("is not a model");
-  const std::string bytes = base::read_file(path);
+  base::Input input(path);
+  std::string bytes;
+  for (auto block = input.next_block(); !block.empty(); block = input.next_block()) {
+    bytes += block;
+    if (bytes.size() > largest_file || !magic.starts_with(std::string_view(bytes).substr(0, magic.size())))
+      throw refuse("is not a model");
+  }
   const size_t line_end = bytes.find('\n');
   if (!bytes.starts_with(magic) || line_end == std::string::npos) throw refuse("is not a model");
   int version = 0;

@@ -51,6 +51,12 @@ struct SourceName {
   std::string machine;
 };
 
+// A study's objective, such as memory.
+struct Measured {
+  std::string name;
+  std::string unit;  // "seconds", "bytes", or empty where it is not known
+};
+
 // It has at least one of its two parts.
 struct Model {
   std::string app;
@@ -59,6 +65,8 @@ struct Model {
   std::optional<ProbeModel> by_probe;
   std::optional<SourceName> source;
   std::string last_run;  // the id of the newest run that it learnt from; may be empty
+  // Where it is set, the model's "seconds" are values of it, and it gives no time limit.
+  std::optional<Measured> objective;
 };
 
 // In training, a pace and the time that it foretells come from one execution, and share its luck. A

@@ -7,6 +7,8 @@
 
 #include "models/calibration.h"
 #include "models/encoding.h"
+#include "models/excess.h"
+#include "models/long_runs.h"
 #include "models/regression.h"
 #include "models/transfer.h"
 #include "models/trees.h"
@@ -26,6 +28,11 @@ struct Regression::Parts {
   double error = 0;
   size_t examples = 0;
   std::vector<Driver> drivers;
+  // The values that finished runs had, and what may happen beyond them. Only a model of parameters has them,
+  // from format 3 on: a probe measures the pace at the job's own size.
+  std::vector<Domain> grounds;
+  std::vector<Excess> excess;
+  LongRuns long_runs;
   std::optional<Help> help;
   std::vector<std::optional<double>> held_out;  // as held_out_errors() gives them; not stored
   // Where it is set, it stands for the trend and the trees, and the encoding has only domains.

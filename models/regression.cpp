@@ -8,23 +8,19 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "models/answer.h"
 #include "models/correction.h"
 #include "models/parts.h"
+#include "models/sizes.h"
 
 namespace perfcast::models {
 namespace {
 
 // A time twice the longest trained, or half the shortest, is an extrapolation even if each input is in range.
 constexpr double far_in_time = std::numbers::ln2;
-// Keeps the widest interval finite and above 0.
-constexpr double largest_margin = 100;
-constexpr double most_elapsed = 1e30;
 
 // Trees repeat their last leaf for ever, and that leaf rests on the fewest runs.
 double tree_share(double distance) { return std::exp(-distance * distance); }
-
-// A bridge's own idea of its errors counts for this many held-out ones.
-constexpr double errors_in_belief = 6;
 
 Reading placed(const Regression::Parts& parts, const Question& question, double log_seconds) {
   Novelty novelty = measure_novelty(parts.encoding.domains, question.inputs);
@@ -72,19 +68,6 @@ std::vector<Reading> read_transfer(const Regression::Parts& parts, const std::ve
   return readings;
 }
 
-// The factor of a margin. Three held-out errors may all be small by luck, so with a source the bridge's
-// belief has a say.
-template <typename Margin>
-double factor_of(const Regression::Parts& parts, Margin margin_of) {
-  double margin = margin_of(parts.calibration);
-  if (parts.transfer) {
-    const double believed = margin_of(Calibration{{std::sqrt(parts.transfer->usual_variance)}});
-    const auto errors = static_cast<double>(parts.calibration.errors.size());
-    margin = std::lerp(margin, believed, errors_in_belief / (errors_in_belief + errors));
-  }
-  return std::exp(std::fmin(margin, largest_margin));
-}
-
 }  // namespace
 
 std::vector<Reading> read(const Regression::Parts& parts, const std::vector<Question>& questions) {
@@ -101,24 +84,12 @@ std::vector<Prediction> Regression::predict(const std::vector<Question>& questio
   if (!(confidence > 0 && confidence < 1)) {
     throw base::BadInput(fmt::format("a confidence of {:g} is not between 0 and 1", confidence));
   }
-  for (const Question& question : questions) check_words(parts_->encoding.domains, question.inputs);
-  std::vector<Prediction> predictions;
-  for (Reading& reading : read(*parts_, questions)) {
-    const Question& question = questions[predictions.size()];
-    const double modelled = std::exp(reading.log_seconds);
-    const double elapsed = question.elapsed > 0 ? std::min(question.elapsed, most_elapsed) : 0;
-    const double factor = factor_of(
-        *parts_, [&](const Calibration& errors) { return errors.margin(confidence, reading.doubt); });
-    const double limit_factor =
-        factor_of(*parts_, [&](const Calibration& errors) { return errors.limit_margin(reading.doubt); });
-    predictions.push_back({.seconds = elapsed + modelled,
-                           .low = elapsed + modelled / factor,
-                           .high = elapsed + modelled * factor,
-                           .limit = elapsed + modelled * limit_factor,
-                           .outside = std::move(reading.outside),
-                           .extrapolating = reading.extrapolating});
+  std::vector<Question> sized = questions;
+  for (Question& question : sized) {
+    question.inputs = with_sizes(std::move(question.inputs), parts_->encoding.domains);
+    check_words(parts_->encoding.domains, question.inputs);
   }
-  return predictions;
+  return answer(*parts_, sized, confidence);
 }
 
 double Regression::error() const { return parts_->error; }
@@ -129,13 +100,26 @@ bool Regression::limit_is_backed() const { return parts_->calibration.limit_is_b
 
 std::optional<Help> Regression::help() const { return parts_->help; }
 
-std::vector<Driver> Regression::drivers() const { return parts_->drivers; }
+bool Regression::knows_rivals() const { return !parts_->grounds.empty(); }
+
+std::vector<Driver> Regression::drivers() const {
+  std::vector<Driver> drivers;
+  for (const Driver& driver : parts_->drivers) {
+    const std::string input = input_behind(driver.input);
+    auto whole = std::ranges::find(drivers, input, &Driver::input);
+    if (whole == drivers.end()) whole = drivers.insert(whole, {input, 0, NAN});
+    whole->share += driver.share;
+    if (input == driver.input) whole->exponent = driver.exponent;
+  }
+  std::ranges::stable_sort(drivers, std::greater{}, &Driver::share);
+  return drivers;
+}
 
 std::vector<std::string> Regression::required() const {
   std::vector<std::string> inputs;
-  for (const Driver& driver : parts_->drivers) {
+  for (const Driver& driver : drivers()) {
     const auto domain = std::ranges::find(parts_->encoding.domains, driver.input, &Domain::input);
-    if (!domain->sometimes_absent) inputs.push_back(driver.input);
+    if (domain == parts_->encoding.domains.end() || !domain->sometimes_absent) inputs.push_back(driver.input);
   }
   return inputs;
 }

@@ -25,7 +25,7 @@ struct Question {
 struct Example {
   Question question;
   double seconds = 0;        // the whole run, including `elapsed`
-  bool lower_bound = false;  // it timed out, so it needed at least this long
+  bool lower_bound = false;  // it was cut short, so it needed at least this long
   // Runs with the same text here, such as their command line, are repeats. Where it is empty, runs with
   // equal inputs are; recorded features are never equal, as they include timers.
   std::string repeat_key;
@@ -45,13 +45,27 @@ struct FitOptions {
   std::vector<std::string> added;
 };
 
+// Why a prediction has no ground for a time limit.
+struct NoLimit {
+  enum class Cause {
+    too_far,     // the laws that fit the runs differ too much there
+    never_seen,  // no finished run had such a value of `input`
+    cut_short,   // a like run was stopped after `low` seconds, and none has finished
+  };
+
+  Cause cause = Cause::too_far;
+  std::string input;          // empty where no one input is to blame
+  double settling_value = 0;  // of `input`, for a run that would tell the laws apart
+};
+
 struct Prediction {
   double seconds = 0;  // 0 < low <= seconds <= high
   double low = 0;
   double high = 0;
-  double limit = 0;                  // a one-sided 99% bound; at least `high` up to a confidence of 0.98
+  double limit = 0;                  // a one-sided 99% bound, at least `high` up to a confidence of 0.98; or infinity
   std::vector<std::string> outside;  // inputs beyond the trained range, or with a word never seen
   bool extrapolating = false;        // an input is outside, or together they give a time far from any trained
+  std::optional<NoLimit> no_limit;  // where `limit` is infinity
 };
 
 // An input's part in the model, for people.
@@ -80,10 +94,11 @@ class Regression {
   // Transfer: follows the source as far as the examples bear it out. Their inputs may have other values than
   // the source's, and some of either may be missing from the other. Throws Error with fewer than
   // minimum_examples_with_source finished examples, and BadInput if they have none of the source's inputs.
-  static Regression fit(const std::vector<Example>& examples, const FitOptions& options,
+  static Regression fit(const std::vector<Example>& given, const FitOptions& options,
                         const Regression& source);
 
-  // Throws BadInput for a word where the model knows only numbers, or a confidence outside (0, 1).
+  // Words that are sizes, such as 64M and 1024x768, count as numbers, here and in fit().
+  // Throws BadInput for another word where the model knows only numbers, or a confidence outside (0, 1).
   std::vector<Prediction> predict(const std::vector<Question>& questions, double confidence) const;
 
   // Mean relative error, cross-validated. Repeats of one input never straddle folds.
@@ -91,6 +106,8 @@ class Regression {
   size_t examples() const;
   // Whether enough held-out errors stand behind Prediction::limit for it to rest on no assumed distribution.
   bool limit_is_backed() const;
+  // Whether its intervals allow for other laws beyond the data, as those of parameters do from format 3 on.
+  bool knows_rivals() const;
   // None unless it was fitted with a source.
   std::optional<Help> help() const;
 

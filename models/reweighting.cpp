@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/parts.h"
+#include "models/sizes.h"
 
 namespace perfcast::models {
 
@@ -10,7 +11,9 @@ std::vector<std::optional<double>> held_out_errors(const Regression& regression)
   return regression.parts().held_out;
 }
 
-std::vector<double> plain_seconds(const Regression& regression, const std::vector<Question>& questions) {
+std::vector<double> plain_seconds(const Regression& regression, std::vector<Question> questions) {
+  for (Question& question : questions)
+    question.inputs = with_sizes(std::move(question.inputs), regression.parts().encoding.domains);
   std::vector<double> seconds;
   for (const Reading& reading : read(regression.parts(), questions))
     seconds.push_back(questions[seconds.size()].elapsed + std::exp(reading.log_seconds));

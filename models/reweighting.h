@@ -13,7 +13,7 @@ namespace perfcast::models {
 std::vector<std::optional<double>> held_out_errors(const Regression& regression);
 
 // Without intervals, and so quick. A word where the model knows only numbers counts as absent.
-std::vector<double> plain_seconds(const Regression& regression, const std::vector<Question>& questions);
+std::vector<double> plain_seconds(const Regression& regression, std::vector<Question> questions);
 
 // The factors by which errors on a fair sample exceed those on the examples.
 struct Bias {

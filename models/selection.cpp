@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/law.h"
 #include "models/restraint.h"
 #include "models/search.h"
 #include "models/solver.h"
@@ -39,7 +40,7 @@ class Selection {
     for (size_t column = 0; column < encoding_.columns.size(); ++column) {
       terms.push_back(free_term({column}, encoding_));
     }
-    terms = restrained(sample_, terms);
+    terms = with_exponentials(solve(sample_, restrained(sample_, terms)), sample_, encoding_).terms;
     Proposal best = solved(terms, {});
     double least_deviance = best.score + std::log(sample_.size());
     for (const size_t column : candidates_.estimates) {
@@ -68,6 +69,21 @@ class Selection {
       keep_better(best, with_lines(estimate));
       keep_better(best, blend(powers, estimate.given[1].factors[0].column));
     }
+    return best;
+  }
+
+  // A curve may pass for a few steps, and a step for a curve, so a second summand is tried with and without.
+  Proposal with_steps_or_sum(const Proposal& product) const {
+    const Proposal stepped = with_steps(product);
+    Proposal best = stepped;
+    const auto try_sums = [&](const Proposal& start) {
+      for (Sum& sum : find_sums(start.solution, sample_, encoding_)) {
+        const double score = sum.solution.deviance + sum.cost + penalty(start.picks, sample_.size());
+        keep_better(best, {start.given, start.picks, std::move(sum.solution), score});
+      }
+    };
+    try_sums(product);
+    if (!stepped.picks.empty()) try_sums(stepped);
     return best;
   }
 
@@ -112,7 +128,7 @@ class Selection {
     std::vector<Term> terms = given;
     for (const Pick& pick : picks) terms.push_back(free_term(pick.factor, encoding_));
     add_companions(terms);
-    Solution solution = solve(sample_, std::move(terms));
+    Solution solution = solve(sample_, terms);
     const double score = solution.deviance + penalty(picks, sample_.size());
     return {given, picks, std::move(solution), score};
   }
@@ -178,7 +194,9 @@ class Selection {
 std::vector<Term> select_terms(const Sample& sample, const Encoding& encoding, const Candidates& candidates,
                                bool sparse) {
   const Selection selection(sample, encoding, candidates);
-  return selection.with_steps(sparse ? selection.few_columns() : selection.all_columns()).solution.terms;
+  return (sparse ? selection.with_steps(selection.few_columns())
+                 : selection.with_steps_or_sum(selection.all_columns()))
+      .solution.terms;
 }
 
 }  // namespace perfcast::models

@@ -30,6 +30,11 @@ constexpr double least_variance = 1e-8;
 // The constant is measured in units of a short run's time, which noise lets it exceed a little.
 constexpr double short_run_quantile = 0.1;
 constexpr double largest_constant = 1.25;
+// Where half of the runs take less than this many short ones, they may be mostly start-up. Steps from a constant
+// of 0 do not find that out, so a second fit starts from the other end.
+constexpr double plateau_ratio = 1.5;
+constexpr double plateau_constant = 0.97;
+constexpr double least_first_share = 0.01;
 // Steps stay where the linearisation holds.
 constexpr double largest_constant_step = 0.3;
 constexpr double largest_log_step = 3;
@@ -55,26 +60,39 @@ class Solver {
         terms_(std::move(terms)),
         size_(std::ssize(terms_)),
         log_unit_(finished_quantile(sample, short_run_quantile)),
-        design_(std::ssize(sample), size_),
+        values_(std::ssize(sample), size_),
         means_(VectorXd::Zero(size_ + 1)),
         variances_(VectorXd::Ones(size_ + 1)),
         point_(VectorXd::Zero(size_ + 1)) {
     for (Index term = 0; term < size_; ++term) {
       means_[term] = terms_[term].mean;
       variances_[term] = terms_[term].deviation * terms_[term].deviation;
-      for (Index row = 0; row < design_.rows(); ++row)
-        design_(row, term) = terms_[term].value(sample[row].row);
+      point_[term] = terms_[term].start;
+      for (Index row = 0; row < values_.rows(); ++row)
+        values_(row, term) = terms_[term].value(sample[row].row);
+      if (terms_[term].summand > 0) ratios_[terms_[term].summand].push_back(term);
     }
+    design_ = values_;
   }
 
-  void start_from_least_squares() {
+  // `constant` is in units of a short run's time.
+  void start_from_least_squares(double constant) {
     const Linearised first = first_linearised(sample_);
-    weights_ = ArrayXd::Map(first.weights.data(), design_.rows());
-    errors_ = ArrayXd::Map(first.targets.data(), design_.rows());
+    const ArrayXd times = ArrayXd::Map(first.targets.data(), design_.rows());
+    const ArrayXd work_shares = (1 - constant * (log_unit_ - times).min(10).exp()).max(least_first_share);
+    weights_ = ArrayXd::Map(first.weights.data(), design_.rows()) * work_shares.square();
+    add_up();
+    errors_ = times + work_shares.log() - sums_;
+    // The further summands stay at their start until the first is near.
+    for (const auto& [summand, terms] : ratios_) design_(Eigen::all, terms).setZero();
     shares_.setOnes(design_.rows());
     constant_slopes_.setZero(design_.rows());
-    point_ = newton_step();
+    VectorXd step = newton_step();
+    for (const auto& [summand, terms] : ratios_) step(terms).setZero();
+    point_ += step;
+    point_[size_] = constant;
     locate();
+    weights_ /= work_shares.square();
     noise_ = std::hypot(prior_noise, std::sqrt((weights_ * errors_.square()).mean()));
   }
 
@@ -102,9 +120,19 @@ class Solver {
   }
 
  private:
+  // As log_of_terms(), for all runs at once.
+  void add_up() {
+    sums_ = values_ * point_.head(size_);
+    for (const auto& [summand, terms] : ratios_) {
+      const ArrayXd ratios = (values_(Eigen::all, terms) * point_(terms)).array();
+      sums_ += (-ratios).max(0) + (-ratios.abs()).exp().log1p();
+      design_(Eigen::all, terms) = (1 + (-ratios).exp()).inverse().matrix().asDiagonal() * values_(Eigen::all, terms);
+    }
+  }
+
   // Predictions, errors and slopes at the current point.
   void locate() {
-    sums_ = design_ * point_.head(size_);
+    add_up();
     const double log_constant = std::log(point_[size_]) + log_unit_;
     log_predictions_ = sums_.max(log_constant) + (-(sums_ - log_constant).abs()).exp().log1p();
     shares_ = (sums_ - log_predictions_).exp().max(1e-6);
@@ -149,7 +177,9 @@ class Solver {
                                       -point_[size_], std::max(0.0, largest_constant - point_[size_]));
     step += covariance_.col(size_) * ((allowed - step[size_]) / covariance_(size_, size_));
     step[size_] = allowed;
-    const double longest = (design_ * step.head(size_)).cwiseAbs().maxCoeff();
+    double longest = (design_ * step.head(size_)).cwiseAbs().maxCoeff();
+    for (const auto& [summand, terms] : ratios_)
+      longest = std::max(longest, (values_(Eigen::all, terms) * step(terms)).cwiseAbs().maxCoeff());
     return step * (largest_log_step / std::max(longest, largest_log_step));
   }
 
@@ -199,7 +229,10 @@ class Solver {
   }
 
   Solution solution() {
-    for (Index term = 0; term < size_; ++term) terms_[term].deviation = std::sqrt(variances_[term]);
+    for (Index term = 0; term < size_; ++term) {
+      terms_[term].deviation = std::sqrt(variances_[term]);
+      if (terms_[term].summand > 0) terms_[term].start = point_[term];
+    }
     const double unit = std::exp(log_unit_);
     // By Laplace's approximation.
     const double surprise = deviance() + ((point_ - means_).array().square() / variances_.array()).sum() +
@@ -222,7 +255,9 @@ class Solver {
   std::vector<Term> terms_;
   Index size_;  // of the terms; the constant follows them
   double log_unit_;
-  MatrixXd design_;
+  MatrixXd values_;  // of the terms
+  MatrixXd design_;  // the slopes of sums_ in the coefficients
+  std::map<size_t, std::vector<Index>> ratios_;  // the terms of each further summand
   VectorXd means_;
   VectorXd variances_;
   VectorXd point_;
@@ -257,10 +292,20 @@ Linearised first_linearised(const Sample& sample) {
   return first;
 }
 
-Solution solve(const Sample& sample, std::vector<Term> terms) {
-  Solver solver(sample, std::move(terms));
-  solver.start_from_least_squares();
-  return solver.finish();
+Solution solve(const Sample& sample, const std::vector<Term>& terms) {
+  const auto from_constant = [&](double constant) {
+    Solver solver(sample, terms);
+    solver.start_from_least_squares(constant);
+    return solver.finish();
+  };
+  Solution best = from_constant(0);
+  if (terms.size() == 1 ||
+      finished_quantile(sample, 0.5) - finished_quantile(sample, short_run_quantile) > std::log(plateau_ratio))
+    return best;
+  // Its exponents rest on the few longest runs, so it must fit clearly better.
+  Solution other = from_constant(plateau_constant);
+  const double lead = 2 + std::log(sample.size());
+  return other.deviance + lead < best.deviance && other.surprise < best.surprise ? other : best;
 }
 
 Solution solve_from(const Solution& start, const Sample& sample, std::vector<Term> terms) {

@@ -1,4 +1,4 @@
-// Fits seconds = constant + exp(sum of terms), robustly and with time-outs as lower bounds.
+// Fits seconds = constant + exp(log_of_terms), robustly and with time-outs as lower bounds.
 #pragma once
 
 #include <vector>
@@ -34,8 +34,8 @@ struct Solution {
 // The problem before anything is fitted: no constant, and no run taken for an outlier.
 Linearised first_linearised(const Sample& sample);
 
-Solution solve(const Sample& sample, std::vector<Term> terms);
-// Starts from a solution whose terms are the first of `terms`.
+Solution solve(const Sample& sample, const std::vector<Term>& terms);
+// Starts from a solution whose terms are the first of `terms`, and from the others' `start`.
 Solution solve_from(const Solution& start, const Sample& sample, std::vector<Term> terms);
 
 // The mean of a standard normal variable that is known to exceed z.

@@ -1,6 +1,7 @@
-// A Regression as JSON: {"version", "parts": CBOR, "trees": UBJSON, "checksum"}. The checksum covers both,
-// since XGBoost follows the indices in a damaged tree out of bounds, and a damaged coefficient would look
-// right. One that was fitted with a source has version 2, and holds the "source" and its "own" model alike.
+// A Regression as JSON: {"version", "parts": CBOR, "checksum"}. A damaged coefficient would look right, hence
+// the checksum. One that was fitted with a source holds the "source" and its "own" model alike.
+// Versions 1 and 2, the second being one with a source, lack the optional fields here, and have XGBoost's own
+// UBJSON as "trees" beside the parts, under the same checksum.
 #include <fmt/format.h>
 #include <zlib.h>
 
@@ -24,8 +25,8 @@ namespace perfcast::models {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Domain, input, has_numbers, min, max, knee, words, sometimes_absent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, domain, kind, word, middle, reach)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoding, domains, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Factor, column, shape, at)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Term, factors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Factor, column, shape, at, mirror)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Term, factors, summand)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surface, axes, stretches, jumps, points, weights)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trend, terms, coefficients, constant, noise, covariance, surface)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, errors)
@@ -34,14 +35,27 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, first, last, reach, is_new, share, stretch, jump)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, axes, centre, spread, error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, settings, uses_source, slope, weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excess, input, upwards, quantiles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRun, inputs, seconds, was_cut_short, holds_for_larger, is_open_ended)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRuns, runs, exponents)
+
+// A list, as names for each of thousands of nodes would slow the loading.
+void to_json(nlohmann::json& packed, const TreeNode& node) {
+  packed = {node.left, node.right, node.column, node.missing_goes_left, node.value};
+}
+
+void from_json(const nlohmann::json& packed, TreeNode& node) {
+  node = {packed.at(0), packed.at(1), packed.at(2), packed.at(3), packed.at(4)};
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trees, base_score, trees)
 
 namespace {
 
 using Bytes = std::vector<uint8_t>;
 using Json = nlohmann::json;
 
-constexpr int plain_version = 1;
-constexpr int transfer_version = 2;
+constexpr int regression_version = 3;
 
 uint64_t crc_of(const Bytes& parts, const Bytes& trees) {
   const uLong sum = crc32_z(0, parts.data(), parts.size());
@@ -102,31 +116,30 @@ nlohmann::json Regression::to_json() const {
                  {"longest", parts.longest},
                  {"error", parts.error},
                  {"examples", parts.examples},
-                 {"drivers", parts.drivers}};
+                 {"drivers", parts.drivers},
+                 {"grounds", parts.grounds},
+                 {"excess", parts.excess},
+                 {"long_runs", parts.long_runs}};
+  if (parts.trees) fields["trees"] = *parts.trees;
   if (parts.help) fields["help"] = pack(*parts.help);
   if (parts.transfer) fields["transfer"] = pack(*parts.transfer);
   const Bytes packed = Json::to_cbor(fields);
-  const Bytes trees = parts.trees ? parts.trees->to_ubjson() : Bytes{};
-  return {{"version", parts.transfer ? transfer_version : plain_version},
-          {"parts", Json::binary(packed)},
-          {"trees", Json::binary(trees)},
-          {"checksum", crc_of(packed, trees)}};
+  return {{"version", regression_version}, {"parts", Json::binary(packed)}, {"checksum", crc_of(packed, {})}};
 }
 
 Regression Regression::from_json(const nlohmann::json& json) {
   Parts parts;
   try {
-    if (const int version = json.at("version"); version < plain_version || version > transfer_version) {
+    if (const int version = json.at("version"); version < 1 || version > regression_version) {
       throw base::BadInput(
-          fmt::format("the model has format {}, and this Perfcast reads up to {}", version, transfer_version),
+          fmt::format("the model has format {}, and this Perfcast reads up to {}", version, regression_version),
           "use the Perfcast that wrote it, or train it again");
     }
     const Bytes& packed = json.at("parts").get_binary();
-    const Bytes& trees = json.at("trees").get_binary();
+    Bytes trees;
+    if (json.at("version") < regression_version) trees = json.at("trees").get_binary();
     if (json.at("checksum") != crc_of(packed, trees)) refuse("its checksum does not match");
     const Json fields = Json::from_cbor(packed);
-    if (fields.contains("transfer") != (json.at("version") == transfer_version))
-      refuse("its parts are not those of its format");
     fields.at("encoding").get_to(parts.encoding);
     fields.at("trend").get_to(parts.trend);
     fields.at("tree_weight").get_to(parts.tree_weight);
@@ -136,6 +149,10 @@ Regression Regression::from_json(const nlohmann::json& json) {
     fields.at("error").get_to(parts.error);
     fields.at("examples").get_to(parts.examples);
     fields.at("drivers").get_to(parts.drivers);
+    parts.grounds = fields.value("grounds", parts.grounds);
+    parts.excess = fields.value("excess", parts.excess);
+    parts.long_runs = fields.value("long_runs", parts.long_runs);
+    if (fields.contains("trees")) parts.trees = fields["trees"].get<Trees>();
     if (fields.contains("help")) parts.help = unpack_help(fields["help"]);
     if (fields.contains("transfer"))
       parts.transfer = std::make_shared<const Transfer>(unpack_transfer(fields["transfer"]));

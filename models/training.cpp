@@ -12,9 +12,11 @@
 #include "models/candidates.h"
 #include "models/correction.h"
 #include "models/drivers.h"
+#include "models/extrapolation.h"
 #include "models/folds.h"
 #include "models/parts.h"
 #include "models/selection.h"
+#include "models/sizes.h"
 
 namespace perfcast::models {
 namespace {
@@ -61,6 +63,20 @@ class Training {
   }
 
   Fit fit_all() const { return fit(order_); }
+
+  // For each example: whether it was cut short more than the margin later than the finished ones alone foretell.
+  std::vector<bool> find_unforeseen(const Calibration& calibration) const {
+    std::vector<bool> unforeseen(examples_.size());
+    std::vector<size_t> finished = order_;
+    if (std::erase_if(finished, [&](size_t index) { return examples_[index].lower_bound; }) == 0) return unforeseen;
+    const Fit alone = fit(finished);
+    for (size_t index = 0; index < examples_.size(); ++index) {
+      if (!examples_[index].lower_bound) continue;
+      const double error = log_modelled_seconds(examples_[index]) - alone.trend.log_seconds(alone.rows[index]);
+      unforeseen[index] = is_unforeseen(error, calibration);
+    }
+    return unforeseen;
+  }
 
   std::vector<HeldOut> cross_validate() const {
     const std::vector<size_t> folds = assign_folds(examples_, options_.seed);
@@ -171,6 +187,10 @@ double log_modelled_seconds(const Example& example) {
       {example.seconds - example.question.elapsed, least_modelled_share * example.seconds, least_seconds}));
 }
 
+bool is_unforeseen(double error, const Calibration& of_finished_runs) {
+  return error > of_finished_runs.limit_margin({});
+}
+
 double relative_error(const Example& example, double error) {
   const double modelled = std::exp(log_modelled_seconds(example) - error);
   const double seconds = std::max(example.seconds, least_seconds);
@@ -206,6 +226,14 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
     return logs;
   });
 
+  if (!options.select) {
+    parts.grounds = of_finished(fit.encoding.domains, examples);
+    parts.excess = tabulate_excess(fit.sample, parts);
+  }
+  std::vector<HeldOut> finished = held_out;
+  std::erase_if(finished, [](const HeldOut& run) { return run.lower_bound; });
+  parts.long_runs = find_long_runs(examples, training.find_unforeseen(calibrate_on(finished, parts.tree_weight)), parts);
+
   std::vector<std::optional<double>> errors(examples.size());
   for (const HeldOut& run : held_out) errors[run.example] = run.error - parts.tree_weight * run.correction;
   parts.held_out = errors;
@@ -213,7 +241,7 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
 }
 
 Regression Regression::fit(const std::vector<Example>& examples, const FitOptions& options) {
-  return fit_and_validate(examples, options).regression;
+  return fit_and_validate(with_sizes(examples, {}), options).regression;
 }
 
 }  // namespace perfcast::models

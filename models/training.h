@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/calibration.h"
 #include "models/regression.h"
 
 namespace perfcast::models {
@@ -17,12 +18,16 @@ double log_modelled_seconds(const Example& example);
 // Of the whole run's time, where the prediction of log_modelled_seconds() is short by `error`.
 double relative_error(const Example& example, double error);
 
+// Whether a run that was cut short with this error in log seconds shows that the finished ones mislead there.
+bool is_unforeseen(double error, const Calibration& of_finished_runs);
+
 struct Validated {
   Regression regression;
   // For each example that was held out, log_modelled_seconds() less its prediction.
   std::vector<std::optional<double>> errors;
 };
 
+// The examples' sizes have been read.
 Validated fit_and_validate(const std::vector<Example>& examples, const FitOptions& options);
 
 }  // namespace perfcast::models

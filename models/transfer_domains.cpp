@@ -69,6 +69,13 @@ std::vector<Domain> joint_domains(const std::vector<Example>& examples, const Fi
   return joint;
 }
 
+void widen_all(std::vector<Domain>& domains, const std::vector<Domain>& others) {
+  for (Domain& domain : domains) {
+    const auto other = std::ranges::find(others, domain.input, &Domain::input);
+    if (other != others.end()) widen(domain, *other);
+  }
+}
+
 void add_missing(std::vector<Domain>& domains, const std::vector<Domain>& others) {
   for (const Domain& other : others) {
     if (std::ranges::count(domains, other.input, &Domain::input) == 0) domains.push_back(other);

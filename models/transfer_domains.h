@@ -16,4 +16,7 @@ std::vector<Domain> joint_domains(const std::vector<Example>& examples, const Fi
 // Adds those of other inputs.
 void add_missing(std::vector<Domain>& domains, const std::vector<Domain>& others);
 
+// Adds to each domain the values that its namesake among the others has.
+void widen_all(std::vector<Domain>& domains, const std::vector<Domain>& others);
+
 }  // namespace perfcast::models

@@ -6,6 +6,7 @@
 #include "models/drivers.h"
 #include "models/folds.h"
 #include "models/parts.h"
+#include "models/sizes.h"
 #include "models/solver.h"
 #include "models/training.h"
 #include "models/transfer_domains.h"
@@ -205,10 +206,40 @@ void describe(const std::vector<Example>& examples, bool trusted, Regression::Pa
   });
 }
 
+// A program's law travels between machines, so what may happen beyond the data is as the model with more
+// weight has it. A source of an older format does not say, and every input then counts as never varied.
+void borrow_rivals(const std::vector<Example>& examples, bool trusted, Regression::Parts& parts) {
+  const Transfer& transfer = *parts.transfer;
+  const Regression::Parts& source = transfer.source.parts();
+  parts.grounds = of_finished(parts.encoding.domains, examples);
+  if (trusted) widen_all(parts.grounds, source.grounds.empty() ? source.encoding.domains : source.grounds);
+  if (transfer.own && (!trusted || source.excess.empty())) {
+    parts.excess = transfer.own->parts().excess;
+  } else {
+    parts.excess = source.excess;
+  }
+}
+
+std::vector<bool> find_unforeseen(const std::vector<Tested>& tested, const std::vector<Example>& examples,
+                                  const Transfer& transfer) {
+  std::vector<double> errors;
+  for (const Tested& run : tested) {
+    if (!run.example->lower_bound) errors.push_back(run.error(transfer.own_weight));
+  }
+  const Calibration calibration = calibrate(std::move(errors));
+  std::vector<bool> unforeseen(examples.size());
+  for (const Tested& run : tested) {
+    if (run.example->lower_bound)
+      unforeseen[run.example - examples.data()] = is_unforeseen(run.error(0), calibration);
+  }
+  return unforeseen;
+}
+
 }  // namespace
 
-Regression Regression::fit(const std::vector<Example>& examples, const FitOptions& options,
+Regression Regression::fit(const std::vector<Example>& given, const FitOptions& options,
                            const Regression& source) {
+  const std::vector<Example> examples = with_sizes(given, source.parts().encoding.domains);
   check_examples(examples, minimum_examples_with_source);
   Transfer transfer{.encoding = make_encoding(joint_domains(examples, options, source))};
   transfer.source = shortened(source, options.seed);
@@ -252,6 +283,8 @@ Regression Regression::fit(const std::vector<Example>& examples, const FitOption
     parts.held_out[run.example - examples.data()] = run.error(transfer.own_weight);
   parts.transfer = std::make_shared<const Transfer>(std::move(transfer));
   describe(examples, help.weight > trusted_weight, parts);
+  if (!options.select) borrow_rivals(examples, help.weight > trusted_weight, parts);
+  parts.long_runs = find_long_runs(examples, find_unforeseen(tested, examples, *parts.transfer), parts);
   return of(std::move(parts));
 }
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,27 +21,30 @@ struct Boosting {
 using Objective =
     std::function<void(std::span<const float> scores, std::span<float> gradients, std::span<float> hessians)>;
 
-class Trees {
- public:
+struct TreeNode {
+  // Places in the tree; 0 at a leaf. A value below the threshold goes left.
+  uint32_t left = 0;
+  uint32_t right = 0;
+  uint32_t column = 0;
+  bool missing_goes_left = false;
+  float value = 0;  // the threshold, or a leaf's score
+};
+
+// Plain arrays, since XGBoost's own files and their defaults change between its versions.
+struct Trees {
+  float base_score = 0;
+  std::vector<std::vector<TreeNode>> trees;  // each with its root first
+
   // Rows have one length, above 0. NaN is a missing value.
   static Trees fit(const std::vector<Row>& rows, const std::vector<double>& targets,
                    const Boosting& boosting);
   // With a loss of the caller's. `values` holds the rows one after another.
   static Trees fit(std::span<const float> values, size_t columns, const Objective& objective,
                    const Boosting& boosting);
-  // XGBoost trusts what it loads, so the bytes must be those of to_ubjson().
-  static Trees from_ubjson(const std::vector<uint8_t>& bytes);
+  // From the UBJSON of any XGBoost since 1.6. Throws nlohmann::json::exception.
+  static Trees from_ubjson(std::span<const uint8_t> bytes);
 
   std::vector<double> predict(const std::vector<Row>& rows) const;
-  std::vector<uint8_t> to_ubjson() const;
-  // Each tree in XGBoost's text form, a node on each line.
-  std::vector<std::string> to_text() const;
-
- private:
-  explicit Trees(const std::vector<void*>& matrices);
-  void set(const std::string& name, const std::string& value);
-
-  std::shared_ptr<void> booster_;
 };
 
 }  // namespace perfcast::models

@@ -13,12 +13,10 @@ namespace {
 // Bends trade off against the constant and the exponents, so chance ones spoil extrapolation. They must save
 // this much deviance beyond what the BIC asks.
 constexpr double bends_cost = 10;
+constexpr double least_spare_runs = 5;
 
-double growing_seconds(const Trend& trend, RowView row) {
-  double sum = 0;
-  for (size_t term = 0; term < trend.terms.size(); ++term) {
-    sum += trend.coefficients[term] * trend.terms[term].value(row);
-  }
+double growing_seconds(const Trend& trend, RowView row, std::vector<double>* slopes = nullptr) {
+  const double sum = log_of_terms(trend.terms, trend.coefficients, row, slopes);
   return std::exp(std::clamp(sum, -largest_log_seconds, largest_log_seconds));
 }
 
@@ -26,8 +24,7 @@ double growing_seconds(const Trend& trend, RowView row) {
 std::vector<size_t> open_exponents(const Solution& solution, const Encoding& encoding) {
   std::vector<size_t> places;
   for (size_t place = 0; place < solution.terms.size(); ++place) {
-    const Term& term = solution.terms[place];
-    if (term.is_line() && encoding.is_logarithm(term.factors[0].column) &&
+    if (is_exponent(solution.terms[place], encoding) &&
         solution.covariance_at(place, place) > whole_deviation * whole_deviation / 4) {
       places.push_back(place);
     }
@@ -48,7 +45,7 @@ Solution settle_exponents(const Solution& solution, const Sample& sample, const 
   const Belief belief = whole_belief(solution, encoding);
   std::vector<Term> terms = solution.terms;
   for (const size_t place : places)
-    terms[place] = fixed_term(terms[place].factors[0].column, belief.means[place]);
+    terms[place] = fixed(terms[place], belief.means[place]);
   return solve_from(solution, sample, std::move(terms));
 }
 
@@ -60,6 +57,8 @@ std::optional<Solution> solve_with_bends(const Solution& straight, const Sample&
   for (Term& bend : bend_terms(sample, encoding)) terms.push_back(std::move(bend));
   if (terms.size() == straight.terms.size()) return std::nullopt;
   Solution bent = solve_from(straight, sample, std::move(terms));
+  // Bends that take nearly all the freedom pass through every run, noise and all.
+  if (bent.freedom + least_spare_runs > static_cast<double>(sample.size())) return std::nullopt;
   const double cost = bends_cost + std::log(sample.size()) * std::max(0.0, bent.freedom - straight.freedom);
   if (bent.deviance + cost >= straight.deviance) return std::nullopt;
   return bent;
@@ -72,10 +71,9 @@ double Trend::unbent_seconds(RowView row) const { return constant + growing_seco
 double Trend::log_seconds(RowView row) const { return std::log(unbent_seconds(row)) + surface.value(row); }
 
 double Trend::leverage(RowView row) const {
-  const double growing = growing_seconds(*this, row);
   std::vector<double> slopes;
-  slopes.reserve(terms.size() + 1);
-  for (const Term& term : terms) slopes.push_back(term.value(row) * growing / (constant + growing));
+  const double growing = growing_seconds(*this, row, &slopes);
+  for (double& slope : slopes) slope *= growing / (constant + growing);
   slopes.push_back(1 / (constant + growing));
   double sum = 0;
   for (size_t a = 0; a < slopes.size(); ++a) {

@@ -1,4 +1,4 @@
-// The smooth part of a model: seconds = (constant + exp(sum of terms)) * exp(surface).
+// The smooth part of a model: seconds = (constant + exp(log_of_terms)) * exp(surface).
 #pragma once
 
 #include <vector>

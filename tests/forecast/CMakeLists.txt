@@ -1,4 +1,4 @@
-perfcast_test(forecast_test SOURCES observation_test.cpp parameters_test.cpp projection_test.cpp transfer_test.cpp LIBRARIES perfcast_forecast)
+perfcast_test(forecast_test SOURCES limits_test.cpp observation_test.cpp parameters_test.cpp projection_test.cpp transfer_test.cpp LIBRARIES perfcast_forecast)
 if(PERFCAST_WITH_LLVM)
   target_sources(forecast_test PRIVATE probe_test.cpp)
 endif()

@@ -1,1 +1,3 @@
-perfcast_test(regression_test SOURCES accuracy_test.cpp invariants_test.cpp synthetic.cpp transfer_test.cpp LIBRARIES perfcast_models)
+perfcast_test(regression_test
+  SOURCES accuracy_test.cpp extrapolation_test.cpp invariants_test.cpp synthetic.cpp transfer_test.cpp
+  LIBRARIES bench_laws perfcast_models)

@@ -1,0 +1,29 @@
+#include "cli/prediction_text.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/duration.h"
+#include "cli/output.h"
+#include "forecast/no_limit.h"
+
+namespace perfcast::cli {
+
+std::string predicted_text(const models::Model& model, double value) {
+  if (!model.objective || model.objective->unit == "seconds") return base::format_duration(value);
+  return model.objective->unit == "bytes" ? bytes_text(value) : fmt::format("{:.4g}", value);
+}
+
+nlohmann::json request_json(const models::Prediction& prediction) {
+  return std::isfinite(prediction.limit) ? nlohmann::json(base::format_slurm_limit(prediction.limit)) : nullptr;
+}
+
+std::string request_text(const models::Prediction& prediction, const collector::Params& params) {
+  if (prediction.no_limit)
+    return "no limit can be given: " + printable(forecast::describe_no_limit(prediction, params));
+  return "request --time=" + base::format_slurm_limit(prediction.limit);
+}
+
+}  // namespace perfcast::cli

@@ -1,0 +1,21 @@
+// A model's prediction as people read it.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "collector/run.h"
+#include "models/model.h"
+
+namespace perfcast::cli {
+
+// A duration, or for a model of an objective a value in that one's unit.
+std::string predicted_text(const models::Model& model, double value);
+
+// The value for sbatch --time; null where there is no limit.
+nlohmann::json request_json(const models::Prediction& prediction);
+
+// "request --time=00:15:00", or that there is no limit and why. `params` are the question's.
+std::string request_text(const models::Prediction& prediction, const collector::Params& params);
+
+}  // namespace perfcast::cli

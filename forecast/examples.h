@@ -1,0 +1,21 @@
+// What a run teaches a model.
+#pragma once
+
+#include "collector/run.h"
+#include "models/regression.h"
+
+namespace perfcast::forecast {
+
+// A time-out or a signal ended it, as Slurm's limit does, so it needed at least its seconds.
+bool was_cut_short(const collector::Run& run);
+
+// It finished or was cut short. A run that failed by itself says nothing of the time that its work needs.
+bool has_a_time(const collector::Run& run);
+
+// An empty value is absent.
+models::Inputs inputs_from(const collector::Params& params);
+
+// By its parameters. It has a time.
+models::Example example_of(const collector::Run& run);
+
+}  // namespace perfcast::forecast
