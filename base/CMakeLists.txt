@@ -3,7 +3,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 # The part that the workloads need, apart so that rebuilding them with another compiler is quick.
-add_library(perfcast_base_input STATIC duration.cpp input.cpp number.cpp text.cpp)
+add_library(perfcast_base_input STATIC duration.cpp input.cpp number.cpp text.cpp time_unit.cpp)
 target_link_libraries(perfcast_base_input PUBLIC fmt::fmt PRIVATE PkgConfig::libarchive)
 
 add_library(perfcast_base STATIC

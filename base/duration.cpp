@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/time_unit.h"
 
 namespace perfcast::base {
 namespace {
@@ -19,13 +19,6 @@ constexpr int64_t hour = 60 * minute;
 constexpr int64_t day = 24 * hour;
 // About 32 years: longer than any job, and safe to count in nanoseconds.
 constexpr double longest_seconds = 1e9;
-
-struct Unit {
-  std::string_view name;
-  double seconds;
-};
-constexpr std::array<Unit, 7> units{
-    {{"d", day}, {"h", hour}, {"m", minute}, {"min", minute}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}}};
 
 // Removes and returns the leading run of those characters.
 std::string_view take(std::string_view& text, std::string_view characters) {
@@ -43,21 +36,29 @@ std::optional<double> parse_units(std::string_view text) {
   while (!text.empty()) {
     const auto count = take_number(text);
     take(text, " ");
-    const auto* const unit = std::ranges::find(units, take(text, "dhimnsu"), &Unit::name);
+    const std::string_view name = text.substr(0, text.find_first_of("0123456789. "));
+    text.remove_prefix(name.size());
     take(text, " ");
-    if (!count || unit == units.end() || unit->seconds >= last_unit) return std::nullopt;
-    last_unit = unit->seconds;
-    total = total.value_or(0) + *count * unit->seconds;
+    const auto unit = time_unit(name);
+    if (!count || !unit) return std::nullopt;
+    const double seconds = unit->factor * std::pow(10.0, unit->power);
+    if (seconds >= last_unit) return std::nullopt;
+    last_unit = seconds;
+    total = total.value_or(0) + *count * seconds;
   }
   return total;
 }
 
-// [DAYS-]HOURS:MINUTES:SECONDS
+// [DAYS-]HOURS:MINUTES:SECONDS. For the days, pandas writes "2 days " and Python "1 day, ".
 std::optional<double> parse_clock(std::string_view text) {
   std::optional<double> days = 0;
   if (text.find('-') != std::string_view::npos) {
     days = take_number(text);
     if (take(text, "-") != "-") return std::nullopt;
+  } else if (text.find(" day") != std::string_view::npos) {
+    days = take_number(text);
+    if (take(text, " ") != " " || time_unit(take(text, "days")) != time_unit("d")) return std::nullopt;
+    take(text, ", ");
   }
   const auto hours = take_number(text);
   if (take(text, ":") != ":") return std::nullopt;

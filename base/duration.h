@@ -6,8 +6,9 @@
 
 namespace perfcast::base {
 
-// Seconds from "90", "90s", "0.5s", "200ms", "10m", "1h30m", "2d", "1:30:00" or "1-12:00:00". Reads what
-// format_duration writes. Throws BadInput, also for "10:30", which may be minutes or hours.
+// Seconds from "90", "90s", "0.5s", "200ms", "10m", "1h30m", "2 days", "1:30:00", "1-12:00:00" or "0 days
+// 00:01:02.5". Reads what format_duration writes. Throws BadInput, also for "10:30", which may be minutes or
+// hours.
 double parse_duration(std::string_view text);
 
 // "850ms", "3.1s", "14m 20s", "2h 05m", "3d 04h".

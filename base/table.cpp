@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 #include <memory>
 #include <unordered_set>
@@ -25,7 +27,6 @@ namespace {
 // With largest_table, these keep a table within about half a gigabyte of memory.
 constexpr size_t max_rows = 1'000'000;
 constexpr size_t max_cells = 10'000'000;
-constexpr size_t max_cell_bytes = 64 << 10;
 
 BadInput fault(const std::string& source, size_t line, const std::string& what, std::string fix) {
   return BadInput(fmt::format("{}:{}: {}", source, line, what), std::move(fix));
@@ -144,7 +145,27 @@ bool is_remark(const Table& table, const Record& record) {
               "put a space after the # for a comment, or an apostrophe before it for a value");
 }
 
-void take_row(Table& table, Record record) {
+BadInput nameless(const Table& table, size_t column, const std::string& cell, size_t line) {
+  return fault(table.source, table.header_line,
+               fmt::format("column {} has no name, but holds {} on line {}", column + 1, excerpt(cell), line),
+               "name it, or remove it if it only numbers the rows");
+}
+
+// pandas and R number the rows in a nameless first column, with gaps after a filter. Sizes may stand there
+// too, and must not be lost.
+void check_row_numbers(const Table& table, std::vector<size_t> numbers) {
+  constexpr size_t widest_mean_gap = 20;
+  if (numbers.empty()) return;
+  const size_t first = numbers.front();
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  if (numbers.back() - numbers.front() < numbers.size()) return;
+  const bool doubles = numbers.size() > 2 && std::ranges::all_of(numbers, std::has_single_bit<size_t>);
+  if (doubles || table.columns.size() == 1 || numbers.back() > widest_mean_gap * numbers.size())
+    throw nameless(table, 0, std::to_string(first), table.rows.front().line);
+}
+
+void take_row(Table& table, Record record, std::vector<size_t>& row_numbers) {
   const size_t width = table.columns.size();
   if (record.cells.size() < width || record.filled_width() > width) {
     const bool is_short = record.cells.size() < width;
@@ -167,10 +188,10 @@ void take_row(Table& table, Record record) {
     if (!table.columns[column].empty()) {
       row.cells.push_back(std::move(cell));
     } else if (!cell.empty()) {
-      throw fault(
-          table.source, table.header_line,
-          fmt::format("column {} has no name, but holds {} on line {}", column + 1, excerpt(cell), row.line),
-          "name it, or remove it if it only numbers the rows");
+      const auto [end, failure] =
+          std::from_chars(cell.data(), cell.data() + cell.size(), row_numbers.emplace_back());
+      if (column > 0 || failure != std::errc() || end != cell.data() + cell.size())
+        throw nameless(table, column, cell, row.line);
     }
   }
 }
@@ -184,13 +205,22 @@ std::optional<size_t> Table::find_column(std::string_view name) const {
       return column.size() == name.size() && strncasecmp(column.data(), name.data(), name.size()) == 0;
     });
   }
+  if (found == columns.end()) found = std::ranges::find(columns, std::string(name) += parameter_mark);
   if (found == columns.end()) return std::nullopt;
   return found - columns.begin();
 }
 
-Table read_table(const std::string& path) {
+BadInput too_large_for_memory(const std::string& path) {
+  return BadInput(
+      (path == "-" ? "standard input" : path) + " does not fit in the memory that this process may use",
+      "split it, or raise the limit (ulimit -v)");
+}
+
+Table read_table(const std::string& path) try {
   Input input(path);
   return table_in(input.name(), read_text(input));
+} catch (const std::bad_alloc&) {
+  throw too_large_for_memory(path);
 }
 
 Table table_in(const std::string& source, std::string text) {
@@ -203,15 +233,17 @@ Table table_in(const std::string& source, std::string text) {
   }
   Table table{.source = source, .header_line = layout.header_line};
   Records records(text, layout.separator);
+  std::vector<size_t> row_numbers;
   while (auto record = records.next()) {
     check_record(table.source, *record);
     if (record->line == table.header_line) {
       take_header(table, std::move(*record));
     } else if (record->line > table.header_line && !is_remark(table, *record)) {
-      take_row(table, std::move(*record));
+      take_row(table, std::move(*record), row_numbers);
     }
   }
   std::erase(table.columns, "");
+  check_row_numbers(table, std::move(row_numbers));
   respell_numbers(table, layout.separator);
   for (Row& row : table.rows) std::ranges::for_each(row.cells, remove_guard);
   return table;

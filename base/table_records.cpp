@@ -48,7 +48,8 @@ void Records::end_cell(void* bytes, size_t size, void* self) {
   auto& cells = static_cast<Records*>(self)->record_.cells;
   const std::string_view cell(static_cast<const char*>(bytes), size);
   // An apostrophe may guard padding that is part of the value.
-  if (cells.size() <= max_columns) cells.emplace_back(cell.starts_with('\'') ? cell : trimmed(cell));
+  if (cells.size() <= max_columns)
+    cells.emplace_back((cell.starts_with('\'') ? cell : trimmed(cell)).substr(0, max_cell_bytes + 1));
 }
 
 void Records::end_record(int /*terminator*/, void* self) {

@@ -12,6 +12,7 @@ namespace perfcast::base {
 
 // Room for tens of thousands of features in one export.
 constexpr size_t max_columns = 50'000;
+constexpr size_t max_cell_bytes = 64 << 10;
 
 struct Record : Row {
   bool after_gap = false;   // an empty row comes before it
@@ -29,7 +30,8 @@ class Records {
   Records(const Records&) = delete;
   Records& operator=(const Records&) = delete;
 
-  // The next record that is neither empty nor a rule ("-----"). Cells past max_columns + 1 are dropped.
+  // The next record that is neither empty nor a rule ("-----"). Cells past max_columns + 1 are dropped, and
+  // bytes past max_cell_bytes + 1.
   std::optional<Record> next();
   size_t bytes_left() const { return rest_.size(); }
 

@@ -5,7 +5,6 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "collector/formats/formats.h"
-#include "collector/formats/time_unit.h"
 #include "collector/import.h"
 #include "collector/naming.h"
 #include "forecast/drift.h"
@@ -18,13 +17,13 @@ class Import : public Command {
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app that the file measures");
     flags.required("FILE", file_,
-                   "A table, Extra-P's input, T4 results or a Kernel Tuner cache; - for standard input");
+                   "A table, or a file of Extra-P, hyperfine, T4 or Kernel Tuner; - for standard input");
     flags.choice("--format", format_, collector::import_formats(),
                  "The file's format [as its content shows]");
-    flags.text("--time,--metric", "COLUMN", choices_.metric,
-               "The column or metric of the measured time [time]");
-    flags.text("--callpath", "PATH", choices_.callpath, "Of Extra-P's call paths, the one to read");
-    flags.choice("--unit", unit_, {"s", "ms", "us", "ns"}, "The times' unit [the file's; for Extra-P, s]");
+    flags.text("--time,--metric", "COLUMN", metric_, "The column or metric of the measured time [time]");
+    flags.text("--callpath", "PATH", callpath_, "Of Extra-P's call paths, the one to read");
+    flags.text("--unit", "UNIT", unit_, "The times' unit: ns, us, ms, s, min, h or d [the file's, else s]");
+    flags.text("--columns", "A,B,...", columns_, "The parameters [all columns but results, ids and dates]");
     flags.params(shared_, "A parameter that all these runs had, and the file lacks");
     flags.machine(machine_);
     flags.store(store_);
@@ -32,24 +31,36 @@ class Import : public Command {
   }
 
   int run() override {
-    choices_.unit_power = collector::unit_power(unit_);
-    auto [rows, named] = collector::read_runs_file(file_, format_, choices_, warn);
-    for (const auto& [name, value] : shared_) {
-      for (collector::Run& row : rows) {
-        if (!row.params.emplace(name, value).second)
-          throw base::BadInput(fmt::format("--param {}: the file has that parameter", name));
-      }
-    }
-    const std::string machine = machine_ ? *machine_ : named.empty() ? collector::default_machine() : named;
-    const size_t all = rows.size();
-    const size_t added = collector::import_runs(std::move(rows), app_, machine, store_, warn);
+    collector::ImportChoices choices = collector::choices_from(metric_, unit_, columns_);
+    choices.callpath = callpath_;
+    choices.shared = shared_;
+    collector::Imported file = collector::read_runs_file(file_, format_, choices, warn);
+    const std::string machine = machine_               ? *machine_
+                                : file.machine.empty() ? collector::default_machine()
+                                                       : file.machine;
+    const std::string time_note = file.time_note;
+    const size_t all = file.runs.size();
+    const size_t failed = file.runs.count(collector::Status::failed);
+    const size_t bounds = all - failed - file.runs.count(collector::Status::ok);
+    const size_t added = collector::import_runs(std::move(file), app_, machine, store_, warn);
     if (added > 0) forecast::watch_new_runs(store_, app_, machine, warn);
     const size_t known = all - added;
     if (json_) {
-      print_json({{"app", app_}, {"machine", machine}, {"added", added}, {"known", known}});
+      print_json({{"app", app_},
+                  {"machine", machine},
+                  {"added", added},
+                  {"known", known},
+                  {"lower_bounds", bounds},
+                  {"failed", failed}});
     } else {
       fmt::print("added {} of {} on {}{}\n", counted(added, "run", "runs"), printable(app_),
                  printable(machine), known > 0 ? fmt::format("; the store had the other {}", known) : "");
+      if (!time_note.empty()) fmt::print("  {}\n", printable(time_note));
+      if (bounds > 0)
+        fmt::print("  {} stopped early: the time is a lower bound\n",
+                   counted(bounds, "run was", "runs were"));
+      if (failed > 0)
+        fmt::print("  {} no time\n", counted(failed, "run failed and has", "runs failed and have"));
     }
     return 0;
   }
@@ -58,8 +69,10 @@ class Import : public Command {
   std::string app_;
   std::string file_;
   std::string format_;
-  std::string unit_;
-  collector::ImportChoices choices_;
+  std::optional<std::string> metric_;
+  std::optional<std::string> callpath_;
+  std::optional<std::string> unit_;
+  std::optional<std::string> columns_;
   collector::Params shared_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;

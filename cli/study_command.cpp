@@ -85,6 +85,8 @@ void StudyCommand::declare(Flags& flags) {
   flags.flag("--fresh", fresh_, "Set the study's earlier trials aside, where it would resume");
   flags.text("--table", "FILE", table_file_, "Replay this table's rows in place of a study");
   flags.text("--time", "COLUMN", time_column_, "With --table: the measured time [time]");
+  flags.text("--unit", "UNIT", unit_, "With --table: the times' unit [the header's, else s]");
+  flags.text("--columns", "A,B,...", columns_, "With --table: the parameters [as its header shows]");
   flags.text("--limit", "COLUMN<=VALUE", limit_, "With --table: a limit on a second measure");
   flags.fraction("--noise", noise_, "With --table: add this much noise to each run");
   flags.seed(seed_);
@@ -102,13 +104,14 @@ void StudyCommand::read_input() {
   if (table_file_) {
     if (command_) throw base::BadInput("a table is replayed, and takes no --command");
     if (dry_run_) throw base::BadInput("a table has no commands for --dry-run to print");
-    study::TableOptions options{time_column_.value_or("time"), fixed_};
+    study::TableOptions options{
+        .time_column = time_column_, .fixed = fixed_, .unit = unit_, .columns = columns_};
     if (limit_) read_limit(*limit_, options);
-    measurements_ = study::measurements_in(base::read_table(*table_file_), options);
+    measurements_ = study::measurements_in(base::read_table(*table_file_), options, warn);
     return;
   }
-  if (time_column_ || limit_ || noise_ > 0)
-    throw base::BadInput("--time, --limit and --noise go with --table",
+  if (time_column_ || unit_ || columns_ || limit_ || noise_ > 0)
+    throw base::BadInput("--time, --unit, --columns, --limit and --noise go with --table",
                          "a study has [objective] and [limit]");
   study_ = study::read_study(*study_file_, fixed_, warn, {}, command_.value_or(""));
   if (study_->recipe.command.empty())

@@ -56,6 +56,8 @@ class StudyCommand : public Command {
   std::optional<std::string> command_;
   std::optional<std::string> table_file_;
   std::optional<std::string> time_column_;
+  std::optional<std::string> unit_;
+  std::optional<std::string> columns_;
   std::optional<std::string> limit_;
   std::optional<std::string> machine_;
   std::optional<size_t> parallel_;

@@ -14,7 +14,8 @@ add_library(perfcast_collector STATIC
   store_writer.cpp time_limit.cpp trace_events.cpp traces.cpp
   formats/extrap_names.cpp formats/extrap_read.cpp formats/extrap_scan.cpp formats/extrap_write.cpp
   formats/formats.cpp formats/json.cpp formats/kernel_tuner.cpp formats/run_list.cpp formats/source.cpp formats/t4.cpp
-  formats/time_unit.cpp
+  formats/choices.cpp formats/columns.cpp formats/heading.cpp formats/hyperfine.cpp formats/listed_runs.cpp
+  formats/outcome.cpp formats/packed_runs.cpp formats/row_labels.cpp formats/time_cell.cpp formats/time_unit.cpp
   probe/guard_delays.cpp probe/guard_notes.cpp probe/incidents.cpp probe/output_tail.cpp probe/probed_job.cpp
   probe/scratch_folder.cpp)
 target_include_directories(perfcast_collector PRIVATE ${PROJECT_BINARY_DIR})

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "collector/run.h"
+#include "collector/formats/run_list.h"
 
 namespace perfcast::collector {
 
@@ -15,8 +15,8 @@ std::string row_key(const Run& run);
 
 // Adds the rows that the store lacks, and returns how many. Equal rows are repeats of a measurement, so
 // they are counted: a file with three adds one to a store that has two. A parameter takes the spelling
-// that the app's runs have where only the letter case differs.
-size_t import_runs(std::vector<Run> rows, const std::string& app, const std::string& machine,
+// that the app's runs have where only the letter case or hyperfine's prefix differs.
+size_t import_runs(Imported file, const std::string& app, const std::string& machine,
                    const std::filesystem::path& store_folder, const base::Warn& warn);
 
 }  // namespace perfcast::collector

@@ -7,42 +7,47 @@
 
 #include "base/number.h"
 #include "collector/csv.h"
+#include "collector/formats/outcome.h"
 #include "study/candidates.h"
 
 namespace perfcast::study {
 namespace {
 
-// Takes the second measure out of a row's parameters.
-std::optional<double> take_limited(collector::Run& run, const std::string& column, const base::Table& table,
-                                   size_t line) {
-  const auto cell = run.params.extract(column);
-  const auto number = cell ? base::parse_number(cell.mapped()) : std::nullopt;
-  if (number || !run.seconds) return number;
-  throw base::BadInput(fmt::format("{}:{}: {} is no number here", table.source, line, column),
-                       "the limit needs it in every row that has a time");
+std::optional<double> limited_in(const base::Table& table, const base::Row& row, size_t column,
+                                 const collector::Run& run) {
+  const auto number = base::parse_number(row.cells[column]);
+  if (number || run.status != collector::Status::ok) return number;
+  throw base::BadInput(
+      fmt::format("{}:{}: {} is no number here", table.source, row.line, table.columns[column]),
+      "the limit needs it in every row that has a time");
 }
 
 }  // namespace
 
-Measurements measurements_in(const base::Table& table, const TableOptions& options) {
-  std::vector<collector::Run> runs = collector::runs_in(table, options.time_column);
-  const std::string limit_column =
-      options.limit_column.empty() ? "" : column_named(table, options.limit_column);
-  std::vector<std::string> names = table.columns;
-  std::erase(names, column_named(table, options.time_column));
-  std::erase(names, limit_column);
-  collector::Params fixed;
-  for (const auto& [name, value] : options.fixed) fixed[column_named(table, name)] = value;
+Measurements measurements_in(const base::Table& table, const TableOptions& options, const base::Warn& warn) {
+  std::optional<size_t> limit_column;
+  if (!options.limit_column.empty())
+    limit_column = table.find_column(column_named(table, options.limit_column));
+  const collector::TableRuns read = collector::runs_of_table(
+      table, collector::choices_from(options.time_column, options.unit, options.columns), warn, limit_column);
+  const std::vector<std::string>& names = read.parameters;
+  std::map<std::string, size_t> fixed_columns;
+  for (const auto& [name, value] : options.fixed)
+    fixed_columns[name] = *table.find_column(column_named(table, name));
 
   std::vector<collector::Params> configurations;
   std::vector<Measurements::Row> rows;
-  for (size_t i = 0; i < runs.size(); ++i) {
-    if (!has_values(runs[i].params, fixed)) continue;
-    rows.push_back({runs[i].seconds});
-    if (!limit_column.empty())
-      rows.back().limited = take_limited(runs[i], limit_column, table, table.rows[i].line);
-    for (const std::string& name : names) runs[i].params.try_emplace(name);
-    configurations.push_back(std::move(runs[i].params));
+  for (size_t i = 0; i < read.runs.size(); ++i) {
+    collector::Run run = read.runs.at(i);
+    const base::Row& row = table.rows[read.rows[i]];
+    // By the cells, so that a column that is no parameter can choose rows too.
+    collector::Params cells;
+    for (const auto& [name, column] : fixed_columns) cells[name] = row.cells[column];
+    if (!has_values(cells, options.fixed)) continue;
+    rows.push_back({.seconds = run.seconds, .at_least = collector::gives_lower_bound(run)});
+    if (limit_column) rows.back().limited = limited_in(table, row, *limit_column, run);
+    for (const std::string& name : names) run.params.try_emplace(name);
+    configurations.push_back(std::move(run.params));
   }
   if (rows.empty()) throw base::BadInput(table.source + " has no row with the values that --param gives");
   Measurements measurements{{Space(names, configurations), options.goal}};
@@ -72,6 +77,10 @@ Outcome TableRunner::next() {
     return outcome;
   }
   double seconds = *row.seconds * std::exp(replay_.noise * std::normal_distribution<>()(random_));
+  if (row.at_least) {
+    outcome.verdict = Verdict::timed_out;
+    outcome.detail = "its row has only a lower bound";
+  }
   for (const auto& [limit, verdict] : {std::pair(order.cutoff_seconds, Verdict::stopped),
                                        std::pair(order.budget_seconds, Verdict::out_of_budget)}) {
     if (!limit || seconds <= *limit) continue;

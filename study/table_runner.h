@@ -9,10 +9,12 @@
 namespace perfcast::study {
 
 struct TableOptions {
-  std::string time_column = "time";
+  std::optional<std::string> time_column;
   collector::Params fixed;   // only the rows with these values
   std::string limit_column;  // the second measure, which is then no parameter
   Goal goal;
+  std::optional<std::string> unit;     // as --unit takes it
+  std::optional<std::string> columns;  // as --columns takes them
 };
 
 // A table's configurations and their rows. Equal configurations are repeats.
@@ -20,6 +22,7 @@ struct Measurements {
   struct Row {
     std::optional<double> seconds;  // absent for a failure
     std::optional<double> limited;
+    bool at_least = false;  // the run was stopped after these seconds
   };
 
   Problem problem;
@@ -27,7 +30,9 @@ struct Measurements {
 };
 
 // Throws BadInput.
-Measurements measurements_in(const base::Table& table, const TableOptions& options = {});
+Measurements measurements_in(
+    const base::Table& table, const TableOptions& options = {},
+    const base::Warn& warn = [](const std::string&) {});
 
 struct Replay {
   size_t slots = 1;

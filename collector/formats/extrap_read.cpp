@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <map>
@@ -9,6 +8,8 @@
 #include "collector/formats/extrap.h"
 #include "collector/formats/extrap_names.h"
 #include "collector/formats/extrap_scan.h"
+#include "collector/formats/heading.h"
+#include "collector/formats/words.h"
 
 namespace perfcast::collector {
 namespace {
@@ -37,8 +38,21 @@ CallpathsByMetric series_in(const Source& source, ExtrapForm form) {
 }
 
 bool is_time_metric(const std::string& metric) {
-  return std::ranges::any_of(std::initializer_list<const char*>{"time", "runtime", "walltime", "seconds"},
-                             [&](const char* word) { return strcasecmp(metric.c_str(), word) == 0; });
+  const Heading heading = read_heading(from_extrap_name(metric));
+  if (heading.words.empty()) return in_lower_case(metric) == "seconds";
+  return heading.words.size() == 1 && is_among(heading.words[0], {"time", "runtime", "walltime"});
+}
+
+TimeUnit unit_of_metric(const std::string& metric, const CallpathsByMetric& series, const Source& source) {
+  std::set<std::string> metrics;
+  for (const auto& [name, callpaths] : series) metrics.insert(in_lower_case(name));
+  const Heading heading = read_heading(from_extrap_name(metric), metrics);
+  if (heading.is_clock || !heading.unknown_unit.empty()) {
+    throw base::BadInput(
+        fmt::format("{}: the unit of the metric {} is not clear", source.name, base::excerpt(metric)),
+        "give it with --unit ns, us, ms, s, min, h or d");
+  }
+  return heading.unit.value_or(TimeUnit());
 }
 
 std::string choose_metric(const CallpathsByMetric& series, const ImportChoices& choices, const Source& source,
@@ -48,11 +62,12 @@ std::string choose_metric(const CallpathsByMetric& series, const ImportChoices& 
   const std::string fix = "name the measured time with --metric, from: " + listed_choices(metrics);
   if (choices.metric) {
     if (series.contains(*choices.metric)) return *choices.metric;
+    if (series.contains(to_extrap_name(*choices.metric))) return to_extrap_name(*choices.metric);
     throw base::BadInput(fmt::format("{} has no metric {}", source.name, base::excerpt(*choices.metric)),
                          fix);
   }
-  if (std::ranges::count_if(metrics, is_time_metric) == 1) {
-    std::string chosen = *std::ranges::find_if(metrics, is_time_metric);
+  if (series.contains("time") || std::ranges::count_if(metrics, is_time_metric) == 1) {
+    std::string chosen = series.contains("time") ? "time" : *std::ranges::find_if(metrics, is_time_metric);
     std::erase(metrics, chosen);
     if (!metrics.empty())
       warn(fmt::format("{}: the metric '{}' is read, and not {}", source.name, chosen,
@@ -60,7 +75,7 @@ std::string choose_metric(const CallpathsByMetric& series, const ImportChoices& 
     return chosen;
   }
   if (metrics.size() > 1) throw base::BadInput(source.name + " has several metrics", fix);
-  if (!metrics[0].empty() && !choices.unit_power)
+  if (!metrics[0].empty() && !choices.unit && !read_heading(from_extrap_name(metrics[0])).unit)
     warn(fmt::format("{}: its only metric, {}, is read as seconds", source.name, base::excerpt(metrics[0])));
   return metrics[0];
 }
@@ -87,6 +102,7 @@ Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices&
   const CallpathsByMetric series = series_in(source, form);
   const std::string chosen_metric = choose_metric(series, choices, source, warn);
   const std::set<std::string> callpaths = choose_callpaths(series.at(chosen_metric), choices, source);
+  const TimeUnit unit = choices.unit ? *choices.unit : unit_of_metric(chosen_metric, series, source);
   RunList runs(source);
   Params words;
   const auto wants = [&](const std::string& callpath, const std::string& metric, size_t /*line*/) {
@@ -97,10 +113,18 @@ Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices&
   const auto take = [&](Params params, std::string_view value, size_t line) {
     params.insert(words.begin(), words.end());
     if (value.empty()) return runs.add_failure(line, std::move(params));
-    runs.add(line, std::move(params), value, choices.unit_power.value_or(0));
+    runs.add(line, std::move(params), value, unit);
   };
-  scan_extrap(source, form, {wants, take});
-  return {std::move(runs).finish()};
+  const auto take_bound = [&](const JsonValue& note) {
+    const std::string callpath = note.spelling_of("callpath");
+    if (note.spelling_of("metric") != chosen_metric || choices.callpath.value_or(callpath) != callpath)
+      return;
+    runs.add(note.line, parameters_in(note.need("params", JsonValue::Type::object, source), source),
+             note.need("seconds", JsonValue::Type::number, source).spelling, TimeUnit(),
+             note.spelling_of("status") == "killed" ? RowState::killed : RowState::timeout);
+  };
+  scan_extrap(source, form, {wants, take, take_bound});
+  return std::move(runs).finish();
 }
 
 }  // namespace perfcast::collector

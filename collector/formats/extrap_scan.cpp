@@ -33,7 +33,10 @@ class TextScan {
 
   void run() {
     source_.for_each_line([&](std::string_view line, size_t number) {
-      if (!line.starts_with('#')) read(line, number);
+      if (!line.starts_with('#')) return read(line, number);
+      if (next_word(line) == "#" && next_word(line) == extrap_bound_note && looks_like_json(line) &&
+          visitor_.take_bound)
+        visitor_.take_bound(read_json_line(source_, line, number));
     });
     end_block();
   }
@@ -136,11 +139,14 @@ void take_json_values(const Params& point, const JsonValue& value, const Source&
 void scan_extrap_lines(const Source& source, const ExtrapVisitor& visitor) {
   source.for_each_line([&](std::string_view line, size_t number) {
     const JsonValue record = read_json_line(source, line, number);
-    const JsonValue& params = record.need("params", JsonValue::Type::object, source);
+    const char* name = !record.find("params") && record.find("parameters") ? "parameters" : "params";
+    const JsonValue& params = record.need(name, JsonValue::Type::object, source);
     const JsonValue* value = record.find("value");
     if (!value) source.refuse(number, "\"value\" is missing");
     if (visitor.wants(record.spelling_of("callpath"), record.spelling_of("metric"), number))
       take_json_values(parameters_in(params, source), *value, source, visitor);
+    if (const JsonValue* notes = record.find(extrap_bound_note); notes && visitor.take_bound)
+      std::ranges::for_each(notes->parts, visitor.take_bound);
   });
 }
 

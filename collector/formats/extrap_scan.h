@@ -1,4 +1,4 @@
-// The syntax of Extra-P's three forms.
+// The syntax of Extra-P's three forms. TaLPas is read as JSON Lines.
 #pragma once
 
 #include <functional>
@@ -12,6 +12,8 @@ struct ExtrapVisitor {
   std::function<bool(const std::string& callpath, const std::string& metric, size_t line)> wants;
   // The value is empty where it is no finite number.
   std::function<void(const Params& point, std::string_view value, size_t line)> take;
+  // A note of a lower bound. May be empty.
+  std::function<void(const JsonValue& note)> take_bound;
 };
 
 // Throws BadInput.

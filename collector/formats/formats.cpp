@@ -8,13 +8,36 @@
 #include "base/text.h"
 #include "collector/csv.h"
 #include "collector/formats/extrap.h"
+#include "collector/formats/hyperfine.h"
 #include "collector/formats/kernel_tuner.h"
+#include "collector/formats/listed_runs.h"
 #include "collector/formats/t4.h"
+#include "collector/formats/words.h"
 
 namespace perfcast::collector {
 namespace {
 
-enum class FileKind { table, extrap_text, extrap_lines, extrap_document, t4, kernel_tuner, t1, other_json };
+enum class FileKind {
+  table,
+  extrap_text,
+  extrap_lines,
+  extrap_document,
+  t4,
+  hyperfine,
+  kernel_tuner,
+  listed_runs,
+  t1,
+  other_json
+};
+
+// T4 and hyperfine both have "results".
+bool has_commands(const Source& start) {
+  bool cut_short = false;
+  const JsonValue top = read_json(start, {.cut_short = &cut_short});
+  const JsonValue* results = top.find("results");
+  return results && !results->parts.empty() && results->parts[0].find("command") &&
+         !results->parts[0].find("configuration");
+}
 
 // The first key of the top object that only one format has.
 FileKind kind_of_json(Source start) {
@@ -23,24 +46,31 @@ FileKind kind_of_json(Source start) {
                                                         {"measurements", FileKind::extrap_document},
                                                         {"callpaths", FileKind::extrap_document},
                                                         {"results", FileKind::t4},
+                                                        {"runs", FileKind::listed_runs},
                                                         {"cache", FileKind::kernel_tuner},
                                                         {"tune_params_keys", FileKind::kernel_tuner},
                                                         {"ConfigurationSpace", FileKind::t1}};
   quote_non_finite(start.text);
+  replace_semicolons(start.text);
   FileKind kind = FileKind::other_json;
   const auto decides = [&](const JsonValue& top) {
-    if (const auto found = kinds.find(top.parts.back().key); found != kinds.end()) kind = found->second;
+    const JsonValue& member = top.parts.back();
+    const auto found = kinds.find(member.key);
+    if (found != kinds.end() && (member.key != "runs" || member.type == JsonValue::Type::list))
+      kind = found->second;
     return kind != FileKind::other_json;
   };
   bool cut_short = false;
   read_json(start, {.has_enough = decides, .cut_short = &cut_short});
-  return kind;
+  return kind == FileKind::t4 && has_commands(start) ? FileKind::hyperfine : kind;
 }
 
 const char* format_of(FileKind kind) {
   return kind == FileKind::table          ? "csv"
          : kind == FileKind::t4           ? "t4"
          : kind == FileKind::kernel_tuner ? "kernel-tuner"
+         : kind == FileKind::hyperfine    ? "hyperfine"
+         : kind == FileKind::listed_runs  ? "json"
                                           : "extrap";
 }
 
@@ -67,18 +97,71 @@ FileKind kind_of_file(const Source& start, const std::string& format) {
   }
   if (kind != FileKind::table && kind != FileKind::other_json) {
     if (format.empty() || format.starts_with(format_of(kind))) return kind;
+    if (format == "talpas" && kind == FileKind::extrap_lines) return kind;
     start.refuse(1, fmt::format("the file's format is {}, not {}", format_of(kind), format),
                  "leave out --format");
   }
   if (kind == FileKind::table && format != "csv") refuse_wrapped_json(start);
   // The named format's reader can say best what is wrong.
   if (format == "t4") return FileKind::t4;
+  if (format == "talpas") return FileKind::extrap_lines;
+  if (format == "json") return FileKind::listed_runs;
+  if (format == "hyperfine" && kind != FileKind::table) return FileKind::hyperfine;
   if (format == "kernel-tuner") return FileKind::kernel_tuner;
   if (format.starts_with("extrap"))
     return kind == FileKind::table ? FileKind::extrap_text : FileKind::extrap_lines;
   if (kind == FileKind::table) return kind;
-  start.refuse(1, "this JSON is not Extra-P's, T4 or a Kernel Tuner cache",
-               "it needs \"params\" and \"value\" on each line, or \"results\", or \"cache\"");
+  start.refuse(1, "this JSON is not Extra-P's, T4, hyperfine's, a Kernel Tuner cache or a list of runs",
+               "it needs \"params\" and \"value\" on each line, or \"results\", \"cache\" or \"runs\"");
+}
+
+Imported read_table_runs(Source source, const ImportChoices& choices, const base::Warn& warn) {
+  TableRuns read = runs_of_table(base::table_in(source.name, std::move(source.text)), choices, warn);
+  Imported imported{.runs = std::move(read.runs), .side_names = std::move(read.others)};
+  if (!choices.metric && in_lower_case(read.time) != "time")
+    imported.time_note = "the times are those of " + base::excerpt(read.time);
+  if (read.unit != TimeUnit())
+    imported.time_note =
+        fmt::format("the times are those of {}, in {}", base::excerpt(read.time), read.unit.name);
+  return imported;
+}
+
+Imported read_other_runs(Source source, FileKind kind, const ImportChoices& choices, const base::Warn& warn) {
+  if (kind == FileKind::extrap_text) return read_extrap(source, ExtrapForm::text, choices, warn);
+  quote_non_finite(source.text);
+  if (kind == FileKind::t4) return read_t4(source, choices);
+  if (kind == FileKind::hyperfine) return read_hyperfine(source, choices, warn);
+  if (kind == FileKind::kernel_tuner) return read_kernel_tuner(source, choices, warn);
+  if (kind == FileKind::extrap_document) return read_extrap(source, ExtrapForm::document, choices, warn);
+  if (kind == FileKind::listed_runs) {
+    if (choices.metric || choices.unit)
+      throw base::BadInput("a list of runs is in seconds, and takes neither --time nor --unit");
+    return read_listed_runs(source);
+  }
+  replace_semicolons(source.text);
+  return read_extrap(source, ExtrapForm::lines, choices, warn);
+}
+
+void keep_parameters(Imported& file, const std::vector<std::string>& wanted) {
+  std::set<std::string> others = file.runs.parameter_names();
+  const std::string fix = "choose from: " + listed_choices({others.begin(), others.end()});
+  for (const std::string& name : std::set(wanted.begin(), wanted.end())) {
+    if (others.erase(name) == 0)
+      throw base::BadInput("--columns: the file has no parameter " + base::excerpt(name), fix);
+  }
+  file.runs.update([&](Run& run) {
+    std::erase_if(run.params, [&](const auto& param) { return others.contains(param.first); });
+  });
+  file.side_names.merge(others);
+}
+
+void add_shared(PackedRuns& runs, const Params& shared) {
+  runs.update([&](Run& run) {
+    for (const auto& [name, value] : shared) {
+      if (!run.params.emplace(name, value).second)
+        throw base::BadInput(fmt::format("--param {}: the file has that parameter", name));
+    }
+  });
 }
 
 }  // namespace
@@ -87,12 +170,12 @@ std::vector<std::string> export_formats() { return {"csv", "extrap", "extrap-jso
 
 std::vector<std::string> import_formats() {
   std::vector<std::string> formats = export_formats();
-  formats.emplace_back("kernel-tuner");
+  formats.insert(formats.end(), {"hyperfine", "json", "kernel-tuner", "talpas"});
   return formats;
 }
 
 Imported read_runs_file(const std::string& path, const std::string& format, const ImportChoices& choices,
-                        const base::Warn& warn) {
+                        const base::Warn& warn) try {
   FileKind kind = FileKind::table;
   Source source = read_source(path, [&](const Source& start) {
     kind = kind_of_file(start, format);
@@ -100,17 +183,14 @@ Imported read_runs_file(const std::string& path, const std::string& format, cons
   });
   if (choices.callpath && format_of(kind) != std::string_view("extrap"))
     throw base::BadInput("--callpath goes with Extra-P's formats, and " + source.name + " has another");
-  if (kind == FileKind::table) {
-    if (choices.unit_power)
-      throw base::BadInput("--unit does not go with a table", "write its times as 12ms");
-    return {runs_in(base::table_in(source.name, std::move(source.text)), choices.metric.value_or("time"))};
-  }
-  if (kind == FileKind::extrap_text) return read_extrap(source, ExtrapForm::text, choices, warn);
-  quote_non_finite(source.text);
-  if (kind == FileKind::t4) return read_t4(source, choices);
-  if (kind == FileKind::kernel_tuner) return read_kernel_tuner(source, choices, warn);
-  return read_extrap(source, kind == FileKind::extrap_lines ? ExtrapForm::lines : ExtrapForm::document,
-                     choices, warn);
+  Imported imported = kind == FileKind::table ? read_table_runs(std::move(source), choices, warn)
+                                              : read_other_runs(std::move(source), kind, choices, warn);
+  if (kind != FileKind::table && !choices.columns.empty()) keep_parameters(imported, choices.columns);
+  if (!choices.shared.empty()) add_shared(imported.runs, choices.shared);
+  for (const auto& [name, value] : choices.shared) imported.side_names.erase(name);
+  return imported;
+} catch (const std::bad_alloc&) {
+  throw base::too_large_for_memory(path);
 }
 
 std::string format_runs(std::vector<Run> runs, const std::string& format, const std::string& metric,

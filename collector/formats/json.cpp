@@ -203,6 +203,15 @@ void quote_non_finite(std::string& text) {
   }
 }
 
+void replace_semicolons(std::string& text) {
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') quoted = !quoted;
+    if (text[at] == ';' && !quoted) text[at] = ',';
+    if (text[at] == '\\' && quoted) ++at;
+  }
+}
+
 bool is_non_finite(const JsonValue& value) {
   return !value.spelling.empty() && value.spelling.find_first_not_of('?') == std::string::npos;
 }

@@ -50,6 +50,9 @@ bool looks_like_json(std::string_view text);
 void quote_non_finite(std::string& text);
 bool is_non_finite(const JsonValue& value);
 
+// TaLPas writes semicolons where JSON has commas.
+void replace_semicolons(std::string& text);
+
 std::string json_string(const std::string& text);
 // A number, true or false where the text spells one, and else a string.
 std::string json_scalar(const std::string& text);

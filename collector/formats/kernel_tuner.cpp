@@ -12,7 +12,6 @@
 namespace perfcast::collector {
 namespace {
 
-constexpr int cache_unit_power = -3;
 constexpr size_t longest_device_name = 80;  // as --machine takes
 
 // An older cache has no "__error__", and holds the error's name as its objective, whichever that is.
@@ -44,7 +43,7 @@ void add_cache_entry(const JsonValue& entry, const std::set<std::string>& names,
     source.refuse(entry.line, "the entry has no number named " + base::excerpt(metric),
                   "name the measured time with --metric, from: " + listed_choices(measures));
   }
-  runs.add(time->line, std::move(params), time->spelling, choices.unit_power.value_or(cache_unit_power));
+  runs.add(time->line, std::move(params), time->spelling, choices.unit.value_or(*base::time_unit("ms")));
 }
 
 }  // namespace
@@ -61,8 +60,14 @@ Imported read_kernel_tuner(const Source& source, const ImportChoices& choices, c
       source, {.streamed = "cache",
                .take = [&](const JsonValue& entry) { add_cache_entry(entry, names, choices, source, runs); },
                .cut_short = &cut_short});
-  Imported imported{std::move(runs).finish(),
-                    machine_name(top.spelling_of("device_name").substr(0, longest_device_name))};
+  runs.add_problem(top, choices.shared);
+  if (top.spelling_of("problem_size") == "callable" && choices.shared.empty()) {
+    warn(source.name +
+         " does not give its problem's size, which a function computed; to keep it apart from "
+         "caches of other sizes, add --param problem_size=N");
+  }
+  Imported imported = std::move(runs).finish();
+  imported.machine = machine_name(top.spelling_of("device_name").substr(0, longest_device_name));
   if (cut_short) {
     warn(fmt::format("{} is not closed, as after an interrupted search; its {} whole entries are read",
                      source.name, imported.runs.size()));

@@ -4,7 +4,6 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "collector/formats/time_unit.h"
 
 namespace perfcast::collector {
 namespace {
@@ -14,6 +13,12 @@ constexpr size_t most_listed_runs = 1'000'000;
 constexpr size_t most_listed_bytes = 400 << 20;
 constexpr size_t bytes_of_a_parameter = 112;  // its node in the map
 constexpr size_t choices_shown = 12;
+
+size_t bytes_of(const Params& params) {
+  size_t bytes = 0;
+  for (const auto& [name, value] : params) bytes += bytes_of_a_parameter + name.size() + value.size();
+  return bytes;
+}
 
 std::string word_of(const JsonValue& value, const std::string& name, const Source& source) {
   if (value.type == JsonValue::Type::object)
@@ -25,33 +30,54 @@ std::string word_of(const JsonValue& value, const std::string& name, const Sourc
 
 }  // namespace
 
-void RunList::add(size_t line, Params params, std::string_view time, int unit_power, Status status) {
+void RunList::add(size_t line, Params params, std::string_view time, TimeUnit unit, RowState state) {
   if (!base::parse_number(time)) {
     source_.refuse(line, fmt::format("the time {} is not a number", base::excerpt(time)),
                    "write it with a decimal point and no unit");
   }
-  const std::optional<double> seconds = base::parse_number(shifted_decimal(time, unit_power));
+  const std::optional<double> seconds = seconds_from(time, unit);
   if (seconds.value_or(0) <= 0)
     source_.refuse(line, fmt::format("the time {} is not above zero", base::excerpt(time)));
-  add_failure(line, std::move(params));
-  runs_.back().status = status;
-  runs_.back().seconds = seconds;
+  Run run{.params = std::move(params)};
+  set_outcome(run, state, seconds);
+  keep(line, run);
 }
 
-void RunList::add_failure(size_t line, Params params) {
-  for (const auto& [name, value] : params) bytes_ += bytes_of_a_parameter + name.size() + value.size();
-  if (runs_.size() == most_listed_runs || bytes_ > most_listed_bytes) {
+void RunList::count(size_t line, size_t bytes) {
+  bytes_ += bytes;
+  if (file_.runs.size() > most_listed_runs || bytes_ > most_listed_bytes) {
     source_.refuse(line,
                    fmt::format("more than {} runs or {} MiB of their parameters, the limits for one file",
                                most_listed_runs, most_listed_bytes >> 20),
                    "split it");
   }
-  runs_.push_back({.status = Status::failed, .params = std::move(params)});
 }
 
-std::vector<Run> RunList::finish() && {
-  if (runs_.empty()) source_.refuse(1, "the file holds no measurement");
-  return std::move(runs_);
+void RunList::add_failure(size_t line, Params params) {
+  keep(line, {.status = Status::failed, .params = std::move(params)});
+}
+
+void RunList::keep(size_t line, const Run& run) {
+  file_.runs.add(run);
+  count(line, bytes_of(run.params));
+}
+
+void RunList::add_problem(const JsonValue& header, const Params& given) {
+  Params problem;
+  for (const JsonValue& member : header.parts) {
+    const bool is_size = member.key == "problem_size" && !given.contains("size");
+    if ((is_size || member.key == "kernel_name") && !given.contains(member.key))
+      add_parameter(problem, member, source_);
+  }
+  count(header.line, bytes_of(problem) * file_.runs.size());
+  if (problem.empty()) return;
+  file_.runs.update([&](Run& run) { run.params.insert(problem.begin(), problem.end()); });
+  for (const auto& [name, value] : problem) file_.side_names.insert(name);
+}
+
+Imported RunList::finish() && {
+  if (file_.runs.size() == 0) source_.refuse(1, "the file holds no measurement");
+  return std::move(file_);
 }
 
 void add_parameter(Params& params, const JsonValue& member, const Source& source) {

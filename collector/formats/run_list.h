@@ -1,4 +1,4 @@
-// What the readers of other tools' formats share: the user's choices, and the runs so far.
+// What the readers of other tools' formats share: the runs so far, and their parameters.
 #pragma once
 
 #include <optional>
@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "base/error.h"
+#include "collector/formats/choices.h"
 #include "collector/formats/json.h"
+#include "collector/formats/outcome.h"
+#include "collector/formats/packed_runs.h"
+#include "collector/formats/time_unit.h"
 #include "collector/run.h"
 
 namespace perfcast::collector {
 
-struct ImportChoices {
-  std::optional<std::string> metric;  // the column, metric or measurement that holds the time
-  std::optional<std::string> callpath;
-  std::optional<int> unit_power;  // in place of the file's
-};
-
 struct Imported {
-  std::vector<Run> runs;  // with only their status, seconds and parameters
-  std::string machine;    // where the file says that they ran; may be empty
+  PackedRuns runs;
+  std::string machine;               // where the file says that they ran; may be empty
+  std::string time_note;             // which column was read, where that is not plain
+  std::set<std::string> side_names;  // what the file holds that is a parameter only under some choices
 };
 
 // Each function throws BadInput, for a time that is none and past the limits.
@@ -27,14 +27,20 @@ class RunList {
  public:
   explicit RunList(const Source& source) : source_(source) {}
 
-  void add(size_t line, Params params, std::string_view time, int unit_power, Status status = Status::ok);
+  void add(size_t line, Params params, std::string_view time, TimeUnit unit, RowState state = RowState::ok);
   void add_failure(size_t line, Params params);
+  // Gives the runs so far the kernel and the problem's size that a file's header states, unless the user
+  // does.
+  void add_problem(const JsonValue& header, const Params& given);
   // There must be one.
-  std::vector<Run> finish() &&;
+  Imported finish() &&;
 
  private:
+  void keep(size_t line, const Run& run);
+  void count(size_t line, size_t bytes);
+
   const Source& source_;
-  std::vector<Run> runs_;
+  Imported file_;
   size_t bytes_ = 0;
 };
 

@@ -36,13 +36,15 @@ Source read_source(const std::string& path, const std::function<size_t(const Sou
   for (; !block.empty() && source.text.size() < start_bytes; block = input.next_block()) source.text += block;
   if (source.text.starts_with(base::byte_order_mark)) source.text.erase(0, base::byte_order_mark.size());
   const size_t limit = most_bytes(source);
-  // Pages that stay unused cost nothing, where growing by steps would need the room twice.
-  if (!block.empty()) source.text.reserve(limit);
   for (; !block.empty(); block = input.next_block()) {
     if (source.text.size() + block.size() > limit) {
       throw base::BadInput(
           fmt::format("{} holds more than {} MiB, the limit for its format", source.name, limit >> 20),
           "split it, or keep less in it");
+    }
+    // Pages that stay unused cost only addresses, and with long steps the copy is small beside the whole.
+    for (size_t room = limit; source.text.size() + block.size() > source.text.capacity(); room /= 4) {
+      if (room / 4 < source.text.size() + block.size()) source.text.reserve(room);
     }
     source.text += block;
   }

@@ -6,13 +6,15 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "collector/formats/time_unit.h"
 
 namespace perfcast::collector {
 namespace {
 
-// A time-out's time is a word, so that no tool takes it for a result. This measurement has its lower bound.
+// A stopped run's time is a word, so that no tool takes it for a result. This measurement has its lower
+// bound.
 constexpr const char* lower_bound_name = "at_least";
+// Tuners write such as 1e20 for "no time". In nanoseconds, this is 11 days.
+constexpr double least_placeholder = 1e15;
 
 class T4Reader {
  public:
@@ -30,7 +32,8 @@ class T4Reader {
       source_.refuse(top.find("schema_version")->line,
                      fmt::format("this is T4 {}, and this Perfcast reads version 1", version));
     }
-    return {std::move(runs_).finish()};
+    if (const JsonValue* metadata = top.find("metadata")) runs_.add_problem(*metadata, choices_.shared);
+    return std::move(runs_).finish();
   }
 
  private:
@@ -42,18 +45,27 @@ class T4Reader {
     return found == all->parts.end() || !found->find("value") ? nullptr : &*found;
   }
 
-  int power_of(const std::string& own_unit, size_t line) const {
-    if (choices_.unit_power) return *choices_.unit_power;
+  // With no "time", the objective, if that is in a unit of time.
+  std::string metric_of(const JsonValue& result) const {
+    if (choices_.metric) return *choices_.metric;
+    const JsonValue* objectives = result.find("objectives");
+    if (measurement(result, "time") || !objectives || objectives->parts.size() != 1) return "time";
+    const JsonValue* objective = measurement(result, objectives->parts[0].spelling);
+    return objective && unit_named(objective->spelling_of("unit")) ? objective->spelling_of("name") : "time";
+  }
+
+  TimeUnit unit_of(const std::string& own_unit, size_t line) const {
+    if (choices_.unit) return *choices_.unit;
     const std::string& unit = own_unit.empty() ? file_unit_ : own_unit;
-    if (const auto power = unit_power(unit)) return *power;
+    if (const auto known = unit_named(unit)) return *known;
     source_.refuse(line, unit.empty() ? "the time has no unit" : base::excerpt(unit) + " is no unit of time",
-                   "give it with --unit s, ms, us or ns");
+                   "give it with --unit ns, us, ms, s, min, h or d");
   }
 
   // A list holds repeats within one process, and counts as their mean.
-  void add_time(const JsonValue& time, const std::string& unit, Params params, Status status) {
+  void add_time(const JsonValue& time, const std::string& unit, Params params, RowState status) {
     if (base::parse_number(time.spelling))
-      return runs_.add(time.line, std::move(params), time.spelling, power_of(unit, time.line), status);
+      return runs_.add(time.line, std::move(params), time.spelling, unit_of(unit, time.line), status);
     std::optional<double> sum = 0;
     for (const JsonValue& repeat : time.parts) {
       const auto value = base::parse_number(repeat.spelling);
@@ -61,25 +73,34 @@ class T4Reader {
     }
     if (time.parts.empty() || !sum) return runs_.add_failure(time.line, std::move(params));
     runs_.add(time.line, std::move(params), fmt::to_string(*sum / static_cast<double>(time.parts.size())),
-              power_of(unit, time.line), status);
+              unit_of(unit, time.line), status);
   }
 
   void add(const JsonValue& result) {
     Params params = parameters_in(result.need("configuration", JsonValue::Type::object, source_), source_);
     const std::string invalidity = result.spelling_of("invalidity");
     const std::string correctness = result.spelling_of("correctness");
-    const JsonValue* bound = invalidity == "timeout" ? measurement(result, lower_bound_name) : nullptr;
-    if (bound)
-      return add_time(*bound->find("value"), bound->spelling_of("unit"), std::move(params), Status::timeout);
+    const std::string metric = metric_of(result);
+    const bool timed_out = invalidity == "timeout";
+    const JsonValue* bound =
+        timed_out || invalidity == "runtime" ? measurement(result, lower_bound_name) : nullptr;
+    // Other tools give the time that a run had until it was stopped, or a placeholder.
+    if (const JsonValue* time = measurement(result, metric); !bound && timed_out && time) {
+      const double value = base::parse_number(time->spelling_of("value")).value_or(0);
+      if (value > 0 && value < least_placeholder) bound = time;
+    }
+    if (bound) {
+      return add_time(*bound->find("value"), bound->spelling_of("unit"), std::move(params),
+                      timed_out ? RowState::timeout : RowState::killed);
+    }
     if ((!invalidity.empty() && invalidity != "correct") || base::parse_number(correctness) == 0.0 ||
         correctness == "false")
       return runs_.add_failure(result.line, std::move(params));
-    const std::string metric = choices_.metric.value_or("time");
     if (const JsonValue* time = measurement(result, metric))
-      return add_time(*time->find("value"), time->spelling_of("unit"), std::move(params), Status::ok);
+      return add_time(*time->find("value"), time->spelling_of("unit"), std::move(params), RowState::ok);
     const JsonValue* times = result.find("times");
     const JsonValue* repeats = times && !choices_.metric ? times->find("runtimes") : nullptr;
-    if (repeats && !repeats->parts.empty()) return add_time(*repeats, "", std::move(params), Status::ok);
+    if (repeats && !repeats->parts.empty()) return add_time(*repeats, "", std::move(params), RowState::ok);
     std::vector<std::string> names;
     if (const JsonValue* all = result.find("measurements")) {
       for (const JsonValue& one : all->parts) names.push_back(one.spelling_of("name"));
@@ -101,10 +122,10 @@ std::string t4_result(const Run& run, const std::string& metric) {
     members.push_back(json_string(name) + ": " + json_scalar(value));
   const bool ok = run.status == Status::ok;
   const bool timed_out = run.status == Status::timeout;
-  const std::string time = ok || timed_out ? shifted_decimal(fmt::to_string(run.seconds.value_or(0)), 3) : "";
+  const std::string time = number_in(*base::time_unit("ms"), run.seconds.value_or(0));
   constexpr const char* form = R"({{"name": {}, "value": {}, "unit": "ms"}})";
   std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
-  if (timed_out) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
+  if (gives_lower_bound(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
   return fmt::format(
       R"({{"timestamp": "{:%F %T}+00:00", "configuration": {{{}}}, "times": {{"runtimes": [{}]}}, )"
       R"("invalidity": "{}", "correctness": {:d}, "measurements": [{}], "objectives": [{}]}})",

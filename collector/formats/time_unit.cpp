@@ -1,25 +1,32 @@
 #include "collector/formats/time_unit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <map>
+#include <cmath>
+#include <cstdlib>
 
 #include "base/number.h"
+#include "collector/formats/words.h"
 
 namespace perfcast::collector {
 
-std::optional<int> unit_power(std::string_view unit) {
-  // The published T4 files spell it "miliseconds".
-  static const std::map<std::string, int> powers = {
-      {"s", 0},   {"sec", 0},           {"seconds", 0},      {"ms", -3},
-      {"us", -6}, {"milliseconds", -3}, {"miliseconds", -3}, {"µs", -6},
-      {"ns", -9}, {"nanoseconds", -9},  {"microseconds", -6}};
-  std::string lower(unit);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto found = powers.find(lower);
-  return found == powers.end() ? std::nullopt : std::optional(found->second);
+std::optional<TimeUnit> unit_named(std::string_view name) { return base::time_unit(in_lower_case(name)); }
+
+std::optional<double> seconds_from(std::string_view number, TimeUnit unit) {
+  const auto plain = base::parse_number(number);
+  if (!plain || unit == TimeUnit()) return plain;
+  if (unit.factor == 1) return base::parse_number(shifted_decimal(number, unit.power));
+  // With the extra digits, 1.1 hours are 3960 seconds and no more.
+  const auto seconds = static_cast<double>(std::strtold(std::string(number).c_str(), nullptr) * unit.factor);
+  return std::isfinite(seconds) ? std::optional(seconds) : std::nullopt;
+}
+
+std::string number_in(TimeUnit unit, double seconds) {
+  if (unit.power != 0) return shifted_decimal(fmt::to_string(seconds), -unit.power);
+  std::string number = fmt::to_string(seconds / unit.factor);
+  if (seconds_from(number, unit) == seconds) return number;
+  return fmt::format("{:.19g}", static_cast<long double>(seconds) / unit.factor);
 }
 
 std::string shifted_decimal(std::string_view number, int power) {

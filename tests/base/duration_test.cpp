@@ -22,10 +22,24 @@ TEST(Number, TheWholeTextMustBeAFiniteDecimal) {
 }
 
 TEST(Duration, EveryTypedFormIsRead) {
-  const std::vector<std::pair<std::string, double>> forms{
-      {"90", 90},     {"90s", 90},     {"0.5s", 0.5},    {"200ms", 0.2},       {"10m", 600},
-      {"10min", 600}, {"1h30m", 5400}, {"2h 05m", 7500}, {"2d", 172800},       {"1:30:00", 5400},
-      {"0", 0},       {"1e3", 1000},   {"1.5h", 5400},   {"48:00:00", 172800}, {"1-12:00:00", 129600}};
+  const std::vector<std::pair<std::string, double>> forms{{"90", 90},
+                                                          {"90s", 90},
+                                                          {"0.5s", 0.5},
+                                                          {"200ms", 0.2},
+                                                          {"10m", 600},
+                                                          {"10min", 600},
+                                                          {"1h30m", 5400},
+                                                          {"2h 05m", 7500},
+                                                          {"2d", 172800},
+                                                          {"1:30:00", 5400},
+                                                          {"0", 0},
+                                                          {"1e3", 1000},
+                                                          {"1.5h", 5400},
+                                                          {"48:00:00", 172800},
+                                                          {"1-12:00:00", 129600},
+                                                          {"2 hours", 7200},
+                                                          {"1 day, 0:00:01", 86401},
+                                                          {"0 days 00:01:02.5", 62.5}};
   for (const auto& [text, seconds] : forms) EXPECT_DOUBLE_EQ(parse_duration(text), seconds) << text;
 }
 

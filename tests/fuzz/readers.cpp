@@ -77,7 +77,7 @@ void read_study_file(const fs::path& file) {
 }
 
 void read_and_export_runs(const fs::path& file) {
-  const std::vector<collector::Run> runs = collector::read_runs_file(file, "", {}, ignore).runs;
+  const std::vector<collector::Run> runs = collector::read_runs_file(file, "", {}, ignore).runs.unpacked();
   for (const std::string& format : collector::export_formats())
     collector::format_runs(runs, format, "time", ignore);
 }
