@@ -1,12 +1,13 @@
 """The store at scale and on bad days.
 
-python3 bench/store.py build WORK runs start bad-days
+python3 bench/store.py build WORK runs start bad-days stops
 python3 bench/store.py build WORK ranks -- mpirun -np 2 ./lulesh
 
 runs      imports 10,000 and 100,000 runs, and lists and shows them
 ranks     records the job after --, and takes in copies of its first rank's trace as a run of many ranks
 start     times `perfcast run -- true`
 bad-days  kills the commands that write, fills their disk, and starts many at once
+stops     suspends writers on pretend nodes until they lose the lock, then wakes or kills them
 """
 
 import argparse
@@ -25,6 +26,7 @@ from statistics import median
 from subjects import ENVIRONMENT
 
 BAD_DAYS = Path(__file__).resolve().parent.parent / "tests/collector/bad_days.sh"
+SUSPENDED_WRITERS = BAD_DAYS.with_name("suspended_writers.py")
 TRACE_HEADER_BYTES = 12
 RANK_RECORD = 2
 
@@ -151,8 +153,14 @@ def bad_days(bench: Bench) -> None:
                 print("SQLite's integrity check:", *database.execute("PRAGMA integrity_check").fetchone())
 
 
+def stops(bench: Bench) -> None:
+    environment = ENVIRONMENT | {"PATH": f"{bench.build / 'bin'}:{os.environ['PATH']}"}
+    words = [sys.executable, str(SUSPENDED_WRITERS), "200"]
+    subprocess.run(words, cwd=bench.fresh("stops"), env=environment, check=True)
+
+
 def main() -> None:
-    steps = {step.__name__.replace("_", "-"): step for step in (runs, ranks, start, bad_days)}
+    steps = {step.__name__.replace("_", "-"): step for step in (runs, ranks, start, bad_days, stops)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("build", type=Path, help="Perfcast's build folder")
     parser.add_argument("work", type=Path, help="a folder for the stores")

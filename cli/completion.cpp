@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "cli/texts.h"
+#include "collector/run_folder.h"
 #include "collector/store.h"
 
 namespace perfcast::cli {
@@ -30,16 +31,22 @@ const Argument* flag_named(const Description& description, std::string_view name
 
 void offer_stored(Offer& offer, const std::filesystem::path& folder, bool runs, std::string_view begun) {
   try {
-    const collector::Store store(folder, [](const std::string&) {});
+    const collector::Store store(folder, {}, collector::Store::Access::glance);
+    std::vector<collector::Run> all = runs ? store.runs({}) : std::vector<collector::Run>();
+    const std::vector<std::string> stored = store.apps();
+    std::set<std::string> apps(stored.begin(), stored.end());
+    for (const std::filesystem::path& waiting : collector::folders_to_take_in(folder)) {
+      if (const auto run = collector::read_ended_run(waiting)) apps.insert(all.emplace_back(*run).app);
+    }
     if (!runs) {
-      for (const std::string& app : store.apps()) offer.words.emplace_back(app, "app");
+      for (const std::string& app : apps) offer.words.emplace_back(app, "app");
       return;
     }
-    const std::vector<collector::Run> all = store.runs({});
+    std::ranges::sort(all, {}, &collector::Run::started);
     for (auto run = all.rbegin(); run != all.rend() && offer.words.size() < most_offered_runs; ++run) {
       if (run->id.starts_with(begun)) offer.words.emplace_back(run->id, run->app);
     }
-  } catch (const base::Error&) {
+  } catch (const std::runtime_error&) {
     offer.words.clear();  // The command itself will say what is wrong with the store.
   }
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "collector/secrets.h"
 #include "collector/store.h"
 #include "forecast/model_shelf.h"
 #include "forecast/stored_models.h"
@@ -107,7 +108,7 @@ class Delete : public Command {
     if (deletion.empty() && deletion.running == 0) store.machine_of(app, selection_.machine);  // It throws.
     std::erase_if(deletion.runs, [&](const collector::Run& run) {
       return !takes("runs") || (!status_.empty() && name_of(run.status) != status_) ||
-             !study::has_values(run.params, params_);
+             !study::has_values(run.params, collector::masked(params_));
     });
     if (!takes("models")) deletion.models.clear();
     if (!takes("studies")) deletion.studies.clear();

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "collector/formats/formats.h"
+#include "collector/secrets.h"
 #include "collector/store.h"
 #include "study/candidates.h"
 
@@ -26,6 +27,7 @@ class Export : public Command {
 
   int run() override {
     std::vector<collector::Run> runs = read();
+    wanted_ = collector::masked(wanted_);
     std::erase_if(runs, [&](const collector::Run& run) { return !study::has_values(run.params, wanted_); });
     if (runs.empty())
       throw base::BadInput(fmt::format("no run of {} has {}", app_, params_text(wanted_)),

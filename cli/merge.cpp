@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "collector/store.h"
+#include "collector/store_folder.h"
 #include "forecast/stored_models.h"
 #include "study/stored_studies.h"
 
@@ -64,7 +65,7 @@ class Merge : public Command {
     }
     if (fs::equivalent(other, store_, failure))
       throw base::BadInput(other_ + " is this store", "name the one to merge into with --store");
-    if (!dry_run_ && (fs::create_directories(store_, failure), failure))
+    if (!dry_run_ && (failure = collector::make_store(store_)))
       throw base::Error(fmt::format("cannot make {}: {}", store_.string(), failure.message()));
   }
 

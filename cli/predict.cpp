@@ -13,6 +13,7 @@
 #include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/naming.h"
+#include "collector/secrets.h"
 #include "forecast/drift.h"
 #include "forecast/later_runs.h"
 #include "forecast/model_shelf.h"
@@ -51,6 +52,7 @@ class Predict : public Command {
   }
 
   int run() override {
+    params_ = collector::masked(params_);  // as in the runs that the model has learnt from
     if (!command_.empty()) {
       check_probe_flags();
       if (sbatch_)

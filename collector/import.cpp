@@ -7,7 +7,9 @@
 #include "base/number.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/words.h"
+#include "collector/secrets.h"
 #include "collector/store.h"
+#include "collector/store_folder.h"
 
 namespace perfcast::collector {
 namespace {
@@ -113,12 +115,12 @@ std::string row_key(const Run& run) { return key_without(run, {}); }
 
 size_t import_runs(Imported file, const std::string& app, const std::string& machine,
                    const std::filesystem::path& store_folder, const base::Warn& warn) {
-  std::error_code failure;
-  std::filesystem::create_directories(store_folder, failure);
+  const std::error_code failure = make_store(store_folder);
   if (failure) throw base::Error(fmt::format("cannot make {}: {}", store_folder.string(), failure.message()));
   Store store(store_folder, warn);
   std::vector<Run> stored = store.runs({app, machine});
   respell(file.runs, parameter_names(stored));
+  file.runs.update(mask_secrets);
   const std::vector<bool> known = known_rows(file, std::move(stored));
 
   const double now = seconds_since_1970();

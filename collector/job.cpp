@@ -102,9 +102,11 @@ void Job::finish_output(double seconds) {
 }
 
 std::optional<Ending> Job::wait(double seconds) {
-  for (const double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
+  for (double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
     const int signal = relay_.relay_next(first_, until - elapsed());
-    if (asks_to_end(signal)) interruption_ = signal;
+    if (!asks_to_end(signal)) continue;
+    if (interruption_ == 0) until = 0;
+    interruption_ = signal;
   }
   if (ending_) finish_output(interruption_ ? last_output_seconds : INFINITY);
   const double known_wait = std::exchange(steps_, steps_in(trace_folder_)).wait_seconds;

@@ -37,7 +37,7 @@ class Job {
   double started() const { return started_ + steps_.first_wait_seconds; }  // seconds since 1970
   double elapsed() const;
 
-  // Waits up to that long for the job's first process to end.
+  // Waits up to that long for the job's first process to end, or for the first request to end it.
   std::optional<Ending> wait(double seconds);
 
   // To its first process, unless that has ended.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -27,6 +28,25 @@ std::string this_node() {
 std::string this_owner() {
   return fmt::format("{}{}.{}", this_node(), getpid(),
                      base::find_process(getpid()).value_or(base::Process{}).start_tick);
+}
+
+std::string this_owner_on_host() {
+  utsname system{};
+  uname(&system);
+  return fmt::format("{}@{}", this_owner(), system.nodename);
+}
+
+std::string describe_owner(const std::string& owner) {
+  std::istringstream parts(owner.substr(0, owner.find('@')));
+  std::string boot;
+  std::string space;
+  pid_t id = 0;
+  std::getline(std::getline(parts, boot, '.'), space, '.') >> id;
+  const size_t host = owner.find('@');
+  return fmt::format("{} on {}", id > 0 ? fmt::format("process {}", id) : "a process",
+                     host != std::string::npos        ? owner.substr(host + 1)
+                     : owner.starts_with(this_node()) ? "this node"
+                                                      : "another node");
 }
 
 Presence presence_of(const std::string& owner) {

@@ -7,6 +7,10 @@ namespace perfcast::collector {
 
 // One word that names this process among all the processes of all nodes.
 std::string this_owner();
+// The same with the host's name, for an owner that others may wait for.
+std::string this_owner_on_host();
+// Such as "process 4711 on node12".
+std::string describe_owner(const std::string& owner);
 
 enum class Presence { alive, gone, on_another_node };
 

@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "collector/job_environment.h"
+#include "collector/termination.h"
 #include "instrument/trace/environment.h"
 
 namespace perfcast::collector {
@@ -24,13 +25,18 @@ std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_sec
   const auto age = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
+  bool asked_to_end = false;
   for (double next_beat = next_heartbeat_in(0); job.elapsed() < timeout_seconds;) {
     const double pause = std::max(impatient ? 0 : next_beat - age(), interruption_poll_seconds);
     if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
-    if (impatient && job.interruption() != 0) return std::nullopt;
+    if (!asked_to_end && job.interruption() != 0) {
+      asked_to_end = true;
+      next_beat = 0;
+    }
     if (age() < next_beat) continue;
-    if (!folder.empty()) keep_alive(folder);
-    next_beat = age() + next_heartbeat_in(age());
+    if (!folder.empty()) keep_alive(folder, job.elapsed(), asked_to_end);
+    if (impatient && asked_to_end) return std::nullopt;
+    next_beat = age() + next_heartbeat_in(asked_to_end ? 0 : age());
   }
   Ending ending = job.stop(timeout_grace_seconds);
   ending.status = Status::timeout;
@@ -57,6 +63,9 @@ Ending run_job(const base::Command& command, const RecordOptions& options, const
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
   Ending ending = options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
+  // SIGTERM would end us too, between the job's end and its record.
+  if (!folder.empty()) keep_alive(folder, ending.seconds, true);
+  note_termination(ending, command, folder);
   if (job.tap() && job.tap()->lost_by() != 0)
     warn(std::string("some of the job's output could not be written: ") +
          std::strerror(job.tap()->lost_by()));

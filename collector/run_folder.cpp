@@ -1,14 +1,18 @@
 #include "collector/run_folder.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "collector/owner.h"
+#include "collector/secrets.h"
+#include "collector/store_folder.h"
 
 namespace perfcast::collector {
 namespace {
@@ -17,8 +21,11 @@ namespace fs = std::filesystem;
 
 constexpr int run_file_version = 1;
 constexpr const char* run_file = "run.json";
+constexpr const char* reached_file = "reached";
 // Long, because a scheduler may suspend a job for hours.
 constexpr std::chrono::hours longest_silence{48};
+// Of a job that was asked to end, whose heartbeat then comes each second.
+constexpr std::chrono::seconds longest_last_silence{60};
 // Spare bytes in the first run.json, so that the last fits in its place on a disk that has filled up.
 constexpr size_t reserved_bytes = 512;
 
@@ -52,7 +59,8 @@ std::optional<Outlook> decode_outlook(const nlohmann::json& json) {
 }
 
 std::string encode(const RunFile& file, const nlohmann::json& outlook = {}) {
-  const Run& run = file.run;
+  Run run = file.run;
+  mask_secrets(run);
   return json_text({{"version", run_file_version},
                     {"owner", this_owner()},
                     {"id", run.id},
@@ -73,6 +81,18 @@ void make_folder(const fs::path& folder) {
   if (failure) throw base::Error(fmt::format("cannot make {}: {}", folder.string(), failure.message()));
 }
 
+// The job's time so far, and whether it has been asked to end.
+std::pair<double, bool> read_reached(const fs::path& folder) {
+  std::pair reached(0.0, false);
+  std::ifstream(folder / reached_file) >> reached.first >> reached.second;
+  return reached;
+}
+
+void stamp(const fs::path& folder) {
+  std::error_code ignored;
+  fs::last_write_time(folder / run_file, fs::file_time_type::clock::now(), ignored);
+}
+
 bool is_abandoned(const fs::path& folder) {
   std::ifstream file(folder / run_file);
   const auto json = nlohmann::json::parse(file, nullptr, false);
@@ -80,14 +100,16 @@ bool is_abandoned(const fs::path& folder) {
   const Presence owner = presence_of(json["owner"]);
   std::error_code unknown;
   const auto touched = fs::last_write_time(folder / run_file, unknown);
-  return owner == Presence::gone || (owner == Presence::on_another_node && !unknown &&
-                                     fs::file_time_type::clock::now() - touched > longest_silence);
+  if (owner != Presence::on_another_node || unknown) return owner == Presence::gone;
+  const auto silence = fs::file_time_type::clock::now() - touched;
+  return silence > longest_silence || (silence > longest_last_silence && read_reached(folder).second);
 }
 
 }  // namespace
 
 fs::path open_run_folder(const fs::path& store, const Run& run, const Outlook& outlook) {
   fs::path folder = fs::absolute(store).lexically_normal() / "running" / run.id;
+  make_store(store);
   make_folder(store / "incoming");
   make_folder(folder);
   RunFile file{run};
@@ -100,14 +122,19 @@ fs::path open_run_folder(const fs::path& store, const Run& run, const Outlook& o
     fs::remove(folder, ignored);
     throw;
   }
-  keep_alive(folder);  // Writing has stamped it by the file server's clock.
+  stamp(folder);  // Writing has stamped it by the file server's clock.
   return folder;
 }
 
-void keep_alive(const fs::path& folder) {
-  std::error_code ignored;
-  fs::last_write_time(folder / run_file, fs::file_time_type::clock::now(), ignored);
+void keep_alive(const fs::path& folder, double seconds, bool asked_to_end) {
+  // One write of a fixed width, so that a kill leaves the old line or the new one.
+  const std::string line = fmt::format("{:15.3f} {:d}\n", seconds, asked_to_end);
+  const base::Descriptor file(open((folder / reached_file).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  std::ignore = write(file.get(), line.data(), line.size());
+  stamp(folder);
 }
+
+double seconds_reached(const fs::path& folder) { return read_reached(folder).first; }
 
 // From another node, the last heartbeat then tells the job's age to a twentieth, whatever the two clocks say.
 double next_heartbeat_in(double elapsed) { return std::clamp(elapsed / 20, 1.0, 60.0); }
@@ -121,7 +148,8 @@ std::optional<double> last_heartbeat(const fs::path& folder) {
 
 void publish(const fs::path& folder, const RunFile& file) {
   const fs::path incoming = folder.parent_path().parent_path() / "incoming";
-  make_folder(folder);  // The job may have cleaned up its working folder, store and all.
+  make_store(incoming.parent_path());  // The job may have cleaned up its working folder, store and all.
+  make_folder(folder);
   make_folder(incoming);
   std::string text = encode(file);
   std::error_code failure;
@@ -149,6 +177,15 @@ std::vector<fs::path> folders_to_take_in(const fs::path& store) {
   return folders;
 }
 
+std::optional<Run> read_ended_run(const fs::path& folder) {
+  try {
+    const Run run = read_run_file(folder).run;
+    return run.seconds > 0.0 ? std::optional(run) : std::nullopt;
+  } catch (const base::Error&) {
+    return std::nullopt;
+  }
+}
+
 RunFile read_run_file(const fs::path& folder) { return read_live_run_file(folder); }
 
 LiveRunFile read_live_run_file(const fs::path& folder) {
@@ -159,12 +196,14 @@ LiveRunFile read_live_run_file(const fs::path& folder) {
       throw base::Error(fmt::format("{} has format {}, and this Perfcast reads up to {}", path.string(),
                                     version, run_file_version));
     }
-    return {{{json.at("id"), json.at("app"), json.at("machine"),
+    LiveRunFile file{{{json.at("id"), json.at("app"), json.at("machine"),
               status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
               json.at("started"), json.at("params"), json.at("command")},
              json.at("usage")},
             decode_outlook(json.value("outlook", nlohmann::json())),
             json.value("owner", "")};
+    mask_secrets(file.run);  // Older versions stored them.
+    return file;
   } catch (const nlohmann::json::exception&) {
     throw base::Error(fmt::format("{} is damaged", path.string()));
   }

@@ -1,6 +1,6 @@
 // A run's own folder in the store: the only place that a job writes to.
 //
-//   running/ID/   while the job runs: run.json and one trace for each process
+//   running/ID/   while the job runs: run.json, how far it has come, and one trace for each process
 //   incoming/ID/  the same, published by a rename, until a reading command takes it into the database
 #pragma once
 
@@ -46,8 +46,11 @@ struct LiveRunFile : RunFile {
 std::filesystem::path open_run_folder(const std::filesystem::path& store, const Run& run,
                                       const Outlook& outlook = {});
 
-// Shows other nodes that the run's owner is still there.
-void keep_alive(const std::filesystem::path& folder);
+// Shows other nodes that the run's owner is still there, and notes the job's time so far. Once the job has
+// been asked to end, SIGKILL may follow, so a short silence then means that it has.
+void keep_alive(const std::filesystem::path& folder, double seconds, bool asked_to_end);
+// As last noted; else 0.
+double seconds_reached(const std::filesystem::path& folder);
 // The seconds from one such heartbeat to the next, after that long a run.
 double next_heartbeat_in(double elapsed);
 // In seconds since 1970, by the owner's clock. None where the folder has gone.
@@ -59,6 +62,8 @@ void publish(const std::filesystem::path& folder, const RunFile& file);
 // The published folders, and those whose owner has died.
 std::vector<std::filesystem::path> folders_to_take_in(const std::filesystem::path& store);
 
+// The run, if the folder holds its end.
+std::optional<Run> read_ended_run(const std::filesystem::path& folder);
 // Throws Error.
 RunFile read_run_file(const std::filesystem::path& folder);
 LiveRunFile read_live_run_file(const std::filesystem::path& folder);

@@ -1,23 +1,18 @@
 #include "collector/store.h"
 
 #include <fmt/format.h>
-#include <sqlite3.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
-#include "collector/schema.h"
+#include "collector/secrets.h"
 #include "collector/store_errors.h"
 
 namespace perfcast::collector {
 namespace {
 
-namespace fs = std::filesystem;
 using SQLite::Statement;
 
-constexpr int store_version = 1;
-constexpr const char* database_file = "runs.db";
 constexpr const char* run_columns =
     "SELECT id, app, machine, status, seconds, started, params, command FROM runs ";
 constexpr const char* selected = "WHERE (?1 IS NULL OR app = ?1) AND (?2 IS NULL OR machine = ?2) ";
@@ -60,6 +55,7 @@ std::vector<Run> read_runs(Statement& query) {
     const auto seconds = query.isColumnNull(4) ? std::nullopt : std::optional(query.getColumn(4).getDouble());
     runs.push_back({text(0), text(1), text(2), status_named(text(3)), seconds, query.getColumn(5).getDouble(),
                     params_in(query.getColumn(6)), words_in(query.getColumn(7))});
+    mask_secrets(runs.back());  // Older versions stored them.
   }
   return runs;
 }
@@ -83,62 +79,6 @@ trace::Kind kind_named(const std::string& name) {
 }
 
 }  // namespace
-
-void rethrow_for_store(const fs::path& folder) {
-  const std::string path = folder / database_file;
-  try {
-    throw;
-  } catch (const SQLite::Exception& fault) {
-    if (fault.getExtendedErrorCode() == SQLITE_READONLY_ROLLBACK) {
-      throw base::Error(path + " has a change to undo, from a command that was killed",
-                        "someone who can write there mends it with: perfcast runs --store " +
-                            base::shell_word(folder.string()));
-    }
-    const int code = fault.getErrorCode();
-    const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-    throw base::Error(fmt::format("{}: {}", path, fault.what()),
-                      damaged ? "restore it from a copy, or salvage it with sqlite3's .recover"
-                              : "check the disk's space, your quota and the store's permissions");
-  } catch (const nlohmann::json::exception&) {
-    throw base::Error(path + " holds a damaged run", "restore it from a copy");
-  }
-}
-
-Store::Store(const fs::path& folder, const base::Warn& warn, Access access) : folder_(folder) {
-  if (fs::exists(folder)) {
-    if (!fs::is_directory(folder))
-      throw base::BadInput(folder.string() + " is not a folder", "--store names the store's folder");
-    lock_.emplace(folder / "lock");
-  }
-  guarded([&] { open(access); });
-  if (access == Access::full) take_in(warn);
-}
-
-Store::~Store() = default;
-
-void Store::open(Access access) {
-  const fs::path path = folder_ / database_file;
-  const bool writable = access == Access::full && lock_ && !lock_->failure();
-  if (writable || fs::exists(path)) {
-    // "unix-none" makes no use of file locks, which ours replaces.
-    database_ = std::make_unique<SQLite::Database>(
-        path.string(),
-        SQLite::OPEN_NOMUTEX |
-            (writable ? SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE : SQLite::OPEN_READONLY),
-        0, "unix-none");
-    const int version = database_->execAndGet("PRAGMA user_version").getInt();
-    if (version > store_version) {
-      throw base::Error(fmt::format("{} has store format {}, and this Perfcast reads up to {}", path.string(),
-                                    version, store_version),
-                        "use a newer Perfcast");
-    }
-    if (version > 0) return;
-  }
-  if (!writable) database_ = std::make_unique<SQLite::Database>(":memory:", SQLite::OPEN_READWRITE);
-  SQLite::Transaction transaction(*database_);
-  database_->exec(schema);
-  transaction.commit();
-}
 
 std::vector<Run> Store::runs(const Selection& selection) const {
   return guarded([&] { return select_runs(*database_, selection, "ORDER BY started, number"); });

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "collector/profile.h"
 #include "collector/run.h"
+#include "collector/store_lease.h"
 #include "collector/store_lock.h"
 #include "collector/traces.h"
 
@@ -18,6 +19,8 @@ class Database;
 }
 
 namespace perfcast::collector {
+
+class StoreVfs;
 
 // An absent field matches every run.
 struct Selection {
@@ -36,7 +39,8 @@ struct Merged {
 class Store {
  public:
   // An untouched store is only locked: its new runs stay in their folders.
-  enum class Access { full, untouched };
+  // A glance takes no lock and writes nothing, so it may fail or mislead while another command writes.
+  enum class Access { full, untouched, glance };
 
   // A folder that does not exist is an empty store, and stays absent. Throws Error.
   Store(const std::filesystem::path& folder, const base::Warn& warn, Access access = Access::full);
@@ -71,15 +75,26 @@ class Store {
   std::vector<Run> running() const;
 
  private:
+  void lock(const base::Warn& warn, Access access);
   void open(Access access);
+  void create() const;
+  void check_whole() const;
   void take_in(const base::Warn& warn);
+  bool was_taken_over() const { return lease_ && lease_->is_revoked(); }
+  // Why the database cannot be written.
+  std::error_code write_failure() const;
+  // Call it while an exception is being handled. It turns SQLite's into ours, and passes on any other.
+  [[noreturn]] void rethrow() const;
   void check_writable() const;
   std::vector<std::string> traces(const Run& run) const;
   template <typename Work>
   auto guarded(Work work) const;
 
   std::filesystem::path folder_;
+  std::filesystem::path file_;  // the database, behind any link
   std::optional<StoreLock> lock_;
+  std::optional<StoreLease> lease_;
+  std::unique_ptr<StoreVfs> vfs_;
   std::unique_ptr<SQLite::Database> database_;
 };
 

@@ -19,17 +19,24 @@ constexpr size_t runs_in_a_commit = 200;
 constexpr int64_t pages_for_a_free_one = 10;
 
 // A kill at any point leaves a run in its folder, in the database or in both, and its id keeps it single.
-void take_in_together(SQLite::Database& database, std::span<const fs::path> folders, const base::Warn& warn) {
+void take_in_together(SQLite::Database& database, const StoreLease& lease, std::span<const fs::path> folders,
+                      const base::Warn& warn) {
   StoreWriter writer(database);
   std::vector<std::string> notes;
   for (const fs::path& folder : folders) {
-    if (writer.has(folder.filename())) continue;
+    if (writer.has(folder.filename())) {
+      // A job that was given up for dead has ended after all.
+      if (const auto ended = read_ended_run(folder)) writer.correct(*ended);
+      continue;
+    }
     const auto [run, profile, traces] = read_whole_run(folder);
     writer.add(run, profile, traces);
     if (run.status != Status::ok) continue;
     for (const std::string& note : profile.notes) notes.push_back(fmt::format("run {}: {}", run.id, note));
   }
   writer.commit();
+  // With nothing to write, the commit proves nothing. Past this line the runs are in the database for good.
+  if (lease.is_revoked()) throw base::Error("the lease is revoked");
   for (const std::string& note : notes) warn(note);
   std::error_code ignored;
   for (const fs::path& folder : folders) fs::remove_all(folder, ignored);
@@ -40,15 +47,17 @@ void take_in_together(SQLite::Database& database, std::span<const fs::path> fold
 void Store::take_in(const base::Warn& warn) {
   const std::vector<fs::path> folders = folders_to_take_in(folder_);
   if (folders.empty()) return;
-  if (lock_->failure()) {
+  if (write_failure()) {
     warn(fmt::format("cannot write to {}: {}; {} new runs wait there", folder_.string(),
-                     lock_->failure().message(), folders.size()));
+                     write_failure().message(), folders.size()));
     return;
   }
   const auto fault_of = [&](std::span<const fs::path> some) -> std::optional<std::string> {
     try {
-      guarded([&] { take_in_together(*database_, some, warn); });
+      guarded([&] { take_in_together(*database_, *lease_, some, warn); });
       return std::nullopt;
+    } catch (const TakenOver&) {
+      throw;
     } catch (const base::Error& fault) {
       return fault.what();
     }
@@ -65,9 +74,7 @@ void Store::take_in(const base::Warn& warn) {
 }
 
 void Store::check_writable() const {
-  const std::error_code failure =
-      lock_ ? lock_->failure() : make_error_code(std::errc::no_such_file_or_directory);
-  if (failure) throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()));
+  if (const std::error_code failure = write_failure()) throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()));
 }
 
 void Store::add(const std::vector<Run>& runs) {

@@ -7,15 +7,17 @@
 
 namespace perfcast::collector {
 
-// Call it while an exception is being handled. Any other exception passes through.
-[[noreturn]] void rethrow_for_store(const std::filesystem::path& folder);
+// Another command has the store now. What this one had not committed is undone.
+struct TakenOver : base::Error {
+  using Error::Error;
+};
 
 template <typename Work>
 auto Store::guarded(Work work) const {
   try {
     return work();
   } catch (const std::exception&) {
-    rethrow_for_store(folder_);
+    rethrow();
   }
 }
 

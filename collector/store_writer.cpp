@@ -15,7 +15,8 @@ WholeRun read_whole_run(const std::filesystem::path& run_folder) {
   auto [run, usage] = read_run_file(run_folder);
   WholeRun whole{run, read_profile(run_folder, usage, run.status == Status::ok)};
   // Its owner was killed.
-  if (run.seconds == 0) whole.run.seconds = std::max(whole.profile.last_seen - run.started, 0.0);
+  if (run.seconds == 0)
+    whole.run.seconds = std::max(whole.profile.last_seen - run.started, seconds_reached(run_folder));
   for (const auto& file : sample_trace_files(run_folder)) whole.traces.push_back(base::read_file(file));
   return whole;
 }
@@ -33,6 +34,14 @@ bool StoreWriter::has(const std::string& id) {
   const bool found = find_.executeStep();
   find_.reset();
   return found;
+}
+
+void StoreWriter::correct(const Run& ended) {
+  SQLite::Statement update(database_,
+                           "UPDATE runs SET status = ?1, seconds = ?2 WHERE id = ?3 AND status = 'killed' AND "
+                           "(status != ?1 OR seconds < ?2)");
+  SQLite::bind(update, std::string(name_of(ended.status)), ended.seconds.value_or(0), ended.id);
+  update.exec();
 }
 
 void StoreWriter::add(const Run& run, const Profile& profile, const std::vector<std::string>& traces) {

@@ -26,6 +26,8 @@ class StoreWriter {
 
   bool has(const std::string& id);
   void add(const Run& run, const Profile& profile = {}, const std::vector<std::string>& traces = {});
+  // Gives a run that is stored as killed the end that it has reached since.
+  void correct(const Run& ended);
   // Without it, nothing was added.
   void commit() { transaction_.commit(); }
 

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "collector/store_folder.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -54,6 +55,7 @@ size_t runs_of_shelved(const fs::path& store, const std::string& app, const std:
 }
 
 void shelve_model(const models::Model& model, const fs::path& store) {
+  collector::make_store(store);
   std::error_code reported_by_the_write;
   fs::create_directories(shelf_of(store, model.app), reported_by_the_write);
   models::save_model(model, shelf_path(store, model.app, model.machine));

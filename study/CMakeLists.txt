@@ -9,10 +9,14 @@ add_library(perfcast_study STATIC
   execution.cpp
   expression.cpp
   history.cpp
+  inputs.cpp
   journal.cpp
+  keyed_hash.cpp
   local_runner.cpp
   loop.cpp
+  masking.cpp
   measure.cpp
+  named_files.cpp
   parameter.cpp
   placeholders.cpp
   recipe.cpp

@@ -45,7 +45,7 @@ class Execution {
  public:
   Execution(const fs::path& folder, const base::Warn& warn, const std::string& machine)
       : folder_(folder),
-        assignment_(read_assignment(folder)),
+        assignment_(take_assignment(folder)),
         workspace_(assignment_, folder),
         steps_(steps_of(recipe(), order().params, workspace_.trial_files())),
         outcome_{assignment_.order},

@@ -1,20 +1,19 @@
 #include "study/journal.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <fstream>
-#include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <sstream>
 
 #include "base/files.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/owner.h"
+#include "collector/store_folder.h"
+#include "study/keyed_hash.h"
+#include "study/masking.h"
 
 namespace perfcast::study {
 namespace {
@@ -26,6 +25,8 @@ constexpr int journal_version = 1;
 constexpr const char* order_file = "order.json";
 constexpr const char* goal_file = "goal.json";
 constexpr const char* runs_file = "runs";
+constexpr const char* outdated_file = "outdated";
+constexpr const char* secrets_variable = "PERFCAST_TRIAL_SECRETS";
 constexpr size_t app_letters_shown = 40;
 
 json maybe(const std::optional<double>& number) { return number ? json(*number) : json(); }
@@ -59,11 +60,23 @@ std::string folder_prefix(const std::string& app) {
   return name + "-";
 }
 
-// The study's folder counts from the store, so that the two can move together.
-std::string folder_name(const Recipe& recipe, const std::string& machine, const fs::path& store) {
-  const uint64_t key = base::stable_hash(collector::json_text(identity_of(recipe, machine)) +
-                                         recipe.folder.lexically_relative(store).string());
-  return fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
+// The study's folder counts from the store, so that the two can move together. A plain hash would let anyone
+// who sees the name test guesses of a secret; only older versions made one of those.
+fs::path study_folder(const Recipe& recipe, const std::string& machine, const fs::path& store) {
+  const json identity = identity_of(recipe, machine);
+  const std::string text = collector::json_text(identity) + recipe.folder.lexically_relative(store).string();
+  const auto named = [&](uint64_t key) {
+    return store / "studies" / fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
+  };
+  const fs::path plain = named(base::stable_hash(text));
+  if (identity == identity_of(masked(recipe), collector::Secrets().masked(machine)) || fs::exists(plain))
+    return plain;
+  return named(keyed_hash(own_key(store), text));
+}
+
+base::Error study_taken_over() {
+  return base::Error("another command took over this study while this one was suspended",
+                     "no trial is lost; the same command resumes the study");
 }
 
 template <typename Decode>
@@ -88,6 +101,7 @@ void write_json(const fs::path& path, json document) {
 std::set<std::string> run_ids_in(const fs::path& study) {
   std::set<std::string> ids;
   for (const auto& [number, folder] : trial_folders(study)) {
+    if (is_outdated(folder)) continue;
     std::ifstream file(folder / runs_file);
     for (std::string id; file >> id;) ids.insert(id);
   }
@@ -98,7 +112,7 @@ std::optional<Record> read_record(const fs::path& study, const std::string& app)
   Record record;
   for (const auto& [number, folder] : trial_folders(study)) {
     auto outcome = read_outcome(folder);
-    if (!outcome) continue;
+    if (!outcome || is_outdated(folder)) continue;
     if (record.outcomes.empty()) record.recipe = read_assignment(folder).recipe;
     if (record.recipe.app != app) return std::nullopt;
     record.outcomes.push_back(std::move(*outcome));
@@ -114,28 +128,39 @@ std::optional<Record> read_record(const fs::path& study, const std::string& app)
   return record;
 }
 
-bool is_source(const fs::path& path) {
-  static const std::set<std::string> endings = {".c",   ".cc", ".cpp", ".cxx", ".cu", ".h",
-                                                ".hpp", ".f",  ".f90", ".F90", ".sh", ".py"};
-  return endings.contains(path.extension()) || path.filename() == "Makefile";
+// The lines and values that masking has changed, as they are.
+json unmasked_parts(const Recipe& recipe, const collector::Params& params) {
+  const json real = identity_of(recipe, "");
+  const json shown = identity_of(masked(recipe), "");
+  json parts = json::object();
+  for (const auto& [key, value] : real.items()) {
+    if (value != shown[key]) parts[key] = value;
+  }
+  for (const auto& [name, value] : with_real_values(recipe, params)) {
+    if (value != params.at(name)) parts["values"][name][params.at(name)] = value;
+  }
+  return parts;
 }
 
-// One of the programs and scripts that the command names or, where a build makes the programs, of the sources
-// in the study's folder.
-std::optional<std::string> changed_file(const Recipe& recipe, fs::file_time_type since) {
-  std::istringstream words(recipe.command + " " + recipe.build);
-  std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
-  std::error_code absent;
-  if (!recipe.build.empty()) {
-    for (const auto& entry : fs::directory_iterator(recipe.folder, absent))
-      names.push_back(entry.path().filename());
-  }
-  for (const std::string& name : names) {
-    const fs::path path = recipe.folder / name;
-    const bool counts = is_source(path) || (recipe.build.empty() && access(path.c_str(), X_OK) == 0);
-    if (counts && fs::is_regular_file(path, absent) && fs::last_write_time(path, absent) > since) return name;
-  }
-  return std::nullopt;
+Assignment decode_assignment(const json& from) {
+  const json& limited = from.at("limited");
+  return {{from.at("number"), from.at("params"), from.at("purpose"), from.at("again"),
+           maybe(from.at("cutoff_seconds")), maybe(from.at("budget_seconds")), maybe(from.at("cores"))},
+          {from.at("app"), from.at("folder").get<std::string>(), from.at("command"), from.at("build"),
+           from.at("check"), from.at("environment"), maybe(from.at("timeout_seconds")),
+           maybe(from.at("build_timeout_seconds")), from.at("repeats"), from.at("warmup"),
+           decode_measure(from.at("objective")),
+           limited.is_null() ? std::nullopt : std::optional(decode_measure(limited))},
+          {from.at("slot"), from.at("shared")},
+          from.at("machine"),
+          from.at("store").get<std::string>()};
+}
+
+void mark_outdated(const fs::path& trial, bool outdated) {
+  if (!outdated)
+    fs::remove(trial / outdated_file);
+  else if (!fs::exists(trial / outdated_file))
+    base::write_file(trial / outdated_file, "");
 }
 
 }  // namespace
@@ -145,15 +170,13 @@ Journal::Journal(const fs::path& store, const Recipe& recipe, const std::string&
     : recipe_(recipe),
       machine_(machine),
       store_(fs::weakly_canonical(fs::absolute(store))),
-      folder_(store_ / "studies" / folder_name(recipe, machine, store_)),
-      warn_(warn) {
-  const fs::path lock = folder_.string() + ".lock";
-  std::error_code failure;
-  const fs::path owner = fs::read_symlink(lock, failure);
-  if (!failure && collector::presence_of(owner) != collector::Presence::gone)
-    warn("another command is running this study, and this one waits for it");
-  fs::create_directories(folder_, failure);
-  if (!failure) failure = lock_.emplace(lock).failure();
+      warn_(warn),
+      inputs_(recipe_, store_) {
+  std::error_code failure = collector::make_store(store_);
+  folder_ = failure ? store_ : study_folder(recipe, machine, store_);
+  if (!failure) fs::create_directories(folder_, failure);
+  const auto say_who = [&](const std::string& who) { warn("another command is running this study; " + who); };
+  if (!failure) failure = lock_.emplace(folder_.string() + ".lock", say_who).failure();
   if (!failure && fresh && !fs::is_empty(folder_)) {
     fs::rename(folder_, fmt::format("{}.before-{}", folder_.string(), collector::new_run_id()), failure);
     if (!failure) fs::create_directory(folder_, failure);
@@ -163,28 +186,60 @@ Journal::Journal(const fs::path& store, const Recipe& recipe, const std::string&
                       "choose another store with --store");
 }
 
+void Journal::check_lock() const {
+  if (!lock_->is_held()) throw study_taken_over();
+}
+
+// Stand-ins are the same for other secrets, and this tells them apart.
+std::string Journal::seal_of(const collector::Params& params) const {
+  const collector::Params real = with_real_values(recipe_, params);
+  return real == params ? "" : fmt::format("{:016x}", keyed_hash(own_key(store_), collector::json_text(real)));
+}
+
 fs::path Journal::folder_of(size_t number) const { return folder_ / std::to_string(number); }
 
 Past Journal::past() const {
   Past past;
+  std::vector<Inputs::Trial> trials;
+  std::vector<std::pair<Assignment, std::optional<Outcome>>> entries;
   for (const auto& [number, folder] : trial_folders(folder_)) {
     past.last_number = number;
     if (!fs::exists(folder / order_file)) continue;
-    const Assignment assignment = read_assignment(folder);
-    const std::optional<Outcome> outcome = read_outcome(folder);
+    const json order = read_json(folder / order_file, [](const json& from) { return json(from); });
+    Assignment assignment = read_assignment(folder);
+    collector::Params& params = assignment.order.params;
+    const bool is_old = !order.contains("seal");
+    if (is_old) params = with_stand_ins(recipe_, order["params"]);
+    if (!is_old && order["seal"] != seal_of(params)) {
+      mark_outdated(folder, true);
+      continue;
+    }
+    std::optional<Outcome> outcome = read_outcome(folder);
+    if (outcome) outcome->order = assignment.order;
+    trials.push_back({folder, params, outcome && outcome->verdict == Verdict::ok, !is_old,
+                      folder / (outcome ? outcome_file : order_file)});
+    entries.emplace_back(std::move(assignment), std::move(outcome));
+  }
+  const std::map<fs::path, std::string> changed = inputs_.changed(trials);
+  std::map<std::string, size_t> news;
+  for (const auto& [assignment, outcome] : entries) {
+    const fs::path folder = folder_of(assignment.order.number);
+    const bool outdated = changed.contains(folder);
+    if (outdated && outcome && !is_outdated(folder)) ++news[changed.at(folder)];
+    mark_outdated(folder, outdated);
+    if (outdated) continue;
     const auto& timeout = recipe_.timeout_seconds;
     const bool has_more_time = outcome && outcome->verdict == Verdict::timed_out &&
                                assignment.recipe.timeout_seconds &&
                                (!timeout || timeout > assignment.recipe.timeout_seconds);
-    if (!outcome || has_more_time) {
+    if (!outcome || has_more_time)
       past.unfinished.push_back(assignment.order);
-      continue;
-    }
-    if (past.finished.empty()) {
-      if (const auto file = changed_file(recipe_, fs::last_write_time(folder / outcome_file)))
-        warn_(*file + " has changed since this study's first trial; --fresh starts the study again");
-    }
-    past.finished.push_back(*outcome);
+    else
+      past.finished.push_back(*outcome);
+  }
+  for (const auto& [file, count] : news) {
+    warn_(fmt::format("{} has changed, so {} earlier trial{} set aside", file, count,
+                      count == 1 ? " is" : "s are"));
   }
   return past;
 }
@@ -200,11 +255,16 @@ void Journal::note_goal(const Goal& goal) const {
 fs::path Journal::assign(const Order& order, const Slot& slot) const {
   fs::path folder = folder_of(order.number);
   std::error_code reported_below;
-  fs::create_directories(folder, reported_below);
-  json document = identity_of(recipe_, machine_);
+  check_lock();
+  // Of two drivers, only one can make the folder.
+  if (!fs::create_directories(folder, reported_below) && !reported_below) throw study_taken_over();
+  inputs_.note(folder, order.params);
+  json document = identity_of(masked(recipe_), collector::Secrets().masked(machine_));
   document.update({{"number", order.number},
                    {"params", order.params},
-                   {"purpose", order.purpose},
+                   {"seal", seal_of(order.params)},
+ {"masked", !secrets_for(order).empty()},
+ {"purpose", order.purpose},
                    {"again", order.again},
                    {"cutoff_seconds", maybe(order.cutoff_seconds)},
                    {"budget_seconds", maybe(order.budget_seconds)},
@@ -221,7 +281,13 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   return folder;
 }
 
-void Journal::clear(const Slot& slot) const { fs::remove_all(slot_folder(folder_, slot)); }
+Variables Journal::secrets_for(const Order& order) const {
+  const json parts = unmasked_parts(recipe_, order.params);
+  if (parts.empty()) return {};
+  return {{secrets_variable, collector::json_text(parts)}};
+}
+
+void Journal::clear(const Slot& slot) const { check_lock(); fs::remove_all(slot_folder(folder_, slot)); }
 
 std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
   std::vector<Record> records;
@@ -252,20 +318,44 @@ fs::path slot_folder(const fs::path& study, const Slot& slot) {
   return study / fmt::format("slot-{}", slot.index);
 }
 
+bool is_outdated(const fs::path& folder) { return fs::exists(folder / outdated_file); }
+
 Assignment read_assignment(const fs::path& folder) {
   return read_json(folder / order_file, [](const json& from) {
-    const json& limited = from.at("limited");
-    return Assignment{
-        {from.at("number"), from.at("params"), from.at("purpose"), from.at("again"),
-         maybe(from.at("cutoff_seconds")), maybe(from.at("budget_seconds")), maybe(from.at("cores"))},
-        {from.at("app"), from.at("folder").get<std::string>(), from.at("command"), from.at("build"),
-         from.at("check"), from.at("environment"), maybe(from.at("timeout_seconds")),
-         maybe(from.at("build_timeout_seconds")), from.at("repeats"), from.at("warmup"),
-         decode_measure(from.at("objective")),
-         limited.is_null() ? std::nullopt : std::optional(decode_measure(limited))},
-        {from.at("slot"), from.at("shared")},
-        from.at("machine"),
-        from.at("store").get<std::string>()};
+    Assignment assignment = decode_assignment(from);
+    if (from.contains("seal")) return assignment;
+    // Older versions stored secrets.
+    assignment.order.params = masked(assignment.recipe, assignment.order.params);
+    assignment.recipe = masked(assignment.recipe);
+    assignment.machine = collector::Secrets().masked(assignment.machine);
+    return assignment;
+  });
+}
+
+void mask_stored_order(const fs::path& folder) {
+  json order = read_json(folder / order_file, [](const json& from) { return json(from); });
+  const Assignment shown = read_assignment(folder);
+  order.update(identity_of(shown.recipe, shown.machine));
+  // Values that all read *** can no longer be told apart, so the trial is not resumed from.
+  if (order["params"] != shown.order.params) order["seal"] = "unknown";
+  order["params"] = shown.order.params;
+  write_json(folder / order_file, std::move(order));
+}
+
+Assignment take_assignment(const fs::path& folder) {
+  const char* given = std::getenv(secrets_variable);
+  const json parts = json::parse(given ? given : "{}", nullptr, false);
+  unsetenv(secrets_variable);
+  return read_json(folder / order_file, [&](json from) {
+    if (from.value("masked", false) && (!parts.is_object() || parts.empty())) {
+      throw base::Error(folder.string() + " needs its study's secrets, which are not stored",
+                        "run the study's own command, such as: perfcast sweep STUDY");
+    }
+    if (!from.value("masked", false)) return decode_assignment(from);
+    from.update(parts);
+    Assignment assignment = decode_assignment(from);
+    if (parts.contains("values")) parts["values"].get_to(assignment.recipe.real_values);
+    return assignment;
   });
 }
 

@@ -3,7 +3,8 @@
 //
 //   studies/APP-KEY/     KEY stands for the machine and the recipe, so no other's results are reused
 //     goal.json          what the latest command was after; only for reports, and older studies lack it
-//     N/order.json       written before trial N starts
+//     N/order.json       written before trial N starts, with its secrets masked
+//     N/outdated         if an input or a secret value has changed since; see inputs.h
 //     N/outcome.json     published by a rename when it has ended
 //     N/*.txt          what its build, its latest run and its check printed
 //     N/runs           the ids of its runs in the store
@@ -15,6 +16,7 @@
 #include <set>
 
 #include "collector/store_lock.h"
+#include "study/inputs.h"
 #include "study/recipe.h"
 #include "study/runner.h"
 
@@ -44,22 +46,31 @@ class Journal {
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path folder_of(size_t number) const;
 
-  // Every order without an outcome is `unfinished` here; a runner knows which of them still run.
+  // Every order without an outcome is `unfinished` here; a runner knows which of them still run. Trials
+  // whose inputs have changed are left out.
   Past past() const;
   // Of the runs that its trials have left in the store.
   std::set<std::string> run_ids() const;
   void note_goal(const Goal& goal) const;
   // Returns the trial's folder, for `perfcast trial FOLDER`.
   std::filesystem::path assign(const Order& order, const Slot& slot) const;
+  // What that process needs in its environment: the secrets that the folder lacks.
+  Variables secrets_for(const Order& order) const;
+  // Throws Error if another command has taken over, as from one that was suspended.
+  void check_lock() const;
+  const Recipe& recipe() const { return recipe_; }
   // The slot builds anew, from the study's folder as it is now. Call it before a slot's first order.
   void clear(const Slot& slot) const;
 
  private:
+  std::string seal_of(const collector::Params& params) const;
+
   Recipe recipe_;
   std::string machine_;
   std::filesystem::path store_;
   std::filesystem::path folder_;
   base::Warn warn_;
+  Inputs inputs_;
   std::optional<collector::StoreLock> lock_;
 };
 
@@ -83,6 +94,11 @@ std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot
 
 // These take a trial's folder, and throw Error.
 Assignment read_assignment(const std::filesystem::path& folder);
+// For the process that carries it out: with the secrets, which it takes out of its environment.
+Assignment take_assignment(const std::filesystem::path& folder);
+// For a copy of a trial that an older version ran.
+void mask_stored_order(const std::filesystem::path& folder);
+bool is_outdated(const std::filesystem::path& folder);
 std::optional<Outcome> read_outcome(const std::filesystem::path& folder);
 void write_outcome(const std::filesystem::path& folder, const Outcome& outcome);
 void note_run(const std::filesystem::path& folder, const std::string& id);

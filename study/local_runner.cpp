@@ -130,6 +130,7 @@ void LocalRunner::start(const Order& order) {
       command.environment["CUDA_VISIBLE_DEVICES"] =
           fmt::to_string(fmt::join(share_of(gpus_, slot.index, slots_), ","));
   }
+  command.environment.merge(journal_.secrets_for(order));
   if (!signals_) signals_ = std::make_unique<Signals>();
   const Confinement confinement(share_of(cores_, slot.index, slots_));
   const pid_t process = base::start(command, signals_->original_mask());

@@ -99,11 +99,23 @@ bool Parameter::holds(double value) const {
          value == value_number(static_cast<size_t>(std::round((value - range_->min) / range_->step)));
 }
 
+void Parameter::respell(const std::string& spelling, const std::string& stand_in) {
+  stand_ins_[*read(spelling)] = stand_in;
+}
+
 std::string Parameter::spell(double value) const {
+  const auto stand_in = stand_ins_.find(value);
+  return stand_in == stand_ins_.end() ? spell_as_given(value) : stand_in->second;
+}
+
+std::string Parameter::spell_as_given(double value) const {
   return !range_ && holds(value) ? spellings_[place_of(value)] : fmt::to_string(value);
 }
 
 std::optional<double> Parameter::read(std::string_view text) const {
+  for (const auto& [value, stand_in] : stand_ins_) {
+    if (stand_in == text) return value;
+  }
   if (!is_word_) return base::parse_number(text);
   const auto found = places_.find(text);
   return found == places_.end() ? std::nullopt : std::optional(found->second);

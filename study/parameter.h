@@ -42,6 +42,12 @@ class Parameter {
   // Any number, unless the values are words: a default may lie beside the searched values.
   std::optional<double> read(std::string_view text) const;
 
+  // The values' spellings; none for a range.
+  std::vector<std::string> listed() const { return spellings_; }
+  // From now on spell() gives the stand-in, and read() takes it too.
+  void respell(const std::string& spelling, const std::string& stand_in);
+  std::string spell_as_given(double value) const;
+
  private:
   size_t place_of(double value) const;
 
@@ -50,6 +56,7 @@ class Parameter {
   std::vector<std::string> spellings_;
   std::vector<double> values_;                         // ascending, one for each spelling
   std::map<std::string, double, std::less<>> places_;  // of the spellings, as they were given
+  std::map<double, std::string> stand_ins_;
   bool is_word_ = false;
 };
 

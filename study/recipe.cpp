@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "study/masking.h"
 #include "study/placeholders.h"
 
 namespace perfcast::study {
@@ -34,10 +35,17 @@ bool is_read_by(const std::string& build, const std::string& name) {
 
 }  // namespace
 
-Steps steps_of(const Recipe& recipe, collector::Params values, const std::string& trial_folder) {
+Steps steps_of(const Recipe& given, collector::Params values, const std::string& trial_folder) {
+  const Recipe recipe = trial_folder == any_trial_folder ? masked(given) : given;
+  values = with_real_values(recipe, std::move(values));
   values[trial_dir] = trial_folder;
-  Steps steps{fill_line(recipe.build, values), fill_line(recipe.command, values),
-              fill_line(recipe.check, values)};
+  // No shell reads a stand-in, so it may stand where nothing can be quoted.
+  collector::Params stand_ins = values;
+  std::erase_if(stand_ins, [&](const auto& entry) {
+    return trial_folder != any_trial_folder || entry.second.find(collector::secret_mask) == std::string::npos;
+  });
+  const auto filled = [&](const std::string& line) { return fill_line(fill_text(line, stand_ins), values); };
+  Steps steps{filled(recipe.build), filled(recipe.command), filled(recipe.check)};
   for (const auto& [name, value] : recipe.environment) steps.environment[name] = fill_text(value, values);
   return steps;
 }

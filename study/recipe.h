@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "collector/run.h"
 
@@ -34,6 +35,10 @@ struct Recipe {
   size_t warmup = 0;
   Measure objective;
   std::optional<Measure> limited;
+  // The journal holds none of these.
+  std::filesystem::path file;
+  std::vector<std::string> inputs;               // patterns of files that no line names
+  std::map<std::string, Variables> real_values;  // of secret parameters, by name and stand-in
 };
 
 // A recipe for one configuration.
@@ -44,10 +49,11 @@ struct Steps {
   Variables environment;
 };
 
-// Stands for {trial_dir} where no one trial is meant.
+// Stands for {trial_dir} where no one trial is meant. Such steps are to show and to store, so their secrets are
+// masked.
 inline constexpr const char* any_trial_folder = "TRIAL_DIR";
 
-Steps steps_of(const Recipe& recipe, collector::Params values, const std::string& trial_folder);
+Steps steps_of(const Recipe& given, collector::Params values, const std::string& trial_folder);
 
 // Those of the steps' variables that decide a build: without the ones that hold a parameter and that no
 // script of it reads. Both of these read the build's scripts.

@@ -10,6 +10,7 @@
 #include "base/stop_signals.h"
 #include "base/text.h"
 #include "study/batch_trial.h"
+#include "study/masking.h"
 #include "study/placeholders.h"
 
 namespace perfcast::study {
@@ -137,6 +138,9 @@ Past SlurmRunner::resume() {
   }
   for (const Order& order : left.unfinished)
     (adopt(order, jobs) ? past.running : past.unfinished).push_back(order);
+  for (const auto& [number, folder] : trial_folders(journal_.folder())) {
+    if (const auto ticket = is_outdated(folder) ? Ticket::found_in(folder) : std::nullopt) ticket->discard();
+  }
   if (!std::ranges::all_of(jobs, &BatchJob::has_ended)) cancel_strays();
   if (const auto machine = machine_of_jobs(journal_)) machines_.insert(*machine);
   return past;
@@ -149,12 +153,16 @@ Ticket SlurmRunner::new_ticket(size_t number) const {
 
 void SlurmRunner::submit(Submitted& trial) {
   const fs::path folder = journal_.folder_of(trial.order.number);
-  collector::Params values = trial.order.params;
+  collector::Params values = with_real_values(journal_.recipe(), trial.order.params);
   values[trial_dir] = folder / "files";
   const SbatchOptions options = options_.filled(values);
   base::write_file(folder / limit_file, fmt::to_string(limit_seconds(options)));
   trial.ticket.issue();
-  const std::string script = fmt::format("#!/bin/sh\nexec {} trial {} --ticket {}{}\n",
+  // Only its owner can read a job's script, and --export does not keep that from the job.
+  std::string secrets;
+  for (const auto& [name, value] : journal_.secrets_for(trial.order))
+    secrets += fmt::format("export {}={}\n", name, base::shell_word(value));
+  const std::string script = fmt::format("#!/bin/sh\n{}exec {} trial {} --ticket {}{}\n", secrets,
                                          base::shell_word(fs::read_symlink("/proc/self/exe").string()),
                                          base::shell_word(folder.string()), trial.ticket.name(),
                                          machine_ ? " --machine=" + base::shell_word(*machine_) : "");
@@ -209,7 +217,8 @@ std::optional<Outcome> SlurmRunner::settle(Submitted& trial, const std::vector<B
   return std::nullopt;
 }
 
-void SlurmRunner::finish(const Outcome& outcome) {
+void SlurmRunner::finish(Outcome outcome) {
+  outcome.order = submitted_.at(outcome.order.number).order;  // An older version's has no stand-ins.
   const fs::path folder = journal_.folder_of(outcome.order.number);
   write_outcome(folder, outcome);
   if (fs::exists(folder / machine_file)) {
@@ -221,11 +230,12 @@ void SlurmRunner::finish(const Outcome& outcome) {
     }
   }
   submitted_.extract(outcome.order.number).mapped().ticket.discard();
-  ready_.push_back(outcome);
+  ready_.push_back(std::move(outcome));
 }
 
 void SlurmRunner::collect() {
   const std::vector<BatchJob> jobs = queue_.jobs_named(name_prefix_);
+  journal_.check_lock();
   for (auto entry = submitted_.begin(); entry != submitted_.end();) {
     Submitted& trial = (entry++)->second;
     if (const auto outcome = settle(trial, with_name(jobs, trial.ticket.name()))) finish(*outcome);

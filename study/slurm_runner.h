@@ -53,7 +53,7 @@ class SlurmRunner : public Runner {
   Ticket new_ticket(size_t number) const;
   void submit(Submitted& trial);
   std::optional<Outcome> settle(Submitted& trial, const std::vector<BatchJob>& jobs);
-  void finish(const Outcome& outcome);
+  void finish(Outcome outcome);
   void collect();
   bool has_new_outcome();
 

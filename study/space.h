@@ -32,6 +32,9 @@ class Space {
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
   bool allows(const Point& point) const;
+  void respell(size_t parameter, const std::string& spelling, const std::string& stand_in) {
+    parameters_[parameter].respell(spelling, stand_in);
+  }
 
   // Whether points() is the whole space, in order. It is empty otherwise.
   bool is_listed() const { return is_listed_; }

@@ -55,6 +55,20 @@ fs::path place_for(const fs::path& from, const fs::path& same_name) {
   return same_name;
 }
 
+// fs::copy would keep the other store's modes, whatever the umask.
+void copy_as_new(const fs::path& from, const fs::path& to) {
+  if (fs::is_symlink(from)) return fs::copy_symlink(from, to);
+  if (fs::is_directory(from)) {
+    fs::create_directory(to);
+    for (const auto& entry : fs::directory_iterator(from)) copy_as_new(entry, to / entry.path().filename());
+    return;
+  }
+  fs::copy_file(from, to);
+  const bool runs = (fs::status(from).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  const fs::perms allowed = fs::status(to.parent_path()).permissions();
+  fs::permissions(to, allowed & static_cast<fs::perms>(runs ? 0777 : 0666));
+}
+
 void copy_trials(const std::vector<fs::path>& trials, const fs::path& to) {
   fs::create_directories(to);
   const collector::StoreLock lock(lock_of(to));
@@ -66,7 +80,8 @@ void copy_trials(const std::vector<fs::path>& trials, const fs::path& to) {
   for (const fs::path& trial : trials) {
     if (fs::exists(to / trial.filename())) continue;
     fs::remove_all(draft);
-    fs::copy(trial, draft, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    copy_as_new(trial, draft);
+    mask_stored_order(draft);
     fs::rename(draft, to / trial.filename());
   }
 }
@@ -135,6 +150,8 @@ collector::Merged merge_studies(const fs::path& other, const fs::path& store, bo
       }
       if (!missing.empty() && !dry_run) copy_trials(missing, to);
       ++(missing.empty() ? merged.known : merged.added);
+    } catch (const base::Error& fault) {
+      merged.left.emplace_back(fault.what());
     } catch (const fs::filesystem_error& fault) {
       merged.left.push_back(fmt::format("cannot copy {}: {}", study.folder.string(), fault.code().message()));
     }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "study/masking.h"
 #include "study/measure.h"
 #include "study/placeholders.h"
 #include "study/space_settings.h"
@@ -22,7 +23,7 @@ const std::vector<std::string>& study_keys() {
   static const std::vector<std::string> keys = {
       "app",     "command",    "build",       "check",      "timeout",   "build_timeout",
       "repeats", "warmup",     "constraints", "candidates", "cores",     "cost",
-      "sbatch",  "parameters", "default",     "env",        "objective", "limit"};
+      "sbatch",  "parameters", "default",     "env",        "objective", "limit", "inputs"};
   return keys;
 }
 
@@ -38,7 +39,7 @@ void check_key_places(const Setting& file, const std::set<std::string>& wanted) 
     if (table.type != Setting::Type::table) continue;
     for (const Setting& entry : table.parts) {
       if (std::ranges::count(study_keys(), entry.key) == 0 || wanted.contains(entry.key)) continue;
-      const bool may_be_parameter = entry.key == "cores" || entry.key == "cost" || entry.key == "limit";
+      const bool may_be_parameter = entry.key == "cores" || entry.key == "cost" || entry.key == "limit" || entry.key == "inputs";
       if (table.key == "env" || (may_be_parameter && (table.key == "parameters" || table.key == "default")))
         continue;
       entry.refuse(fmt::format("{} stands in the table [{}]", entry.key, table.key),
@@ -50,7 +51,7 @@ void check_key_places(const Setting& file, const std::set<std::string>& wanted) 
 // The settings that may hold placeholders.
 std::vector<Setting> lines_in(const Setting& file) {
   std::vector<Setting> lines;
-  for (const char* key : {"command", "build", "check", "sbatch"}) {
+  for (const char* key : {"command", "build", "check", "sbatch", "inputs"}) {
     if (const Setting* setting = file.find(key))
       std::ranges::copy(setting->items(), std::back_inserter(lines));
   }
@@ -136,6 +137,7 @@ void read_goal(const Setting& file, Recipe& recipe, Goal& goal) {
 Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
   Recipe recipe{.app = path.stem(),
                 .folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path())};
+  recipe.file = recipe.folder / path.filename();
   if (const Setting* app = file.find("app")) {
     recipe.app = app->text();
     if (recipe.app.empty() || recipe.app.size() > longest_app)
@@ -148,6 +150,9 @@ Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
   if (const Setting* timeout = file.find("build_timeout")) recipe.build_timeout_seconds = timeout->duration();
   if (const Setting* repeats = file.find("repeats")) recipe.repeats = repeats->count(1);
   if (const Setting* warmup = file.find("warmup")) recipe.warmup = warmup->count(0);
+  if (const Setting* inputs = file.find("inputs")) {
+    for (const Setting& input : inputs->items()) recipe.inputs.push_back(input.text());
+  }
   if (const Setting* variables = file.find("env")) {
     for (const Setting& variable : variables->entries()) {
       if (!is_identifier(variable.key))
@@ -211,13 +216,14 @@ Study read_study(const std::filesystem::path& path, const collector::Params& fix
   if (const Setting* sbatch = file.find("sbatch")) {
     for (const Setting& option : sbatch->items()) study.sbatch.push_back(option.text());
   }
+  give_stand_ins(study.problem.space, study.recipe);
   return study;
 }
 
 Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point) {
   return [&](const std::string& name) -> Expression::Value {
     const size_t i = std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
-    return parameters.at(i).is_word() ? Expression::Value(parameters[i].spell(point[i])) : point[i];
+    return parameters.at(i).is_word() ? Expression::Value(parameters[i].spell_as_given(point[i])) : point[i];
   };
 }
 

@@ -1,6 +1,9 @@
 #include "study/workspace.h"
 
+#include <algorithm>
+
 #include "base/files.h"
+#include "study/masking.h"
 
 namespace perfcast::study {
 namespace {
@@ -9,11 +12,19 @@ namespace fs = std::filesystem;
 
 // A larger file that is no program or library is taken for input data, and is linked.
 constexpr uintmax_t largest_copied_data = 64 << 20;
+constexpr uintmax_t largest_searched_for_secrets = 1 << 20;
 constexpr auto whole_tree =
     fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::overwrite_existing;
 
+// Such as the study file, which must not come into the store.
+bool holds_secret(const fs::directory_entry& file, const std::vector<std::string>& secrets) {
+  if (secrets.empty() || file.file_size() > largest_searched_for_secrets) return false;
+  const std::string text = base::read_file(file);
+  return std::ranges::any_of(secrets, [&](const std::string& secret) { return text.find(secret) != std::string::npos; });
+}
+
 // Times are kept, because make goes by them.
-void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store) {
+void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store, const std::vector<std::string>& secrets) {
   fs::create_directories(to);
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     const fs::path target = to / entry.path().filename();
@@ -21,8 +32,8 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store) 
     if (entry.is_symlink()) {
       fs::copy_symlink(entry, target);
     } else if (entry.is_directory() && entry.path().filename() != ".git") {
-      copy_tree(entry, target, store);
-    } else if (!entry.is_regular_file() ||
+      copy_tree(entry, target, store, secrets);
+    } else if (!entry.is_regular_file() || holds_secret(entry, secrets) ||
                (entry.file_size() > largest_copied_data && target.extension() != ".a" &&
                 target.extension() != ".o" &&
                 (entry.status().permissions() & fs::perms::owner_exec) == fs::perms::none)) {
@@ -35,12 +46,12 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store) 
 }
 
 // The copy stands among links to the original's neighbours, so that ../data is still found.
-fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::path& store) {
+fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::path& store, const std::vector<std::string>& secrets) {
   const fs::path done = slot / "copy";
   if (!fs::exists(done)) {
     const fs::path partial = slot / "copying";
     fs::remove_all(partial);
-    copy_tree(original, partial / original.filename(), store);
+    copy_tree(original, partial / original.filename(), store, secrets);
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(original.parent_path(), unreadable)) {
       if (entry.path() != original) fs::create_symlink(entry, partial / entry.path().filename());
@@ -53,7 +64,7 @@ fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::
 }  // namespace
 
 Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
-    : folder_(assignment.recipe.folder), trial_files_(trial_folder / "files") {
+    : folder_(assignment.recipe.folder), trial_files_(trial_folder / "files"), secrets_(secrets_of(assignment.recipe).distinctive()), watch_(trial_folder, folder_) {
   const fs::path slot = slot_folder(trial_folder.parent_path(), assignment.slot);
   const Steps steps = steps_of(assignment.recipe, assignment.order.params, any_trial_folder);
   built_ = slot / "built";
@@ -61,7 +72,14 @@ Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
   fs::remove_all(trial_files_);  // A requeued job starts again.
   fs::create_directories(trial_files_);
   if (assignment.slot.shared && !assignment.recipe.build.empty())
-    folder_ = private_copy(folder_, slot, assignment.store);
+    folder_ = private_copy(folder_, slot, assignment.store, secrets_);
+}
+
+Workspace::~Workspace() {
+  std::error_code gone;
+  for (fs::directory_iterator entry(trial_files_.parent_path(), gone), end; entry != end; entry.increment(gone)) {
+    if (entry->path().extension() == ".txt") mask_in_file(*entry, secrets_);
+  }
 }
 
 std::optional<std::string> Workspace::reuse_build(const fs::path& output) const {
@@ -79,7 +97,9 @@ void Workspace::begin_build() const {
   fs::remove_all(built_);
 }
 
-void Workspace::end_build(const fs::path& output, const std::string& failure) const {
+void Workspace::end_build(const fs::path& output, const std::string& failure) {
+  watch_.note_build_end();
+  mask_in_file(output, secrets_);
   fs::create_directories(built_);
   fs::copy(trial_files_, built_ / "files", whole_tree);
   fs::copy(output, built_ / "output");

@@ -14,6 +14,10 @@ class Workspace {
   // Makes the trial's own folder and, for a build in a shared slot, that slot's copy of the study's folder.
   // Throws Error.
   Workspace(const Assignment& assignment, const std::filesystem::path& trial_folder);
+  // Masks the secrets in what the trial has printed.
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
 
   // Where the commands run.
   const std::filesystem::path& folder() const { return folder_; }
@@ -24,13 +28,15 @@ class Workspace {
   std::optional<std::string> reuse_build(const std::filesystem::path& output) const;
   // The slot holds no build from the first call to the second.
   void begin_build() const;
-  void end_build(const std::filesystem::path& output, const std::string& failure) const;
+  void end_build(const std::filesystem::path& output, const std::string& failure);
 
  private:
   std::filesystem::path folder_;
   std::filesystem::path trial_files_;
   std::filesystem::path built_;
   std::string build_key_;
+  std::vector<std::string> secrets_;
+  ChangeWatch watch_;
 };
 
 }  // namespace perfcast::study
