@@ -61,15 +61,20 @@ nlohmann::json json_of(const collector::Params& params) {
   return values;
 }
 
+nlohmann::json params_fields(const collector::Params& params) {
+  return {{"params", json_of(params)}, {"spellings", params}};
+}
+
 nlohmann::json json_of(const collector::Run& run) {
-  return {{"id", run.id},
-          {"app", run.app},
-          {"machine", run.machine},
-          {"status", name_of(run.status)},
-          {"seconds", run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json()},
-          {"params", json_of(run.params)},
-          {"started", run.started},
-          {"command", run.command}};
+  nlohmann::json all = params_fields(run.params);
+  all.update({{"id", run.id},
+              {"app", run.app},
+              {"machine", run.machine},
+              {"status", name_of(run.status)},
+              {"seconds", run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json()},
+              {"started", run.started},
+              {"command", run.command}});
+  return all;
 }
 
 void print_runs_json(const std::vector<collector::Run>& runs) {
@@ -90,6 +95,11 @@ void print_runs_json(const std::vector<collector::Run>& runs) {
             is_whole(*number) ? fmt::to_string(static_cast<int64_t>(*number)) : fmt::to_string(*number);
       else
         append_quoted(line += ": ", value);
+    }
+    line += R"(}, "spellings": {)";
+    for (const auto& [name, value] : run.params) {
+      append_quoted(line += line.back() == '{' ? "" : ", ", name);
+      append_quoted(line += ": ", value);
     }
     line += R"(}, "command": [)";
     for (const std::string& word : run.command) append_quoted(line += line.back() == '[' ? "" : ", ", word);

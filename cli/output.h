@@ -22,6 +22,8 @@ void print_json(const nlohmann::json& document);
 // A whole number has no ".0".
 nlohmann::json json_number(double value);
 nlohmann::json json_of(const collector::Params& params);
+// The fields "params", where a number is one, and "spellings", where 3.10 stays "3.10".
+nlohmann::json params_fields(const collector::Params& params);
 nlohmann::json json_of(const collector::Run& run);
 // {"runs": [...]}, a run at a time, as a tree of many takes longer to build than to print.
 void print_runs_json(const std::vector<collector::Run>& runs);

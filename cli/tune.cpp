@@ -35,7 +35,9 @@ json json_of_gain(const tuner::Gain& gain) {
 
 json json_of_trial(const Trial* trial) {
   if (trial == nullptr) return nullptr;
-  return {{"params", json_of(trial->params)}, {"value", *trial->value}};
+  json all = params_fields(trial->params);
+  all["value"] = *trial->value;
+  return all;
 }
 
 class Tune : public StudyCommand {

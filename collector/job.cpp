@@ -9,7 +9,7 @@
 #include <fstream>
 #include <utility>
 
-#include "collector/naming.h"
+#include "collector/launchers.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/system_features.h"
 
@@ -42,6 +42,18 @@ std::map<std::string, double> io_totals(pid_t id) {
 
 double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+}
+
+// The relay has met a write error in the job's place, so the job's own success says nothing.
+void fail_for_lost_output(const OutputTap& tap, Ending& ending) {
+  if (ending.status != Status::ok) return;
+  if (tap.has_lost_reader()) {
+    ending.status = Status::killed;
+    ending.signal = SIGPIPE;
+  } else if (tap.lost_by() != 0) {
+    ending.status = Status::failed;
+    ending.exit_status = 1;
+  }
 }
 
 }  // namespace
@@ -109,6 +121,7 @@ std::optional<Ending> Job::wait(double seconds) {
     interruption_ = signal;
   }
   if (ending_) finish_output(interruption_ ? last_output_seconds : INFINITY);
+  if (ending_ && tap_) fail_for_lost_output(*tap_, *ending_);
   const double known_wait = std::exchange(steps_, steps_in(trace_folder_)).wait_seconds;
   if (ending_) ending_->seconds -= steps_.wait_seconds - known_wait;
   if (ending_ && steps_.any) ending_->usage.clear();  // It is srun's own.

@@ -92,8 +92,7 @@ std::string users_agent() {
 }  // namespace
 
 Variables list_heads() {
-  // GCC's AddressSanitizer refuses to start behind a preloaded library.
-  Variables heads{{"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+  Variables heads{{"ASAN_OPTIONS", trace::asan_option}};
   // A full path outlasts a script that resets LD_LIBRARY_PATH, but LD_PRELOAD cannot hold a space.
   fs::path prefix = base::library_folder();
   if (prefix.string().find(' ') != std::string::npos) {

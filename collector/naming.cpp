@@ -6,18 +6,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/process.h"
-
 namespace perfcast::collector {
 namespace {
 
 namespace fs = std::filesystem;
-
-// "mpirun" from "mpirun.mpich", and "python" from "python3.11".
-bool is_one_of(std::string_view program, std::initializer_list<std::string_view> names) {
-  program = program.substr(0, program.find_first_of(".0123456789"));
-  return std::ranges::find(names, program) != names.end();
-}
 
 std::string lowered(std::string text) {
   std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -52,24 +44,6 @@ std::string gpu_name() {
 }
 
 }  // namespace
-
-bool is_launcher(std::string_view program) {
-  return is_one_of(program, {"mpirun", "mpiexec", "orterun", "orted", "prterun", "prted", "hydra_pmi_proxy",
-                             "srun", "aprun", "jsrun", "ibrun", "ssh"});
-}
-
-std::string default_app(const std::vector<std::string>& command) {
-  std::string app = fs::path(command.front()).filename();
-  for (auto word = command.begin() + 1; word != command.end(); ++word) {
-    const bool starts_another = is_launcher(app) || is_one_of(app, {"env", "time", "timeout", "nice", "nohup",
-                                                                    "taskset", "numactl", "stdbuf"});
-    const bool interprets = is_one_of(app, {"python", "sh", "bash", "perl", "julia", "Rscript"});
-    std::error_code ignored;
-    if (interprets && fs::is_regular_file(*word, ignored)) return fs::path(*word).stem();
-    if (starts_another && base::find_program(*word)) app = fs::path(*word).filename();
-  }
-  return app;
-}
 
 std::string default_machine() {
   std::string cpu = setting_in("/proc/cpuinfo", "model name");

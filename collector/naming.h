@@ -2,15 +2,12 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace perfcast::collector {
 
-// Whether a program of this name starts or serves the ranks of a parallel job.
-bool is_launcher(std::string_view program);
-
-// The program's name, looking past launchers and interpreters: "lulesh" for `mpirun -np 8 ./lulesh -s 60`.
+// The program's name, looking past launchers, wrappers and interpreters: "lulesh" for
+// `mpirun -np 8 ./lulesh -s 60`.
 std::string default_app(const std::vector<std::string>& command);
 
 // The cluster's name, CPU and GPU, which like nodes share: "perlmutter-amd-epyc-7763-nvidia-a100".

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 
@@ -56,6 +57,23 @@ OutputChannel::OutputChannel(int destination)
     job_end_ = above_standard(ends[1]);
   }
   fcntl(source(), F_SETFL, O_NONBLOCK);
+}
+
+int OutputChannel::unread_bytes() const {
+  int bytes = 0;
+  ioctl(source(), FIONREAD, &bytes);
+  return bytes;
+}
+
+bool OutputChannel::holds_up_a_writer() const {
+  constexpr int filling_ms = 100;
+  pollfd no_writer{source(), 0};
+  return poll(&no_writer, 1, filling_ms) == 0 && unread_bytes() + PIPE_BUF > fcntl(source(), F_GETPIPE_SZ);
+}
+
+int OutputChannel::flush() const {
+  const int copy = dup(destination());
+  return copy < 0 || ::close(copy) == 0 ? 0 : errno;
 }
 
 void OutputChannel::close() {

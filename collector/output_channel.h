@@ -26,6 +26,12 @@ class OutputChannel {
   int destination() const { return destination_.get(); }
   bool is_terminal() const { return is_terminal_; }
 
+  int unread_bytes() const;
+  // Whether the job's pipe is full, or soon becomes so.
+  bool holds_up_a_writer() const;
+  // NFS and Lustre tell of a full disk only when a file is closed. Returns 0 or an errno.
+  int flush() const;
+
   void close_job_end() { job_end_ = base::Descriptor(); }
   void close();
 

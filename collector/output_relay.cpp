@@ -67,6 +67,10 @@ class OutputRelay {
   }
 
   void run() {
+    for (size_t i = 0; i < channels_.size(); ++i) {
+      pollfd gone{channels_[i].destination(), 0};
+      if (poll(&gone, 1, 0) > 0) close(i);
+    }
     answer();
     for (int timeout_ms = terminal_poll_ms; socket_ || is_open();) {
       std::vector<pollfd> events = {{socket_.get(), POLLIN}, {signals_.get(), POLLIN}};
@@ -79,7 +83,7 @@ class OutputRelay {
       for (size_t i = 0; i < channels_.size(); ++i) {
         channels_[i].copy_modes();
         if (events[2 + 2 * i].revents) forward(i);
-        if (events[3 + 2 * i].revents) close(i);  // Its reader has gone, and so the job is to learn.
+        if (events[3 + 2 * i].revents) pass_on_closing(i, false);
       }
       if (events[0].revents) take_request();
       if (status_ && (is_quiet || events[0].revents)) write_status(status_->idle(own_columns(), seconds()));
@@ -125,17 +129,33 @@ class OutputRelay {
                           ? write_all(channel.destination(), status_->pass(bytes, seconds()))
                           : write_all(channel.destination(), bytes);
     if (trace_) scanners_[index].scan(bytes, now_ns);
-    // On a full disk the job goes on, as it would have.
+    // No pipe can say that a disk is full, and SIGPIPE would end a job that might have gone on.
     if (fault == EPIPE || (fault != 0 && channel.is_terminal())) {
-      close(index);
+      pass_on_closing(index, true);
     } else if (fault != 0) {
       lost_by_ = fault;
     }
     return bytes.size();
   }
 
+  // Its reader has gone, and the job learns that at its next write. One that has already written all may
+  // never learn it.
+  void pass_on_closing(size_t index, bool has_lost_bytes) {
+    const OutputChannel& channel = channels_[index];
+    if (channel.source() < 0) return;
+    if (!channel.is_terminal() && (has_lost_bytes || channel.unread_bytes() > 0) && lost_by_ == 0 &&
+        !channel.holds_up_a_writer())
+      lost_by_ = EPIPE;
+    close(index);
+  }
+
+  void flush(size_t index) {
+    if (const int fault = channels_[index].flush(); fault != 0) lost_by_ = fault;
+  }
+
   void close(size_t index) {
     if (status_ && index + 1 == channels_.size()) end_status();
+    flush(index);
     channels_[index].copy_modes();
     channels_[index].close();
   }
@@ -167,6 +187,7 @@ class OutputRelay {
     if (request != RelayRequest::finish) return;
     for (size_t i = 0; i < channels_.size(); ++i) {
       for (size_t total = 0, more = 1; more > 0 && total <= most_held_bytes; total += more) more = forward(i);
+      flush(i);
       channels_[i].copy_modes();
       if (trace_) scanners_[i].end_line();
     }

@@ -1,6 +1,7 @@
 // Puts a relay between a job and its output, to read its progress or to write among its lines.
 #pragma once
 
+#include <cerrno>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -45,8 +46,10 @@ class OutputTap {
   // Waits up to that long for what the job has written to be passed on, and its trace completed. Returns
   // whether that is done.
   bool finish(double seconds);
-  // The errno by which some of the output was lost, or 0.
-  int lost_by() const { return lost_by_; }
+  // Some of the output was lost, and the job has not met the error: by which errno, or 0; or as its reader
+  // had gone.
+  int lost_by() const { return has_lost_reader() ? 0 : lost_by_; }
+  bool has_lost_reader() const { return lost_by_ == EPIPE; }
 
  private:
   bool request(RelayRequest kind, const std::string& text) const;

@@ -12,6 +12,7 @@
 #include "collector/places.h"
 #include "collector/traces.h"
 #include "instrument/trace/gpu_features.h"
+#include "instrument/trace/mpi_features.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::collector {
@@ -60,10 +61,6 @@ bool is_count(const Feature& feature) {
   return feature.kind != Kind::counter && !is_level(feature.kind, feature.name);
 }
 
-bool starts_or_ends_mpi(const std::string& name) {
-  return name.starts_with("MPI_Init") || name.starts_with("MPI_Finalize");
-}
-
 void add_process(const trace::Trace& process, Totals& rank) {
   double in_mpi = 0;
   double in_start_and_end = 0;
@@ -73,7 +70,7 @@ void add_process(const trace::Trace& process, Totals& rank) {
     std::optional<double>& total = rank.of(series, &series - process.series.data());
     total = !total ? last : is_level(series.kind, series.name) ? std::max(*total, last) : *total + last;
     if (series.kind == Kind::mpi && series.name.ends_with(".seconds")) {
-      (starts_or_ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
+      (trace::starts_mpi(series.name) || trace::ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
     }
   }
   for (const trace::PlaceTime& place : process.places) {
@@ -91,6 +88,18 @@ void add_process(const trace::Trace& process, Totals& rank) {
   add(wall_seconds, wall);
   add(mpi_seconds, in_mpi);
   add(compute_seconds, std::max(wall - in_mpi - in_start_and_end, 0.0));
+}
+
+// A sum that lacked one process's part would look right, and so would an earlier value.
+void leave_out(const std::set<Key>& withdrawn, std::vector<Feature>& features, std::set<std::string>& notes) {
+  std::erase_if(features, [&](const Feature& feature) {
+    return withdrawn.contains({feature.kind, feature.file, feature.line, feature.name});
+  });
+  for (const auto& [kind, file, line, name] : withdrawn) {
+    notes.insert(name + (kind == Kind::counter
+                             ? " not counted: the counter was closed, or lost the hardware, before the end"
+                             : " is left out: its last value is NaN or infinite"));
+  }
 }
 
 class Summary {
@@ -161,6 +170,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   Totals totals;
   Totals of_output;
   std::set<int> heard;
+  std::set<Key> withdrawn;
   size_t unfinished = 0;
   size_t unreadable = 0;
   for (const auto& file : trace_files(folder)) {
@@ -176,6 +186,9 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
     if (process.program == output_program) {
       add_process(process, of_output);
       continue;
+    }
+    for (const trace::Series& series : process.series) {
+      if (series.is_withdrawn) withdrawn.emplace(series.kind, series.file, series.line, series.name);
     }
     if (rank && *rank != process.rank) summary.add_rank(totals);
     rank = process.rank;
@@ -202,6 +215,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   }
   profile.ranks = std::max({profile.ranks, static_cast<int>(heard.size()), 1});
   profile.features = summary.features();
+  leave_out(withdrawn, profile.features, notes);
   profile.notes.assign(notes.begin(), notes.end());
   return profile;
 }

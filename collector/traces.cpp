@@ -1,7 +1,10 @@
 #include "collector/traces.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "instrument/trace/format.h"
 
@@ -10,10 +13,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr long sample_ranks = 4;          // A manager and some of its workers.
-constexpr size_t most_sample_files = 16;  // A rank may fork.
+constexpr long sample_ranks = 4;  // A manager and some of its workers.
+// A rank may fork, and a script may run any number of programs before its main one. The sample has so many
+// of the first processes, of the latest, and of the longest.
+constexpr size_t sample_group = 16;
+// After the first, one that lived less has shown no pace.
+constexpr double shortest_sampled_seconds = 0.1;
 
 long rank_in_name(const fs::path& file) { return std::strtol(file.filename().c_str(), nullptr, 10); }
+
+// By its file alone, as there may be too many to read.
+struct TracedProcess {
+  fs::path file;
+  double started = 0;  // both in seconds since 1970
+  double written = 0;
+
+  double seconds() const { return written - started; }
+};
+
+// From RANK.HOST.PID.START.trace.
+TracedProcess process_behind(const fs::path& file) {
+  const std::string start = file.stem().extension();
+  struct stat status{};
+  stat(file.c_str(), &status);
+  return {file, start.empty() ? 0 : 1e-9 * static_cast<double>(std::strtoull(&start[1], nullptr, 16)),
+          static_cast<double>(status.st_mtim.tv_sec) + 1e-9 * static_cast<double>(status.st_mtim.tv_nsec)};
+}
 
 }  // namespace
 
@@ -34,7 +59,21 @@ std::vector<fs::path> trace_files(const fs::path& folder) {
 std::vector<fs::path> sample_trace_files(const fs::path& folder) {
   std::vector<fs::path> files = trace_files(folder);
   std::erase_if(files, [](const fs::path& file) { return rank_in_name(file) >= sample_ranks; });
-  files.resize(std::min(files.size(), most_sample_files));
+  if (files.size() <= sample_group) return files;
+  std::vector<TracedProcess> left;
+  std::ranges::transform(files, std::back_inserter(left), process_behind);
+  std::set<fs::path> chosen;
+  const auto choose_highest = [&](const auto& key) {
+    std::ranges::sort(left, {}, key);
+    for (size_t i = 0; i < sample_group && !left.empty(); ++i, left.pop_back())
+      chosen.insert(left.back().file);
+  };
+  choose_highest(
+      [](const TracedProcess& one) { return std::pair(rank_in_name(one.file) == no_rank, -one.started); });
+  std::erase_if(left, [](const TracedProcess& one) { return one.seconds() < shortest_sampled_seconds; });
+  choose_highest(&TracedProcess::written);
+  choose_highest(&TracedProcess::seconds);
+  std::erase_if(files, [&](const fs::path& file) { return !chosen.contains(file); });
   return files;
 }
 

@@ -16,8 +16,8 @@ inline constexpr int no_rank = -1;
 // Every process's trace, by rank and then by name.
 std::vector<std::filesystem::path> trace_files(const std::filesystem::path& folder);
 
-// Those of the first few ranks. They are what a probe reads and the store keeps whole, so that
-// neither grows with the size of the job.
+// Of the first few ranks' processes: the first, the latest and the longest, in the same order. They are what
+// a probe reads and the store keeps whole, so that neither grows with the size of the job.
 std::vector<std::filesystem::path> sample_trace_files(const std::filesystem::path& folder);
 
 // A job's progress in time, as its sample of traces shows it.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/sections.h"
 #include "report/wording.h"
@@ -18,9 +19,8 @@ InputName name_of_input(const Evidence& evidence, const std::string& input) {
   return {clipped(name.words), clipped(name.place)};
 }
 
-void add_drivers(Section& section, const char* title, const char* model, const Evidence& evidence,
-                 const models::Regression& regression) {
-  std::vector<models::Driver> drivers = regression.drivers();
+void add_drivers(Section& section, const char* title, const std::string& basis, const Evidence& evidence,
+                 std::vector<models::Driver> drivers) {
   std::erase_if(drivers, [](const models::Driver& driver) { return driver.share < least_driver_share; });
   if (drivers.empty()) return;
   drivers.resize(std::min(drivers.size(), most_drivers));
@@ -37,16 +37,36 @@ void add_drivers(Section& section, const char* title, const char* model, const E
     table.columns.emplace_back("source line");
     table.alignment += 'c';
   }
-  section.figures.push_back(
-      {title,
-       fmt::format("Shares of the variation that a model of {} explains; its cross-validated error is {}. "
-                   "“Doubled” is what twice the value does to the time, in its trend.",
-                   model, share_text(regression.error())),
-       std::nullopt, table});
+  section.figures.push_back({title,
+                             basis + " “Doubled” is what twice the value does to the time, in its trend.",
+                             std::nullopt, table});
   const InputName first = name_of_input(evidence, drivers.front().input);
   section.finding += fmt::format(
       "{}, {}{} counts most ({}). ", has_places ? "In the source" : "Of the parameters", first.words,
       first.place.empty() ? "" : " at " + first.place, share_text(drivers.front().share));
+}
+
+void add_model(Section& section, const char* title, const char* model, const Evidence& evidence,
+               const models::Regression& regression) {
+  add_drivers(
+      section, title,
+      fmt::format("Shares of the variation that a model of {} explains; its cross-validated error is {}.",
+                  model, share_text(regression.error())),
+      evidence, regression.drivers());
+}
+
+void add_study(Section& section, const App& app, const Shares& shares, const models::Regression* regression) {
+  const std::vector<models::Driver> trends =
+      regression ? regression->drivers() : std::vector<models::Driver>();
+  std::vector<models::Driver> drivers;
+  for (const auto& [parameter, share] : shares) {
+    const auto trend = std::ranges::find(trends, parameter, &models::Driver::input);
+    drivers.push_back({parameter, share, trend == trends.end() ? NAN : trend->exponent});
+  }
+  std::ranges::stable_sort(drivers, std::greater(), &models::Driver::share);
+  add_drivers(section, "By parameter",
+              "Shares of the variation in the latest study, over the values that it tried.",
+              app.by_parameters, drivers);
 }
 
 // The stored model, where it knows more runs or another machine.
@@ -60,19 +80,25 @@ const models::Regression* best_informed(const Evidence& evidence,
 
 }  // namespace
 
-Section drivers_section(const App& app, const Validations& validations) {
+Section drivers_section(const App& app, const Validations& validations, const Studies& studies) {
   Section section{"drivers", "What drives the time"};
   // A probe's model leans on the pace, which tells nothing of why a run is long.
   const bool instrumented =
       std::ranges::any_of(app.by_probe.names, [](const auto& input) { return !input.second.place.empty(); });
   if (instrumented && validations.by_source)
-    add_drivers(section, "By source line", "values and counts", app.by_probe,
-                validations.by_source->regression);
+    add_model(section, "By source line", "values and counts", app.by_probe,
+              validations.by_source->regression);
   if (const auto* probe = best_informed(app.by_probe, validations.by_probe);
       instrumented && probe && section.figures.empty())
-    add_drivers(section, "By source line", "probes", app.by_probe, *probe);
-  if (const auto* parameters = best_informed(app.by_parameters, validations.by_parameters))
-    add_drivers(section, "By parameter", "the parameters", app.by_parameters, *parameters);
+    add_model(section, "By source line", "probes", app.by_probe, *probe);
+  // A parameter has one share on the page. A model of a search's runs would weigh the parameters by where the
+  // search went; the study's section has the shares of any other objective.
+  const auto* parameters = best_informed(app.by_parameters, validations.by_parameters);
+  if (studies.latest.empty() || studies.latest.front().shares.empty()) {
+    if (parameters) add_model(section, "By parameter", "the parameters", app.by_parameters, *parameters);
+  } else if (studies.latest.front().record->recipe.objective.is_wall_time()) {
+    add_study(section, app, studies.latest.front().shares, parameters);
+  }
   return section;
 }
 

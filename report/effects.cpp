@@ -23,14 +23,12 @@ struct Level {
 
 // Numbers go in order, and many are put into ranges. Of many words, the commonest are kept.
 std::vector<Level> levels_of(const std::map<std::string, std::vector<double>>& by_spelling) {
-  std::map<double, Level> numbers;
+  std::map<std::pair<double, std::string>, Level> numbers;  // 3.1 and 3.10 may be two versions
   std::vector<Level> words;
   for (const auto& [spelling, values] : by_spelling) {
     const auto number = base::parse_number(spelling);
-    Level& level = number ? numbers[*number] : words.emplace_back();
-    level.name = number             ? amount_text(*number, Unit::number)
-                 : spelling.empty() ? "(none)"
-                                    : clipped(spelling, level_bytes);
+    Level& level = number ? numbers[{*number, spelling}] : words.emplace_back();
+    level.name = spelling.empty() ? "(none)" : clipped(spelling, level_bytes);
     level.values.insert(level.values.end(), values.begin(), values.end());
   }
   std::vector<Level> levels;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/sample.h"
 #include "report/effects.h"
 #include "report/sections.h"
 #include "report/wording.h"
@@ -16,7 +15,6 @@ using study::Record;
 using study::Trial;
 
 constexpr size_t most_studies = 3;
-constexpr size_t most_weighed_outcomes = 200;  // The cost is cubic.
 
 study::Space space_of(const std::vector<study::Outcome>& outcomes) {
   std::set<std::string> names;
@@ -27,10 +25,9 @@ study::Space space_of(const std::vector<study::Outcome>& outcomes) {
   return {{names.begin(), names.end()}, rows};
 }
 
-History replay(const study::Space& space, const study::Goal& goal,
-               const std::vector<study::Outcome>& outcomes) {
-  History history(goal);
-  for (const study::Outcome& outcome : outcomes) {
+History replay(const study::Space& space, const Record& record) {
+  History history(record.goal.value_or(study::Goal{record.recipe.objective.is_wall_time()}));
+  for (const study::Outcome& outcome : record.outcomes) {
     collector::Params params = outcome.order.params;
     for (const study::Parameter& parameter : space.parameters()) params.try_emplace(parameter.name());
     if (const auto point = space.point_of(params)) history.tell(*point, outcome);
@@ -95,12 +92,11 @@ Figure failures_figure(const History& history) {
           std::nullopt, table, Width::full};
 }
 
-Section study_section(const App& app, const Record& record, size_t number) {
+Section study_section(const Record& record, const Shares& shares, size_t number) {
   Section section{fmt::format("study-{}", number),
                   number == 1 ? "Study" : fmt::format("Earlier study {}", number - 1)};
-  const study::Goal goal = record.goal.value_or(study::Goal{record.recipe.objective.is_wall_time()});
-  const study::Space space = space_of(record.outcomes);
-  const History history = replay(space, goal, record.outcomes);
+  const History history = replay(space_of(record.outcomes), record);
+  const study::Goal& goal = history.goal();
   if (history.trials().empty()) return section;
   const Axis objective = objective_axis(record.recipe.objective);
   // A sweep over sizes has no best, and an older study does not say which way its objective goes.
@@ -124,8 +120,7 @@ Section study_section(const App& app, const Record& record, size_t number) {
                                progress_plot(history, objective, seeks_best),
                                {},
                                Width::full});
-    const History some = replay(space, goal, base::evenly_chosen(record.outcomes, most_weighed_outcomes));
-    add_effects(section, measured, objective, app.weigh(space, some));
+    add_effects(section, measured, objective, shares);
   }
   if (unfinished > 0) section.figures.push_back(failures_figure(history));
   return section;
@@ -143,7 +138,7 @@ Section effects_section(const App& app) {
 
 }  // namespace
 
-std::vector<Section> study_sections(const App& app) {
+Studies studies_of(const App& app) {
   // A study belongs to the machine by its runs, as a batch job's machine is known only once it has run.
   std::map<size_t, const Record*, std::greater<>> by_last_run;
   size_t in_studies = 0;
@@ -156,11 +151,21 @@ std::vector<Section> study_sections(const App& app) {
     }
     if (last) by_last_run[*last] = &record;
   }
-  std::vector<Section> sections;
+  Studies studies{.hold_most_runs = 2 * in_studies > app.runs.size()};
   for (const auto& [last, record] : by_last_run) {
-    if (sections.size() < most_studies) sections.push_back(study_section(app, *record, sections.size() + 1));
+    if (studies.latest.size() == most_studies) break;
+    const study::Space space = space_of(record->outcomes);
+    studies.latest.push_back({record, app.weigh(space, replay(space, *record))});
   }
-  if (2 * in_studies <= app.runs.size()) sections.push_back(effects_section(app));
+  return studies;
+}
+
+std::vector<Section> study_sections(const App& app, const Studies& studies) {
+  std::vector<Section> sections;
+  sections.reserve(studies.latest.size() + 1);
+  for (const auto& [record, shares] : studies.latest)
+    sections.push_back(study_section(*record, shares, sections.size() + 1));
+  if (!studies.hold_most_runs) sections.push_back(effects_section(app));
   return sections;
 }
 

@@ -2,6 +2,11 @@ find_path(PEGTL_INCLUDE_DIR tao/pegtl.hpp REQUIRED) # Its headers are all of it,
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
+file(READ pipefail.sh script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pipefail.sh)
+file(CONFIGURE OUTPUT pipefail_script.h @ONLY
+  CONTENT "#pragma once\ninline constexpr const char* pipefail_script = R\"sh(@script@)sh\";\n")
+
 add_library(perfcast_study STATIC
   batch_queue.cpp
   batch_trial.cpp
@@ -18,6 +23,7 @@ add_library(perfcast_study STATIC
   measure.cpp
   named_files.cpp
   parameter.cpp
+  pipefail.cpp
   placeholders.cpp
   recipe.cpp
   resources.cpp
@@ -40,3 +46,4 @@ target_link_libraries(perfcast_study
   PUBLIC perfcast_base perfcast_collector
   PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus)
 target_include_directories(perfcast_study SYSTEM PRIVATE ${PEGTL_INCLUDE_DIR})
+target_include_directories(perfcast_study PRIVATE ${PROJECT_BINARY_DIR})

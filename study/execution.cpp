@@ -12,6 +12,7 @@
 #include "collector/record.h"
 #include "collector/run_folder.h"
 #include "study/measure.h"
+#include "study/pipefail.h"
 #include "study/workspace.h"
 
 namespace perfcast::study {
@@ -24,6 +25,11 @@ using collector::Status;
 constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 std::vector<std::string> shell(const std::string& line) { return {"/bin/sh", "-c", line}; }
+
+// `output` is the file to which the line writes.
+base::Command strict_shell(const std::string& line, const fs::path& output, LineRole role = LineRole::work) {
+  return {shell(with_pipefail(line, output, role)), {}, output};
+}
 
 // "" for a success.
 std::string failure_of(const Ending& ending) {
@@ -101,7 +107,7 @@ class Execution {
     std::optional<std::string> failure = workspace_.reuse_build(output);
     if (!failure) {
       workspace_.begin_build();
-      failure = failure_of(run_unrecorded({shell(steps_.build), {}, output},
+      failure = failure_of(run_unrecorded(strict_shell(steps_.build, output),
                                           recipe().build_timeout_seconds.value_or(no_limit)));
       workspace_.end_build(output, *failure);
     }
@@ -129,7 +135,7 @@ class Execution {
 
   void warm_up() {
     const auto [seconds, at_limit] = time_limit(false);
-    const Ending ending = run_unrecorded({shell(steps_.command), {}, output()}, seconds);
+    const Ending ending = run_unrecorded(strict_shell(steps_.command, output()), seconds);
     account(ending, at_limit);
     if (is_ok()) return;
     outcome_.seconds.push_back(ending.seconds);
@@ -141,7 +147,7 @@ class Execution {
     fs::remove(output());
     std::ofstream(folder_ / run_start_file) << '\n';
     collector::RecordOptions options{.store = assignment_.store, .timeout_seconds = seconds};
-    options.unattended = {shell(steps_.command), output(),
+    options.unattended = {strict_shell(steps_.command, output()).words, output(),
                           [&, verdict = at_limit](const Ending& ending, const collector::Profile& profile) {
                             if (ending.interruption != 0) return ending.status;
                             account(ending, verdict);
@@ -169,7 +175,8 @@ class Execution {
       return fail(Verdict::no_value, fault.what(), output());
     }
     if (steps_.check.empty()) return;
-    const base::Command check{shell(steps_.check), {{"PERFCAST_OUTPUT", output()}}, folder_ / "check.txt"};
+    base::Command check = strict_shell(steps_.check, folder_ / "check.txt", LineRole::check);
+    check.environment = {{"PERFCAST_OUTPUT", output()}};
     const std::string failure =
         failure_of(run_unrecorded(check, recipe().build_timeout_seconds.value_or(no_limit)));
     if (!failure.empty()) fail(Verdict::check_failed, "its check " + failure, check.output);

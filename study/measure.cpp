@@ -26,7 +26,53 @@ std::unique_ptr<RE2> compile(const std::string& pattern) {
   return std::make_unique<RE2>("(?m)" + pattern, options);
 }
 
-std::optional<std::string> last_match(const RE2& pattern, const std::filesystem::path& path) {
+// The bytes of the pattern that match the number: the inside of its first group, or else all of it.
+std::pair<size_t, size_t> number_part(const std::string& pattern) {
+  // A quotation, an escape, a class, the start of a group, or any other byte.
+  static const RE2 piece(
+      R"re((?s)(\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^]])*\]|\(\?P?<\w+>|\(\??|.))re",
+      RE2::Latin1);
+  size_t begin = 0;
+  int depth = 0;
+  re2::StringPiece rest(pattern);
+  for (std::string found; RE2::Consume(&rest, piece, &found);) {
+    const size_t end = pattern.size() - rest.size();
+    if (found.starts_with('(') && (depth > 0 || found != "(?") && depth++ == 0) begin = end;
+    if (found == ")" && depth > 0 && --depth == 0) return {begin, end - 1};
+  }
+  return {0, pattern.size()};
+}
+
+// The pattern with what programs print for a result that is no number, in place of the number.
+std::string for_no_number(const std::string& pattern) {
+  const auto [begin, end] = number_part(pattern);
+  const std::string before = pattern.substr(0, begin);
+  const std::string after = pattern.substr(end);
+  const bool has_label = RE2::PartialMatch(before, "[A-Za-z]{3}");
+  const bool has_unit = RE2::PartialMatch(after, R"(^\)[A-Za-z])");
+  // Fortran fills a field that is too narrow with stars; without a label, they may be a banner.
+  return fmt::format(R"({} *[-+]?{}(?i:nan|inf|infinity){}{}{})", before, has_label ? "" : R"(\b)",
+                     has_unit ? "" : R"(\b)", has_label ? R"(|\*{3,}|null\b|None\b)" : "", after);
+}
+
+// The last number in the text from `from` on, which then is its end.
+std::optional<std::string> last_match(const RE2& pattern, re2::StringPiece text, size_t& from) {
+  const int parts = pattern.NumberOfCapturingGroups() + 1;
+  std::vector<re2::StringPiece> found(parts);
+  std::optional<std::string> last;
+  for (size_t at = from;
+       at < text.size() && pattern.Match(text, at, text.size(), RE2::UNANCHORED, found.data(), parts);) {
+    const re2::StringPiece number = found[parts > 1 ? 1 : 0];
+    at = found[0].data() - text.data() + std::max<size_t>(found[0].size(), 1);
+    if (number.empty()) continue;
+    last.emplace(number.data(), number.size());
+    from = at;
+  }
+  return last;
+}
+
+// A pattern of digits passes over a last "loss: nan", and an earlier line must not stand in for that.
+std::optional<std::string> last_report(const std::string& pattern, const std::filesystem::path& path) {
   const size_t size = std::filesystem::file_size(path);
   if (size == 0) return std::nullopt;
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -35,20 +81,14 @@ std::optional<std::string> last_match(const RE2& pattern, const std::filesystem:
   if (bytes == MAP_FAILED) throw base::Error(fmt::format("cannot read {}", path.string()));
   const std::shared_ptr<void> mapping(bytes, [size](void* start) { munmap(start, size); });
   const re2::StringPiece text(static_cast<const char*>(bytes), size);
-  const int parts = pattern.NumberOfCapturingGroups() + 1;
-  std::vector<re2::StringPiece> found(parts);
-  std::optional<std::string> last;
-  for (size_t from = 0;
-       from < size && pattern.Match(text, from, size, RE2::UNANCHORED, found.data(), parts);) {
-    const re2::StringPiece number = found[parts > 1 ? 1 : 0];
-    if (!number.empty()) last.emplace(number.data(), number.size());
-    from = found[0].data() - text.data() + std::max<size_t>(found[0].size(), 1);
-  }
-  return last;
+  size_t from = 0;
+  const std::optional<std::string> number = last_match(*compile(pattern), text, from);
+  const std::optional<std::string> later = last_match(*compile(for_no_number(pattern)), text, from);
+  return later ? later : number;
 }
 
 double number_in_output(const std::string& pattern, const std::filesystem::path& output) {
-  std::optional<std::string> text = last_match(*compile(pattern), output);
+  std::optional<std::string> text = last_report(pattern, output);
   if (!text) throw base::Error(fmt::format("its output has no match of {}", base::excerpt(pattern)));
   std::string digits = *text;
   std::erase_if(digits, [](char letter) { return letter == ' ' || letter == '\r'; });

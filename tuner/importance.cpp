@@ -1,10 +1,13 @@
-// Total effects, as in a sensitivity analysis: how much a model of the trials changes when one parameter is
-// drawn anew.
+// Sobol's total effects: how much a model of the trials changes when one parameter is drawn anew.
 #include "tuner/importance.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <set>
+#include <utility>
 
+#include "base/sample.h"
 #include "tuner/features.h"
 #include "tuner/smooth_model.h"
 #include "tuner/standings.h"
@@ -16,75 +19,189 @@ namespace {
 using study::Point;
 
 constexpr size_t fewest_trials = 10;
-constexpr size_t sampled_points = 400;
+constexpr size_t most_weighed_trials = 200;  // The cost is cubic.
+constexpr size_t sampled_points = 2000;
 // The model must order trials that it has not seen at least this well, by rank correlation.
 constexpr double least_skill = 0.3;
 constexpr size_t folds = 5;
+// With more values than this, a parameter is taken for a range.
+constexpr size_t most_listed_values = 16;
+// A trend in each number carries the model into the slow regions, where a search makes few trials.
+constexpr double trend_variance = 4;
+constexpr int imputation_rounds = 4;
 
-std::vector<double> means_at(const SmoothModel& model, const std::vector<models::Row>& rows) {
-  std::vector<double> means;
-  for (const models::Posterior& belief : model.predict(rows)) means.push_back(belief.mean);
-  return means;
+// By their parameters, so that the order in which they ended has no say.
+std::vector<const study::Trial*> weighed_trials(const study::History& history) {
+  std::vector<const study::Trial*> trials;
+  for (const study::Trial& trial : history.trials()) {
+    if (trial.value && (trial.ok() || (trial.is_lower_bound() && !history.goal().maximize)))
+      trials.push_back(&trial);
+  }
+  std::ranges::sort(trials, {}, &study::Trial::params);
+  return base::evenly_chosen(trials, most_weighed_trials);
 }
 
-double skill_of(const models::Kernel& expected, const std::vector<models::Row>& rows,
-                const std::vector<double>& cost) {
-  std::vector<double> foretold;
-  std::vector<double> found;
+std::string spelling_in(const study::Trial& trial, const std::string& name) {
+  return trial.params.contains(name) ? trial.params.at(name) : "";
+}
+
+// Its values count alike, however often a search has come back to each.
+study::Parameter parameter_as_tried(const std::string& name, const study::History& history) {
+  std::set<std::string> spellings;
+  for (const study::Trial& trial : history.trials()) spellings.insert(spelling_in(trial, name));
+  study::Parameter listed(name, {spellings.begin(), spellings.end()});
+  if (listed.is_word() || spellings.size() <= most_listed_values) return listed;
+  const double least = listed.value_number(0);
+  const double most = listed.value_number(spellings.size() - 1);
+  // The scale on which the values leave the smaller gaps.
+  const auto gaps = [&](const study::Parameter& range) {
+    double squares = 0;
+    for (size_t i = 1; i < spellings.size(); ++i)
+      squares += std::pow(
+          range.position_of(listed.value_number(i)) - range.position_of(listed.value_number(i - 1)), 2);
+    return squares;
+  };
+  study::Parameter linear(name, study::Range{least, most});
+  study::Parameter logarithmic(name, study::Range{least, most, 0, true});
+  constexpr double least_logarithmic_ratio = 30;
+  const bool is_logarithmic =
+      least > 0 && most >= least_logarithmic_ratio * least && 2 * gaps(logarithmic) < gaps(linear);
+  return is_logarithmic ? logarithmic : linear;
+}
+
+struct Costs {
+  std::vector<models::Row> rows;
+  std::vector<double> values;  // standardised
+  std::vector<bool> is_bound;
+};
+
+// For each trial, by a model of the other folds.
+std::vector<models::Posterior> held_out_beliefs(const models::Kernel& expected, const Costs& costs) {
+  std::vector<models::Posterior> beliefs(costs.rows.size());
   for (size_t fold = 0; fold < folds; ++fold) {
     std::vector<models::Row> seen;
     std::vector<models::Row> unseen;
     std::vector<double> targets;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      (i % folds == fold ? unseen : seen).push_back(rows[i]);
-      (i % folds == fold ? found : targets).push_back(cost[i]);
+    for (size_t i = 0; i < costs.rows.size(); ++i) {
+      (i % folds == fold ? unseen : seen).push_back(costs.rows[i]);
+      if (i % folds != fold) targets.push_back(costs.values[i]);
     }
     SmoothModel model(expected);
     model.fit(seen, targets, {});
-    std::ranges::copy(means_at(model, unseen), std::back_inserter(foretold));
+    size_t i = fold;
+    for (const models::Posterior& belief : model.predict(unseen))
+      beliefs[std::exchange(i, i + folds)] = belief;
   }
-  return rank_correlation(foretold, found);
+  return beliefs;
 }
 
-}  // namespace
+// The mean of a normal distribution's part above the bound.
+double mean_above(const models::Posterior& belief, double bound) {
+  const double distance = (bound - belief.mean) / belief.deviation;
+  constexpr double farthest = 5;
+  if (!(distance < farthest)) return bound;
+  const double density = std::exp(-distance * distance / 2) / std::sqrt(2 * std::numbers::pi);
+  return belief.mean + belief.deviation * density / normal_chance(-distance);
+}
 
-std::vector<Importance> importances(const study::Space& space, const study::History& history) {
-  if (history.trials().size() < fewest_trials) return {};
-  const Features features(space, nullptr);
-  const std::vector<models::Row> rows = features.rows_of(points_of(history));
-  // Not the standings, which would stretch the small differences among the many trials near the best.
-  std::vector<double> cost = costs(history);
-  const double mean = mean_of(cost);
-  const double spread = std::sqrt(scatter_of(cost) / static_cast<double>(cost.size()));
-  if (spread == 0) return {};
-  for (double& one : cost) one = (one - mean) / spread;
-  if (skill_of(features.expected_kernel(), rows, cost) < least_skill) return {};
-  SmoothModel model(features.expected_kernel());
-  model.fit(rows, cost, {});
+// Taken as measured, stopped trials would all seem as slow as their cutoff. So each gets what the model
+// expects beyond its bound (Schmee and Hahn's method), at first by the finished trials alone.
+void impute_bounds(const models::Kernel& expected, Costs& costs) {
+  if (std::ranges::count(costs.is_bound, true) == 0) return;
+  const std::vector<double> bounds = costs.values;
+  std::vector<models::Row> rows;
+  std::vector<double> targets;
+  for (size_t i = 0; i < bounds.size(); ++i) {
+    if (costs.is_bound[i]) continue;
+    rows.push_back(costs.rows[i]);
+    targets.push_back(bounds[i]);
+  }
+  SmoothModel of_finished(expected);
+  of_finished.fit(rows, targets, {});
+  for (int round = 0; round < imputation_rounds; ++round) {
+    const auto beliefs = round == 0 ? of_finished.predict(costs.rows) : held_out_beliefs(expected, costs);
+    for (size_t i = 0; i < bounds.size(); ++i) {
+      if (costs.is_bound[i]) costs.values[i] = mean_above(beliefs[i], bounds[i]);
+    }
+  }
+}
 
-  study::Random random(history.trials().size());
-  std::vector<Point> points = space.sample(sampled_points, random);
-  std::ranges::shuffle(points, random);
-  const std::vector<double> before = means_at(model, features.rows_of(points));
+bool standardise(std::vector<double>& values) {
+  const double mean = mean_of(values);
+  const double spread = std::sqrt(scatter_of(values) / static_cast<double>(values.size()));
+  for (double& value : values) value = (value - mean) / spread;
+  return spread > 0;
+}
+
+std::vector<double> means_of(const std::vector<models::Posterior>& beliefs) {
+  std::vector<double> means;
+  std::ranges::transform(beliefs, std::back_inserter(means), &models::Posterior::mean);
+  return means;
+}
+
+// By Jansen's estimator.
+std::vector<Importance> total_effects(const std::vector<study::Parameter>& parameters,
+                                      const Features& features, const SmoothModel& model) {
+  study::Random random(sampled_points);
+  std::vector<Point> points(sampled_points);
+  for (Point& point : points) {
+    for (const study::Parameter& parameter : parameters)
+      point.push_back(parameter.value_at(std::uniform_real_distribution<>()(random)));
+  }
+  const std::vector<double> before = means_of(model.predict(features.rows_of(points)));
   std::vector<Importance> all;
   double total = 0;
-  for (size_t changed = 0; changed < space.parameters().size(); ++changed) {
-    if (space.parameters()[changed].count() <= 1) continue;
+  for (size_t changed = 0; changed < parameters.size(); ++changed) {
+    if (parameters[changed].count() <= 1) continue;
+    std::vector<Point> moved = points;
+    for (size_t i = 0; i < points.size(); ++i) moved[i][changed] = points[(i + 1) % points.size()][changed];
+    const std::vector<double> after = means_of(model.predict(features.rows_of(moved)));
     double effect = 0;
-    for (size_t shift = 1; shift <= 3; ++shift) {
-      std::vector<Point> moved = points;
-      for (size_t i = 0; i < points.size(); ++i)
-        moved[i][changed] = points[(i + shift) % points.size()][changed];
-      const std::vector<double> after = means_at(model, features.rows_of(moved));
-      for (size_t i = 0; i < points.size(); ++i) effect += (after[i] - before[i]) * (after[i] - before[i]);
-    }
-    all.push_back({space.parameters()[changed].name(), effect});
+    for (size_t i = 0; i < points.size(); ++i) effect += (after[i] - before[i]) * (after[i] - before[i]);
+    all.push_back({parameters[changed].name(), effect});
     total += effect;
   }
   if (total <= 0) return {};
   for (Importance& importance : all) importance.share /= total;
   std::ranges::stable_sort(all, std::greater(), &Importance::share);
   return all;
+}
+
+}  // namespace
+
+std::vector<Importance> importances(const study::Space& space, const study::History& history) {
+  const std::vector<const study::Trial*> trials = weighed_trials(history);
+  if (static_cast<size_t>(std::ranges::count_if(trials, &study::Trial::ok)) < fewest_trials) return {};
+  std::vector<std::string> names = study::names_of(space.parameters());
+  std::ranges::sort(names);
+  std::vector<study::Parameter> parameters;
+  parameters.reserve(names.size());
+  for (const std::string& name : names) parameters.push_back(parameter_as_tried(name, history));
+  const study::Space tried(parameters);
+  const Features features(tried, nullptr);
+  models::Kernel expected = features.expected_kernel();
+  for (models::KernelAxis& axis : expected.axes) axis.slope = axis.order > 0 ? trend_variance : 0;
+
+  // Not the standings, which would stretch the small differences among the many trials near the best.
+  const Scale scale(history);
+  Costs costs;
+  std::vector<Point> points;
+  for (const study::Trial* trial : trials) {
+    Point& point = points.emplace_back();
+    for (const study::Parameter& parameter : parameters)
+      point.push_back(parameter.read(spelling_in(*trial, parameter.name())).value_or(0));
+    costs.values.push_back(scale.cost_of(trial->value.value_or(0)));
+    costs.is_bound.push_back(!trial->ok());
+  }
+  costs.rows = features.rows_of(points);
+  if (!standardise(costs.values)) return {};
+  // Before the imputation, which would flatter the model.
+  if (rank_correlation(means_of(held_out_beliefs(expected, costs)), costs.values) < least_skill) return {};
+  impute_bounds(expected, costs);
+  standardise(costs.values);
+  SmoothModel model(expected);
+  model.fit(costs.rows, costs.values, {});
+  return total_effects(parameters, features, model);
 }
 
 }  // namespace perfcast::tuner

@@ -11,6 +11,8 @@ struct Importance {
 };
 
 // The largest first. Empty where the trials are too few, or a smooth model of them explains too little.
+// The space gives only the parameters' names: all else comes from the trials, so that a report, which lacks
+// the study's file, gets the same shares as `tune`.
 std::vector<Importance> importances(const study::Space& space, const study::History& history);
 
 }  // namespace perfcast::tuner

@@ -151,15 +151,17 @@ void Journal::write_changes(uint64_t now_ns, bool lasting) {
   for (Source* source = first_; source; source = source->next) {
     for (uint32_t i = 0; i < source->size; ++i) {
       const double total = source->totals[i];
-      if (std::isnan(total)) continue;
       Told& told = source->told[i];
-      if (told.has_value && told.value == total) continue;
+      const bool is_absent = std::isnan(total);
+      const bool may_be_withdrawn = source->module || source->adapter->kind == trace::Kind::counter;
+      if (is_absent && !(told.has_value && may_be_withdrawn)) continue;
+      if (!is_absent && told.has_value && told.value == total) continue;
       writer_.integer(source->first_id + i - previous_id);
       writer_.number(total);
       previous_id = source->first_id + i;
       if (lasting) {
         told.value = total;
-        told.has_value = true;
+        told.has_value = !is_absent;
       }
     }
   }

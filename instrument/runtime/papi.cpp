@@ -30,6 +30,15 @@ constexpr const char* unused_components =
 
 constexpr int most_counters = 32;
 
+// PAPI pins an event set to the hardware, and the kernel stops it for good where another user has taken the
+// registers. PAPI_read then returns the old counts with PAPI_OK: _pe_read drops the error of
+// _pe_read_nogroup. In a thread that has inherited the set, not even the kernel reports it. So each set also
+// counts its threads' time, which is compared with a clock that nothing can stop.
+constexpr const char* witness_event = "perf::TASK-CLOCK";
+// The two clocks are switched in and out at slightly different moments.
+constexpr double least_witnessed_share = 0.95;
+constexpr double witness_slack_ns = 1e6;
+
 struct {
   decltype(&PAPI_library_init) library_init;
   decltype(&PAPI_create_eventset) create_eventset;
@@ -59,6 +68,8 @@ int descriptors[most_event_descriptors];  // of software events: a row for each 
 int event_sets[most_event_descriptors];   // one for each thread
 int event_set_count;
 int hardware_count;
+int free_clocks[most_event_descriptors];  // one for each thread
+bool has_witness;                         // It follows the counters in each event set.
 bool readable = true;
 
 void explain(const char* subject, const char* reason) {
@@ -109,7 +120,7 @@ int create_event_set(pid_t thread, int& set) {
 int try_counter(int set, const char* name) {
   int status = papi.add_named_event(set, name);
   if (status != PAPI_OK) return status;
-  long long values[most_counters];
+  long long values[most_counters + 1];
   status = papi.start(set);
   if (status == PAPI_OK) status = papi.stop(set, values);
   if (status != PAPI_OK) papi.remove_named_event(set, name);
@@ -153,11 +164,13 @@ int start_event_set(pid_t thread, int& set) {
   for (const Counter& counter : std::span(counters, counter_count)) {
     if (status == PAPI_OK && counter.position >= 0) status = papi.add_named_event(set, counter.name);
   }
+  if (status == PAPI_OK && has_witness) status = papi.add_named_event(set, witness_event);
   return status == PAPI_OK ? papi.start(set) : status;
 }
 
 // A total that lacked a thread would look right and be wrong, so one failure leaves no event set.
 void start_event_sets() {
+  has_witness = try_counter(event_sets[0], witness_event) == PAPI_OK;
   for (const pid_t thread : std::span(threads, thread_count)) {
     const int status = start_event_set(thread, event_sets[event_set_count]);
     if (status == PAPI_OK) {
@@ -168,23 +181,32 @@ void start_event_sets() {
       return;
     }
   }
+  has_witness =
+      has_witness && open_software_event(witness_event, std::span(threads, thread_count), free_clocks);
+}
+
+// False once the sums cannot be trusted.
+bool sum_event_sets(std::span<long long, most_counters + 1> sums) {
+  const double free_ns = has_witness ? read_software_event(std::span(free_clocks, thread_count)) : 0;
+  for (const int set : std::span(event_sets, event_set_count)) {
+    long long values[most_counters + 1] = {};
+    if (papi.read(set, values) != PAPI_OK) return false;
+    for (int i = 0; i <= hardware_count; ++i) sums[i] += values[i];
+  }
+  return event_descriptors_count() &&
+         static_cast<double>(sums[hardware_count]) + witness_slack_ns >= least_witnessed_share * free_ns;
 }
 
 void read_counters(double* totals) {
   readable = readable && event_descriptors_intact();
   std::fill_n(totals, counter_count, NAN);
   if (!readable) return;
-  long long sums[most_counters] = {};
-  bool summed = event_set_count > 0;
-  for (const int set : std::span(event_sets, event_set_count)) {
-    long long values[most_counters];
-    summed = summed && papi.read(set, values) == PAPI_OK;
-    for (int i = 0; summed && i < hardware_count; ++i) sums[i] += values[i];
-  }
+  long long sums[most_counters + 1] = {};
+  if (event_set_count > 0 && !sum_event_sets(sums)) event_set_count = 0;
   for (ptrdiff_t i = 0; i < counter_count; ++i) {
     if (counters[i].position < 0) {
       totals[i] = read_software_event(std::span(&descriptors[i * thread_count], thread_count));
-    } else if (summed) {
+    } else if (event_set_count > 0) {
       totals[i] = static_cast<double>(sums[counters[i].position]);
     }
   }

@@ -156,4 +156,12 @@ bool event_descriptors_intact() {
   return true;
 }
 
+bool event_descriptors_count() {
+  for (const Descriptor& descriptor : std::span(noted, noted_count)) {
+    uint64_t count = 0;
+    if (read(descriptor.number, &count, sizeof count) == 0) return false;
+  }
+  return true;
+}
+
 }  // namespace perfcast::runtime

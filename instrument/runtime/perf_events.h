@@ -36,4 +36,7 @@ void note_event_descriptors();
 // False once the job has closed one of those, whose number may by now be that of a file of its own.
 bool event_descriptors_intact();
 
+// False once one of those has lost the hardware, and so reads as the end of a file (perf_event_open(2)).
+bool event_descriptors_count();
+
 }  // namespace perfcast::runtime

@@ -34,6 +34,7 @@ namespace {
 constexpr uint64_t shortest_pause_ns = 10 * millisecond;
 constexpr uint64_t longest_pause_ns = 5000 * millisecond;
 // A snapshot lasts when the run has grown by a third since the last that did: 60 of them in a week.
+// The run starts anew once MPI has, or none would tell a short job's inputs from its results.
 constexpr uint64_t lasting_growth_divisor = 3;
 // A loop that was entered more often than this is no main loop, and its ticks are ignored.
 constexpr uint64_t most_entries = 32;
@@ -50,6 +51,8 @@ std::atomic<pid_t> recording_process;  // A child of vfork shares this memory, a
 std::atomic<bool> finished;
 std::atomic<bool> main_thread_gone;
 sem_t news;
+uint64_t ready_ns;    // when MPI had started
+uint64_t lasting_ns;  // the sampler's last lasting snapshot, from then
 int doubling;
 int tick_snapshots;
 
@@ -83,15 +86,17 @@ bool pause_for(uint64_t ns) {
 }
 
 void* sample(void* /*unused*/) {
-  uint64_t lasting_ns = 0;
+  uint64_t age_ns = 0;
   while (!finished && !main_thread_gone) {
-    const bool ticked = pause_for(std::clamp(journal.elapsed_ns() / 10, shortest_pause_ns, longest_pause_ns));
+    const bool ticked = pause_for(std::clamp(age_ns / 10, shortest_pause_ns, longest_pause_ns));
     const Guard guard;
     if (!guard) continue;
     const uint64_t now_ns = journal.elapsed_ns();
-    if (now_ns >= lasting_ns + lasting_ns / lasting_growth_divisor) {
+    age_ns = now_ns - ready_ns;
+    if (age_ns >=
+        std::max(lasting_ns + lasting_ns / lasting_growth_divisor, ready_ns ? shortest_pause_ns / 2 : 0)) {
       journal.snapshot(now_ns);
-      lasting_ns = now_ns;
+      lasting_ns = age_ns;
       journal.flush();
     } else if (ticked) {
       journal.flush();
@@ -139,6 +144,7 @@ void start_in_child() {
   const int saved_errno = errno;
   const pthread_mutex_t fresh = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
   mutex = fresh;
+  ready_ns = lasting_ns = 0;
   recording_process = getpid();
   journal.start(folder, launcher_rank());
   errno = saved_errno;
@@ -160,7 +166,7 @@ void prepare() {
   if (prepared) return;
   prepared = true;
   const char* path = secure_getenv(trace::folder_variable);
-  char* kept = path ? allocate<char>(std::strlen(path) + 1) : nullptr;
+  char* kept = path && *path ? allocate<char>(std::strlen(path) + 1) : nullptr;
   if (!kept) return;
   folder = static_cast<char*>(std::memcpy(kept, path, std::strlen(path) + 1));
   mark_step(folder);
@@ -219,7 +225,11 @@ void finish_recording() {
 }
 
 void add_adapter(const Adapter* adapter) {
-  if (const Guard guard; guard) journal.add(adapter);
+  const Guard guard;
+  if (!guard) return;
+  journal.add(adapter);
+  // Only a counter that has been told can be withdrawn, as one that is lost must be from the job's sum.
+  if (adapter->kind == trace::Kind::counter) journal.snapshot(journal.elapsed_ns());
 }
 
 void repeat_in_background(uint64_t (*step)(uint64_t)) { start_thread(repeat, reinterpret_cast<void*>(step)); }
@@ -232,8 +242,13 @@ void mpi_started(int rank, int ranks) {
   if (const Guard guard; guard) {
     guard_crashes();
     journal.rank(rank, ranks);
-    journal.snapshot(journal.elapsed_ns());  // It lasts, as it tells when the program's own work began.
+    const uint64_t now_ns = journal.elapsed_ns();
+    journal.snapshot(now_ns);  // It lasts, as it tells when the program's own work began.
     journal.flush();
+    if (ready_ns > 0) return;
+    ready_ns = now_ns;
+    lasting_ns = 0;
+    sem_post(&news);
   }
 }
 

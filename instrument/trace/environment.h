@@ -3,7 +3,8 @@
 
 namespace perfcast::trace {
 
-// Absolute path of the folder in which each process writes its trace. Unset, the runtime stays idle.
+// Absolute path of the folder in which each process writes its trace. Unset or empty, the runtime stays
+// idle.
 inline constexpr const char* folder_variable = "PERFCAST_TRACE_DIR";
 
 // PAPI events, separated by commas, or "none". Unset, the runtime tries a default set.
@@ -29,6 +30,9 @@ inline constexpr const char* line_buffer_variable = "PERFCAST_LINE_BUFFER";
 
 // While compiling: a file with the names of the only features to instrument, one a line.
 inline constexpr const char* keep_variable = "PERFCAST_KEEP";
+
+// For ASAN_OPTIONS: GCC's AddressSanitizer refuses to start behind a preloaded library.
+inline constexpr const char* asan_option = "verify_asan_link_order=0";
 
 inline constexpr const char* runtime_library = "libperfcast_runtime.so";
 inline constexpr const char* injection_library = "libperfcast_injection.so";

@@ -4,9 +4,9 @@
 // bytes, of which the first is the type. Fixed-size fields are little-endian. A reader stops at the first
 // record that is cut or fails its checksum, so a trace survives SIGKILL and a full disk up to there.
 //
-// A snapshot lists only the features that changed since the one before. Lasting snapshots come at
-// geometrically growing times, which keeps a run of days small. Between them the writer overwrites one
-// provisional snapshot at the end of the file, which keeps a killed run fresh. The times of places are
+// A snapshot lists only the features that changed since the one before; NaN withdraws one. Lasting snapshots
+// come at geometrically growing times, which keeps a run of days small. Between them the writer overwrites
+// one provisional snapshot at the end of the file, which keeps a killed run fresh. The times of places are
 // provisional too, until the end. A reader skips a record of a type that it does not know.
 //
 // Counters in a shared mapping of the file would need no snapshots, but write-back on NFS stalls the

@@ -146,7 +146,9 @@ class Parser {
     for (uint64_t id = 0; fields.left() > 0;) {
       id += fields.integer();
       const double value = fields.number();
-      if (std::isfinite(value)) series(id).changes.push_back({seconds, value});
+      Series& changed = series(id);
+      changed.is_withdrawn = !std::isfinite(value);
+      if (!changed.is_withdrawn) changed.changes.push_back({seconds, value});
     }
   }
 

@@ -26,6 +26,7 @@ struct Series {
   uint32_t line = 0;
   std::vector<Sample> changes;  // never empty; the last says when the feature settled
   std::vector<Sample> ticks;    // for a loop, the starts of iterations 1, 2, 4, ...
+  bool is_withdrawn = false;    // After its last change, a counter was lost or a value became NaN.
 
   // The value in the last snapshot up to that time.
   std::optional<double> at(double seconds) const;

@@ -6,3 +6,4 @@ perfcast_test(import_test
   SOURCES import_limits_test.cpp table_import_test.cpp tool_import_test.cpp
   LIBRARIES perfcast_collector)
 perfcast_test(safety_test SOURCES secrets_test.cpp sharing_test.cpp termination_test.cpp LIBRARIES perfcast_collector)
+perfcast_test(naming_test SOURCES naming_test.cpp LIBRARIES perfcast_collector)

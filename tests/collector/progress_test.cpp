@@ -190,10 +190,36 @@ TEST_F(TappedOutput, AClosedPipeReachesTheJobAndAClosedStreamStaysClosed) {
   EXPECT_EQ(run("tapped -- sh -c '[ -e /dev/fd/1 ] || echo closed >&2' >&-").err, "closed\n");
 }
 
-TEST_F(TappedOutput, AFullDiskIsToldAndDoesNotEndTheJob) {
-  const Outcome outcome = run("tapped -- seq 100000 > /dev/full");
-  EXPECT_EQ(outcome.status, 0);
+TEST_F(TappedOutput, AFullDiskFailsTheRunAndDoesNotEndTheJob) {
+  const Outcome outcome = run("tapped -- sh -c 'seq 100000; touch done' > /dev/full");
+  EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("could not be written: No space left"));
+  EXPECT_EQ(run("[ -e done ]").status, 0);
+  EXPECT_EQ(box.json("perfcast show --json")["status"], "failed");
+}
+
+TEST_F(TappedOutput, NoWriteErrorLeavesAnOkRun) {
+  const std::vector<std::pair<std::string, int>> lines = {
+      {"perfcast run --eta -- sh -c 'echo a >&2' 2> /dev/full", 1},
+      {"tapped --eta -- sh -c 'echo a >&2' 2> /dev/full", 1},
+      {"tapped -- sh -c 'echo a; exit 3' > /dev/full", 3},
+      {"tapped -- echo a 1< await", 1},
+      {"ulimit -f 64; tapped -- seq 100000 > log", 1},
+      // The reader has gone before the job starts; or after it has ended, with more than a pipe holds unread.
+      {"{ sh await '[ -e gone ]'; tapped -- echo a; } | { exec <&-; touch gone; }; exit ${PIPESTATUS[0]}",
+       141},
+      {"tapped -- sh -c 'head -c 100000 /dev/zero; touch end' | sh await '[ -e end ]'; exit ${PIPESTATUS[0]}",
+       141}};
+  for (const auto& [line, status] : lines) {
+    EXPECT_EQ(run(line).status, status) << line;
+    EXPECT_NE(box.json("perfcast show --json")["status"], "ok") << line;
+  }
+}
+
+TEST_F(TappedOutput, AJobThatMeetsNoWriteErrorOrCopesWithItSucceeds) {
+  EXPECT_EQ(run("tapped --eta -- sleep 0.2 > /dev/full 2>&1").status, 0);
+  EXPECT_EQ(run("tapped -- sh -c 'yes; exit 0' | head -1; exit ${PIPESTATUS[0]}").status, 0);
+  EXPECT_EQ(run("tapped -- sh -c 'echo a; sleep 0.3' | head -1; exit ${PIPESTATUS[0]}").status, 0);
 }
 
 TEST_F(TappedOutput, AChildThatIsLeftBehindNeitherHoldsPerfcastNorLosesItsOutput) {

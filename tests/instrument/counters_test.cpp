@@ -100,6 +100,18 @@ TEST_F(Counters, HardwareEventsCoverEveryThreadAndOneThatFailsLateIsAbsent) {
   EXPECT_THAT(notes(), HasSubstr("perf::CACHE-MISSES not counted"));
 }
 
+TEST_F(Counters, HardwareEventsThatLoseTheHardwareAreAbsent) {
+  build("loses_counters.c");
+  const std::string run = pretend_hardware() + "perfcast run --counters perf::CYCLES,perf::TASK-CLOCK -- ";
+  box.output(run + "./job keeps");
+  EXPECT_THAT(counters(), ElementsAre(Key("perf::CYCLES"), Key("perf::TASK-CLOCK")));
+  for (const char* job : {"./job stops", "./job ends", "sh -c './job keeps; ./job stops'"}) {
+    box.output(run + job);
+    EXPECT_THAT(counters(), ElementsAre(Key("perf::TASK-CLOCK"))) << job;
+    EXPECT_THAT(notes(), HasSubstr("perf::CYCLES not counted")) << job;
+  }
+}
+
 TEST_F(Counters, AJobThatLinksPapiIsLeftAlone) {
   build("allreduce.c -Wl,--no-as-needed -lpapi");
   box.output("perfcast run --counters perf::PAGE-FAULTS -- ./job");

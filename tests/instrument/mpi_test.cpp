@@ -85,6 +85,18 @@ TEST_P(EachMpi, PointToPointCountsAreExactAndFailedCallsPassNoBytes) {
   EXPECT_THAT(totals(), UnorderedElementsAreArray(expected));
 }
 
+TEST_P(EachMpi, SessionsAreRecorded) {
+  const std::string compiler = "mpicc" + GetParam().suffix;
+  if (box.run("echo '#include <mpi.h>' | " + compiler + " -E - | grep -q MPI_Session_init").status != 0)
+    GTEST_SKIP() << "this MPI has no sessions";
+  record("sessions.c", 2);
+  EXPECT_THAT(totals(), testing::AllOf(allreduce_on(2), Contains(Pair("Session_init", Pair(4, 0))),
+                                       Contains(Pair("Comm_create_from_group", Pair(2, 0)))));
+  const nlohmann::json run = box.json("perfcast show --json");
+  EXPECT_EQ(run["ranks"], 2);
+  EXPECT_THAT(run["notes"].dump(), testing::Not(HasSubstr("MPI")));
+}
+
 TEST_P(EachMpi, CollectivesCountOnlySignificantArguments) {
   record("collectives.c", 3);
   // clang-format off

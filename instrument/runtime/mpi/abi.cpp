@@ -79,17 +79,37 @@ int answer(Question question, Word communicator) {
 
 }  // namespace
 
-void learn_abi(const void* init) {
+void learn_abi(const void* init, bool has_session) {
   if (abi.known) return;
   // `init` may be a profiling tool's, so the library is told by a function that tools leave alone.
   const void* library = symbol_seen_from(init, "PMPI_Initialized");
   if (!library) library = dlsym(RTLD_NEXT, "PMPI_Initialized");
   int initialized = 0;  // It is not, when a serial stub took the call.
-  if (library && load_questions(library) && ask.initialized(&initialized) == 0 && initialized) {
+  if (library && load_questions(library) &&
+      (has_session || (ask.initialized(&initialized) == 0 && initialized))) {
     abi = recognise(library);
+    abi.library = library;
     counts_bytes = abi.known;
   }
   dlerror();
+}
+
+std::optional<WorldPlace> place_in_world(Word session) {
+  int (*group_of)(Word, const char*, Word*) = nullptr;
+  int (*release)(Word*) = nullptr;
+  Question rank = nullptr;
+  Question size = nullptr;
+  const bool has_all = load(group_of, abi.library, "PMPI_Group_from_session_pset") &&
+                       load(release, abi.library, "PMPI_Group_free") &&
+                       load(rank, abi.library, "PMPI_Group_rank") &&
+                       load(size, abi.library, "PMPI_Group_size");
+  dlerror();
+  Word group = 0;
+  if (!has_all || group_of(session, "mpi://WORLD", &group) != 0) return std::nullopt;
+  const Word own = handle_in(reinterpret_cast<Word>(&group), 0);
+  const WorldPlace place{answer(rank, own), answer(size, own)};
+  release(&group);
+  return place;
 }
 
 Word handle_in(Word array, int index) {

@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 long syscall(long number, ...) {
   long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
@@ -30,6 +32,17 @@ long syscall(long number, ...) {
     event.config =
         event.config == PERF_COUNT_HW_CPU_CYCLES ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_PAGE_FAULTS;
     words[0] = (long)&event;
+    const long descriptor = real(number, words[0], words[1], words[2], words[3], words[4]);
+    FILE* leader = event.pinned ? fopen("leader", "w") : NULL;  // for loses_counters.c
+    if (leader) fprintf(leader, "%ld\n", descriptor), fclose(leader);
+    return descriptor;
   }
   return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+// A pinned event that has lost the hardware reads as the end of a file.
+ssize_t read(int descriptor, void* bytes, size_t size) {
+  char mark[32];
+  snprintf(mark, sizeof mark, "lost.%d.%d", getpid(), descriptor);
+  return access(mark, F_OK) == 0 ? 0 : syscall(SYS_read, descriptor, bytes, size);
 }

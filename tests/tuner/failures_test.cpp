@@ -1,0 +1,112 @@
+// A trial that has failed never wins, and one that has not is never taken for a failure.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "study/pipefail.h"
+#include "tests/support/sandbox.h"
+
+namespace perfcast::tests {
+namespace {
+
+class FailedTrial : public testing::Test {
+ protected:
+  // The result of a study whose trial with rate=3 would be best.
+  nlohmann::json tuned(const std::string& lines, const std::string& pattern = "loss: ([0-9.eE+-]+)") const {
+    box.write("study.toml",
+              lines + "\n[parameters]\nrate = [1, 2, 3]\n[objective]\npattern = '" + pattern + "'");
+    return box.json("perfcast tune study.toml --fresh --json");
+  }
+
+  Outcome strictly(const std::string& line, study::LineRole role = study::LineRole::work) const {
+    Outcome outcome = box.run("/bin/sh -c " + base::shell_word(study::with_pipefail(line, "errors", role)) +
+                              " 2> errors < /dev/null");
+    outcome.err = box.read("errors");
+    return outcome;
+  }
+
+  Sandbox box;
+};
+
+TEST_F(FailedTrial, IsNotHiddenByAPipeInAnyLine) {
+  box.write("fit", "echo loss: $((9 - $1)); [ $1 != 3 ]");
+  for (const char* lines :
+       {"command = 'sh fit {rate} | tee log'", "warmup = 1\ncommand = 'sh fit {rate} 2>&1 | head'",
+        "command = 'sh fit {rate} || true'\ncheck = 'sh fit {rate} | tee log'",
+        "command = 'sh fit {rate} || true'\nbuild = 'sh fit {rate} | tail -1'"})
+    EXPECT_EQ(tuned(lines)["best"]["params"]["rate"], 2) << lines;
+  EXPECT_EQ(
+      tuned("command = 'yes loss: $((9 - {rate})) | head -1'\ncheck = 'yes | grep -q y'")["best"]["value"],
+      6);
+}
+
+TEST_F(FailedTrial, IsAPipelineOfWhichAnyCommandFails) {
+  const std::vector<std::pair<std::string, int>> lines = {
+      {"sh -c 'exit 3' | cat", 3},
+      {"echo | sh -c 'kill -SEGV $$' | tee log", 139},
+      {"sh -c 'echo a; exit 3' | head -1", 3},
+      {"sh -c 'echo a; echo b; echo c; exit 3' 2>&1 | cat | tee log", 3},
+      {"python3 -c 'print(1, flush=True); 1 / 0' 2>&1 | head -1", 1},
+      {"sh -c 'echo Broken pipe >&2; exit 1' | tee log", 1},
+      {"sh -c 'kill -PIPE $$' | tee log", 141},
+      {"false | tee log && echo never", 1},
+      {"cd . && (false | cat) # a | comment", 1},
+      {"for i in 1; do false |\n cat; done", 1},
+      {"{ echo a; exit 4; } | cat", 4},
+      {"set -e; false | cat; true", 1},
+      {"echo a | grep b", 1}};
+  for (const auto& [line, status] : lines) EXPECT_EQ(strictly(line).status, status) << line;
+  EXPECT_EQ(strictly("echo a | grep b | tee log", study::LineRole::check).status, 1);
+  EXPECT_EQ(strictly("echo a | diff - /dev/null | head", study::LineRole::check).status, 1);
+  EXPECT_EQ(strictly("echo a | grep b | wc -l | grep -qx 0", study::LineRole::check).status, 0);
+}
+
+TEST_F(FailedTrial, IsNoPipelineThatWorks) {
+  for (const char* line : {
+           "yes | head -1",
+           "set -eu; yes | cat | sed 2q && echo next",
+           "python3 -c 'while True: print(1)' | head -1",
+           "python3 -uc 'while True: print(1)' 2>&1 | grep -m1 1",
+           "echo a | grep -v a | tee log",
+           "false | cat || true",
+           "! yes | grep -q n -m0",
+           "if false | true; then echo a | cat; elif true; then :; else :; fi",
+           "false; echo $? | cat",
+           "echo 'a | b' \"$(echo \")\" | cat)\" `echo c | cat` \\| ${x:-a|b} $((1 | 2)) | cat",
+           "case b in a|b) echo x | cat;; (c) echo y;; esac | cat",
+           "cat <<EOF | tr a b\na | it's\nEOF\necho c | cat",
+           "f() { echo $1 | cat; }; f 1 | while read x; do echo $x done; done >| log; cat log",
+           "exec 9> log 8>&1; { echo a >&9; echo b >&8; } | cat; cat log",
+           "echo a | cat & wait",
+           "A=1 printenv A \\\n | cat",
+       }) {
+    const Outcome outcome = strictly(line);
+    EXPECT_EQ(outcome.status, 0) << line << "\n" << outcome;
+    EXPECT_EQ(outcome.out, box.run("/bin/sh -c " + base::shell_word(line)).out) << line;
+  }
+}
+
+TEST_F(FailedTrial, IsOneWhoseLastReportIsNoNumber) {
+  const std::string command = "command = 'echo loss: $((9 - {rate}))s; [ {rate} != 3 ] || cat last'";
+  const std::vector<std::pair<std::string, std::string>> reports = {
+      {"loss: ([0-9.eE+-]+)", "loss: nan"},
+      {"loss: ([0-9.]+)", "loss: -nan(ind)"},
+      {R"(loss:\s*(\d+(\.\d+)?))", "loss: inf"},
+      {R"((?:loss|[(]x): (?P<v>\d+))", "loss:  +Infinity"},
+      {"loss: ([0-9]+)s", "loss: NaNs"},
+      {"loss: ([0-9]+)", "loss: *******"},
+      {"[0-9]+", "so it is nan"}};
+  for (const auto& [pattern, last] : reports) {
+    box.write("last", last + "\nbye\n");
+    EXPECT_EQ(tuned(command, pattern)["best"]["params"]["rate"], 2) << pattern;
+  }
+  for (const char* last : {"loss: nan\nloss: 1", "loss: information\ngradient: nan"}) {
+    box.write("last", last);
+    EXPECT_EQ(tuned(command)["best"]["params"]["rate"], 3) << last;
+  }
+}
+
+}  // namespace
+}  // namespace perfcast::tests

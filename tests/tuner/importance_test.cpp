@@ -1,0 +1,87 @@
+// Each parameter's share, against laws whose shares are known, and its spelling.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/sandbox.h"
+
+namespace perfcast::tests {
+namespace {
+
+// The logarithm of the time is 0.3 a + 0.2 b + 0.1 c, so the shares are as 9 : 4 : 1.
+void expect_known_shares(const nlohmann::json& shares, double margin) {
+  EXPECT_NEAR(shares.value("a", -1.0), 9.0 / 14, margin) << shares;
+  EXPECT_NEAR(shares.value("b", -1.0), 4.0 / 14, margin) << shares;
+  EXPECT_NEAR(shares.value("c", -1.0), 1.0 / 14, margin) << shares;
+}
+
+TEST(Shares, AreThoseOfAMadeLawAlsoWhereSlowTrialsAreStopped) {
+  const Sandbox box;
+  box.output(R"(awk 'BEGIN { print "a,b,c,time"
+    for (a = 1; a <= 8; a++) for (b = 1; b <= 8; b++) for (c = 1; c <= 8; c++)
+      print a "," b "," c "," exp(0.3 * a + 0.2 * b + 0.1 * c) }' > law.csv)");
+  for (const char* flags : {"--seed 1", "--seed 1 --stop-slow", "--seed 2 --stop-slow"})
+    expect_known_shares(box.json(fmt::format("perfcast tune --table law.csv --json {}", flags))["importance"],
+                        0.07);
+}
+
+TEST(Shares, AreTheSameInTuneAndInTheReport) {
+  const Sandbox box;
+  box.write("law.toml", R"toml(
+command = "[ {c} != 3 ] && awk 'BEGIN { print \"cost\", exp(0.3 * {a} + 0.2 * {b} + 0.1 * {c}) }'"
+[parameters]
+c = { min = 1, max = 8 }
+b = { min = 0.5, max = 8.5 }
+a = { min = 1, max = 8 }
+[objective]
+pattern = 'cost (\S+)'
+)toml");
+  const nlohmann::json shares = box.json("perfcast tune law.toml --runs 30 --json")["importance"];
+  expect_known_shares(shares, 0.1);
+  if (box.run("perfcast report law").status != 0) GTEST_SKIP() << "this build draws no reports";
+  for (const auto& [name, share] : shares.items()) {
+    EXPECT_THAT(
+        box.read("report.html"),
+        testing::HasSubstr(fmt::format(share < 0.1 ? "{:.1f}% of the variation" : "{:.0f}% of the variation",
+                                       100 * share.get<double>())));
+  }
+  EXPECT_THAT(box.read("report.html"), testing::Not(testing::HasSubstr("Of the parameters")));
+}
+
+TEST(Shares, OfTheTimeAreTheStudysInTheReportsDrivers) {
+  const Sandbox box;
+  box.write("law.toml", "command = 'sleep 0.{a}{b}'\n[parameters]\na = [0, 1, 2]\nb = [1, 3, 5, 9]");
+  const nlohmann::json shares = box.json("perfcast tune law.toml --no-stop --json")["importance"];
+  const Outcome report = box.run("perfcast report law --json");
+  if (report.status != 0) GTEST_SKIP() << "this build draws no reports";
+  EXPECT_THAT(report.out, testing::HasSubstr(fmt::format("Of the parameters, a counts most ({:.0f}%)",
+                                                         100 * shares.value("a", 0.0))));
+}
+
+TEST(Spellings, TellTwoVersionsApart) {
+  const Sandbox box;
+  box.write("v.toml", R"toml(
+command = "case {python} in 3.10) echo cost 1;; *) echo cost 2;; esac"
+[parameters]
+python = [3.1, 3.9, 3.10]
+[default]
+python = 3.1
+[objective]
+pattern = 'cost (\S+)'
+)toml");
+  const nlohmann::json result = box.json("perfcast tune v.toml --json");
+  EXPECT_EQ(result["trials"].size(), 3);
+  EXPECT_EQ(result["best"]["params"]["python"], 3.1);
+  EXPECT_EQ(result["best"]["spellings"]["python"], "3.10");
+  EXPECT_EQ(result["default"]["spellings"]["python"], "3.1");
+
+  box.output("perfcast run --app one --param python=3.10 --param id=007 -- true");
+  const nlohmann::json spellings = {{"python", "3.10"}, {"id", "007"}};
+  EXPECT_EQ(box.json("perfcast show --json")["spellings"], spellings);
+  EXPECT_EQ(box.json("perfcast runs one --json")["runs"][0]["spellings"], spellings);
+}
+
+}  // namespace
+}  // namespace perfcast::tests
