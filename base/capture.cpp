@@ -14,6 +14,8 @@
 namespace perfcast::base {
 namespace {
 
+constexpr size_t most_captured_bytes = size_t{4} << 30;  // sacct's answer for months of a large site
+
 constexpr std::chrono::milliseconds poll_pause{2};
 
 // Unlike a pipe, it never makes its writer wait for the reader.
@@ -60,7 +62,7 @@ Captured capture(Command command, double timeout_seconds, std::string_view input
     if (captured.timed_out) kill(child, SIGKILL);
   }
   captured.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  captured.out = read_file(out.path());
+  captured.out = read_file(out.path(), most_captured_bytes);
   captured.err = read_file(err.path());
   return captured;
 }

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr size_t block_bytes = 1 << 16;
 constexpr size_t max_line_bytes = 1 << 20;
+constexpr size_t most_barren_lines = 4'000'000;
+constexpr size_t most_barren_bytes = 256 << 20;
 constexpr size_t excerpt_bytes = 48;
 
 }  // namespace
@@ -62,6 +65,16 @@ void Input::fail() const {
                  "copy or compress it again");
 }
 
+void Barren::add(size_t lines, size_t bytes, const std::string& source) {
+  lines_ += lines;
+  bytes_ += bytes;
+  if (lines_ <= most_barren_lines && bytes_ <= most_barren_bytes) return;
+  throw BadInput(fmt::format("{} goes on for more than {} with nothing that can be used", source,
+                             lines_ > most_barren_lines ? fmt::format("{} lines", most_barren_lines)
+                                                        : fmt::format("{} MiB", most_barren_bytes >> 20)),
+                 "check that it is the right file");
+}
+
 Lines::Lines(const std::string& path)
     : input_(path), block_(input_.next_block()), line_end_(line_end_of(block_)) {}
 
@@ -84,7 +97,13 @@ std::optional<std::string_view> Lines::next() {
   if (!joined_.empty()) line = joined_ += line;
   if (++number_ == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
+  bytes_ = line.size();
   return line;
+}
+
+void Lines::pass_over() {
+  if (std::exchange(passed_until_, number_) != number_ - 1) barren_ = {};
+  barren_.add(1, bytes_, name());
 }
 
 std::string excerpt(std::string_view text) {

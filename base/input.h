@@ -32,6 +32,17 @@ class Input {
   bool ended_ = false;
 };
 
+// The input since its last record. A reader that keeps nothing of it would never reach a limit of size.
+class Barren {
+ public:
+  // Throws BadInput above 4 million lines, which is more than a spreadsheet's empty rows, or 256 MiB.
+  void add(size_t lines, size_t bytes, const std::string& source);
+
+ private:
+  size_t lines_ = 0;
+  size_t bytes_ = 0;
+};
+
 // Lines without their LF, CRLF or CR, and without a UTF-8 byte-order mark. Refuses a line above 1 MiB.
 class Lines {
  public:
@@ -41,6 +52,9 @@ class Lines {
   std::optional<std::string_view> next();
   // Of the line that next() gave last, from 1.
   size_t number() const { return number_; }
+  // Says that this line holds no data: it is blank, or a comment. Refuses input that has nothing else to
+  // give.
+  void pass_over();
 
  private:
   Input input_;
@@ -48,6 +62,9 @@ class Lines {
   char line_end_;
   std::string joined_;  // a line that spans blocks
   size_t number_ = 0;
+  size_t bytes_ = 0;  // of the last line
+  size_t passed_until_ = 0;
+  Barren barren_;
 };
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";

@@ -36,7 +36,8 @@ std::optional<double> parse_size(std::string_view text) {
 std::vector<double> parse_shape(std::string_view text) {
   std::string plain(text);
   constexpr std::string_view times = "×";
-  for (size_t at = 0; (at = plain.find(times, at)) != std::string::npos;) plain.replace(at, times.size(), "x");
+  for (size_t at = 0; (at = plain.find(times, at)) != std::string::npos;)
+    plain.replace(at, times.size(), "x");
   std::vector<double> sides;
   for (size_t start = 0, end = 0; end < plain.size(); start = end + 1) {
     end = std::min(plain.find_first_of("xX", start), plain.size());

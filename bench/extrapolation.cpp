@@ -1,4 +1,5 @@
-// How often a time limit holds beyond the data, and how often none is given: on made laws, or on measured tables.
+// How often a time limit holds beyond the data, and how often none is given: on made laws, or on measured
+// tables.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,9 +24,12 @@ constexpr size_t tested_rows = 200;
 constexpr size_t fewest_trained_values = 3;
 
 void print_header(const char* first, const char* second) {
-  fmt::print("| {} | {} | limit withheld | limit held | limit / time, median | 90th percentile | in the 90% interval "
-             "| high / low, median | error, median factor |\n| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n",
-             first, second);
+  fmt::print(
+      "| {} | {} | limit withheld | limit held | limit / time, median | 90th percentile | in the 90% "
+      "interval "
+      "| high / low, median | error, median factor |\n| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: "
+      "| ---: |\n",
+      first, second);
 }
 
 void print_row(std::string_view first, const std::string& second, const Tally& tally) {
@@ -33,8 +37,9 @@ void print_row(std::string_view first, const std::string& second, const Tally& t
                                  ? " | |"
                                  : fmt::format("{:.1f}% | {:.2f} | {:.2f}", 100 * tally.share_held(),
                                                base::median(tally.limits), base::quantile(tally.limits, 0.9));
-  fmt::print("| {} | {} | {:.0f}% | {} | {:.0f}% | {:.3g} | {:.2f} |\n", first, second, 100 * tally.share_withheld(),
-             limits, 100 * tally.inside / tally.asked, base::median(tally.widths), base::median(tally.errors));
+  fmt::print("| {} | {} | {:.0f}% | {} | {:.0f}% | {:.3g} | {:.2f} |\n", first, second,
+             100 * tally.share_withheld(), limits, 100 * tally.inside / tally.asked,
+             base::median(tally.widths), base::median(tally.errors));
   std::fflush(stdout);
 }
 
@@ -60,7 +65,8 @@ double number_in(const Example& example, const std::string& input) {
 }
 
 // Trains on rows up to `largest` of one input, and asks for those above it.
-void hold_out_above(const std::vector<Example>& examples, const std::string& input, double largest, Tally& tally) {
+void hold_out_above(const std::vector<Example>& examples, const std::string& input, double largest,
+                    Tally& tally) {
   std::vector<Example> trained;
   std::vector<Example> tested;
   for (const size_t index : models::shuffled_indices(examples.size(), 1)) {
@@ -82,7 +88,8 @@ void measure_tables(const std::filesystem::path& folder) {
       for (const auto& [input, value] : example.question.inputs) values[input].insert(value);
     }
     std::erase_if(values, [](const auto& input) {
-      return input.second.size() <= fewest_trained_values || !std::holds_alternative<double>(*input.second.rbegin());
+      return input.second.size() <= fewest_trained_values ||
+             !std::holds_alternative<double>(*input.second.rbegin());
     });
     Tally tally;
     for (const auto& [input, taken] : values) {

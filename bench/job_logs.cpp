@@ -48,6 +48,55 @@ void print(const Table& table) {
   }
 }
 
+// How often a limit would have let the job end, and how much of the requested time it keeps.
+struct Held {
+  double jobs = 0;
+  double held = 0;
+  double kept = 0;
+
+  void add(const Job& job, Seconds limit) {
+    limit = std::min(job.request, (limit + minute - 1) / minute * minute);
+    ++jobs;
+    held += job.run <= limit;
+    kept += static_cast<double>(limit) / static_cast<double>(job.request);
+  }
+};
+
+// Beside the advised limit stands the top of the 90% interval. A quick crash is a job that ended within a
+// minute of the ten or more that it asked for, whatever its state: some logs tell none.
+void measure_limits(const std::vector<Job>& jobs) {
+  const std::vector<const Job*> ends = by_end(jobs);
+  auto next_end = ends.begin();
+  JobModel model;
+  std::map<std::string, int> crashes;  // in a row, by user
+  std::map<std::string, std::pair<Held, Held>> groups;
+  for (const Job& job : jobs) {
+    for (; next_end != ends.end() && (*next_end)->end <= job.submit; ++next_end) {
+      const Job& ended = **next_end;
+      model.learn(ended);
+      crashes[ended.user] = ended.run <= minute && ended.request >= 10 * minute ? crashes[ended.user] + 1 : 0;
+    }
+    const Seconds high = model.predict(job).high;
+    const Seconds limit = model.limit(job);
+    const auto count = [&](const char* group) {
+      groups[group].first.add(job, high);
+      groups[group].second.add(job, limit);
+    };
+    count("all jobs");
+    if (crashes[job.user] >= 1) count("after a quick crash");
+    if (crashes[job.user] >= 6) count("after six");
+    if (crashes[job.user] >= 6 && job.run > minute) count("after six, and no crash");
+    if (2 * limit < job.request) count("limit under half the request");
+  }
+  for (const auto& [group, both] : groups) {
+    const auto& [high, limit] = both;
+    fmt::print(
+        "  {:28} {:6} jobs  `high` holds {:.4f} with {:.3f} of the request, the limit {:.4f} with {:.3f}\n",
+        group, high.jobs, high.held / high.jobs, high.kept / high.jobs, limit.held / limit.jobs,
+        limit.kept / limit.jobs);
+  }
+}
+
 void measure(const std::string& path, int runs, int slurm_runs, Table& overall) {
   const Workload whole = make_workload(read_job_log(path));
   fmt::print("{}: {} jobs\n", std::filesystem::path(path).filename().string(), whole.log.jobs.size());
@@ -57,6 +106,7 @@ void measure(const std::string& path, int runs, int slurm_runs, Table& overall) 
     fmt::print("  {:24} accuracy {:.4f}  error {:.0f} s  in its interval {:.3f}\n", name_of(predictor),
                result.accuracy, result.mae, result.coverage);
   }
+  measure_limits(whole.log.jobs);
 
   Table table;
   for (int run = 0; run < runs; ++run) {

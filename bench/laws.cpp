@@ -22,12 +22,16 @@ class Law {
     range_ = log_uniform(4, 30);
     is_geometric_ = uniform(0, 1) < 0.5;
     knobs_ = uniform(0, 1) < 0.4 ? 1 : 0;
-    const std::map<std::string_view, void (Law::*)()> makers = {
-        {"clean power", &Law::clean_power}, {"power", &Law::power},
-        {"sum", &Law::sum},                 {"sum of inputs", &Law::sum_of_inputs},
-        {"exponential", &Law::exponential}, {"cliff", &Law::cliff},
-        {"start-up", &Law::start_up},       {"few runs", &Law::few_runs},
-        {"scaling", &Law::scaling},         {"unseen cliff", &Law::unseen_cliff}};
+    const std::map<std::string_view, void (Law::*)()> makers = {{"clean power", &Law::clean_power},
+                                                                {"power", &Law::power},
+                                                                {"sum", &Law::sum},
+                                                                {"sum of inputs", &Law::sum_of_inputs},
+                                                                {"exponential", &Law::exponential},
+                                                                {"cliff", &Law::cliff},
+                                                                {"start-up", &Law::start_up},
+                                                                {"few runs", &Law::few_runs},
+                                                                {"scaling", &Law::scaling},
+                                                                {"unseen cliff", &Law::unseen_cliff}};
     (this->*makers.at(family))();
   }
 
@@ -36,7 +40,8 @@ class Law {
     for (int index = 0; index < runs_; ++index) {
       double place = index / (runs_ - 1.0);
       if (levels_ > 0) place = (index % levels_) / (levels_ - 1.0);
-      examples.push_back(run_at(is_geometric_ ? std::pow(range_, place - 1) : std::lerp(1 / range_, 1.0, place)));
+      examples.push_back(
+          run_at(is_geometric_ ? std::pow(range_, place - 1) : std::lerp(1 / range_, 1.0, place)));
     }
     return examples;
   }
@@ -141,7 +146,9 @@ class Law {
   void start_up() {
     const double exponent = one_of({1, 2, 3});
     const double share = log_uniform(0.01, 0.5);
-    seconds_ = [=](double n, const Knobs& knobs) { return 1 - share + share * steps(knobs) * std::pow(n, exponent); };
+    seconds_ = [=](double n, const Knobs& knobs) {
+      return 1 - share + share * steps(knobs) * std::pow(n, exponent);
+    };
   }
 
   void few_runs() {
@@ -161,7 +168,9 @@ class Law {
     const double serial = log_uniform(0.02, 0.5);
     const double talk = log_uniform(0.005, 0.2);
     const double exponent = one_of({0.5, 1});
-    seconds_ = [=](double n, const Knobs& knobs) { return steps(knobs) * (1 / n + serial + talk * std::pow(n, exponent)); };
+    seconds_ = [=](double n, const Knobs& knobs) {
+      return steps(knobs) * (1 / n + serial + talk * std::pow(n, exponent));
+    };
   }
 
   std::mt19937_64 random_;

@@ -20,8 +20,8 @@ inline constexpr std::array<double, 4> asked_multiples = {1, 3, 10, 30};
 // How a model's answers fared against true runs.
 struct Tally {
   double asked = 0;
-  double inside = 0;  // the 90% interval
-  double held = 0;    // of the limits given
+  double inside = 0;           // the 90% interval
+  double held = 0;             // of the limits given
   std::vector<double> errors;  // the factor between prediction and truth, either way
   std::vector<double> widths;  // high over low
   std::vector<double> limits;  // over the truth, where one was given

@@ -25,6 +25,7 @@ add_executable(perfcast
   merge.cpp
   models.cpp
   output.cpp
+  output_files.cpp
   predict.cpp prediction_text.cpp probe_answer.cpp
   progress.cpp
   report.cpp

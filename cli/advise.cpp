@@ -61,7 +61,8 @@ class Advise : public Command {
   }
 
   int run() override {
-    const models::Model model = forecast::with_later_runs(forecast::find_model(model_, store_, machine_), store_);
+    const models::Model model =
+        forecast::with_later_runs(forecast::find_model(model_, store_, machine_), store_);
     if (model.objective && model.objective->unit == "bytes")
       throw base::BadInput(fmt::format("{} predicts {}, which is no time", model.app, model.objective->name),
                            "name the app's own model, which is of its wall time");
@@ -102,16 +103,19 @@ class Advise : public Command {
 
   void print(const forecast::Advice& advice, const study::Study& study, const models::Model& model) const {
     const char* unit = study.cost ? "cost" : "core-hours";
-    std::vector<std::vector<std::string>> rows = {
-        {model.objective ? "objective" : "time", fmt::format("{:g}% interval", confidence_ * 100), unit, "", "option", ""}};
+    std::vector<std::vector<std::string>> rows = {{model.objective ? "objective" : "time",
+                                                   fmt::format("{:g}% interval", confidence_ * 100), unit, "",
+                                                   "option", ""}};
     for (const Option& option : advice.front) {
       const bool is_pick = advice.pick == rows.size() - 1;
-      rows.push_back({predicted_text(model, option.time.seconds),
-                      predicted_text(model, option.time.low) + " to " + predicted_text(model, option.time.high),
-                      cost_text(option.cost),
-                      fmt::format("({} to {})", cost_text(option.cost_low), cost_text(option.cost_high)),
-                      params_text(choices_in(option)),
-                      std::string(option.time.extrapolating ? "* " : "") + (option.time.no_limit ? "no limit " : "") + (is_pick ? "<- pick" : "")});
+      rows.push_back(
+          {predicted_text(model, option.time.seconds),
+           predicted_text(model, option.time.low) + " to " + predicted_text(model, option.time.high),
+           cost_text(option.cost),
+           fmt::format("({} to {})", cost_text(option.cost_low), cost_text(option.cost_high)),
+           params_text(choices_in(option)),
+           std::string(option.time.extrapolating ? "* " : "") + (option.time.no_limit ? "no limit " : "") +
+               (is_pick ? "<- pick" : "")});
     }
     print_columns(rows, "rlrlll");
     if (std::ranges::any_of(advice.front, [](const Option& option) { return option.time.extrapolating; }))
@@ -130,9 +134,9 @@ class Advise : public Command {
       return;
     }
     const Option& pick = advice.front[*advice.pick];
-    fmt::print("The cheapest{} is {}{}\n",
-               deadline_ ? " that ends within " + format_duration(*deadline_) : "",
-               params_text(choices_in(pick)), model.objective ? "" : "; " + request_text(pick.time, pick.params));
+    fmt::print(
+        "The cheapest{} is {}{}\n", deadline_ ? " that ends within " + format_duration(*deadline_) : "",
+        params_text(choices_in(pick)), model.objective ? "" : "; " + request_text(pick.time, pick.params));
   }
 
   std::string model_;

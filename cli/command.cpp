@@ -9,6 +9,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/slurm.h"
 #include "cli/description.h"
 
 namespace perfcast::cli {
@@ -21,6 +22,11 @@ constexpr double largest_count = 1e15;  // A double holds every whole number up 
 const char* environment(const char* name) {
   const char* value = std::getenv(name);
   return value && *value ? value : nullptr;
+}
+
+const char* default_store() {
+  const char* given = environment("PERFCAST_STORE");
+  return given ? given : ".perfcast";
 }
 
 CLI::Option* add_text(CLI::App& parser, const char* name, const char* form, const char* help,
@@ -57,6 +63,30 @@ Argument argument_of(const CLI::Option& option) {
   return argument;
 }
 
+// What a message calls the file that this option reads; nothing if it reads none.
+std::optional<std::string> input_role(const CLI::Option& option) {
+  const std::string name = CLI::detail::to_lower(option.get_single_name());
+  const std::string form =
+      option.get_type_name().empty() ? name : CLI::detail::to_lower(option.get_type_name());
+  if (form == "file") return name;
+  if (form == "model" || form == "log" || form == "study" || form == "space") return form;
+  return std::nullopt;
+}
+
+double parse_time_limit(const std::string& text) {
+  if (base::parse_number(text).value_or(0) > 0) {
+    throw base::BadInput(text + " has no unit, and Slurm would read minutes where Perfcast reads seconds",
+                         fmt::format("write {0}m or {0}s", text));
+  }
+  if (const auto seconds = base::parse_sbatch_time(text); seconds && text != "0") return *seconds;
+  try {
+    if (const double seconds = base::parse_duration(text); seconds > 0) return seconds;
+  } catch (const base::BadInput& fault) {
+    throw base::BadInput(fault.what(), "write it as 30m, 12h, 30:00, 12:00:00, 1-12 or UNLIMITED");
+  }
+  throw base::BadInput("it must be above zero", "for a job without a limit, write UNLIMITED");
+}
+
 }  // namespace
 
 void Flags::flag(const char* name, bool& given, const char* help) { parser_.add_flag(name, given, help); }
@@ -85,6 +115,11 @@ void Flags::duration(const char* name, std::optional<double>& seconds, const cha
   });
 }
 
+void Flags::time_limit(const char* name, std::optional<double>& seconds, const char* help) {
+  add_text(parser_, name, "DURATION", help,
+           [&seconds](const std::string& text) { seconds = parse_time_limit(text); });
+}
+
 void Flags::fraction(const char* name, double& value, const char* help) {
   add_text(parser_, name, "FRACTION", help, [&value](const std::string& text) {
     const bool percent = text.ends_with('%');
@@ -110,6 +145,23 @@ void Flags::number(const char* name, std::optional<double>& value, const char* h
   });
 }
 
+void Flags::output(const char* name, std::optional<std::string>& path, const char* help, const char* mark) {
+  const auto take = [&path](const std::string& text) { path = text; };
+  outputs_.push_back({add_text(parser_, name, "FILE", help, take), &path, mark});
+}
+
+void Flags::require(const char* name) { parser_.get_option(name)->required(); }
+
+void Flags::gpus(size_t& count, const char* help) {
+  add_text(parser_, "--gpus", "[TYPE:]N", help, [&count](const std::string& text) {
+    const double number = base::parse_number(text.substr(text.rfind(':') + 1)).value_or(-1);
+    if (number < 0 || number > largest_count || number != std::floor(number) ||
+        text.find(',') != std::string::npos)
+      throw base::BadInput(text + " is not a count of GPUs", "write it as 4 or a100:4");
+    count = static_cast<size_t>(number);
+  });
+}
+
 void Flags::json(bool& given) { flag("--json", given, "Print one JSON document"); }
 
 void Flags::seed(uint64_t& value) {
@@ -117,7 +169,8 @@ void Flags::seed(uint64_t& value) {
 }
 
 void Flags::store(std::filesystem::path& folder) {
-  folder = environment("PERFCAST_STORE") ? environment("PERFCAST_STORE") : ".perfcast";
+  folder = default_store();
+  store_ = &folder;
   add_text(parser_, "--store", "DIR", "The store's folder [$PERFCAST_STORE, else ./.perfcast]",
            [&folder](const std::string& text) { folder = text; });
 }
@@ -148,6 +201,23 @@ void Flags::job(std::vector<std::string>& words) {
   takes_job_ = true;
 }
 
+void Flags::check_files(OutputFiles& files) const {
+  for (const auto& [option, path, mark] : outputs_) {
+    if (!*path) continue;
+    if (option->empty()) {
+      files.add_default(option->get_name(), **path, mark);
+    } else {
+      files.add(option->get_name(), **path);
+    }
+  }
+  files.spare_stores(store_ ? *store_ : default_store());
+  for (const CLI::Option* option : parser_.get_options()) {
+    const auto role = input_role(*option);
+    if (!role || std::ranges::count(outputs_, option, &Output::option) > 0) continue;
+    for (const std::string& path : option->results()) files.spare_input(*role, path);
+  }
+}
+
 Description describe(const Subcommand& subcommand) {
   CLI::App parser;
   const std::vector<std::string> no_job;
@@ -174,7 +244,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
   program.require_subcommand(0, 1);
   std::unique_ptr<Command> chosen;
   std::string help = "perfcast --help";
-  bool takes_job = false;
+  std::optional<Flags> flags;
   for (const Subcommand& subcommand : subcommands) {
     const std::string name = subcommand.name;
     const size_t space = name.find(' ');
@@ -185,12 +255,11 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
     help = fmt::format("perfcast {} --help", name);
     if (!subcommand.make) continue;
     chosen = subcommand.make();
-    Flags flags(parser, job_words);
-    chosen->declare(flags);
-    takes_job = flags.takes_job();
+    chosen->declare(flags.emplace(parser, job_words));
     // A script may pass it to every command, also to one that makes no random choice.
     if (!parser.get_option_no_throw("--seed")) parser.add_option("--seed")->group("");
   }
+  const bool takes_job = flags && flags->takes_job();
   try {
     program.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& request) {
@@ -201,9 +270,10 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
   } catch (const CLI::ParseError& fault) {
     throw base::BadInput(fault.what(), "see: " + help);
   }
-  if (!chosen) throw base::BadInput("no command is given", "see: " + help);
+  if (!flags) throw base::BadInput("no command is given", "see: " + help);
   if (!takes_job && !job_words.empty())
     throw base::BadInput(arguments.front() + " runs no command", "see: " + help);
+  flags->check_files(chosen->output_files);
   return chosen->run();
 }
 

@@ -9,15 +9,18 @@
 #include <string>
 #include <vector>
 
+#include "cli/output_files.h"
 #include "collector/run.h"
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace perfcast::cli {
 
-// Names that start with a dash are flags, and others are positional.
+// Names that start with a dash are flags, and others are positional. A value that is shown as FILE, MODEL,
+// LOG, STUDY or SPACE is an input, unless output() declares it.
 class Flags {
  public:
   Flags(CLI::App& parser, const std::vector<std::string>& job_words)
@@ -30,11 +33,20 @@ class Flags {
   void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
               const char* help);
   void duration(const char* name, std::optional<double>& seconds, const char* help);
+  // Also in the forms of sbatch --time; infinite for none. A bare number is refused.
+  void time_limit(const char* name, std::optional<double>& seconds, const char* help);
   void fraction(const char* name, double& value, const char* help);  // "0.9" or "90%"
 
   void count(const char* name, std::optional<size_t>& value, const char* help);   // a whole number from 1
   void number(const char* name, std::optional<double>& value, const char* help);  // above zero
 
+  // A file to write. Before the command runs, it is refused if it is an input, in a store, or cannot be
+  // written. A preset path is the default, and replaces only a file with `mark` near its start.
+  void output(const char* name, std::optional<std::string>& path, const char* help, const char* mark = "");
+  // For a flag that has been declared.
+  void require(const char* name);
+
+  void gpus(size_t& count, const char* help);  // [TYPE:]N, as for sbatch
   void json(bool& given);
   void seed(uint64_t& value);
   void store(std::filesystem::path& folder);
@@ -44,11 +56,21 @@ class Flags {
   void job(std::vector<std::string>& words);
 
   bool takes_job() const { return takes_job_; }
+  // After parsing: adds the outputs, and checks them against the inputs and the store.
+  void check_files(OutputFiles& files) const;
 
  private:
+  struct Output {
+    const CLI::Option* option;
+    const std::optional<std::string>* path;
+    const char* mark;
+  };
+
   CLI::App& parser_;
   const std::vector<std::string>& job_words_;
   bool takes_job_ = false;
+  std::vector<Output> outputs_;
+  const std::filesystem::path* store_ = nullptr;
 };
 
 class Command {
@@ -57,6 +79,9 @@ class Command {
   virtual void declare(Flags& flags) = 0;
   // Returns the exit status.
   virtual int run() = 0;
+
+  // Those of its flags, for a command that learns of further inputs or outputs as it runs.
+  OutputFiles output_files;
 };
 
 struct Subcommand {

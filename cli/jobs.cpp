@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "scheduler/workload.h"
@@ -17,13 +16,6 @@ scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<
   log.require_jobs();
   if (partition) scheduler::keep_partition(log, *partition);
   return log;
-}
-
-void refuse_to_overwrite(const std::string& log, const std::string& out, const std::string& flag) {
-  std::error_code missing;
-  if (std::filesystem::equivalent(log, out, missing)) {
-    throw base::BadInput(flag + " would overwrite the log " + log, "name another file");
-  }
 }
 
 nlohmann::json json_of(const scheduler::JobLog& log) {

@@ -14,9 +14,6 @@ constexpr const char* job_log_help = "SWF or sacct's output, plain or compressed
 // The jobs that a predictor learns from: of that partition, and no wider than the header's machine.
 scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition);
 
-// Throws BadInput if `out` is the log itself.
-void refuse_to_overwrite(const std::string& log, const std::string& out, const std::string& flag = "--out");
-
 // "jobs", "skipped" and "skipped_rows".
 nlohmann::json json_of(const scheduler::JobLog& log);
 // The same, as text.

@@ -21,12 +21,11 @@ class JobsEvaluate : public Command {
   void declare(Flags& flags) override {
     flags.required("LOG", log_, job_log_help);
     flags.text("--partition", "PARTITION", partition_, "Use only this partition's jobs");
-    flags.text("--out", "FILE", out_, "Write the model's prediction for each job, as CSV");
+    flags.output("--out", out_, "Write the model's prediction for each job, as CSV");
     flags.json(json_);
   }
 
   int run() override {
-    if (out_) refuse_to_overwrite(log_, *out_);
     const scheduler::JobLog log = read_usable_jobs(log_, partition_);
     Evaluations results;
     for (const Predictor predictor :

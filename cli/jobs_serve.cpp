@@ -119,9 +119,15 @@ class JobsServe : public Command {
     if (interval() > longest_interval_seconds)
       throw base::BadInput("--interval is above an hour",
                            "the feed has to see in time that it may not apply");
+    const std::filesystem::path state = state_ ? std::filesystem::path(*state_) : default_state();
+    if (const std::string saved = state / scheduler::feed_model_file;
+        apply_ && std::filesystem::exists(saved)) {
+      output_files.add_default("--state", saved, std::string(scheduler::job_model_magic));
+      if (model_) output_files.spare_input("model", *model_);
+    }
     Feed feed({.apply = apply_ || clear_,
                .pilot = {names_in(partitions_), names_in(accounts_)},
-               .state = state_ ? std::filesystem::path(*state_) : default_state(),
+               .state = state,
                .model = model_,
                .takes_users_predictions = users_predictions_,
                .interval = std::lround(interval())},

@@ -126,18 +126,13 @@ class JobsSimulate : public Command {
                 "How many of those the machine has [the header's, else the log's peak]");
     flags.flag("--compare", compare_,
                "Add EASY, EASY++, the oracle and Slurm, as text does with no pair chosen");
-    flags.text("--out", "FILE", out_, "Write the schedule, as CSV");
-    flags.text("--report", "FILE", report_,
-               "Draw waits, slowdown and use by policy, as HTML; implies --compare");
+    flags.output("--out", out_, "Write the schedule, as CSV");
+    flags.output("--report", report_, "Draw waits, slowdown and use by policy, as HTML; implies --compare");
     flags.json(json_);
   }
 
   int run() override {
-    if (out_) refuse_to_overwrite(log_, *out_);
-    if (report_) {
-      refuse_to_overwrite(log_, *report_, "--report");
-      report::require_charts();
-    }
+    if (report_) report::require_charts();
     options_.resource = named<scheduler::Resource>(scheduler::resource_names, resource_);
     options_.capacity = capacity_;
     const Workload workload = make_workload(scheduler::read_job_log(log_), options_);

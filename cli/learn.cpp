@@ -41,7 +41,7 @@ class Learn : public StudyCommand {
                  "Be accurate on the whole space, its fast part, or the larger inputs of --at [whole]");
     flags.text("--at", "K=V,...", sizes_, "The sizes to predict, beyond those that may be run");
     flags.text("--from", "MODEL", from_, "Start from this model of another machine");
-    flags.text("--out", "FILE", out_, "Write the model to this file");
+    flags.output("--out", out_, "Write the model to this file");
     flags.flag("--replace", replace_, "Replace the store's model, even if that has learnt from more runs");
     flags.flag("--wall-time", wall_time_, "Learn the wall time, and not the study's objective");
   }
@@ -125,8 +125,9 @@ class Learn : public StudyCommand {
 
   active_learning::Trainer trainer() const {
     return {[this](std::vector<collector::Run> runs) {
-              models::Model model = forecast::train(forecast::plain_runs(model_name(), machine(), std::move(runs)), seed_,
-                                     warn, plan_.hint ? source_ : std::nullopt);
+              models::Model model =
+                  forecast::train(forecast::plain_runs(model_name(), machine(), std::move(runs)), seed_, warn,
+                                  plan_.hint ? source_ : std::nullopt);
               if (plan_.of_objective) model.objective = objective();
               return model;
             },
@@ -179,9 +180,10 @@ class Learn : public StudyCommand {
   bool shelve(const models::Model& model) const {
     const size_t runs = forecast::runs_of_shelved(store_, model.app, model.machine);
     if (runs > models::runs_of(model) && !replace_) {
-      warn(fmt::format("the store keeps its model of {}, which has {} runs against {}; to replace it, add --replace{}",
-                       model.app, runs, models::runs_of(model),
-                       model.objective ? "" : ", or learn from all runs with: perfcast train " + model.app));
+      warn(fmt::format(
+          "the store keeps its model of {}, which has {} runs against {}; to replace it, add --replace{}",
+          model.app, runs, models::runs_of(model),
+          model.objective ? "" : ", or learn from all runs with: perfcast train " + model.app));
       return false;
     }
     forecast::shelve_model(model, store_);

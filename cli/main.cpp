@@ -35,6 +35,8 @@ int main(int argc, char** argv) {
     return 2;
   } catch (const base::Error& fault) {
     report_error(fault.what(), fault.fix());
+  } catch (const std::bad_alloc&) {
+    report_error("out of memory", "give it a smaller input, or more memory");
   } catch (const std::exception& fault) {
     report_error(fault.what(), "");
   }

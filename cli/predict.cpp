@@ -66,7 +66,8 @@ class Predict : public Command {
     }
     if (sbatch_) throw base::BadInput("--sbatch is for a probe", "put the job's command last, after --");
     if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
-    const models::Model model = forecast::with_later_runs(forecast::find_model(*model_, store_, machine_), store_);
+    const models::Model model =
+        forecast::with_later_runs(forecast::find_model(*model_, store_, machine_), store_);
     if (table_) {
       print_table(model);
     } else {
@@ -159,7 +160,8 @@ class Predict : public Command {
                          const collector::Params& params) const {
     nlohmann::json all = json_of(prediction);
     if (prediction.no_limit) all["no_limit"] = forecast::describe_no_limit(prediction, params);
-    if (model.objective) all["objective"] = {{"name", model.objective->name}, {"unit", model.objective->unit}};
+    if (model.objective)
+      all["objective"] = {{"name", model.objective->name}, {"unit", model.objective->unit}};
     return all;
   }
 
@@ -200,9 +202,10 @@ class Predict : public Command {
       fmt::print("{} will take at least {}", app, format_duration(prediction.low));
     } else {
       fmt::print("{} about {} ({:g}%: {} to {})",
-                 model.objective ? fmt::format("{}: {} will be", app, printable(model.objective->name)) : app + " will take",
-                 predicted_text(model, prediction.seconds), 100 * confidence_, predicted_text(model, prediction.low),
-                 predicted_text(model, prediction.high));
+                 model.objective ? fmt::format("{}: {} will be", app, printable(model.objective->name))
+                                 : app + " will take",
+                 predicted_text(model, prediction.seconds), 100 * confidence_,
+                 predicted_text(model, prediction.low), predicted_text(model, prediction.high));
     }
     if (!probed) {
       fmt::print(" on {}\n", printable(model.machine));
@@ -223,7 +226,8 @@ class Predict : public Command {
     nlohmann::json all = warn_of_drift(model, forecast::Part::parameters);
     if (json_) {
       nlohmann::json list = nlohmann::json::array();
-      for (size_t i = 0; i < predictions.size(); ++i) list.push_back(json_of(model, predictions[i], params[i]));
+      for (size_t i = 0; i < predictions.size(); ++i)
+        list.push_back(json_of(model, predictions[i], params[i]));
       all["predictions"] = std::move(list);
       return print_json(all);
     }
@@ -236,7 +240,9 @@ class Predict : public Command {
       auto& row = rows.emplace_back(table.rows[i].cells);
       for (const double value : {prediction.seconds, prediction.low, prediction.high})
         row.push_back(predicted_text(model, value));
-      row.push_back(model.objective ? "" : prediction.no_limit ? "none" : base::format_slurm_limit(prediction.limit));
+      row.push_back(model.objective       ? ""
+                    : prediction.no_limit ? "none"
+                                          : base::format_slurm_limit(prediction.limit));
       row.push_back(std::move(note));
     }
     print_columns(rows, std::string(table.columns.size() + 4, 'r') + "l");

@@ -17,7 +17,8 @@ std::string predicted_text(const models::Model& model, double value) {
 }
 
 nlohmann::json request_json(const models::Prediction& prediction) {
-  return std::isfinite(prediction.limit) ? nlohmann::json(base::format_slurm_limit(prediction.limit)) : nullptr;
+  return std::isfinite(prediction.limit) ? nlohmann::json(base::format_slurm_limit(prediction.limit))
+                                         : nullptr;
 }
 
 std::string request_text(const models::Prediction& prediction, const collector::Params& params) {

@@ -24,6 +24,8 @@ namespace {
 constexpr size_t most_read_runs = 100;
 // The run that is looked at closely is the longest of so many latest: it is of today's build, and no toy.
 constexpr size_t close_up_candidates = 20;
+// How the title of report/page.html ends, in every release.
+constexpr const char* page_mark = " · Perfcast</title>";
 
 bool can_teach(const collector::Run& run) {
   return run.seconds && (run.status == collector::Status::ok || run.status == collector::Status::timeout);
@@ -69,7 +71,7 @@ class Report : public Command {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", name_, "The app to report on");
-    flags.text("-o,--out", "FILE", out_, "The HTML file to write [report.html]");
+    flags.output("-o,--out", out_, "The HTML file to write [report.html]", page_mark);
     flags.text("--run", "RUN", close_up_,
                "List this run's loops, calls and kernels [the longest of the latest 20]");
     flags.seed(seed_);

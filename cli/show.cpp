@@ -110,7 +110,7 @@ class Show : public Command {
     flags.text("RUN", "", id_, "A run's id, or its start [the latest run]");
     flags.text("--app", "NAME", selection_.app, "Take this app's latest run");
     flags.flag("--all", all_, "List every MPI call, kernel, function, loop, branch and value");
-    flags.text("--trace", "FILE", trace_, "Also write the ranks' timeline, as JSON that Perfetto opens");
+    flags.output("--trace", trace_, "Also write the ranks' timeline, as JSON that Perfetto opens");
     flags.machine(selection_.machine);
     flags.store(store_);
     flags.json(json_);

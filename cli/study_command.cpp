@@ -26,6 +26,8 @@ using study::Verdict;
 
 // Enough to hide the queue's delay, and few enough that a search still learns from most earlier trials.
 constexpr size_t default_batch_jobs = 8;
+// A parameter with more values is a range of numbers, and names no files.
+constexpr double most_values_as_files = 1000;
 
 // "memory<=2GiB" or "accuracy>=0.9".
 void read_limit(const std::string& text, study::TableOptions& options) {
@@ -66,6 +68,37 @@ std::string failure_text(const collector::Params& params, const std::string& det
                          const std::string& output) {
   return fmt::format("{}: {}{}", params_text(params), detail,
                      output.empty() ? "" : "; see " + near_path(output));
+}
+
+// Its table of candidates, and each file that its lines, variables or values name: a script, a program, data.
+void spare_files_of(const study::Study& study, const OutputFiles& outputs) {
+  const study::Recipe& recipe = study.recipe;
+  outputs.spare_input("study's candidates", study.problem.candidates_file);
+  std::set<std::string> texts = {recipe.command, recipe.build, recipe.check};
+  for (const auto& [name, value] : recipe.environment) texts.insert(value);
+  const std::set<std::string> lines = texts;
+  for (const study::Parameter& parameter : study.problem.space.parameters()) {
+    const std::string placeholder = "{" + parameter.name() + "}";
+    for (size_t i = 0;
+         parameter.count() <= most_values_as_files && static_cast<double>(i) < parameter.count(); ++i) {
+      const std::string value = parameter.spell(parameter.value_number(i));
+      if (parameter.is_word()) outputs.spare_input("study's file", recipe.folder / value);
+      for (std::string line : lines) {
+        for (size_t at = 0; (at = line.find(placeholder, at)) != std::string::npos; at += value.size())
+          line.replace(at, placeholder.size(), value);
+        texts.insert(line);
+      }
+    }
+  }
+  std::set<std::string> words;
+  constexpr const char* gaps = " \t\n\"'=<>|;&()";
+  for (const std::string& text : texts) {
+    for (size_t end = 0, at = 0; (at = text.find_first_not_of(gaps, end)) != std::string::npos;) {
+      end = text.find_first_of(gaps, at);
+      words.insert(text.substr(at, end - at));
+    }
+  }
+  for (const std::string& word : words) outputs.spare_input("study's file", recipe.folder / word);
 }
 
 }  // namespace
@@ -118,6 +151,7 @@ void StudyCommand::read_input() {
     throw base::BadInput(*study_file_ + ":1: the study has no command",
                          "add one above the first table, such as: command = \"./solve --tile {tile}\"; or "
                          "give --command LINE");
+  if (!output_files.empty()) spare_files_of(*study_, output_files);
 }
 
 std::unique_ptr<study::Runner> StudyCommand::make_runner() {

@@ -75,14 +75,14 @@ class Train : public Command {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app to model");
-    flags.text("--out", "FILE", out_, "Also write the model to this file");
+    flags.output("--out", out_, "Also write the model to this file");
     flags.text(
         "--from", "MODEL", from_,
         "Start from another machine's model, so that three runs are enough: a file, APP or APP@MACHINE");
     flags.text("--since", "WHEN", since_,
                "Treat older runs as a source, not as truth: a run, a date, or auto to find the change");
-    flags.text("--keep-list", "FILE", keep_list_,
-               "Write the kept features' names, for a lean build with PERFCAST_KEEP=FILE");
+    flags.output("--keep-list", keep_list_,
+                 "Write the kept features' names, for a lean build with PERFCAST_KEEP=FILE");
     flags.seed(seed_);
     flags.machine(machine_);
     flags.store(store_);
@@ -200,8 +200,8 @@ class Train : public Command {
                             {"machine", model.machine},
                             {"runs", runs},
                             {"error", first.error()},
-{"lower_bounds", cut_short_},
-{"left_out", failed_},
+                            {"lower_bounds", cut_short_},
+                            {"left_out", failed_},
                             {"features", kept_names(model)}};
       if (probe) all["from_probe"] = json_of_part(probe->regression, &*probe);
       if (parameters) all["from_parameters"] = json_of_part(parameters->regression, nullptr);
@@ -211,7 +211,8 @@ class Train : public Command {
       return print_json(all);
     }
     fmt::print("Trained {} on {} runs on {}.\n", printable(model.app), runs, printable(model.machine));
-    if (cut_short_ > 0) fmt::print("{} cut short, and taken as a lower bound.\n", counted(cut_short_, "run was", "runs were"));
+    if (cut_short_ > 0)
+      fmt::print("{} cut short, and taken as a lower bound.\n", counted(cut_short_, "run was", "runs were"));
     if (failed_ > 0) fmt::print("{} left out.\n", counted(failed_, "failed run was", "failed runs were"));
     if (first_run_) fmt::print("Those before {} are the source.\n", moment(*first_run_));
     std::istringstream help(forecast::describe_help(model));
@@ -237,7 +238,7 @@ class Train : public Command {
   std::optional<collector::Run> first_run_;  // of those that count as truth, where older ones do not
   size_t cut_short_ = 0;
   size_t failed_ = 0;
-  nlohmann::json change_;                    // one that the model ignores
+  nlohmann::json change_;  // one that the model ignores
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ add_library(perfcast_collector STATIC
   signal_relay.cpp srun.cpp status_line.cpp store.cpp store_changes.cpp store_lock.cpp store_merge.cpp
   secret_spans.cpp secrets.cpp store_folder.cpp store_lease.cpp store_opening.cpp store_vfs.cpp termination.cpp
   store_writer.cpp time_limit.cpp trace_events.cpp traces.cpp
-  app_name.cpp launchers.cpp shell_line.cpp
+  app_name.cpp launchers.cpp own_paths.cpp shell_line.cpp
   formats/extrap_names.cpp formats/extrap_read.cpp formats/extrap_scan.cpp formats/extrap_write.cpp
   formats/formats.cpp formats/json.cpp formats/kernel_tuner.cpp formats/run_list.cpp formats/source.cpp formats/t4.cpp
   formats/choices.cpp formats/columns.cpp formats/heading.cpp formats/hyperfine.cpp formats/listed_runs.cpp

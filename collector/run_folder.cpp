@@ -197,11 +197,11 @@ LiveRunFile read_live_run_file(const fs::path& folder) {
                                     version, run_file_version));
     }
     LiveRunFile file{{{json.at("id"), json.at("app"), json.at("machine"),
-              status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
-              json.at("started"), json.at("params"), json.at("command")},
-             json.at("usage")},
-            decode_outlook(json.value("outlook", nlohmann::json())),
-            json.value("owner", "")};
+                       status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
+                       json.at("started"), json.at("params"), json.at("command")},
+                      json.at("usage")},
+                     decode_outlook(json.value("outlook", nlohmann::json())),
+                     json.value("owner", "")};
     mask_secrets(file.run);  // Older versions stored them.
     return file;
   } catch (const nlohmann::json::exception&) {

@@ -161,7 +161,7 @@ void find_named(string_view text, std::vector<string_view>& spans) {
     const string_view rest = after(text, sign);
     // A URL's user is no key, and "token:" may be a host or an image's name.
     if (secrecy == Secrecy::none || (sign == ":" && before.ends_with('/'))) return;
-    const string_view value = sign == "\0"sv            ? until_quote(rest, sign)
+    const string_view value = sign == "\0"sv             ? until_quote(rest, sign)
                               : sign == "=" && !in_query ? assigned_value(before, rest)
                                                          : shell_value(rest);
     if (!(is_apart && value.starts_with("--")) && is_secret(value, secrecy) &&
@@ -208,7 +208,8 @@ void find_by_program(string_view text, std::vector<string_view>& spans) {
       bytewise());
   for_each_match(text, flags, [&](string_view flag, string_view) {
     const string_view rest = after(text, flag);
-    const string_view value = flag.find('\0') != string_view::npos ? until_quote(rest, "\0"sv) : shell_value(rest);
+    const string_view value =
+        flag.find('\0') != string_view::npos ? until_quote(rest, "\0"sv) : shell_value(rest);
     if (is_secret(value)) spans.push_back(value);
   });
   // As for curl; docker's --user 1000:1000 and chown's root:root have no password.
@@ -225,8 +226,9 @@ void find_by_program(string_view text, std::vector<string_view>& spans) {
 
 bool may_hold_secret(string_view text) {
   static const RE2 hint(
-      std::string("(?i:token|pass|pw|secret|key|auth|credential|pat\\b|pat_|bearer|cookie|jwt|://|hooks|login|"
-                  "mysql|mariadb|redis|curl|wget|lftp|http|sig)|") +
+      std::string(
+          "(?i:token|pass|pw|secret|key|auth|credential|pat\\b|pat_|bearer|cookie|jwt|://|hooks|login|"
+          "mysql|mariadb|redis|curl|wget|lftp|http|sig)|") +
           std::string(token_prefixes),
       bytewise());
   return occurs(text, hint);

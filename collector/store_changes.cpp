@@ -74,7 +74,8 @@ void Store::take_in(const base::Warn& warn) {
 }
 
 void Store::check_writable() const {
-  if (const std::error_code failure = write_failure()) throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()));
+  if (const std::error_code failure = write_failure())
+    throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()));
 }
 
 void Store::add(const std::vector<Run>& runs) {

@@ -55,7 +55,8 @@ StoreLease::~StoreLease() {
 std::error_code StoreLease::take(const fs::path& database, const StoreLock& lock) {
   const fs::path folder = database.parent_path();
   struct stat shared{};
-  if (stat(folder.c_str(), &shared) != 0 || mkdir(gate_.c_str(), ACCESSPERMS) != 0) return last_system_error();
+  if (stat(folder.c_str(), &shared) != 0 || mkdir(gate_.c_str(), ACCESSPERMS) != 0)
+    return last_system_error();
   has_gate_ = true;
   // Whoever may write to the store must be able to empty the gate, whatever our umask.
   std::ignore = chown(gate_.c_str(), -1, shared.st_gid);
@@ -66,7 +67,8 @@ std::error_code StoreLease::take(const fs::path& database, const StoreLock& lock
   for (fs::directory_iterator entry(folder, failure), end; !failure && entry != end;
        entry.increment(failure)) {
     const std::string name = entry->path().filename();
-    if (name.starts_with(lease_prefix)) others.insert(folder / name.substr(0, name.find('.', lease_prefix.size())));
+    if (name.starts_with(lease_prefix))
+      others.insert(folder / name.substr(0, name.find('.', lease_prefix.size())));
   }
   if (failure) return failure;
   others.erase(link_);
@@ -92,7 +94,8 @@ std::error_code StoreLease::take(const fs::path& database, const StoreLock& lock
 std::error_code StoreLease::replace_by_copy(const fs::path& database) const {
   const base::Descriptor from(open(database.c_str(), O_RDONLY | O_CLOEXEC));
   if (!from) return errno == ENOENT ? std::error_code() : last_system_error();
-  const base::Descriptor to(open(draft_of(database).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  const base::Descriptor to(
+      open(draft_of(database).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   struct stat original{};
   if (!to || fstat(from.get(), &original) != 0) return last_system_error();
   if (fchown(to.get(), original.st_uid, original.st_gid) != 0)
@@ -106,7 +109,8 @@ std::error_code StoreLease::replace_by_copy(const fs::path& database) const {
 
 // By a change, as NFS would answer a mere look from its cache.
 bool StoreLease::is_revoked() const {
-  return has_gate_ && utimensat(AT_FDCWD, gate_.c_str(), nullptr, 0) != 0 && (errno == ENOENT || errno == ESTALE);
+  return has_gate_ && utimensat(AT_FDCWD, gate_.c_str(), nullptr, 0) != 0 &&
+         (errno == ENOENT || errno == ESTALE);
 }
 
 std::error_code StoreLease::publish(const fs::path& file) const {

@@ -35,11 +35,12 @@ time_t touched(const fs::path& link) {
 std::string who_holds(const fs::path& link, const std::string& owner) {
   struct stat status{};
   const passwd* user = lstat(link.c_str(), &status) == 0 ? getpwuid(status.st_uid) : nullptr;
-  return fmt::format("waiting for {}, which {} of user {} holds{}", link.string(), describe_owner(owner),
-                     user ? user->pw_name : std::to_string(status.st_uid),
-                     presence_of(owner) == Presence::on_another_node
-                         ? fmt::format("; it is taken over after {} s of silence", longest_owner_silence.count())
-                         : "");
+  return fmt::format(
+      "waiting for {}, which {} of user {} holds{}", link.string(), describe_owner(owner),
+      user ? user->pw_name : std::to_string(status.st_uid),
+      presence_of(owner) == Presence::on_another_node
+          ? fmt::format("; it is taken over after {} s of silence", longest_owner_silence.count())
+          : "");
 }
 
 std::error_code acquire(const fs::path& link, base::Warn warn = {});
@@ -81,7 +82,8 @@ std::error_code acquire(const fs::path& link, base::Warn warn) {
 
 }  // namespace
 
-StoreLock::StoreLock(fs::path path, const base::Warn& warn) : path_(std::move(path)), failure_(acquire(path_, warn)) {
+StoreLock::StoreLock(fs::path path, const base::Warn& warn)
+    : path_(std::move(path)), failure_(acquire(path_, warn)) {
   if (failure_) return;
   // The thread is born deaf to signals, so that those which the caller waits for reach the caller.
   sigset_t all{};

@@ -23,8 +23,9 @@ constexpr const char* database_file = "runs.db";
 void Store::rethrow() const {
   const std::string path = folder_ / database_file;
   if (was_taken_over()) {
-    throw TakenOver(fmt::format("another command took over {} while this one was suspended", folder_.string()),
-                    "the store is whole, and this change is not in it; run the same command again");
+    throw TakenOver(
+        fmt::format("another command took over {} while this one was suspended", folder_.string()),
+        "the store is whole, and this change is not in it; run the same command again");
   }
   try {
     throw;

@@ -37,9 +37,10 @@ bool StoreWriter::has(const std::string& id) {
 }
 
 void StoreWriter::correct(const Run& ended) {
-  SQLite::Statement update(database_,
-                           "UPDATE runs SET status = ?1, seconds = ?2 WHERE id = ?3 AND status = 'killed' AND "
-                           "(status != ?1 OR seconds < ?2)");
+  SQLite::Statement update(
+      database_,
+      "UPDATE runs SET status = ?1, seconds = ?2 WHERE id = ?3 AND status = 'killed' AND "
+      "(status != ?1 OR seconds < ?2)");
   SQLite::bind(update, std::string(name_of(ended.status)), ended.seconds.value_or(0), ended.id);
   update.exec();
 }

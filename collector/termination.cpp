@@ -43,10 +43,12 @@ void note_termination(Ending& ending, const base::Command& command, const std::f
   if (ending.status == Status::killed || ending.status == Status::timeout) return;
   const int status = ending.exit_status;
   const std::string allocation = steps_in(folder).slurm_job;
-  if (status == status_of_timeout_program && std::filesystem::path(command.words.front()).filename() == "timeout") {
+  if (status == status_of_timeout_program &&
+      std::filesystem::path(command.words.front()).filename() == "timeout") {
     ending.status = Status::timeout;
   } else if (ending.interruption != 0 || status == signal_status_base + SIGTERM ||
-             status == signal_status_base + SIGKILL || (!allocation.empty() && was_ended_by_slurm(allocation))) {
+             status == signal_status_base + SIGKILL ||
+             (!allocation.empty() && was_ended_by_slurm(allocation))) {
     ending.status = Status::killed;
   }
 }

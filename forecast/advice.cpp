@@ -85,7 +85,8 @@ void keep_front(std::vector<Option> options, std::optional<double> deadline_seco
                            [](const Option& option) { return std::pair(option.time.seconds, option.cost); });
   const Option* pick = nullptr;
   for (const Option& option : options) {
-    const bool is_in_time = !deadline_seconds || (!option.time.no_limit && option.time.high <= *deadline_seconds);
+    const bool is_in_time =
+        !deadline_seconds || (!option.time.no_limit && option.time.high <= *deadline_seconds);
     if (is_in_time && (!pick || option.cost < pick->cost)) pick = &option;
   }
   double cheapest = INFINITY;

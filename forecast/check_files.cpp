@@ -29,7 +29,8 @@ std::set<std::string> check_names(const fs::path& folder, const std::string& pre
   return names;
 }
 
-void keep_latest_checks(const fs::path& folder, const std::string& kind, const std::string& own, size_t most) {
+void keep_latest_checks(const fs::path& folder, const std::string& kind, const std::string& own,
+                        size_t most) {
   const std::set<std::string> names = check_names(folder, kind);
   size_t kept = 0;
   std::error_code gone_already;

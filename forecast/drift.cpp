@@ -47,7 +47,8 @@ void tidy_and_warn(const fs::path& store, const models::Model& model, const base
   bool warned = false;
   for (const Part part : {Part::probe, Part::parameters}) {
     if (!regression_of(model, part)) continue;
-    keep_latest_checks(checks_folder(store, model), part_prefix(part), model_prefix(model, part), watched_runs);
+    keep_latest_checks(checks_folder(store, model), part_prefix(part), model_prefix(model, part),
+                       watched_runs);
     const std::optional<Drift> drift = find_drift(store, model, part);
     if (drift && !warned) warn(describe_drift(model, part, *drift));
     warned |= drift.has_value();

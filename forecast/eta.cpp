@@ -88,7 +88,8 @@ std::optional<models::Prediction> predict_running(const models::Model& model, co
   for (const Part part : {Part::probe, Part::parameters}) {
     const auto prediction =
         regression_of(model, part) ? predict_run(model, part, run, timeline, false) : std::nullopt;
-    if (prediction && !prediction->no_limit && (!best || width(*prediction) < width(*best))) best = prediction;
+    if (prediction && !prediction->no_limit && (!best || width(*prediction) < width(*best)))
+      best = prediction;
   }
   return best;
 }

@@ -40,8 +40,8 @@ void note_later_runs(const std::filesystem::path& store, const models::Model& mo
   for (const collector::Run& run : std::views::reverse(runs)) {
     if (!has_a_time(run) || !outlasts(run, model)) continue;
     std::string bytes;
-    nlohmann::json::to_cbor({{"params", run.params}, {"seconds", *run.seconds}, {"cut_short", was_cut_short(run)}},
-                            bytes);
+    nlohmann::json::to_cbor(
+        {{"params", run.params}, {"seconds", *run.seconds}, {"cut_short", was_cut_short(run)}}, bytes);
     std::filesystem::create_directories(folder);
     base::write_file(folder / fmt::format("{}{:015.3f}_{}", later_prefix(model), run.started, run.id), bytes);
     if (++noted == most_later_runs) break;
@@ -61,7 +61,8 @@ models::Model with_later_runs(models::Model model, const std::filesystem::path& 
       continue;  // Another job is still writing it, or has removed it.
     }
   }
-  if (!later.empty()) model.by_parameters->regression = models::with_later_runs(model.by_parameters->regression, later);
+  if (!later.empty())
+    model.by_parameters->regression = models::with_later_runs(model.by_parameters->regression, later);
   return model;
 }
 

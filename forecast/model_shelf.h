@@ -11,7 +11,8 @@
 namespace perfcast::forecast {
 
 // Those that the store's model has learnt from; 0 where there is none that can be read.
-size_t runs_of_shelved(const std::filesystem::path& store, const std::string& app, const std::string& machine);
+size_t runs_of_shelved(const std::filesystem::path& store, const std::string& app,
+                       const std::string& machine);
 
 // Throws Error.
 void shelve_model(const models::Model& model, const std::filesystem::path& store);

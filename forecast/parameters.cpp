@@ -63,7 +63,8 @@ base::Table with_fixed(base::Table table, const std::map<size_t, std::string>& p
                        collector::Params fixed) {
   for (const auto& [column, name] : parameter_in) {
     const auto given = fixed.extract(name);
-    for (size_t row = 0; given && row < table.rows.size(); ++row) table.rows[row].cells[column] = given.mapped();
+    for (size_t row = 0; given && row < table.rows.size(); ++row)
+      table.rows[row].cells[column] = given.mapped();
   }
   return table;
 }
@@ -97,8 +98,7 @@ std::vector<models::Prediction> predict_from_parameters(const models::Model& mod
 }
 
 TableAnswers predict_from_table(const models::Model& model, const base::Table& table,
-                                                   const collector::Params& fixed, double confidence,
-                                                   const base::Warn& warn) {
+                                const collector::Params& fixed, double confidence, const base::Warn& warn) {
   const models::ParameterModel& part = parameter_part(model);
   check_known(model, fixed);
   std::map<size_t, std::string> parameter_in;

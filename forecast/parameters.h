@@ -30,7 +30,6 @@ struct TableAnswers {
 
 // `fixed` holds for every row, and columns that are no parameters are passed over.
 TableAnswers predict_from_table(const models::Model& model, const base::Table& table,
-                                                   const collector::Params& fixed, double confidence,
-                                                   const base::Warn& warn);
+                                const collector::Params& fixed, double confidence, const base::Warn& warn);
 
 }  // namespace perfcast::forecast

@@ -123,7 +123,8 @@ models::Prediction around(double seconds, const models::ProbeModel& model, const
   const models::Prediction modelled = predict(model, question, confidence);
   const double scale = seconds / modelled.seconds;
   // The probe has just made the run that a model without a limit asks for.
-  const double limit = modelled.no_limit ? predict(model, question, 2 * models::limit_confidence - 1).high : modelled.limit;
+  const double limit =
+      modelled.no_limit ? predict(model, question, 2 * models::limit_confidence - 1).high : modelled.limit;
   return {.seconds = seconds,
           .low = std::min(modelled.low * scale, seconds),
           .high = std::max(modelled.high * scale, seconds),
@@ -145,7 +146,8 @@ void flag_changed_constants(const models::Model& model, const models::Question& 
       prediction.limit = INFINITY;
     }
     const std::string value = word != nullptr ? *word : fmt::format("{:g}", std::get<double>(seen->second));
-    if (changes.size() < changes_named) changes.push_back(fmt::format("{} is {}, not {:g}", name, value, trained));
+    if (changes.size() < changes_named)
+      changes.push_back(fmt::format("{} is {}, not {:g}", name, value, trained));
   }
   if (changes.empty()) return;
   prediction.extrapolating = true;
@@ -234,7 +236,8 @@ Probed probe(const models::Model& model, const ProbeOptions& options, const base
       prediction.no_limit->input = name;
     watched.incidents.doubts.push_back(describe_no_limit(prediction, options.params));
     // With a word that the model does not know, only the probe's own time is sure.
-    if (prediction.no_limit->cause == models::NoLimit::Cause::never_seen) prediction.low = watched.likely.seconds;
+    if (prediction.no_limit->cause == models::NoLimit::Cause::never_seen)
+      prediction.low = watched.likely.seconds;
     return watched.answer(prediction, prediction);
   }
   Watcher slowest(part, options.params);

@@ -16,7 +16,8 @@ constexpr double errors_in_belief = 6;
 
 // Beyond the data, a limit of more than this many times the prediction says only that nobody knows.
 constexpr double useless_factor = 10;
-// Where the coefficients' doubt exceeds the noise, a question is beyond the data though each input is in range.
+// Where the coefficients' doubt exceeds the noise, a question is beyond the data though each input is in
+// range.
 constexpr double largest_usual_leverage = 1;
 // Where the runs say nothing: the deviation of an input's exponent, and of the log time with a new word.
 constexpr double unseen_exponent_deviation = 1;
@@ -60,7 +61,8 @@ struct Overshoot {
 
   double excess(double share) const {
     if (table != nullptr) return table->quantile(share, distance());
-    return std::copysign(tail_margin(std::abs(2 * share - 1)), share - 0.5) * unseen_exponent_deviation * distance();
+    return std::copysign(tail_margin(std::abs(2 * share - 1)), share - 0.5) * unseen_exponent_deviation *
+           distance();
   }
 
   // Halfway there, or nearer.
@@ -80,7 +82,8 @@ std::vector<Overshoot> find_overshoots(const Regression::Parts& parts, const Inp
     const auto* asked = std::get_if<double>(find_value(inputs, ground.input));
     if (asked == nullptr || !ground.has_numbers || (*asked >= ground.min && *asked <= ground.max)) continue;
     const bool upwards = *asked > ground.max;
-    Overshoot& overshoot = overshoots.emplace_back(Overshoot{&ground, upwards ? ground.max : ground.min, *asked});
+    Overshoot& overshoot =
+        overshoots.emplace_back(Overshoot{&ground, upwards ? ground.max : ground.min, *asked});
     for (const Excess& table : parts.excess) {
       if (table.input == ground.input && table.upwards == upwards) overshoot.table = &table;
     }
@@ -125,7 +128,8 @@ class Answer {
     allow_for_long_runs(prediction);
     if (prediction.no_limit) prediction.limit = INFINITY;
     const double elapsed = question_.elapsed > 0 ? std::min(question_.elapsed, most_elapsed) : 0;
-    for (double* time : {&prediction.seconds, &prediction.low, &prediction.high, &prediction.limit}) *time += elapsed;
+    for (double* time : {&prediction.seconds, &prediction.low, &prediction.high, &prediction.limit})
+      *time += elapsed;
     return prediction;
   }
 
@@ -204,7 +208,8 @@ std::vector<Prediction> answer(const Regression::Parts& parts, const std::vector
                                double confidence) {
   std::vector<Prediction> predictions;
   for (Reading& reading : read(parts, questions))
-    predictions.push_back(Answer(parts, questions[predictions.size()], std::move(reading), confidence).give());
+    predictions.push_back(
+        Answer(parts, questions[predictions.size()], std::move(reading), confidence).give());
   return predictions;
 }
 

@@ -31,7 +31,8 @@ double exponent_of(size_t column, const Encoding& encoding, const Trend& trend) 
   for (size_t place = 0; place < trend.terms.size(); ++place) {
     const Term& term = trend.terms[place];
     if (!term.is_line() || term.factors[0].column != column) continue;
-    exponent = term.summand == 0 ? trend.coefficients[place] : exponent + std::max(0.0, trend.coefficients[place]);
+    exponent =
+        term.summand == 0 ? trend.coefficients[place] : exponent + std::max(0.0, trend.coefficients[place]);
   }
   return exponent;
 }

@@ -19,7 +19,8 @@ double Excess::distance(size_t step) { return first_distance * std::pow(distance
 // Beyond the table, its last two entries are carried on.
 double Excess::quantile(double share, double at_distance) const {
   share = std::clamp(share, 1e-9, 1 - 1e-9);
-  const auto upper = static_cast<size_t>(std::lower_bound(shares.begin() + 1, shares.end() - 1, share) - shares.begin());
+  const auto upper =
+      static_cast<size_t>(std::lower_bound(shares.begin() + 1, shares.end() - 1, share) - shares.begin());
   const double between =
       (logit(share) - logit(shares[upper - 1])) / (logit(shares[upper]) - logit(shares[upper - 1]));
   const auto at_step = [&](size_t step) {

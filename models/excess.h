@@ -1,4 +1,5 @@
-// How much longer or shorter than the trend says a run beyond the data may be, by the distance along one input.
+// How much longer or shorter than the trend says a run beyond the data may be, by the distance along one
+// input.
 #pragma once
 
 #include <array>
@@ -7,7 +8,8 @@
 
 namespace perfcast::models {
 
-// A table of quantiles of the excess: the true growth in log seconds from the edge of the data, less the trend's.
+// A table of quantiles of the excess: the true growth in log seconds from the edge of the data, less the
+// trend's.
 struct Excess {
   // The shares of the excess that lie below each quantile.
   static constexpr std::array shares = {0.0025, 0.01, 0.025, 0.05,  0.1,  0.25,  0.5,

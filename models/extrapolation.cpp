@@ -15,7 +15,8 @@ constexpr size_t most_tabulated_inputs = 24;
 constexpr size_t random_runs = 100;
 constexpr size_t outermost_runs = 30;
 
-// No run foretells a cliff, such as the end of a cache: its chance within a power of e, and its mean log size.
+// No run foretells a cliff, such as the end of a cache: its chance within a power of e, and its mean log
+// size.
 constexpr double cliff_hazard = 0.03;
 constexpr double cliff_size = 0.35;
 
@@ -164,7 +165,8 @@ class Tabulation {
     excess.reserve(draws);
     for (const Draw& one : draws_) {
       const double cliff = one.cliff < cliff_chance ? cliff_size * std::log(cliff_chance / one.cliff) : 0;
-      const double value = growths[one.rival].mean + one.deviations * growths[one.rival].deviation + cliff - expected;
+      const double value =
+          growths[one.rival].mean + one.deviations * growths[one.rival].deviation + cliff - expected;
       excess.push_back(std::fmax(std::fmin(value, largest_log_seconds), -largest_log_seconds));
     }
     std::ranges::sort(excess);
@@ -193,7 +195,8 @@ std::vector<Excess> tabulate_excess(const Sample& sample, const Regression::Part
         std::ranges::none_of(parts.trend.terms, has_it))
       continue;
     for (const bool upwards : {true, false}) {
-      const double value = ground->scaled(upwards ? ground->max : ground->min) - parts.encoding.columns[column].middle;
+      const double value =
+          ground->scaled(upwards ? ground->max : ground->min) - parts.encoding.columns[column].middle;
       Excess table{driver.input, upwards, Tabulation(sample, parts, {column, value, upwards}).quantiles()};
       if (!table.quantiles.empty()) tables.push_back(std::move(table));
     }

@@ -59,8 +59,8 @@ bool has_sane_exponents(const Solution& sum) {
 
 // The second summand sets out steeper in the term at `steeper`, and as large as the first near its top. Where
 // it is `apart`, it sets out free of the other terms; otherwise it shares them for good.
-Solution solve_sum(const Solution& product, const std::vector<size_t>& growing, size_t steeper, double gap, bool apart,
-                   const Sample& sample, const Encoding& encoding) {
+Solution solve_sum(const Solution& product, const std::vector<size_t>& growing, size_t steeper, double gap,
+                   bool apart, const Sample& sample, const Encoding& encoding) {
   std::vector<Term> terms = product.terms;
   const Term& lead = product.terms[steeper];
   double top = 0;
@@ -100,7 +100,8 @@ Solution with_exponentials(Solution powers, const Sample& sample, const Encoding
   return powers;
 }
 
-std::vector<Sum> find_sums(const Solution& product, const Sample& sample, const Encoding& encoding, std::optional<size_t> steeper_column) {
+std::vector<Sum> find_sums(const Solution& product, const Sample& sample, const Encoding& encoding,
+                           std::optional<size_t> steeper_column) {
   const std::vector<size_t> growing = growing_terms(product, encoding);
   if (growing.size() > most_sum_columns) return {};
   const auto runs = static_cast<double>(std::ranges::count(sample, false, &Observation::lower_bound));

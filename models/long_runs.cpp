@@ -12,7 +12,8 @@ namespace {
 
 // Numbers are alike that differ by less than this share, as do the times that they give.
 constexpr double alike_within = 0.1;
-// One run in a hundred passes the limit, so this serves the largest tables. Each costs every prediction a look.
+// One run in a hundred passes the limit, so this serves the largest tables. Each costs every prediction a
+// look.
 constexpr size_t most_long_runs = 1000;
 
 bool is_like(const Inputs& asked, const Inputs& known, bool or_larger, const std::vector<Domain>& domains,
@@ -26,7 +27,8 @@ bool is_like(const Inputs& asked, const Inputs& known, bool or_larger, const std
     if (number != nullptr && other_number != nullptr) {
       const double gap = domain.scaled(*number) - domain.scaled(*other_number);
       const double growth = gap * exponents[place];
-      if (std::max(std::abs(gap), std::abs(growth)) > alike_within && !(or_larger && growth > 0)) return false;
+      if (std::max(std::abs(gap), std::abs(growth)) > alike_within && !(or_larger && growth > 0))
+        return false;
     } else if (domain.varies() && (one == nullptr || other == nullptr ? one != other : *one != *other)) {
       return false;
     }
@@ -95,10 +97,12 @@ LongRuns find_long_runs(const std::vector<Example>& examples, const std::vector<
     run.is_open_ended = unforeseen[index];
     for (size_t other = 0; other < examples.size(); ++other) {
       const Inputs& inputs = questions[other].inputs;
-      if (examples[other].lower_bound || !is_like(inputs, run.inputs, true, domains, found.exponents)) continue;
+      if (examples[other].lower_bound || !is_like(inputs, run.inputs, true, domains, found.exponents))
+        continue;
       const bool is_sooner = log_modelled_seconds(examples[other]) < log_modelled_seconds(examples[index]);
       if (is_sooner) run.holds_for_larger = false;
-      if (!is_sooner || is_like(inputs, run.inputs, false, domains, found.exponents)) run.is_open_ended = false;
+      if (!is_sooner || is_like(inputs, run.inputs, false, domains, found.exponents))
+        run.is_open_ended = false;
       if (!run.holds_for_larger && !run.is_open_ended) break;
     }
     found.runs.push_back(std::move(run));
@@ -118,8 +122,8 @@ Regression with_later_runs(const Regression& regression, const std::vector<Examp
     run.is_open_ended = run.was_cut_short && run.holds_for_larger;
     if (!run.was_cut_short) {
       for (LongRun& earlier : parts.long_runs.runs) {
-        earlier.is_open_ended = earlier.is_open_ended &&
-                                !is_like(run.inputs, earlier.inputs, true, domains, parts.long_runs.exponents);
+        earlier.is_open_ended = earlier.is_open_ended && !is_like(run.inputs, earlier.inputs, true, domains,
+                                                                  parts.long_runs.exponents);
       }
     }
     parts.long_runs.runs.push_back(std::move(run));

@@ -25,7 +25,8 @@ constexpr size_t largest_file = size_t{64} << 20;
 
 json encode(const Model& model) {
   json all = {{"app", model.app}, {"machine", model.machine}, {"last_run", model.last_run}};
-  all["objective"] = model.objective ? json{{"name", model.objective->name}, {"unit", model.objective->unit}} : json();
+  all["objective"] =
+      model.objective ? json{{"name", model.objective->name}, {"unit", model.objective->unit}} : json();
   if (model.source) all["source"] = {{"app", model.source->app}, {"machine", model.source->machine}};
   if (const auto& part = model.by_parameters) {
     json parameters = json::object();

@@ -62,10 +62,10 @@ struct Prediction {
   double seconds = 0;  // 0 < low <= seconds <= high
   double low = 0;
   double high = 0;
-  double limit = 0;                  // a one-sided 99% bound, at least `high` up to a confidence of 0.98; or infinity
+  double limit = 0;  // a one-sided 99% bound, at least `high` up to a confidence of 0.98; or infinity
   std::vector<std::string> outside;  // inputs beyond the trained range, or with a word never seen
   bool extrapolating = false;        // an input is outside, or together they give a time far from any trained
-  std::optional<NoLimit> no_limit;  // where `limit` is infinity
+  std::optional<NoLimit> no_limit;   // where `limit` is infinity
 };
 
 // An input's part in the model, for people.

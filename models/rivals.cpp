@@ -28,7 +28,8 @@ constexpr int largest_gap = 3;
 constexpr double chance_of_sum = 0.2;
 constexpr double least_sum_saving = 6;
 
-// The steeper term's log ratio to the rest at the edge: from a thousandth, which no run could show, to twenty.
+// The steeper term's log ratio to the rest at the edge: from a thousandth, which no run could show, to
+// twenty.
 constexpr double least_log_ratio = -7;
 constexpr double log_ratio_step = 0.75;
 constexpr int log_ratio_steps = 14;
@@ -51,7 +52,8 @@ class Contest {
     for (int gap = 1; with_steeper && gap <= largest_gap; ++gap) enter_steeper(alone, factor, gap, chance);
     if (!with_steeper || std::ranges::any_of(terms, &Term::summand)) return;
     for (const Sum& sum : find_sums(alone, sample_, encoding_, edge_.column)) {
-      if (sum.solution.deviance + least_sum_saving < alone.deviance) add(sum.solution, std::log(chance * chance_of_sum), 0);
+      if (sum.solution.deviance + least_sum_saving < alone.deviance)
+        add(sum.solution, std::log(chance * chance_of_sum), 0);
     }
   }
 
@@ -71,9 +73,10 @@ class Contest {
     const Row inside(encoding_.columns.size(), edge_.inner);
     const double exponent = edge_.growth / std::abs(factor.value(at_edge) - factor.value(inside));
     const bool has_yet_to_grow = edge_.upwards && exponent < least_growing_exponent;
-    const double hazard = (has_yet_to_grow ? hazard_while_flat : hazard_while_growing) *
-                          (edge_.upwards ? 1 : rarer_downwards) * std::pow(rarer_by_power, gap - 1) *
-                          std::pow(rarer_beyond_usual, std::clamp(exponent + gap - steepest_usual_exponent, 0.0, 1.0 * gap));
+    const double hazard =
+        (has_yet_to_grow ? hazard_while_flat : hazard_while_growing) * (edge_.upwards ? 1 : rarer_downwards) *
+        std::pow(rarer_by_power, gap - 1) *
+        std::pow(rarer_beyond_usual, std::clamp(exponent + gap - steepest_usual_exponent, 0.0, 1.0 * gap));
     const double slope = edge_.upwards ? gap : -gap;
     Solution last = alone;
     for (int step = 0; step < log_ratio_steps; ++step) {

@@ -1,7 +1,7 @@
 // The laws that the runs cannot rule out along one input, with their chances (Bayesian model averaging).
 //
-// They are the trend with the input as a power or as an exponential, alone or times 1 + (input / crossover)^gap:
-// a steeper term that takes over at the crossover, within the data or beyond it.
+// They are the trend with the input as a power or as an exponential, alone or times 1 + (input /
+// crossover)^gap: a steeper term that takes over at the crossover, within the data or beyond it.
 #pragma once
 
 #include <vector>

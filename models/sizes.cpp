@@ -40,7 +40,8 @@ Inputs with_sizes(Inputs inputs, const std::vector<Domain>& domains) {
 }
 
 std::vector<Example> with_sizes(std::vector<Example> examples, const std::vector<Domain>& domains) {
-  for (Example& example : examples) example.question.inputs = with_sizes(std::move(example.question.inputs), domains);
+  for (Example& example : examples)
+    example.question.inputs = with_sizes(std::move(example.question.inputs), domains);
   return examples;
 }
 

@@ -9,8 +9,9 @@
 
 namespace perfcast::models {
 
-// A shape becomes its volume, and an input of its own for each side but the last: that side over their geometric
-// mean. A word that one of the domains lists stays, as models of format 2 and older have learnt it so.
+// A shape becomes its volume, and an input of its own for each side but the last: that side over their
+// geometric mean. A word that one of the domains lists stays, as models of format 2 and older have learnt it
+// so.
 Inputs with_sizes(Inputs inputs, const std::vector<Domain>& domains);
 std::vector<Example> with_sizes(std::vector<Example> examples, const std::vector<Domain>& domains);
 

@@ -30,8 +30,8 @@ constexpr double least_variance = 1e-8;
 // The constant is measured in units of a short run's time, which noise lets it exceed a little.
 constexpr double short_run_quantile = 0.1;
 constexpr double largest_constant = 1.25;
-// Where half of the runs take less than this many short ones, they may be mostly start-up. Steps from a constant
-// of 0 do not find that out, so a second fit starts from the other end.
+// Where half of the runs take less than this many short ones, they may be mostly start-up. Steps from a
+// constant of 0 do not find that out, so a second fit starts from the other end.
 constexpr double plateau_ratio = 1.5;
 constexpr double plateau_constant = 0.97;
 constexpr double least_first_share = 0.01;
@@ -126,7 +126,8 @@ class Solver {
     for (const auto& [summand, terms] : ratios_) {
       const ArrayXd ratios = (values_(Eigen::all, terms) * point_(terms)).array();
       sums_ += (-ratios).max(0) + (-ratios.abs()).exp().log1p();
-      design_(Eigen::all, terms) = (1 + (-ratios).exp()).inverse().matrix().asDiagonal() * values_(Eigen::all, terms);
+      design_(Eigen::all, terms) =
+          (1 + (-ratios).exp()).inverse().matrix().asDiagonal() * values_(Eigen::all, terms);
     }
   }
 
@@ -255,8 +256,8 @@ class Solver {
   std::vector<Term> terms_;
   Index size_;  // of the terms; the constant follows them
   double log_unit_;
-  MatrixXd values_;  // of the terms
-  MatrixXd design_;  // the slopes of sums_ in the coefficients
+  MatrixXd values_;                              // of the terms
+  MatrixXd design_;                              // the slopes of sums_ in the coefficients
   std::map<size_t, std::vector<Index>> ratios_;  // the terms of each further summand
   VectorXd means_;
   VectorXd variances_;
@@ -299,8 +300,8 @@ Solution solve(const Sample& sample, const std::vector<Term>& terms) {
     return solver.finish();
   };
   Solution best = from_constant(0);
-  if (terms.size() == 1 ||
-      finished_quantile(sample, 0.5) - finished_quantile(sample, short_run_quantile) > std::log(plateau_ratio))
+  if (terms.size() == 1 || finished_quantile(sample, 0.5) - finished_quantile(sample, short_run_quantile) >
+                               std::log(plateau_ratio))
     return best;
   // Its exponents rest on the few longest runs, so it must fit clearly better.
   Solution other = from_constant(plateau_constant);

@@ -131,9 +131,9 @@ Regression Regression::from_json(const nlohmann::json& json) {
   Parts parts;
   try {
     if (const int version = json.at("version"); version < 1 || version > regression_version) {
-      throw base::BadInput(
-          fmt::format("the model has format {}, and this Perfcast reads up to {}", version, regression_version),
-          "use the Perfcast that wrote it, or train it again");
+      throw base::BadInput(fmt::format("the model has format {}, and this Perfcast reads up to {}", version,
+                                       regression_version),
+                           "use the Perfcast that wrote it, or train it again");
     }
     const Bytes& packed = json.at("parts").get_binary();
     Bytes trees;

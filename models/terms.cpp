@@ -140,8 +140,8 @@ Factor bounded_factor(size_t column, const Encoding& encoding) {
 Term intercept_term() { return {.deviation = intercept_deviation}; }
 
 Term free_term(const Factor& factor, const Encoding& encoding) {
-  const bool is_power =
-      (factor.shape == Shape::line || factor.shape == Shape::plain) && encoding.columns[factor.column].kind == Column::Kind::number;
+  const bool is_power = (factor.shape == Shape::line || factor.shape == Shape::plain) &&
+                        encoding.columns[factor.column].kind == Column::Kind::number;
   return {.factors = {factor}, .deviation = is_power ? exponent_deviation : switch_deviation};
 }
 

@@ -18,7 +18,7 @@ struct Factor {
     bounded,  // value / at, held within -1 and 1
     step,     // 1 above `at`, else 0
     level,    // 1 at `at`, else 0
-    plain,    // the number itself, times ln 2 and less its middle: `at` (e^value - 1) - `mirror` (e^-value - 1)
+    plain,  // the number itself, times ln 2 and less its middle: `at` (e^value - 1) - `mirror` (e^-value - 1)
   };
 
   size_t column = 0;

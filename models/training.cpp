@@ -64,15 +64,18 @@ class Training {
 
   Fit fit_all() const { return fit(order_); }
 
-  // For each example: whether it was cut short more than the margin later than the finished ones alone foretell.
+  // For each example: whether it was cut short more than the margin later than the finished ones alone
+  // foretell.
   std::vector<bool> find_unforeseen(const Calibration& calibration) const {
     std::vector<bool> unforeseen(examples_.size());
     std::vector<size_t> finished = order_;
-    if (std::erase_if(finished, [&](size_t index) { return examples_[index].lower_bound; }) == 0) return unforeseen;
+    if (std::erase_if(finished, [&](size_t index) { return examples_[index].lower_bound; }) == 0)
+      return unforeseen;
     const Fit alone = fit(finished);
     for (size_t index = 0; index < examples_.size(); ++index) {
       if (!examples_[index].lower_bound) continue;
-      const double error = log_modelled_seconds(examples_[index]) - alone.trend.log_seconds(alone.rows[index]);
+      const double error =
+          log_modelled_seconds(examples_[index]) - alone.trend.log_seconds(alone.rows[index]);
       unforeseen[index] = is_unforeseen(error, calibration);
     }
     return unforeseen;
@@ -232,7 +235,8 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
   }
   std::vector<HeldOut> finished = held_out;
   std::erase_if(finished, [](const HeldOut& run) { return run.lower_bound; });
-  parts.long_runs = find_long_runs(examples, training.find_unforeseen(calibrate_on(finished, parts.tree_weight)), parts);
+  parts.long_runs =
+      find_long_runs(examples, training.find_unforeseen(calibrate_on(finished, parts.tree_weight)), parts);
 
   std::vector<std::optional<double>> errors(examples.size());
   for (const HeldOut& run : held_out) errors[run.example] = run.error - parts.tree_weight * run.correction;

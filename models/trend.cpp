@@ -44,8 +44,7 @@ Solution settle_exponents(const Solution& solution, const Sample& sample, const 
   if (places.empty()) return solution;
   const Belief belief = whole_belief(solution, encoding);
   std::vector<Term> terms = solution.terms;
-  for (const size_t place : places)
-    terms[place] = fixed(terms[place], belief.means[place]);
+  for (const size_t place : places) terms[place] = fixed(terms[place], belief.means[place]);
   return solve_from(solution, sample, std::move(terms));
 }
 

@@ -11,7 +11,9 @@ add_library(perfcast_scheduler STATIC
   run_candidates.cpp
   run_distribution.cpp
   sacct_json.cpp
+  sacct_layout.cpp
   sacct_record.cpp
+  sacct_row.cpp
   sacct_table.cpp
   simulation.cpp
   simulator.cpp

@@ -9,6 +9,10 @@
 namespace perfcast::scheduler {
 namespace {
 
+// A script whose last command succeeds is logged as completed, whatever crashed before. Only its time tells.
+constexpr float longest_hidden_crash = minute;
+constexpr float shortest_request_of_real_work = 10 * minute;
+
 uint64_t hash_of(std::string_view text) { return text.empty() ? 0 : base::stable_hash(text); }
 
 }  // namespace
@@ -33,6 +37,12 @@ JobFacts facts_at_end(const Job& job) {
   facts.run = std::clamp(static_cast<float>(job.run), 1.0F, facts.request);
   facts.ending = static_cast<float>(job.ending);
   return facts;
+}
+
+bool is_cut_short(const JobFacts& ended) {
+  const auto ending = static_cast<Ending>(ended.ending);
+  return ending == Ending::failed || ending == Ending::cancelled ||
+         (ended.run <= longest_hidden_crash && ended.request >= shortest_request_of_real_work);
 }
 
 void JobHistory::add(const JobFacts& job) {

@@ -28,6 +28,8 @@ struct JobFacts {
 // What is known at submission; `end`, `run` and `ending` stay 0.
 JobFacts facts_at_submission(const Job& job);
 JobFacts facts_at_end(const Job& job);
+// Whether the job stopped before its work was done, so that its run time is only a lower bound.
+bool is_cut_short(const JobFacts& ended);
 
 class JobHistory {
  public:

@@ -21,6 +21,9 @@ constexpr size_t most_lines_before_header = 100;
 // Years of a large site. The jobs then take about 5 GiB; as JSON with its steps, one takes kilobytes.
 constexpr size_t most_logged_jobs = 20'000'000;
 constexpr size_t most_log_bytes = size_t{32} << 30;
+constexpr const char* take_less = "take a shorter period, or one partition";
+// In which a text that is in memory is given out, as a file's is.
+constexpr size_t text_block_bytes = 1 << 16;
 
 void read_any_form(LogStream& stream, JobLog& log) {
   std::vector<size_t> passed_over;
@@ -51,17 +54,21 @@ auto order_of(const Job& job) {
   return std::tuple(job.submit, job.id.size(), std::string_view(job.id), job.start);
 }
 
-JobLog read_log(const std::string& source, const std::function<std::string_view()>& next_block) {
+JobLog read_log(const std::string& source, const std::function<std::string_view()>& next_block) try {
   JobLog log = {.source = source};
   size_t bytes = 0;
-  LogStream stream(source, [&] {
+  size_t jobs = 0;
+  base::Barren barren;
+  LogStream stream(source, [&](size_t lines_given) {
+    if (std::exchange(jobs, log.jobs.size()) < log.jobs.size()) barren = {};
     const std::string_view block = next_block();
     bytes += block.size();
-    if (bytes > most_log_bytes || log.jobs.size() > most_logged_jobs) {
+    if (bytes > most_log_bytes || jobs > most_logged_jobs) {
       throw base::BadInput(fmt::format("{} holds more than {} jobs or {} GiB, the limits for a log", source,
                                        most_logged_jobs, most_log_bytes >> 30),
-                           "take a shorter period, or one partition");
+                           take_less);
     }
+    barren.add(lines_given, block.size(), source);
     return block;
   });
   read_any_form(stream, log);
@@ -74,6 +81,8 @@ JobLog read_log(const std::string& source, const std::function<std::string_view(
     return previous == last && !job.id.ends_with('+') ? "listed twice" : nullptr;
   });
   return log;
+} catch (const std::bad_alloc&) {
+  throw base::BadInput(source + " holds more jobs than fit in memory", take_less);
 }
 
 }  // namespace
@@ -118,7 +127,11 @@ JobLog read_job_log(const std::string& path) {
 }
 
 JobLog parse_job_log(std::string_view text, const std::string& source) {
-  return read_log(source, [&] { return std::exchange(text, {}); });
+  return read_log(source, [&] {
+    const std::string_view block = text.substr(0, text_block_bytes);
+    text.remove_prefix(block.size());
+    return block;
+  });
 }
 
 }  // namespace perfcast::scheduler

@@ -25,6 +25,7 @@ constexpr double error_scale_in_mean_runs = 1;
 // A soft limit that is too long loses a chance to backfill, while one that is too short only delays the head,
 // and soft_limit() bounds that.
 constexpr double planned_quantile = 0.25;
+constexpr double limit_confidence = 0.99;
 
 // Few, large steps, as every job is predicted by all the trees; held back so that they do not learn single
 // bursts.
@@ -43,14 +44,19 @@ RunCandidates candidates_of(const JobFacts& job, const JobHistory& history) {
   return run_candidates(job, history.known(job.user, job.submit));
 }
 
+RunDistribution distribution_after(const JobFacts& job, std::span<const JobFacts> known,
+                                   const models::Mixture& mixture) {
+  const RunCandidates candidates = run_candidates(job, known);
+  return {candidates.seconds, mixture.weights(candidates.features, candidates.priors), job.request};
+}
+
 RunDistribution distribution_of(const JobFacts& job, const JobHistory& history,
                                 const models::Mixture& mixture) {
   if (history.known(job.user, job.submit).empty()) {
     const WeighedRuns runs = strangers_runs(job, history);
     if (!runs.seconds.empty()) return {runs.seconds, runs.weights, job.request};
   }
-  const RunCandidates candidates = candidates_of(job, history);
-  return {candidates.seconds, mixture.weights(candidates.features, candidates.priors), job.request};
+  return distribution_after(job, history.known(job.user, job.submit), mixture);
 }
 
 // At most `count` jobs, evenly spread over the latest `among`.
@@ -94,6 +100,10 @@ void JobModel::State::remember(const Job& ended) {
   ++totals.jobs;
   totals.latest_end = std::max(totals.latest_end, ended.end);
   totals.run_seconds += history.jobs().back().run;
+}
+
+double JobModel::State::error_scale() const {
+  return error_scale_in_mean_runs * (totals.run_seconds / static_cast<double>(totals.jobs));
 }
 
 void JobModel::State::fit() {
@@ -158,8 +168,7 @@ Prediction JobModel::predict(const Job& job, double confidence) const {
   const auto bound = [&](double share) {
     return whole(distribution.quantile(calibrated(state.shares, share)));
   };
-  const double mean_run = state.totals.run_seconds / static_cast<double>(state.totals.jobs);
-  const Seconds seconds = whole(distribution.best_guess(error_scale_in_mean_runs * mean_run));
+  const Seconds seconds = whole(distribution.best_guess(state.error_scale()));
   return {.seconds = seconds,
           .low = std::min(seconds, bound((1 - confidence) / 2)),
           .high = std::max(seconds, bound((1 + confidence) / 2)),
@@ -167,6 +176,26 @@ Prediction JobModel::predict(const Job& job, double confidence) const {
           .user_jobs = std::min(remembered_jobs, state.history.known(facts.user, facts.submit).size()),
           .mean = distribution.mean(),
           .harmonic_mean = 1 / distribution.mean_reciprocal(slowdown_floor)};
+}
+
+// A crash makes another likely, and so lowers the prediction. But the limit is for the day that the job
+// works.
+Seconds JobModel::limit(const Job& job) const {
+  const State& state = *state_;
+  const Seconds request = std::max<Seconds>(1, job.request);
+  const JobFacts facts = facts_at_submission(job);
+  std::span<const JobFacts> known = state.history.known(facts.user, facts.submit);
+  known = known.last(std::min(known.size(), remembered_jobs));
+  std::vector<JobFacts> worked(known.begin(), known.end());
+  std::erase_if(worked, is_cut_short);
+  if (!longest_like_run(facts, worked)) return request;
+
+  const double share = calibrated(state.shares, limit_confidence);
+  const RunDistribution of_all = distribution_after(facts, known, state.mixture);
+  const double bound = std::max({of_all.best_guess(state.error_scale()), of_all.quantile(share),
+                                 distribution_after(facts, worked, state.mixture).quantile(share),
+                                 static_cast<double>(longest_like_run(facts, known).value_or(0))});
+  return std::min<Seconds>(request, std::llround(std::ceil(bound)));
 }
 
 size_t JobModel::jobs_learnt() const { return state_->totals.jobs; }

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "scheduler/job.h"
@@ -29,6 +30,9 @@ constexpr Seconds slowdown_floor = 10;
 // The order in which a model would have heard of the jobs.
 std::vector<const Job*> by_end(const std::vector<Job>& jobs);
 
+// How a model's file starts.
+constexpr std::string_view job_model_magic = "perfcast job model ";
+
 class JobModel {
  public:
   // Knows nothing, and so predicts the request.
@@ -48,6 +52,9 @@ class JobModel {
   void learn(const Job& ended);
   // Reads only what is known at submission. For a job that is yet to be submitted, set `submit` to now.
   Prediction predict(const Job& job, double confidence = 0.9) const;
+  // The time limit to ask for: a one-sided 99% bound that crashes do not lower. It is at most the job's own
+  // request, and otherwise no less than a like job has taken.
+  Seconds limit(const Job& job) const;
 
   size_t jobs_learnt() const;
   Seconds latest_end() const;  // of the jobs learnt; 0 if there are none

@@ -22,11 +22,11 @@ constexpr int format_version = 1;
 static_assert(sizeof(JobFacts) == 56 && sizeof(models::Mixture::Tree) == 576);
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::string_view magic = "perfcast job model ";
+constexpr size_t longest_version = 20;
 constexpr const char* retrain = "make one with: perfcast jobs train LOG --out FILE";
 
-uint32_t checksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+uint32_t checksum(std::string_view bytes, uint32_t before = 0) {
+  return crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 template <typename T>
@@ -40,32 +40,59 @@ void put_array(std::string& bytes, const std::vector<T>& values) {
   for (const T& value : values) put(bytes, value);
 }
 
+// Holds no more of the file than its own lengths announce.
 struct Unpacker {
-  std::string_view bytes;
-  const std::string& source;
+  base::Input input;
+  std::string_view block = input.next_block();
+  uint32_t sum = 0;  // of what has been taken
 
   void require(bool sound) const {
-    if (!sound) throw base::BadInput(source + " is damaged or cut short", retrain);
+    if (!sound) throw base::BadInput(input.name() + " is damaged or cut short", retrain);
+  }
+
+  bool at_end() {
+    if (block.empty()) block = input.next_block();
+    return block.empty();
   }
 
   template <typename T>
   T take() {
-    require(bytes.size() >= sizeof(T));
     T value;
-    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
-    bytes.remove_prefix(sizeof value);
+    char* const bytes = reinterpret_cast<char*>(&value);
+    for (size_t done = 0; done < sizeof value;) {
+      require(!at_end());
+      const size_t count = block.copy(bytes + done, sizeof value - done);
+      block.remove_prefix(count);
+      done += count;
+    }
+    sum = checksum({bytes, sizeof value}, sum);
     return value;
   }
 
   template <typename T>
   std::vector<T> take_array() {
     const auto count = take<uint64_t>();
-    require(count <= bytes.size() / sizeof(T));
-    std::vector<T> values(count);
-    for (T& value : values) value = take<T>();
+    require(count <= largest_job_model / sizeof(T));
+    std::vector<T> values;
+    while (values.size() < count) values.push_back(take<T>());
     return values;
   }
 };
+
+void check_first_line(Unpacker& file) {
+  if (!file.block.starts_with(job_model_magic))
+    throw base::BadInput(file.input.name() + " is not a job model", retrain);
+  file.block.remove_prefix(job_model_magic.size());
+  std::string text;
+  for (char letter = 0; (letter = file.take<char>()) != '\n'; text += letter)
+    file.require(text.size() < longest_version);
+  const auto version = base::parse_number(text);
+  file.require(version.has_value());
+  if (version == format_version) return;
+  throw base::BadInput(fmt::format("{} is a job model of format {}, and this Perfcast reads format {}",
+                                   file.input.name(), text, format_version),
+                       "use the Perfcast that wrote it, or train it again");
+}
 
 }  // namespace
 
@@ -75,43 +102,31 @@ void JobModel::save(const std::filesystem::path& path) const {
   put_array(body, state_->history.jobs());
   put_array(body, state_->mixture.trees);
   put_array(body, state_->shares);
-  std::string head = fmt::format("{}{}\n", magic, format_version);
+  std::string head = fmt::format("{}{}\n", job_model_magic, format_version);
   put(head, checksum(body));
   base::write_file(path, head + body);
 }
 
-JobModel JobModel::load(const std::filesystem::path& path) {
-  base::Input input(path);
-  std::string bytes(input.next_block());
-  if (!bytes.starts_with(magic)) throw base::BadInput(input.name() + " is not a job model", retrain);
-  for (std::string_view block; !(block = input.next_block()).empty();) {
-    if (bytes.size() > largest_job_model)
-      throw base::BadInput(input.name() + " is too large for a job model", retrain);
-    bytes += block;
-  }
-
-  const size_t line_end = bytes.find('\n');
-  Unpacker file = {std::string_view(bytes).substr(line_end + 1), input.name()};
-  const auto version = base::parse_number(bytes.substr(magic.size(), line_end - magic.size()));
-  file.require(line_end != std::string::npos && version);
-  if (*version != format_version) {
-    throw base::BadInput(fmt::format("{} is a job model of format {}, and this Perfcast reads format {}",
-                                     input.name(), *version, format_version),
-                         "use the Perfcast that wrote it, or train it again");
-  }
+JobModel JobModel::load(const std::filesystem::path& path) try {
+  Unpacker file{base::Input(path)};
+  check_first_line(file);
   const auto stored_checksum = file.take<uint32_t>();
-  file.require(stored_checksum == checksum(file.bytes));
+  file.sum = 0;
 
   JobModel model;
   State& state = *model.state_;
   state.totals = file.take<State::Totals>();
-  for (const JobFacts& job : file.take_array<JobFacts>()) state.history.add(job);
+  const std::vector<JobFacts> jobs = file.take_array<JobFacts>();
   state.mixture.trees = file.take_array<models::Mixture::Tree>();
   state.shares = file.take_array<float>();
+  file.require(file.sum == stored_checksum && file.at_end());
+  for (const JobFacts& job : jobs) state.history.add(job);
   for (const models::Mixture::Tree& tree : state.mixture.trees) {
     file.require(std::ranges::max(tree.columns) < RunCandidates::columns);
   }
   return model;
+} catch (const std::bad_alloc&) {
+  throw base::BadInput(path.string() + " is damaged, or does not fit in memory", retrain);
 }
 
 }  // namespace perfcast::scheduler

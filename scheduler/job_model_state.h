@@ -24,6 +24,7 @@ struct JobModel::State {
 
   void remember(const Job& ended);
   void fit();
+  double error_scale() const;  // in seconds, for RunDistribution::best_guess
 };
 
 }  // namespace perfcast::scheduler

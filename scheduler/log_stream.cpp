@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/input.h"
@@ -13,10 +14,12 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 constexpr size_t longest_line_bytes = 1 << 20;
+// Slurm takes a script of 4 MiB by default, and JSON may hold it.
+constexpr size_t longest_value_bytes = 16 << 20;
 
 }  // namespace
 
-LogStream::LogStream(std::string source, std::function<std::string_view()> next_block)
+LogStream::LogStream(std::string source, std::function<std::string_view(size_t)> next_block)
     : source_(std::move(source)), next_block_(std::move(next_block)) {
   sgetc();
   line_end_ = base::line_end_of({gptr(), egptr()});
@@ -25,7 +28,13 @@ LogStream::LogStream(std::string source, std::function<std::string_view()> next_
 
 LogStream::int_type LogStream::underflow() {
   line();
-  const std::string_view block = next_block_();
+  if (bytes_of_value_ > longest_value_bytes) {
+    throw base::BadInput(fmt::format("{}:{}: a value, or the gap before it, is longer than {} MiB", source_,
+                                     line(), longest_value_bytes >> 20),
+                         "check that this is a job log");
+  }
+  const std::string_view block = next_block_(std::exchange(lines_given_, 0));
+  bytes_of_value_ += block.size();
   char* const begin = const_cast<char*>(block.data());  // A stream that is only read writes nothing.
   setg(begin, begin, begin + block.size());
   counted_ = begin;
@@ -40,6 +49,8 @@ std::string_view LogStream::peek() {
 std::optional<std::string_view> LogStream::next_line() {
   if (sgetc() == traits_type::eof()) return std::nullopt;
   line_.clear();
+  ++lines_given_;
+  end_value();
   while (!line_.ends_with(line_end_) && sgetc() != traits_type::eof()) {
     const std::string_view rest(gptr(), egptr());
     const std::string_view piece = rest.substr(0, std::min(rest.find(line_end_), longest_line_bytes) + 1);

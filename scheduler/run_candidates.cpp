@@ -199,6 +199,17 @@ RunCandidates run_candidates(const JobFacts& job, std::span<const JobFacts> know
   return builder.take();
 }
 
+std::optional<float> longest_like_run(const JobFacts& job, std::span<const JobFacts> known) {
+  std::optional<float> longest;
+  for (const JobFacts& past : known) {
+    if (past.procs != job.procs || past.gpus != job.gpus || !same_queue(job, past)) continue;
+    if (job.name == 0 ? past.request != job.request : past.family != job.family) continue;
+    const float run = past.run >= at_limit * past.request ? job.request : std::min(past.run, job.request);
+    longest = std::max(longest.value_or(0), run);
+  }
+  return longest;
+}
+
 WeighedRuns strangers_runs(const JobFacts& job, const JobHistory& history) {
   WeighedRuns runs;
   std::unordered_map<uint64_t, float> seen;  // so that one user's burst does not outweigh all others

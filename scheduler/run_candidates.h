@@ -2,6 +2,7 @@
 // the model weighs such candidates: an average of them would be a time that no job has.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,10 @@ struct RunCandidates {
 
 // `known` holds the user's jobs that had ended at the job's submission, by end.
 RunCandidates run_candidates(const JobFacts& job, std::span<const JobFacts> known);
+
+// The longest that a job of this size, queue and family has run; without a name, one of this request. A job
+// that its limit stopped counts as the whole of the new request.
+std::optional<float> longest_like_run(const JobFacts& job, std::span<const JobFacts> known);
 
 struct WeighedRuns {
   std::vector<float> seconds;

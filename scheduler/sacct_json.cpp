@@ -101,6 +101,7 @@ class Reader : public nlohmann::json::json_sax_t {
   }
 
   bool key(string_t& name) override {
+    stream_.end_value();
     path_.resize(lengths_.back());
     path_.append("/").append(name);
     return true;

@@ -1,6 +1,7 @@
 #include "scheduler/sacct_record.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/number.h"
@@ -120,13 +121,34 @@ Ending ending_of(std::string_view state) {
 
 int64_t gpus_in(std::string_view tres) { return parse_tres(tres).gpus; }
 
-bool is_aligned(const SacctRecord& record) {
-  const auto is_moment = [](const std::string& text) {
-    return text.empty() || is_unset(text) || parse_slurm_moment(text);
+bool is_job_id(std::string_view text) {
+  const size_t digits = std::min(text.size(), text.find_first_not_of("0123456789"));
+  return digits > 0 && text.find(' ') == std::string_view::npos &&
+         (digits == text.size() || text[digits] == '_' || text[digits] == '+' || text[digits] == '.');
+}
+
+bool may_hold(std::string SacctRecord::* field, std::string_view text) {
+  using R = SacctRecord;
+  const auto is = [&](std::initializer_list<std::string R::*> fields) {
+    return std::ranges::count(fields, field) > 0;
   };
-  const auto is_count = [](const std::string& text) { return text.empty() || parse_count(text); };
-  return is_moment(record.submit) && is_moment(record.start) && is_moment(record.end) &&
-         is_count(record.ncpus) && is_count(record.nnodes) && (is_step(record) || limit_of(record));
+  if (is({&R::job_id, &R::job_id_raw})) return !text.empty() && text.find(' ') == std::string_view::npos;
+  if (text.empty()) return true;
+  if (is({&R::submit, &R::eligible, &R::start, &R::end})) return is_unset(text) || parse_slurm_moment(text);
+  if (is({&R::ncpus, &R::req_cpus, &R::nnodes, &R::elapsed_raw})) return parse_count(text).has_value();
+  if (is({&R::timelimit, &R::timelimit_raw, &R::elapsed, &R::suspended}))
+    return text == "INVALID" || parse_slurm_limit(text) || parse_count(text);
+  if (field == &R::state) return text.front() >= 'A' && text.front() <= 'Z';
+  if (field == &R::alloc_tres) return text.find('=') != std::string_view::npos;
+  return field == &R::job_name || text.find(' ') == std::string_view::npos;
+}
+
+bool is_aligned(const SacctRecord& record) {
+  using R = SacctRecord;
+  const auto is_sound = [&](std::string R::* field) { return may_hold(field, record.*field); };
+  return !record.submit.empty() &&
+         std::ranges::all_of(std::array{&R::submit, &R::start, &R::end, &R::ncpus, &R::nnodes}, is_sound) &&
+         (is_step(record) || limit_of(record));
 }
 
 void add_sacct_record(const SacctRecord& record, size_t line, JobLog& log) {

@@ -16,11 +16,18 @@ struct SacctRecord {
   std::string elapsed, elapsed_raw, suspended;
   std::string timelimit, timelimit_raw;
   std::string ncpus, req_cpus, nnodes, alloc_tres;
+
+  bool operator==(const SacctRecord&) const = default;
 };
 
 // squeue spells a state and a list of resources in the same way.
 Ending ending_of(std::string_view state);
 int64_t gpus_in(std::string_view tres);
+
+// "17", "17_3", "17_[1-9%2]", "17+0", "17.batch".
+bool is_job_id(std::string_view text);
+// Whether sacct could have printed that text for the field.
+bool may_hold(std::string SacctRecord::* field, std::string_view text);
 
 // Whether its times and counts read as such, which they do not once its cells have slipped.
 bool is_aligned(const SacctRecord& record);

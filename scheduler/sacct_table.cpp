@@ -1,218 +1,161 @@
 #include "scheduler/sacct_table.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
+#include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
-#include "scheduler/sacct_record.h"
+#include "scheduler/sacct_row.h"
 
 namespace perfcast::scheduler {
 namespace {
 
-using Field = std::string SacctRecord::*;
-using Cells = std::vector<std::string_view>;
+// Of one row. A script that is given to sbatch --wrap may be long.
+constexpr size_t most_row_lines = 2000;
+constexpr size_t most_row_bytes = 1 << 20;
+// Where lines that belong to no row follow one, its end is looked for among so many.
+constexpr size_t most_tried_lines = 16;
+// A line of free text may name two columns by chance, but hardly this many.
+constexpr size_t columns_of_a_later_header = 4;
 
-constexpr std::string_view delimiters = "|\t;,";
-
-// As a header names it, in lower case. Fixed width cuts "TimelimitRaw" short.
-Field field_named(const std::string& name) {
-  static const std::map<std::string, Field> fields = {{"jobid", &SacctRecord::job_id},
-                                                      {"jobidraw", &SacctRecord::job_id_raw},
-                                                      {"user", &SacctRecord::user},
-                                                      {"uid", &SacctRecord::uid},
-                                                      {"jobname", &SacctRecord::job_name},
-                                                      {"partition", &SacctRecord::partition},
-                                                      {"qos", &SacctRecord::qos},
-                                                      {"state", &SacctRecord::state},
-                                                      {"submit", &SacctRecord::submit},
-                                                      {"eligible", &SacctRecord::eligible},
-                                                      {"start", &SacctRecord::start},
-                                                      {"end", &SacctRecord::end},
-                                                      {"elapsed", &SacctRecord::elapsed},
-                                                      {"elapsedraw", &SacctRecord::elapsed_raw},
-                                                      {"suspended", &SacctRecord::suspended},
-                                                      {"timelimit", &SacctRecord::timelimit},
-                                                      {"timelimitraw", &SacctRecord::timelimit_raw},
-                                                      {"timelimitr", &SacctRecord::timelimit_raw},
-                                                      {"ncpus", &SacctRecord::ncpus},
-                                                      {"alloccpus", &SacctRecord::ncpus},
-                                                      {"reqcpus", &SacctRecord::req_cpus},
-                                                      {"nnodes", &SacctRecord::nnodes},
-                                                      {"allocnodes", &SacctRecord::nnodes},
-                                                      {"alloctres", &SacctRecord::alloc_tres}};
-  const auto found = fields.find(name);
-  return found == fields.end() ? nullptr : found->second;
+bool has_job_id(const SacctRecord& record) {
+  return is_job_id(record.job_id.empty() ? record.job_id_raw : record.job_id);
 }
 
-// Columns of users' own text, in which sacct does not escape the delimiter.
-bool is_free_text(std::string_view name) {
-  return name == "jobname" || name == "constraints" || name == "submitline" || name == "workdir" ||
-         name == "nodelist" || name == "extra" || name.ends_with("comment");
-}
+// Gathers the lines of each row. A row ends only where the next one begins, as its last cell may go on.
+class RowReader {
+ public:
+  RowReader(SacctLayout layout, JobLog& log) : layout_(std::move(layout)), log_(log) {}
 
-// A spreadsheet puts quotes around a cell that holds the delimiter; sacct itself never does.
-size_t cell_end(std::string_view text, char delimiter) {
-  if (delimiter != '|' && text.starts_with('"')) {
-    size_t quote = text.find('"', 1);
-    while (quote < text.size() - 1 && text[quote + 1] == '"') quote = text.find('"', quote + 2);
-    if (quote == text.size() - 1 || (quote < text.size() && text[quote + 1] == delimiter)) return quote + 1;
+  void take(std::string_view line, size_t number) {
+    if (base::trimmed(line).empty()) {
+      if (lines_ > 0 && has_room_for(line)) append(line);
+      return;
+    }
+    if (is_empty_row(line)) return finish_row();
+    std::optional<SacctRow> alone = parse_sacct_row(line, layout_);
+    if (continues_row(line, alone)) return append(line);
+    finish_row();
+    text_ = line;
+    first_line_ = number;
+    lines_ = 1;
+    row_ = std::move(alone);
+    is_parsed_ = true;
   }
-  return std::min(text.size(), text.find(delimiter));
-}
 
-std::string text_of(std::string_view cell, char delimiter) {
-  std::string text(base::trimmed(cell));
-  if (delimiter == '|' || delimiter == ' ' || text.size() < 2 || text.front() != '"' || text.back() != '"') {
-    return text;
+  void finish_row() {
+    if (lines_ == 0) return;
+    if (row()) {
+      add(row_, first_line_);
+    } else {
+      add_apart();
+    }
+    lines_ = 0;
   }
-  text = text.substr(1, text.size() - 2);
-  for (size_t at = 0; (at = text.find("\"\"", at)) != std::string::npos;) text.erase(at++, 1);
-  return text;
-}
 
-Cells split(std::string_view line, char delimiter) {
-  Cells cells;
-  for (;; line.remove_prefix(cells.back().size() + 1)) {
-    cells.push_back(line.substr(0, cell_end(line, delimiter)));
-    if (cells.back().size() == line.size()) return cells;
+  void change_layout(SacctLayout layout) {
+    finish_row();
+    layout_ = std::move(layout);
   }
-}
 
-struct Layout {
-  char delimiter = ' ';
-  std::vector<std::string> names;
-  std::vector<Field> fields;
-  std::vector<std::pair<size_t, size_t>> spans;  // of fixed width: each column's start and width
+ private:
+  // As a spreadsheet writes one.
+  bool is_empty_row(std::string_view line) const {
+    return line.size() + 1 == layout_.columns.size() &&
+           line.find_first_not_of(layout_.delimiter) == std::string_view::npos;
+  }
 
-  explicit Layout(std::string_view header) {
-    const size_t first = header.find_first_of(delimiters);
-    if (first != std::string_view::npos) delimiter = header[first];
-    for (const std::string_view cell : delimiter == ' ' ? words_of(header) : split(header, delimiter)) {
-      std::string name = text_of(cell, delimiter);
-      std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-      fields.push_back(field_named(name));
-      names.push_back(std::move(name));
+  bool has_room_for(std::string_view line) const {
+    return lines_ < most_row_lines && text_.size() + line.size() < most_row_bytes;
+  }
+
+  bool continues_row(std::string_view line, const std::optional<SacctRow>& alone) {
+    if (lines_ == 0 || !has_room_for(line) || line.starts_with("sacct: ")) return false;
+    if (std::ranges::none_of(layout_.columns, &SacctColumn::is_free_text)) return false;
+    // Where rows start with free text, nothing marks a start: a row goes on until it has all its cells.
+    if (layout_.columns.front().is_free_text)
+      return !row() || !(has_job_id(row_->record) || is_whole()) ||
+             (!alone && layout_.columns.back().is_free_text);
+    if (alone && has_job_id(alone->record)) return false;
+    // Ids may have been replaced by words, to hide them.
+    const bool may_open_row = (alone && is_aligned(alone->record)) || opens_sacct_row(line, layout_);
+    return !may_open_row || !is_whole();
+  }
+
+  bool is_whole() { return row() && is_aligned(row_->record); }
+
+  void append(std::string_view line) {
+    (text_ += '\n') += line;
+    ++lines_;
+    is_parsed_ = is_parsed_ && line.empty();
+  }
+
+  const std::optional<SacctRow>& row() {
+    if (!std::exchange(is_parsed_, true))
+      row_ = parse_sacct_row(std::string_view(text_).substr(0, text_.find_last_not_of('\n') + 1), layout_);
+    return row_;
+  }
+
+  void add(const std::optional<SacctRow>& row, size_t line) {
+    if (!row) {
+      log_.skip("cells that do not match the header", line);
+    } else if (row->is_ambiguous) {
+      log_.skip("a delimiter in free text, which leaves it unclear where the other cells are", line);
+    } else {
+      add_sacct_record(row->record, line, log_);
     }
   }
 
-  bool has(Field field) const { return std::ranges::find(fields, field) != fields.end(); }
+  // The lines make no row together: the first few may, and each of the others stands alone.
+  void add_apart() {
+    const std::string_view text = text_;
+    const auto line_end = [&](size_t from) { return std::min(text.find('\n', from), text.size()); };
+    size_t taken = line_end(0);
+    for (size_t lines = 1, end = taken; lines < most_tried_lines && end < text.size(); ++lines) {
+      end = line_end(end + 1);
+      if (parse_sacct_row(text.substr(0, end), layout_)) taken = end;
+    }
+    add(parse_sacct_row(text.substr(0, taken), layout_), first_line_);
+    size_t number = first_line_ + std::ranges::count(text.substr(0, taken), '\n');
+    for (; taken < text.size(); taken = line_end(taken + 1)) {
+      const std::string_view line = text.substr(taken + 1, line_end(taken + 1) - taken - 1);
+      ++number;
+      if (!base::trimmed(line).empty()) add(parse_sacct_row(line, layout_), number);
+    }
+  }
+
+  SacctLayout layout_;
+  JobLog& log_;
+  std::string text_;  // of the row so far
+  size_t first_line_ = 0;
+  size_t lines_ = 0;
+  std::optional<SacctRow> row_;
+  bool is_parsed_ = false;  // `row_` is what `text_` gives
 };
 
-void require_columns(const Layout& layout, const std::string& place) {
-  using R = SacctRecord;
-  std::vector<std::string_view> missing;
-  const auto need = [&](std::string_view name, bool present) {
-    if (!present) missing.push_back(name);
-  };
-  need("JobID", layout.has(&R::job_id) || layout.has(&R::job_id_raw));
-  need("User", layout.has(&R::user) || layout.has(&R::uid));
-  need("Submit", layout.has(&R::submit));
-  need("Start", layout.has(&R::start));
-  // Elapsed alone does not tell an ended job from a running one.
-  need("End", layout.has(&R::end) ||
-                  (layout.has(&R::state) && (layout.has(&R::elapsed) || layout.has(&R::elapsed_raw))));
-  need("Timelimit", layout.has(&R::timelimit) || layout.has(&R::timelimit_raw));
-  need("NCPUS", layout.has(&R::ncpus) || layout.has(&R::req_cpus) || layout.has(&R::alloc_tres));
-  if (missing.empty()) return;
-  throw base::BadInput(fmt::format("{}: this sacct output lacks {}", place, fmt::join(missing, ", ")),
-                       sacct_advice());
-}
-
-SacctRecord record_of(const Cells& cells, const Layout& layout) {
-  SacctRecord record;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (layout.fields[i]) record.*layout.fields[i] = text_of(cells[i], layout.delimiter);
-  }
-  return record;
-}
-
-// Makes one cell of that one and the `more` after it.
-void join(Cells& cells, size_t first, size_t more) {
-  cells[first] = {cells[first].begin(), cells[first + more].end()};
-  cells.erase(cells.begin() + first + 1, cells.begin() + first + more + 1);
-}
-
-// With --delimiter=, the items of a TRES list come apart. Each list ends with its count of nodes.
-void join_tres_lists(Cells& cells) {
-  const auto key = [](std::string_view item) { return item.substr(0, item.find('=')); };
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (!cells[i].starts_with("billing=") && !cells[i].starts_with("cpu=")) continue;
-    size_t last = i;
-    while (last + 1 < cells.size() && key(cells[last + 1]) != cells[last + 1] &&
-           !key(cells[last]).starts_with("node") && key(cells[last + 1]) != "billing") {
-      ++last;
-    }
-    join(cells, i, last - i);
-  }
-}
-
-std::optional<SacctRecord> delimited_record(std::string_view line, const Layout& layout) {
-  Cells cells = split(line, layout.delimiter);
-  const size_t columns = layout.names.size();
-  if (cells.size() > columns && layout.delimiter == ',') join_tres_lists(cells);
-  if (cells.size() < columns) return std::nullopt;
-  if (cells.size() == columns) return record_of(cells, layout);
-  for (size_t column = 0; column < columns; ++column) {
-    if (!is_free_text(layout.names[column])) continue;
-    Cells joined = cells;
-    join(joined, column, cells.size() - columns);
-    if (SacctRecord record = record_of(joined, layout); is_aligned(record)) return record;
-  }
-  return std::nullopt;
-}
-
-std::optional<SacctRecord> fixed_record(std::string_view line, const Layout& layout) {
-  Cells cells;
-  for (const auto& [start, width] : layout.spans) {
-    if (start + width < line.size() && line[start + width] != ' ') return std::nullopt;
-    cells.push_back(line.substr(std::min(start, line.size()), width));
-  }
-  return record_of(cells, layout);
-}
-
-// Fixed-width output has a rule under its header, which shows the columns' widths.
-Layout read_layout(std::string_view header, LogStream& stream, const std::string& source) {
-  Layout layout(header);
-  const std::string place = fmt::format("{}:{}", source, stream.line());
-  require_columns(layout, place);
-  if (layout.delimiter != ' ') return layout;
-  const std::string_view rule = stream.next_line().value_or("");
-  for (const std::string_view dashes : words_of(rule)) {
-    layout.spans.emplace_back(dashes.data() - rule.data(), dashes.size());
-  }
-  if (rule.find_first_not_of("- ") != std::string_view::npos || layout.spans.size() != layout.names.size()) {
-    throw base::BadInput(place + ": the header has no line of dashes below it to show the columns' widths",
-                         sacct_advice());
-  }
-  return layout;
+// No header has a digit, and every job has.
+bool is_later_header(std::string_view line) {
+  return !line.empty() && line.find_first_of("0123456789") == std::string_view::npos &&
+         is_sacct_header(line) && SacctLayout(line).known_columns() >= columns_of_a_later_header;
 }
 
 }  // namespace
 
 bool is_sacct_header(std::string_view line) {
-  const Layout layout(line);
-  const auto known = std::ranges::count_if(layout.fields, [](Field field) { return field != nullptr; });
   // A pasted command line names the columns too.
-  return known >= 2 && line.find("sacct") == std::string_view::npos;
+  return SacctLayout(line).known_columns() >= 2 && line.find("sacct") == std::string_view::npos;
 }
 
 void read_sacct_table(std::string_view header, LogStream& stream, JobLog& log) {
-  Layout layout = read_layout(header, stream, log.source);
+  RowReader reader(read_sacct_layout(header, stream, log.source), log);
   while (const auto line = stream.next_line()) {
-    if (base::trimmed(*line).empty()) continue;
-    // Outputs of several months are often joined into one file. No header has a digit, and every job has.
-    if (line->find_first_of("0123456789") == std::string_view::npos && is_sacct_header(*line)) {
-      layout = read_layout(*line, stream, log.source);
-    } else if (const auto record =
-                   (layout.delimiter == ' ' ? fixed_record : delimited_record)(*line, layout)) {
-      add_sacct_record(*record, stream.line(), log);
+    // Outputs of several months are often joined into one file.
+    if (is_later_header(*line)) {
+      reader.change_layout(read_sacct_layout(*line, stream, log.source));
     } else {
-      log.skip("cells that do not match the header", stream.line());
+      reader.take(*line, stream.line());
     }
   }
+  reader.finish_row();
 }
 
 }  // namespace perfcast::scheduler

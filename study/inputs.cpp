@@ -34,7 +34,8 @@ std::string stamp_of(const fs::path& path) {
   if (!fs::is_directory(path, failure)) return file_stamp(path);
   uint64_t sum = 0;
   size_t files = 0;
-  for (fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, failure), end;
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, failure),
+       end;
        !failure && entry != end && files < most_files_of_a_folder; entry.increment(failure)) {
     const std::string name = entry->path().filename();
     if (std::error_code unknown; name.starts_with('.') || name == "__pycache__" || name.ends_with(".o")) {

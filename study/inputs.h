@@ -27,7 +27,7 @@ class Inputs {
     std::filesystem::path folder;
     collector::Params params;
     bool ok = false;
-    bool has_notes = true;  // false if an older version ran it
+    bool has_notes = true;            // false if an older version ran it
     std::filesystem::path last_file;  // that it wrote in its folder
   };
   // For each trial of which an input has changed since, by its folder, that input.

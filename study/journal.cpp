@@ -193,7 +193,8 @@ void Journal::check_lock() const {
 // Stand-ins are the same for other secrets, and this tells them apart.
 std::string Journal::seal_of(const collector::Params& params) const {
   const collector::Params real = with_real_values(recipe_, params);
-  return real == params ? "" : fmt::format("{:016x}", keyed_hash(own_key(store_), collector::json_text(real)));
+  return real == params ? ""
+                        : fmt::format("{:016x}", keyed_hash(own_key(store_), collector::json_text(real)));
 }
 
 fs::path Journal::folder_of(size_t number) const { return folder_ / std::to_string(number); }
@@ -263,8 +264,8 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   document.update({{"number", order.number},
                    {"params", order.params},
                    {"seal", seal_of(order.params)},
- {"masked", !secrets_for(order).empty()},
- {"purpose", order.purpose},
+                   {"masked", !secrets_for(order).empty()},
+                   {"purpose", order.purpose},
                    {"again", order.again},
                    {"cutoff_seconds", maybe(order.cutoff_seconds)},
                    {"budget_seconds", maybe(order.budget_seconds)},
@@ -287,7 +288,10 @@ Variables Journal::secrets_for(const Order& order) const {
   return {{secrets_variable, collector::json_text(parts)}};
 }
 
-void Journal::clear(const Slot& slot) const { check_lock(); fs::remove_all(slot_folder(folder_, slot)); }
+void Journal::clear(const Slot& slot) const {
+  check_lock();
+  fs::remove_all(slot_folder(folder_, slot));
+}
 
 std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
   std::vector<Record> records;

@@ -22,6 +22,7 @@ struct Problem {
   Goal goal;
   std::optional<Point> baseline;  // the user's default, which runs first; the space need not allow it
   std::function<double(const Point&)> cores;  // empty where the study does not say
+  std::string candidates_file;                // the table that lists the space, if one does
 };
 
 class Loop {

@@ -23,11 +23,11 @@ constexpr size_t most_searched_files = 64;
 constexpr size_t most_files_beside_a_build = 2000;
 
 bool is_source(const fs::path& path) {
-  static const std::set<std::string> endings = {".c",  ".cc",  ".cpp", ".cxx", ".cu",  ".cuh", ".h",  ".hpp",
-                                                ".f",  ".F",   ".f90", ".F90", ".inc", ".rs",
-                                                ".go", ".hip", ".cl",  ".mk",  ".cmake"};
-  return endings.contains(path.extension()) || path.filename() == "Makefile" || path.filename() == "makefile" ||
-         path.filename() == "CMakeLists.txt";
+  static const std::set<std::string> endings = {".c",   ".cc",  ".cpp", ".cxx", ".cu",   ".cuh", ".h",
+                                                ".hpp", ".f",   ".F",   ".f90", ".F90",  ".inc", ".rs",
+                                                ".go",  ".hip", ".cl",  ".mk",  ".cmake"};
+  return endings.contains(path.extension()) || path.filename() == "Makefile" ||
+         path.filename() == "makefile" || path.filename() == "CMakeLists.txt";
 }
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
@@ -119,11 +119,13 @@ class FileSearch {
   }
 
   std::set<std::string> finish() {
-    for (size_t i = 0; i < std::min(to_search_.size(), most_searched_files); ++i) search(fs::path(to_search_[i]));
+    for (size_t i = 0; i < std::min(to_search_.size(), most_searched_files); ++i)
+      search(fs::path(to_search_[i]));
     std::set<std::string> names;
     for (const fs::path& path : found_) {
       if (written_.contains(path)) continue;
-      names.insert(lies_in(path, recipe_.folder.parent_path()) ? path.lexically_relative(recipe_.folder) : path);
+      names.insert(lies_in(path, recipe_.folder.parent_path()) ? path.lexically_relative(recipe_.folder)
+                                                               : path);
     }
     return names;
   }
@@ -194,7 +196,8 @@ class FileSearch {
 
 }  // namespace
 
-std::set<std::string> named_files(const Recipe& recipe, const collector::Params& params, const fs::path& store) {
+std::set<std::string> named_files(const Recipe& recipe, const collector::Params& params,
+                                  const fs::path& store) {
   const Steps steps = steps_of(recipe, params, store / "studies");
   FileSearch search(recipe, store);
   for (const std::string* line : {&steps.build, &steps.command, &steps.check})

@@ -49,8 +49,8 @@ struct Steps {
   Variables environment;
 };
 
-// Stands for {trial_dir} where no one trial is meant. Such steps are to show and to store, so their secrets are
-// masked.
+// Stands for {trial_dir} where no one trial is meant. Such steps are to show and to store, so their secrets
+// are masked.
 inline constexpr const char* any_trial_folder = "TRIAL_DIR";
 
 Steps steps_of(const Recipe& given, collector::Params values, const std::string& trial_folder);

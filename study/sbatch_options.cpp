@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <limits>
-#include <sstream>
+#include <cmath>
 #include <utility>
 
 #include "base/error.h"
+#include "base/slurm.h"
 #include "study/placeholders.h"
 
 namespace perfcast::study {
@@ -47,22 +47,6 @@ std::vector<std::string> split(const std::string& line) {
   if (quote != 0) throw base::BadInput("a quote is not closed in the options for sbatch: " + line);
   std::erase(words, "#SBATCH");  // as pasted from a job's script
   return words;
-}
-
-// MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS, or DAYS-HOURS[:MINUTES[:SECONDS]].
-double seconds_of(const std::string& limit) {
-  const bool has_hours = limit.find('-') != std::string::npos || std::ranges::count(limit, ':') == 2;
-  double unit = has_hours ? 3600 : 60;
-  double seconds = 0;
-  std::istringstream parts(limit);
-  for (double number = 0; parts >> number;) {
-    if (parts.get() == '-') {
-      seconds += number * 86400;
-    } else {
-      seconds += number * std::exchange(unit, unit / 60);
-    }
-  }
-  return seconds > 0 ? seconds : std::numeric_limits<double>::infinity();  // 0 and UNLIMITED
 }
 
 }  // namespace
@@ -116,7 +100,8 @@ std::vector<std::string> SbatchOptions::words_that_matter() const {
 std::optional<double> SbatchOptions::time_limit() const {
   std::optional<double> limit;
   for (const auto& [name, value] : options_) {
-    if ((name == "--time" || name == "-t") && value) limit = seconds_of(*value);
+    if ((name == "--time" || name == "-t") && value)
+      limit = base::parse_sbatch_time(*value).value_or(HUGE_VAL);
   }
   return limit;
 }

@@ -219,6 +219,8 @@ Problem read_problem(const Setting& file, const std::filesystem::path& folder, c
   hold_fixed(choices, fixed, wanted, file, warn);
   const std::vector<Rule> rules = read_rules(file, names_of(choices.parameters), words, warn);
   Problem problem{make_space(choices, rules)};
+  if (const Setting* candidates = file.find("candidates"))
+    problem.candidates_file = folder / candidates->text();
   const Space& space = problem.space;
   if (Random random; space.sample(1, random).empty()) {
     const Setting* constraints = file.find("constraints");

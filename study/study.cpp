@@ -21,9 +21,9 @@ constexpr size_t longest_app = 80;
 
 const std::vector<std::string>& study_keys() {
   static const std::vector<std::string> keys = {
-      "app",     "command",    "build",       "check",      "timeout",   "build_timeout",
-      "repeats", "warmup",     "constraints", "candidates", "cores",     "cost",
-      "sbatch",  "parameters", "default",     "env",        "objective", "limit", "inputs"};
+      "app",     "command",     "build",      "check", "timeout", "build_timeout", "repeats",
+      "warmup",  "constraints", "candidates", "cores", "cost",    "sbatch",        "parameters",
+      "default", "env",         "objective",  "limit", "inputs"};
   return keys;
 }
 
@@ -39,7 +39,8 @@ void check_key_places(const Setting& file, const std::set<std::string>& wanted) 
     if (table.type != Setting::Type::table) continue;
     for (const Setting& entry : table.parts) {
       if (std::ranges::count(study_keys(), entry.key) == 0 || wanted.contains(entry.key)) continue;
-      const bool may_be_parameter = entry.key == "cores" || entry.key == "cost" || entry.key == "limit" || entry.key == "inputs";
+      const bool may_be_parameter =
+          entry.key == "cores" || entry.key == "cost" || entry.key == "limit" || entry.key == "inputs";
       if (table.key == "env" || (may_be_parameter && (table.key == "parameters" || table.key == "default")))
         continue;
       entry.refuse(fmt::format("{} stands in the table [{}]", entry.key, table.key),

@@ -20,11 +20,13 @@ constexpr auto whole_tree =
 bool holds_secret(const fs::directory_entry& file, const std::vector<std::string>& secrets) {
   if (secrets.empty() || file.file_size() > largest_searched_for_secrets) return false;
   const std::string text = base::read_file(file);
-  return std::ranges::any_of(secrets, [&](const std::string& secret) { return text.find(secret) != std::string::npos; });
+  return std::ranges::any_of(
+      secrets, [&](const std::string& secret) { return text.find(secret) != std::string::npos; });
 }
 
 // Times are kept, because make goes by them.
-void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store, const std::vector<std::string>& secrets) {
+void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store,
+               const std::vector<std::string>& secrets) {
   fs::create_directories(to);
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     const fs::path target = to / entry.path().filename();
@@ -46,7 +48,8 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store, 
 }
 
 // The copy stands among links to the original's neighbours, so that ../data is still found.
-fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::path& store, const std::vector<std::string>& secrets) {
+fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::path& store,
+                      const std::vector<std::string>& secrets) {
   const fs::path done = slot / "copy";
   if (!fs::exists(done)) {
     const fs::path partial = slot / "copying";
@@ -64,7 +67,10 @@ fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::
 }  // namespace
 
 Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
-    : folder_(assignment.recipe.folder), trial_files_(trial_folder / "files"), secrets_(secrets_of(assignment.recipe).distinctive()), watch_(trial_folder, folder_) {
+    : folder_(assignment.recipe.folder),
+      trial_files_(trial_folder / "files"),
+      secrets_(secrets_of(assignment.recipe).distinctive()),
+      watch_(trial_folder, folder_) {
   const fs::path slot = slot_folder(trial_folder.parent_path(), assignment.slot);
   const Steps steps = steps_of(assignment.recipe, assignment.order.params, any_trial_folder);
   built_ = slot / "built";
@@ -77,7 +83,8 @@ Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
 
 Workspace::~Workspace() {
   std::error_code gone;
-  for (fs::directory_iterator entry(trial_files_.parent_path(), gone), end; entry != end; entry.increment(gone)) {
+  for (fs::directory_iterator entry(trial_files_.parent_path(), gone), end; entry != end;
+       entry.increment(gone)) {
     if (entry->path().extension() == ".txt") mask_in_file(*entry, secrets_);
   }
 }

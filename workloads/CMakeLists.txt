@@ -29,7 +29,7 @@ add_library(perfcast_workloads STATIC
   distributed/checkpoint.cpp distributed/checkpoint_manifest.cpp distributed/exchange.cpp distributed/map_reduce.cpp
   distributed/matrix.cpp distributed/mpi_ranks.cpp distributed/numbering.cpp distributed/partition.cpp
   distributed/stream.cpp distributed/world.cpp
-  program/binary_file.cpp program/flags.cpp program/output.cpp program/output_file.cpp)
+  program/binary_file.cpp program/flags.cpp program/ids.cpp program/output.cpp program/output_file.cpp)
 target_link_libraries(perfcast_workloads PUBLIC perfcast_base_input MPI::MPI_CXX PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # It runs once, and optimising CLI11 would take most of the build's time.

@@ -22,8 +22,6 @@ constexpr Seconds between_saves = hour;
 // Added to the interval for a slow cycle, or for the restart of a feed that was killed.
 constexpr Seconds spare_time = 10 * minute;
 
-constexpr const char* model_file = "jobs.model";
-
 Seconds clock_now() { return std::time(nullptr); }
 
 std::shared_ptr<std::FILE> lock_state(const fs::path& folder) {
@@ -81,7 +79,7 @@ void Feed::start() {
         "slurm.conf has no TaskProlog, so a backfilled job will find its predicted end in "
         "SLURM_JOB_END_TIME; install share/perfcast/task-prolog");
   }
-  if (const fs::path file = options_.state / model_file; fs::exists(file)) {
+  if (const fs::path file = options_.state / feed_model_file; fs::exists(file)) {
     try {
       if (JobModel saved = JobModel::load(file); saved.latest_end() > model.latest_end())
         model = std::move(saved);
@@ -187,7 +185,7 @@ void Feed::save_model() {
   if (!options_.apply || !adviser_ || adviser_->model().jobs_learnt() == 0) return;
   model_saved_ = clock_now();
   try {
-    adviser_->model().save(options_.state / model_file);
+    adviser_->model().save(options_.state / feed_model_file);
   } catch (const base::Error& fault) {
     warn_(fault.what());
   }

@@ -12,6 +12,9 @@
 
 namespace perfcast::scheduler {
 
+// In the state's folder: what a feed that applies has learnt.
+inline constexpr const char* feed_model_file = "jobs.model";
+
 struct FeedOptions {
   bool apply = false;  // without it, nothing is changed or written
   Pilot pilot;

@@ -49,7 +49,8 @@ TEST_F(SharedStore, ACommandThatWaitsSaysForWhomAfterASecond) {
   box.output("mkdir .perfcast && ln -s boot.1.4711.5@node12 .perfcast/lock");
   EXPECT_EQ(box.run("timeout 0.7 perfcast runs").err, "");
   const Outcome outcome = box.run(
-      "perfcast runs 2> err & for i in {1..200}; do [ -s err ] || sleep 0.1; done; rm .perfcast/lock; wait $!");
+      "perfcast runs 2> err & for i in {1..200}; do [ -s err ] || sleep 0.1; done; rm .perfcast/lock; wait "
+      "$!");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(box.read("err"), AllOf(HasSubstr("process 4711 on node12"), HasSubstr("of user ")));
 }
@@ -59,7 +60,8 @@ TEST_F(SharedStore, CompletionTakesNoLockAndWritesNothing) {
   box.output("perfcast run --app stored -- true; perfcast runs; perfcast run --app waiting -- true");
   for (const char* lock : {"true", "ln -s elsewhere .perfcast/lock"}) {
     const std::string before = box.output(lock + ("; " + state));
-    EXPECT_THAT(box.output("timeout 20 perfcast completion -- runs ''"), HasSubstr("stored\tapp\nwaiting\tapp"));
+    EXPECT_THAT(box.output("timeout 20 perfcast completion -- runs ''"),
+                HasSubstr("stored\tapp\nwaiting\tapp"));
     EXPECT_THAT(box.output("timeout 20 perfcast completion -- show ''"),
                 AllOf(HasSubstr("\tstored"), HasSubstr("\twaiting")));
     EXPECT_EQ(box.output(state), before);
@@ -92,9 +94,9 @@ TEST_F(SharedStore, ANewStoreIgnoresItselfInGitWhoeverMakesIt) {
   box.write("s.toml", "command = 'true {n}'\nparameters = { n = [1] }");
   box.write("t.csv", "n,time\n1,1\n2,2\n3,3\n4,4\n5,5\n6,6\n7,7\n8,8\n9,9\n");
   box.output("perfcast import t t.csv --store other");
-  for (const std::string line :
-       {"perfcast run -- true", "perfcast run -- rm -r .perfcast", "perfcast import t t.csv", "perfcast sweep s.toml",
-        "perfcast merge other", "perfcast learn --table t.csv", "mkdir .perfcast; perfcast runs"}) {
+  for (const std::string line : {"perfcast run -- true", "perfcast run -- rm -r .perfcast",
+                                 "perfcast import t t.csv", "perfcast sweep s.toml", "perfcast merge other",
+                                 "perfcast learn --table t.csv", "mkdir .perfcast; perfcast runs"}) {
     box.output("rm -rf .perfcast; " + line);
     EXPECT_EQ(box.output("cat .perfcast/.gitignore"), "*\n") << line;
   }

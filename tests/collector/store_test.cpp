@@ -28,7 +28,8 @@ TEST_F(Store, SixteenJobsAndTheirReadersOnANewStoreGiveSixteenRuns) {
                        "2>&1 & done; wait"),
             "");
   EXPECT_EQ(count(), 16);
-  EXPECT_EQ(box.output("cd .perfcast && find . -mindepth 1 | sort"), "./.gitignore\n./incoming\n./running\n./runs.db\n");
+  EXPECT_EQ(box.output("cd .perfcast && find . -mindepth 1 | sort"),
+            "./.gitignore\n./incoming\n./running\n./runs.db\n");
 }
 
 TEST_F(Store, RecordingNeverOpensTheDatabaseOrWaitsForItsLock) {

@@ -12,7 +12,8 @@ class Termination : public testing::Test {
  protected:
   // The job has run for half a second when `blow` comes. $! is perfcast and leads its group; $job is the job.
   void strike(const std::string& handler, const std::string& blow, const std::string& launcher = "") const {
-    box.write("job.sh", "trap '" + handler + "' TERM; sleep 0.5; echo $$ > ready; while :; do sleep 0.02; done");
+    box.write("job.sh",
+              "trap '" + handler + "' TERM; sleep 0.5; echo $$ > ready; while :; do sleep 0.02; done");
     box.run("set -m; rm -f ready; perfcast run -- " + launcher +
             " bash job.sh & until [ -s ready ]; do sleep 0.01; done; job=$(< ready); " + blow + "; wait $!");
   }
@@ -56,7 +57,9 @@ TEST_F(Termination, SlurmMaySignalPerfcastAfterTheJobHasEnded) {
 }
 
 TEST_F(Termination, WhereSigkillFollowsTheRunHasTheTimeThatItHadReached) {
-  strike("", "kill -TERM -$!; until grep -qs ' 1$' .perfcast/running/*/reached; do sleep 0.01; done; kill -KILL -$!");
+  strike("",
+         "kill -TERM -$!; until grep -qs ' 1$' .perfcast/running/*/reached; do sleep 0.01; done; kill -KILL "
+         "-$!");
   expect_lower_bound();
   strike("", "until [ -s .perfcast/running/*/reached ]; do sleep 0.01; done; kill -KILL -$!");
   expect_lower_bound("killed", 1);
@@ -65,8 +68,10 @@ TEST_F(Termination, WhereSigkillFollowsTheRunHasTheTimeThatItHadReached) {
 TEST_F(Termination, OnAnotherNodeItIsStoredAfterAMinuteAndCorrectedIfItGoesOn) {
   const std::string silent_elsewhere = R"(sed -i 's/"owner":"/&x/' .perfcast/running/*/run.json
 touch -d '-2 minutes' .perfcast/running/*/run.json)";
-  strike("", "kill -TERM -$!; until grep -qs ' 1$' .perfcast/running/*/reached; do sleep 0.01; done\n"
-             "kill -STOP $!\n" + silent_elsewhere +
+  strike("",
+         "kill -TERM -$!; until grep -qs ' 1$' .perfcast/running/*/reached; do sleep 0.01; done\n"
+         "kill -STOP $!\n" +
+             silent_elsewhere +
              "\nperfcast show --json > early; sleep 0.3; kill -KILL $job; kill -CONT $!; wait -f $!");
   const nlohmann::json early = nlohmann::json::parse(box.read("early"));
   EXPECT_EQ(early["status"], "killed");

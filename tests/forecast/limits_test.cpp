@@ -34,11 +34,15 @@ class Limits : public testing::Test {
 
   // As Slurm's limit ends a job.
   void record_killed(int n) const {
-    EXPECT_EQ(box.run(fmt::format("perfcast run --app job --param n={} -- sh -c 'sleep 0.5; kill -TERM $$'", n)).status,
-              143);
+    EXPECT_EQ(
+        box.run(fmt::format("perfcast run --app job --param n={} -- sh -c 'sleep 0.5; kill -TERM $$'", n))
+            .status,
+        143);
   }
 
-  nlohmann::json ask(const std::string& flags) const { return box.json("perfcast predict job --json " + flags); }
+  nlohmann::json ask(const std::string& flags) const {
+    return box.json("perfcast predict job --json " + flags);
+  }
   std::string text(const std::string& flags) const { return box.output("perfcast predict job " + flags); }
 
   static void expect_no_limit(const nlohmann::json& said, const std::string& why) {
@@ -90,7 +94,8 @@ TEST_F(Limits, ARunSinceTrainingCountsAtOnceUntilItIsDeleted) {
 
 TEST_F(Limits, OneSlowRunAmongHundredsKeepsItsOwnLimitAboveIt) {
   std::string table = "n,time\n";
-  for (int n = 1; n <= 300; ++n) table += fmt::format("{},{}\n", n, n == 150 ? 900 : n * (1 + 0.005 * (n * 7 % 5)));
+  for (int n = 1; n <= 300; ++n)
+    table += fmt::format("{},{}\n", n, n == 150 ? 900 : n * (1 + 0.005 * (n * 7 % 5)));
   box.write("runs.csv", table);
   box.output("perfcast import job runs.csv && perfcast train job");
   EXPECT_GT(ask("--param n=150")["request_seconds"], 900);
@@ -106,7 +111,8 @@ TEST_F(Limits, RunsThatAreMostlyStartUpGiveNoneFarAway) {
 }
 
 TEST_F(Limits, AdviceDoesNotCountOnAnOptionWithoutOne) {
-  train("n,solver", [](int n) { return std::pair(fmt::format("{},{}", n, n % 2 == 0 ? "cg" : "gmres"), 60.0 * n); });
+  train("n,solver",
+        [](int n) { return std::pair(fmt::format("{},{}", n, n % 2 == 0 ? "cg" : "gmres"), 60.0 * n); });
   box.write("study.toml", "command = 'true {solver}'\nparameters = { solver = ['direct'] }\n");
   const std::string line = "perfcast advise job --study study.toml --param n=8 --json";
   EXPECT_TRUE(box.json(line)["pick"]["request"].is_null());
@@ -116,7 +122,8 @@ TEST_F(Limits, AdviceDoesNotCountOnAnOptionWithoutOne) {
 }
 
 TEST_F(Limits, AWordNeverSeenIsNamedAndGetsNone) {
-  train("n,solver", [](int n) { return std::pair(fmt::format("{},{}", n, n % 2 == 0 ? "cg" : "gmres"), 1.0 * n); });
+  train("n,solver",
+        [](int n) { return std::pair(fmt::format("{},{}", n, n % 2 == 0 ? "cg" : "gmres"), 1.0 * n); });
   expect_no_limit(ask("--param n=8 --param solver=direct"), "solver=direct");
 }
 

@@ -1,4 +1,5 @@
-// Limits beyond the data: they hold, or are not given. bench_extrapolation runs the same laws on many more seeds.
+// Limits beyond the data: they hold, or are not given. bench_extrapolation runs the same laws on many more
+// seeds.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -20,10 +21,13 @@ using models::NoLimit;
 using models::Prediction;
 using models::Regression;
 
-Prediction said_of(const Regression& model, const Inputs& inputs) { return model.predict({{inputs}}, 0.9).front(); }
+Prediction said_of(const Regression& model, const Inputs& inputs) {
+  return model.predict({{inputs}}, 0.9).front();
+}
 
 // Twenty runs at even steps of n, with 1% of noise.
-std::vector<Example> measured(double first, double step, int levels, const std::function<double(double)>& law) {
+std::vector<Example> measured(double first, double step, int levels,
+                              const std::function<double(double)>& law) {
   std::mt19937_64 random(1);
   std::vector<Example> examples;
   for (int run = 0; run < 20; ++run) {
@@ -75,7 +79,8 @@ TEST(StartUp, ThatHidesTheWorkGivesNoLimitUntilTheNamedRunIsMade) {
 
 TEST(ASizeGivenAsItsLogarithm, IsFittedAsAnExponential) {
   const auto graph = [](double scale) { return 0.1 + 1e-5 * std::exp2(scale); };
-  EXPECT_NEAR(said_of(Regression::fit(measured(14, 1, 6, graph), {}), {{"n", 24.0}}).seconds / graph(24), 1, 0.05);
+  EXPECT_NEAR(said_of(Regression::fit(measured(14, 1, 6, graph), {}), {{"n", 24.0}}).seconds / graph(24), 1,
+              0.05);
   const auto mesh = [](double level) { return 0.01 * std::pow(8, level); };
   const Prediction finer = said_of(Regression::fit(measured(0, 1, 5, mesh), {}), {{"n", 6.0}});
   EXPECT_NEAR(finer.seconds / mesh(6), 1, 0.05);
@@ -84,12 +89,14 @@ TEST(ASizeGivenAsItsLogarithm, IsFittedAsAnExponential) {
 
 TEST(ASumOfTerms, IsFollowedBeyondTheData) {
   const auto law = [](double n) { return 0.01 * n + 3e-9 * n * n * n; };
-  EXPECT_NEAR(said_of(Regression::fit(measured(50, 50, 20, law), {}), {{"n", 1e4}}).seconds / law(1e4), 1, 0.3);
+  EXPECT_NEAR(said_of(Regression::fit(measured(50, 50, 20, law), {}), {{"n", 1e4}}).seconds / law(1e4), 1,
+              0.3);
 
   std::vector<Example> examples;
   const auto of_two = [](double n, double steps) { return 1e-6 * n * n + 0.02 * steps; };
   for (const double n : {100, 300, 500, 1000, 2000}) {
-    for (const double steps : {10, 30, 100, 300}) examples.push_back({{{{"n", n}, {"steps", steps}}}, of_two(n, steps)});
+    for (const double steps : {10, 30, 100, 300})
+      examples.push_back({{{{"n", n}, {"steps", steps}}}, of_two(n, steps)});
   }
   const Regression model = Regression::fit(examples, {});
   EXPECT_NEAR(said_of(model, {{"n", 2e4}, {"steps", 10.0}}).seconds / of_two(2e4, 10), 1, 0.05);
@@ -133,7 +140,8 @@ TEST(Shapes, OfOneVolumeAreToldApart) {
   std::vector<Example> examples;
   for (const int rows : {8, 16, 32, 64}) {
     for (const int columns : {8, 16, 32, 64})
-      examples.push_back({{{{"grid", std::to_string(rows) + "x" + std::to_string(columns)}}}, 1.0 * rows * rows * columns});
+      examples.push_back(
+          {{{{"grid", std::to_string(rows) + "x" + std::to_string(columns)}}}, 1.0 * rows * rows * columns});
   }
   const Regression model = Regression::fit(examples, {});
   EXPECT_NEAR(said_of(model, {{"grid", "48x12"}}).seconds / (48 * 48 * 12), 1, 0.02);

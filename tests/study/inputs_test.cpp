@@ -13,7 +13,8 @@ using testing::HasSubstr;
 class StudyInputs : public testing::Test {
  protected:
   void write(const std::string& command, const std::string& more = "") const {
-    box.write("s.toml", "command = '''echo {n} >> ran; " + command + "'''\n" + more + "\n[parameters]\nn = [1, 2, 3]");
+    box.write("s.toml",
+              "command = '''echo {n} >> ran; " + command + "'''\n" + more + "\n[parameters]\nn = [1, 2, 3]");
   }
   // The trials that a sweep runs after the line.
   std::string run_after(const std::string& line) const {
@@ -29,11 +30,20 @@ TEST_F(StudyInputs, AChangedInputRunsTheTrialsAgainHoweverItIsNamed) {
   box.write("part.py", "open('data/in.txt')");
   box.write("deck", "read_data data/in.txt");
   box.output("mkdir data");
-  for (const auto& [command, more] : std::vector<std::pair<std::string, std::string>>{
-           {"cat data/in.txt", ""}, {"cat <data/in.txt", ""}, {"true --input=\"data/in.txt\"", ""},
-           {"cd data && cat in.txt", ""}, {"cat data/*.txt", ""}, {"ls data/", ""}, {"cat $PWD/data/in.txt", ""},
-           {"cat $F", "env = { F = 'data/in.txt' }"}, {"sh -c 'cat data/in.txt' sh", ""}, {"sh run.sh", ""},
-           {"true main.py", ""}, {"true -in deck", ""}, {"true", "inputs = ['data/*']"}}) {
+  for (const auto& [command, more] :
+       std::vector<std::pair<std::string, std::string>>{{"cat data/in.txt", ""},
+                                                        {"cat <data/in.txt", ""},
+                                                        {"true --input=\"data/in.txt\"", ""},
+                                                        {"cd data && cat in.txt", ""},
+                                                        {"cat data/*.txt", ""},
+                                                        {"ls data/", ""},
+                                                        {"cat $PWD/data/in.txt", ""},
+                                                        {"cat $F", "env = { F = 'data/in.txt' }"},
+                                                        {"sh -c 'cat data/in.txt' sh", ""},
+                                                        {"sh run.sh", ""},
+                                                        {"true main.py", ""},
+                                                        {"true -in deck", ""},
+                                                        {"true", "inputs = ['data/*']"}}) {
     write(command, more);
     EXPECT_EQ(run_after("echo old > data/in.txt"), "123") << command;
     EXPECT_EQ(run_after("echo x >> notes.txt"), "") << command;
@@ -66,7 +76,8 @@ TEST_F(StudyInputs, AnEditDuringAStudySetsTheTrialsBeforeItAside) {
 }
 
 TEST_F(StudyInputs, ARebuiltProgramCountsAndWithABuildItsSourcesDo) {
-  box.write("src/app.c", "#include <stdio.h>\nint main(void) { return !fopen(\"mesh.dat\", \"r\") + N * 0; }");
+  box.write("src/app.c",
+            "#include <stdio.h>\nint main(void) { return !fopen(\"mesh.dat\", \"r\") + N * 0; }");
   write("./app");
   EXPECT_EQ(run_after("touch mesh.dat; cc -DN=1 src/app.c -o app"), "123");
   EXPECT_EQ(run_after("cc -O2 -DN=1 src/app.c -o app"), "123");

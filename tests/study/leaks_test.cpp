@@ -30,7 +30,8 @@ HF_TOKEN = "PLANTED-env"
   }
 
   static std::string study(const std::string& command, const std::string& flags) {
-    return "GOT=$PWD/got perfcast " + command + " work/s.toml --param word=PLANTED-word --param secret=PLANTED-param " + flags;
+    return "GOT=$PWD/got perfcast " + command +
+           " work/s.toml --param word=PLANTED-word --param secret=PLANTED-param " + flags;
   }
 
   // What each command that reads the store prints or writes.
@@ -49,10 +50,12 @@ perfcast diff ${ids[0]} ${ids[-1]}; perfcast diff ${ids[0]} ${ids[-1]} --json)sh
 };
 
 TEST_F(Leaks, ARunGetsItsSecretsAndKeepsNone) {
-  box.write("job.sh", "echo \"$HF_TOKEN $*\" >> got; cp -r .perfcast/running during; perfcast watch --json > watched");
+  box.write("job.sh",
+            "echo \"$HF_TOKEN $*\" >> got; cp -r .perfcast/running during; perfcast watch --json > watched");
   box.output(R"(for n in 1 2; do perfcast run --app job --param api_key=PLANTED-1 --param n=$n -- \
 env HF_TOKEN=PLANTED-2 sh job.sh --token PLANTED-3 'https://me:PLANTED-4@h/?key=PLANTED-5' --tokenizer bert; done)");
-  EXPECT_THAT(box.read("got"), HasSubstr("PLANTED-2 --token PLANTED-3 https://me:PLANTED-4@h/?key=PLANTED-5"));
+  EXPECT_THAT(box.read("got"),
+              HasSubstr("PLANTED-2 --token PLANTED-3 https://me:PLANTED-4@h/?key=PLANTED-5"));
   EXPECT_EQ(leaks_in(".perfcast during watched"), "");
   show_everything("job");
   EXPECT_EQ(leaks_in(".perfcast shown"), "");
@@ -61,10 +64,12 @@ env HF_TOKEN=PLANTED-2 sh job.sh --token PLANTED-3 'https://me:PLANTED-4@h/?key=
 
 TEST_F(Leaks, AStudysTrialsGetItsSecretsAlsoWhenResumed) {
   box.output("exec > said 2>&1; set -e\n" + study("sweep", "--dry-run\n") + study("sweep", "--runs 3\n") +
-             study("sweep", "--parallel 2 --json\n") + "cp got swept\n" + study("tune", "\n") + study("learn", ""));
-  EXPECT_EQ(box.output("grep -c '^[1-4] PLANTED-env --api-key=PLANTED-line https://me:PLANTED-[ab]@host --password "
-                       "PLANTED-word PLANTED-param --max-tokens 512$' swept; grep ^[1-4] swept | sort -u | wc -l"),
-            "8\n8\n");
+             study("sweep", "--parallel 2 --json\n") + "cp got swept\n" + study("tune", "\n") +
+             study("learn", ""));
+  EXPECT_EQ(
+      box.output("grep -c '^[1-4] PLANTED-env --api-key=PLANTED-line https://me:PLANTED-[ab]@host --password "
+                 "PLANTED-word PLANTED-param --max-tokens 512$' swept; grep ^[1-4] swept | sort -u | wc -l"),
+      "8\n8\n");
   EXPECT_THAT(box.read("got"), HasSubstr("--token PLANTED-build"));
   show_everything("s");
   EXPECT_EQ(leaks_in(".perfcast shown said"), "");
@@ -99,8 +104,11 @@ TEST(KeyedHash, GivesSipHashsReferenceValues) {
 }
 
 TEST_F(Leaks, AnOldStoreShowsNoneAndItsStudyResumes) {
-  box.output("cp -r \"$SOURCE\"/tests/study/with_secrets/store .perfcast; cp \"$SOURCE\"/tests/study/with_secrets/old.toml .");
-  ASSERT_THAT(leaks_in(".perfcast"), AllOf(HasSubstr("runs.db"), HasSubstr("run.json"), HasSubstr("order.json")));
+  box.output(
+      "cp -r \"$SOURCE\"/tests/study/with_secrets/store .perfcast; cp "
+      "\"$SOURCE\"/tests/study/with_secrets/old.toml .");
+  ASSERT_THAT(leaks_in(".perfcast"),
+              AllOf(HasSubstr("runs.db"), HasSubstr("run.json"), HasSubstr("order.json")));
   show_everything("old");
   box.output("perfcast sweep old.toml --machine first --param api_key=PLANTED-param --json > said 2>&1");
   EXPECT_EQ(leaks_in("shown said"), "");

@@ -14,3 +14,6 @@ add_dependencies(cgc_svm_test cgc-svm svm_check)
 
 perfcast_test(bsp_density_test SOURCES bsp_density_test.cpp LIBRARIES perfcast_bsp)
 add_dependencies(bsp_density_test bsp-density bsp_check)
+
+perfcast_test(workload_files_test SOURCES files_test.cpp)
+add_dependencies(workload_files_test bsp-density cgc-svm pagerank paramserver splz)

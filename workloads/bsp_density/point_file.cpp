@@ -17,6 +17,7 @@ namespace {
 
 // Rank 0 holds the text and its numbers at once.
 constexpr size_t max_text_bytes = size_t{4} << 30;
+constexpr size_t longest_line_bytes = 16 << 20;
 // Cells become numbers in pieces of at least this much text, which is enough to settle what "1,234" means.
 constexpr size_t piece_bytes = 1 << 20;
 
@@ -28,6 +29,8 @@ base::BadInput fault_in(const std::string& source, size_t line, const std::strin
 
 std::string whole_text(base::Input& input) {
   std::string text;
+  size_t line_bytes = 0;
+  base::Barren barren;
   for (auto block = input.next_block(); !block.empty(); block = input.next_block()) {
     if (block.find('\0') != std::string_view::npos) {
       throw base::BadInput(input.name() + " is not UTF-8 text",
@@ -38,6 +41,15 @@ std::string whole_text(base::Input& input) {
           fmt::format("{} holds more than {} GiB of text", input.name(), max_text_bytes >> 30),
           "keep fewer rows, columns or digits");
     }
+    const size_t line_end = block.find_last_of("\r\n");
+    line_bytes = line_end == std::string_view::npos ? line_bytes + block.size() : block.size() - line_end;
+    if (line_bytes > longest_line_bytes) {
+      throw base::BadInput(
+          fmt::format("{} has a line longer than {} MiB", input.name(), longest_line_bytes >> 20),
+          "give each point a line of its own");
+    }
+    if (block.find_first_of("0123456789") != std::string_view::npos) barren = {};
+    barren.add(std::ranges::count(block, '\n'), block.size(), input.name());
     text += block;
   }
   if (text.starts_with(base::byte_order_mark)) text.erase(0, base::byte_order_mark.size());

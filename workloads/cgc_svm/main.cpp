@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "workloads/cgc_svm/model_file.h"
 #include "workloads/cgc_svm/report.h"
 #include "workloads/distributed/mpi_ranks.h"
@@ -27,9 +28,7 @@ void open_outputs(const Options& options, Outputs& outputs) {
   const std::vector<std::string> inputs{options.train, options.test, options.model};
   if (!options.save.empty()) outputs.model.emplace(options.save, inputs);
   if (options.predictions.empty()) return;
-  std::error_code absent;
-  if (outputs.model &&
-      std::filesystem::equivalent(options.save + ".part", options.predictions + ".part", absent))
+  if (outputs.model && base::would_replace(options.predictions, std::filesystem::absolute(options.save)))
     throw base::BadInput("--save and --predictions name the same file", "give each its own");
   outputs.predictions.emplace(options.predictions, inputs);
 }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view model_magic = "cgc-svm model ";
 constexpr uint64_t model_version = 1;
+constexpr size_t largest_model_bytes = size_t{4} << 30;  // every rank holds all of it
 constexpr const char* save_again = "write a model with: cgc-svm --train LIBSVM --save FILE";
 
 std::string_view next_word(std::string_view& line) { return take_field(line, " \t"); }
@@ -67,11 +68,18 @@ Classifier parse_model(const std::string& path) {
   base::Lines lines(path);
   Classifier classifier;
   size_t place = 0;
+  size_t bytes = 0;
   bool ended = false;
   while (const auto raw = lines.next()) {
     const std::string_view line = base::trimmed(*raw);
-    if (line.empty()) continue;
+    if (line.empty()) {
+      lines.pass_over();
+      continue;
+    }
     try {
+      if ((bytes += line.size()) > largest_model_bytes)
+        throw base::BadInput(
+            fmt::format("the model is larger than {} GiB, the limit", largest_model_bytes >> 30), save_again);
       if (ended) throw base::BadInput("there is more after the model's end", "keep one model in a file");
       if (place == 0) {
         check_version(line);

@@ -14,6 +14,8 @@
 namespace perfcast::workloads {
 namespace {
 
+constexpr uint64_t largest_manifest_bytes = 256 << 20;  // millions of blocks
+
 constexpr std::array<char, 8> manifest_magic{'P', 'F', 'C', 'H', 'E', 'C', 'K', '\n'};
 constexpr uint64_t manifest_version = 1;
 // A block is checked whole, so a rank that resumes reads at most this much beyond each end of its slice.
@@ -91,6 +93,7 @@ Manifest read_manifest(const std::string& folder) {
                                      header.version, manifest_version),
                          "resume with the program that wrote it");
   }
+  if (file.size() > largest_manifest_bytes) throw base::Error(path + " is too large for a manifest");
   Manifest manifest{header.fingerprint, header.step,
                     std::vector<SavedBlock>((file.size() - sizeof header) / sizeof(SavedBlock))};
   const auto blocks = std::as_writable_bytes(std::span(manifest.blocks));

@@ -1,11 +1,13 @@
 #include "workloads/distributed/world.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <new>
 #include <string>
 
@@ -15,6 +17,13 @@ namespace perfcast::workloads {
 namespace {
 
 bool without_mpi = false;
+double mapped_at_start = 0;  // bytes, by the libraries and MPI
+
+double mapped_bytes() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
 
 void broadcast(std::string& text, int from) {
   auto size = static_cast<int>(text.size());
@@ -49,6 +58,7 @@ int exit_status_of(const std::function<void()>& work) {
 int run_job(const std::function<void()>& work, int thread_support) {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, thread_support, &provided);
+  mapped_at_start = mapped_bytes();
   const int status = exit_status_of([&] {
     if (provided < thread_support) throw base::Error("this MPI lacks the support for threads that is needed");
     work();
@@ -93,6 +103,11 @@ void together(const std::function<void()>& step) {
     bad_input = dynamic_cast<const base::BadInput*>(&error) != nullptr;
     what = error.what();
     fix = error.fix();
+  } catch (const std::bad_alloc&) {
+    failed = my_rank();
+    bad_input = 1;
+    what = fmt::format("this input does not fit in the memory of rank {}", failed);
+    fix = "give it more memory, or a smaller input";
   }
   int first_failed = nobody;
   MPI_Allreduce(&failed, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
@@ -111,7 +126,15 @@ void require_memory(double bytes, const char* fix) {
   MPI_Allreduce(&bytes, &needed, 1, MPI_DOUBLE, MPI_SUM, node);
   MPI_Comm_free(&node);
   const auto present = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  rlimit cap{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &cap);
   together([&] {
+    if (const double allowed = static_cast<double>(cap.rlim_cur) - mapped_at_start; bytes > allowed) {
+      throw base::BadInput(
+          fmt::format("this input needs about {:.1f} GB on a rank to which ulimit -v leaves {:.1f} GB",
+                      bytes / 1e9, allowed / 1e9),
+          fix);
+    }
     if (needed <= present) return;
     throw base::BadInput(fmt::format("this input needs about {:.1f} GB on a node that has {:.1f} GB",
                                      needed / 1e9, present / 1e9),

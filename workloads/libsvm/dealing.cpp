@@ -34,7 +34,6 @@ bool fill_hands(base::Lines& lines, const ParseLine& parse, ByRank<uint64_t>& ha
     const auto line = lines.next();
     if (!line) return false;
     const std::string_view text = content(*line);
-    if (text.empty()) continue;
     Words& hand = hands[records % hands.size()];
     const size_t before = hand.size();
     try {
@@ -44,10 +43,11 @@ bool fill_hands(base::Lines& lines, const ParseLine& parse, ByRank<uint64_t>& ha
       if (text.find('\r') != std::string_view::npos) {
         throw base::BadInput("there is a CR inside the line", "save the file with LF or CRLF line ends");
       }
-      parse(text, hand);
+      if (!text.empty()) parse(text, hand);
     } catch (const base::BadInput& error) {
       throw base::BadInput(fmt::format("{}:{}: {}", lines.name(), lines.number(), error.what()), error.fix());
     }
+    if (hand.size() == before) lines.pass_over();
     words += hand.size() - before;
     records += hand.size() > before;
   }

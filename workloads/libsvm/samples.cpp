@@ -36,13 +36,18 @@ void parse_features(std::string_view rest, Words& hand) {
   std::vector<std::pair<uint64_t, double>> features;
   while (!rest.empty()) {
     const std::string_view field = take_field(rest, blanks);
-    if (field.starts_with("qid:")) continue;  // SVMlight's query ids
     const size_t colon = field.find(':');
     if (colon == std::string_view::npos) {
       throw base::BadInput(fmt::format("{} is not FEATURE:VALUE", base::excerpt(field)), libsvm_form);
     }
+    // Numbers of fixed width have blanks in front ("3: .50"), which LIBSVM itself passes over.
+    const bool is_padded = colon + 1 == field.size();
+    const std::string_view value = is_padded ? take_field(rest, blanks) : field.substr(colon + 1);
+    if (value.empty() || (is_padded && value.find(':') != std::string_view::npos))
+      throw base::BadInput(fmt::format("{} has no value", base::excerpt(field)), libsvm_form);
+    if (field.starts_with("qid:")) continue;  // SVMlight's query ids
     const uint64_t id = parse_id(field.substr(0, colon), "feature", libsvm_form);
-    features.emplace_back(id, parse_value(field.substr(colon + 1), libsvm_form));
+    features.emplace_back(id, parse_value(value, libsvm_form));
   }
   std::sort(features.begin(), features.end());
   const auto twice = std::ranges::adjacent_find(features, {}, &std::pair<uint64_t, double>::first);

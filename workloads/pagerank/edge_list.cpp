@@ -10,6 +10,7 @@
 #include "base/input.h"
 #include "workloads/distributed/exchange.h"
 #include "workloads/distributed/numbering.h"
+#include "workloads/program/ids.h"
 
 namespace perfcast::workloads {
 namespace {
@@ -26,6 +27,13 @@ void skip_gaps(std::string_view& text) {
 }
 
 std::optional<uint64_t> take_id(std::string_view& text) {
+  if (const size_t end = text.starts_with('"') ? text.find('"', 1) : std::string_view::npos;
+      end != std::string_view::npos) {
+    const auto id = id_in_cell(text.substr(1, end - 1));
+    text.remove_prefix(end + 1);
+    skip_gaps(text);
+    return id;
+  }
   uint64_t id = 0;
   const auto [stop, fault] = std::from_chars(text.data(), text.data() + text.size(), id);
   text.remove_prefix(stop - text.data());
@@ -43,7 +51,10 @@ bool read_edge(base::Lines& lines, std::vector<uint64_t>& ends) {
           "save it with one kind of line end");
     }
     skip_gaps(rest);
-    if (rest.empty() || rest.front() == '#' || rest.front() == '%') continue;
+    if (rest.empty() || rest.front() == '#' || rest.front() == '%') {
+      lines.pass_over();
+      continue;
+    }
     const auto from = take_id(rest);
     const auto to = take_id(rest);
     if (!from || !to || !(rest.empty() || rest.front() == '#')) {

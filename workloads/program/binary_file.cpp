@@ -16,20 +16,18 @@ namespace perfcast::workloads {
 
 BinaryFile::BinaryFile(std::string path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail((flags & O_ACCMODE) == O_RDONLY ? "read" : "write");
+  if (!descriptor_) fail((flags & O_ACCMODE) == O_RDONLY ? "read" : "write");
 }
-
-BinaryFile::~BinaryFile() { close(descriptor_); }
 
 uint64_t BinaryFile::size() const {
   struct stat facts{};
-  if (fstat(descriptor_, &facts) != 0) fail("read");
+  if (fstat(descriptor(), &facts) != 0) fail("read");
   return facts.st_size;
 }
 
 void BinaryFile::read(uint64_t offset, std::span<std::byte> bytes) const {
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = pread(descriptor_, &bytes[done], bytes.size() - done, offset + done);
+    const ssize_t count = pread(descriptor(), &bytes[done], bytes.size() - done, offset + done);
     if (count < 0) fail("read");
     if (count == 0) throw base::Error(path_ + " is cut short");
     done += count;
@@ -38,7 +36,7 @@ void BinaryFile::read(uint64_t offset, std::span<std::byte> bytes) const {
 
 void BinaryFile::write(uint64_t offset, std::span<const std::byte> bytes) const {
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + done);
+    const ssize_t count = pwrite(descriptor(), &bytes[done], bytes.size() - done, offset + done);
     if (count < 0) fail("write");
     done += count;
   }
@@ -46,7 +44,7 @@ void BinaryFile::write(uint64_t offset, std::span<const std::byte> bytes) const 
 
 void BinaryFile::sync() const {
   // Some network file systems have no fsync for a folder.
-  if (fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
+  if (fsync(descriptor()) != 0 && errno != EINVAL) fail("write");
 }
 
 void BinaryFile::fail(const char* verb) const {

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
+
+#include "base/descriptor.h"
 
 namespace perfcast::workloads {
 
@@ -12,11 +15,10 @@ class BinaryFile {
  public:
   // `flags` are those of open(2).
   BinaryFile(std::string path, int flags);
-  ~BinaryFile();
-  BinaryFile(const BinaryFile&) = delete;
-  BinaryFile& operator=(const BinaryFile&) = delete;
+  BinaryFile(std::string path, base::Descriptor open)
+      : path_(std::move(path)), descriptor_(std::move(open)) {}
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.get(); }
   uint64_t size() const;
   void read(uint64_t offset, std::span<std::byte> bytes) const;
   void write(uint64_t offset, std::span<const std::byte> bytes) const;
@@ -27,7 +29,7 @@ class BinaryFile {
   [[noreturn]] void fail(const char* verb) const;
 
   std::string path_;
-  int descriptor_;
+  base::Descriptor descriptor_;
 };
 
 // CRC-32. `before` is the checksum of the bytes that precede these.

@@ -1,18 +1,19 @@
 #include "workloads/program/output_file.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace perfcast::workloads {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string draft_of(const std::string& path) { return path + ".part"; }
+// A name that nobody else uses, and a fixed one, so that the next run removes what a killed one has left.
+std::string draft_of(const std::string& path) { return path + ".perfcast.part"; }
 
 std::string replaceable_path(const std::string& path, const std::vector<std::string>& inputs) {
   std::error_code absent;
@@ -20,19 +21,25 @@ std::string replaceable_path(const std::string& path, const std::vector<std::str
     throw base::BadInput(path + " is not a plain file", "name a file to write");
   }
   for (const std::string& input : inputs) {
-    for (const std::string& written : {path, draft_of(path)}) {
-      if (fs::equivalent(written, input, absent))
+    for (const std::string& written : {path, draft_of(base::resolved(path))}) {
+      if (base::would_replace(written, input))
         throw base::BadInput(written + " is an input", "name another file to write");
     }
   }
-  const fs::path linked = fs::is_symlink(path, absent) ? fs::weakly_canonical(path, absent) : fs::path();
-  return linked.empty() ? path : linked.string();
+  base::check_output(path);
+  return fs::is_symlink(path, absent) ? base::resolved(path).string() : path;
+}
+
+base::Descriptor fresh_draft(const std::string& path) {
+  std::error_code absent;
+  fs::remove(draft_of(path), absent);
+  return base::create_draft(draft_of(path), path);
 }
 
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& inputs)
-    : path_(replaceable_path(path, inputs)), draft_(draft_of(path_), O_WRONLY | O_CREAT | O_TRUNC) {}
+    : path_(replaceable_path(path, inputs)), draft_(path_, fresh_draft(path_)) {}
 
 OutputFile::~OutputFile() {
   std::error_code ignored;

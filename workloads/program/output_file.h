@@ -1,4 +1,5 @@
-// A result that is too large to hold: it is streamed into NAME.part, and takes its name once it is whole.
+// A result that is too large to hold: it is streamed into NAME.perfcast.part, and takes its name once it is
+// whole. A file that it replaces keeps its permissions.
 #pragma once
 
 #include <string>
@@ -10,7 +11,8 @@ namespace perfcast::workloads {
 
 class OutputFile {
  public:
-  // Throws BadInput if the path names one of the program's inputs, or a folder, device or pipe.
+  // Throws BadInput if the path names one of the program's inputs, a device or a pipe, or fails
+  // base::check_output.
   OutputFile(const std::string& path, const std::vector<std::string>& inputs);
   ~OutputFile();
 

@@ -36,6 +36,7 @@ class Records {
         words_.push_back(text.substr(first, end - first));
       }
       if (!words_.empty() && !words_[0].starts_with('c')) return true;
+      lines_.pass_over();
     }
     return false;
   }

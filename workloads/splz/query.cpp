@@ -54,7 +54,7 @@ std::vector<Vertex> path_to(const MappedIndex& index, const Answer& answer, Vert
   return path;
 }
 
-void write_tree(const MappedIndex& index, const Answer& answer, OutputFile file) {
+void write_tree(const MappedIndex& index, const Answer& answer, OutputFile& file) {
   std::string text = "vertex,distance,parent\n";
   for (Vertex vertex = 0; vertex < answer.distances.size(); ++vertex) {
     if (answer.distances[vertex] == unreached) continue;
@@ -114,6 +114,8 @@ void query(int argc, const char* const* argv) {
   flags.require("--source");
   if (!flags.parse(argc, argv)) return;
 
+  std::optional<OutputFile> file;
+  if (!out.empty()) file.emplace(out, std::vector{path});
   MappedIndex index(path);
   const Vertex vertices = index.header().vertices;
   if (std::max(source, target) > vertices) {
@@ -121,7 +123,7 @@ void query(int argc, const char* const* argv) {
                          fmt::format("give a number from 1 to {}", vertices));
   }
   const Answer answer = answer_for(index, source - 1);
-  if (!out.empty()) write_tree(index, answer, OutputFile(out, {path}));
+  if (file) write_tree(index, answer, *file);
   print_once(json ? as_json(index, answer, target) : as_text(index, answer, target));
 }
 

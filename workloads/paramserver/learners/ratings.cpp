@@ -1,6 +1,6 @@
 #include "workloads/paramserver/learners/ratings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "workloads/distributed/exchange.h"
 #include "workloads/libsvm/dealing.h"
+#include "workloads/program/ids.h"
 #include "workloads/program/random.h"
 
 namespace perfcast::workloads::paramserver {
@@ -18,30 +19,76 @@ namespace {
 
 constexpr const char* rating_form = "write a rating as USER ITEM RATING, such as: 196,242,3.5";
 
-// One separator holds for a line, so that neither a decimal comma nor an empty field shifts the columns.
-std::array<std::string_view, 3> split_rating(std::string_view line) {
-  const size_t first = line.find_first_of(",;\t:");
-  const bool by_spaces =
-      first == std::string_view::npos ||
-      line.substr(0, line.find_last_not_of(' ', first - 1)).find(' ') != std::string_view::npos;
-  if (!by_spaces && line[first] == ':' && !line.substr(first).starts_with("::")) return {};
-  std::array<std::string_view, 3> fields;
-  if (by_spaces) {
-    for (std::string_view& field : fields) field = take_field(line, " \t");
-    return fields;
+using RatingCells = std::vector<std::string_view>;
+
+// A separator between quotes is part of its cell. " " stands for any run of blanks.
+void split_at(std::string_view line, std::string_view separator, RatingCells& cells) {
+  cells.clear();
+  const bool by_blanks = separator == " ";
+  while (!line.empty()) {
+    const size_t first = line.find_first_not_of(' ');
+    const size_t quote =
+        first != std::string_view::npos && line[first] == '"' ? line.find('"', first + 1) : 0;
+    const size_t from = quote == std::string_view::npos ? 0 : quote;
+    std::string_view cell =
+        line.substr(0, by_blanks ? line.find_first_of(" \t", from) : line.find(separator, from));
+    line.remove_prefix(std::min(line.size(), by_blanks ? line.find_first_not_of(" \t", cell.size())
+                                                       : cell.size() + separator.size()));
+    cell.remove_prefix(std::min(cell.size(), cell.find_first_not_of(" \"")));
+    cells.push_back(cell.substr(0, cell.find_last_not_of(" \"") + 1));
   }
-  const std::string_view separator = line.substr(first, line[first] == ':' ? 2 : 1);
-  for (std::string_view& field : fields) {
-    field = line.substr(0, line.find(separator));
-    line.remove_prefix(std::min(line.size(), field.size() + separator.size()));
-    field.remove_prefix(std::min(field.size(), field.find_first_not_of(" \"")));
-    field = field.substr(0, field.find_last_not_of(" \"") + 1);
+}
+
+// One separator holds for a line, so that neither a decimal comma nor an empty field shifts the columns. It
+// is the one that gives two ids and a third cell; else, as in a header, the one that gives three cells.
+std::string_view split_rating(std::string_view line, RatingCells& cells) {
+  // A comma or a blank may also mark thousands, so those come last.
+  constexpr std::array<std::string_view, 5> separators = {"::", ";", "\t", ",", " "};
+  for (const bool needs_ids : {true, false}) {
+    for (const std::string_view separator : separators) {
+      const size_t first = separator == " " ? line.find_first_of(" \t") : line.find(separator);
+      if (first == std::string_view::npos || line[first] != separator.front()) continue;
+      split_at(line, separator, cells);
+      if (cells.size() >= 3 && (!needs_ids || (id_in_cell(cells[0]) && id_in_cell(cells[1]))))
+        return separator;
+    }
   }
-  return fields;
+  cells.clear();
+  return {};
+}
+
+// Without quotes, 1,002,7,3.5 shows that it is no rating of item 2 only by having more cells than other rows.
+class RowWidths {
+ public:
+  void check(const RatingCells& cells, std::string_view separator) {
+    const bool may_be_cut = (separator == "," || separator == " ") && cells.size() > 3 &&
+                            base::parse_number(cells[3]) &&
+                            (may_be_one_number(cells[0], cells[1]) || may_be_one_number(cells[1], cells[2]));
+    fewest_ = std::min(fewest_, cells.size());
+    if (may_be_cut && cells.size() > widest_cut_) {
+      widest_cut_ = cells.size();
+      cut_row_ = fmt::format("{}", fmt::join(cells, separator));
+    }
+    if (widest_cut_ <= fewest_) return;
+    throw base::BadInput(
+        fmt::format("{} has {} cells and another row {}, so an id may be cut at its mark of thousands",
+                    base::excerpt(cut_row_), widest_cut_, fewest_),
+        "write ids without such marks, or in quotes");
+  }
+
+ private:
+  size_t fewest_ = SIZE_MAX;
+  size_t widest_cut_ = 0;
+  std::string cut_row_;
+};
+
+uint64_t rating_id(std::string_view cell, std::string_view what) {
+  const auto id = id_in_cell(cell);
+  return id ? *id : parse_id(cell, what, rating_form);
 }
 
 // Whole ratings in the wrong column would pass for ids.
-void check_header(const std::array<std::string_view, 3>& names) {
+void check_header(const RatingCells& names) {
   if (names[0].empty()) {
     throw base::BadInput("the first column has no name, like a data frame's index",
                          "write the file without it");
@@ -57,19 +104,22 @@ void check_header(const std::array<std::string_view, 3>& names) {
 
 std::vector<Rating> read_ratings(const std::string& path) {
   bool first_line = true;
+  RatingCells fields;
+  RowWidths widths;
   const auto parse = [&](std::string_view line, Words& hand) {
     if (line.find_first_not_of(",;") == std::string_view::npos) return;  // a spreadsheet's empty row
-    const auto fields = split_rating(line);
-    const auto is_word = [](std::string_view field) { return !base::parse_number(field); };
-    if (std::exchange(first_line, false) && !fields[2].empty() && std::ranges::all_of(fields, is_word)) {
-      return check_header(fields);
-    }
-    if (fields[2].empty()) {
+    const std::string_view separator = split_rating(line, fields);
+    if (fields.empty() || fields[2].empty()) {
       throw base::BadInput(fmt::format("{} is not a rating", base::excerpt(line)), rating_form);
     }
-    hand.insert(hand.end(),
-                {parse_id(fields[0], "user", rating_form), parse_id(fields[1], "item", rating_form),
-                 std::bit_cast<uint64_t>(parse_value(fields[2], rating_form))});
+    const auto is_word = [](std::string_view field) {
+      return !base::parse_number(field) && !id_in_cell(field);
+    };
+    widths.check(fields, separator);
+    if (std::exchange(first_line, false) && std::all_of(fields.begin(), fields.begin() + 3, is_word))
+      return check_header(fields);
+    hand.insert(hand.end(), {rating_id(fields[0], "user"), rating_id(fields[1], "item"),
+                             std::bit_cast<uint64_t>(parse_value(fields[2], rating_form))});
   };
   std::vector<Rating> ratings;
   const uint64_t ranks = rank_count();
