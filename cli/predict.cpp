@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/duration.h"
 #include "cli/batch_probe.h"
@@ -177,6 +178,17 @@ class Predict : public Command {
         regression.examples()));
   }
 
+  // The file lacks what the wider intervals are made from.
+  static void warn_if_outdated(const models::Model& model, std::span<const Prediction> predictions) {
+    if (model.by_parameters->regression.knows_rivals() ||
+        std::ranges::none_of(predictions, &Prediction::extrapolating))
+      return;
+    warn(
+        fmt::format("this model is of an older format, whose limits beyond the trained range may be far too "
+                    "short; renew it with: perfcast train {}",
+                    model.app));
+  }
+
   // Returns the JSON fields that say the same.
   nlohmann::json warn_of_drift(const models::Model& model, forecast::Part part) const {
     const std::optional<forecast::Drift> drift = forecast::find_drift(store_, model, part);
@@ -188,6 +200,7 @@ class Predict : public Command {
   void print_one(const models::Model& model, const models::Regression& regression,
                  const Prediction& prediction, const std::optional<forecast::Probed>& probed) const {
     warn_of_weaknesses(model, regression);
+    if (!probed) warn_if_outdated(model, {&prediction, 1});
     const nlohmann::json drift =
         warn_of_drift(model, probed ? forecast::Part::probe : forecast::Part::parameters);
     if (json_) {
@@ -223,6 +236,7 @@ class Predict : public Command {
     const auto [table, params, predictions] =
         forecast::predict_from_table(model, base::read_table(*table_), params_, confidence_, warn);
     warn_of_weaknesses(model, model.by_parameters->regression);
+    warn_if_outdated(model, predictions);
     nlohmann::json all = warn_of_drift(model, forecast::Part::parameters);
     if (json_) {
       nlohmann::json list = nlohmann::json::array();

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "forecast/input_names.h"
+#include "forecast/labels.h"
 #include "forecast/model_shelf.h"
 #include "forecast/observation.h"
 #include "forecast/parameters.h"
@@ -27,17 +28,13 @@ constexpr size_t close_up_candidates = 20;
 // How the title of report/page.html ends, in every release.
 constexpr const char* page_mark = " · Perfcast</title>";
 
-bool can_teach(const collector::Run& run) {
-  return run.seconds && (run.status == collector::Status::ok || run.status == collector::Status::timeout);
-}
-
-report::Evidence parameter_evidence(const std::vector<collector::Run>& runs, uint64_t seed) {
+report::Evidence parameter_evidence(std::vector<collector::Run> runs, uint64_t seed) {
+  forecast::drop_labels(runs);
   report::Evidence evidence{.options = {.seed = seed}};
   for (size_t index = 0; index < runs.size(); ++index) {
     const collector::Run& run = runs[index];
-    if (!can_teach(run) || run.params.empty()) continue;
-    evidence.examples.push_back(
-        {{forecast::inputs_from(run.params)}, *run.seconds, run.status == collector::Status::timeout});
+    if (!forecast::has_a_time(run) || run.params.empty()) continue;
+    evidence.examples.push_back(forecast::example_of(run));
     evidence.runs.push_back(index);
   }
   return evidence;
@@ -108,7 +105,7 @@ class Report : public Command {
     std::vector<size_t> recorded;
     for (collector::Run& run : store.runs({name_})) {
       if (run.machine == app.machine) {
-        if (!run.command.empty() && can_teach(run)) recorded.push_back(app.runs.size());
+        if (!run.command.empty() && forecast::has_a_time(run)) recorded.push_back(app.runs.size());
         app.ranks.push_back(ranks.at(run.id));
       }
       (run.machine == app.machine ? app.runs : app.elsewhere).push_back(std::move(run));

@@ -58,8 +58,7 @@ class Run : public Command {
                    std::string(name_of(ending.status)).c_str(), base::format_duration(ending.seconds).c_str(),
                    run_.id.c_str());
     }
-    if (recorded.stored &&
-        (ending.status == collector::Status::ok || ending.status == collector::Status::timeout))
+    if (recorded.stored && ending.status != collector::Status::failed)
       forecast::watch_run(options_.store, run_, warn);
     if (ending.status == collector::Status::timeout) return timeout_status;
     if (ending.signal != 0) die_of(ending.signal);

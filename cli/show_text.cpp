@@ -182,9 +182,7 @@ void print_resources(const Profile& profile) {
 
 void print_profile(const collector::Run& run, const Profile& profile, bool all) {
   fmt::print("{} on {}: {}", printable(run.app), printable(run.machine), name_of(run.status));
-  if (run.seconds)
-    fmt::print(", {}{}", run.status == collector::Status::timeout ? "at least " : "",
-               format_duration(*run.seconds));
+  if (run.seconds) fmt::print(", {}{}", was_cut_short(run) ? "at least " : "", format_duration(*run.seconds));
   if (profile.ranks > 0) fmt::print(", {} rank{}", profile.ranks, profile.ranks == 1 ? "" : "s");
   fmt::print(" ({} {})\n", run.command.empty() ? "imported run" : "run", run.id.substr(0, 8));
   if (!run.command.empty()) fmt::print("  {}\n", printable(fmt::to_string(fmt::join(run.command, " "))));

@@ -172,7 +172,7 @@ std::vector<Run> runs_in(const base::Table& table, const std::string& time_colum
 
 base::Table table_of(const std::vector<Run>& runs, const std::string& time_column) {
   const std::set<std::string> names = parameter_names(runs);
-  const bool has_bounds = std::ranges::any_of(runs, gives_lower_bound);
+  const bool has_bounds = std::ranges::any_of(runs, was_cut_short);
   if (names.contains(time_column) ||
       (has_bounds && is_among(time_column, {status_column, lower_bound_column}))) {
     throw base::BadInput(
@@ -190,7 +190,7 @@ base::Table table_of(const std::vector<Run>& runs, const std::string& time_colum
     cells.push_back(run.status == Status::ok ? number_in(unit, *run.seconds) : "");
     if (!has_bounds) continue;
     cells.emplace_back(name_of(run.status));
-    cells.push_back(gives_lower_bound(run) ? number_in(unit, *run.seconds) : "");
+    cells.push_back(was_cut_short(run) ? number_in(unit, *run.seconds) : "");
   }
   if (has_bounds) table.columns.insert(table.columns.end(), {status_column, lower_bound_column});
   mark_parameters(table, names.size());

@@ -43,7 +43,7 @@ void respell(PackedRuns& rows, const std::set<std::string>& known) {
 }
 
 std::string key_without(const Run& run, const std::set<std::string>& left_out) {
-  const bool is_bound = gives_lower_bound(run);
+  const bool is_bound = was_cut_short(run);
   std::string key =
       fmt::format("{}{}", is_bound ? ">" : "", is_bound || run.status == Status::ok ? *run.seconds : 0);
   for (const auto& [name, value] : run.params) {
@@ -92,7 +92,7 @@ std::vector<bool> known_rows(const Imported& file, std::vector<Run> stored) {
 
   // A file that has no place for lower bounds shows them as failures.
   pairing.pair_by(row_key, [](const Run& run) -> std::optional<std::string> {
-    if (!gives_lower_bound(run)) return std::nullopt;
+    if (!was_cut_short(run)) return std::nullopt;
     return row_key({.status = Status::failed, .params = run.params});
   });
 

@@ -24,11 +24,16 @@ struct Run {
   std::string app;
   std::string machine;
   Status status = Status::ok;
-  std::optional<double> seconds;  // after a time-out, a lower bound; absent for an imported failure
+  std::optional<double> seconds;  // a lower bound if cut short; absent for an imported failure
   double started = 0;             // seconds since 1970
   Params params;
   std::vector<std::string> command;  // empty when imported
 };
+
+// A time-out or a signal ended it, as Slurm's limit does, so it needed at least its seconds.
+inline bool was_cut_short(const Run& run) {
+  return (run.status == Status::timeout || run.status == Status::killed) && run.seconds > 0.0;
+}
 
 std::set<std::string> parameter_names(const std::vector<Run>& runs);
 

@@ -5,14 +5,12 @@
 #include <optional>
 #include <utility>
 
+#include "collector/formats/words.h"
+
 namespace perfcast::collector {
 namespace {
 
 constexpr size_t no_place = std::string_view::npos;
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 // The end of the letter, escape, quotation or substitution that starts there; no_place if it has none.
 size_t end_of_piece(std::string_view line, size_t at) {

@@ -6,10 +6,6 @@ namespace perfcast::forecast {
 
 using collector::Status;
 
-bool was_cut_short(const collector::Run& run) {
-  return (run.status == Status::timeout || run.status == Status::killed) && run.seconds > 0.0;
-}
-
 bool has_a_time(const collector::Run& run) { return run.status == Status::ok || was_cut_short(run); }
 
 models::Inputs inputs_from(const collector::Params& params) {

@@ -6,9 +6,6 @@
 
 namespace perfcast::forecast {
 
-// A time-out or a signal ended it, as Slurm's limit does, so it needed at least its seconds.
-bool was_cut_short(const collector::Run& run);
-
 // It finished or was cut short. A run that failed by itself says nothing of the time that its work needs.
 bool has_a_time(const collector::Run& run);
 

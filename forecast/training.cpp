@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "forecast/labels.h"
 #include "forecast/parameters.h"
 #include "forecast/probe_training.h"
 #include "forecast/source.h"
@@ -110,9 +111,10 @@ TrainingRuns gather_runs(const collector::Store& store, const std::string& app, 
   return gathered;
 }
 
-models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+models::Model train(TrainingRuns runs, uint64_t seed, const base::Warn& warn,
                     const std::optional<models::Model>& source) {
   check_enough(runs, source.has_value());
+  const std::set<std::string> labels = drop_labels(runs.runs);
   const std::set<std::string> names = collector::parameter_names(runs.runs);
   const bool by_parameters = source && shares_parameters(*source, names);
   const bool by_probe = source && source->by_probe && shares_features(*source->by_probe, runs);
@@ -125,6 +127,8 @@ models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& w
   if (!model.by_probe) check_enough(runs, by_parameters);
   model.by_parameters = train_parameter_part(runs, model.by_probe && !model.by_probe->sources.empty(), seed,
                                              warn, by_parameters ? &*source->by_parameters : nullptr);
+  for (const std::string& label : model.by_parameters ? labels : std::set<std::string>())
+    model.by_parameters->parameters.try_emplace(label);
   return model;
 }
 

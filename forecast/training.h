@@ -35,7 +35,7 @@ constexpr size_t fewest_runs(bool has_source) {
 
 // With a source, a model of another machine or time, three runs are enough. Throws Error when there are too
 // few, and BadInput when the source has nothing in common with them.
-models::Model train(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+models::Model train(TrainingRuns runs, uint64_t seed, const base::Warn& warn,
                     const std::optional<models::Model>& source = std::nullopt);
 
 }  // namespace perfcast::forecast

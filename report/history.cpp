@@ -28,8 +28,7 @@ Figure latest_runs_figure(const App& app) {
   Table table{{"run", "started", "status", "time", "ranks", "parameters or command"}, "crrrrc"};
   for (size_t index = app.runs.size(); index-- > 0 && table.rows.size() < latest_runs_listed;) {
     const Run& run = app.runs[index];
-    const std::string seconds =
-        run.seconds ? (run.status == Status::timeout ? "≥ " : "") + time_text(*run.seconds) : "";
+    const std::string seconds = run.seconds ? (was_cut_short(run) ? "≥ " : "") + time_text(*run.seconds) : "";
     table.rows.push_back({{run.id.substr(0, 8), start_text(run), std::string(name_of(run.status)), seconds,
                            app.ranks[index] > 0 ? std::to_string(app.ranks[index]) : "", input_text(run)}});
   }

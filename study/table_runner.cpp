@@ -44,7 +44,7 @@ Measurements measurements_in(const base::Table& table, const TableOptions& optio
     collector::Params cells;
     for (const auto& [name, column] : fixed_columns) cells[name] = row.cells[column];
     if (!has_values(cells, options.fixed)) continue;
-    rows.push_back({.seconds = run.seconds, .at_least = collector::gives_lower_bound(run)});
+    rows.push_back({.seconds = run.seconds, .at_least = collector::was_cut_short(run)});
     if (limit_column) rows.back().limited = limited_in(table, row, *limit_column, run);
     for (const std::string& name : names) run.params.try_emplace(name);
     configurations.push_back(std::move(run.params));

@@ -154,7 +154,7 @@ std::string extrap_lines(const Experiment& experiment, const std::string& app, c
 std::string format_extrap(std::vector<Run> runs, ExtrapForm form, const std::string& metric,
                           const base::Warn& warn) {
   std::vector<Run> bounds;
-  std::ranges::copy_if(runs, std::back_inserter(bounds), gives_lower_bound);
+  std::ranges::copy_if(runs, std::back_inserter(bounds), was_cut_short);
   const size_t unfinished = std::erase_if(runs, [](const Run& run) { return run.status != Status::ok; });
   if (runs.empty()) {
     throw base::BadInput("no run succeeded, and Extra-P has no place for a failure or a lower bound",

@@ -107,10 +107,6 @@ void set_outcome(Run& run, RowState state, std::optional<double> seconds) {
   run.seconds = run.status == Status::failed ? std::nullopt : seconds;
 }
 
-bool gives_lower_bound(const Run& run) {
-  return (run.status == Status::timeout || run.status == Status::killed) && run.seconds.value_or(0) > 0;
-}
-
 RowState StateColumn::read(const base::Table& table, const base::Row& row) const {
   const std::string& cell = row.cells[column];
   if (is_missing_value(cell)) return RowState::ok;

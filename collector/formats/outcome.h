@@ -18,8 +18,6 @@ std::optional<RowState> state_in_exit_code(std::string_view cell);
 // Sets the status and the seconds. Only a timing and a lower bound have seconds, so a run that was stopped
 // at an unknown time is a failure.
 void set_outcome(Run& run, RowState state, std::optional<double> seconds);
-// Whether the run was stopped after its seconds, and so takes at least as long.
-bool gives_lower_bound(const Run& run);
 
 // A column that says how its rows ended.
 struct StateColumn {

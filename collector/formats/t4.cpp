@@ -125,7 +125,7 @@ std::string t4_result(const Run& run, const std::string& metric) {
   const std::string time = number_in(*base::time_unit("ms"), run.seconds.value_or(0));
   constexpr const char* form = R"({{"name": {}, "value": {}, "unit": "ms"}})";
   std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
-  if (gives_lower_bound(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
+  if (was_cut_short(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
   return fmt::format(
       R"({{"timestamp": "{:%F %T}+00:00", "configuration": {{{}}}, "times": {{"runtimes": [{}]}}, )"
       R"("invalidity": "{}", "correctness": {:d}, "measurements": [{}], "objectives": [{}]}})",

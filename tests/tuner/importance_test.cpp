@@ -42,10 +42,9 @@ pattern = 'cost (\S+)'
   expect_known_shares(shares, 0.1);
   if (box.run("perfcast report law").status != 0) GTEST_SKIP() << "this build draws no reports";
   for (const auto& [name, share] : shares.items()) {
-    EXPECT_THAT(
-        box.read("report.html"),
-        testing::HasSubstr(fmt::format(share < 0.1 ? "{:.1f}% of the variation" : "{:.0f}% of the variation",
-                                       100 * share.get<double>())));
+    EXPECT_THAT(box.read("report.html"),
+                testing::HasSubstr(fmt::format("{:.{}f}% of the variation", 100 * share.get<double>(),
+                                               share < 0.1 ? 1 : 0)));
   }
   EXPECT_THAT(box.read("report.html"), testing::Not(testing::HasSubstr("Of the parameters")));
 }

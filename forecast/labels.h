@@ -1,0 +1,15 @@
+// Parameters that only tell runs apart, such as a job id or a date. A model takes them, and needs none.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "collector/run.h"
+
+namespace perfcast::forecast {
+
+// Takes them out of the runs, and returns their names.
+std::set<std::string> drop_labels(std::vector<collector::Run>& runs);
+
+}  // namespace perfcast::forecast
