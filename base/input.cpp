@@ -1,6 +1,7 @@
 #include "base/input.h"
 
 #include <archive.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -37,10 +38,10 @@ Input::Input(const std::string& path)
   archive_read_support_filter_lz4(handle);
   archive_read_support_format_raw(handle);
   archive_read_support_format_empty(handle);
-  // Opened by name, standard input would be read to its end on closing, also after a refusal.
-  const int opened = path == "-" ? archive_read_open_fd(handle, STDIN_FILENO, block_bytes)
-                                 : archive_read_open_filename(handle, path.c_str(), block_bytes);
-  if (opened != ARCHIVE_OK) fail();
+  // A pipe that libarchive opens by name is read to its end on closing, also after a refusal.
+  if (path != "-" && !(file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))))
+    throw BadInput(fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
+  if (archive_read_open_fd(handle, file_ ? file_.get() : STDIN_FILENO, block_bytes) != ARCHIVE_OK) fail();
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(handle, &entry);
   if (status < ARCHIVE_WARN) fail();

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.h"
+
 struct archive;
 
 namespace perfcast::base {
@@ -28,6 +30,7 @@ class Input {
   [[noreturn]] void fail() const;
 
   std::string name_;
+  Descriptor file_;
   std::unique_ptr<archive, Close> archive_;
   bool ended_ = false;
 };

@@ -23,6 +23,7 @@ std::string cost_text(double cost) {
 
 nlohmann::json json_of_option(const Option& option) {
   return {{"params", json_of(option.params)},
+          {"spellings", option.params},
           {"seconds", option.time.seconds},
           {"low", option.time.low},
           {"high", option.time.high},

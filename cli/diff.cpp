@@ -65,7 +65,11 @@ nlohmann::json json_of_comparison(const ProfiledRun& before, const ProfiledRun& 
       return text && numeric ? json_of(collector::Params{{"", *text}}).front() : given_json(text);
     };
     all["settings"].push_back(
-        {{"kind", kind}, {"name", name}, {"before", value_of(first)}, {"after", value_of(second)}});
+        {{"kind", kind},
+         {"name", name},
+         {"before", value_of(first)},
+         {"after", value_of(second)},
+         {"spellings", {{"before", given_json(first)}, {"after", given_json(second)}}}});
   }
   for (const auto* changes : {&comparison.values, &comparison.counts, &comparison.resources}) {
     for (const auto& [feature, first, second] : *changes) {

@@ -12,7 +12,9 @@
 #include "cli/subcommands.h"
 #include "forecast/model_shelf.h"
 #include "forecast/source.h"
+#include "forecast/stored_models.h"
 #include "forecast/training.h"
+#include "study/journal.h"
 
 namespace perfcast::cli {
 namespace {
@@ -176,9 +178,11 @@ class Learn : public StudyCommand {
       shelve(train_on_store(false));
   }
 
-  // Unless the store has a model of more runs.
+  // Unless the store has a model of more runs, on today's inputs.
   bool shelve(const models::Model& model) const {
-    const size_t runs = forecast::runs_of_shelved(store_, model.app, model.machine);
+    const auto kept = forecast::shelved_model(store_, model.app, model.machine);
+    const bool counts = kept && !study::outdated_run_ids(store_, app()).contains(kept->last_run);
+    const size_t runs = counts ? models::runs_of(*kept) : 0;
     if (runs > models::runs_of(model) && !replace_) {
       warn(fmt::format(
           "the store keeps its model of {}, which has {} runs against {}; to replace it, add --replace{}",

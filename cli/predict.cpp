@@ -31,6 +31,16 @@ using models::Prediction;
 
 constexpr double default_longest_probe_seconds = 120;
 
+// As the runs were that a model has learnt from.
+base::Table masked_table(const std::string& path) {
+  base::Table table = base::read_table(path);
+  for (base::Row& row : table.rows) {
+    for (size_t column = 0; column < row.cells.size(); ++column)
+      row.cells[column] = collector::Secrets().masked(table.columns[column], row.cells[column]);
+  }
+  return table;
+}
+
 class Predict : public Command {
  public:
   void declare(Flags& flags) override {
@@ -234,7 +244,7 @@ class Predict : public Command {
 
   void print_table(const models::Model& model) const {
     const auto [table, params, predictions] =
-        forecast::predict_from_table(model, base::read_table(*table_), params_, confidence_, warn);
+        forecast::predict_from_table(model, masked_table(*table_), params_, confidence_, warn);
     warn_of_weaknesses(model, model.by_parameters->regression);
     warn_if_outdated(model, predictions);
     nlohmann::json all = warn_of_drift(model, forecast::Part::parameters);

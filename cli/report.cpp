@@ -103,7 +103,9 @@ class Report : public Command {
     app.machine = store.machine_of(name_, machine_);
     const std::map<std::string, int> ranks = store.ranks({name_, app.machine});
     std::vector<size_t> recorded;
-    for (collector::Run& run : store.runs({name_})) {
+    std::vector<collector::Run> runs = store.runs({name_});
+    study::drop_outdated(runs, store_, name_);
+    for (collector::Run& run : runs) {
       if (run.machine == app.machine) {
         if (!run.command.empty() && forecast::has_a_time(run)) recorded.push_back(app.runs.size());
         app.ranks.push_back(ranks.at(run.id));

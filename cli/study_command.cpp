@@ -268,7 +268,7 @@ std::vector<std::string> StudyCommand::lines_of(const study::Point& point) const
 nlohmann::json StudyCommand::json_of_trials(const study::History& history) const {
   nlohmann::json trials = nlohmann::json::array();
   for (const Trial& trial : history.trials()) {
-    nlohmann::json& entry = trials.emplace_back(nlohmann::json{{"params", json_of(trial.params)}});
+    nlohmann::json& entry = trials.emplace_back(params_fields(trial.params));
     if (dry_run_) {
       entry.update({{"status", nullptr}, {"value", nullptr}, {"commands", lines_of(trial.point)}});
       continue;

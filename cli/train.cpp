@@ -13,7 +13,9 @@
 #include "forecast/input_names.h"
 #include "forecast/model_shelf.h"
 #include "forecast/source.h"
+#include "forecast/stored_models.h"
 #include "forecast/training.h"
+#include "study/journal.h"
 
 namespace perfcast::cli {
 namespace {
@@ -113,7 +115,11 @@ class Train : public Command {
  private:
   forecast::TrainingRuns gather() const {
     const collector::Store store(store_, warn);
-    return forecast::gather_runs(store, app_, store.machine_of(app_, machine_));
+    const std::string machine = store.machine_of(app_, machine_);
+    std::vector<collector::Run> runs = store.runs({app_, machine});
+    if (const size_t outdated = study::drop_outdated(runs, store_, app_))
+      warn(counted(outdated, "run is", "runs are") + " left out, as their study's inputs have changed since");
+    return forecast::gather_runs(store, app_, machine, std::move(runs));
   }
 
   models::Model train(forecast::TrainingRuns runs) {
@@ -140,10 +146,9 @@ class Train : public Command {
   }
 
   // The store's last model has not seen the newest runs, so it shows best whether they differ.
-  std::vector<models::Model> shelved(const forecast::TrainingRuns& runs) const try {
-    return {models::load_model(forecast::shelf_path(store_, app_, runs.machine))};
-  } catch (const base::Error&) {
-    return {};
+  std::vector<models::Model> shelved(const forecast::TrainingRuns& runs) const {
+    const auto model = forecast::shelved_model(store_, app_, runs.machine);
+    return model ? std::vector{*model} : std::vector<models::Model>();
   }
 
   size_t first_trusted_run(const forecast::TrainingRuns& runs) const {

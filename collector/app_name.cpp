@@ -22,10 +22,8 @@ constexpr std::string_view script_extensions =
 // What a shell's line does around its program.
 constexpr std::string_view shell_chores =
     ". : [ cat cd chmod conda cp date echo eval exit export false head hostname kill ln ls mkdir ml module "
-    "mv "
-    "printf pwd read rm seq set shift sleep source spack sync tail tee test touch trap true ulimit umask "
-    "unset "
-    "wait yes";
+    "mv printf pwd read rm seq set shift sleep source spack sync tail tee test touch trap true ulimit "
+    "umask unset wait yes";
 
 std::string last_part(const std::string& word) { return std::filesystem::path(word).filename(); }
 
@@ -62,7 +60,8 @@ class StarterLine {
   Started read() {
     for (int operands = starter_.operands; !rest_.empty() && !is_over_;) {
       const std::string& word = rest_.front();
-      const bool is_setting = is_assignment(word) && starter_.starts == Starter::Starts::program;
+      const bool is_setting = is_assignment(word) && starter_.starts == Starter::Starts::program &&
+                              started_.kind != Started::Kind::line;
       if (!is_option_word(word) && !is_setting && operands-- == 0) break;
       rest_ = rest_.subspan(1);
       if (is_option_word(word) && word != "--") take_option(word);
@@ -143,7 +142,8 @@ std::string app_of_line(const std::string& line, int depth) {
     for (const ShellCommand& command : pipeline.commands) {
       if (pipeline.is_condition || command.words.empty()) break;
       if (times_listed(shell_chores, command.words.front()) > 0) {
-        const bool runs_script = command.words.size() > 1 && command.words[1] == "run";  // conda run
+        const bool runs_script =
+            command.words.size() > 1 && command.words[0] == "conda" && command.words[1] == "run";
         if (!runs_script) continue;
       }
       std::string name = app_of({Started::Kind::program, command.words}, depth + 1);

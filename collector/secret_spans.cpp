@@ -66,7 +66,7 @@ std::string in_snake_case(string_view name) {
 }
 
 // What a name says of its value.
-enum class Secrecy { none, if_random, unless_count, always };
+enum class Secrecy { none, if_random, if_login, unless_count, always };
 
 Secrecy secrecy_of(string_view name, bool in_query) {
   static const RE2 harmless(
@@ -89,6 +89,8 @@ Secrecy secrecy_of(string_view name, bool in_query) {
   if (matches(words, harmless)) return Secrecy::none;
   if (matches(words, password)) return Secrecy::always;
   if (matches(words, token)) return Secrecy::unless_count;
+  if (words == "pass" || words == "pw" || words == "auth" || words.starts_with("credential"))
+    return Secrecy::if_login;
   return matches(words, doubtful) ? Secrecy::if_random : Secrecy::none;
 }
 
@@ -97,8 +99,13 @@ bool is_secret(string_view value, Secrecy secrecy = Secrecy::always) {
       R"((?s)|\*\*\*\d*|\$\{?[A-Za-z_][A-Za-z_]*\d?\}?|\$\{?[A-Z_][A-Z\d_]*(:?[-?]\}|\})?|\$\d|\$\(.*|`.*|)"
       R"(\{\w+\}|(?i:true|false|none|null))",
       bytewise());
-  static const RE2 count(R"([-+]?\d{1,5}(\.\d+)?|(?i:yes|no|on|off|auto))", bytewise());
+  static const RE2 count(R"([-+]?\d{1,12}(\.\d+)?|[\d.]+[eE]\+?\d\d?|\d+[kKmMgGbB]|(?i:yes|no|on|off|auto))",
+                         bytewise());
   if (secrecy == Secrecy::none || matches(value, no_secret)) return false;
+  // USER:PASSWORD, or more than a word, a number or a path: a "pass" may also be "forward" or 2.
+  static const RE2 login(R"([^\s:/]+:[^/].*|[^./]*([A-Za-z]{3}\d|\d[A-Za-z]{3}|[!@#%^&*?]).*)", bytewise());
+  if (secrecy == Secrecy::if_login)
+    return looks_random(value) || (value.size() >= 6 && matches(value, login));
   if (secrecy == Secrecy::if_random) return looks_random(value);
   return secrecy == Secrecy::always || !matches(value, count);
 }
@@ -240,6 +247,8 @@ std::vector<string_view> secrets_in(string_view text) {
   find_named(text, spans);
   find_by_form(text, spans);
   find_by_program(text, spans);
+  for (string_view& span : spans) span = span.substr(0, span.find('\0'));  // None leaves its word.
+  std::erase(spans, string_view());
   std::ranges::sort(spans, {}, [](string_view span) { return span.data(); });
   std::vector<string_view> apart;
   for (const string_view span : spans) {

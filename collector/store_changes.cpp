@@ -5,6 +5,7 @@
 #include <span>
 
 #include "collector/run_folder.h"
+#include "collector/secrets.h"
 #include "collector/store_errors.h"
 #include "collector/store_writer.h"
 
@@ -40,6 +41,13 @@ void take_in_together(SQLite::Database& database, const StoreLease& lease, std::
   for (const std::string& note : notes) warn(note);
   std::error_code ignored;
   for (const fs::path& folder : folders) fs::remove_all(folder, ignored);
+}
+
+// If an older version stored the run, its page still has the secret.
+bool shows_mask(const Run& run) {
+  const auto has_mask = [](const std::string& text) { return text.find(secret_mask) != std::string::npos; };
+  return std::ranges::any_of(run.command, has_mask) ||
+         std::ranges::any_of(run.params, has_mask, &Params::value_type::second);
 }
 
 }  // namespace
@@ -106,7 +114,8 @@ void Store::remove(const std::vector<Run>& runs) {
     transaction.commit();
     const auto pragma = [&](const char* sql) { return database_->execAndGet(sql).getInt64(); };
     // Without room for the copy, the free pages stay for later runs.
-    if (pragma("PRAGMA freelist_count") * pages_for_a_free_one > pragma("PRAGMA page_count"))
+    if (std::ranges::any_of(runs, shows_mask) ||
+        pragma("PRAGMA freelist_count") * pages_for_a_free_one > pragma("PRAGMA page_count"))
       database_->tryExec("VACUUM");
   });
 }

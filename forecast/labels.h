@@ -1,4 +1,5 @@
-// Parameters that only tell runs apart, such as a job id or a date. A model takes them, and needs none.
+// Parameters that only tell runs apart, such as a job id, a date or a seed. A model takes them, and needs
+// none.
 #pragma once
 
 #include <set>

@@ -6,7 +6,6 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "collector/store_folder.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -48,17 +47,11 @@ std::string objective_name(const std::string& app) { return app + "-objective"; 
 
 bool has_model(const fs::path& store, const std::string& app) { return !shelved_files(store, app).empty(); }
 
-size_t runs_of_shelved(const fs::path& store, const std::string& app, const std::string& machine) try {
-  return models::runs_of(models::load_model(shelf_path(store, app, machine)));
+std::optional<models::Model> shelved_model(const fs::path& store, const std::string& app,
+                                           const std::string& machine) try {
+  return models::load_model(shelf_path(store, app, machine));
 } catch (const base::Error&) {
-  return 0;
-}
-
-void shelve_model(const models::Model& model, const fs::path& store) {
-  collector::make_store(store);
-  std::error_code reported_by_the_write;
-  fs::create_directories(shelf_of(store, model.app), reported_by_the_write);
-  models::save_model(model, shelf_path(store, model.app, model.machine));
+  return std::nullopt;
 }
 
 models::Model find_model(const std::string& name, const fs::path& store,

@@ -10,12 +10,9 @@
 
 namespace perfcast::forecast {
 
-// Those that the store's model has learnt from; 0 where there is none that can be read.
-size_t runs_of_shelved(const std::filesystem::path& store, const std::string& app,
-                       const std::string& machine);
-
-// Throws Error.
-void shelve_model(const models::Model& model, const std::filesystem::path& store);
+// Absent where there is none that can be read.
+std::optional<models::Model> shelved_model(const std::filesystem::path& store, const std::string& app,
+                                           const std::string& machine);
 
 // `name` is an app with a model in the store, or else a model file. Without a machine, the app must
 // have only one. Throws BadInput, with the choices.

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "collector/store_folder.h"
 #include "forecast/model_shelf.h"
 
 namespace perfcast::forecast {
@@ -43,6 +44,13 @@ void copy_checks(const fs::path& from, const fs::path& to) {
 }
 
 }  // namespace
+
+void shelve_model(const models::Model& model, const fs::path& store) {
+  const fs::path file = shelf_path(store, model.app, model.machine);
+  std::error_code reported_by_the_write = collector::make_store(store);
+  fs::create_directories(file.parent_path(), reported_by_the_write);
+  models::save_model(model, file);
+}
 
 std::vector<fs::path> stored_models(const fs::path& store, const collector::Selection& selection) {
   const fs::path wanted = shelf_path(store, selection.app.value_or("any"), selection.machine.value_or("any"));

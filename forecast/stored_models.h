@@ -1,4 +1,4 @@
-// The models in a store as files: finding, removing and merging them. None is opened.
+// The models in a store as files: adding, finding, removing and merging them.
 #pragma once
 
 #include <filesystem>
@@ -6,8 +6,12 @@
 #include <vector>
 
 #include "collector/store.h"
+#include "models/model.h"
 
 namespace perfcast::forecast {
+
+// Throws Error.
+void shelve_model(const models::Model& model, const std::filesystem::path& store);
 
 // In the order of their paths.
 std::vector<std::filesystem::path> stored_models(const std::filesystem::path& store,

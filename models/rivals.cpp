@@ -18,6 +18,9 @@ constexpr double least_growing_exponent = 0.5;
 // Each further power is rarer by this, and so is any term that grows as the input shrinks.
 constexpr double rarer_by_power = 0.5;
 constexpr double rarer_downwards = 0.2;
+// A time that shrinks in step with its input, or faster, is that of a problem's size, and hardly turns round.
+constexpr double rarer_below_sizes = 0.01;
+constexpr double least_size_exponent = 0.8;
 // Few programs are steeper than a cube, so each power beyond it is rarer by this too.
 constexpr double steepest_usual_exponent = 3;
 constexpr double rarer_beyond_usual = 0.3;
@@ -73,8 +76,11 @@ class Contest {
     const Row inside(encoding_.columns.size(), edge_.inner);
     const double exponent = edge_.growth / std::abs(factor.value(at_edge) - factor.value(inside));
     const bool has_yet_to_grow = edge_.upwards && exponent < least_growing_exponent;
+    const double direction = edge_.upwards                     ? 1
+                             : exponent < -least_size_exponent ? rarer_below_sizes
+                                                               : rarer_downwards;
     const double hazard =
-        (has_yet_to_grow ? hazard_while_flat : hazard_while_growing) * (edge_.upwards ? 1 : rarer_downwards) *
+        (has_yet_to_grow ? hazard_while_flat : hazard_while_growing) * direction *
         std::pow(rarer_by_power, gap - 1) *
         std::pow(rarer_beyond_usual, std::clamp(exponent + gap - steepest_usual_exponent, 0.0, 1.0 * gap));
     const double slope = edge_.upwards ? gap : -gap;

@@ -35,12 +35,24 @@ class Selection {
   Selection(const Sample& sample, const Encoding& encoding, const Candidates& candidates)
       : sample_(sample), encoding_(encoding), candidates_(candidates), search_(sample, candidates.columns) {}
 
+  // A cliff may pass for an exponential, so powers with steps stay in the contest.
   Proposal all_columns() const {
     std::vector<Term> terms{intercept_term()};
     for (size_t column = 0; column < encoding_.columns.size(); ++column) {
       terms.push_back(free_term({column}, encoding_));
     }
-    terms = with_exponentials(solve(sample_, restrained(sample_, terms)), sample_, encoding_).terms;
+    const Solution powers = solve(sample_, restrained(sample_, terms));
+    const Solution curved = with_exponentials(powers, sample_, encoding_);
+    Proposal best = with_steps_or_sum(with_best_anchor(curved.terms));
+    if (!std::ranges::equal(curved.terms, powers.terms, {}, &Term::factors, &Term::factors)) {
+      if (Proposal stepped = with_steps(with_best_anchor(powers.terms)); !stepped.picks.empty())
+        keep_better(best, std::move(stepped));
+    }
+    return best;
+  }
+
+  // An estimate may get an exponent of exactly 1.
+  Proposal with_best_anchor(const std::vector<Term>& terms) const {
     Proposal best = solved(terms, {});
     double least_deviance = best.score + std::log(sample_.size());
     for (const size_t column : candidates_.estimates) {
@@ -194,9 +206,7 @@ class Selection {
 std::vector<Term> select_terms(const Sample& sample, const Encoding& encoding, const Candidates& candidates,
                                bool sparse) {
   const Selection selection(sample, encoding, candidates);
-  return (sparse ? selection.with_steps(selection.few_columns())
-                 : selection.with_steps_or_sum(selection.all_columns()))
-      .solution.terms;
+  return (sparse ? selection.with_steps(selection.few_columns()) : selection.all_columns()).solution.terms;
 }
 
 }  // namespace perfcast::models

@@ -42,6 +42,8 @@ bool fits(std::string_view cell, const SacctColumn& column, const SacctLayout& l
   if (column.is_free_text) return true;
   if (cell.find('\n') != std::string_view::npos) return false;
   if (column.name.empty()) return base::trimmed(cell).empty();
+  if (column.field == &SacctRecord::submit && base::trimmed(cell).empty())
+    return false;  // Every job has one.
   return !column.field || may_hold(column.field, layout.text_of(cell));
 }
 

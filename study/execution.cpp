@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "collector/record.h"
 #include "collector/run_folder.h"
+#include "study/masking.h"
 #include "study/measure.h"
 #include "study/pipefail.h"
 #include "study/workspace.h"
@@ -77,7 +78,7 @@ class Execution {
 
   void fail(Verdict verdict, const std::string& detail, const fs::path& output) {
     outcome_.verdict = verdict;
-    outcome_.detail = detail;
+    outcome_.detail = secrets_of(recipe()).masked(detail);
     outcome_.output = output;
   }
 

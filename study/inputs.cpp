@@ -113,8 +113,16 @@ std::map<fs::path, std::string> Inputs::changed(const std::vector<Trial>& trials
       }
     }
     const json inputs = read_note(trial.folder / inputs_file);
+    // They were listed, or came to exist, only after the trial.
+    for (const std::string& name : listed_inputs(recipe_, trial.params)) {
+      std::error_code absent;
+      if (!inputs.contains(name) &&
+          fs::last_write_time(recipe_.folder / name, absent) > fs::last_write_time(trial.last_file))
+        outdated.try_emplace(trial.folder, name);
+    }
+    const std::set<std::string> excluded = excluded_inputs(recipe_, trial.params);
     for (const auto& [name, then] : inputs.items()) {
-      if (outputs.contains(name)) continue;
+      if (outputs.contains(name) || excluded.contains(name)) continue;
       if (!now.contains(name)) now[name] = fingerprint(name);
       // With an input gone, no trial could run again.
       if (!now[name].empty() && then != now[name]) outdated.try_emplace(trial.folder, name);

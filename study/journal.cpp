@@ -98,10 +98,10 @@ void write_json(const fs::path& path, json document) {
   base::write_file(path, collector::json_text(document, 1));
 }
 
-std::set<std::string> run_ids_in(const fs::path& study) {
+std::set<std::string> run_ids_in(const fs::path& study, bool outdated = false) {
   std::set<std::string> ids;
   for (const auto& [number, folder] : trial_folders(study)) {
-    if (is_outdated(folder)) continue;
+    if (is_outdated(folder) != outdated) continue;
     std::ifstream file(folder / runs_file);
     for (std::string id; file >> id;) ids.insert(id);
   }
@@ -150,7 +150,8 @@ Assignment decode_assignment(const json& from) {
            from.at("check"), from.at("environment"), maybe(from.at("timeout_seconds")),
            maybe(from.at("build_timeout_seconds")), from.at("repeats"), from.at("warmup"),
            decode_measure(from.at("objective")),
-           limited.is_null() ? std::nullopt : std::optional(decode_measure(limited))},
+           limited.is_null() ? std::nullopt : std::optional(decode_measure(limited)),
+           from.value("study_file", "")},
           {from.at("slot"), from.at("shared")},
           from.at("machine"),
           from.at("store").get<std::string>()};
@@ -263,6 +264,7 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   json document = identity_of(masked(recipe_), collector::Secrets().masked(machine_));
   document.update({{"number", order.number},
                    {"params", order.params},
+                   {"study_file", recipe_.file.string()},
                    {"seal", seal_of(order.params)},
                    {"masked", !secrets_for(order).empty()},
                    {"purpose", order.purpose},
@@ -291,6 +293,21 @@ Variables Journal::secrets_for(const Order& order) const {
 void Journal::clear(const Slot& slot) const {
   check_lock();
   fs::remove_all(slot_folder(folder_, slot));
+}
+
+std::set<std::string> outdated_run_ids(const fs::path& store, const std::string& app) {
+  std::set<std::string> ids;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(store / "studies", absent)) {
+    if (entry.is_directory(absent) && entry.path().filename().string().starts_with(folder_prefix(app)))
+      ids.merge(run_ids_in(entry, true));
+  }
+  return ids;
+}
+
+size_t drop_outdated(std::vector<collector::Run>& runs, const fs::path& store, const std::string& app) {
+  return std::erase_if(
+      runs, [ids = outdated_run_ids(store, app)](const collector::Run& run) { return ids.contains(run.id); });
 }
 
 std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
@@ -339,6 +356,7 @@ Assignment read_assignment(const fs::path& folder) {
 void mask_stored_order(const fs::path& folder) {
   json order = read_json(folder / order_file, [](const json& from) { return json(from); });
   const Assignment shown = read_assignment(folder);
+  mask_printed(folder, secrets_of(decode_assignment(order).recipe).distinctive());
   order.update(identity_of(shown.recipe, shown.machine));
   // Values that all read *** can no longer be told apart, so the trial is not resumed from.
   if (order["params"] != shown.order.params) order["seal"] = "unknown";

@@ -92,6 +92,12 @@ inline constexpr const char* outcome_file = "outcome.json";
 std::map<size_t, std::filesystem::path> trial_folders(const std::filesystem::path& study);
 std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot& slot);
 
+// Of the app's trials that ran on inputs which have changed since.
+std::set<std::string> outdated_run_ids(const std::filesystem::path& store, const std::string& app);
+// Returns how many of the runs were such.
+size_t drop_outdated(std::vector<collector::Run>& runs, const std::filesystem::path& store,
+                     const std::string& app);
+
 // These take a trial's folder, and throw Error.
 Assignment read_assignment(const std::filesystem::path& folder);
 // For the process that carries it out: with the secrets, which it takes out of its environment.

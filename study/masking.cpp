@@ -111,4 +111,11 @@ void mask_in_file(const std::filesystem::path& file, const std::vector<std::stri
   std::filesystem::last_write_time(file, written, absent);  // A batch job's end is read from it.
 }
 
+void mask_printed(const std::filesystem::path& trial, const std::vector<std::string>& secrets) noexcept {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(trial, gone), end; entry != end; entry.increment(gone)) {
+    if (entry->path().extension() == ".txt") mask_in_file(*entry, secrets);
+  }
+}
+
 }  // namespace perfcast::study

@@ -24,5 +24,7 @@ collector::Params masked(const Recipe& recipe, collector::Params values);
 
 // Overwrites them with stars where a trial has printed them. A file that cannot be changed stays as it is.
 void mask_in_file(const std::filesystem::path& file, const std::vector<std::string>& secrets) noexcept;
+// The same for all the output in a trial's folder.
+void mask_printed(const std::filesystem::path& trial, const std::vector<std::string>& secrets) noexcept;
 
 }  // namespace perfcast::study

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -26,49 +27,69 @@ std::unique_ptr<RE2> compile(const std::string& pattern) {
   return std::make_unique<RE2>("(?m)" + pattern, options);
 }
 
-// The bytes of the pattern that match the number: the inside of its first group, or else all of it.
-std::pair<size_t, size_t> number_part(const std::string& pattern) {
+// A pattern around its number, which is the inside of its first group, or else all of it.
+struct Surroundings {
+  std::string before;
+  std::string after;
+  size_t open_groups = 0;  // at the number
+};
+
+Surroundings surroundings_in(const std::string& pattern) {
   // A quotation, an escape, a class, the start of a group, or any other byte.
   static const RE2 piece(
       R"re((?s)(\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^]])*\]|\(\?P?<\w+>|\(\??|.))re",
       RE2::Latin1);
-  size_t begin = 0;
-  int depth = 0;
+  Surroundings around;
+  size_t depth = 0;
   re2::StringPiece rest(pattern);
   for (std::string found; RE2::Consume(&rest, piece, &found);) {
     const size_t end = pattern.size() - rest.size();
-    if (found.starts_with('(') && (depth > 0 || found != "(?") && depth++ == 0) begin = end;
-    if (found == ")" && depth > 0 && --depth == 0) return {begin, end - 1};
+    if (found.starts_with('(')) ++depth;
+    if (found.starts_with('(') && found != "(?" && around.open_groups == 0)
+      around = {pattern.substr(0, end), "", depth};
+    if (found == ")" && depth-- == around.open_groups)
+      return {around.before, pattern.substr(end - 1), around.open_groups};
   }
-  return {0, pattern.size()};
+  return {};
 }
 
-// The pattern with what programs print for a result that is no number, in place of the number.
-std::string for_no_number(const std::string& pattern) {
-  const auto [begin, end] = number_part(pattern);
-  const std::string before = pattern.substr(0, begin);
-  const std::string after = pattern.substr(end);
-  const bool has_label = RE2::PartialMatch(before, "[A-Za-z]{3}");
-  const bool has_unit = RE2::PartialMatch(after, R"(^\)[A-Za-z])");
-  // Fortran fills a field that is too narrow with stars; without a label, they may be a banner.
-  return fmt::format(R"({} *[-+]?{}(?i:nan|inf|infinity){}{}{})", before, has_label ? "" : R"(\b)",
-                     has_unit ? "" : R"(\b)", has_label ? R"(|\*{3,}|null\b|None\b)" : "", after);
+// The pattern for the reports that a pattern of digits passes over, or reads only a part of.
+std::array<std::string, 2> for_other_reports(const std::string& pattern) {
+  const auto [before, after, open_groups] = surroundings_in(pattern);
+  const std::string with_exponent = R"(\d*\.?\d+\.?[eEdD][-+]?\d+)";
+  const char* unit_or_end = RE2::PartialMatch(after, R"(^\)[A-Za-z])") ? "" : R"(\b)";
+  if (!RE2::PartialMatch(before, "[A-Za-z]{3}")) {
+    // With no word on either side, only a line's last word is a report.
+    const char* line_end = RE2::PartialMatch(after, R"((^|[^\\])[A-Za-z])") ? "" : R"([ \t\r]*$)";
+    return {fmt::format(R"({} *[-+]?\b(?i:nan|inf|infinity){}{}{})", before, unit_or_end, after, line_end),
+            fmt::format(R"({}\b{}{}{})", before, with_exponent, unit_or_end, after)};
+  }
+  // What follows may be no number either. Fortran fills a field that is too narrow with stars.
+  return {fmt::format(R"({} *[-+]?(?i:nan|inf|infinity){}|\*{{3,}}|null\b|None\b{})", before, unit_or_end,
+                      std::string(open_groups, ')')),
+          fmt::format(R"({}[-+]?{}|-\d*\.?\d+{})", before, with_exponent, after)};
 }
 
-// The last number in the text from `from` on, which then is its end.
-std::optional<std::string> last_match(const RE2& pattern, re2::StringPiece text, size_t& from) {
+struct Report {
+  std::string number;
+  size_t begin = 0;  // of the number, in the text
+  size_t end = 0;
+};
+
+std::optional<Report> last_match(const RE2& pattern, re2::StringPiece text, size_t from) {
+  if (!pattern.ok()) return std::nullopt;
   const int parts = pattern.NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> found(parts);
-  std::optional<std::string> last;
+  re2::StringPiece last;
   for (size_t at = from;
        at < text.size() && pattern.Match(text, at, text.size(), RE2::UNANCHORED, found.data(), parts);) {
     const re2::StringPiece number = found[parts > 1 ? 1 : 0];
     at = found[0].data() - text.data() + std::max<size_t>(found[0].size(), 1);
-    if (number.empty()) continue;
-    last.emplace(number.data(), number.size());
-    from = at;
+    if (!number.empty()) last = number;
   }
-  return last;
+  if (last.empty()) return std::nullopt;
+  const size_t begin = last.data() - text.data();
+  return Report{{last.data(), last.size()}, begin, begin + last.size()};
 }
 
 // A pattern of digits passes over a last "loss: nan", and an earlier line must not stand in for that.
@@ -81,10 +102,15 @@ std::optional<std::string> last_report(const std::string& pattern, const std::fi
   if (bytes == MAP_FAILED) throw base::Error(fmt::format("cannot read {}", path.string()));
   const std::shared_ptr<void> mapping(bytes, [size](void* start) { munmap(start, size); });
   const re2::StringPiece text(static_cast<const char*>(bytes), size);
-  size_t from = 0;
-  const std::optional<std::string> number = last_match(*compile(pattern), text, from);
-  const std::optional<std::string> later = last_match(*compile(for_no_number(pattern)), text, from);
-  return later ? later : number;
+  std::optional<Report> last = last_match(*compile(pattern), text, 0);
+  const size_t line_start = last ? std::string_view(text.data(), last->begin).rfind('\n') + 1 : 0;
+  for (const std::string& other : for_other_reports(pattern)) {
+    std::optional<Report> report = last_match(*compile(other), text, line_start);
+    if (report &&
+        (!last || report->end > last->end || (report->end == last->end && report->begin < last->begin)))
+      last = std::move(report);
+  }
+  return last ? std::optional(last->number) : std::nullopt;
 }
 
 double number_in_output(const std::string& pattern, const std::filesystem::path& output) {
@@ -92,7 +118,8 @@ double number_in_output(const std::string& pattern, const std::filesystem::path&
   if (!text) throw base::Error(fmt::format("its output has no match of {}", base::excerpt(pattern)));
   std::string digits = *text;
   std::erase_if(digits, [](char letter) { return letter == ' ' || letter == '\r'; });
-  std::ranges::replace(digits, 'D', 'e');  // Fortran's exponent
+  std::ranges::replace_if(
+      digits, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');  // Fortran's exponent
   if (const auto number = base::parse_number(digits)) return *number;
   throw base::Error(fmt::format("the pattern found {}, which is no number", base::excerpt(*text)));
 }

@@ -57,6 +57,17 @@ std::vector<std::string> matches_of(const fs::path& folder, const std::string& p
   return paths;
 }
 
+// Of the study's `inputs` that start with "!", or of the others.
+std::set<std::string> matches_in(const Recipe& recipe, const collector::Params& params, bool excluded) {
+  std::set<std::string> names;
+  for (const std::string& pattern : recipe.inputs) {
+    if (pattern.starts_with('!') != excluded) continue;
+    for (const fs::path path : matches_of(recipe.folder, fill_text(pattern.substr(excluded ? 1 : 0), params)))
+      names.insert(path.lexically_proximate(recipe.folder));
+  }
+  return names;
+}
+
 class FileSearch {
  public:
   FileSearch(const Recipe& recipe, fs::path store) : recipe_(recipe), store_(std::move(store)) {
@@ -165,13 +176,12 @@ class FileSearch {
     if (written_.contains(file) ||
         fs::file_size(file, gone) > (compiled ? largest_searched_program : largest_searched_text))
       return;
-    const std::string text(std::istreambuf_iterator(std::ifstream(file).rdbuf()), {});
+    std::string text(std::istreambuf_iterator(std::ifstream(file).rdbuf()), {});
     static const RE2 shell_script(R"(^#![^\n]*sh\b)", RE2::Latin1);
-    if (file.extension() == ".sh" || RE2::PartialMatch(text, shell_script)) {
-      std::string lines = text;
-      RE2::GlobalReplace(&lines, RE2(R"((?m)(^|\s)#.*)", RE2::Latin1), "");
-      return read_line(with_variables(lines, {}), recipe_.folder);
-    }
+    static const RE2 comment(R"((?m)(^|\s)#(?:[^i].*|i[^n].*)?$)", RE2::Latin1);  // but no #include
+    const bool is_script = file.extension() == ".sh" || RE2::PartialMatch(text, shell_script);
+    if (!compiled) RE2::GlobalReplace(&text, comment, "");
+    if (is_script) return read_line(with_variables(text, {}), recipe_.folder);
     static const RE2 name(R"(([\w./+-]{3,}))", RE2::Latin1);
     re2::StringPiece rest(text);
     std::set<std::string> seen;
@@ -180,7 +190,8 @@ class FileSearch {
       const bool is_near = beside_.contains(word.substr(0, word.find('/'))) ||
                            (!compiled && (word.starts_with("../") || word.starts_with('/')));
       // A bare word such as "data" or "build" is too often only a word.
-      if (is_near && seen.insert(word).second && !fs::is_directory(recipe_.folder / word, gone))
+      if (is_near && !word.ends_with(".md") && !word.ends_with(".rst") && seen.insert(word).second &&
+          !fs::is_directory(recipe_.folder / word, gone))
         add(recipe_.folder / word);
       if (file.extension() == ".py" && beside_.contains(word + ".py")) add(recipe_.folder / (word + ".py"));
     }
@@ -209,11 +220,19 @@ std::set<std::string> named_files(const Recipe& recipe, const collector::Params&
   }
   if (!recipe.build.empty()) search.add_sources();
   std::set<std::string> names = search.finish();
-  for (const std::string& pattern : recipe.inputs) {
-    for (const fs::path path : matches_of(recipe.folder, fill_text(pattern, params)))
-      names.insert(path.lexically_proximate(recipe.folder));
-  }
+  names.merge(listed_inputs(recipe, params));
+  for (const std::string& name : excluded_inputs(recipe, params)) names.erase(name);
   return names;
+}
+
+std::set<std::string> listed_inputs(const Recipe& recipe, const collector::Params& params) {
+  std::set<std::string> names = matches_in(recipe, params, false);
+  for (const std::string& name : excluded_inputs(recipe, params)) names.erase(name);
+  return names;
+}
+
+std::set<std::string> excluded_inputs(const Recipe& recipe, const collector::Params& params) {
+  return matches_in(recipe, params, true);
 }
 
 }  // namespace perfcast::study

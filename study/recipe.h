@@ -35,8 +35,8 @@ struct Recipe {
   size_t warmup = 0;
   Measure objective;
   std::optional<Measure> limited;
-  // The journal holds none of these.
   std::filesystem::path file;
+  // The journal holds none of these.
   std::vector<std::string> inputs;               // patterns of files that no line names
   std::map<std::string, Variables> real_values;  // of secret parameters, by name and stand-in
 };

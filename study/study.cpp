@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "study/masking.h"
 #include "study/measure.h"
+#include "study/named_files.h"
 #include "study/placeholders.h"
 #include "study/space_settings.h"
 #include "study/spelling.h"
@@ -216,6 +217,11 @@ Study read_study(const std::filesystem::path& path, const collector::Params& fix
   }
   if (const Setting* sbatch = file.find("sbatch")) {
     for (const Setting& option : sbatch->items()) study.sbatch.push_back(option.text());
+  }
+  for (const std::string& input : study.recipe.inputs) {
+    const Recipe alone{.folder = study.recipe.folder, .inputs = {input}};
+    if (input.find_first_of("{!") == std::string::npos && listed_inputs(alone, {}).empty())
+      warn(fmt::format("{}: no file is named {}, which `inputs` lists", file.file, input));
   }
   give_stand_ins(study.problem.space, study.recipe);
   return study;

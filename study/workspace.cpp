@@ -1,7 +1,5 @@
 #include "study/workspace.h"
 
-#include <algorithm>
-
 #include "base/files.h"
 #include "study/masking.h"
 
@@ -12,21 +10,12 @@ namespace fs = std::filesystem;
 
 // A larger file that is no program or library is taken for input data, and is linked.
 constexpr uintmax_t largest_copied_data = 64 << 20;
-constexpr uintmax_t largest_searched_for_secrets = 1 << 20;
 constexpr auto whole_tree =
     fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::overwrite_existing;
 
-// Such as the study file, which must not come into the store.
-bool holds_secret(const fs::directory_entry& file, const std::vector<std::string>& secrets) {
-  if (secrets.empty() || file.file_size() > largest_searched_for_secrets) return false;
-  const std::string text = base::read_file(file);
-  return std::ranges::any_of(
-      secrets, [&](const std::string& secret) { return text.find(secret) != std::string::npos; });
-}
-
-// Times are kept, because make goes by them.
-void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store,
-               const std::vector<std::string>& secrets) {
+// Times are kept, because make goes by them. The study file is linked, so that its secrets stay out of the
+// store.
+void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store, const fs::path& study_file) {
   fs::create_directories(to);
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     const fs::path target = to / entry.path().filename();
@@ -34,8 +23,8 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store,
     if (entry.is_symlink()) {
       fs::copy_symlink(entry, target);
     } else if (entry.is_directory() && entry.path().filename() != ".git") {
-      copy_tree(entry, target, store, secrets);
-    } else if (!entry.is_regular_file() || holds_secret(entry, secrets) ||
+      copy_tree(entry, target, store, study_file);
+    } else if (!entry.is_regular_file() || entry.path() == study_file ||
                (entry.file_size() > largest_copied_data && target.extension() != ".a" &&
                 target.extension() != ".o" &&
                 (entry.status().permissions() & fs::perms::owner_exec) == fs::perms::none)) {
@@ -49,12 +38,12 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store,
 
 // The copy stands among links to the original's neighbours, so that ../data is still found.
 fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::path& store,
-                      const std::vector<std::string>& secrets) {
+                      const fs::path& study_file) {
   const fs::path done = slot / "copy";
   if (!fs::exists(done)) {
     const fs::path partial = slot / "copying";
     fs::remove_all(partial);
-    copy_tree(original, partial / original.filename(), store, secrets);
+    copy_tree(original, partial / original.filename(), store, study_file);
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(original.parent_path(), unreadable)) {
       if (entry.path() != original) fs::create_symlink(entry, partial / entry.path().filename());
@@ -78,16 +67,10 @@ Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
   fs::remove_all(trial_files_);  // A requeued job starts again.
   fs::create_directories(trial_files_);
   if (assignment.slot.shared && !assignment.recipe.build.empty())
-    folder_ = private_copy(folder_, slot, assignment.store, secrets_);
+    folder_ = private_copy(folder_, slot, assignment.store, assignment.recipe.file);
 }
 
-Workspace::~Workspace() {
-  std::error_code gone;
-  for (fs::directory_iterator entry(trial_files_.parent_path(), gone), end; entry != end;
-       entry.increment(gone)) {
-    if (entry->path().extension() == ".txt") mask_in_file(*entry, secrets_);
-  }
-}
+Workspace::~Workspace() { mask_printed(trial_files_.parent_path(), secrets_); }
 
 std::optional<std::string> Workspace::reuse_build(const fs::path& output) const {
   if (!fs::exists(built_ / "key") || base::read_file(built_ / "key") != build_key_) return std::nullopt;

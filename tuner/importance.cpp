@@ -24,10 +24,10 @@ constexpr size_t sampled_points = 2000;
 // The model must order trials that it has not seen at least this well, by rank correlation.
 constexpr double least_skill = 0.3;
 constexpr size_t folds = 5;
-// With more values than this, a parameter is taken for a range.
-constexpr size_t most_listed_values = 16;
+// With more numbers than this, a parameter is taken for a range, of which a search tries mostly a small part.
+constexpr size_t most_listed_values = 3;
 // A trend in each number carries the model into the slow regions, where a search makes few trials.
-constexpr double trend_variance = 4;
+constexpr double trend_variance = 1;
 constexpr int imputation_rounds = 4;
 
 // By their parameters, so that the order in which they ended has no say.
@@ -45,12 +45,19 @@ std::string spelling_in(const study::Trial& trial, const std::string& name) {
   return trial.params.contains(name) ? trial.params.at(name) : "";
 }
 
+bool doubles(const study::Parameter& listed) {
+  for (size_t i = 1; static_cast<double>(i) < listed.count(); ++i) {
+    if (listed.value_number(i) != 2 * listed.value_number(i - 1)) return false;
+  }
+  return true;
+}
+
 // Its values count alike, however often a search has come back to each.
 study::Parameter parameter_as_tried(const std::string& name, const study::History& history) {
   std::set<std::string> spellings;
   for (const study::Trial& trial : history.trials()) spellings.insert(spelling_in(trial, name));
   study::Parameter listed(name, {spellings.begin(), spellings.end()});
-  if (listed.is_word() || spellings.size() <= most_listed_values) return listed;
+  if (listed.is_word() || spellings.size() <= most_listed_values || doubles(listed)) return listed;
   const double least = listed.value_number(0);
   const double most = listed.value_number(spellings.size() - 1);
   // The scale on which the values leave the smaller gaps.

@@ -40,6 +40,7 @@ struct Needed {
 
 std::array<Needed, 8> needs;
 size_t need_count;
+const char* own_file;  // the loader keeps it
 
 struct {
   decltype(&::execve) execve;
@@ -83,7 +84,7 @@ string_view own_value(const char* name) {
   Dl_info library{};
   if (!own_value(trace::folder_variable).empty() && dladdr(&needs, &library) != 0) {
     // LD_PRELOAD cannot hold a space.
-    string_view path = library.dli_fname;
+    string_view path = own_file = library.dli_fname;
     if (const size_t slash = path.rfind('/'); slash != string_view::npos && path.find(' ') < slash) {
       need("LD_LIBRARY_PATH", true, {path.data(), slash});
       path.remove_prefix(slash + 1);
@@ -117,6 +118,7 @@ bool is_met(const Needed& needed, Strings environment) {
 
 // A loader that cannot load the runtime complains or gives up: one in a container, of 32 bits, or musl's.
 bool can_preload(const char* program) {
+  if (syscall(SYS_faccessat, AT_FDCWD, own_file, R_OK) != 0) return false;  // as after a chroot
   const char* slash = program ? std::strrchr(program, '/') : nullptr;
   for (const char* name : {"apptainer", "singularity", "shifter", "enroot", "ch-run", "bwrap", "chroot"}) {
     if (program && std::strcmp(slash ? slash + 1 : program, name) == 0) return false;

@@ -114,6 +114,32 @@ pattern = 'solve: ([0-9.]+) s'
   EXPECT_LT(predicted("solver --param n=100"), 100);
 }
 
+TEST_F(Learn, AModelOfMemoryAnswersInBytesAndGivesNoTimeLimit) {
+  box.write("study.toml", R"(app = "solver"
+command = "dd if=/dev/zero of=/dev/null bs={megabytes}M count=1"
+parameters = { megabytes = { min = 40, max = 120 } }
+objective = { feature = "peak_memory_bytes" }
+)");
+  box.output("perfcast learn study.toml --runs 9");
+  const std::string line = "perfcast predict solver-objective --param megabytes=80";
+  EXPECT_THAT(box.output(line), AllOf(testing::ContainsRegex("will be about [89][0-9.]* MiB"),
+                                      testing::Not(HasSubstr("--time"))));
+  const json said = box.json(line + " --json");
+  EXPECT_EQ(said["objective"]["unit"], "bytes");
+  EXPECT_TRUE(said["request"].is_null());
+}
+
+TEST_F(Learn, AModelOfMoreRunsIsReplacedOnlyOnRequest) {
+  box.write("study.toml",
+            "app = 'solver'\ncommand = 'true {n}'\nparameters = { n = { min = 10, max = 200 } }\n");
+  box.output("perfcast import solver solver.csv && perfcast train solver");
+  const Outcome kept = box.run("perfcast learn study.toml --runs 9");
+  EXPECT_THAT(kept.err, HasSubstr("--replace"));
+  EXPECT_NEAR(predicted("solver" + question), answer, 0.2);
+  box.output("perfcast learn study.toml --runs 9 --replace");
+  EXPECT_LT(predicted("solver --param n=105"), 1);
+}
+
 #ifdef WITH_COMPILERS
 TEST_F(Learn, AnInstrumentedProgramIsPredictedFromParametersAndFromAProbe) {
   box.copy("forecast/probe_programs/sleeper.c");

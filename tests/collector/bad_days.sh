@@ -173,7 +173,7 @@ case $1 in
     must perfcast import merged rows.csv --store other
     for i in $(seq "$2"); do at_once "$i" & done
     wait
-    ! grep -v 'too few' troubles >&2 || fail 'some had trouble'
+    ! grep -v -e 'too few' -e 'waiting for' troubles >&2 || fail 'some had trouble'
     for app in shared merged $(seq -f 'own%g' 1 8 "$2"); do has "$app" $rows; done
     for app in $(seq -f 'doomed%g' 3 8 "$2"); do has "$app" 0; done
     must perfcast predict small --param n=5

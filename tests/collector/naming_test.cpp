@@ -28,7 +28,7 @@ constexpr std::pair<const char*, const char*> named_lines[] = {
     {"mpirun -np 8 ./lulesh -s 60", "lulesh"},
     {"mpirun --oversubscribe --mca btl self --bind-to core -x PATH -np 2 lmp -in x", "lmp"},
     {"mpirun --mca plm_rsh_agent ssh -H test,b -n 2 vasp_std", "vasp_std"},
-    {"mpirun --timeout 60 --unheard-of ./solver in", "solver"},
+    {"mpirun --timeout 60 --unheard-of 3 ./solver in", "solver"},
     {"mpirun.mpich -launcher ssh -genv A ls -genv B=1 -ppn 4 ./heat", "heat"},
     {"mpiexec.hydra -n 1 ./master : -n 4 ./worker", "master"},
     {"mpiexec -n 4 python3 -m mpi4py solve.py", "solve"},

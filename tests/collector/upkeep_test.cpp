@@ -55,7 +55,7 @@ TEST_F(Upkeep, TheListOfRunsSaysWhatShowSays) {
       R"sh(perfcast run --app 'é "{' --param 'a\b={' --param n=007 --param x=1e-9 -- true '[' '' "$(printf '\t\377')")sh");
   const nlohmann::json listed = box.json("perfcast runs --json")["runs"].back();
   nlohmann::json shown = box.json("perfcast show --json");
-  EXPECT_EQ(listed.size(), 8);
+  EXPECT_EQ(listed.size(), 9);
   for (const auto& [key, value] : listed.items()) EXPECT_EQ(value, shown[key]) << key;
   EXPECT_EQ(listed["params"]["a\\b"], "{");
 }

@@ -388,7 +388,8 @@ TEST_F(FirstRunCommand, APlainProgramIsTrainedAndProbedByItsCallsAndParameters) 
   box.copy("forecast/projection_programs/steps.c");
   const nlohmann::json trained = box.json(
       "mpicc steps.c -o steps\nfor steps in 50 75 110; do for pause in 12 18 27; do\n"
-      "perfcast run --param steps=$steps -- ./steps $steps $pause > /dev/null & sleep 0.3; done; done; wait\n"
+      "perfcast run --param steps=$steps --param halo=1 -- ./steps $steps $pause > /dev/null & sleep 0.3; "
+      "done; done; wait\n"
       "perfcast train steps --json");
   EXPECT_EQ(trained["from_probe"]["main_loop"], "MPI_Barrier.calls");
   const nlohmann::json probed = box.json("perfcast predict --json --param steps=500 -- ./steps 500 40");
@@ -396,6 +397,10 @@ TEST_F(FirstRunCommand, APlainProgramIsTrainedAndProbedByItsCallsAndParameters) 
   EXPECT_GT(probed["seconds"], 8);
   EXPECT_LT(probed["seconds"], 50);
   EXPECT_THAT(box.run("perfcast predict -- ./steps 500 40").err, HasSubstr("also needs steps"));
+  const nlohmann::json unsure =
+      box.json("perfcast predict --json --param steps=500 --param halo=auto -- ./steps 500 40");
+  EXPECT_EQ(unsure["complete"], false);
+  EXPECT_THAT(unsure.value("no_limit", ""), HasSubstr("halo=auto"));
 }
 
 }  // namespace

@@ -62,7 +62,6 @@ TEST_F(Transfer, AModelFileAndThreeRunsAreEnough) {
   EXPECT_EQ(said["source"]["helped"], true);
   EXPECT_NEAR(said["source"]["ratio"], 3, 0.2);
   EXPECT_THAT(box.output("perfcast train heat --from old.model"), HasSubstr("heat on old, helped"));
-  EXPECT_EQ(box.output("head -qc 16 old.model new.model"), "perfcast model 1perfcast model 2");
   box.output("rm -r old.model .perfcast");
   EXPECT_NEAR(predicted_factor("new.model"), 3, 0.3);
 }

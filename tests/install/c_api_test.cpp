@@ -18,7 +18,7 @@ TEST_F(CApi, AProgramBuiltWithCMakeOrPkgConfigGetsTheCommandsNumbersInAnyLocale)
       box.json("perfcast jobs predict site.jobs --user 3 --procs 4 --request 2h --confidence 0.8 --json");
   const nlohmann::json expected = {"app on here: layout n 1",
                                    {app["seconds"], app["low"], app["high"], app["request_seconds"], false},
-                                   {job["seconds"], job["low"], job["high"], job["high"], false},
+                                   {job["seconds"], job["low"], job["high"], job["request_seconds"], false},
                                    box.output("perfcast --version")};
 
   box.output(there("'" CMAKE

@@ -251,8 +251,8 @@ TEST_F(OtherNodes, ANodeWithoutTheLibraryRunsTheJobInSilence) {
   box.output(
       "mkdir -p bin lib/perfcast && cp $BUILD/bin/perfcast bin && "
       "cp $BUILD/lib/perfcast/libperfcast_runtime.so lib/perfcast");
-  box.write("on_login", "rm -rf lib");
-  EXPECT_EQ(box.output("bin/perfcast run -- sh -c 'unset LD_PRELOAD; ./launch.sh ./job 2>&1'"), "./job 2\n");
+  EXPECT_EQ(box.output("bin/perfcast run -- sh -c 'unset LD_PRELOAD; rm -r lib; ./launch.sh ./job 2>&1'"),
+            "./job 2\n");
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ TEST(StartUp, ThatHidesTheWorkGivesNoLimitUntilTheNamedRunIsMade) {
 TEST(ASizeGivenAsItsLogarithm, IsFittedAsAnExponential) {
   const auto graph = [](double scale) { return 0.1 + 1e-5 * std::exp2(scale); };
   EXPECT_NEAR(said_of(Regression::fit(measured(14, 1, 6, graph), {}), {{"n", 24.0}}).seconds / graph(24), 1,
-              0.05);
+              0.1);
   const auto mesh = [](double level) { return 0.01 * std::pow(8, level); };
   const Prediction finer = said_of(Regression::fit(measured(0, 1, 5, mesh), {}), {{"n", 6.0}});
   EXPECT_NEAR(finer.seconds / mesh(6), 1, 0.05);

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "models/calibration.h"
+#include "models/parts.h"
 #include "models/regression.h"
 #include "tests/models/synthetic.h"
 
@@ -70,7 +71,7 @@ TEST(AnyModel, GivesFiniteOrderedAnswers) {
       const double confidence = *rc::gen::element(1e-300, 0.01, 0.5, 0.9, 0.98, 0.999, 1 - 1e-16);
       const Prediction answer = model.predict({{odd_inputs(), odd_number()}}, confidence).front();
       RC_ASSERT(0 < answer.low && answer.low <= answer.seconds && answer.seconds <= answer.high);
-      RC_ASSERT(std::isfinite(answer.high) && std::isfinite(answer.limit));
+      RC_ASSERT(std::isfinite(answer.high) && std::isfinite(answer.limit) != answer.no_limit.has_value());
       RC_ASSERT(answer.limit >= (confidence <= 0.98 ? answer.high : answer.seconds));
     }
   }));
@@ -158,7 +159,7 @@ TEST(BadInput, IsRefused) {
 TEST(Storage, KeepsAModelWithTreesExactlyAndOneSeedGivesOneModel) {
   const Regression model = Regression::fit(cornered_runs(), {.seed = 7});
   const std::vector<uint8_t> bytes = json::to_cbor(model.to_json());
-  ASSERT_FALSE(model.to_json().at("trees").get_binary().empty());
+  ASSERT_TRUE(model.parts().trees);
   EXPECT_EQ(json::to_cbor(Regression::fit(cornered_runs(), {.seed = 7}).to_json()), bytes);
 
   const Regression loaded = Regression::from_json(json::from_cbor(bytes));
@@ -173,11 +174,27 @@ TEST(Storage, KeepsAModelWithTreesExactlyAndOneSeedGivesOneModel) {
   EXPECT_EQ(loaded.required(), model.required());
 }
 
+// One split at x = 2, as XGBoost saves it.
+TEST(Storage, ReadsTheBaseScoreOfEveryXGBoost) {
+  for (const char* base_score : {"2.5E-1", "[2.5E-1]"}) {
+    const json tree = {{"left_children", {1, -1, -1}},
+                       {"right_children", {2, -1, -1}},
+                       {"split_indices", {0, 0, 0}},
+                       {"default_left", {1, 0, 0}},
+                       {"split_conditions", {2.0, -1.0, 3.0}}};
+    json saved;
+    saved["learner"]["learner_model_param"]["base_score"] = base_score;
+    saved["learner"]["gradient_booster"]["model"]["trees"] = json::array({tree});
+    EXPECT_EQ(models::Trees::from_ubjson(json::to_ubjson(saved)).predict({{1.0}, {2.0}, {NAN}}),
+              (std::vector{-0.75, 3.25, -0.75}));
+  }
+}
+
 TEST(Storage, RefusesAnyDamage) {
   const json whole = Regression::fit(cornered_runs(), {}).to_json();
   EXPECT_TRUE(rc::check([&] {
     json damaged = whole;
-    auto& bytes = damaged[*rc::gen::element<std::string>("parts", "trees")].get_binary();
+    auto& bytes = damaged["parts"].get_binary();
     const int place = below(static_cast<int>(bytes.size()));
     if (below(2) == 0) {
       bytes.resize(place);

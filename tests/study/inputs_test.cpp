@@ -71,7 +71,7 @@ TEST_F(StudyInputs, WhatTheTrialsWriteIsNoInput) {
 
 TEST_F(StudyInputs, AnEditDuringAStudySetsTheTrialsBeforeItAside) {
   write("cat in; if [ {n} = 2 ]; then eval \"$EDIT\"; fi");
-  EXPECT_EQ(run_after("echo old > in; export EDIT='echo new > in'"), "123");
+  EXPECT_EQ(run_after("echo old > in; export EDIT='truncate -s 2 in'"), "123");
   EXPECT_EQ(run_after(""), "12");
 }
 
@@ -87,6 +87,22 @@ TEST_F(StudyInputs, ARebuiltProgramCountsAndWithABuildItsSourcesDo) {
   EXPECT_EQ(run_after(""), "123");
   EXPECT_EQ(run_after("touch plot.py"), "");
   EXPECT_EQ(run_after("echo >> src/app.c"), "123");
+}
+
+TEST_F(StudyInputs, TheListAddsAndExcludesFilesAtAnyTime) {
+  box.write("main.py", "open('table.dat')  # see notes.txt\nprint('see README.md')");
+  write("true main.py");
+  EXPECT_EQ(run_after("touch table.dat notes.txt README.md hidden"), "123");
+  EXPECT_EQ(run_after("echo x | tee notes.txt README.md hidden > /dev/null"), "");
+  write("true main.py", "inputs = ['hidden', '!table.dat']");
+  EXPECT_EQ(run_after("echo x > table.dat"), "123");
+  EXPECT_EQ(run_after("echo y > table.dat"), "");
+}
+
+TEST_F(StudyInputs, TrialsThatAreSetAsideTrainNoModel) {
+  box.write("s.toml", "command = 'cat in; true {n}'\nparameters = { n = { min = 1, max = 9 } }");
+  box.output("for text in old new; do echo $text > in; perfcast sweep s.toml; done");
+  EXPECT_EQ(box.json("perfcast train s --json")["runs"], 9);
 }
 
 TEST_F(StudyInputs, ADriverThatHasLostItsStudyStartsNoMoreTrials) {

@@ -50,8 +50,8 @@ TEST_F(Study, ABuildFollowsTheVariablesOfItsScriptAndAChangedSourceIsPointedOut)
   write("build = 'sh build.sh'\ncommand = 'true'\n[parameters]\nu = [1, 2]\n[env]\nU = '{u}'");
   sweep();
   EXPECT_EQ(box_.read("work/builds"), "1\n2\n");
-  EXPECT_THAT(box_.run("touch -d '1 minute' work/main.c; perfcast sweep work/s.toml").err,
-              HasSubstr("main.c has changed"));
+  EXPECT_THAT(box_.run("echo >> work/build.sh; perfcast sweep work/s.toml").err,
+              HasSubstr("build.sh has changed"));
 }
 
 TEST_F(Study, EachKindOfFailureIsKeptWithItsOutput) {

@@ -97,6 +97,10 @@ TEST_F(FailedTrial, IsOneWhoseLastReportIsNoNumber) {
       {R"((?:loss|[(]x): (?P<v>\d+))", "loss:  +Infinity"},
       {"loss: ([0-9]+)s", "loss: NaNs"},
       {"loss: ([0-9]+)", "loss: *******"},
+      {"loss: ([0-9.]+)s", "loss: 1.2e+30s"},
+      {"loss: ([0-9.]+)", "loss: 1.2e+30"},
+      {"([0-9.]+)s", "1.5e+03s"},
+      {"(?:loss: ([0-9]+)s)", "loss: nan acc: nan"},
       {"[0-9]+", "so it is nan"}};
   for (const auto& [pattern, last] : reports) {
     box.write("last", last + "\nbye\n");
@@ -106,6 +110,10 @@ TEST_F(FailedTrial, IsOneWhoseLastReportIsNoNumber) {
     box.write("last", last);
     EXPECT_EQ(tuned(command)["best"]["params"]["rate"], 3) << last;
   }
+  box.write("last", "the inf norm is fine");
+  EXPECT_EQ(tuned(command, "([0-9.]+)")["best"]["value"], 6);
+  box.write("last", "loss: -3");
+  EXPECT_EQ(tuned(command, "loss: ([0-9.]+)")["best"]["value"], -3);
 }
 
 }  // namespace

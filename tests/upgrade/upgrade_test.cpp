@@ -22,6 +22,8 @@ void expect_still_true(const json& then, const json& now, const std::string& pla
     for (const json& feature : now) by_name[feature["name"]] = feature;
     for (const json& feature : then)
       expect_still_true(feature, by_name[feature["name"]], place + feature["name"].dump());
+  } else if (place.starts_with("perfcast jobs predict") && place.ends_with(".request")) {
+    EXPECT_GE(now, then) << place;  // It was the top of the interval, and is the 99% bound.
   } else if (then.is_array()) {
     ASSERT_EQ(then.size(), now.size()) << place;
     for (size_t i = 0; i < then.size(); ++i) expect_still_true(then[i], now[i], place + "[]");

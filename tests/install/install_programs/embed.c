@@ -42,6 +42,8 @@ static void misuse(void) {
   REFUSED(perfcast_predict(model, params + 1, 1, 0.9, &said), "needs n");
   REFUSED(perfcast_predict(model, &(perfcast_param){"m", "1", 0}, 1, 0.9, &said), "has no parameter m");
   REFUSED(perfcast_predict(model, &(perfcast_param){"n", NULL, NAN}, 1, 0.9, &said), "n is nan");
+  const perfcast_param unseen[] = {{"n", NULL, 12}, {"layout", "tiles", 0}};
+  REQUIRE(perfcast_predict(model, unseen, 2, 0.9, &said) == PERFCAST_OK && isinf(said.request));
   REFUSED(perfcast_predict(model, params, 2, 90, &said), "between 0 and 1");
   REFUSED(perfcast_predict(other, params, 2, 0.9, &said), "model is null");
   REFUSED(perfcast_job_predict(jobs, &(perfcast_job){.user = "3", .procs = 1}, 0.9, &said), "request");
