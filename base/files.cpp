@@ -135,15 +135,14 @@ bool would_replace(const fs::path& output, const fs::path& file) {
 
 void check_output(const fs::path& path) {
   const auto refuse = [&](std::string_view why) {
-    throw Error(fmt::format("cannot write {}: {}", path.string(), why), "name another file");
+    throw BadInput(fmt::format("cannot write {}: {}", path.string(), why), "name another file");
   };
   std::error_code absent;
   if (fs::is_other(path, absent) || is_link_to_standard_output(path)) return;
   const fs::path target = resolved(path);
   if (fs::is_directory(target, absent) || !path.has_filename()) refuse("it is a folder");
   if (!fs::is_directory(target.parent_path(), absent)) refuse("its folder does not exist");
-  if (is_database(target))
-    throw BadInput(path.string() + " is a database, such as a store keeps its runs in", "name another file");
+  if (is_database(target)) refuse("it is a database, such as a store keeps its runs in");
   if (access(target.c_str(), W_OK) != 0 && errno != ENOENT) refuse(std::strerror(errno));
   if (access(target.parent_path().c_str(), W_OK | X_OK) != 0) refuse(std::strerror(errno));
 }

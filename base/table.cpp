@@ -159,9 +159,14 @@ void check_row_numbers(const Table& table, std::vector<size_t> numbers) {
   const size_t first = numbers.front();
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-  if (numbers.back() - numbers.front() < numbers.size()) return;
-  const bool doubles = numbers.size() > 2 && std::ranges::all_of(numbers, std::has_single_bit<size_t>);
-  if (doubles || table.columns.size() == 1 || numbers.back() > widest_mean_gap * numbers.size())
+  const bool has_gaps = numbers.back() - numbers.front() >= numbers.size();
+  const auto is_other_step = [&](size_t one, size_t next) { return next - one != numbers[1] - numbers[0]; };
+  const bool is_series =
+      numbers.size() > 2 && (std::ranges::all_of(numbers, std::has_single_bit<size_t>) ||
+                             std::ranges::adjacent_find(numbers, is_other_step) == numbers.end());
+  if ((table.columns.size() == 1 && numbers.front() > 0) ||
+      (has_gaps &&
+       (is_series || table.columns.size() == 1 || numbers.back() > widest_mean_gap * numbers.size())))
     throw nameless(table, 0, std::to_string(first), table.rows.front().line);
 }
 

@@ -29,6 +29,7 @@ nlohmann::json json_of_option(const Option& option) {
           {"high", option.time.high},
           {"extrapolating", option.time.extrapolating},
           {"request", request_json(option.time)},
+          {"request_seconds", option.time.limit},
           {"cores", json_number(option.cores)},
           {"cost", option.cost},
           {"cost_low", option.cost_low},

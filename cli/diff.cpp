@@ -64,12 +64,14 @@ nlohmann::json json_of_comparison(const ProfiledRun& before, const ProfiledRun& 
                                      kind == "ranks"](const std::optional<std::string>& text) {
       return text && numeric ? json_of(collector::Params{{"", *text}}).front() : given_json(text);
     };
-    all["settings"].push_back(
-        {{"kind", kind},
-         {"name", name},
-         {"before", value_of(first)},
-         {"after", value_of(second)},
-         {"spellings", {{"before", given_json(first)}, {"after", given_json(second)}}}});
+    nlohmann::json setting = {
+        {"kind", kind}, {"name", name}, {"before", value_of(first)}, {"after", value_of(second)}};
+    const auto loses_spelling = [&](const std::optional<std::string>& text) {
+      return text && value_of(text).is_number() && value_of(text).dump() != *text;
+    };
+    if (loses_spelling(first) || loses_spelling(second))
+      setting["spellings"] = {{"before", given_json(first)}, {"after", given_json(second)}};
+    all["settings"].push_back(std::move(setting));
   }
   for (const auto* changes : {&comparison.values, &comparison.counts, &comparison.resources}) {
     for (const auto& [feature, first, second] : *changes) {

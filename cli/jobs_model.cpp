@@ -89,7 +89,8 @@ class JobsPredict : public Command {
                          {"confidence", confidence_},
                          {"extrapolating", prediction.user_jobs == 0},
                          {"request", request},
-                         {"request_seconds", limit},
+                         {"request_seconds",
+                          is_own && std::isfinite(*request_) ? std::llround(std::ceil(*request_)) : limit},
                          {"user_jobs", prediction.user_jobs}});
     }
     const auto text = [](scheduler::Seconds seconds) {

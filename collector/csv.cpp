@@ -117,7 +117,7 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
   std::erase(roles.parameters, other_measure);
   std::erase(roles.passed_over, other_measure);
   check_shape(table, roles, choices);
-  const TimeCells times(table, roles.times.front(), roles.time_heading, choices.unit, warn);
+  const TimeCells times(table, roles.times.front(), roles.time_heading, choices.unit, roles.unit, warn);
   TableRuns read{.time = table.columns[roles.times.front()],
                  .unit = choices.unit.value_or(roles.time_heading.unit.value_or(TimeUnit()))};
   const bool has_commands = roles.tool == ColumnRoles::Tool::hyperfine && choices.columns.empty();

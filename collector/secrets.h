@@ -33,7 +33,7 @@ class Secrets {
   std::set<std::string> found_;
 };
 
-// Masking again changes nothing.
+// What is masked already stays so.
 void mask_secrets(Run& run);
 Params masked(Params params);
 

@@ -150,12 +150,18 @@ class Answer {
       }
       const Reading edge = read(parts_, {at_edge}).front();
       const Margins there = conformal_margins(parts_, edge.doubt, confidence_);
+      if (std::ranges::all_of(overshoots, [](const Overshoot& one) { return one.asked < one.edge; }))
+        above_edge = std::max(0.0, edge.log_seconds - reading_.log_seconds);
+      // The coefficients' doubt has no bound, though the trend's own law cannot pass the edge's time.
+      if (above_edge > 0) {
+        margins_ = {std::min(margins_.below, there.below + above_edge),
+                    std::min(margins_.above, there.above + above_edge),
+                    std::min(margins_.limit, there.limit + above_edge)};
+      }
       margins_.below = std::max(margins_.below, with_excess(there.below, overshoots, (1 - confidence_) / 2));
       margins_.above = std::max(margins_.above, with_excess(there.above, overshoots, (1 + confidence_) / 2));
       margins_.limit = std::max(margins_.limit, with_excess(there.limit, overshoots, limit_confidence));
       if (confidence_ <= 2 * limit_confidence - 1) margins_.limit = std::max(margins_.limit, margins_.above);
-      if (std::ranges::all_of(overshoots, [](const Overshoot& one) { return one.asked < one.edge; }))
-        above_edge = std::max(0.0, edge.log_seconds - reading_.log_seconds);
     }
     const bool is_beyond = reading_.extrapolating || reading_.doubt.leverage > largest_usual_leverage;
     if (!is_beyond || margins_.limit - above_edge <= std::log(useless_factor)) return;

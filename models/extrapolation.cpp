@@ -165,8 +165,11 @@ class Tabulation {
     excess.reserve(draws);
     for (const Draw& one : draws_) {
       const double cliff = one.cliff < cliff_chance ? cliff_size * std::log(cliff_chance / one.cliff) : 0;
-      const double value =
-          growths[one.rival].mean + one.deviations * growths[one.rival].deviation + cliff - expected;
+      const auto [mean, deviation] = growths[one.rival];
+      double error = one.deviations * deviation;
+      // Where the work fades, the doubt is the constant's, which adds seconds and does not multiply them.
+      if (!edge_.upwards && mean < 0) error = std::copysign(std::log1p(std::abs(error)), error);
+      const double value = mean + error + cliff - expected;
       excess.push_back(std::fmax(std::fmin(value, largest_log_seconds), -largest_log_seconds));
     }
     std::ranges::sort(excess);

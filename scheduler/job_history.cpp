@@ -11,6 +11,7 @@ namespace {
 
 // A script whose last command succeeds is logged as completed, whatever crashed before. Only its time tells.
 constexpr float longest_hidden_crash = minute;
+constexpr float hidden_crash_share = 0.01;  // of a long request, as loading the data may take minutes
 constexpr float shortest_request_of_real_work = 10 * minute;
 
 uint64_t hash_of(std::string_view text) { return text.empty() ? 0 : base::stable_hash(text); }
@@ -42,7 +43,8 @@ JobFacts facts_at_end(const Job& job) {
 bool is_cut_short(const JobFacts& ended) {
   const auto ending = static_cast<Ending>(ended.ending);
   return ending == Ending::failed || ending == Ending::cancelled ||
-         (ended.run <= longest_hidden_crash && ended.request >= shortest_request_of_real_work);
+         (ended.run <= std::max(longest_hidden_crash, hidden_crash_share * ended.request) &&
+          ended.request >= shortest_request_of_real_work);
 }
 
 void JobHistory::add(const JobFacts& job) {

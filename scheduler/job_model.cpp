@@ -184,8 +184,8 @@ Seconds JobModel::limit(const Job& job) const {
   const State& state = *state_;
   const Seconds request = std::max<Seconds>(1, job.request);
   const JobFacts facts = facts_at_submission(job);
-  std::span<const JobFacts> known = state.history.known(facts.user, facts.submit);
-  known = known.last(std::min(known.size(), remembered_jobs));
+  const std::span<const JobFacts> all = state.history.known(facts.user, facts.submit);
+  const std::span<const JobFacts> known = all.last(std::min(all.size(), remembered_jobs));
   std::vector<JobFacts> worked(known.begin(), known.end());
   std::erase_if(worked, is_cut_short);
   if (!longest_like_run(facts, worked)) return request;
@@ -194,7 +194,7 @@ Seconds JobModel::limit(const Job& job) const {
   const RunDistribution of_all = distribution_after(facts, known, state.mixture);
   const double bound = std::max({of_all.best_guess(state.error_scale()), of_all.quantile(share),
                                  distribution_after(facts, worked, state.mixture).quantile(share),
-                                 static_cast<double>(longest_like_run(facts, known).value_or(0))});
+                                 static_cast<double>(longest_like_run(facts, all).value_or(0))});
   return std::min<Seconds>(request, std::llround(std::ceil(bound)));
 }
 

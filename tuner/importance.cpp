@@ -27,7 +27,7 @@ constexpr size_t folds = 5;
 // With more numbers than this, a parameter is taken for a range, of which a search tries mostly a small part.
 constexpr size_t most_listed_values = 3;
 // A trend in each number carries the model into the slow regions, where a search makes few trials.
-constexpr double trend_variance = 1;
+constexpr double trend_variance = 4;
 constexpr int imputation_rounds = 4;
 
 // By their parameters, so that the order in which they ended has no say.

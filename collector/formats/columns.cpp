@@ -33,13 +33,15 @@ TableTool tool_of(const base::Table& table) {
   if (has("command") && has("mean") && has("stddev") && has("median")) return TableTool::hyperfine;
   const bool has_params = std::ranges::any_of(
       table.columns, [](const std::string& name) { return as_tools_write(name).starts_with(optuna_prefix); });
-  return has_params && (has("state") || has("number") || has("duration") || has("value")) ? TableTool::optuna
-                                                                                          : TableTool::none;
+  const auto own =
+      std::ranges::count_if(std::array{"state", "number", "duration", "value", "datetime_start"}, has);
+  return has_params && own >= (has("time") ? 3 : 2) ? TableTool::optuna : TableTool::none;
 }
 
 std::vector<size_t> time_columns(const base::Table& table, const std::vector<Heading>& headings,
                                  const ImportChoices& choices, TableTool tool) {
-  const char* usual = tool == TableTool::hyperfine ? "mean" : tool == TableTool::optuna ? "duration" : "time";
+  const bool has_durations = tool == TableTool::optuna && !table.find_column("time");
+  const char* usual = tool == TableTool::hyperfine ? "mean" : has_durations ? "duration" : "time";
   const auto named = table.find_column(choices.metric.value_or(usual));
   if (named && !is_marked(table.columns[*named]) && (choices.metric || !holds_dates(table, *named)))
     return {*named};
@@ -73,6 +75,17 @@ std::set<size_t> chosen_columns(const base::Table& table, const ImportChoices& c
     chosen.insert(*column);
   }
   return chosen;
+}
+
+// As Google Benchmark has one.
+bool holds_time_units(const base::Table& table, size_t column) {
+  const auto is_unit = [&](const base::Row& row) {
+    return base::time_unit(in_lower_case(row.cells[column])).has_value();
+  };
+  return is_among(squeezed(table.columns[column]), {"unit", "units", "timeunit", "timeunits"}) &&
+         std::ranges::any_of(table.rows, is_unit) &&
+         std::ranges::all_of(table.rows,
+                             [&](const base::Row& row) { return row.cells[column].empty() || is_unit(row); });
 }
 
 bool is_tools_parameter(TableTool tool, const std::string& column) {
@@ -120,8 +133,10 @@ ColumnRoles roles_of(const base::Table& table, const ImportChoices& choices) {
       if (chosen.empty() || chosen.contains(column)) roles.parameters.push_back(column);
     } else if (const auto state = as_state_column(table, column)) {
       roles.states.push_back(*state);
-    } else if (name == lower_bound_column && std::ranges::count(table.columns, status_column) > 0) {
+    } else if (squeezed(name) == squeezed(lower_bound_column) && names.contains(status_column)) {
       roles.lower_bound = column;
+    } else if (holds_time_units(table, column)) {
+      roles.unit = column;
     } else if (chosen.empty() && !is_tools_result(roles.tool, name)) {
       const bool is_other =
           only_labels_rows(table, column) || headings[column].is_statistic_of(roles.time_heading);

@@ -19,6 +19,7 @@ struct ColumnRoles {
   std::vector<size_t> times;  // those that may be the time; it is known if there is one
   Heading time_heading;
   std::optional<size_t> lower_bound;
+  std::optional<size_t> unit;       // of each row's time
   std::vector<StateColumn> states;  // words before exit codes, which say less
   std::vector<size_t> parameters;
   std::vector<size_t> passed_over;  // those left out by their look, and not by a tool's rule or a choice

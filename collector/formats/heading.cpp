@@ -1,5 +1,7 @@
 #include "collector/formats/heading.h"
 
+#include <re2/re2.h>
+
 #include "base/error.h"
 #include "base/input.h"
 #include "collector/formats/words.h"
@@ -131,8 +133,12 @@ bool Heading::is_statistic_of(const Heading& time) const {
   return statistics > 0 && own == other && (!own.empty() || other_statistics > 0);
 }
 
-Heading read_heading(const std::string& name, const std::set<std::string>& neighbours) {
+Heading read_heading(std::string name, const std::set<std::string>& neighbours) {
   if (name.size() > longest_heading) return {.unknown_unit = name};
+  static const RE2 wide_gap(R"([\x{a0}\x{ff09}])");  // a no-break space, or a full-width bracket
+  static const RE2 wide_bracket(R"(\x{ff08})");
+  RE2::GlobalReplace(&name, wide_gap, " ");
+  RE2::GlobalReplace(&name, wide_bracket, "(");
   const std::string lower = in_lower_case(name);
   const size_t bracket = std::min(name.find_first_of("([{/"), name.size());
   NameWords stem = words_of_name(name.substr(0, bracket));

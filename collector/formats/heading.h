@@ -23,7 +23,7 @@ struct Heading {
 };
 
 // `neighbours` are the other names, in lower case: beside "time_max", "time_min" is not in minutes.
-Heading read_heading(const std::string& name, const std::set<std::string>& neighbours = {});
+Heading read_heading(std::string name, const std::set<std::string>& neighbours = {});
 
 // The unit in which times must be written under that name, to be read back. Throws BadInput.
 TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& neighbours = {});

@@ -155,7 +155,9 @@ void restore_commands(PackedRuns& runs) {
     std::string values;
     for (const auto& [name, value] : params) (((values += name) += '=') += value) += '\n';
     const uint64_t hash = base::stable_hash(command);
-    compares |= first_commands.try_emplace(base::stable_hash(values), hash).first->second != hash;
+    // Without parameters, only the command tells these runs from another file's.
+    compares |=
+        params.empty() || first_commands.try_emplace(base::stable_hash(values), hash).first->second != hash;
     if (std::exchange(last, command) != command && votes.size() < most_command_patterns &&
         is_small(command, params))
       ++votes[pattern_of(command, params)];

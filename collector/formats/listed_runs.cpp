@@ -16,7 +16,8 @@ Imported read_listed_runs(const Source& source) {
                     "write one at a time with: perfcast export APP --machine NAME --json");
     }
     app_and_machine = own;
-    Params params = parameters_in(run.need("params", JsonValue::Type::object, source), source);
+    Params params = parameters_in(
+        run.need(run.find("spellings") ? "spellings" : "params", JsonValue::Type::object, source), source);
     const JsonValue& status = run.need("status", JsonValue::Type::text, source);
     const auto state = state_in_word(status.spelling);
     if (!state) source.refuse(status.line, base::excerpt(status.spelling) + " is no status of a run");

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <map>
 
 #include "base/error.h"
 #include "base/input.h"
@@ -25,8 +26,17 @@ std::optional<bool> truth_in(std::string_view cell) {
   return std::nullopt;
 }
 
+// From the codes of squeue.
+std::string spelt_out(const std::string& cell) {
+  static const std::map<std::string, std::string> states = {
+      {"CD", "completed"}, {"TO", "timeout"},   {"DL", "deadline"}, {"F", "failed"},   {"CA", "cancelled"},
+      {"NF", "nodefail"},  {"PR", "preempted"}, {"R", "running"},   {"PD", "pending"}, {"CG", "completing"}};
+  const auto found = states.find(cell);
+  return found == states.end() ? cell : found->second;
+}
+
 std::optional<RowState> state_in_form(StateForm form, const std::string& cell) {
-  if (form == StateForm::words) return state_in_word(cell);
+  if (form == StateForm::words) return state_in_word(spelt_out(cell));
   if (form == StateForm::exit_codes) {
     const auto state = state_in_exit_code(cell);
     return state ? state : state_in_word(cell);
@@ -126,22 +136,27 @@ std::optional<StateColumn> as_state_column(const base::Table& table, size_t colu
     return std::ranges::any_of(table.rows,
                                [&](const base::Row& row) { return bool(holds(row.cells[column])); });
   };
+  const auto is_no = [](const std::string& cell) { return truth_in(cell) == false; };
   const auto is_truth_word = [](const std::string& cell) {
     return truth_in(cell) && !base::parse_number(cell);
   };
+  const auto is_other = [](const std::string& cell) { return !truth_in(cell) && !is_missing_value(cell); };
   std::optional<StateForm> form;
-  if (is_among(name, {"exitcode", "exitstatus", "exitval", "exit", "returncode", "retcode"})) {
+  if (is_among(name, {"exitcode", "exitstatus", "exitval", "exit", "returncode", "retcode"}) ||
+      (name == "rc" && any_cell(is_no))) {
     form = StateForm::exit_codes;
-  } else if (names_state(name) && any_cell(state_in_word)) {
+  } else if (names_state(name) &&
+             (any_cell(state_in_word) || any_cell([](const std::string& cell) { return cell == "CD"; }))) {
     form = StateForm::words;
   } else if (name == "status") {
     form = form_of_status(table, column);
-  } else if (is_among(name, {"success", "succeeded", "ok", "failed", "timedout"}) && any_cell(truth_in)) {
-    form = name == "failed"     ? StateForm::failed
-           : name == "timedout" ? StateForm::timed_out
-                                : StateForm::succeeded;
-  } else if (name == "timeout" && any_cell(is_truth_word)) {
-    form = StateForm::timed_out;
+  } else if (is_among(name, {"success", "succeeded", "ok", "completed", "finished"}) && any_cell(truth_in)) {
+    form = StateForm::succeeded;
+  } else if (is_among(name, {"failed", "crashed"}) && any_cell(truth_in)) {
+    form = StateForm::failed;
+  } else if (name == "timeout" ? any_cell(is_truth_word) || (any_cell(is_no) && !any_cell(is_other))
+                               : is_among(name, {"timedout", "killed", "censored"}) && any_cell(truth_in)) {
+    form = StateForm::timed_out;  // Any other "timeout" is the limit that a run was given.
   }
   if (!form) return std::nullopt;
   return StateColumn{column, *form};

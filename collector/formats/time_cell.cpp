@@ -32,8 +32,8 @@ void respell_decimal_comma(std::string& text) {
 }  // namespace
 
 TimeCells::TimeCells(const base::Table& table, size_t column, Heading heading, std::optional<TimeUnit> unit,
-                     const base::Warn& warn)
-    : table_(table), heading_(std::move(heading)) {
+                     std::optional<size_t> unit_column, const base::Warn& warn)
+    : table_(table), heading_(std::move(heading)), unit_column_(unit_column) {
   const std::string name = base::excerpt(table.columns[column]);
   if (!unit && !heading_.unknown_unit.empty()) {
     throw base::BadInput(fmt::format("{}:{}: the unit of {} is not clear, because of {}", table.source,
@@ -89,7 +89,9 @@ CellTime TimeCells::read(const base::Row& row, size_t column, bool finished) con
   std::string text = in_lower_case(cell);
   CellTime time{.at_least = remove_bound_sign(text)};
   respell_decimal_comma(text);
-  time.seconds = seconds_from(text, heading_.unit.value_or(TimeUnit()));
+  const auto own_unit =
+      unit_column_ ? base::time_unit(in_lower_case(row.cells[*unit_column_])) : std::nullopt;
+  time.seconds = seconds_from(text, heading_.unit.value_or(own_unit.value_or(TimeUnit())));
   if (time.seconds && heading_.is_clock)
     throw refusal("is not in the form that its header gives", "give the unit of such numbers with --unit");
   if (!time.seconds) {

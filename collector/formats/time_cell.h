@@ -15,9 +15,9 @@ struct CellTime {
 // Each function throws BadInput.
 class TimeCells {
  public:
-  // `unit` takes the place of the heading's.
+  // `unit` takes the place of the heading's. With neither, each row may have its own in `unit_column`.
   TimeCells(const base::Table& table, size_t column, Heading heading, std::optional<TimeUnit> unit,
-            const base::Warn& warn);
+            std::optional<size_t> unit_column, const base::Warn& warn);
 
   // A run that did not finish may have taken no time.
   CellTime read(const base::Row& row, size_t column, bool finished) const;
@@ -28,6 +28,7 @@ class TimeCells {
 
   const base::Table& table_;
   Heading heading_;
+  std::optional<size_t> unit_column_;
 };
 
 }  // namespace perfcast::collector

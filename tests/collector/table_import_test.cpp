@@ -37,6 +37,23 @@ TEST_F(TableImport, TheUnitIsReadFromTheHeader) {
   EXPECT_EQ(runs("n,solve (min),time\n1,2,3\n", "--time solve --columns n"), "n=1 ok 120\n");
 }
 
+TEST_F(TableImport, AColumnMayGiveEachRowsUnit) {
+  EXPECT_EQ(runs("n,real_time,time_unit\n1,5,ms\n2,3,s\n"), "n=1 ok 0.005\nn=2 ok 3\n");
+  EXPECT_EQ(runs("unit,time\ngpu,5\n"), "unit=gpu ok 5\n");
+  EXPECT_EQ(runs("n,time\u00a0\uff08ms\uff09\n1,5\n"), "n=1 ok 0.005\n");
+}
+
+TEST_F(TableImport, APlainTableIsNotTakenForOptunas) {
+  EXPECT_EQ(runs("params_lr,duration,time\n1,200,3\n"), "duration=200 params_lr=1 ok 3\n");
+}
+
+TEST_F(TableImport, FlagsAndSlurmsCodesAreStates) {
+  for (const char* table : {"timeout,time\n0,1\n1,2\n", "killed,time\nno,1\nyes,2\n", "rc,time\n0,1\n124,2\n",
+                            "state,time\nCD,1\nTO,2\n"})
+    EXPECT_EQ(runs(table), "ok 1\ntimeout 2\n") << table;
+  EXPECT_EQ(runs("state,time\nCA,1\n"), "state=CA ok 1\n");
+}
+
 TEST_F(TableImport, MinBesideMaxIsNoUnit) {
   const std::string table = "n,time_mean,time_min,time_max,time_std\n1,2,1.5,3,0.1\n";
   EXPECT_EQ(runs(table), "n=1 ok 2\n");
@@ -129,7 +146,9 @@ TEST_F(TableImport, ColumnsThatOnlyLabelRowsAreNoParameters) {
   }
   EXPECT_EQ(runs("number,job,repeat,end_time,time\n1000,amg,1,5,1\n2000,cg,10,9,2\n"),
             "end_time=5 job=amg number=1000 repeat=1 ok 1\nend_time=9 job=cg number=2000 repeat=10 ok 2\n");
-  EXPECT_THAT(refusal(",n,time\n1000,1,2\n2000,1,4\n"), HasSubstr("column 1 has no name"));
+  for (const char* table :
+       {",n,time\n1000,1,2\n2000,1,4\n", ",time\n1,5\n2,6\n", ",n,time\n10,1,2\n20,1,4\n30,1,6\n"})
+    EXPECT_THAT(refusal(table), HasSubstr("column 1 has no name"));
   EXPECT_THAT(refusal("run,n,time\n1,1,2\nTotal,,2\n"), HasSubstr("row of totals"));
 }
 

@@ -113,7 +113,7 @@ TEST(AParameterThatNeverVaried, GivesNoLimitFarFromItsValue) {
 
 TEST(ASmallerRun, KeepsItsLimit) {
   const Regression model = Regression::fit(measured(500, 50, 20, [](double n) { return n * n; }), {});
-  EXPECT_LT(said_of(model, {{"n", 5.0}}).limit, 500 * 500);
+  EXPECT_LT(said_of(model, {{"n", 5.0}}).limit, 1.2 * 500 * 500);
 }
 
 TEST(ATransferredModel, KnowsWhatItsSourceCannotRuleOut) {

@@ -132,7 +132,7 @@ TEST_F(Report, NamesWhatIsWrongAndLeavesNoFile) {
   import_grid();
   EXPECT_THAT(box.run("perfcast report grit").err, HasSubstr("its apps are: grid"));
   const Outcome nowhere = box.run("perfcast report grid -o absent/grid.html");
-  EXPECT_EQ(nowhere.status, 1);
+  EXPECT_EQ(nowhere.status, 2);
   EXPECT_THAT(nowhere.err, HasSubstr("cannot write absent/grid.html"));
   box.write("log.swf", "1 0 0 10 1 -1 -1 1 20 -1 1 1 1 -1 1 -1 -1 -1\n");
   EXPECT_THAT(box.run("perfcast jobs simulate log.swf --report log.swf").err,

@@ -72,7 +72,8 @@ TEST(JobLimit, AJobThatWasNeverSeenToWorkKeepsItsRequest) {
   SteadySite site(400);
   site.add("new", 4, "FAILED", 6);
   site.add("late", 900, "OUT_OF_MEMORY", 6);
-  for (const std::string user : {"new", "late", "stranger"})
+  site.add("hidden", 90, "COMPLETED", 6);
+  for (const std::string user : {"new", "late", "hidden", "stranger"})
     EXPECT_EQ(site.predict("--request 12h --user " + user)["request"], "12:00:00") << user;
   EXPECT_THAT(site.box.output("perfcast jobs predict model --user new --procs 4 --request 12h"),
               HasSubstr("request --time=12:00:00"));
@@ -82,7 +83,7 @@ TEST(JobLimit, ItIsNeverBelowWhatALikeJobHasTaken) {
   SteadySite site(400);
   site.add("u0", 9 * hour, "CANCELLED by 7");
   site.add("u1", 12 * hour, "TIMEOUT");
-  site.add("u0", 1800, "COMPLETED", 30);
+  site.add("u0", 1800, "COMPLETED", 130);
   site.add("u1", 3600, "COMPLETED", 30);
   EXPECT_GE(site.limit_of("u0"), 9 * hour);
   EXPECT_EQ(site.limit_of("u1"), 12 * hour);

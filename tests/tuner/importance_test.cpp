@@ -74,12 +74,15 @@ pattern = 'cost (\S+)'
   EXPECT_EQ(result["trials"].size(), 3);
   EXPECT_EQ(result["best"]["params"]["python"], 3.1);
   EXPECT_EQ(result["best"]["spellings"]["python"], "3.10");
+  EXPECT_NE(result["trials"][0]["spellings"], result["trials"][1]["spellings"]);
   EXPECT_EQ(result["default"]["spellings"]["python"], "3.1");
 
   box.output("perfcast run --app one --param python=3.10 --param id=007 -- true");
   const nlohmann::json spellings = {{"python", "3.10"}, {"id", "007"}};
   EXPECT_EQ(box.json("perfcast show --json")["spellings"], spellings);
   EXPECT_EQ(box.json("perfcast runs one --json")["runs"][0]["spellings"], spellings);
+  box.output("perfcast export one --json | perfcast import two -");
+  EXPECT_EQ(box.json("perfcast runs two --json")["runs"][0]["spellings"], spellings);
 }
 
 }  // namespace

@@ -37,12 +37,14 @@ TEST(WorkloadFiles, AnIdIsNeverCutAtItsMarkOfThousands) {
     EXPECT_EQ(result_of(command, rows), plain) << rows;
   }
   for (const auto& [rows, cause] : {std::pair{"5,7,4\n1,002,7,3.5\n", "mark of thousands"},
+                                    {"1,002,7,3.5\n1,003,7,4\n", "mark of thousands"},
                                     {"1 002 7 3.5\n5 7 4\n", "mark of thousands"},
                                     {"\"1,02\",7,3.5\n", "the user '1,02' is not a whole number"},
                                     {"1,7,\"3,5\"\n", "the value '3,5' is not a number"},
                                     {"1\t\t4\t978\n", "the item '' is not"}}) {
     EXPECT_THAT(result_of(command, rows), HasSubstr(cause));
   }
+  EXPECT_EQ(result_of(command, "user,item,rating\n196,242,3,881250949\n"), result_of(command, "196,242,3\n"));
   const std::string graph = "pagerank --graph in --out out";
   EXPECT_EQ(result_of(graph, "\"1,002\",\"7\"\n"), result_of(graph, "1002 7\n"));
   EXPECT_THAT(result_of(graph, "1,002,7\n"), HasSubstr("is not an edge"));

@@ -57,13 +57,22 @@ std::string_view split_rating(std::string_view line, RatingCells& cells) {
   return {};
 }
 
-// Without quotes, 1,002,7,3.5 shows that it is no rating of item 2 only by having more cells than other rows.
+// Without quotes, 1,002,7,3.5 shows that it is no rating of item 2 only by its zeros, or by having more cells
+// than other rows.
 class RowWidths {
  public:
   void check(const RatingCells& cells, std::string_view separator) {
+    constexpr double earliest_timestamp = 1e6;
     const bool may_be_cut = (separator == "," || separator == " ") && cells.size() > 3 &&
-                            base::parse_number(cells[3]) &&
+                            base::parse_number(cells[3]).value_or(earliest_timestamp) < earliest_timestamp &&
                             (may_be_one_number(cells[0], cells[1]) || may_be_one_number(cells[1], cells[2]));
+    const auto is_padded = [](std::string_view cell) { return cell.size() == 3 && cell.starts_with('0'); };
+    if (may_be_cut &&
+        (is_padded(cells[1]) || (is_padded(cells[2]) && may_be_one_number(cells[1], cells[2])))) {
+      throw base::BadInput(fmt::format("an id in {} seems to be cut at its mark of thousands",
+                                       base::excerpt(fmt::to_string(fmt::join(cells, separator)))),
+                           "write ids without such marks and leading zeros, or in quotes");
+    }
     fewest_ = std::min(fewest_, cells.size());
     if (may_be_cut && cells.size() > widest_cut_) {
       widest_cut_ = cells.size();
