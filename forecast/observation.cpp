@@ -119,7 +119,7 @@ bool is_count(const Series& series) {
 
 bool is_value(const Series& series) {
   if (is_gpu_size(series)) return true;
-  return series.kind == Kind::value && (series.role == Role::none || series.role == Role::bound);
+  return series.kind == Kind::value && series.role != Role::cursor;
 }
 
 // Gathers inputs over the processes. The largest counts, as a job waits for its slowest rank.

@@ -84,6 +84,17 @@ void drop_unsettled(std::vector<Recorded>& runs, const models::ProbeModel* sourc
   }
 }
 
+// The program's timers follow the time of their own run, and its timestamps the order of the runs.
+void drop_clocks(std::vector<Recorded>& runs) {
+  for (Recorded& recorded : runs) {
+    for (const trace::Trace& process : recorded.timeline->traces) {
+      for (const trace::Series& series : process.series) {
+        if (series.role == trace::Role::clock) recorded.observation.question.inputs.erase(series.name);
+      }
+    }
+  }
+}
+
 struct Origin {
   std::string place;
   bool is_value = false;
@@ -227,6 +238,7 @@ std::vector<Recorded> observe_from_outside(const TrainingRuns& all, const models
 
 ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel model, uint64_t seed,
                           const models::ProbeModel* source) {
+  drop_clocks(observed);
   drop_unsettled(observed, source);
   const auto origins = find_origins(observed);
   if (model.point.main_loop.empty()) model.point.anchor = common_anchor(observed);

@@ -3,6 +3,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "instrument/pass/clocks.h"
 #include "instrument/pass/markers.h"
 
 namespace perfcast::pass {
@@ -86,8 +87,9 @@ bool changes_unseen(const Value& address) {
 
 class Chooser {
  public:
-  Chooser(const LoopInfo& loops, Naming& naming, Sites& sites, std::vector<Choice>& choices)
-      : loops_(loops), naming_(naming), sites_(sites), choices_(choices) {}
+  Chooser(const LoopInfo& loops, const Clocks& clocks, Naming& naming, Sites& sites,
+          std::vector<Choice>& choices)
+      : loops_(loops), clocks_(clocks), naming_(naming), sites_(sites), choices_(choices) {}
 
   void visit(Instruction& instruction) {
     const bool in_loop = loops_.getLoopFor(instruction.getParent()) != nullptr;
@@ -143,6 +145,7 @@ class Chooser {
     const unsigned line = site->line;
     site->line = user.getFunction()->getSubprogram()->getLine();
     site->column = 0;
+    if (clocks_.reach(address)) site->role = trace::Role::clock;
     choice.site = sites_.add(std::move(*site));
     const auto [shown, first] = shown_where_computed_.try_emplace(choice.site, computed);
     if (first || (computed && !shown->second)) sites_[choice.site].line = line;
@@ -151,6 +154,7 @@ class Chooser {
   }
 
   const LoopInfo& loops_;
+  const Clocks& clocks_;
   Naming& naming_;
   Sites& sites_;
   std::vector<Choice>& choices_;
@@ -162,10 +166,11 @@ class Chooser {
 void choose_values(const std::vector<Function*>& functions, FunctionAnalysisManager& analyses, Naming& naming,
                    Sites& sites, std::vector<Choice>& choices) {
   const auto setup = find_setup(functions, analyses);
+  const Clocks clocks(functions);
   for (Function* function : functions) {
     // Under strict floating point, even a conversion must be the source's own.
     if (!setup.contains(function) || function->hasFnAttribute(Attribute::StrictFP)) continue;
-    Chooser chooser(analyses.getResult<LoopAnalysis>(*function), naming, sites, choices);
+    Chooser chooser(analyses.getResult<LoopAnalysis>(*function), clocks, naming, sites, choices);
     for (Instruction& instruction : instructions(*function)) chooser.visit(instruction);
   }
 }

@@ -10,12 +10,13 @@
 
 namespace perfcast::trace {
 
-// A feature's part in the loop whose name it extends. These numbers are stored.
+// A feature's part in the loop whose name it extends, or in the program. These numbers are stored.
 enum class Role : uint8_t {
   none = 0,
   entries = 1,  // LOOP.entries: how often the loop was entered
   cursor = 2,   // LOOP.cursorN: the operand of its Nth exit comparison that moves
   bound = 3,    // LOOP.boundN: the other operand
+  clock = 4,    // a value that is computed from a clock, such as the program's own timer
 };
 
 // Each site has one 8-byte slot in every thread: a count, or a double for Kind::value. A loop that

@@ -96,6 +96,38 @@ TEST_F(Report, ClaimsNoSkillWhereTimesAreRandom) {
   EXPECT_THAT(findings("noise").at("accuracy"), HasSubstr(fmt::format("off by {:.0f}%", 100 * trained)));
 }
 
+#ifdef WITH_COMPILERS
+// How slow each run is shows only in the timers of its warm-up.
+TEST_F(Report, NeverNamesTheProgramsOwnTimer) {
+  box.write("job.cpp", R"(#include <sys/time.h>
+#include <unistd.h>
+#include <chrono>
+#include <cstdlib>
+static double now() { timeval t; gettimeofday(&t, nullptr); return t.tv_sec + 1e-6 * t.tv_usec; }
+struct Job { int steps; double began; };
+static void pause_once() { usleep(atoi(getenv("PAUSE"))); }
+int main(int, char** argv) {
+  Job job{};
+  job.steps = atoi(argv[1]);
+  job.began = now();
+  const auto start = std::chrono::steady_clock::now();
+  pause_once();
+  double warm_up = now() - job.began;
+  double by_chrono = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  double estimate = warm_up * job.steps, other = by_chrono * job.steps;
+  for (int step = 0; step < job.steps; step++) pause_once();
+  return estimate + other < 0;
+})");
+  box.output(
+      "perfcast-c++ -O2 job.cpp -o job; for steps in 20 30 45 70 100; do for pause in 10 13 17 22; do\n"
+      "PAUSE=${pause}000 perfcast run -- ./job $steps & sleep 0.1; done; done; wait");
+  EXPECT_THAT(findings("job")["drivers"], HasSubstr("job.steps"));
+  EXPECT_THAT(box.read("report.html"),
+              Not(testing::ContainsRegex("main:(estimate|other|warm_up|by_chrono)")));
+  EXPECT_THAT(box.output("perfcast show --json"), HasSubstr("main:estimate"));
+}
+#endif
+
 TEST_F(Report, JudgesTheStoredModelOnLaterRuns) {
   import_grid();
   box.output("perfcast train grid");
