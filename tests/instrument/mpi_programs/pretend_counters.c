@@ -33,7 +33,8 @@ long syscall(long number, ...) {
         event.config == PERF_COUNT_HW_CPU_CYCLES ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_PAGE_FAULTS;
     words[0] = (long)&event;
     const long descriptor = real(number, words[0], words[1], words[2], words[3], words[4]);
-    FILE* leader = event.pinned ? fopen("leader", "w") : NULL;  // for loses_counters.c
+    // The calling thread's, for loses_counters.c.
+    FILE* leader = event.pinned && (pid_t)words[1] == 0 ? fopen("leader", "w") : NULL;
     if (leader) fprintf(leader, "%ld\n", descriptor), fclose(leader);
     return descriptor;
   }
