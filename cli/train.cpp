@@ -11,6 +11,7 @@
 #include "cli/subcommands.h"
 #include "forecast/change.h"
 #include "forecast/input_names.h"
+#include "forecast/labels.h"
 #include "forecast/model_shelf.h"
 #include "forecast/source.h"
 #include "forecast/stored_models.h"
@@ -94,6 +95,7 @@ class Train : public Command {
   int run() override {
     forecast::TrainingRuns runs = gather();
     failed_ = runs.failed;
+    labels_ = forecast::find_labels(runs.runs);
     cut_short_ = runs.runs.size() - forecast::count_successful(runs.runs);
     const models::Model model = train(std::move(runs));
     if (out_) models::save_model(model, *out_);
@@ -219,6 +221,9 @@ class Train : public Command {
     if (cut_short_ > 0)
       fmt::print("{} cut short, and taken as a lower bound.\n", counted(cut_short_, "run was", "runs were"));
     if (failed_ > 0) fmt::print("{} left out.\n", counted(failed_, "failed run was", "failed runs were"));
+    if (!labels_.empty())
+      fmt::print("Left out as labels of the runs: {}.\n",
+                 printable(fmt::to_string(fmt::join(labels_, ", "))));
     if (first_run_) fmt::print("Those before {} are the source.\n", moment(*first_run_));
     std::istringstream help(forecast::describe_help(model));
     for (std::string line; std::getline(help, line);) fmt::print("{}\n", printable(line));
@@ -243,6 +248,7 @@ class Train : public Command {
   std::optional<collector::Run> first_run_;  // of those that count as truth, where older ones do not
   size_t cut_short_ = 0;
   size_t failed_ = 0;
+  std::set<std::string> labels_;
   nlohmann::json change_;  // one that the model ignores
 };
 

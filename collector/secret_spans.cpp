@@ -85,10 +85,18 @@ Secrecy secrecy_of(string_view name, bool in_query) {
                             bytewise());
   static const RE2 signature("(.*_)?(key|sig|signature|auth|pass|pw|pwd|credential|jwt)", bytewise());
   const std::string words = in_snake_case(name);
-  if (name == "Pwd" || name == "--pwd" || (in_query && matches(words, signature))) return Secrecy::always;
+  // As in DB_PASSWORD_PROD, unless what follows makes it something else.
+  static const RE2 qualified("(.*_)?(passwords|(password|passwd|secret|token|api_?key)_.*)", bytewise());
+  static const RE2 of_other_kind(
+      ".*_(file|path|dir|stdin|env|var|name|ids?|type|len|length|limit|size|count|budget|url|level|policy)",
+      bytewise());
+  if (name == "Pwd" || (in_query && matches(words, signature))) return Secrecy::always;
+  if (name == "--pwd") return Secrecy::if_login;  // Apptainer's is a folder.
   if (matches(words, harmless)) return Secrecy::none;
   if (matches(words, password)) return Secrecy::always;
   if (matches(words, token)) return Secrecy::unless_count;
+  if (matches(words, qualified) && !matches(words, of_other_kind))
+    return words.find("passw") != std::string::npos ? Secrecy::unless_count : Secrecy::if_login;
   if (words == "pass" || words == "pw" || words == "auth" || words.starts_with("credential"))
     return Secrecy::if_login;
   return matches(words, doubtful) ? Secrecy::if_random : Secrecy::none;
@@ -179,7 +187,9 @@ void find_named(string_view text, std::vector<string_view>& spans) {
 
 // The first group of each is a secret.
 void find_by_form(string_view text, std::vector<string_view>& spans) {
-  static const std::array<RE2, 7> forms = {
+  static const std::array<RE2, 9> forms = {
+      RE2(R"([\w.-]:([^\s\x00'"@]+)@(?:tcp|unix)\()", bytewise()),
+      RE2(R"((?i)\b(?:password|identified by|pragma key ?=) ?'([^\x00']+)')", bytewise()),
       RE2(R"(://[^\s\x00/:@]*:([^\s\x00'"/]+)@)", bytewise()),
       RE2(R"(://[^\s\x00/:@\[]*:(\d*[^\d\s\x00/@${][^\s\x00'"@]*)@)", bytewise()),
       RE2(R"((?i)authorization\\?["']?[:=] *\\?["']?(?:(?:bearer|basic|token|digest|apikey|key) +)?)"
@@ -235,7 +245,7 @@ bool may_hold_secret(string_view text) {
   static const RE2 hint(
       std::string(
           "(?i:token|pass|pw|secret|key|auth|credential|pat\\b|pat_|bearer|cookie|jwt|://|hooks|login|"
-          "mysql|mariadb|redis|curl|wget|lftp|http|sig)|") +
+          "mysql|mariadb|redis|curl|wget|lftp|http|sig|@tcp|@unix|identified)|") +
           std::string(token_prefixes),
       bytewise());
   return occurs(text, hint);

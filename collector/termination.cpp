@@ -1,5 +1,7 @@
 #include "collector/termination.h"
 
+#include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
@@ -46,8 +48,9 @@ void note_termination(Ending& ending, const base::Command& command, const std::f
   if (status == status_of_timeout_program &&
       std::filesystem::path(command.words.front()).filename() == "timeout") {
     ending.status = Status::timeout;
-  } else if (ending.interruption != 0 || status == signal_status_base + SIGTERM ||
-             status == signal_status_base + SIGKILL ||
+  } else if (ending.interruption != 0 || status == status_of_timeout_program ||
+             (status == ETIMEDOUT && std::ranges::count(command.words, "--timeout") > 0) ||  // mpirun's
+             status == signal_status_base + SIGTERM || status == signal_status_base + SIGKILL ||
              (!allocation.empty() && was_ended_by_slurm(allocation))) {
     ending.status = Status::killed;
   }

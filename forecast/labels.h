@@ -10,6 +10,8 @@
 
 namespace perfcast::forecast {
 
+std::set<std::string> find_labels(const std::vector<collector::Run>& runs);
+
 // Takes them out of the runs, and returns their names.
 std::set<std::string> drop_labels(std::vector<collector::Run>& runs);
 

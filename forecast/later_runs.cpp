@@ -56,7 +56,9 @@ models::Model with_later_runs(models::Model model, const std::filesystem::path& 
   for (const std::string& name : check_names(folder, later_prefix(model))) {
     try {
       const auto run = nlohmann::json::from_cbor(base::read_file(folder / name));
-      later.push_back({{inputs_from(run.at("params"))}, run.at("seconds"), run.at("cut_short")});
+      models::Example example{.seconds = run.at("seconds"), .lower_bound = run.at("cut_short")};
+      example.question.inputs = inputs_from(run.at("params"));
+      later.push_back(std::move(example));
     } catch (const std::exception&) {
       continue;  // Another job is still writing it, or has removed it.
     }

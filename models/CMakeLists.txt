@@ -43,7 +43,7 @@ add_library(perfcast_models STATIC
   transfer_domains.cpp
   transfer_training.cpp
   trees.cpp
-  trend.cpp)
+  trend.cpp word_reach.cpp)
 target_compile_definitions(perfcast_models PRIVATE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(perfcast_models
   PUBLIC perfcast_base nlohmann_json::nlohmann_json

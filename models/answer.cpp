@@ -22,6 +22,8 @@ constexpr double largest_usual_leverage = 1;
 // Where the runs say nothing: the deviation of an input's exponent, and of the log time with a new word.
 constexpr double unseen_exponent_deviation = 1;
 constexpr double unseen_word_deviation = 1.5;
+// How much an exponent may differ for a word that was run only at small sizes.
+constexpr double word_exponent_deviation = 0.7;
 // A run that settles a question is at most this many powers of e short of it.
 constexpr double settling_distance = 1.1;
 
@@ -112,6 +114,7 @@ class Answer {
 
   Prediction give() && {
     if (!parts_.grounds.empty()) allow_for_rivals();
+    allow_for_rare_words();
     allow_for_unknowns();
     const double modelled = std::exp(reading_.log_seconds);
     const auto factor = [](double margin) { return std::exp(std::fmin(margin, largest_margin)); };
@@ -173,13 +176,32 @@ class Answer {
       no_limit_ = {NoLimit::Cause::too_far, worst->ground->input, worst->settling_value()};
   }
 
+  // Another solver may follow another law.
+  void allow_for_rare_words() {
+    for (const WordReach& reach : parts_.word_reaches) {
+      const Value* word = find_value(question_.inputs, reach.input);
+      const auto* size = std::get_if<double>(find_value(question_.inputs, reach.size));
+      if (word == nullptr || *word != reach.word || size == nullptr || *size <= reach.largest) continue;
+      const double deviation = word_exponent_deviation * std::log(*size / reach.largest);
+      margins_.below = std::hypot(margins_.below, deviation * tail_margin(confidence_));
+      margins_.above = std::hypot(margins_.above, deviation * tail_margin(confidence_));
+      margins_.limit = std::hypot(margins_.limit, deviation * tail_margin(2 * limit_confidence - 1));
+      mark_outside(reach.size);
+      if (!no_limit_ && margins_.limit > std::log(useless_factor)) no_limit_ = {NoLimit::Cause::too_far};
+    }
+  }
+
   void allow_for_unknowns() {
     const bool has_grounds = !parts_.grounds.empty();
     for (const Domain& domain : has_grounds ? parts_.grounds : parts_.encoding.domains) {
       const Value* value = find_value(question_.inputs, domain.input);
       // A probe may well end before a recorded feature has its first value.
       const bool counts = has_grounds || !domain.words.empty();
-      if (!counts || !domain.has_no_place(value)) continue;
+      // 1024x1024 is no case of 64x64x64, though all their volumes are numbers.
+      const std::string shape = input_behind(domain.input);
+      const bool lacks_side =
+          value == nullptr && !domain.sometimes_absent && question_.inputs.contains(shape);
+      if (!counts || !(lacks_side || domain.has_no_place(value))) continue;
       mark_outside(domain.input);
       no_limit_ = {NoLimit::Cause::never_seen, input_behind(domain.input)};
       const double margin = unseen_word_deviation * tail_margin(confidence_);
@@ -189,7 +211,12 @@ class Answer {
   }
 
   void allow_for_long_runs(Prediction& prediction) const {
-    for (const LongRun* run : parts_.long_runs.like(question_.inputs, parts_.encoding.domains)) {
+    const Precedents precedents = find_precedents(question_.inputs, parts_);
+    if (precedents.reaches_a_stopped_one) {
+      prediction.high = std::max(prediction.high, prediction.seconds * useless_factor);
+      if (!prediction.no_limit) prediction.no_limit = {NoLimit::Cause::too_far};
+    }
+    for (const LongRun* run : precedents.like) {
       prediction.limit =
           std::max(prediction.limit, run->seconds * (run->was_cut_short ? above_cut_short : above_finished));
       if (!run->is_open_ended) continue;

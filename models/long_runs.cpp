@@ -12,29 +12,89 @@ namespace {
 
 // Numbers are alike that differ by less than this share, as do the times that they give.
 constexpr double alike_within = 0.1;
+// An input that was varied, and explains less of the times than this, makes no run unlike another.
+constexpr double least_telling_share = 0.002;
 // One run in a hundred passes the limit, so this serves the largest tables. Each costs every prediction a
 // look.
 constexpr size_t most_long_runs = 1000;
 
-bool is_like(const Inputs& asked, const Inputs& known, bool or_larger, const std::vector<Domain>& domains,
-             const std::vector<double>& exponents) {
-  for (size_t place = 0; place < domains.size(); ++place) {
-    const Domain& domain = domains[place];
-    const Value* one = find_value(asked, domain.input);
-    const Value* other = find_value(known, domain.input);
-    const auto* number = std::get_if<double>(one);
-    const auto* other_number = std::get_if<double>(other);
-    if (number != nullptr && other_number != nullptr) {
-      const double gap = domain.scaled(*number) - domain.scaled(*other_number);
-      const double growth = gap * exponents[place];
-      if (std::max(std::abs(gap), std::abs(growth)) > alike_within && !(or_larger && growth > 0))
-        return false;
-    } else if (domain.varies() && (one == nullptr || other == nullptr ? one != other : *one != *other)) {
-      return false;
+class RunComparison {
+ public:
+  RunComparison(const Regression::Parts& parts, const std::vector<double>& exponents) {
+    for (const Domain& domain : parts.encoding.domains) {
+      const auto driver = std::ranges::find(parts.drivers, domain.input, &Driver::input);
+      const auto ground = std::ranges::find(parts.grounds, domain.input, &Domain::input);
+      const Domain& finished = ground == parts.grounds.end() ? domain : *ground;
+      const bool tells =
+          !finished.varies() || (driver != parts.drivers.end() && driver->share >= least_telling_share);
+      axes_.push_back({&finished, exponents.at(axes_.size()), tells});
     }
   }
-  return true;
-}
+
+  bool is_like(const Inputs& asked, const Inputs& known, bool or_larger) const {
+    bool is_near = true;
+    for (const auto& [domain, exponent, tells] : axes_) {
+      const Value* one = find_value(asked, domain->input);
+      const Value* other = find_value(known, domain->input);
+      const auto* number = std::get_if<double>(one);
+      const auto* other_number = std::get_if<double>(other);
+      if (!tells && !is_beyond(*domain, other)) continue;
+      if (number != nullptr && other_number != nullptr) {
+        const double gap = domain->scaled(*number) - domain->scaled(*other_number);
+        const bool differs = std::max(std::abs(gap), std::abs(gap * exponent)) > alike_within;
+        if (differs && gap * exponent <= 0) return false;
+        is_near = is_near && !differs;
+      } else if ((domain->varies() || is_beyond(*domain, other)) &&
+                 (one == nullptr || other == nullptr ? one != other : *one != *other)) {
+        return false;
+      }
+    }
+    return is_near || or_larger;
+  }
+
+  bool is_smaller(const Inputs& asked, const Inputs& known) const {
+    return std::ranges::any_of(axes_, [&](const InputAxis& axis) {
+      const auto* number = std::get_if<double>(find_value(asked, axis.finished->input));
+      const auto* other = std::get_if<double>(find_value(known, axis.finished->input));
+      return axis.tells && number != nullptr && other != nullptr && (*number - *other) * axis.exponent < 0;
+    });
+  }
+
+  // Whether some number of the run lies beyond the finished ones, on the side where the time grows.
+  bool outgrows(const Inputs& known) const { return reaches(known, known); }
+
+  // Whether the question goes as far in each such number.
+  bool reaches(const Inputs& asked, const Inputs& known) const {
+    bool any = false;
+    for (const auto& [domain, exponent, tells] : axes_) {
+      const auto* number = std::get_if<double>(find_value(asked, domain->input));
+      const auto* far = std::get_if<double>(find_value(known, domain->input));
+      const double side = tells && exponent < 0 ? -1 : 1;
+      if (far == nullptr || !domain->has_numbers ||
+          side * (*far - (side > 0 ? domain->max : domain->min)) <= 0)
+        continue;
+      if (number == nullptr || side * (domain->scaled(*far) - domain->scaled(*number)) > alike_within)
+        return false;
+      any = true;
+    }
+    return any;
+  }
+
+ private:
+  static bool is_beyond(const Domain& finished, const Value* value) {
+    const auto* number = std::get_if<double>(value);
+    return finished.has_no_place(value) ||
+           (number != nullptr && (*number < finished.min || *number > finished.max));
+  }
+
+  struct InputAxis {
+    const Domain* finished;
+    double exponent;
+    bool tells;
+  };
+
+  std::vector<InputAxis> axes_;
+};
 
 std::vector<double> mean_exponents(const Regression::Parts& parts, const Inputs& around) {
   std::vector<double> exponents;
@@ -62,10 +122,16 @@ LongRun long_run_of(const Example& example, const std::vector<Domain>& domains) 
 
 }  // namespace
 
-std::vector<const LongRun*> LongRuns::like(const Inputs& inputs, const std::vector<Domain>& domains) const {
-  std::vector<const LongRun*> found;
-  for (const LongRun& run : runs) {
-    if (is_like(inputs, run.inputs, run.holds_for_larger, domains, exponents)) found.push_back(&run);
+Precedents find_precedents(const Inputs& inputs, const Regression::Parts& parts) {
+  Precedents found;
+  if (parts.long_runs.runs.empty()) return found;
+  const RunComparison comparison(parts, parts.long_runs.exponents);
+  for (const LongRun& run : parts.long_runs.runs) {
+    const bool is_like = comparison.is_like(inputs, run.inputs, run.holds_for_larger);
+    if (is_like && !(run.is_open_ended && comparison.is_smaller(inputs, run.inputs)))
+      found.like.push_back(&run);
+    else if (run.is_open_ended && (is_like || comparison.reaches(inputs, run.inputs)))
+      found.reaches_a_stopped_one = true;
   }
   return found;
 }
@@ -91,18 +157,17 @@ LongRuns find_long_runs(const std::vector<Example>& examples, const std::vector<
   if (chosen.empty()) return {};
 
   LongRuns found{.exponents = mean_exponents(parts, questions[chosen.front()].inputs)};
+  const RunComparison comparison(parts, found.exponents);
   for (const size_t index : chosen) {
     LongRun run = long_run_of(examples[index], domains);
     run.holds_for_larger = true;
     run.is_open_ended = unforeseen[index];
     for (size_t other = 0; other < examples.size(); ++other) {
       const Inputs& inputs = questions[other].inputs;
-      if (examples[other].lower_bound || !is_like(inputs, run.inputs, true, domains, found.exponents))
-        continue;
+      if (examples[other].lower_bound || !comparison.is_like(inputs, run.inputs, true)) continue;
       const bool is_sooner = log_modelled_seconds(examples[other]) < log_modelled_seconds(examples[index]);
       if (is_sooner) run.holds_for_larger = false;
-      if (!is_sooner || is_like(inputs, run.inputs, false, domains, found.exponents))
-        run.is_open_ended = false;
+      if (!is_sooner || comparison.is_like(inputs, run.inputs, false)) run.is_open_ended = false;
       if (!run.holds_for_larger && !run.is_open_ended) break;
     }
     found.runs.push_back(std::move(run));
@@ -110,23 +175,29 @@ LongRuns find_long_runs(const std::vector<Example>& examples, const std::vector<
   return found;
 }
 
+void add_long_run(LongRun run, Regression::Parts& parts) {
+  LongRuns& known = parts.long_runs;
+  if (known.runs.empty()) known.exponents = mean_exponents(parts, run.inputs);
+  const RunComparison comparison(parts, known.exponents);
+  // Amid or below the runs that have finished, it may have hung or met a slow node.
+  run.holds_for_larger = comparison.outgrows(run.inputs);
+  run.is_open_ended =
+      run.was_cut_short && (run.holds_for_larger || read(parts, {{run.inputs}}).front().extrapolating);
+  known.runs.push_back(std::move(run));
+  for (LongRun& stopped : known.runs) {
+    stopped.is_open_ended =
+        stopped.is_open_ended && std::ranges::none_of(known.runs, [&](const LongRun& other) {
+          return !other.was_cut_short && (&other == &known.runs.back() || &stopped == &known.runs.back()) &&
+                 comparison.is_like(other.inputs, stopped.inputs, stopped.holds_for_larger);
+        });
+  }
+}
+
 Regression with_later_runs(const Regression& regression, const std::vector<Example>& later) {
   Regression::Parts parts = regression.parts();
-  const std::vector<Domain>& domains = parts.encoding.domains;
   for (Example example : later) {
-    example.question.inputs = with_sizes(std::move(example.question.inputs), domains);
-    LongRun run = long_run_of(example, domains);
-    if (parts.long_runs.runs.empty()) parts.long_runs.exponents = mean_exponents(parts, run.inputs);
-    // Amid runs that have finished, it may have hung or met a slow node.
-    run.holds_for_larger = read(parts, {example.question}).front().extrapolating;
-    run.is_open_ended = run.was_cut_short && run.holds_for_larger;
-    if (!run.was_cut_short) {
-      for (LongRun& earlier : parts.long_runs.runs) {
-        earlier.is_open_ended = earlier.is_open_ended && !is_like(run.inputs, earlier.inputs, true, domains,
-                                                                  parts.long_runs.exponents);
-      }
-    }
-    parts.long_runs.runs.push_back(std::move(run));
+    example.question.inputs = with_sizes(std::move(example.question.inputs), parts.encoding.domains);
+    add_long_run(long_run_of(example, parts.encoding.domains), parts);
   }
   return Regression::of(std::move(parts));
 }

@@ -22,14 +22,23 @@ struct LongRuns {
   std::vector<LongRun> runs;
   // For each of the model's domains, the time's mean exponent over its range.
   std::vector<double> exponents;
-
-  // Those that the question is like.
-  std::vector<const LongRun*> like(const Inputs& inputs, const std::vector<Domain>& domains) const;
 };
+
+// What the model's long runs say of a question.
+struct Precedents {
+  std::vector<const LongRun*> like;
+  // It is a little smaller than an open-ended run, or is unlike it but lies as far beyond the finished ones.
+  bool reaches_a_stopped_one = false;
+};
+
+Precedents find_precedents(const Inputs& inputs, const Regression::Parts& parts);
 
 // `unforeseen` marks the examples that were cut short later than the finished ones alone would allow.
 LongRuns find_long_runs(const std::vector<Example>& examples, const std::vector<bool>& unforeseen,
                         const Regression::Parts& parts);
+
+// For a run that the model has not learnt from.
+void add_long_run(LongRun run, Regression::Parts& parts);
 
 // The model, knowing also of runs that came after its training.
 Regression with_later_runs(const Regression& regression, const std::vector<Example>& later);

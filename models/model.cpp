@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "models/calibration.h"
 
 namespace perfcast::models {
 namespace {
@@ -53,8 +54,8 @@ Model decode(const json& all) {
   Model model{all.at("app"), all.at("machine")};
   model.last_run = all.value("last_run", "");
   if (const auto objective = all.find("objective"); objective == all.end()) {
-    // Before version 3, only the name that `learn` gave it tells.
-    if (model.app.ends_with("-objective")) model.objective = {"the objective"};
+    // Before version 3, only the name that `learn` gave it tells, and that it is of no stored runs.
+    if (model.app.ends_with("-objective") && model.last_run.empty()) model.objective = {"the objective"};
   } else if (!objective->is_null()) {
     model.objective = {objective->at("name"), objective->at("unit")};
   }
@@ -99,7 +100,7 @@ Prediction predict(const ProbeModel& model, const Question& question, double con
   const auto margin = [&](double bound, double chance) {
     return std::exp(std::hypot(std::log(bound / seconds), normal_margin(chance) * deviation));
   };
-  constexpr double limit_as_two_sided = 0.98;
+  constexpr double limit_as_two_sided = 2 * limit_confidence - 1;
   prediction.low = seconds / margin(prediction.low, confidence);
   prediction.high = seconds * margin(prediction.high, confidence);
   prediction.limit = seconds * margin(prediction.limit, limit_as_two_sided);

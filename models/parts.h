@@ -13,6 +13,7 @@
 #include "models/transfer.h"
 #include "models/trees.h"
 #include "models/trend.h"
+#include "models/word_reach.h"
 
 namespace perfcast::models {
 
@@ -32,6 +33,7 @@ struct Regression::Parts {
   // from format 3 on: a probe measures the pace at the job's own size.
   std::vector<Domain> grounds;
   std::vector<Excess> excess;
+  std::vector<WordReach> word_reaches;
   LongRuns long_runs;
   std::optional<Help> help;
   std::vector<std::optional<double>> held_out;  // as held_out_errors() gives them; not stored

@@ -36,6 +36,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, first, last, reach, is_new, share, stre
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, axes, centre, spread, error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, settings, uses_source, slope, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excess, input, upwards, quantiles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WordReach, input, word, size, largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRun, inputs, seconds, was_cut_short, holds_for_larger, is_open_ended)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRuns, runs, exponents)
 
@@ -119,6 +120,7 @@ nlohmann::json Regression::to_json() const {
                  {"drivers", parts.drivers},
                  {"grounds", parts.grounds},
                  {"excess", parts.excess},
+                 {"word_reaches", parts.word_reaches},
                  {"long_runs", parts.long_runs}};
   if (parts.trees) fields["trees"] = *parts.trees;
   if (parts.help) fields["help"] = pack(*parts.help);
@@ -151,12 +153,16 @@ Regression Regression::from_json(const nlohmann::json& json) {
     fields.at("drivers").get_to(parts.drivers);
     parts.grounds = fields.value("grounds", parts.grounds);
     parts.excess = fields.value("excess", parts.excess);
+    parts.word_reaches = fields.value("word_reaches", parts.word_reaches);
     parts.long_runs = fields.value("long_runs", parts.long_runs);
     if (fields.contains("trees")) parts.trees = fields["trees"].get<Trees>();
     if (fields.contains("help")) parts.help = unpack_help(fields["help"]);
     if (fields.contains("transfer"))
       parts.transfer = std::make_shared<const Transfer>(unpack_transfer(fields["transfer"]));
     if (!trees.empty()) parts.trees = Trees::from_ubjson(trees);
+    // The trend is their last column.
+    if (parts.trees && !parts.trees->fits(parts.encoding.columns.size() + 1))
+      refuse("a tree is out of order");
   } catch (const Json::exception& error) {
     refuse(error.what());
   }

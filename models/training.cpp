@@ -162,6 +162,24 @@ double mean_relative_error(const std::vector<HeldOut>& runs, double tree_weight,
 }
 
 // A time-out above its prediction is an error of at least that size. One below it says nothing.
+// A run that was stopped beyond the finished ones, or hung where its twin finished, says nothing of the
+// errors elsewhere. It still bounds the limits of its like.
+std::vector<HeldOut> without_lone_stops(std::vector<HeldOut> runs, const std::vector<bool>& unforeseen,
+                                        const std::vector<Example>& examples) {
+  if (std::ranges::count(unforeseen, true) == 0) return runs;
+  const std::vector<Domain> grounds = of_finished(find_domains(examples), examples);
+  std::set<Inputs> finished;
+  for (const Example& example : examples) {
+    if (!example.lower_bound) finished.insert(example.question.inputs);
+  }
+  std::erase_if(runs, [&](const HeldOut& run) {
+    const Inputs& inputs = examples[run.example].question.inputs;
+    return unforeseen[run.example] &&
+           (finished.contains(inputs) || !measure_novelty(grounds, inputs).outside.empty());
+  });
+  return runs;
+}
+
 Calibration calibrate_on(const std::vector<HeldOut>& runs, double tree_weight) {
   std::vector<double> errors;
   for (const HeldOut& run : runs) {
@@ -209,7 +227,10 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
   Regression::Parts parts{
       .encoding = fit.encoding, .trend = fit.trend, .tree_weight = supported_weight(held_out)};
   if (parts.tree_weight > 0) parts.trees = fit_correction(fit.sample, fit.trend, options.seed);
-  parts.calibration = calibrate_on(held_out, parts.tree_weight);
+  std::vector<HeldOut> finished = held_out;
+  std::erase_if(finished, [](const HeldOut& run) { return run.lower_bound; });
+  const std::vector<bool> unforeseen = training.find_unforeseen(calibrate_on(finished, parts.tree_weight));
+  parts.calibration = calibrate_on(without_lone_stops(held_out, unforeseen, examples), parts.tree_weight);
   parts.error = mean_relative_error(held_out, parts.tree_weight, examples);
   parts.examples = examples.size();
 
@@ -232,11 +253,15 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
   if (!options.select) {
     parts.grounds = of_finished(fit.encoding.domains, examples);
     parts.excess = tabulate_excess(fit.sample, parts);
+    parts.word_reaches = find_word_reaches(examples, parts.grounds, parts.drivers);
+    // Of very many parameters few are kept. The others need not be given, but may not leave their values.
+    for (Domain& domain : of_finished(find_domains(examples), examples)) {
+      domain.sometimes_absent = true;
+      if (std::ranges::count(fit.encoding.domains, domain.input, &Domain::input) == 0)
+        parts.grounds.push_back(std::move(domain));
+    }
   }
-  std::vector<HeldOut> finished = held_out;
-  std::erase_if(finished, [](const HeldOut& run) { return run.lower_bound; });
-  parts.long_runs =
-      find_long_runs(examples, training.find_unforeseen(calibrate_on(finished, parts.tree_weight)), parts);
+  parts.long_runs = find_long_runs(examples, unforeseen, parts);
 
   std::vector<std::optional<double>> errors(examples.size());
   for (const HeldOut& run : held_out) errors[run.example] = run.error - parts.tree_weight * run.correction;

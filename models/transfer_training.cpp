@@ -218,6 +218,18 @@ void borrow_rivals(const std::vector<Example>& examples, bool trusted, Regressio
   } else {
     parts.excess = source.excess;
   }
+  parts.word_reaches =
+      trusted ? source.word_reaches : find_word_reaches(examples, parts.grounds, parts.drivers);
+}
+
+// What did not finish there is not known to finish here, unless a run here has come as far.
+void borrow_stopped_runs(const std::vector<Example>& examples, Regression::Parts& parts) {
+  const std::vector<Domain> finished = of_finished(parts.encoding.domains, examples);
+  for (LongRun run : parts.transfer->source.parts().long_runs.runs) {
+    if (!run.is_open_ended || measure_novelty(finished, run.inputs).outside.empty()) continue;
+    run.seconds *= parts.help->ratio;
+    add_long_run(std::move(run), parts);
+  }
 }
 
 std::vector<bool> find_unforeseen(const std::vector<Tested>& tested, const std::vector<Example>& examples,
@@ -285,6 +297,7 @@ Regression Regression::fit(const std::vector<Example>& given, const FitOptions& 
   describe(examples, help.weight > trusted_weight, parts);
   if (!options.select) borrow_rivals(examples, help.weight > trusted_weight, parts);
   parts.long_runs = find_long_runs(examples, find_unforeseen(tested, examples, *parts.transfer), parts);
+  if (help.weight > trusted_weight) borrow_stopped_runs(examples, parts);
   return of(std::move(parts));
 }
 

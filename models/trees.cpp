@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <xgboost/c_api.h>
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -128,6 +129,18 @@ Trees Trees::from_ubjson(std::span<const uint8_t> bytes) {
   for (const nlohmann::json& tree : learner.at("gradient_booster").at("model").at("trees"))
     plain.trees.push_back(nodes_of(tree));
   return plain;
+}
+
+bool Trees::fits(size_t columns) const {
+  return std::ranges::all_of(trees, [&](const std::vector<TreeNode>& tree) {
+    for (size_t place = 0; place < tree.size(); ++place) {
+      const TreeNode& node = tree[place];
+      if (node.left > 0 && (std::min(node.left, node.right) <= place ||
+                            std::max(node.left, node.right) >= tree.size() || node.column >= columns))
+        return false;
+    }
+    return !tree.empty();
+  });
 }
 
 // In single precision, as XGBoost chose the thresholds.

@@ -44,6 +44,8 @@ struct Trees {
   // From the UBJSON of any XGBoost since 1.6. Throws nlohmann::json::exception.
   static Trees from_ubjson(std::span<const uint8_t> bytes);
 
+  // Whether predict() stays within the nodes and within rows of that length, and ends.
+  bool fits(size_t columns) const;
   std::vector<double> predict(const std::vector<Row>& rows) const;
 };
 

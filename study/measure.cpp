@@ -65,31 +65,55 @@ std::array<std::string, 2> for_other_reports(const std::string& pattern) {
             fmt::format(R"({}\b{}{}{})", before, with_exponent, unit_or_end, after)};
   }
   // What follows may be no number either. Fortran fills a field that is too narrow with stars.
-  return {fmt::format(R"({} *[-+]?(?i:nan|inf|infinity){}|\*{{3,}}|null\b|None\b{})", before, unit_or_end,
-                      std::string(open_groups, ')')),
-          fmt::format(R"({}[-+]?{}|-\d*\.?\d+{})", before, with_exponent, after)};
+  // Behind a wildcard they may be anything, such as a banner.
+  const bool is_loose = RE2::PartialMatch(before, R"((\.|\\D|\\S|\[\^[^]]*\])[*+])");
+  // Nor need the numbers be that stand before it.
+  std::string lenient = before;
+  RE2::GlobalReplace(&lenient, R"((?:\[[^]^]*(?:0-9|\\d)[^]]*\]|\\d)\+(?:\\\.\\d\+)?)",
+                     R"((?:\0|[-+]?(?i:nan|inf)))");
+  return {
+      fmt::format(R"({} *[-+]?{}(?i:nan|inf|infinity){}{}{})", lenient, is_loose ? R"(\b)" : "", unit_or_end,
+                  is_loose ? "" : R"(|\*{3,}|null\b|None\b|N/?A\b)", std::string(open_groups, ')')),
+      fmt::format(R"({}[-+]?{}|-\d*\.?\d+{})", before, with_exponent, after)};
 }
 
 struct Report {
   std::string number;
   size_t begin = 0;  // of the number, in the text
   size_t end = 0;
+  size_t match_begin = 0;
+  size_t match_end = 0;
+
+  // It is a later report, or more of the same number. With a wildcard, a pattern may also reach past its own.
+  bool replaces(const Report& other) const {
+    return match_begin >= other.match_end || (begin <= other.begin && end >= other.end);
+  }
 };
 
 std::optional<Report> last_match(const RE2& pattern, re2::StringPiece text, size_t from) {
   if (!pattern.ok()) return std::nullopt;
   const int parts = pattern.NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> found(parts);
-  re2::StringPiece last;
+  std::optional<Report> last;
+  const auto place = [&](const char* byte) { return static_cast<size_t>(byte - text.data()); };
   for (size_t at = from;
        at < text.size() && pattern.Match(text, at, text.size(), RE2::UNANCHORED, found.data(), parts);) {
     const re2::StringPiece number = found[parts > 1 ? 1 : 0];
-    at = found[0].data() - text.data() + std::max<size_t>(found[0].size(), 1);
-    if (!number.empty()) last = number;
+    at = place(found[0].data()) + std::max<size_t>(found[0].size(), 1);
+    if (number.empty()) continue;
+    last = {{number.data(), number.size()},
+            place(number.begin()),
+            place(number.end()),
+            place(found[0].data()),
+            at};
   }
-  if (last.empty()) return std::nullopt;
-  const size_t begin = last.data() - text.data();
-  return Report{{last.data(), last.size()}, begin, begin + last.size()};
+  return last;
+}
+
+// As in "node-3", or a rule of dashes.
+bool starts_with_hyphen(const Report& report, re2::StringPiece text) {
+  const auto before = static_cast<unsigned char>(report.begin > 0 ? text[report.begin - 1] : ' ');
+  return report.number.starts_with('-') && (std::isalnum(before) || before == '-');
 }
 
 // A pattern of digits passes over a last "loss: nan", and an earlier line must not stand in for that.
@@ -106,8 +130,7 @@ std::optional<std::string> last_report(const std::string& pattern, const std::fi
   const size_t line_start = last ? std::string_view(text.data(), last->begin).rfind('\n') + 1 : 0;
   for (const std::string& other : for_other_reports(pattern)) {
     std::optional<Report> report = last_match(*compile(other), text, line_start);
-    if (report &&
-        (!last || report->end > last->end || (report->end == last->end && report->begin < last->begin)))
+    if (report && !starts_with_hyphen(*report, text) && (!last || report->replaces(*last)))
       last = std::move(report);
   }
   return last ? std::optional(last->number) : std::nullopt;

@@ -45,9 +45,9 @@ std::string free_descriptors(const std::string& line) {
   return digits;
 }
 
-}  // namespace
-
-std::string with_pipefail(const std::string& line, const std::filesystem::path& output, LineRole role) {
+// The line's own pipelines.
+std::string with_strict_pipelines(const std::string& line, const std::filesystem::path& output,
+                                  LineRole role) {
   const std::string descriptors = free_descriptors(line);
   if (descriptors.size() < 2) return line;
   const char reports = descriptors[0];
@@ -76,6 +76,42 @@ std::string with_pipefail(const std::string& line, const std::filesystem::path& 
     done = offset;
   }
   return rewritten.append(line, done);
+}
+
+// The lines that the command gives to `sh -c`, as after srun or mpirun.
+std::vector<std::string> inner_lines(const collector::ShellCommand& command) {
+  std::vector<std::string> lines;
+  for (size_t i = 0; i + 2 < command.words.size(); ++i) {
+    const std::string shell = std::filesystem::path(command.words[i]).filename();
+    const std::string& flags = command.words[i + 1];
+    if ((shell == "sh" || shell == "bash" || shell == "dash") && flags.starts_with('-') &&
+        flags.ends_with('c'))
+      lines.push_back(command.words[i + 2]);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string with_pipefail(const std::string& line, const std::filesystem::path& output, LineRole role) {
+  std::map<size_t, std::string, std::greater<>> quoted;  // by their places, the last first
+  for (const collector::Pipeline& pipeline : collector::pipelines_in(line)) {
+    for (const collector::ShellCommand& command : pipeline.commands) {
+      for (const std::string& inner : inner_lines(command)) {
+        // Only where the quotes hold nothing that the outer shell changes.
+        size_t place = line.find("'" + inner + "'", command.begin);
+        if (place >= command.end && inner.find_first_of("$`\\") == std::string::npos)
+          place = line.find('"' + inner + '"', command.begin);
+        if (place < command.end && !pipeline.is_condition) quoted[place] = inner;
+      }
+    }
+  }
+  std::string strict = line;
+  for (const auto& [place, inner] : quoted) {
+    if (const std::string rewritten = with_strict_pipelines(inner, output, role); rewritten != inner)
+      strict.replace(place, inner.size() + 2, base::shell_word(rewritten));
+  }
+  return with_strict_pipelines(strict, output, role);
 }
 
 }  // namespace perfcast::study

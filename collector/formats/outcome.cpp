@@ -41,6 +41,7 @@ std::optional<RowState> state_in_form(StateForm form, const std::string& cell) {
     const auto state = state_in_exit_code(cell);
     return state ? state : state_in_word(cell);
   }
+  if (form == StateForm::signals) return state_in_exit_code("0:" + cell);
   const auto truth = truth_in(cell);
   if (!truth) return std::nullopt;
   if (*truth == (form == StateForm::succeeded)) return RowState::ok;
@@ -145,6 +146,8 @@ std::optional<StateColumn> as_state_column(const base::Table& table, size_t colu
   if (is_among(name, {"exitcode", "exitstatus", "exitval", "exit", "returncode", "retcode"}) ||
       (name == "rc" && any_cell(is_no))) {
     form = StateForm::exit_codes;
+  } else if (name == "signal" && table.find_column("Exitval")) {
+    form = StateForm::signals;  // of GNU parallel's job log
   } else if (names_state(name) &&
              (any_cell(state_in_word) || any_cell([](const std::string& cell) { return cell == "CD"; }))) {
     form = StateForm::words;

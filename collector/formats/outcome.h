@@ -21,7 +21,7 @@ void set_outcome(Run& run, RowState state, std::optional<double> seconds);
 
 // A column that says how its rows ended.
 struct StateColumn {
-  enum class Form { words, timed_out, exit_codes, succeeded, failed };
+  enum class Form { words, timed_out, signals, exit_codes, succeeded, failed };
 
   size_t column = 0;
   Form form = Form::words;

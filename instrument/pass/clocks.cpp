@@ -1,5 +1,6 @@
 #include "instrument/pass/clocks.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -18,14 +19,15 @@ bool is_clock(const Function& function) {
   if (!function.isDeclaration()) return false;
   const std::string lower = function.getName().lower();
   const StringRef name = lower;
+  const size_t wtime = name.find("wtime");  // not "NewTimeStep"
+  if (wtime != StringRef::npos && (wtime == 0 || !isAlpha(name[wtime - 1]))) return true;
   const auto is_part = [&](StringRef part) { return name.contains(part); };
   return is_contained(
              {"time", "clock", "times", "getrusage", "timespec_get", "second", "mysecond", "mytimer"},
              name.rtrim('_')) ||
-         any_of(
-             std::initializer_list<StringRef>{"wtime", "gettimeofday", "clock_gettime", "clock3now", "rdtsc",
-                                              "elapsedtime", "timer_read", "cputime", "systemclock"},
-             is_part);
+         any_of(std::initializer_list<StringRef>{"gettimeofday", "clock_gettime", "clock3now", "rdtsc",
+                                                 "elapsedtime", "timer_read", "cputime", "systemclock"},
+                is_part);
 }
 
 bool is_clock_struct(const Type& type) {
@@ -76,7 +78,8 @@ Clocks::Cell Clocks::cell_at(const Value& address) {
 
 bool Clocks::reach(const Value& address) const {
   const auto* field = dyn_cast<GetElementPtrInst>(&address);
-  return cells_.contains(cell_at(address)) ||
+  const auto* global = dyn_cast<GlobalVariable>(getUnderlyingObject(&address));
+  return cells_.contains(cell_at(address)) || (global && is_clock_struct(*global->getValueType())) ||
          (field && !values_.empty() && is_clock_struct(*field->getSourceElementType()));
 }
 
@@ -84,6 +87,9 @@ bool Clocks::gives_time(const Instruction& instruction) const {
   if (const auto* load = dyn_cast<LoadInst>(&instruction)) return reach(*load->getPointerOperand());
   const Function* callee = callee_of(instruction);
   const bool of_chrono = callee && callee->getName().contains("chrono");
+  // A graph that is made from a seed is no time, though the seed may be.
+  if (isa<CallBase>(instruction) && !of_chrono && !instruction.getType()->isFloatingPointTy())
+    return callee && values_.contains(callee);
   return any_of(instruction.operands(), [&](const Value* operand) {
     return values_.contains(operand) || (of_chrono && operand->getType()->isPointerTy() && reach(*operand));
   });

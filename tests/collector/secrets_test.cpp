@@ -36,6 +36,9 @@ TEST(Secrets, TheUsualSpellingsAreMaskedAsWordsAndInShellLines) {
                                  "a --authToken=% b",
                                  "a -password % b",
                                  "a --pass % b",
+                                 "env DB_PASSWORD_PROD=% a",
+                                 "env TOKEN_PROD=% a",
+                                 "a me:%@tcp(host:3306)/db",
                                  "a --pw=% b",
                                  "env HF_TOKEN=% a",
                                  "env PGPASSWORD=% a",
@@ -98,7 +101,8 @@ TEST(Secrets, OtherArgumentsStayReadable) {
         "opt -passes=inline --pass=unroll", "srun -p gpu mkdir -p out",
         "docker run -u 1000:1000 -p 80:80 img", "a ssh://git@host/r https://host:8080/a@b?n=1&keys=2",
         "a sk-learn-baseline-experiment hf_transformers_cache_folder 3f9c02aa3f9c02aa3f9c02aa3f9c02aa",
-        "a --token $HF_TOKEN --password ${PASS} --secret $(cat f)", "a --batch_token 131072 --pass forward",
+        "a --token $HF_TOKEN --password ${PASS} --secret $(cat f)",
+        "a --pwd /tmp --token_type_ids abc123 --token-dropout 0.1 --batch_token 131072 --pass forward",
         "a --monkey=3 --author me --signal 9"}) {
     EXPECT_EQ(masked_words(split_at_spaces(line)), split_at_spaces(line));
     EXPECT_EQ(masked_words({"sh", "-c", line}).back(), line);

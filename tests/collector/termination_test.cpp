@@ -46,7 +46,9 @@ TEST_F(Termination, AShellsStatusTellsOfASignalThatPerfcastDidNotGet) {
   expect_lower_bound();
   EXPECT_EQ(box.run("perfcast run -- timeout 0.5 sleep 60").status, 124);
   expect_lower_bound("timeout");
-  box.run("perfcast run -- sh -c 'exit 124'");
+  box.run("perfcast run -- env A=1 timeout 0.5 sleep 60");
+  expect_lower_bound();
+  box.run("perfcast run -- sh -c 'exit 3'");
   expect_lower_bound("failed", 0);
 }
 

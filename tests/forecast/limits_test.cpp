@@ -65,7 +65,8 @@ TEST_F(Limits, ARunThatWasKilledIsALowerBoundForItsLikeAndLargerOnes) {
   }
   EXPECT_THAT(text("--param n=40"), AllOf(HasSubstr("will take at least"), Not(HasSubstr("--time"))));
   EXPECT_NEAR(ask("--param n=10")["seconds"], 0.01, 0.001);
-  EXPECT_TRUE(ask("--param n=10")["request"].is_string());
+  EXPECT_LT(ask("--param n=10")["request_seconds"], 0.015);
+  EXPECT_THAT(text("--param n=38"), AllOf(Not(HasSubstr("at least")), HasSubstr("no limit")));
 }
 
 TEST_F(Limits, ARunKilledAmidFinishedOnesRaisesOnlyTheLimit) {
@@ -74,6 +75,7 @@ TEST_F(Limits, ARunKilledAmidFinishedOnesRaisesOnlyTheLimit) {
   box.output("perfcast train job");
   EXPECT_NEAR(ask("--param n=8")["seconds"], 0.008, 0.001);
   EXPECT_GT(ask("--param n=8")["request_seconds"], 0.5);
+  EXPECT_LT(ask("--param n=14")["request_seconds"], 0.016);
 }
 
 TEST_F(Limits, ARunSinceTrainingCountsAtOnceUntilItIsDeleted) {
@@ -90,6 +92,72 @@ TEST_F(Limits, ARunSinceTrainingCountsAtOnceUntilItIsDeleted) {
     if (!run["command"].empty()) box.output("perfcast delete --yes " + run["id"].get<std::string>());
   }
   EXPECT_LT(ask("--param n=8")["request_seconds"], 0.02);
+}
+
+TEST_F(Limits, ASmallRunThatHungSaysNothingOfLargerOnes) {
+  train("n", [](int n) { return std::pair(std::to_string(10 * n), 0.001 * n); });
+  record_killed(5);
+  EXPECT_LT(ask("--param n=100")["request_seconds"], 0.02);
+}
+
+TEST_F(Limits, AKilledRunCountsWhateverItsOtherParameters) {
+  train("n,verbose,solver", [](int n) {
+    return std::pair(fmt::format("{},{},{}", n, 1 + n % 2, n % 4 < 2 ? "cg" : "lu"),
+                     (n % 4 < 2 ? 0.001 : 0.003) * n);
+  });
+  box.run(
+      "perfcast run --app job --param n=40 --param verbose=1 --param solver=cg -- sh -c 'sleep 0.5; kill "
+      "$$'");
+  EXPECT_GE(ask("--param n=40 --param verbose=2 --param solver=cg")["low"], 0.5);
+  expect_no_limit(ask("--param n=50 --param verbose=2 --param solver=lu"), "record one");
+  EXPECT_TRUE(ask("--param n=20 --param verbose=2 --param solver=lu")["request"].is_string());
+}
+
+TEST_F(Limits, AFinishedRunSettlesAKilledOneInEitherOrder) {
+  train_linear();
+  box.output("perfcast run --app job --param n=40 -- sleep 0.8");
+  record_killed(40);
+  EXPECT_GT(ask("--param n=40")["request_seconds"], 0.8);
+}
+
+TEST_F(Limits, ATransferredModelKeepsItsSourcesStoppedRun) {
+  train_linear();
+  record_killed(40);
+  box.write("new.csv", "n,time\n2,0.004\n8,0.016\n15,0.03\n");
+  box.output(
+      "perfcast train job --out old && perfcast import job new.csv --machine new && "
+      "perfcast train job --machine new --from old");
+  EXPECT_GT(ask("--machine new --param n=40")["low"], 0.8);
+}
+
+TEST_F(Limits, AWordThatWasOnlyRunSmallGetsNoneWhenLarge) {
+  train("n,solver",
+        [](int n) { return std::pair(n < 3 ? "1,direct" : fmt::format("{},cg", n), n < 3 ? 1.0 : n); });
+  expect_no_limit(ask("--param n=16 --param solver=direct"), "record one like this");
+  EXPECT_TRUE(ask("--param n=1 --param solver=direct")["request"].is_string());
+  box.output("rm -r .perfcast");
+  train("n,dim", [](int n) { return std::pair(n < 3 ? "1,2" : fmt::format("{},1", n), n < 3 ? 3.0 : n); });
+  expect_no_limit(ask("--param n=16 --param dim=2"), "record one like this");
+}
+
+TEST_F(Limits, AmongHundredsOfParametersAChangedConstantStillCounts) {
+  std::string header = "n,solver";
+  for (int column = 0; column < 300; ++column) header += fmt::format(",p{}", column);
+  train(header, [](int n) {
+    std::string cells = fmt::format("{},cg", n);
+    for (int column = 0; column < 300; ++column)
+      cells += fmt::format(",{}", 1 + (n * n * 31 + column * n * 7 + column) % 97);
+    return std::pair(cells, 1.0 * n);
+  });
+  expect_no_limit(ask("--param n=8 --param solver=direct"), "solver=direct");
+  EXPECT_TRUE(ask("--param n=8")["request"].is_string());
+}
+
+TEST_F(Limits, TheSettlingRunIsSpeltAsTheQuestion) {
+  train("grid",
+        [](int row) { return std::pair(fmt::format("{0}x{0}", 60 * row), 30 + 1e-6 * 3600 * row * row); });
+  EXPECT_THAT(ask("--param grid=30000x30000").value("no_limit", ""),
+              testing::ContainsRegex("at grid=1[0-9]{4}x1[0-9]{4}$"));
 }
 
 TEST_F(Limits, OneSlowRunAmongHundredsKeepsItsOwnLimitAboveIt) {
@@ -138,6 +206,7 @@ TEST_F(Limits, SizesWithSuffixesAndShapesAreNumbers) {
   EXPECT_NEAR(said["seconds"], 1678, 60);
   EXPECT_GT(said["request_seconds"], 1678);
   EXPECT_EQ(said["outside"], nlohmann::json({"buffer", "grid"}));
+  expect_no_limit(ask("--param grid=4K --param buffer=2M"), "grid=4K");
 }
 
 TEST_F(Limits, ATableShowsTheValuesThatItsAnswersAreFor) {
@@ -152,6 +221,12 @@ TEST_F(Limits, AJobIdOrASeedIsNotAskedFor) {
       "--param seed=$((n % 3)) -- sleep 0.0$((n - 1)); done; perfcast train job");
   EXPECT_EQ(ask("--param n=5")["seconds"], ask("--param n=5 --param job_id=9999 --param seed=77")["seconds"]);
   EXPECT_EQ(ask("--param n=5 --param job_id=9999 --param seed=77")["extrapolating"], false);
+}
+
+TEST_F(Limits, AParameterThatIsOnlyNamedLikeALabelStays) {
+  train("n,run (parameter)",
+        [](int n) { return std::pair(fmt::format("{},{}", n * 7 % 5 + 1, 10 * n), 1.0 * n); });
+  EXPECT_NEAR(ask("--param n=3 --param run=150")["seconds"], 15, 1);
 }
 
 TEST_F(Limits, AnEndlessFileIsNoModel) {

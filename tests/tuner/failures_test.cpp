@@ -55,6 +55,8 @@ TEST_F(FailedTrial, IsAPipelineOfWhichAnyCommandFails) {
       {"cd . && (false | cat) # a | comment", 1},
       {"for i in 1; do false |\n cat; done", 1},
       {"{ echo a; exit 4; } | cat", 4},
+      {"nice bash -c \"false | tee log\"", 1},
+      {"sh -c 'echo $0 | (exit 5) | cat' name | tee log", 5},
       {"set -e; false | cat; true", 1},
       {"echo a | grep b", 1}};
   for (const auto& [line, status] : lines) EXPECT_EQ(strictly(line).status, status) << line;
@@ -80,6 +82,7 @@ TEST_F(FailedTrial, IsNoPipelineThatWorks) {
            "f() { echo $1 | cat; }; f 1 | while read x; do echo $x done; done >| log; cat log",
            "exec 9> log 8>&1; { echo a >&9; echo b >&8; } | cat; cat log",
            "echo a | cat & wait",
+           "x=1; bash -c 'echo $1 | cat' _ a; sh -c \"echo $x | cat\"; sh -c 'yes | head -1'",
            "A=1 printenv A \\\n | cat",
        }) {
     const Outcome outcome = strictly(line);
@@ -112,6 +115,15 @@ TEST_F(FailedTrial, IsOneWhoseLastReportIsNoNumber) {
   }
   box.write("last", "the inf norm is fine");
   EXPECT_EQ(tuned(command, "([0-9.]+)")["best"]["value"], 6);
+  for (const char* last : {"loss: 1.5 s, residual 1e-8 on node-3, checkpoint None", "*** loss: 1.5 ***",
+                           "loss ----1.5", "loss: 1.5\n*** loss summary ***"}) {
+    box.write("last", last);
+    EXPECT_EQ(tuned(command, "loss.*?([0-9.]+)")["best"]["value"], 1.5) << last;
+  }
+  box.write("last", "loss: nan acc: nan");
+  EXPECT_EQ(tuned("command = 'echo loss: 0.1 acc: $((9 - {rate})); [ {rate} != 3 ] || cat last'",
+                  "loss: [0-9.]+ acc: ([0-9.]+)")["best"]["value"],
+            7);
   box.write("last", "loss: -3");
   EXPECT_EQ(tuned(command, "loss: ([0-9.]+)")["best"]["value"], -3);
 }
