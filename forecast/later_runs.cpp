@@ -56,9 +56,10 @@ models::Model with_later_runs(models::Model model, const std::filesystem::path& 
   for (const std::string& name : check_names(folder, later_prefix(model))) {
     try {
       const auto run = nlohmann::json::from_cbor(base::read_file(folder / name));
-      models::Example example{.seconds = run.at("seconds"), .lower_bound = run.at("cut_short")};
-      example.question.inputs = inputs_from(run.at("params"));
-      later.push_back(std::move(example));
+      const double seconds = run.at("seconds");
+      const bool cut_short = run.at("cut_short");
+      const collector::Params params = run.at("params");
+      later.push_back({{inputs_from(params)}, seconds, cut_short});
     } catch (const std::exception&) {
       continue;  // Another job is still writing it, or has removed it.
     }

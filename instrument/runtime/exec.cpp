@@ -38,7 +38,7 @@ struct Needed {
   string_view value;
 };
 
-std::array<Needed, 8> needs;
+constinit std::array<Needed, 8> needs{};  // An initialiser at run time might follow note_needs().
 size_t need_count;
 const char* own_file;  // the loader keeps it
 
