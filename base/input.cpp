@@ -39,8 +39,8 @@ Input::Input(const std::string& path)
   archive_read_support_format_raw(handle);
   archive_read_support_format_empty(handle);
   // A pipe that libarchive opens by name is read to its end on closing, also after a refusal.
-  if (path != "-" && !(file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))))
-    throw BadInput(fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
+  if (path != "-") file_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (path != "-" && !file_) throw BadInput(fmt::format("cannot read {}: {}", name_, std::strerror(errno)));
   if (archive_read_open_fd(handle, file_ ? file_.get() : STDIN_FILENO, block_bytes) != ARCHIVE_OK) fail();
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(handle, &entry);

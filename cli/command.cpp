@@ -65,9 +65,8 @@ Argument argument_of(const CLI::Option& option) {
 
 // What a message calls the file that this option reads; nothing if it reads none.
 std::optional<std::string> input_role(const CLI::Option& option) {
-  const std::string name = CLI::detail::to_lower(option.get_single_name());
-  const std::string form =
-      option.get_type_name().empty() ? name : CLI::detail::to_lower(option.get_type_name());
+  std::string name = CLI::detail::to_lower(option.get_single_name());
+  std::string form = option.get_type_name().empty() ? name : CLI::detail::to_lower(option.get_type_name());
   if (form == "file") return name;
   if (form == "model" || form == "log" || form == "study" || form == "space") return form;
   return std::nullopt;

@@ -65,8 +65,9 @@ class Merge : public Command {
     }
     if (fs::equivalent(other, store_, failure))
       throw base::BadInput(other_ + " is this store", "name the one to merge into with --store");
-    if (!dry_run_ && (failure = collector::make_store(store_)))
-      throw base::Error(fmt::format("cannot make {}: {}", store_.string(), failure.message()));
+    if (dry_run_) return;
+    failure = collector::make_store(store_);
+    if (failure) throw base::Error(fmt::format("cannot make {}: {}", store_.string(), failure.message()));
   }
 
   collector::Merged merge_runs() {

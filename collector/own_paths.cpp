@@ -23,7 +23,7 @@ bool is_in_trial_dir(const fs::path& within_store) {
 std::optional<fs::path> store_above(const fs::path& file, const fs::path& store_in_use) {
   std::error_code absent;
   for (fs::path entry = file; entry.has_relative_path(); entry = entry.parent_path()) {
-    const fs::path folder = entry.parent_path();
+    fs::path folder = entry.parent_path();
     if (is_in_trial_dir(file.lexically_relative(folder))) return std::nullopt;
     if (folder.filename() == ".perfcast") return folder;
     if (std::ranges::count(store_entries, entry.filename().string()) > 0 &&

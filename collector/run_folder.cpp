@@ -109,7 +109,7 @@ bool is_abandoned(const fs::path& folder) {
 
 fs::path open_run_folder(const fs::path& store, const Run& run, const Outlook& outlook) {
   fs::path folder = fs::absolute(store).lexically_normal() / "running" / run.id;
-  make_store(store);
+  std::ignore = make_store(store);  // make_folder() names any failure.
   make_folder(store / "incoming");
   make_folder(folder);
   RunFile file{run};
@@ -148,7 +148,8 @@ std::optional<double> last_heartbeat(const fs::path& folder) {
 
 void publish(const fs::path& folder, const RunFile& file) {
   const fs::path incoming = folder.parent_path().parent_path() / "incoming";
-  make_store(incoming.parent_path());  // The job may have cleaned up its working folder, store and all.
+  // The job may have cleaned up its working folder, store and all.
+  std::ignore = make_store(incoming.parent_path());
   make_folder(folder);
   make_folder(incoming);
   std::string text = encode(file);

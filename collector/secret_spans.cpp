@@ -266,7 +266,7 @@ std::vector<string_view> secrets_in(string_view text) {
       apart.push_back(span);
     } else {
       string_view& last = apart.back();
-      last = {last.data(), std::max<size_t>(last.size(), span.data() + span.size() - last.data())};
+      last = {last.begin(), std::max(last.end(), span.end())};
     }
   }
   return apart;

@@ -12,12 +12,13 @@ constexpr size_t shortest_distinctive = 6;
 std::string with_masks(std::string_view text, const std::vector<std::string_view>& spans,
                        const std::vector<std::string>& known) {
   std::string shown;
-  const char* done = text.data();
+  size_t done = 0;
   for (const std::string_view span : spans) {
-    shown.append(done, span.data()).append(secret_mask);
-    done = span.data() + span.size();
+    const auto start = static_cast<size_t>(span.data() - text.data());
+    shown.append(text.substr(done, start - done)).append(secret_mask);
+    done = start + span.size();
   }
-  shown.append(done, text.data() + text.size());
+  shown.append(text.substr(done));
   for (const std::string& secret : known) {
     for (size_t at = 0; (at = shown.find(secret, at)) != std::string::npos; at += secret_mask.size())
       shown.replace(at, secret.size(), secret_mask);

@@ -70,7 +70,7 @@ Store::Store(const fs::path& folder, const base::Warn& warn, Access access)
 Store::~Store() = default;
 
 void Store::lock(const base::Warn& warn, Access access) {
-  if (access == Access::full) make_store(folder_);
+  if (access == Access::full) std::ignore = make_store(folder_);  // The lock then fails too.
   if (lock_.emplace(folder_ / "lock", warn).failure()) return;
   lease_.emplace(file_, *lock_);
   vfs_ = std::make_unique<StoreVfs>(*lease_);

@@ -68,7 +68,7 @@ fs::path study_folder(const Recipe& recipe, const std::string& machine, const fs
   const auto named = [&](uint64_t key) {
     return store / "studies" / fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
   };
-  const fs::path plain = named(base::stable_hash(text));
+  fs::path plain = named(base::stable_hash(text));
   if (identity == identity_of(masked(recipe), collector::Secrets().masked(machine)) || fs::exists(plain))
     return plain;
   return named(keyed_hash(own_key(store), text));

@@ -86,7 +86,7 @@ string_view own_value(const char* name) {
     // LD_PRELOAD cannot hold a space.
     string_view path = own_file = library.dli_fname;
     if (const size_t slash = path.rfind('/'); slash != string_view::npos && path.find(' ') < slash) {
-      need("LD_LIBRARY_PATH", true, {path.data(), slash});
+      need("LD_LIBRARY_PATH", true, {own_file, slash});
       path.remove_prefix(slash + 1);
     }
     need("LD_PRELOAD", true, path);

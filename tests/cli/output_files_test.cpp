@@ -78,8 +78,7 @@ TEST_F(OutputFiles, AStoreMayShareItsFolderWithTheUsersFiles) {
   box.output("mv .perfcast mine && cd mine && perfcast train heat --store . --out models.bin");
   std::istringstream entries(box.output("ls -A mine | grep -v -e models.bin -e .gitignore"));
   for (std::string entry; entries >> entry;)
-    expect_refused("perfcast jobs train log --out mine/" + entry + "$(test -d mine/" + entry + " && echo /x)",
-                   "store");
+    expect_refused("e=mine/" + entry + "; perfcast jobs train log --out $e$(test -d $e && echo /x)", "store");
   box.output("mv mine/runs.db elsewhere; : > mine/runs.db");
   expect_refused("perfcast train heat --store mine --out mine/runs.db", "into the store");
 }

@@ -133,6 +133,10 @@ void start_one_rank() {
   MPI_Initialized(&started);
   if (started) return;
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
+  // Singletons that share a folder remove it from under each other.
+  const auto own_folder =
+      std::filesystem::temp_directory_path() / ("perfcast-mpi-" + std::to_string(getpid()));
+  setenv("OMPI_MCA_orte_top_session_dir", own_folder.c_str(), 1);
   MPI_Init(nullptr, nullptr);
   std::atexit([] { MPI_Finalize(); });
 }

@@ -118,7 +118,8 @@ TEST_F(Cuda, TheJobRunsOnAndTheRunSaysWhyNothingWasRecorded) {
   EXPECT_THAT(absence("MOCK_CUPTI_VERSION=12"), HasSubstr("version 12"));
   EXPECT_THAT(absence("MOCK_CUPTI_REFUSAL=39"), HasSubstr("another profiler"));
   EXPECT_THAT(absence("MOCK_CUPTI_REFUSAL=15"), HasSubstr("this driver"));
-  EXPECT_THAT(absence("", "env -u CUDA_INJECTION64_PATH ./mock_job 3"), HasSubstr("unset"));
+  EXPECT_THAT(absence("", "env CUDA_INJECTION64_PATH= ./mock_job 3"), HasSubstr("unset"));
+  EXPECT_EQ(record("", "env -u CUDA_INJECTION64_PATH ./mock_job 3")["gpu"]["kernels"].size(), 3);
   EXPECT_THAT(record("MOCK_CUPTI_DROPPED=5")["notes"].dump(), HasSubstr("dropped records"));
 }
 

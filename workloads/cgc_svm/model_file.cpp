@@ -77,7 +77,8 @@ Classifier parse_model(const std::string& path) {
       continue;
     }
     try {
-      if ((bytes += line.size()) > largest_model_bytes)
+      bytes += line.size();
+      if (bytes > largest_model_bytes)
         throw base::BadInput(
             fmt::format("the model is larger than {} GiB, the limit", largest_model_bytes >> 30), save_again);
       if (ended) throw base::BadInput("there is more after the model's end", "keep one model in a file");
