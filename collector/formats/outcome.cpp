@@ -29,9 +29,9 @@ std::optional<bool> truth_in(std::string_view cell) {
 // From the codes of squeue.
 std::string spelt_out(const std::string& cell) {
   static const std::map<std::string, std::string> states = {
-      {"CD", "completed"}, {"TO", "timeout"},   {"DL", "deadline"}, {"F", "failed"},   {"CA", "cancelled"},
-      {"NF", "nodefail"},  {"PR", "preempted"}, {"R", "running"},   {"PD", "pending"}, {"CG", "completing"}};
-  const auto found = states.find(cell);
+      {"cd", "completed"}, {"to", "timeout"},   {"dl", "deadline"}, {"f", "failed"},   {"ca", "cancelled"},
+      {"nf", "nodefail"},  {"pr", "preempted"}, {"r", "running"},   {"pd", "pending"}, {"cg", "completing"}};
+  const auto found = states.find(in_lower_case(cell));
   return found == states.end() ? cell : found->second;
 }
 
@@ -148,8 +148,9 @@ std::optional<StateColumn> as_state_column(const base::Table& table, size_t colu
     form = StateForm::exit_codes;
   } else if (name == "signal" && table.find_column("Exitval")) {
     form = StateForm::signals;  // of GNU parallel's job log
-  } else if (names_state(name) &&
-             (any_cell(state_in_word) || any_cell([](const std::string& cell) { return cell == "CD"; }))) {
+  } else if (names_state(name) && (any_cell(state_in_word) || any_cell([](const std::string& cell) {
+                                     return in_lower_case(cell) == "cd";
+                                   }))) {
     form = StateForm::words;
   } else if (name == "status") {
     form = form_of_status(table, column);

@@ -49,7 +49,7 @@ TEST_F(TableImport, APlainTableIsNotTakenForOptunas) {
 
 TEST_F(TableImport, FlagsAndSlurmsCodesAreStates) {
   for (const char* table : {"timeout,time\n0,1\n1,2\n", "killed,time\nno,1\nyes,2\n", "rc,time\n0,1\n124,2\n",
-                            "state,time\nCD,1\nTO,2\n"})
+                            "state,time\nCD,1\nto,2\n"})
     EXPECT_EQ(runs(table), "ok 1\ntimeout 2\n") << table;
   EXPECT_EQ(runs("Exitval,Signal,time\n0,0,1\n0,15,2\n"), "ok 1\nkilled 2\n");
   EXPECT_EQ(runs("state,time\nCA,1\n"), "state=CA ok 1\n");
