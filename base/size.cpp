@@ -15,8 +15,6 @@ namespace {
 constexpr size_t most_sides = 8;
 constexpr double largest_side = 1e30;
 
-}  // namespace
-
 std::optional<double> parse_size(std::string_view text) {
   if (const auto number = parse_number(text)) return number;
   const auto ends_with = [&](char letter) {
@@ -32,6 +30,8 @@ std::optional<double> parse_size(std::string_view text) {
   }
   return std::nullopt;
 }
+
+}  // namespace
 
 std::vector<double> parse_shape(std::string_view text) {
   std::string plain(text);

@@ -17,6 +17,12 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char letter) {
     return letter >= 128 || std::isalnum(letter) ||

@@ -10,6 +10,8 @@ namespace perfcast::base {
 // Without white space at its ends, no-break spaces included.
 std::string_view trimmed(std::string_view text);
 
+std::string in_lower_case(std::string_view text);
+
 // The text as one word of a shell line, quoted only where it must be.
 std::string shell_word(std::string_view text);
 

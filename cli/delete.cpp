@@ -46,6 +46,7 @@ class Delete : public Command {
   }
 
   int run() override {
+    params_ = collector::masked(params_);  // as in the stored runs
     const bool picks_runs = !status_.empty() || !params_.empty();
     if (ids_.empty() == !selection_.app)
       throw base::BadInput(ids_.empty() ? "nothing to delete is named" : "both runs and --app are given",
@@ -108,7 +109,7 @@ class Delete : public Command {
     if (deletion.empty() && deletion.running == 0) store.machine_of(app, selection_.machine);  // It throws.
     std::erase_if(deletion.runs, [&](const collector::Run& run) {
       return !takes("runs") || (!status_.empty() && name_of(run.status) != status_) ||
-             !study::has_values(run.params, collector::masked(params_));
+             !study::has_values(run.params, params_);
     });
     if (!takes("models")) deletion.models.clear();
     if (!takes("studies")) deletion.studies.clear();

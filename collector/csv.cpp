@@ -10,7 +10,6 @@
 #include "collector/formats/row_labels.h"
 #include "collector/formats/time_cell.h"
 #include "collector/formats/words.h"
-#include "collector/secrets.h"
 
 namespace perfcast::collector {
 namespace {
@@ -164,7 +163,6 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
     warn(fmt::format("{}: not taken as parameters: {}; --columns chooses them", table.source,
                      listed_choices(names_at(table, roles.passed_over))));
   }
-  read.runs.update(mask_secrets);
   return read;
 }
 

@@ -6,21 +6,18 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/text.h"
+
 namespace perfcast::collector {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string lowered(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
 // In lower case, from the first line of the form "KEY : value" or "KEY=value".
 std::string setting_in(const fs::path& path, std::string_view key) {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
-    line = lowered(line);
+    line = base::in_lower_case(line);
     const size_t mark = line.find_first_not_of(" \t", key.size());
     if (line.starts_with(key) && mark != std::string::npos && (line[mark] == ':' || line[mark] == '=')) {
       return line.substr(mark + 1, line.find_first_of("#@", mark) - mark - 1);
@@ -30,7 +27,7 @@ std::string setting_in(const fs::path& path, std::string_view key) {
 }
 
 std::string cluster_name() {
-  if (const char* name = std::getenv("SLURM_CLUSTER_NAME")) return lowered(name);
+  if (const char* name = std::getenv("SLURM_CLUSTER_NAME")) return base::in_lower_case(name);
   const char* configuration = std::getenv("SLURM_CONF");
   return setting_in(configuration ? configuration : "/etc/slurm/slurm.conf", "clustername");
 }
@@ -54,7 +51,7 @@ std::string default_machine() {
 std::string machine_name(const std::string& description) {
   std::string name;
   std::string word;
-  for (const char c : lowered(description) + " ") {
+  for (const char c : base::in_lower_case(description) + " ") {
     if (std::isalnum(static_cast<unsigned char>(c))) {
       word += c;
       continue;

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "base/text.h"
+
 namespace perfcast::forecast {
 namespace {
 
@@ -152,7 +154,7 @@ bool counts_patience(const std::vector<models::ExitReading>& readings) {
 // The pass records no exit that tests a flag, but `while(!done&&...)` and `for(it<max_iter)` give one away.
 bool is_named_as_capped(std::string name) {
   name.erase(0, name.rfind(':', name.find('(')) + 1);
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  name = base::in_lower_case(name);
   return std::ranges::any_of(std::array{"(!", "&&!", "max_it", "maxit", "iter_max", "itermax", "itmax"},
                              [&](const char* sign) { return name.find(sign) != std::string::npos; });
 }

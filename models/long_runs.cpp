@@ -183,14 +183,16 @@ void add_long_run(LongRun run, Regression::Parts& parts) {
   run.holds_for_larger = comparison.outgrows(run.inputs);
   run.is_open_ended =
       run.was_cut_short && (run.holds_for_larger || read(parts, {{run.inputs}}).front().extrapolating);
-  known.runs.push_back(std::move(run));
-  for (LongRun& stopped : known.runs) {
-    stopped.is_open_ended =
-        stopped.is_open_ended && std::ranges::none_of(known.runs, [&](const LongRun& other) {
-          return !other.was_cut_short && (&other == &known.runs.back() || &stopped == &known.runs.back()) &&
-                 comparison.is_like(other.inputs, stopped.inputs, stopped.holds_for_larger);
-        });
+  const auto settle = [&](LongRun& stopped, const LongRun& other) {
+    if (stopped.is_open_ended && !other.was_cut_short &&
+        comparison.is_like(other.inputs, stopped.inputs, stopped.holds_for_larger))
+      stopped.is_open_ended = false;
+  };
+  for (LongRun& earlier : known.runs) {
+    settle(earlier, run);
+    settle(run, earlier);
   }
+  known.runs.push_back(std::move(run));
 }
 
 Regression with_later_runs(const Regression& regression, const std::vector<Example>& later) {

@@ -85,8 +85,7 @@ SacctLayout::SacctLayout(std::string_view header) {
   const size_t first = header.find_first_of(delimiters);
   if (first != std::string_view::npos) delimiter = header[first];
   for (const std::string_view cell : delimiter == ' ' ? words_of(header) : split(header)) {
-    std::string name = text_of(cell);
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string name = base::in_lower_case(text_of(cell));
     columns.push_back({name, field_named(name), is_free_text(name, delimiter)});
   }
 }

@@ -220,7 +220,7 @@ std::set<std::string> named_files(const Recipe& recipe, const collector::Params&
   }
   if (!recipe.build.empty()) search.add_sources();
   std::set<std::string> names = search.finish();
-  names.merge(listed_inputs(recipe, params));
+  names.merge(matches_in(recipe, params, false));
   for (const std::string& name : excluded_inputs(recipe, params)) names.erase(name);
   return names;
 }

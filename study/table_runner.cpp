@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "collector/csv.h"
 #include "collector/formats/outcome.h"
+#include "collector/secrets.h"
 #include "study/candidates.h"
 
 namespace perfcast::study {
@@ -39,6 +40,7 @@ Measurements measurements_in(const base::Table& table, const TableOptions& optio
   std::vector<Measurements::Row> rows;
   for (size_t i = 0; i < read.runs.size(); ++i) {
     collector::Run run = read.runs.at(i);
+    collector::mask_secrets(run);
     const base::Row& row = table.rows[read.rows[i]];
     // By the cells, so that a column that is no parameter can choose rows too.
     collector::Params cells;

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <set>
 #include <utility>
 
 #include "base/sample.h"
+#include "models/solver.h"
 #include "tuner/features.h"
 #include "tuner/smooth_model.h"
 #include "tuner/standings.h"
@@ -107,8 +107,7 @@ double mean_above(const models::Posterior& belief, double bound) {
   const double distance = (bound - belief.mean) / belief.deviation;
   constexpr double farthest = 5;
   if (!(distance < farthest)) return bound;
-  const double density = std::exp(-distance * distance / 2) / std::sqrt(2 * std::numbers::pi);
-  return belief.mean + belief.deviation * density / normal_chance(-distance);
+  return belief.mean + belief.deviation * models::mean_above(distance);
 }
 
 // Taken as measured, stopped trials would all seem as slow as their cutoff. So each gets what the model

@@ -79,9 +79,7 @@ std::set<size_t> chosen_columns(const base::Table& table, const ImportChoices& c
 
 // As Google Benchmark has one.
 bool holds_time_units(const base::Table& table, size_t column) {
-  const auto is_unit = [&](const base::Row& row) {
-    return base::time_unit(in_lower_case(row.cells[column])).has_value();
-  };
+  const auto is_unit = [&](const base::Row& row) { return unit_named(row.cells[column]).has_value(); };
   return is_among(squeezed(table.columns[column]), {"unit", "units", "timeunit", "timeunits"}) &&
          std::ranges::any_of(table.rows, is_unit) &&
          std::ranges::all_of(table.rows,

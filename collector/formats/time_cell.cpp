@@ -89,8 +89,7 @@ CellTime TimeCells::read(const base::Row& row, size_t column, bool finished) con
   std::string text = in_lower_case(cell);
   CellTime time{.at_least = remove_bound_sign(text)};
   respell_decimal_comma(text);
-  const auto own_unit =
-      unit_column_ ? base::time_unit(in_lower_case(row.cells[*unit_column_])) : std::nullopt;
+  const auto own_unit = unit_column_ ? unit_named(row.cells[*unit_column_]) : std::nullopt;
   time.seconds = seconds_from(text, heading_.unit.value_or(own_unit.value_or(TimeUnit())));
   if (time.seconds && heading_.is_clock)
     throw refusal("is not in the form that its header gives", "give the unit of such numbers with --unit");

@@ -2,18 +2,15 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace perfcast::collector {
 
-inline std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
+using base::in_lower_case;
 
 // "exitcode" for "Exit Code", "exit_code" and "ExitCode".
 inline std::string squeezed(std::string_view text) {

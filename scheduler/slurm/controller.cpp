@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/slurm.h"
+#include "base/text.h"
 #include "scheduler/slurm/queue.h"
 #include "scheduler/slurm_time.h"
 
@@ -17,9 +18,8 @@ namespace {
 constexpr std::pair first_version_with_soft_limits{23, 11};
 constexpr const char* soft_limit_flag = "time_min_as_soft_limit";
 
-bool lists(std::string list, const std::string& item) {
-  std::ranges::transform(list, list.begin(), [](unsigned char c) { return std::tolower(c); });
-  return std::ranges::count(items_of(list), item) > 0;
+bool lists(const std::string& list, const std::string& item) {
+  return std::ranges::count(items_of(base::in_lower_case(list)), item) > 0;
 }
 
 std::optional<base::Error> refusal_by(std::map<std::string, std::string>& settings) {

@@ -9,7 +9,7 @@
 #include "base/number.h"
 #include "collector/formats/extrap_names.h"
 #include "collector/formats/time_unit.h"
-#include "tests/support/sandbox.h"
+#include "tests/collector/import_fixture.h"
 
 namespace perfcast::tests {
 namespace {
@@ -53,7 +53,7 @@ std::string t4_file(const std::string& results, const std::string& rest) {
   return fmt::format("{{\"results\": [\n{}]{}}}", results, rest);
 }
 
-class Formats : public testing::Test {
+class Formats : public ImportFixture {
  protected:
   // As a table, after an import into a store of its own.
   std::string rows(const std::string& file, const std::string& flags = "") const {
@@ -61,16 +61,6 @@ class Formats : public testing::Test {
     return box.output("rm -rf s; export PERFCAST_STORE=s; perfcast import app f " + flags +
                       " >&2 && perfcast export app");
   }
-
-  std::string refusal(const std::string& file, const std::string& flags = "") const {
-    box.write("f", file);
-    const Outcome outcome = box.run("perfcast import app f " + flags);
-    EXPECT_EQ(outcome.status, 2) << outcome;
-    EXPECT_FALSE(exists(box.folder() / ".perfcast"));
-    return outcome.err;
-  }
-
-  Sandbox box;
 };
 
 TEST_F(Formats, ExtrapCallPathsAreChosenAndNeverAddedUp) {
