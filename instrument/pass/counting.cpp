@@ -14,6 +14,7 @@ namespace perfcast::pass {
 namespace {
 
 using namespace llvm;
+using trace::Quantity;
 
 // In simple instructions. A trip count that needs more, such as a division, is counted in a register.
 constexpr unsigned trip_count_budget = 8;
@@ -147,25 +148,28 @@ class Counting {
     if (timed) {
       builder_.SetInsertPoint(ahead);
       slots_.address(builder_, first_, site);  // The entries' slot follows the loop's, so that comes first.
-      add(sites_.part_of(site, trace::Role::entries), builder_.getInt64(1));
+      add(sites_.part_of(site, Quantity::entries), builder_.getInt64(1));
     }
     if (function_.hasFnAttribute(Attribute::StrictFP)) return;
-    if (timed) record_trips(loop, site, ahead);
-    for (const auto [number, comparison] : enumerate(exit_comparisons(loop, loops_, evolution_))) {
+    const ExitTests exits = exit_tests(loop, loops_, evolution_);
+    if (timed) record_trips(loop, site, exits, ahead);
+    if (timed && exits.flags > 0)
+      record(sites_.part_of(site, Quantity::flags), builder_.getInt64(exits.flags), ahead);
+    for (const auto [number, comparison] : enumerate(exits.comparisons)) {
       Value* cursor = comparison->getOperand(0);
       Value* bound = comparison->getOperand(1);
       if (loop.isLoopInvariant(cursor) ||
           (isa<LoadInst>(cursor) && !isa<LoadInst>(bound) && !loop.isLoopInvariant(bound))) {
         std::swap(cursor, bound);
       }
-      const SiteId bound_site = sites_.part_of(site, trace::Role::bound, number);
+      const SiteId bound_site = sites_.part_of(site, Quantity::bound, number);
       if (!is_number(*bound->getType())) {
         // Iterators say nothing by themselves, but their distance does.
         const SCEV* trips = timed ? executions(const_cast<Loop&>(loop), *loop.getHeader()) : nullptr;
         if (trips) record(bound_site, expander_.expandCodeFor(trips, trips->getType(), ahead), ahead);
         continue;
       }
-      if (timed) record(sites_.part_of(site, trace::Role::cursor, number), cursor, comparison);
+      if (timed) record(sites_.part_of(site, Quantity::cursor, number), cursor, comparison);
       if (nest.isLoopInvariant(bound)) {
         if (timed || !isa<Constant>(bound)) record(bound_site, bound, ahead);
       } else if (timed || function_.hasOptNone()) {
@@ -174,17 +178,11 @@ class Counting {
     }
   }
 
-  // LOOP.trips is 0 outside the loop, and inside it the iterations that its counter allows, or else -1.
-  // It describes the latest entry and has the role of entries, which keeps it out of profiles and models.
-  void record_trips(const Loop& loop, SiteId loop_site, Instruction* ahead) {
-    Site part = sites_[loop_site];
-    part.name += ".trips";
-    part.kind = trace::Kind::value;
-    part.role = trace::Role::entries;
-    const SiteId site = sites_.add(std::move(part));
+  void record_trips(const Loop& loop, SiteId loop_site, const ExitTests& tests, Instruction* ahead) {
+    const SiteId site = sites_.part_of(loop_site, Quantity::trips);
     if (!sites_.kept(site) || !loop.hasDedicatedExits()) return;
     Value* trips = nullptr;
-    for (const CmpInst* comparison : exit_comparisons(loop, loops_, evolution_)) {
+    for (const CmpInst* comparison : tests.comparisons) {
       if (!trips) trips = planned_trips(loop, *comparison, dominators_, evolution_, expander_);
     }
     record(site, trips ? trips : builder_.getInt64(-1), ahead);

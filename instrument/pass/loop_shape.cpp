@@ -4,6 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "instrument/pass/markers.h"
+#include "instrument/trace/feature_names.h"
 
 namespace perfcast::pass {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned deepest_main_loop = 2;  // Steps within restarts, or batches within epochs.
-constexpr size_t most_comparisons = 3;
 
 bool any_instruction(const Loop& loop, function_ref<bool(const Instruction&)> test) {
   return any_of(loop.blocks(), [&](const BasicBlock* block) { return any_of(*block, test); });
@@ -32,33 +32,35 @@ bool walks_memory(const Loop& loop, ScalarEvolution& evolution) {
   });
 }
 
-void split_condition(Value* condition, const Loop& loop, SmallVector<CmpInst*>& comparisons, int depth) {
+void split_condition(Value* condition, const Loop& loop, SmallVector<Instruction*>& tests, int depth) {
   using namespace PatternMatch;
   auto* instruction = dyn_cast<Instruction>(condition);
   if (!instruction || !loop.contains(instruction) || depth == 0) return;
   Value* left = nullptr;
   Value* right = nullptr;
-  if (auto* comparison = dyn_cast<CmpInst>(condition)) {
-    if (!is_contained(comparisons, comparison)) comparisons.push_back(comparison);
-  } else if (match(condition, m_LogicalOp(m_Value(left), m_Value(right)))) {
-    split_condition(left, loop, comparisons, depth - 1);
-    split_condition(right, loop, comparisons, depth - 1);
+  if (match(condition, m_LogicalOp(m_Value(left), m_Value(right)))) {
+    split_condition(left, loop, tests, depth - 1);
+    split_condition(right, loop, tests, depth - 1);
   } else if (match(condition, m_Not(m_Value(left)))) {
-    split_condition(left, loop, comparisons, depth - 1);
+    split_condition(left, loop, tests, depth - 1);
   } else if (auto* joined = dyn_cast<PHINode>(condition)) {
     // Unoptimised && and ||: a constant arrives from the block that tested the left side.
     for (const Use& side : joined->incoming_values()) {
       const auto* branch = dyn_cast<BranchInst>(joined->getIncomingBlock(side)->getTerminator());
       const bool tested = isa<Constant>(side.get()) && branch && branch->isConditional();
-      split_condition(tested ? branch->getCondition() : side.get(), loop, comparisons, depth - 1);
+      split_condition(tested ? branch->getCondition() : side.get(), loop, tests, depth - 1);
     }
+  } else if (!is_contained(tests, instruction)) {
+    tests.push_back(instruction);
   }
 }
 
-// Such as `status != 0`, which tells nothing of how far the loop has come.
-bool checks_a_flag(const CmpInst& comparison, ScalarEvolution& evolution) {
-  Value* tested = comparison.getOperand(0);
-  return comparison.isEquality() && isa<Constant>(comparison.getOperand(1)) &&
+// Such as `status != 0` or `converged()`, which tell nothing of how far the loop has come.
+bool checks_a_flag(const Instruction& test, ScalarEvolution& evolution) {
+  const auto* comparison = dyn_cast<CmpInst>(&test);
+  if (!comparison) return true;
+  Value* tested = comparison->getOperand(0);
+  return comparison->isEquality() && isa<Constant>(comparison->getOperand(1)) &&
          !(evolution.isSCEVable(tested->getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(tested)));
 }
 
@@ -100,28 +102,32 @@ bool may_be_main(const Loop& loop, ScalarEvolution& evolution) {
          !walks_memory(loop, evolution);
 }
 
-SmallVector<CmpInst*> exit_comparisons(const Loop& loop, const LoopInfo& loops, ScalarEvolution& evolution) {
+ExitTests exit_tests(const Loop& loop, const LoopInfo& loops, ScalarEvolution& evolution) {
   SmallVector<Loop::Edge> exits;
   loop.getExitEdges(exits);
-  SmallVector<CmpInst*> comparisons;
+  SmallVector<Instruction*> tests;
   for (const auto& [from, to] : exits) {
     const auto* branch = dyn_cast<BranchInst>(from->getTerminator());
     const bool gives_up =
         exits.size() > 1 && from != loop.getLoopLatch() && isa<UnreachableInst>(to->getTerminator());
     if (branch && branch->isConditional() && loops.getLoopFor(from) == &loop && !gives_up) {
       constexpr int deepest_condition = 4;
-      split_condition(branch->getCondition(), loop, comparisons, deepest_condition);
+      split_condition(branch->getCondition(), loop, tests, deepest_condition);
     }
   }
-  erase_if(comparisons, [&](const CmpInst* comparison) { return checks_a_flag(*comparison, evolution); });
+  SmallVector<CmpInst*> comparisons;
+  for (Instruction* test : tests) {
+    if (!checks_a_flag(*test, evolution)) comparisons.push_back(cast<CmpInst>(test));
+  }
+  const size_t flags = tests.size() - comparisons.size();
   stable_sort(comparisons, [](const CmpInst* a, const CmpInst* b) {
     const auto place = [](const DebugLoc& at) {
       return at ? std::pair(at.getLine(), at.getCol()) : std::pair(0U, 0U);
     };
     return place(a->getDebugLoc()) < place(b->getDebugLoc());
   });
-  comparisons.truncate(std::min(comparisons.size(), most_comparisons));
-  return comparisons;
+  comparisons.truncate(std::min(comparisons.size(), size_t{trace::most_exits}));
+  return {comparisons, flags};
 }
 
 }  // namespace perfcast::pass

@@ -17,15 +17,14 @@ SiteId Sites::add(Site site) {
   return found->second;
 }
 
-SiteId Sites::part_of(SiteId loop, trace::Role role, unsigned comparison) {
+SiteId Sites::part_of(SiteId loop, trace::Quantity quantity, unsigned comparison) {
+  using trace::Quantity;
   Site part = sites_[loop];
-  part.role = role;
-  if (role == trace::Role::entries) {
-    part.name += ".entries";
-  } else {
-    part.kind = trace::Kind::value;
-    part.name += (role == trace::Role::cursor ? ".cursor" : ".bound") + std::to_string(comparison + 1);
-  }
+  part.name = trace::feature_name(part.name, quantity, comparison);
+  if (quantity != Quantity::entries) part.kind = trace::Kind::value;
+  part.role = quantity == Quantity::cursor  ? trace::Role::cursor
+              : quantity == Quantity::bound ? trace::Role::bound
+                                            : trace::Role::entries;
   return add(std::move(part));
 }
 

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "instrument/trace/feature_names.h"
 #include "instrument/trace/module.h"
 
 namespace perfcast::pass {
@@ -33,8 +34,8 @@ class Sites {
 
   // Instances of a template, and all assignments to one variable, give the same site.
   SiteId add(Site site);
-  // The site for a loop's entries or for an operand of its exit comparison.
-  SiteId part_of(SiteId loop, trace::Role role, unsigned comparison = 0);
+  // The site for a loop's entries, trips or flags, or for an operand of its exit comparison.
+  SiteId part_of(SiteId loop, trace::Quantity quantity, unsigned comparison = 0);
 
   // Appends "#2", "#3", ... in source order to the names that repeat.
   void number_repeats();

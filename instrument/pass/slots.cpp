@@ -34,7 +34,7 @@ unsigned Slots::index(SiteId site) {
   if (added) {
     order_.push_back(site);
     if (sites_[site].kind == trace::Kind::loop && sites_[site].role == trace::Role::none) {
-      index(sites_.part_of(site, trace::Role::entries));
+      index(sites_.part_of(site, trace::Quantity::entries));
     }
   }
   return position;
