@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "study/space.h"
+#include "study/space/space.h"
 
 namespace perfcast::active_learning {
 

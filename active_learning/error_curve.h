@@ -7,7 +7,7 @@
 #include "active_learning/estimate.h"
 #include "active_learning/plan.h"
 #include "models/model.h"
-#include "models/reweighting.h"
+#include "models/regression/reweighting.h"
 
 namespace perfcast::active_learning {
 

@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "models/domain.h"
-#include "models/kriging.h"
-#include "study/space.h"
+#include "models/data/domain.h"
+#include "models/gp/kriging.h"
+#include "study/space/space.h"
 
 namespace perfcast::active_learning {
 

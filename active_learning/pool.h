@@ -2,7 +2,7 @@
 #pragma once
 
 #include "active_learning/aim.h"
-#include "models/kriging.h"
+#include "models/gp/kriging.h"
 #include "study/history.h"
 
 namespace perfcast::active_learning {

@@ -1,7 +1,7 @@
 #include "active_learning/predictions.h"
 
 #include "base/number.h"
-#include "models/reweighting.h"
+#include "models/regression/reweighting.h"
 
 namespace perfcast::active_learning {
 

@@ -1,8 +1,8 @@
 // A model's predictions for the points of a space.
 #pragma once
 
-#include "models/regression.h"
-#include "study/space.h"
+#include "models/regression/regression.h"
+#include "study/space/space.h"
 
 namespace perfcast::active_learning {
 

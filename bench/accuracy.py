@@ -112,7 +112,7 @@ class Bench:
     def plain_xgboost(self, least_seconds: float) -> float:
         """Its error on the long runs, from all that the probe saw, or from the parameters."""
         stores = [str(self.folder / "train"), str(self.folder / "long")]
-        command = [str(self.build / "bench/bench_replay"), self.name, *stores, str(least_seconds)]
+        command = [str(self.build / "bench/bench_probe_models"), self.name, *stores, str(least_seconds)]
         return float(json.loads(subprocess.check_output(command))["plain_error"])
 
 

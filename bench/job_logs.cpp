@@ -9,8 +9,8 @@
 #include <map>
 #include <random>
 
-#include "scheduler/evaluation.h"
-#include "scheduler/simulation.h"
+#include "scheduler/model/evaluation.h"
+#include "scheduler/simulator/simulation.h"
 
 namespace {
 

@@ -1,13 +1,14 @@
 include(CMakePackageConfigHelpers)
 
 # These go into the shared library. None of their functions can be interposed, so the compiler may still inline them.
-foreach(part base_input base models parameters scheduler)
-  set_target_properties(perfcast_${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(perfcast_${part} PRIVATE -fno-semantic-interposition)
+perfcast_libraries_in(parts base slurm models forecast_parameters forecast_shelf scheduler_logs scheduler_model)
+foreach(part IN LISTS parts)
+  set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${part} PRIVATE -fno-semantic-interposition)
 endforeach()
 
 add_library(perfcast_c SHARED boundary.cpp job_model.cpp model.cpp)
-target_link_libraries(perfcast_c PRIVATE perfcast_parameters perfcast_scheduler)
+target_link_libraries(perfcast_c PRIVATE ${parts})
 target_compile_definitions(perfcast_c PRIVATE PERFCAST_VERSION="${PROJECT_VERSION}")
 target_link_options(perfcast_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   LINKER:--as-needed LINKER:--gc-sections

@@ -1,5 +1,5 @@
 // The C API's functions for a cluster's job model.
-#include "scheduler/job_model.h"
+#include "scheduler/model/job_model.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "c_api/boundary.h"
-#include "forecast/later_runs.h"
-#include "forecast/model_shelf.h"
-#include "forecast/parameters.h"
+#include "forecast/shelf/later_runs.h"
+#include "forecast/shelf/model_shelf.h"
+#include "forecast/parameters/parameters.h"
 
 using namespace perfcast;
 

@@ -9,7 +9,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/number.h"
-#include "base/slurm.h"
+#include "slurm/commands.h"
 #include "cli/description.h"
 
 namespace perfcast::cli {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cli/output_files.h"
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace CLI {
 class App;

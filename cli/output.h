@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/amount.h"
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace perfcast::cli {
 

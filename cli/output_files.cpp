@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "collector/own_paths.h"
+#include "collector/store/own_paths.h"
 
 namespace perfcast::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/duration.h"
 #include "cli/output.h"
-#include "forecast/no_limit.h"
+#include "forecast/parameters/no_limit.h"
 
 namespace perfcast::cli {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "collector/run.h"
+#include "base/run.h"
 #include "models/model.h"
 
 namespace perfcast::cli {

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "collector/progress_pattern.h"
-#include "collector/run_folder.h"
+#include "collector/output/progress_pattern.h"
+#include "collector/store/run_folder.h"
 
 namespace perfcast::cli {
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "collector/job.h"
-#include "collector/job_environment.h"
+#include "collector/job/job.h"
+#include "collector/job/environment.h"
 #include "collector/probe/probed_job.h"
-#include "collector/profile.h"
+#include "collector/profile/profile.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/guard_protocol.h"
 

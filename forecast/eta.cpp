@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "base/duration.h"
-#include "forecast/model_shelf.h"
+#include "forecast/shelf/model_shelf.h"
 
 namespace perfcast::forecast {
 namespace {

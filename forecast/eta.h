@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
-#include "collector/running_job.h"
-#include "collector/time_limit.h"
-#include "forecast/check.h"
-#include "forecast/projection.h"
+#include "collector/job/running_job.h"
+#include "collector/job/time_limit.h"
+#include "forecast/drift/check.h"
+#include "forecast/progress/projection.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {

@@ -13,7 +13,7 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
-#include "models/calibration.h"
+#include "models/regression/calibration.h"
 
 namespace perfcast::models {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "models/regression.h"
+#include "models/regression/regression.h"
 
 namespace perfcast::models {
 

@@ -4,11 +4,7 @@ find_file(PERFCAST_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js
   DOC "Chart.js 3 or later as one file, which reports hold")
 find_path(PERFCAST_MUSTACHE_DIR mustache.hpp PATH_SUFFIXES kainjow DOC "The folder of Kainjow Mustache's header")
 
-add_library(perfcast_report STATIC
-  accuracy.cpp app_page.cpp drivers.cpp effects.cpp history.cpp jobs_page.cpp layers.cpp places.cpp scaling.cpp
-  studies.cpp validation.cpp wording.cpp)
-target_link_libraries(perfcast_report
-  PUBLIC perfcast_base perfcast_collector perfcast_models perfcast_scheduler perfcast_study
+perfcast_library(. perfcast_collector perfcast_models perfcast_scheduler_simulator perfcast_study_journal
   PRIVATE Threads::Threads)
 
 if(EXISTS "${PERFCAST_CHART_JS}")
@@ -24,7 +20,7 @@ elseif(NOT EXISTS "${PERFCAST_MUSTACHE_DIR}/mustache.hpp")
 endif()
 if(missing)
   message(WARNING "Perfcast will draw no reports without ${missing}; ${fix}")
-  target_sources(perfcast_report PRIVATE html_absent.cpp)
+  set_source_files_properties(html.cpp PROPERTIES HEADER_FILE_ONLY ON)
   target_compile_definitions(perfcast_report PRIVATE MISSING_LIBRARY="${missing}" MISSING_LIBRARY_FIX="${fix}")
   return()
 endif()
@@ -36,6 +32,5 @@ foreach(file page.html table.html page.css scales.js charts.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
 configure_file(assets.h.in assets.h @ONLY)
-target_sources(perfcast_report PRIVATE html.cpp)
-target_include_directories(perfcast_report PRIVATE ${PROJECT_BINARY_DIR})
+set_source_files_properties(html_absent.cpp PROPERTIES HEADER_FILE_ONLY ON)
 target_include_directories(perfcast_report SYSTEM PRIVATE ${PERFCAST_MUSTACHE_DIR})

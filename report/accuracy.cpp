@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/sample.h"
+#include "base/statistics.h"
 #include "report/sections.h"
 #include "report/wording.h"
 

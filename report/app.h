@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile.h"
-#include "collector/run.h"
-#include "models/regression.h"
+#include "collector/profile/profile.h"
+#include "base/run.h"
+#include "models/regression/regression.h"
 #include "study/history.h"
-#include "study/journal.h"
+#include "study/journal/journal.h"
 
 namespace perfcast::report {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/number.h"
-#include "base/sample.h"
+#include "base/statistics.h"
 #include "report/wording.h"
 
 namespace perfcast::report {

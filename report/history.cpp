@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/local_time.h"
-#include "base/sample.h"
+#include "base/statistics.h"
 #include "report/sections.h"
 #include "report/wording.h"
 

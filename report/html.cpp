@@ -9,8 +9,8 @@
 #include <mustache.hpp>
 #include <nlohmann/json.hpp>
 
-#include "base/sample.h"
-#include "collector/run.h"
+#include "base/statistics.h"
+#include "base/run.h"
 #include "report/assets.h"
 #include "report/wording.h"
 

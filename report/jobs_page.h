@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "report/page.h"
-#include "scheduler/simulation.h"
+#include "scheduler/simulator/simulation.h"
 
 namespace perfcast::report {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "base/sample.h"
-#include "collector/costs.h"
+#include "base/statistics.h"
+#include "collector/profile/costs.h"
 #include "instrument/trace/system_features.h"
 #include "report/sections.h"
 #include "report/wording.h"

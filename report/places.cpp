@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/amount.h"
-#include "collector/costs.h"
+#include "collector/profile/costs.h"
 #include "report/sections.h"
 #include "report/wording.h"
 

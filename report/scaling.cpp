@@ -6,10 +6,10 @@
 #include <set>
 
 #include "base/number.h"
-#include "base/sample.h"
+#include "base/statistics.h"
 #include "report/sections.h"
 #include "report/wording.h"
-#include "study/resources.h"
+#include "study/file/resources.h"
 
 namespace perfcast::report {
 namespace {

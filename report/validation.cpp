@@ -4,9 +4,9 @@
 #include <cmath>
 #include <future>
 
-#include "models/calibration.h"
-#include "models/folds.h"
-#include "models/training.h"
+#include "models/regression/calibration.h"
+#include "models/data/folds.h"
+#include "models/regression/training.h"
 
 namespace perfcast::report {
 namespace {

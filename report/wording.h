@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "collector/run.h"
+#include "base/run.h"
 #include "report/page.h"
 
 namespace perfcast::report {

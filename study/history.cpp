@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/sample.h"
+#include "base/statistics.h"
 
 namespace perfcast::study {
 namespace {

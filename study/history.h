@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "study/space.h"
+#include "study/space/space.h"
 #include "study/trial.h"
 
 namespace perfcast::study {

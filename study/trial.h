@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace perfcast::study {
 

@@ -7,11 +7,12 @@ add_compile_options(-O0) # Tests spend their time in the product, and compile tw
 
 add_library(perfcast_test_support STATIC support/sandbox.cpp)
 target_link_libraries(perfcast_test_support PUBLIC
-  perfcast_base GTest::gtest GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json rapidcheck)
+  perfcast_libraries GTest::gtest GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json rapidcheck)
 target_compile_definitions(perfcast_test_support PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
-# perfcast_test(NAME SOURCES files... [LIBRARIES targets...]) builds one test program. Property tests get a fixed seed.
+# perfcast_test(NAME SOURCES files... [LIBRARIES targets...]) builds one test program, with all of Perfcast's
+# libraries. Property tests get a fixed seed.
 function(perfcast_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${test_SOURCES})

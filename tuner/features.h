@@ -1,8 +1,8 @@
 // A configuration as the surrogates see it: a row of numbers, and what each column is expected to do.
 #pragma once
 
-#include "models/gaussian_process.h"
-#include "study/space.h"
+#include "models/gp/gaussian_process.h"
+#include "study/space/space.h"
 #include "tuner/prior.h"
 
 namespace perfcast::tuner {

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "base/sample.h"
-#include "models/solver.h"
+#include "base/statistics.h"
+#include "models/trend/solver.h"
 #include "tuner/features.h"
 #include "tuner/smooth_model.h"
 #include "tuner/standings.h"

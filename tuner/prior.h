@@ -4,7 +4,7 @@
 #include <map>
 
 #include "models/model.h"
-#include "study/space.h"
+#include "study/space/space.h"
 
 namespace perfcast::tuner {
 

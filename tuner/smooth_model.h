@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "models/gaussian_process.h"
+#include "models/gp/gaussian_process.h"
 
 namespace perfcast::tuner {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "models/ranker.h"
+#include "models/trees/ranker.h"
 #include "tuner/guidance.h"
 #include "tuner/standings.h"
 #include "tuner/statistics.h"

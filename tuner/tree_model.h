@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "models/trees.h"
+#include "models/trees/trees.h"
 
 namespace perfcast::tuner {
 

@@ -12,11 +12,13 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
   include_directories(${root})
   find_package(PkgConfig REQUIRED)
-  include(${root}/base/fmt.cmake)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  foreach(module fmt library unity)
+    include(${root}/cmake/${module}.cmake)
+  endforeach()
   include(device/cuda.cmake)
   add_subdirectory(${root}/base base EXCLUDE_FROM_ALL)
-  set(CMAKE_UNITY_BUILD ON) # The standard headers are then compiled once, not for each small file.
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -30,7 +32,7 @@ add_library(perfcast_workloads STATIC
   distributed/matrix.cpp distributed/mpi_ranks.cpp distributed/numbering.cpp distributed/partition.cpp
   distributed/stream.cpp distributed/world.cpp
   program/binary_file.cpp program/flags.cpp program/ids.cpp program/output.cpp program/output_file.cpp)
-target_link_libraries(perfcast_workloads PUBLIC perfcast_base_input MPI::MPI_CXX PRIVATE CLI11::CLI11 ZLIB::ZLIB)
+target_link_libraries(perfcast_workloads PUBLIC perfcast_base MPI::MPI_CXX PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # It runs once, and optimising CLI11 would take most of the build's time.
 set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/time_unit.h"
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace perfcast::collector {
 

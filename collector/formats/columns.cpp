@@ -8,7 +8,7 @@
 #include "base/input.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/row_labels.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {

@@ -1,7 +1,7 @@
 // What each column of a table of runs is for.
 #pragma once
 
-#include "base/table.h"
+#include "base/table/table.h"
 #include "collector/formats/choices.h"
 #include "collector/formats/heading.h"
 #include "collector/formats/outcome.h"

@@ -6,13 +6,13 @@
 
 #include "base/input.h"
 #include "base/text.h"
-#include "collector/csv.h"
-#include "collector/formats/extrap.h"
+#include "collector/formats/csv.h"
+#include "collector/formats/extrap/extrap.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/kernel_tuner.h"
 #include "collector/formats/listed_runs.h"
 #include "collector/formats/t4.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace perfcast::collector {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "collector/naming.h"
+#include "collector/command/naming.h"
 
 namespace perfcast::collector {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/input.h"
 #include "base/number.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/table.h"
-#include "collector/run.h"
+#include "base/table/table.h"
+#include "base/run.h"
 
 namespace perfcast::collector {
 

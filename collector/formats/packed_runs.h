@@ -5,7 +5,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace perfcast::collector {
 

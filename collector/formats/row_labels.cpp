@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "base/number.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {

@@ -1,7 +1,7 @@
 // Columns that only tell rows apart: job ids, run numbers and dates.
 #pragma once
 
-#include "base/table.h"
+#include "base/table/table.h"
 
 namespace perfcast::collector {
 

@@ -11,7 +11,7 @@
 #include "collector/formats/outcome.h"
 #include "collector/formats/packed_runs.h"
 #include "collector/formats/time_unit.h"
-#include "collector/run.h"
+#include "base/run.h"
 
 namespace perfcast::collector {
 

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/formats/outcome.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {

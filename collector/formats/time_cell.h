@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/table.h"
+#include "base/table/table.h"
 #include "collector/formats/heading.h"
 
 namespace perfcast::collector {

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "base/number.h"
-#include "collector/formats/words.h"
+#include "base/words.h"
 
 namespace perfcast::collector {
 

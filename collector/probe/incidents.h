@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/job.h"
+#include "collector/job/job.h"
 #include "collector/probe/guard_notes.h"
 
 namespace perfcast::collector {

@@ -8,7 +8,7 @@
 #include <array>
 #include <chrono>
 
-#include "collector/output_channel.h"
+#include "collector/output/channel.h"
 #include "collector/probe/scratch_folder.h"
 #include "instrument/trace/guard_protocol.h"
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "base/files.h"
-#include "collector/job_environment.h"
+#include "collector/job/environment.h"
 #include "instrument/trace/environment.h"
 
 namespace perfcast::collector {

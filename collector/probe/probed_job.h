@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "collector/job.h"
+#include "collector/job/job.h"
 #include "collector/probe/incidents.h"
 #include "collector/probe/output_tail.h"
 #include "collector/probe/scratch_folder.h"
-#include "collector/traces.h"
+#include "collector/profile/traces.h"
 
 namespace perfcast::collector {
 

@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "collector/owner.h"
+#include "collector/store/owner.h"
 #include "instrument/trace/guard_protocol.h"
 
 namespace perfcast::collector {

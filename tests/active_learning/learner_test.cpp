@@ -9,7 +9,7 @@
 
 #include "active_learning/predictions.h"
 #include "active_learning/purpose.h"
-#include "forecast/training.h"
+#include "forecast/training/training.h"
 
 namespace perfcast::active_learning {
 namespace {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/number.h"
-#include "collector/formats/extrap_names.h"
+#include "collector/formats/extrap/names.h"
 #include "collector/formats/time_unit.h"
 #include "tests/collector/import_fixture.h"
 

@@ -1,12 +1,12 @@
 // The app that a command line names.
-#include "collector/naming.h"
+#include "collector/command/naming.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <nlohmann/json.hpp>
 
-#include "collector/shell_line.h"
+#include "collector/command/shell_line.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

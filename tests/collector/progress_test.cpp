@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
-#include "collector/progress_trace.h"
-#include "collector/status_line.h"
-#include "collector/traces.h"
+#include "collector/output/progress_trace.h"
+#include "collector/output/status_line.h"
+#include "collector/profile/traces.h"
 #include "tests/support/features.h"
 #include "tests/support/sandbox.h"
 

@@ -1,4 +1,4 @@
-#include "collector/secrets.h"
+#include "collector/command/secrets.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "collector/formats/formats.h"
-#include "collector/import.h"
+#include "collector/store/import.h"
 #include "tests/collector/import_fixture.h"
 
 namespace perfcast::tests {

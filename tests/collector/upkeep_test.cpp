@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
-#include "collector/store.h"
+#include "collector/store/store.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

@@ -1,5 +1,5 @@
-perfcast_test(forecast_test SOURCES limits_test.cpp observation_test.cpp parameters_test.cpp projection_test.cpp transfer_test.cpp LIBRARIES perfcast_forecast)
+perfcast_test(forecast_test SOURCES limits_test.cpp observation_test.cpp parameters_test.cpp projection_test.cpp transfer_test.cpp)
 if(PERFCAST_WITH_LLVM)
   target_sources(forecast_test PRIVATE probe_test.cpp)
 endif()
-perfcast_test(eta_test SOURCES eta_test.cpp LIBRARIES perfcast_forecast)
+perfcast_test(eta_test SOURCES eta_test.cpp)

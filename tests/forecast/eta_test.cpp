@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "collector/progress_trace.h"
+#include "collector/output/progress_trace.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

@@ -1,4 +1,4 @@
-#include "forecast/observation.h"
+#include "forecast/progress/observation.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "forecast/probe_point.h"
+#include "forecast/progress/probe_point.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {

@@ -1,4 +1,4 @@
-#include "forecast/projection.h"
+#include "forecast/progress/projection.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -11,9 +11,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "forecast/observation.h"
-#include "forecast/probe_point.h"
-#include "forecast/projection_patience.h"
+#include "forecast/progress/observation.h"
+#include "forecast/progress/probe_point.h"
+#include "forecast/probe/patience.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::forecast {

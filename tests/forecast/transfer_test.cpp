@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "forecast/check.h"
+#include "forecast/drift/check.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <random>
 
-#include "models/folds.h"
-#include "models/regression.h"
+#include "models/data/folds.h"
+#include "models/regression/regression.h"
 #include "tests/models/synthetic.h"
 
 namespace perfcast::tests {

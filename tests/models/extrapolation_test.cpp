@@ -7,10 +7,10 @@
 #include <functional>
 #include <random>
 
-#include "base/sample.h"
+#include "base/statistics.h"
 #include "base/size.h"
-#include "bench/laws.h"
-#include "models/regression.h"
+#include "bench/models/laws.h"
+#include "models/regression/regression.h"
 
 namespace perfcast::tests {
 namespace {

@@ -9,9 +9,9 @@
 #include <random>
 
 #include "base/error.h"
-#include "models/calibration.h"
-#include "models/parts.h"
-#include "models/regression.h"
+#include "models/regression/calibration.h"
+#include "models/regression/parts.h"
+#include "models/regression/regression.h"
 #include "tests/models/synthetic.h"
 
 namespace perfcast::tests {

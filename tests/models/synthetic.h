@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "models/regression.h"
+#include "models/regression/regression.h"
 
 namespace perfcast::tests {
 

@@ -1,4 +1,4 @@
-perfcast_test(report_test SOURCES comparison_test.cpp LIBRARIES perfcast_collector)
+perfcast_test(report_test SOURCES comparison_test.cpp)
 if(PERFCAST_DRAWS_REPORTS)
   target_sources(report_test PRIVATE page_test.cpp)
 endif()

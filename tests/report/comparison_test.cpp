@@ -1,5 +1,5 @@
 // `perfcast diff` and `perfcast show --trace`.
-#include "collector/comparison.h"
+#include "collector/profile/comparison.h"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "collector/trace_events.h"
+#include "collector/profile/trace_events.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "scheduler/job_log.h"
-#include "scheduler/job_model.h"
+#include "scheduler/logs/job_log.h"
+#include "scheduler/model/job_model.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {

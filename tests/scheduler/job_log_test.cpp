@@ -1,11 +1,11 @@
-#include "scheduler/job_log.h"
+#include "scheduler/logs/job_log.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "scheduler/slurm_time.h"
-#include "scheduler/workload.h"
+#include "scheduler/logs/slurm_time.h"
+#include "scheduler/simulator/workload.h"
 
 namespace perfcast::scheduler {
 namespace {

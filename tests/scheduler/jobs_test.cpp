@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "scheduler/evaluation.h"
-#include "scheduler/job_log.h"
-#include "scheduler/simulation.h"
+#include "scheduler/model/evaluation.h"
+#include "scheduler/logs/job_log.h"
+#include "scheduler/simulator/simulation.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "scheduler/job_log.h"
+#include "scheduler/logs/job_log.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {

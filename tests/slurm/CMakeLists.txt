@@ -1,4 +1,4 @@
-perfcast_test(feed_rules_test SOURCES feed_rules_test.cpp LIBRARIES perfcast_scheduler)
+perfcast_test(feed_rules_test SOURCES feed_rules_test.cpp)
 
 # These share one cluster and mostly wait, so they run side by side as one test of ctest's.
 if(PERFCAST_WITH_LLVM)

@@ -1,8 +1,8 @@
 // The feed's rules that a private cluster cannot show: other versions, long waits and the passing of days.
 #include <gmock/gmock.h>
 
-#include "scheduler/slurm/adviser.h"
-#include "scheduler/slurm/journal.h"
+#include "scheduler/feed/adviser.h"
+#include "scheduler/feed/journal.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {

@@ -125,7 +125,7 @@ await 'grep -q TaskProlog err'; mkdir state/perfcast/journal.json; pending > id;
 }
 
 TEST_F(Feed, TheTaskPrologRestoresTheEndTimeAndNeverFails) {
-  output(R"sh(prolog=$SOURCE/scheduler/slurm/task-prolog
+  output(R"sh(prolog=$SOURCE/scheduler/feed/task-prolog
 export SLURM_JOB_ID=$(sbatch --parsable --time=2:00:00 --output=/dev/null --wrap='sleep 600')
 await '[[ $(mine State) == RUNNING ]]'
 end=$(SLURM_TIME_FORMAT=%s mine EndTime)

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "study/measure.h"
-#include "study/placeholders.h"
-#include "study/study.h"
+#include "study/recipe/measure.h"
+#include "study/recipe/placeholders.h"
+#include "study/file/study.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::study {

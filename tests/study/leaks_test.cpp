@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "study/keyed_hash.h"
+#include "study/journal/keyed_hash.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

@@ -1,2 +1,2 @@
-perfcast_test(tuner_tests SOURCES failures_test.cpp importance_test.cpp search_test.cpp tune_test.cpp LIBRARIES perfcast_tuner)
+perfcast_test(tuner_tests SOURCES failures_test.cpp importance_test.cpp search_test.cpp tune_test.cpp)
 add_dependencies(tuner_tests perfcast)

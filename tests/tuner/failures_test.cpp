@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "study/pipefail.h"
+#include "study/recipe/pipefail.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

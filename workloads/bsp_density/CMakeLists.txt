@@ -9,7 +9,7 @@ endif()
 
 if(TARGET perfcast_workloads)
   add_library(perfcast_point_file STATIC point_file.cpp)
-  target_link_libraries(perfcast_point_file PUBLIC perfcast_bsp perfcast_workloads perfcast_base)
+  target_link_libraries(perfcast_point_file PUBLIC perfcast_bsp perfcast_workloads perfcast_base_table)
   add_executable(bsp-density main.cpp options.cpp report.cpp)
   target_link_libraries(bsp-density PRIVATE perfcast_point_file)
   install(TARGETS bsp-density)

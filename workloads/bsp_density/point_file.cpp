@@ -7,9 +7,9 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "base/table_layout.h"
-#include "base/table_numbers.h"
-#include "base/table_records.h"
+#include "base/table/layout.h"
+#include "base/table/numbers.h"
+#include "base/table/records.h"
 #include "base/text.h"
 
 namespace perfcast::workloads::bsp {

@@ -1,4 +1,4 @@
-// Reads a table of points. It takes the forms of base/table.h, and also a file with no header or with more
+// Reads a table of points. It takes the forms of base/table/table.h, and also a file with no header or with more
 // rows than a Table holds: the cells become numbers as they are read.
 #pragma once
 

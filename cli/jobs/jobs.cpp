@@ -1,0 +1,45 @@
+#include "cli/jobs/jobs.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "scheduler/simulator/workload.h"
+
+namespace perfcast::cli {
+
+scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition) {
+  scheduler::JobLog log = scheduler::read_job_log(path);
+  if (log.max_procs > 0) scheduler::skip_wider_than(log, log.max_procs);
+  log.require_jobs();
+  if (partition) scheduler::keep_partition(log, *partition);
+  return log;
+}
+
+nlohmann::json json_of(const scheduler::JobLog& log) {
+  nlohmann::json groups = nlohmann::json::array();
+  for (const scheduler::Skipped& group : log.skipped) {
+    groups.push_back({{"reason", group.reason}, {"rows", group.rows}, {"first_line", group.first_line}});
+  }
+  return {{"jobs", log.jobs.size()}, {"skipped", log.skipped_rows()}, {"skipped_rows", groups}};
+}
+
+void print_job_counts(const scheduler::JobLog& log) {
+  fmt::print("{}: {} job{}, {} skipped\n", printable(log.source), log.jobs.size(),
+             log.jobs.size() == 1 ? "" : "s", log.skipped_rows());
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(log.skipped.size());
+  for (const scheduler::Skipped& group : log.skipped) {
+    rows.push_back(
+        {std::to_string(group.rows), fmt::format("{} (first on line {})", group.reason, group.first_line)});
+  }
+  print_columns(rows, "rl", "  ");
+}
+
+constinit const Subcommand jobs_command = {"jobs",
+                                           "Predict a cluster's jobs from its log, and backfill with that",
+                                           "perfcast jobs simulate sacct.txt", nullptr};
+
+}  // namespace perfcast::cli

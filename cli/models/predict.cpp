@@ -1,0 +1,300 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "base/duration.h"
+#include "cli/models/batch_probe.h"
+#include "cli/models/first_run.h"
+#include "cli/output.h"
+#include "cli/prediction_text.h"
+#include "cli/models/probe_answer.h"
+#include "cli/progress_flags.h"
+#include "cli/subcommands.h"
+#include "collector/command/naming.h"
+#include "collector/command/secrets.h"
+#include "forecast/drift/drift.h"
+#include "forecast/shelf/later_runs.h"
+#include "forecast/shelf/model_shelf.h"
+#include "forecast/parameters/no_limit.h"
+#include "forecast/parameters/parameters.h"
+#include "forecast/probe/first_run.h"
+#include "forecast/progress/course.h"
+
+namespace perfcast::cli {
+namespace {
+
+using base::format_duration;
+using models::Prediction;
+
+constexpr double default_longest_probe_seconds = 120;
+
+// As the runs were that a model has learnt from.
+base::Table masked_table(const std::string& path) {
+  base::Table table = base::read_table(path);
+  for (base::Row& row : table.rows) {
+    for (size_t column = 0; column < row.cells.size(); ++column)
+      row.cells[column] = collector::Secrets().masked(table.columns[column], row.cells[column]);
+  }
+  return table;
+}
+
+class Predict : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.text("MODEL", "", model_,
+               "An app's name or a model file [with a command, the program's model if it has one]");
+    flags.flag("--no-model", no_model_,
+               "Project the job's end from its own progress, even if it has a model");
+    flags.params(params_, "Predict from this parameter, without running anything");
+    flags.text("--table", "FILE", table_, "Predict each row of a table; - for standard input");
+    flags.fraction("--confidence", confidence_, "The share of runs that the interval holds [0.9]");
+    flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
+    flags.flag("--in-place", in_place_,
+               "Probe without the guard: the job changes your files, so use a copy of the folder");
+    progress_.declare(flags);
+    flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
+    flags.machine(machine_);
+    flags.store(store_);
+    flags.json(json_);
+    flags.job(command_);
+  }
+
+  int run() override {
+    params_ = collector::masked(params_);  // as in the runs that the model has learnt from
+    if (!command_.empty()) {
+      check_probe_flags();
+      if (sbatch_)
+        return probe_in_batch_job(*sbatch_, store_, longest_probe_.value_or(default_longest_probe_seconds));
+      probe();
+      return 0;
+    }
+    if (no_model_ || progress_.regex || progress_.total || progress_.step_call || progress_.calls_per_step) {
+      throw base::BadInput("--no-model, --progress, --total and the flags for calls are for a probe",
+                           "put the job's command last, after --");
+    }
+    if (sbatch_) throw base::BadInput("--sbatch is for a probe", "put the job's command last, after --");
+    if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
+    const models::Model model =
+        forecast::with_later_runs(forecast::find_model(*model_, store_, machine_), store_);
+    if (table_) {
+      print_table(model);
+    } else {
+      const Prediction prediction = forecast::predict_from_parameters(model, params_, confidence_);
+      print_one(model, model.by_parameters->regression, prediction, std::nullopt);
+    }
+    return 0;
+  }
+
+ private:
+  bool counts_steps() const { return progress_.total && !progress_.regex; }
+
+  void check_probe_flags() const {
+    if (table_) throw base::BadInput("a probe takes no --table", "give either that or a command");
+    if (model_ && no_model_) throw base::BadInput("both a model and --no-model are given", "leave one out");
+    if (model_ && counts_steps())
+      throw base::BadInput("a model does not use --total by itself",
+                           "leave out the model, or give the steps with --param");
+    progress_.pattern();
+    progress_.counted_steps();
+  }
+
+  // The one that was named, or else the program's own if it can read this probe.
+  std::optional<models::Model> model_for_probe(const std::string& machine) const {
+    if (model_) return forecast::find_model(*model_, store_, machine);
+    const std::string app = collector::default_app(command_);
+    if (no_model_ || counts_steps() || !forecast::has_model(store_, app)) return std::nullopt;
+    if (std::error_code absent;
+        !std::filesystem::exists(forecast::shelf_path(store_, app, machine), absent)) {
+      warn(fmt::format("{} has no model for {}, so the probe does without one", app, machine));
+      return std::nullopt;
+    }
+    models::Model model = forecast::find_model(app, store_, machine);
+    const bool reads_output = model.by_probe && model.by_probe->point.main_loop == forecast::output_loop;
+    if (!model.by_probe || (progress_.regex && !reads_output)) return std::nullopt;
+    return model;
+  }
+
+  void probe_alone(const forecast::ProbeOptions& options) const {
+    if (!params_.empty())
+      throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
+    const forecast::ProjectionOptions projecting{confidence_, counts_steps() ? progress_.total : std::nullopt,
+                                                 progress_.step_call.value_or(""),
+                                                 progress_.calls_per_step.value_or(1)};
+    const forecast::FirstRun first =
+        forecast::probe_first_run(options, projecting, longest_probe_.has_value());
+    show_last_lines(first.probed);
+    if (!json_) return print_first_run(collector::default_app(command_), first, projecting, in_place_);
+    nlohmann::json all = json_of(first.probed.prediction);
+    add_probe_fields(first.probed, all);
+    if (first.projection) all["projection"] = projection_json(*first.projection, projecting);
+    print_json(all);
+  }
+
+  void probe() const {
+    const std::string here = machine_ ? *machine_ : collector::default_machine();
+    const std::optional<models::Model> model = model_for_probe(here);
+    if (model && model->machine != here)
+      warn(fmt::format("the model was trained on {}, and this is {}", model->machine, here));
+    const forecast::ProbeOptions options{
+        command_,    store_,    longest_probe_.value_or(default_longest_probe_seconds),
+        confidence_, in_place_, progress_.pattern(),
+        params_};
+    try {
+      if (!model) return probe_alone(options);
+      const forecast::Probed probed = forecast::probe(*model, options, warn);
+      show_last_lines(probed);
+      print_one(*model, model->by_probe->regression, probed.prediction, probed);
+    } catch (const forecast::JobFailed& failure) {
+      std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
+      throw;
+    } catch (const forecast::Interrupted& interruption) {
+      die_of(interruption.signal);
+    }
+  }
+
+  nlohmann::json json_of(const Prediction& prediction) const {
+    // An infinity is written as null.
+    return {{"seconds", prediction.seconds},
+            {"low", prediction.low},
+            {"high", prediction.high},
+            {"confidence", confidence_},
+            {"extrapolating", prediction.extrapolating},
+            {"outside", prediction.outside},
+            {"request", request_json(prediction)},
+            {"request_seconds", prediction.limit}};
+  }
+
+  nlohmann::json json_of(const models::Model& model, const Prediction& prediction,
+                         const collector::Params& params) const {
+    nlohmann::json all = json_of(prediction);
+    if (prediction.no_limit) all["no_limit"] = forecast::describe_no_limit(prediction, params);
+    if (model.objective)
+      all["objective"] = {{"name", model.objective->name}, {"unit", model.objective->unit}};
+    return all;
+  }
+
+  static void warn_of_weaknesses(const models::Model& model, const models::Regression& regression) {
+    if (regression.drivers().empty()) {
+      warn(
+          "the model found nothing that the time depends on, so it gives the typical time of its runs "
+          "whatever the input");
+    }
+    if (model.objective || regression.limit_is_backed()) return;
+    warn(fmt::format(
+        "{} runs are too few to back a 99% time limit, so it rests on an assumed spread; record 100 or more",
+        regression.examples()));
+  }
+
+  // The file lacks what the wider intervals are made from.
+  static void warn_if_outdated(const models::Model& model, std::span<const Prediction> predictions) {
+    if (model.by_parameters->regression.knows_rivals() ||
+        std::ranges::none_of(predictions, &Prediction::extrapolating))
+      return;
+    warn(
+        fmt::format("this model is of an older format, whose limits beyond the trained range may be far too "
+                    "short; renew it with: perfcast train {}",
+                    model.app));
+  }
+
+  // Returns the JSON fields that say the same.
+  nlohmann::json warn_of_drift(const models::Model& model, forecast::Part part) const {
+    const std::optional<forecast::Drift> drift = forecast::find_drift(store_, model, part);
+    if (!drift) return nlohmann::json::object();
+    warn(forecast::describe_drift(model, part, *drift));
+    return {{"drift", {{"runs", drift->runs}, {"outside", drift->outside}, {"ratio", drift->ratio}}}};
+  }
+
+  void print_one(const models::Model& model, const models::Regression& regression,
+                 const Prediction& prediction, const std::optional<forecast::Probed>& probed) const {
+    warn_of_weaknesses(model, regression);
+    if (!probed) warn_if_outdated(model, {&prediction, 1});
+    const nlohmann::json drift =
+        warn_of_drift(model, probed ? forecast::Part::probe : forecast::Part::parameters);
+    if (json_) {
+      nlohmann::json all = json_of(model, prediction, params_);
+      all.update(drift);
+      if (probed) add_probe_fields(*probed, all);
+      return print_json(all);
+    }
+    if (probed && !probed->is_complete()) return print_lower_bound(model.app, *probed, in_place_);
+    const std::string app = printable(model.app);
+    if (prediction.no_limit && prediction.no_limit->cause == models::NoLimit::Cause::cut_short) {
+      fmt::print("{} will take at least {}", app, format_duration(prediction.low));
+    } else {
+      fmt::print("{} about {} ({:g}%: {} to {})",
+                 model.objective ? fmt::format("{}: {} will be", app, printable(model.objective->name))
+                                 : app + " will take",
+                 predicted_text(model, prediction.seconds), 100 * confidence_,
+                 predicted_text(model, prediction.low), predicted_text(model, prediction.high));
+    }
+    if (!probed) {
+      fmt::print(" on {}\n", printable(model.machine));
+    } else if (probed->finished) {
+      fmt::print(", as it ran to its end in the probe\n");
+    } else {
+      fmt::print(", from a probe of {}\n", format_duration(probed->probe_seconds));
+    }
+    if (prediction.extrapolating) fmt::print("  this is beyond the trained range\n");
+    if (probed) print_probe_lines(*probed, in_place_);
+    if (!model.objective) fmt::print("  {}\n", request_text(prediction, params_));
+  }
+
+  void print_table(const models::Model& model) const {
+    const auto [table, params, predictions] =
+        forecast::predict_from_table(model, masked_table(*table_), params_, confidence_, warn);
+    warn_of_weaknesses(model, model.by_parameters->regression);
+    warn_if_outdated(model, predictions);
+    nlohmann::json all = warn_of_drift(model, forecast::Part::parameters);
+    if (json_) {
+      nlohmann::json list = nlohmann::json::array();
+      for (size_t i = 0; i < predictions.size(); ++i)
+        list.push_back(json_of(model, predictions[i], params[i]));
+      all["predictions"] = std::move(list);
+      return print_json(all);
+    }
+    std::vector<std::vector<std::string>> rows = {table.columns};
+    rows[0].insert(rows[0].end(), {"predicted", "low", "high", model.objective ? "" : "request", ""});
+    for (size_t i = 0; i < predictions.size(); ++i) {
+      const Prediction& prediction = predictions[i];
+      std::string note = forecast::describe_no_limit(prediction, params[i]);
+      if (note.empty() && prediction.extrapolating) note = "beyond the trained range";
+      auto& row = rows.emplace_back(table.rows[i].cells);
+      for (const double value : {prediction.seconds, prediction.low, prediction.high})
+        row.push_back(predicted_text(model, value));
+      row.push_back(model.objective       ? ""
+                    : prediction.no_limit ? "none"
+                                          : base::format_slurm_limit(prediction.limit));
+      row.push_back(std::move(note));
+    }
+    print_columns(rows, std::string(table.columns.size() + 4, 'r') + "l");
+  }
+
+  std::optional<std::string> model_;
+  collector::Params params_;
+  std::optional<std::string> table_;
+  std::vector<std::string> command_;
+  double confidence_ = 0.9;
+  std::optional<double> longest_probe_;
+  bool in_place_ = false;
+  bool no_model_ = false;
+  ProgressFlags progress_;
+  std::optional<std::string> sbatch_;
+  std::optional<std::string> machine_;
+  std::filesystem::path store_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+constinit const Subcommand predict_command = {
+    "predict", "Predict a job's time from a short probe, from parameters or from a table",
+    "perfcast predict -- mpirun -np 8 ./lulesh -s 60\n"
+    "  perfcast predict --progress 'step (\\d+)' --total 5000 -- python train.py\n"
+    "  perfcast predict lulesh -- mpirun -np 8 ./lulesh -s 60\n"
+    "  perfcast predict lulesh --param size=60 --param ranks=8",
+    make<Predict>};
+
+}  // namespace perfcast::cli

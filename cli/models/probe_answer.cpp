@@ -1,0 +1,65 @@
+#include "cli/models/probe_answer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/duration.h"
+#include "cli/output.h"
+
+namespace perfcast::cli {
+namespace {
+
+constexpr size_t shown_lines = 10;
+constexpr size_t shown_line_bytes = 200;
+
+std::vector<std::string> doubt_sentences(const forecast::Probed& probed) {
+  std::vector<std::string> sentences = probed.incidents.doubts;
+  if (std::string suspicion = probed.incidents.suspicion(); !probed.is_complete() && !suspicion.empty())
+    sentences.push_back(std::move(suspicion));
+  return sentences;
+}
+
+}  // namespace
+
+void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields) {
+  fields.update({{"probe_seconds", probed.probe_seconds},
+                 {"finished", probed.finished},
+                 {"complete", probed.is_complete()},
+                 {"doubts", doubt_sentences(probed)},
+                 {"held_back", probed.incidents.held_back}});
+}
+
+void print_lower_bound(const std::string& app, const forecast::Probed& probed, bool in_place) {
+  fmt::print("{} will take at least {}, {}\n", printable(app),
+             base::format_duration(probed.prediction.seconds),
+             probed.finished ? "as it ended in the probe"
+                             : "from a probe of " + base::format_duration(probed.probe_seconds));
+  for (const std::string& sentence : doubt_sentences(probed)) fmt::print("  {}\n", printable(sentence));
+  print_probe_lines(probed, in_place);
+  fmt::print("  no limit can be given\n");
+}
+
+void print_probe_lines(const forecast::Probed& probed, bool in_place) {
+  if (const auto& held = probed.incidents.held_back; !held.empty())
+    fmt::print("  held back: {}\n", printable(fmt::to_string(fmt::join(held, ", "))));
+  if (probed.finished && !in_place) fmt::print("  its results were discarded; run it again to keep them\n");
+}
+
+void show_last_lines(const forecast::Probed& probed) {
+  if (!probed.finished || probed.is_complete()) return;
+  std::vector<std::string> lines;
+  std::istringstream output(probed.output);
+  for (std::string line; std::getline(output, line);) {
+    std::ranges::replace(line, '\t', ' ');
+    line.erase(line.find_last_not_of('\r') + 1);
+    lines.push_back(line.substr(line.rfind('\r') + 1, shown_line_bytes));  // A progress bar's last state.
+  }
+  if (!lines.empty()) fmt::print(stderr, "The job's last lines:\n");
+  for (size_t i = lines.size() - std::min(lines.size(), shown_lines); i < lines.size(); ++i)
+    fmt::print(stderr, "  {}\n", printable(lines[i]));
+}
+
+}  // namespace perfcast::cli

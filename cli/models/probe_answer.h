@@ -1,0 +1,23 @@
+// What every probe's answer says of the probe itself, with or without a model.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "forecast/probe/probe.h"
+
+namespace perfcast::cli {
+
+// To the fields of its prediction.
+void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields);
+
+// The whole answer, for a probe that is not complete.
+void print_lower_bound(const std::string& app, const forecast::Probed& probed, bool in_place);
+
+// The lines before the request: what was held back, and what became of a finished job's results.
+void print_probe_lines(const forecast::Probed& probed, bool in_place);
+
+// On standard error, where a job has ended in the probe and that is not its true end.
+void show_last_lines(const forecast::Probed& probed);
+
+}  // namespace perfcast::cli

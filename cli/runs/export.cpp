@@ -1,0 +1,64 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "collector/formats/formats.h"
+#include "collector/command/secrets.h"
+#include "collector/store/store.h"
+#include "study/space/candidates.h"
+
+namespace perfcast::cli {
+namespace {
+
+class Export : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.required("APP", app_, "The app whose runs to write");
+    flags.choice("--format", format_, collector::export_formats(),
+                 "The output's format; extrap is JSON Lines [csv]");
+    flags.text("--time,--metric", "COLUMN", time_, "The name for the measured time [time]");
+    flags.params(wanted_, "Write only the runs with this value");
+    flags.machine(machine_);
+    flags.store(store_);
+    flags.json(json_);
+  }
+
+  int run() override {
+    std::vector<collector::Run> runs = read();
+    wanted_ = collector::masked(wanted_);
+    std::erase_if(runs, [&](const collector::Run& run) { return !study::has_values(run.params, wanted_); });
+    if (runs.empty())
+      throw base::BadInput(fmt::format("no run of {} has {}", app_, params_text(wanted_)),
+                           "list them with: perfcast runs");
+    if (json_) {
+      print_runs_json(runs);
+    } else {
+      fmt::print("{}", collector::format_runs(std::move(runs), format_, time_.value_or("time"), warn));
+    }
+    return 0;
+  }
+
+ private:
+  std::vector<collector::Run> read() const {
+    const collector::Store store(store_, warn);
+    return store.runs({app_, store.machine_of(app_, machine_)});
+  }
+
+  std::string app_;
+  std::string format_ = "csv";
+  collector::Params wanted_;
+  std::optional<std::string> time_;
+  std::optional<std::string> machine_;
+  std::filesystem::path store_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+constinit const Subcommand export_command = {
+    "export", "Write an app's parameters and times as a table, for Extra-P or as T4",
+    "perfcast export lulesh > timings.csv", make<Export>};
+
+}  // namespace perfcast::cli

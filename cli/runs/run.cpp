@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/duration.h"
+#include "cli/runs/live_eta.h"
+#include "cli/output.h"
+#include "cli/progress_flags.h"
+#include "cli/subcommands.h"
+#include "collector/command/naming.h"
+#include "collector/job/record.h"
+#include "forecast/drift/drift.h"
+
+namespace perfcast::cli {
+namespace {
+
+constexpr int timeout_status = 124;
+
+class Run : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.text("--app", "NAME", app_, "The app's name [that of the program]");
+    flags.params(run_.params, "A parameter of this run, to predict from later");
+    flags.duration("--timeout", options_.timeout_seconds,
+                   "Stop the job after this long, and keep the run as a lower bound");
+    flags.text("--counters", "LIST", counters_, "PAPI events, separated by commas, or none");
+    flags.flag("--eta", eta_,
+               "Say on standard error when the job will end, and warn if that is past its limit");
+    progress_.declare(flags);
+    flags.machine(machine_);
+    flags.store(options_.store);
+    flags.job(run_.command);
+  }
+
+  int run() override {
+    if (run_.command.empty())
+      throw base::BadInput("no job is given", "put its command last: perfcast run -- COMMAND...");
+    run_.id = collector::new_run_id();
+    run_.app = app_ ? *app_ : collector::default_app(run_.command);
+    run_.machine = machine_ ? *machine_ : collector::default_machine();
+    options_.counters = counters_.value_or("");
+    options_.tap.progress = progress_.pattern();
+    options_.steps = progress_.counted_steps();
+    if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
+    try {
+      return pass_on(collector::record(run_, options_, warn));
+    } catch (const base::CannotStart& fault) {
+      report_error(fault.what(), fault.fix());
+      return fault.exit_status;
+    }
+  }
+
+ private:
+  int pass_on(const collector::Recorded& recorded) const {
+    const collector::Ending& ending = recorded.ending;
+    // A log or a pipe gets exactly the job's output.
+    if (recorded.stored && isatty(STDERR_FILENO)) {
+      std::fprintf(stderr, "perfcast: %s: %s, %s (run %.8s)\n", printable(run_.app).c_str(),
+                   std::string(name_of(ending.status)).c_str(), base::format_duration(ending.seconds).c_str(),
+                   run_.id.c_str());
+    }
+    if (recorded.stored && ending.status != collector::Status::failed)
+      forecast::watch_run(options_.store, run_, warn);
+    if (ending.status == collector::Status::timeout) return timeout_status;
+    if (ending.signal != 0) die_of(ending.signal);
+    return ending.exit_status;
+  }
+
+  collector::Run run_;
+  collector::RecordOptions options_;
+  std::optional<std::string> app_;
+  std::optional<std::string> machine_;
+  std::optional<std::string> counters_;
+  bool eta_ = false;
+  ProgressFlags progress_;
+};
+
+}  // namespace
+
+constinit const Subcommand run_command = {
+    "run", "Run a job and record it",
+    "perfcast run --app lulesh --param size=30 -- mpirun -np 8 ./lulesh -s 30\n"
+    "  perfcast run --eta --progress 'epoch (\\d+)/(\\d+)' -- python3 train.py",
+    make<Run>};
+
+}  // namespace perfcast::cli

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/duration.h"
+#include "base/local_time.h"
+#include "cli/output.h"
+#include "cli/subcommands.h"
+#include "collector/store/store.h"
+
+namespace perfcast::cli {
+namespace {
+
+// fmt would go through a stream for each.
+std::string minute_text(double seconds_since_1970) {
+  const std::tm local = base::local_time(static_cast<time_t>(seconds_since_1970));
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &local)};
+}
+
+class Runs : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.text("APP", "", selection_.app, "List only this app's runs");
+    flags.machine(selection_.machine);
+    flags.store(store_);
+    flags.json(json_);
+  }
+
+  int run() override {
+    const std::vector<collector::Run> runs = collector::Store(store_, warn).runs(selection_);
+    if (json_) {
+      print_runs_json(runs);
+    } else if (runs.empty()) {
+      fmt::print("no runs in {}; record one with: perfcast run -- COMMAND\n", store_.string());
+    } else {
+      std::vector<std::vector<std::string>> rows = {
+          {"run", "started", "app", "machine", "status", "time", "parameters"}};
+      rows.reserve(runs.size() + 1);
+      for (const collector::Run& run : runs) {
+        rows.push_back({run.id.substr(0, 8), minute_text(run.started), run.app, run.machine,
+                        std::string(name_of(run.status)),
+                        run.seconds ? base::format_duration(*run.seconds) : "", params_text(run.params)});
+      }
+      print_columns(rows, "lllllrl");
+    }
+    return 0;
+  }
+
+ private:
+  collector::Selection selection_;
+  std::filesystem::path store_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+constinit const Subcommand runs_command = {"runs", "List the recorded runs, oldest first",
+                                           "perfcast runs lulesh", make<Runs>};
+
+}  // namespace perfcast::cli

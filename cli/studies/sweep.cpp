@@ -1,0 +1,79 @@
+#include "study/sweep.h"
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/output.h"
+#include "cli/studies/study_command.h"
+#include "cli/subcommands.h"
+
+namespace perfcast::cli {
+namespace {
+
+constexpr size_t trials_shown = 40;
+
+class Sweep : public StudyCommand {
+  int drive(study::Loop& loop) override {
+    const study::Space& space = problem().space;
+    if (!space.is_listed() && !budget_.runs && !budget_.seconds && !budget_.core_hours) {
+      throw base::BadInput(
+          std::isfinite(space.size())
+              ? fmt::format("the grid has {} points, too many to run", count_text(space.size()))
+              : "a real parameter has no grid",
+          "spread some runs over the space with --runs N");
+    }
+    std::vector<size_t> of_the_build;
+    for (size_t i = 0; study() && i < space.parameters().size(); ++i) {
+      if (study::build_uses(study()->recipe, space.parameters()[i].name())) of_the_build.push_back(i);
+    }
+    study::Sweep sweep(space, budget_, of_the_build, seed_);
+    advance(loop, sweep, budget_);
+    const study::History& history = loop.history();
+    if (json_)
+      print_json(json_of_trials(history));
+    else if (!dry_run_)
+      print(history);
+    return std::ranges::any_of(history.trials(), &study::Trial::ok) ? 0 : 1;
+  }
+
+  // The best come first.
+  void print(const study::History& history) const {
+    std::vector<study::Trial> trials = history.trials();
+    const double sign = history.goal().maximize ? -1 : 1;
+    std::ranges::stable_sort(trials, {}, [&](const study::Trial& trial) {
+      return std::tuple(!trial.may_win(), !trial.value, sign * trial.value.value_or(0));
+    });
+    std::vector<std::vector<std::string>> rows = {{history.goal().wall_time ? "time" : "value"}};
+    for (const study::Parameter& parameter : problem().space.parameters())
+      rows[0].push_back(printable(parameter.name()));
+    rows[0].emplace_back();
+    for (const study::Trial& trial : trials) {
+      if (rows.size() > trials_shown) break;
+      auto& row =
+          rows.emplace_back(1, !trial.value ? "-" : (trial.ok() ? "" : "> ") + value_text(*trial.value));
+      for (const study::Parameter& parameter : problem().space.parameters())
+        row.push_back(printable(trial.params.at(parameter.name())));
+      row.push_back(!trial.ok()                         ? printable(trial.detail)
+                    : !trial.within_limit               ? "beyond the limit"
+                    : trial.point == problem().baseline ? "the default"
+                                                        : "");
+    }
+    if (!trials.empty()) print_columns(rows, "r" + std::string(rows[0].size() - 1, 'l'));
+    if (trials.size() > trials_shown)
+      fmt::print("and {} more, which --json lists\n", trials.size() - trials_shown);
+    fmt::print("\n");
+    print_tally(history);
+    if (study() && history.best())
+      fmt::print("next: perfcast train {}\n", printable(base::shell_word(app())));
+  }
+};
+
+}  // namespace
+
+constinit const Subcommand sweep_command = {"sweep", "Run a study's whole grid, or runs spread over it",
+                                            "perfcast sweep stencil.toml --runs 40", make<Sweep>};
+
+}  // namespace perfcast::cli

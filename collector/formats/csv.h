@@ -1,0 +1,35 @@
+// Runs from tables, and tables from runs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/table/table.h"
+#include "collector/formats/choices.h"
+#include "collector/formats/packed_runs.h"
+
+namespace perfcast::collector {
+
+struct TableRuns {
+  PackedRuns runs;
+  std::vector<size_t> rows;             // each run's place in the table
+  std::vector<std::string> parameters;  // in the table's order
+  std::set<std::string> others;         // the columns that are neither those nor the time
+  std::string time;                     // its column
+  base::TimeUnit unit;
+};
+
+// A run for each row, but for jobs' steps and those that are still waiting or running. `other_measure` is a
+// column that is no parameter. Throws BadInput.
+TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, const base::Warn& warn,
+                        std::optional<size_t> other_measure = {});
+
+// The same with no other choice, and no warning.
+std::vector<Run> runs_in(const base::Table& table, const std::string& time_column);
+
+// The parameters, then the time, which is empty unless the run succeeded. If there are lower bounds, the
+// status and the bound follow. Throws BadInput when a parameter has the time column's name.
+base::Table table_of(const std::vector<Run>& runs, const std::string& time_column);
+
+}  // namespace perfcast::collector

@@ -1,0 +1,125 @@
+#include "collector/job/record.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+
+#include "base/number.h"
+#include "collector/job/environment.h"
+#include "collector/job/termination.h"
+#include "instrument/trace/environment.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double timeout_grace_seconds = 2;  // mpirun takes one to end its ranks.
+constexpr double interruption_poll_seconds = 0.1;
+
+// Nothing after an interruption, if `impatient`.
+std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_seconds, bool impatient) {
+  // Not by the job's own time, which falls back when srun leaves the queue.
+  const auto start = std::chrono::steady_clock::now();
+  const auto age = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  bool asked_to_end = false;
+  for (double next_beat = next_heartbeat_in(0); job.elapsed() < timeout_seconds;) {
+    const double pause = std::max(impatient ? 0 : next_beat - age(), interruption_poll_seconds);
+    if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
+    if (!asked_to_end && job.interruption() != 0) {
+      asked_to_end = true;
+      next_beat = 0;
+    }
+    if (age() < next_beat) continue;
+    if (!folder.empty()) keep_alive(folder, job.elapsed(), asked_to_end);
+    if (impatient && asked_to_end) return std::nullopt;
+    next_beat = age() + next_heartbeat_in(asked_to_end ? 0 : age());
+  }
+  Ending ending = job.stop(timeout_grace_seconds);
+  ending.status = Status::timeout;
+  return ending;
+}
+
+Outlook outlook_of(const RecordOptions& options) {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value ? value : "");
+  };
+  return {options.timeout_seconds,
+          options.steps,
+          variable("SLURM_JOB_ID"),
+          variable("SLURM_CLUSTER_NAME"),
+          base::parse_number(variable("SLURM_JOB_START_TIME")),
+          base::parse_number(variable("SLURM_JOB_END_TIME"))};
+}
+
+// Sets the run's start.
+Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder, Run& run,
+               const base::Warn& warn) {
+  Job job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
+  run.started = job.started();
+  const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
+  Ending ending = options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
+  // SIGTERM would end us too, between the job's end and its record.
+  if (!folder.empty()) keep_alive(folder, ending.seconds, true);
+  note_termination(ending, command, folder);
+  if (job.tap() && job.tap()->lost_by() != 0)
+    warn(std::string("some of the job's output could not be written: ") +
+         std::strerror(job.tap()->lost_by()));
+  return ending;
+}
+
+}  // namespace
+
+Ending supervise(Job& job, double timeout_seconds, const fs::path& folder) {
+  const std::optional<Ending> own = watch(job, folder, timeout_seconds, true);
+  // Also after its own end, the job may have left processes behind.
+  const Ending stopped = job.stop(timeout_grace_seconds);
+  Ending ending = own.value_or(stopped);
+  ending.interruption = job.interruption();
+  return ending;
+}
+
+Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
+  const std::optional<Unattended>& unattended = options.unattended;
+  base::Command command{.words = unattended ? unattended->words : run.command};
+  if (unattended) command.output = unattended->output;
+  fs::path folder;
+  try {
+    run.started = seconds_since_1970();
+    folder = open_run_folder(options.store, run, outlook_of(options));
+    std::map<std::string, std::string> settings = {{trace::folder_variable, folder}};
+    if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
+    if (options.tap.is_wanted()) settings.merge(prompt_output_settings());
+    command.environment = job_environment(folder, settings);
+  } catch (const std::exception& fault) {
+    warn(std::string(fault.what()) +
+         (folder.empty() ? "; the job runs unrecorded" : "; only the job's time is recorded"));
+  }
+  Recorded recorded;
+  try {
+    recorded.ending = run_job(command, options, folder, run, warn);
+  } catch (const base::CannotStart&) {
+    std::error_code ignored;
+    if (!folder.empty()) fs::remove_all(folder, ignored);
+    throw;
+  }
+  const Ending& ending = recorded.ending;
+  run.seconds = ending.seconds;
+  run.status =
+      unattended ? unattended->judge(ending, read_profile(folder, ending.usage, ending.status == Status::ok))
+                 : ending.status;
+  if (folder.empty()) return recorded;
+  try {
+    publish(folder, {run, ending.usage});
+    recorded.stored = true;
+  } catch (const std::exception& fault) {
+    warn(std::string(fault.what()) + "; the run's end is not recorded");
+  }
+  return recorded;
+}
+
+}  // namespace perfcast::collector

@@ -1,0 +1,45 @@
+// Runs a job and leaves its run in the store, without opening the database.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "collector/job/job.h"
+#include "collector/profile/profile.h"
+#include "collector/store/run_folder.h"
+
+namespace perfcast::collector {
+
+// For a job that nobody watches, such as a study's trial. It runs as under supervise().
+struct Unattended {
+  std::vector<std::string> words;  // what is started; the run keeps its own command
+  std::filesystem::path output;
+  // Has the last word on the run's status, before the run is published. It may start a job of its own.
+  std::function<Status(const Ending&, const Profile&)> judge;
+};
+
+struct RecordOptions {
+  std::filesystem::path store;
+  std::optional<double> timeout_seconds;
+  std::string counters;  // empty for the default set
+  std::optional<Unattended> unattended;
+  TapOptions tap;
+  CountedSteps steps;
+};
+
+struct Recorded {
+  Ending ending;
+  bool stored = false;
+};
+
+// `run` gives the id, app, machine, parameters and command. A fault of the store costs only the
+// record, and is told to `warn`. Throws CannotStart.
+Recorded record(Run run, const RecordOptions& options, const base::Warn& warn);
+
+// Waits for the job, and stops it at the time-out or as soon as this process is asked to end. None of its
+// processes is left afterwards. `folder` is its run's, if it has one.
+Ending supervise(Job& job, double timeout_seconds, const std::filesystem::path& folder = {});
+
+}  // namespace perfcast::collector

@@ -1,0 +1,88 @@
+#include "collector/job/signal_relay.h"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <fstream>
+#include <thread>
+
+#include "base/process.h"
+
+namespace perfcast::collector {
+namespace {
+
+// Slurm signals a step's processes one by one, so the witness may get its copy a little later.
+constexpr std::chrono::milliseconds witness_delay{20};
+
+}  // namespace
+
+SignalRelay::SignalRelay() {
+  sigemptyset(&watched_);
+  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the job's exit status would be lost.
+  for (const int signal :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG}) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&watched_, signal);  // nohup still holds.
+  }
+  pthread_sigmask(SIG_BLOCK, &watched_, &original_);
+  call_witness();
+}
+
+SignalRelay::~SignalRelay() {
+  dismiss_witness();
+  const timespec now{};
+  while (sigtimedwait(&watched_, nullptr, &now) > 0) {
+    // These were meant for the job, which has ended.
+  }
+  pthread_sigmask(SIG_SETMASK, &original_, nullptr);
+}
+
+// It is another program, so that `pkill perfcast` passes it by. It blocks the signals, which stay pending.
+void SignalRelay::call_witness() {
+  try {
+    witness_ = base::start(
+        {.words = {"sleep", "infinity"}, .output = "/dev/null", .signal_at_our_death = SIGKILL}, watched_);
+  } catch (const base::Error&) {
+    witness_ = 0;  // Every signal is then passed on.
+  }
+}
+
+void SignalRelay::dismiss_witness() {
+  // Someone else may have ended it, and its id may be in use again.
+  if (witness_ != 0 && waitpid(witness_, nullptr, WNOHANG) == 0) {
+    kill(witness_, SIGKILL);
+    waitpid(witness_, nullptr, 0);
+  }
+  witness_ = 0;
+}
+
+bool SignalRelay::witness_got(int signal) const {
+  std::this_thread::sleep_for(witness_delay);
+  std::ifstream status(fmt::format("/proc/{}/status", witness_));
+  for (std::string label; status >> label;) {
+    if (uint64_t pending = 0; label == "ShdPnd:" && status >> std::hex >> pending)
+      return (pending >> (signal - 1)) & 1;
+  }
+  return false;
+}
+
+int SignalRelay::relay_next(pid_t job, double seconds) {
+  double whole = 0;
+  const double fraction = std::modf(std::max(seconds, 0.0), &whole);
+  const timespec timeout{static_cast<time_t>(whole), static_cast<long>(fraction * 1e9)};
+  const int signal = std::max(sigtimedwait(&watched_, nullptr, &timeout), 0);
+  if (signal == 0 || signal == SIGCHLD || job == 0) return signal;
+  if (witness_got(signal)) {
+    dismiss_witness();
+    call_witness();
+  } else {
+    kill(job, signal);
+  }
+  return signal;
+}
+
+}  // namespace perfcast::collector

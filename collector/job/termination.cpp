@@ -1,0 +1,59 @@
+#include "collector/job/termination.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+
+#include "slurm/commands.h"
+
+namespace perfcast::collector {
+namespace {
+
+// A shell, srun and mpirun exit with this plus the number of the signal that ended their child.
+constexpr int signal_status_base = 128;
+constexpr int status_of_timeout_program = 124;
+// Slurm signals a job's processes one by one, and its steps before its script.
+constexpr timespec slurm_signal_delay{0, 200'000'000};
+
+bool termination_comes_within(const timespec& delay) {
+  sigset_t termination{};
+  sigemptyset(&termination);
+  sigaddset(&termination, SIGTERM);
+  return sigtimedwait(&termination, nullptr, &delay) == SIGTERM;
+}
+
+// An srun with an allocation of its own gets no signal, and exits as its tasks do.
+bool was_ended_by_slurm(const std::string& job) {
+  try {
+    for (const auto& row : base::list_slurm_jobs({"State", "Reason"}, {"--jobs=" + job})) {
+      if (row[0] == "TIMEOUT" || row[0] == "CANCELLED" || row[0] == "PREEMPTED" || row[0] == "DEADLINE" ||
+          row[1] == "TimeLimit")
+        return true;
+    }
+  } catch (const base::Error&) {
+    return false;  // The exit status is then all that is known.
+  }
+  return false;
+}
+
+}  // namespace
+
+void note_termination(Ending& ending, const base::Command& command, const std::filesystem::path& folder) {
+  if (termination_comes_within(std::getenv("SLURM_JOB_ID") ? slurm_signal_delay : timespec{}))
+    ending.interruption = SIGTERM;
+  if (ending.status == Status::killed || ending.status == Status::timeout) return;
+  const int status = ending.exit_status;
+  const std::string allocation = steps_in(folder).slurm_job;
+  if (status == status_of_timeout_program &&
+      std::filesystem::path(command.words.front()).filename() == "timeout") {
+    ending.status = Status::timeout;
+  } else if (ending.interruption != 0 || status == status_of_timeout_program ||
+             (status == ETIMEDOUT && std::ranges::count(command.words, "--timeout") > 0) ||  // mpirun's
+             status == signal_status_base + SIGTERM || status == signal_status_base + SIGKILL ||
+             (!allocation.empty() && was_ended_by_slurm(allocation))) {
+    ending.status = Status::killed;
+  }
+}
+
+}  // namespace perfcast::collector

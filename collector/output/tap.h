@@ -1,0 +1,66 @@
+// Puts a relay between a job and its output, to read its progress or to write among its lines.
+#pragma once
+
+#include <cerrno>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/descriptor.h"
+#include "base/process.h"
+#include "collector/output/relay.h"
+
+namespace perfcast::collector {
+
+class OutputTap;
+
+struct TapOptions {
+  std::optional<ProgressPattern> progress;  // Its trace goes to the job's trace folder.
+  // Speaks on standard error, through keep() and say(), of the job with that trace folder. It runs in a
+  // process of its own, which is killed when the job ends, so that it can neither crash Perfcast nor hold it
+  // up.
+  std::function<void(const std::filesystem::path&, const OutputTap&)> reporter;
+
+  bool is_wanted() const { return progress || reporter; }
+};
+
+// The variables by which C, Fortran and Python write each line at once, though it goes to a pipe.
+std::map<std::string, std::string> prompt_output_settings();
+
+class OutputTap {
+ public:
+  // Makes `command`, which must have a trace folder, write to the relay. Throws Error, and leaves the command
+  // as it was.
+  OutputTap(const TapOptions& options, base::Command& command);
+
+  pid_t relay() const { return relay_; }
+  void job_has_started();
+  void dismiss_reporter();
+
+  // As StatusLine's. Neither waits.
+  void keep(const std::string& status) const { request(RelayRequest::keep, status); }
+  void say(const std::string& line) const { request(RelayRequest::say, line); }
+
+  // Waits up to that long for what the job has written to be passed on, and its trace completed. Returns
+  // whether that is done.
+  bool finish(double seconds);
+  // Some of the output was lost, and the job has not met the error: by which errno, or 0; or as its reader
+  // had gone.
+  int lost_by() const { return has_lost_reader() ? 0 : lost_by_; }
+  bool has_lost_reader() const { return lost_by_ == EPIPE; }
+
+ private:
+  bool request(RelayRequest kind, const std::string& text) const;
+
+  pid_t relay_ = 0;
+  std::function<void()> report_;
+  pid_t reporter_ = 0;
+  base::Descriptor socket_;
+  std::vector<OutputChannel> job_ends_;
+  bool is_finishing_ = false;
+  int lost_by_ = 0;
+};
+
+}  // namespace perfcast::collector

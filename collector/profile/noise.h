@@ -1,0 +1,22 @@
+// How far two runs of one thing may differ by chance.
+#pragma once
+
+#include <vector>
+
+#include "base/run.h"
+
+namespace perfcast::collector {
+
+struct Noise {
+  double margin = 0;  // of log time; about one pair of equal runs in twenty differs by more
+  size_t pairs = 0;   // of successive repeats, from which it was measured; 0 where it is assumed
+  double least_seconds = 0;
+
+  // Whether a part of a run of `whole_seconds`, or all of it, changed by more than chance.
+  bool is_exceeded(double before, double after, double whole_seconds) const;
+};
+
+// From the repeats of either run among `runs`, which are oldest first.
+Noise estimate_noise(const Run& before, const Run& after, const std::vector<Run>& runs);
+
+}  // namespace perfcast::collector

@@ -1,0 +1,51 @@
+#include "collector/store/own_paths.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "base/files.h"
+
+namespace perfcast::collector {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array store_entries{"runs.db", "runs.db-journal", "running", "incoming",
+                                   "models",  "studies",         "trash",   "lock"};
+
+bool is_in_trial_dir(const fs::path& within_store) {
+  const fs::path folder = within_store.parent_path();
+  return *within_store.begin() == "studies" &&
+         std::find(folder.begin(), folder.end(), "files") != folder.end();
+}
+
+std::optional<fs::path> store_above(const fs::path& file, const fs::path& store_in_use) {
+  std::error_code absent;
+  for (fs::path entry = file; entry.has_relative_path(); entry = entry.parent_path()) {
+    fs::path folder = entry.parent_path();
+    if (is_in_trial_dir(file.lexically_relative(folder))) return std::nullopt;
+    if (folder.filename() == ".perfcast") return folder;
+    if (std::ranges::count(store_entries, entry.filename().string()) > 0 &&
+        (fs::exists(folder / "runs.db", absent) ||
+         base::resolved(folder / "") == base::resolved(store_in_use / "")))
+      return folder;
+    // An entry may be a link to another disk.
+    for (const char* name : store_entries) {
+      if (fs::equivalent(entry, store_in_use / name, absent)) return store_in_use;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<fs::path> store_holding(const fs::path& file, const fs::path& store_in_use) {
+  // The second is for a link in the store that leads out of it.
+  const auto store = store_above(base::resolved(file), store_in_use);
+  return store
+             ? store
+             : store_above(base::resolved(fs::absolute(file).parent_path()) / file.filename(), store_in_use);
+}
+
+}  // namespace perfcast::collector

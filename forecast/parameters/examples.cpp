@@ -1,0 +1,24 @@
+#include "forecast/parameters/examples.h"
+
+#include "base/number.h"
+
+namespace perfcast::forecast {
+
+using collector::Status;
+
+bool has_a_time(const collector::Run& run) { return run.status == Status::ok || was_cut_short(run); }
+
+models::Inputs inputs_from(const collector::Params& params) {
+  models::Inputs inputs;
+  for (const auto& [name, text] : params) {
+    const auto number = base::parse_number(text);
+    if (!text.empty()) inputs[name] = number ? models::Value(*number) : models::Value(text);
+  }
+  return inputs;
+}
+
+models::Example example_of(const collector::Run& run) {
+  return {{inputs_from(run.params)}, *run.seconds, was_cut_short(run)};
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,206 @@
+// The cost of an iteration is a level times a shape, a function of the share of the loop that is done. Each
+// of a fixed set of shapes is weighed by how well it fits the counted work, and then the clock. A steady cost
+// is so much the likeliest beforehand that a machine's noise does not pass for a drift.
+#include "forecast/progress/pace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+#include <span>
+
+namespace perfcast::models {
+namespace {
+
+// The pace is that of the last seven eighths of the iterations, with the last half counting twice.
+constexpr double long_window_ratio = 8;
+constexpr double short_window_ratio = 2;
+// A drift is sought further back, in intervals of at least this share of the iterations.
+constexpr double drift_window_ratio = 40;
+constexpr double shortest_interval_share = 0.12;
+// A mark is used for that only where its blur is below this share of its iterations.
+constexpr double largest_blur_share = 0.002;
+// Load comes and goes slowly, so an interval keeps this much of the error of the one before.
+constexpr double noise_memory = 0.5;
+constexpr double most_independent_intervals = 6;
+constexpr double least_clock_noise = 1e-4;
+constexpr double least_work_noise = 1e-7;
+// Loops that do fewer iterations in a second leave most of the time to code that is not counted.
+constexpr double dense_work_per_second = 2e7;
+// How much the pace of one execution, or of one part of it, differs from another's on a steady machine.
+constexpr double machine_spread = 0.07;
+// Iterations that differ by more than this are many, and even out.
+constexpr double largest_noise_spread = 0.5;
+// How much a first iteration differs from the others.
+constexpr double first_iteration_spread = 0.25;
+
+// The cost is (1 + slope * share / power) ^ power, or share * (1 - share) where the power is 0.
+struct CostShape {
+  double slope = 0;
+  double power = 1;
+  double prior = 0;
+
+  double at(double share) const {
+    constexpr double least_cost = 1e-12;
+    return std::max(
+        power == 0 ? share * (1 - share) : std::pow(std::max(1 + slope * share / power, 0.0), power),
+        least_cost);
+  }
+  double mean(double from, double to) const { return (at(from) + 4 * at((from + to) / 2) + at(to)) / 6; }
+};
+
+enum NamedShape : uint8_t { steady_cost, shrinking_row, shrinking_square };
+
+const std::vector<CostShape>& cost_shapes() {
+  static const std::vector<CostShape> shapes = [] {
+    // The last is a left-looking factorisation.
+    std::vector<CostShape> all = {{0, 1, 1}, {-1, 1, 0.003}, {-2, 2, 0.003}, {0, 0, 0.0005}};
+    constexpr double prior_of_each = 2e-5;
+    constexpr int falls = 25;
+    constexpr int rises = 130;
+    constexpr double least_rise = 0.05;
+    constexpr double rise_ratio = 1.07;
+    constexpr int fine_rises = 100;  // Beyond them the cost is nearly a pure power.
+    for (const double power : {1.0, 2.0, 0.5}) {
+      const double prior = power == 1 ? prior_of_each : prior_of_each / 4;
+      for (int fall = 1; fall < falls; ++fall) all.push_back({-power * fall / falls, power, prior});
+      double slope = least_rise;
+      for (int rise = 0; rise < rises; ++rise, slope *= rise < fine_rises ? rise_ratio : 1.5)
+        all.push_back({slope, power, prior});
+    }
+    return all;
+  }();
+  return shapes;
+}
+
+std::vector<PaceMark> drift_marks(std::span<const PaceMark> marks) {
+  const double last = marks.back().iteration;
+  std::vector<PaceMark> kept;
+  for (size_t i = marks.size(); i-- > 0;) {
+    const double iteration = marks[i].iteration;
+    if (!(iteration >= std::max(1.0, last / drift_window_ratio))) break;
+    const bool is_sharp = marks[i].blur <= largest_blur_share * iteration;
+    const bool is_apart = kept.empty() || kept.back().iteration - iteration >=
+                                              std::min(shortest_interval_share * last, 0.9 * iteration);
+    if (is_sharp && is_apart && (kept.empty() || marks[i].total < kept.back().total))
+      kept.push_back(marks[i]);
+  }
+  std::ranges::reverse(kept);
+  return kept;
+}
+
+// For each interval, the logarithm of its cost over the shape's.
+std::vector<double> log_levels(std::span<const PaceMark> marks, const CostShape& shape, double iterations) {
+  std::vector<double> levels;
+  for (size_t i = 1; i < marks.size(); ++i) {
+    const PaceMark& from = marks[i - 1];
+    const PaceMark& to = marks[i];
+    const double cost = (to.total - from.total) / (to.iteration - from.iteration);
+    levels.push_back(std::log(cost / shape.mean(from.iteration / iterations, to.iteration / iterations)));
+  }
+  return levels;
+}
+
+// The mean square of what is new in each level, about the constant that fits them best.
+double innovation(std::span<const double> levels) {
+  const double first_scale = std::sqrt(1 - noise_memory * noise_memory);
+  const auto scale = [&](size_t i) { return i == 0 ? first_scale : 1 - noise_memory; };
+  const auto news = [&](size_t i) {
+    return i == 0 ? first_scale * levels[0] : levels[i] - noise_memory * levels[i - 1];
+  };
+  double products = 0;
+  double squares = 0;
+  for (size_t i = 0; i < levels.size(); ++i) {
+    products += scale(i) * news(i);
+    squares += scale(i) * scale(i);
+  }
+  double sum = 0;
+  for (size_t i = 0; i < levels.size(); ++i) sum += std::pow(news(i) - scale(i) * products / squares, 2);
+  return sum / static_cast<double>(levels.size());
+}
+
+// Multiplies each shape's weight by its likelihood, with level and noise unknown, and scales them to sum
+// to 1.
+void weigh_shapes(std::span<const PaceMark> marks, double iterations, double least_noise,
+                  std::vector<double>& weights) {
+  const double freedom = std::min(static_cast<double>(marks.size()) - 1, most_independent_intervals) - 1;
+  for (size_t i = 0; freedom >= 1 && i < weights.size(); ++i) {
+    const double noise = innovation(log_levels(marks, cost_shapes()[i], iterations));
+    weights[i] *= std::pow(noise + least_noise * least_noise, -freedom / 2);
+  }
+  const double sum = std::reduce(weights.begin(), weights.end());
+  for (double& weight : weights) weight /= sum;
+}
+
+std::vector<double> priors_from_work(const PaceHistory& history, double iterations) {
+  std::vector<double> priors;
+  for (const CostShape& shape : cost_shapes()) priors.push_back(shape.prior);
+  if (history.work.size() < 3) return priors;
+  std::vector<double> counted = priors;
+  weigh_shapes(drift_marks(history.work), iterations, least_work_noise, counted);
+  // Work that merely varies, as an inner solver's does, is no better guide than the clock.
+  constexpr double largest_doubt = 0.05;
+  if (counted[steady_cost] > largest_doubt) return priors;
+  const auto per_iteration = [](const std::vector<PaceMark>& marks) {
+    return (marks.back().total - marks.front().total) / (marks.back().iteration - marks.front().iteration);
+  };
+  const double density = per_iteration(history.work) / per_iteration(history.clock) / dense_work_per_second;
+  const bool dense = density >= 1;
+  // The denser the counted work, the less room there is for time that it does not explain.
+  constexpr double trust_in_dense = 50;
+  constexpr double most_trust = 1e5;
+  constexpr double trust_in_sparse = 0.3;
+  const double trust = dense ? std::min(trust_in_dense * density * density, most_trust) : trust_in_sparse;
+  for (size_t i = 0; i < priors.size(); ++i) {
+    if (i != steady_cost) priors[i] += trust * counted[i];
+  }
+  // Panels that run out with the loop are those of a factorisation, whose update is left to a library.
+  constexpr double trust_in_panels = 5;
+  if (!dense)
+    priors[shrinking_square] += trust_in_panels * (counted[shrinking_row] + counted[shrinking_square]);
+  return priors;
+}
+
+// The marks from the latest one that leaves a window of that ratio, but without a first iteration if it can.
+std::span<const PaceMark> pace_window(std::span<const PaceMark> clock, double ratio) {
+  size_t from = 0;
+  while (from + 2 < clock.size() &&
+         (clock[from + 1].iteration * ratio <= clock.back().iteration ||
+          (clock[from].iteration == 0 && clock.back().iteration >= clock[from + 1].iteration + 1)))
+    ++from;
+  return clock.subspan(from);
+}
+
+double level_in(std::span<const PaceMark> window, const CostShape& shape, double iterations) {
+  return std::exp(log_levels(std::vector{window.front(), window.back()}, shape, iterations).front());
+}
+
+}  // namespace
+
+PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
+  std::vector<double> weights = priors_from_work(history, iterations);
+  const std::vector<PaceMark> marks = drift_marks(history.clock);
+  weigh_shapes(marks, iterations, least_clock_noise, weights);
+  const size_t likeliest = std::ranges::max_element(weights) - weights.begin();
+
+  const auto longer = pace_window(history.clock, long_window_ratio);
+  const auto shorter = pace_window(history.clock, short_window_ratio);
+  const double done = history.clock.back().iteration;
+  const auto level_of = [&](const CostShape& shape) {
+    return std::sqrt(level_in(longer, shape, iterations) * level_in(shorter, shape, iterations));
+  };
+  const CostShape& best = cost_shapes()[likeliest];
+  const double noise = marks.size() < 3 ? 0 : std::sqrt(innovation(log_levels(marks, best, iterations)));
+  const double spread = std::hypot(machine_spread, std::min(noise, largest_noise_spread),
+                                   first_iteration_spread / std::max(done, 1.0));
+  std::vector<Account> accounts;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const CostShape& shape = cost_shapes()[i];
+    accounts.push_back(
+        {level_of(shape) * shape.mean(done / iterations, 1) * (iterations - done), spread, weights[i]});
+  }
+  return {range_of(std::move(accounts), confidence), level_of(best) * best.at(done / iterations),
+          weights[steady_cost] < 0.5};
+}
+
+}  // namespace perfcast::models

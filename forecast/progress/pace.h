@@ -1,0 +1,32 @@
+// From the times of a loop's iterations so far to the seconds that the rest will take.
+#pragma once
+
+#include <vector>
+
+#include "forecast/progress/range.h"
+
+namespace perfcast::models {
+
+// A running total, when so many iterations were done.
+struct PaceMark {
+  double iteration = 0;
+  double total = 0;
+  double blur = 0;  // how far `iteration` may be off
+};
+
+struct PaceHistory {
+  std::vector<PaceMark> clock;  // seconds; at least two, of rising iterations
+  // The iterations of all loops within. Unlike time they have no noise, so they show a drift at once.
+  std::vector<PaceMark> work;
+};
+
+struct PaceOutlook {
+  Range seconds;    // after the clock's last mark
+  double pace = 0;  // the seconds that an iteration takes there
+  bool drifts = false;
+};
+
+// `iterations` are those of the whole loop, and more than the clock's last mark has.
+PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence);
+
+}  // namespace perfcast::models

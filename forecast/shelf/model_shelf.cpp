@@ -1,0 +1,112 @@
+#include "forecast/shelf/model_shelf.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.h"
+
+namespace perfcast::forecast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* extension = ".model";
+constexpr std::string_view choose = "choose one with --machine: ";
+
+// Any name, "../x" too, becomes one plain file name of its own.
+std::string file_name(const std::string& name) {
+  std::string plain;
+  for (const unsigned char c : name) {
+    plain += std::isalnum(c) || c == '-' || c == '_' ? std::string(1, static_cast<char>(c))
+                                                     : fmt::format("%{:02X}", c);
+  }
+  return plain;
+}
+
+fs::path shelf_of(const fs::path& store, const std::string& app) { return store / "models" / file_name(app); }
+
+std::vector<fs::path> shelved_files(const fs::path& store, const std::string& app) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(shelf_of(store, app), absent)) {
+    if (entry.path().extension() == extension) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+fs::path shelf_path(const fs::path& store, const std::string& app, const std::string& machine) {
+  return shelf_of(store, app) / (file_name(machine) + extension);
+}
+
+std::string objective_name(const std::string& app) { return app + "-objective"; }
+
+bool has_model(const fs::path& store, const std::string& app) { return !shelved_files(store, app).empty(); }
+
+std::optional<models::Model> shelved_model(const fs::path& store, const std::string& app,
+                                           const std::string& machine) try {
+  return models::load_model(shelf_path(store, app, machine));
+} catch (const base::Error&) {
+  return std::nullopt;
+}
+
+models::Model find_model(const std::string& name, const fs::path& store,
+                         const std::optional<std::string>& machine) {
+  const std::vector<fs::path> files = shelved_files(store, name);
+  if (machine && std::ranges::count(files, shelf_path(store, name, *machine)) > 0)
+    return models::load_model(shelf_path(store, name, *machine));
+  std::error_code absent;
+  if (files.empty()) {
+    // An app is often named after its program, which lies in the same folder.
+    const bool program = name.find('/') == std::string::npos && !name.ends_with(extension) &&
+                         (fs::status(name, absent).permissions() & fs::perms::owner_exec) != fs::perms::none;
+    if (fs::exists(name, absent) && !fs::is_directory(name, absent) && !program)
+      return models::load_model(name);
+    throw base::BadInput(
+        fmt::format("{} is neither a model file nor an app with a model in {}", name, store.string()),
+        fmt::format("once an app has runs, make its model with: perfcast train {}", name));
+  }
+  if (!machine && files.size() == 1) return models::load_model(files.front());
+  std::vector<std::string> machines;
+  machines.reserve(files.size());
+  for (const fs::path& file : files) machines.push_back(models::load_model(file).machine);
+  throw base::BadInput(machine ? fmt::format("{} has no model for {}", name, *machine)
+                               : fmt::format("{} has models for several machines", name),
+                       fmt::format("{}{}", choose, fmt::join(machines, ", ")));
+}
+
+models::Model find_source(const std::string& name, const fs::path& store, const std::string& app,
+                          const std::string& machine, const base::Warn& warn) {
+  std::vector<fs::path> files = shelved_files(store, name);
+  if (files.empty()) {
+    const size_t at = name.rfind('@');
+    if (at == std::string::npos || shelved_files(store, name.substr(0, at)).empty())
+      return find_model(name, store, std::nullopt);
+    try {
+      return find_model(name.substr(0, at), store, name.substr(at + 1));
+    } catch (const base::BadInput& fault) {
+      if (!fault.fix().starts_with(choose)) throw;
+      throw base::BadInput(fault.what(), "after the @, name one of: " + fault.fix().substr(choose.size()));
+    }
+  }
+  const fs::path here = shelf_path(store, name, machine);
+  if (name != app && std::ranges::count(files, here) > 0) return models::load_model(here);
+  if (files.size() > 1) std::erase(files, here);
+  std::vector<models::Model> choices;
+  choices.reserve(files.size());
+  for (const fs::path& file : files) choices.push_back(models::load_model(file));
+  const models::Model& chosen = *std::ranges::max_element(choices, {}, models::runs_of);
+  if (choices.size() > 1) {
+    warn(
+        fmt::format("{} has models for several machines; that of {} has most runs and is the source; "
+                    "choose another with --from {}@MACHINE",
+                    name, chosen.machine, name));
+  }
+  return chosen;
+}
+
+}  // namespace perfcast::forecast

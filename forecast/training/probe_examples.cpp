@@ -1,0 +1,297 @@
+#include "forecast/training/probe_examples.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <tuple>
+
+#include "forecast/parameters/examples.h"
+#include "forecast/progress/observation.h"
+#include "forecast/progress/probe_point.h"
+
+namespace perfcast::forecast {
+namespace {
+
+using collector::Status;
+
+// A feature may change after it was seen, or come late, in this share of the runs and still count as settled.
+constexpr double unsettled_share = 0.1;
+// The main loop must show its pace in this share of the runs.
+constexpr double observable_share = 0.7;
+
+struct Recorded {
+  const collector::Run* run;
+  const collector::Timeline* timeline;
+  Observation observation;
+};
+
+size_t successful(const std::vector<Recorded>& runs) {
+  return std::ranges::count(runs, Status::ok, [](const Recorded& recorded) { return recorded.run->status; });
+}
+
+// Long runs have more say, as they are more like those that will be probed.
+template <typename Answer>
+Answer vote(const std::vector<Recorded>& runs, Answer (*find)(const collector::Timeline&)) {
+  std::map<Answer, double> votes;
+  for (const Recorded& recorded : runs) votes[find(*recorded.timeline)] += *recorded.run->seconds;
+  return std::ranges::max_element(votes, {}, [](const auto& cast) { return cast.second; })->first;
+}
+
+// One that is late or missing in some run would keep a probe of such a run waiting.
+std::string common_anchor(const std::vector<Recorded>& runs) {
+  for (const Recorded& proposer : runs) {
+    std::string anchor = find_anchor(*proposer.timeline);
+    if (std::ranges::all_of(runs, [&](const Recorded& run) { return shows_early(*run.timeline, anchor); }))
+      return anchor;
+  }
+  return {};
+}
+
+std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::string& main_loop) {
+  std::vector<Recorded> observed;
+  for (const auto& [run, timeline, unused] : runs) {
+    auto observation = observe(*timeline, main_loop, true);
+    const bool paced =
+        observation && (main_loop.empty() || observation->question.inputs.contains(pace_input));
+    if (paced && observation->question.elapsed < *run->seconds)
+      observed.push_back({run, timeline, std::move(*observation)});
+  }
+  return observed;
+}
+
+// This looks at when features change and never at how long runs took, so it need not be repeated in each
+// fold.
+void drop_unsettled(std::vector<Recorded>& runs, const models::ProbeModel* source) {
+  std::map<std::string, double> unsettled;
+  for (const Recorded& recorded : runs) {
+    for (const std::string& name : recorded.observation.unsettled) ++unsettled[name];
+  }
+  std::map<std::string_view, double> present;
+  for (const Recorded& recorded : runs) {
+    for (const auto& [name, value] : recorded.observation.question.inputs) ++present[name];
+  }
+  std::erase_if(unsettled,
+                [&](const auto& seen) { return seen.second <= unsettled_share * present[seen.first]; });
+  // The source has seen more runs, so one slow start among a few does not overrule it.
+  if (source) {
+    for (const models::Driver& driver : source->regression.drivers()) unsettled.erase(driver.input);
+  }
+  for (Recorded& recorded : runs) {
+    std::erase_if(recorded.observation.question.inputs,
+                  [&](const auto& input) { return unsettled.contains(input.first); });
+  }
+}
+
+// The program's timers follow the time of their own run, and its timestamps the order of the runs.
+void drop_clocks(std::vector<Recorded>& runs) {
+  for (Recorded& recorded : runs) {
+    for (const trace::Trace& process : recorded.timeline->traces) {
+      for (const trace::Series& series : process.series) {
+        if (series.role == trace::Role::clock) recorded.observation.question.inputs.erase(series.name);
+      }
+    }
+  }
+}
+
+struct Origin {
+  std::string place;
+  bool is_value = false;
+  // Which of several inputs that move together is kept: values before counts, as they cost nothing
+  // in a lean build and mean more to a reader, then the one seen first.
+  std::tuple<bool, bool, double, unsigned> order;
+};
+
+std::map<std::string, Origin> find_origins(const std::vector<Recorded>& runs) {
+  std::map<std::string, Origin> origins;
+  for (const Recorded& recorded : runs) {
+    for (const trace::Trace& process : recorded.timeline->traces) {
+      for (const trace::Series& series : process.series) {
+        if (origins.contains(series.name)) continue;
+        origins[series.name] = {
+            series.file.empty() ? "" : fmt::format("{}:{}", source_name(series.file), series.line),
+            series.kind == trace::Kind::value,
+            {series.kind != trace::Kind::value, series.role != trace::Role::none,
+             series.changes.front().seconds, series.line}};
+      }
+    }
+  }
+  return origins;
+}
+
+models::FitOptions fit_options(const std::vector<Recorded>& runs,
+                               const std::map<std::string, Origin>& origins, uint64_t seed) {
+  std::map<std::string, decltype(Origin::order)> orders;
+  for (const Recorded& recorded : runs) {
+    for (const auto& [name, value] : recorded.observation.question.inputs) {
+      if (orders.contains(name)) continue;
+      const auto features = features_behind(name);
+      orders[name] = features.empty() ? decltype(Origin::order){} : origins.at(features.front()).order;
+    }
+  }
+  models::FitOptions options{.seed = seed, .select = true};
+  for (const auto& [name, order] : orders) {
+    options.preferred.push_back(name);
+    if (name.ends_with(as_seconds)) options.estimates.push_back(name);
+  }
+  std::ranges::stable_sort(options.preferred, {}, [&](const std::string& name) { return orders.at(name); });
+  return options;
+}
+
+std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
+                                             const std::map<std::string, Origin>& origins) {
+  std::map<std::string, double> constants;
+  for (const auto& input : runs.front().observation.question.inputs) {
+    const auto origin = origins.find(input.first);
+    const bool is_given =
+        input.first == ranks_input || (input.first.starts_with(parameter_prefix) && !is_timing(input.first) &&
+                                       std::holds_alternative<double>(input.second));
+    if (origin == origins.end() ? !is_given : !origin->second.is_value) continue;
+    const auto has_it = [&](const Recorded& recorded) {
+      const models::Inputs& inputs = recorded.observation.question.inputs;
+      return inputs.contains(input.first) && inputs.at(input.first) == input.second;
+    };
+    if (std::ranges::all_of(runs, has_it)) constants[input.first] = std::get<double>(input.second);
+  }
+  return constants;
+}
+
+// One command may read another input file each time, so repeats must also have done about the same work.
+std::string repeat_key(const Recorded& recorded) {
+  double iterations = 0;
+  for (const trace::Trace& process : recorded.timeline->traces) {
+    for (const trace::Series& series : process.series) {
+      if (series.kind == trace::Kind::loop) iterations += series.changes.back().value;
+    }
+  }
+  return fmt::format("{:.1e} {}", iterations, fmt::join(recorded.run->command, " "));
+}
+
+std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recorded>& runs,
+                                                         const base::Warn& warn) {
+  std::map<std::string, std::set<uint64_t>> by_name;
+  std::map<std::string, uint64_t> by_path;
+  std::string changed;
+  for (const Recorded& recorded : runs) {
+    for (const trace::Trace& process : recorded.timeline->traces) {
+      for (const auto& [path, fingerprint] : process.sources) {
+        by_name[source_name(path)].insert(fingerprint);
+        if (by_path.try_emplace(path, fingerprint).first->second != fingerprint) changed = source_name(path);
+      }
+    }
+  }
+  if (!changed.empty()) {
+    warn(
+        fmt::format("the runs come from different builds ({} changed); if the speed did too, record the new "
+                    "one under another --app",
+                    changed));
+  }
+  return by_name;
+}
+
+double enough_of(const std::vector<Recorded>& runs, const models::ProbeModel* source) {
+  return std::max<double>(fewest_runs(source != nullptr),
+                          observable_share * static_cast<double>(successful(runs)));
+}
+
+// The source's main loop is kept where the runs show it, as its features are counted by that loop.
+std::vector<Recorded> observe_at_main_loop(const std::vector<Recorded>& runs,
+                                           const models::ProbeModel* source, std::string& main_loop) {
+  const double enough = enough_of(runs, source);
+  std::vector<std::string> loops = {vote(runs, find_main_loop), ""};
+  if (source) loops.insert(loops.begin(), source->point.main_loop);
+  for (const std::string& loop : loops) {
+    main_loop = loop;
+    std::vector<Recorded> observed = observe_all(runs, loop);
+    if (loop.empty() || static_cast<double>(successful(observed)) >= enough) return observed;
+  }
+  return {};
+}
+
+// By the first pacemaker that most runs have. Such runs need not give a probe's model, so nothing is said if
+// not.
+std::vector<Recorded> observe_from_outside(const TrainingRuns& all, const models::ProbeModel* source,
+                                           std::string& pacemaker) {
+  std::vector<Recorded> runs;
+  std::map<std::string, double> places;
+  for (size_t i = 0; i < all.runs.size(); ++i) {
+    if (all.timelines[i].traces.empty()) continue;
+    runs.push_back({&all.runs[i], &all.timelines[i]});
+    double worth = 1;
+    for (const std::string& name : find_pacemakers(all.timelines[i])) places[name] -= (worth /= 2);
+  }
+  std::vector<std::string> names;
+  names.reserve(places.size() + 1);
+  for (const auto& [name, place] : places) names.push_back(name);
+  std::ranges::stable_sort(names, {}, [&](const std::string& name) { return places.at(name); });
+  if (source && source->sources.empty()) names.insert(names.begin(), source->point.main_loop);
+  for (const std::string& name : names) {
+    std::vector<Recorded> observed = observe_all(runs, name);
+    if (static_cast<double>(successful(observed)) < enough_of(runs, source)) continue;
+    pacemaker = name;
+    for (Recorded& recorded : observed) add_parameters(recorded.run->params, recorded.observation.question);
+    return observed;
+  }
+  return {};
+}
+
+ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel model, uint64_t seed,
+                          const models::ProbeModel* source) {
+  drop_clocks(observed);
+  drop_unsettled(observed, source);
+  const auto origins = find_origins(observed);
+  if (model.point.main_loop.empty()) model.point.anchor = common_anchor(observed);
+  model.point.uses_mpi = std::ranges::all_of(
+      observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
+  model.constants = find_constants(observed, origins);
+  for (const auto& [name, origin] : origins) model.features[name] = origin.place;
+  ProbeExamples seen{.options = fit_options(observed, origins, seed), .model = std::move(model)};
+  for (Recorded& recorded : observed) {
+    seen.run_ids.push_back(recorded.run->id);
+    seen.examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
+                             was_cut_short(*recorded.run), repeat_key(recorded)});
+  }
+  return seen;
+}
+
+}  // namespace
+
+std::string source_name(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+bool is_timing(const std::string& input) { return input == pace_input || input.ends_with(as_seconds); }
+
+std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+                                            const models::ProbeModel* source) {
+  std::vector<Recorded> instrumented;
+  for (size_t i = 0; i < runs.runs.size(); ++i) {
+    const auto has_sources = [](const trace::Trace& process) { return !process.sources.empty(); };
+    if (std::ranges::any_of(runs.timelines[i].traces, has_sources))
+      instrumented.push_back({&runs.runs[i], &runs.timelines[i]});
+  }
+  if (instrumented.empty()) {
+    models::ProbeModel model;
+    std::vector<Recorded> observed = observe_from_outside(runs, source, model.point.main_loop);
+    if (observed.empty()) return std::nullopt;
+    return examples_of(std::move(observed), std::move(model), seed, source);
+  }
+
+  models::ProbePoint point{.stage = vote(instrumented, find_longest_stage)};
+  auto sources = gather_sources(instrumented, warn);
+  std::deque<collector::Timeline> stages;
+  for (Recorded& recorded : instrumented)
+    recorded.timeline = &stages.emplace_back(stage_of(*recorded.timeline, point.stage));
+  std::vector<Recorded> observed = observe_at_main_loop(instrumented, source, point.main_loop);
+  if (successful(observed) < fewest_runs(source != nullptr)) {
+    warn(fmt::format("only {} successful runs are instrumented, and a probe needs {}", successful(observed),
+                     fewest_runs(source != nullptr)));
+    return std::nullopt;
+  }
+  if (observed.size() < instrumented.size()) {
+    warn(fmt::format("{} runs were too short to show their pace, and the probe's model leaves them out",
+                     instrumented.size() - observed.size()));
+  }
+  return examples_of(std::move(observed), {.point = point, .sources = std::move(sources)}, seed, source);
+}
+
+}  // namespace perfcast::forecast

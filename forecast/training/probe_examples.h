@@ -1,0 +1,28 @@
+// Replays stored runs as a probe would have seen them, and keeps the inputs that had settled by then.
+#pragma once
+
+#include <optional>
+
+#include "forecast/training/training.h"
+
+namespace perfcast::forecast {
+
+// What a probe would have seen of each run.
+struct ProbeExamples {
+  std::vector<models::Example> examples;
+  std::vector<std::string> run_ids;  // one for each example
+  models::FitOptions options;
+  models::ProbeModel model;  // not yet fitted, and with every feature
+};
+
+// Whether an input holds the job's pace, and not only its values and counts.
+bool is_timing(const std::string& input);
+
+// None when too few runs were instrumented or, where none was, showed an even pace.
+std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
+                                            const models::ProbeModel* source = nullptr);
+
+// A source file's fingerprint goes by its name alone, as a lean build is often made in another folder.
+std::string source_name(const std::string& path);
+
+}  // namespace perfcast::forecast

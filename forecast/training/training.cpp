@@ -1,0 +1,135 @@
+#include "forecast/training/training.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "forecast/training/labels.h"
+#include "forecast/parameters/parameters.h"
+#include "forecast/training/probe_training.h"
+#include "forecast/training/source.h"
+
+namespace perfcast::forecast {
+namespace {
+
+using collector::Run;
+using collector::Status;
+
+models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_t seed,
+                                           const models::ParameterModel* source) {
+  std::vector<models::Example> examples;
+  std::map<std::string, std::optional<models::Value>> parameters;
+  for (const Run& run : runs) {
+    const auto& example = examples.emplace_back(example_of(run));
+    parameters.insert(example.question.inputs.begin(), example.question.inputs.end());
+  }
+  for (auto& [name, fixed] : parameters) {
+    for (const models::Example& example : examples) {
+      const auto value = example.question.inputs.find(name);
+      if (value == example.question.inputs.end() || fixed != value->second) fixed.reset();
+    }
+  }
+  if (!source) return {models::Regression::fit(examples, {.seed = seed}), parameters};
+  const models::Regression regression = models::Regression::fit(examples, {.seed = seed}, source->regression);
+  // The source may know the effect of a parameter that the few new runs left alone.
+  for (const models::Driver& driver : regression.drivers()) parameters[driver.input].reset();
+  return {regression, parameters};
+}
+
+// Runs that the model cannot tell apart, though the user could.
+bool commands_differ_unseen(const std::vector<Run>& runs) {
+  std::map<collector::Params, std::set<std::vector<std::string>>> commands;
+  for (const Run& run : runs) {
+    if (!run.command.empty()) commands[run.params].insert(run.command);
+  }
+  return std::ranges::any_of(commands, [](const auto& same) { return same.second.size() > 1; });
+}
+
+void check_enough(const TrainingRuns& runs, bool has_source) {
+  const size_t successful = count_successful(runs.runs);
+  if (successful >= fewest_runs(has_source)) return;
+  throw base::Error(
+      fmt::format("{} has {} successful run{} on {}, and a model {}needs {}", runs.app, successful,
+                  successful == 1 ? "" : "s", runs.machine, has_source ? "with a source " : "",
+                  fewest_runs(has_source)),
+      fmt::format(
+          "record more, of different sizes, with: perfcast sweep STUDY.toml, or perfcast run --app {} -- "
+          "COMMAND{}",
+          runs.app,
+          successful < fewest_runs(true) ? "" : "; or start from another machine's model with --from MODEL"));
+}
+
+std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& runs, bool has_probe,
+                                                           uint64_t seed, const base::Warn& warn,
+                                                           const models::ParameterModel* source) {
+  const size_t fewest = fewest_runs(source != nullptr);
+  std::vector<Run> described = runs.runs;
+  std::erase_if(described, [](const Run& run) { return run.params.empty(); });
+  if (const size_t successful = count_successful(described); successful < fewest) {
+    if (successful > 0)
+      warn(fmt::format("only {} successful runs have parameters, and a model of them needs {}", successful,
+                       fewest));
+    if (has_probe) return std::nullopt;
+    described = runs.runs;
+  } else if (described.size() < runs.runs.size()) {
+    warn(fmt::format("{} runs have no parameters, and the model of parameters leaves them out",
+                     runs.runs.size() - described.size()));
+  }
+  if (commands_differ_unseen(described)) {
+    warn(
+        "some runs have different commands but the same parameters; say what differs with --param, or give "
+        "each an --app");
+  }
+  return train_on_parameters(described, seed, source);
+}
+
+}  // namespace
+
+size_t count_successful(const std::vector<Run>& runs) {
+  return std::ranges::count(runs, Status::ok, &Run::status);
+}
+
+TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<Run> runs) {
+  const size_t failed = std::erase_if(runs, std::not_fn(has_a_time));
+  const size_t count = runs.size();
+  return {app, machine, std::move(runs), std::vector<collector::Timeline>(count), failed};
+}
+
+TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine) {
+  return gather_runs(store, app, machine, store.runs({app, machine}));
+}
+
+TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine,
+                         std::vector<collector::Run> runs) {
+  TrainingRuns gathered = plain_runs(app, machine, std::move(runs));
+  for (size_t index = 0; index < gathered.runs.size(); ++index) {
+    if (!gathered.runs[index].command.empty())
+      gathered.timelines[index] = store.timeline(gathered.runs[index]);
+  }
+  return gathered;
+}
+
+models::Model train(TrainingRuns runs, uint64_t seed, const base::Warn& warn,
+                    const std::optional<models::Model>& source) {
+  check_enough(runs, source.has_value());
+  const std::set<std::string> labels = drop_labels(runs.runs);
+  const std::set<std::string> names = collector::parameter_names(runs.runs);
+  const bool by_parameters = source && shares_parameters(*source, names);
+  const bool by_probe = source && source->by_probe && shares_features(*source->by_probe, runs);
+  if (source && !by_parameters && !by_probe) throw nothing_in_common(*source, names);
+
+  models::Model model{runs.app, runs.machine};
+  model.last_run = runs.runs.back().id;
+  if (source) model.source = {source->app, source->machine};
+  model.by_probe = train_on_probes(runs, seed, warn, by_probe ? &*source->by_probe : nullptr);
+  if (!model.by_probe) check_enough(runs, by_parameters);
+  model.by_parameters = train_parameter_part(runs, model.by_probe && !model.by_probe->sources.empty(), seed,
+                                             warn, by_parameters ? &*source->by_parameters : nullptr);
+  for (const std::string& label : model.by_parameters ? labels : std::set<std::string>())
+    model.by_parameters->parameters.try_emplace(label);
+  return model;
+}
+
+}  // namespace perfcast::forecast

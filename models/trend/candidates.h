@@ -1,0 +1,25 @@
+// The columns that selection may choose from, and the evidence that each must bring.
+#pragma once
+
+#include <vector>
+
+#include "models/data/encoding.h"
+#include "models/regression/regression.h"
+#include "models/data/sample.h"
+
+namespace perfcast::models {
+
+struct Candidate {
+  size_t column = 0;
+  double cost = 0;  // -2 log of the chance, before any time is seen, that it is the one that matters
+};
+
+struct Candidates {
+  std::vector<Candidate> columns;  // the most preferred first
+  std::vector<size_t> estimates;   // columns that estimate the seconds by themselves
+};
+
+// Looks at the inputs alone, never at a time, so all folds may share the result.
+Candidates find_candidates(const std::vector<Row>& rows, const Encoding& encoding, const FitOptions& options);
+
+}  // namespace perfcast::models

@@ -1,0 +1,75 @@
+// Short, noisy runs can hardly tell a start-up constant from lower exponents: n^3 * steps fits about as well
+// as n^2 * steps^0.67. But only the first is whole throughout. So the exponents are judged together: each
+// combination of whole and free ones is a guess, and the guesses are averaged by their odds.
+#include "models/trend/exponents.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace perfcast::models {
+namespace {
+
+// That an exponent is a given whole number, against lying anywhere in a span of 1.
+constexpr double whole_odds = 2;
+constexpr size_t most_guesses = 32;
+
+WeighedBelief assuming(const WeighedBelief& guess, size_t place, double whole) {
+  const auto& [means, covariance] = guess.belief;
+  const size_t size = means.size();
+  const double variance = covariance[place * size + place] + whole_deviation * whole_deviation;
+  const double miss = whole - means[place];
+  WeighedBelief result = guess;
+  result.odds *=
+      whole_odds * std::exp(-miss * miss / (2 * variance)) / std::sqrt(2 * std::numbers::pi * variance);
+  for (size_t a = 0; a < size; ++a) {
+    const double gain = covariance[a * size + place] / variance;
+    result.belief.means[a] += gain * miss;
+    for (size_t b = 0; b < size; ++b)
+      result.belief.covariance[a * size + b] -= gain * covariance[place * size + b];
+  }
+  return result;
+}
+
+// The spread between the guesses joins the covariance, so a close call widens the interval.
+Belief average(const std::vector<WeighedBelief>& guesses) {
+  const size_t size = guesses.front().belief.means.size();
+  double total = 0;
+  for (const WeighedBelief& guess : guesses) total += guess.odds;
+  Belief result{std::vector<double>(size), std::vector<double>(size * size)};
+  for (const auto& [belief, odds] : guesses) {
+    for (size_t a = 0; a < size; ++a) result.means[a] += odds / total * belief.means[a];
+  }
+  for (const auto& [belief, odds] : guesses) {
+    for (size_t a = 0; a < size; ++a) {
+      for (size_t b = 0; b < size; ++b) {
+        const double between = (belief.means[a] - result.means[a]) * (belief.means[b] - result.means[b]);
+        result.covariance[a * size + b] += odds / total * (belief.covariance[a * size + b] + between);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<WeighedBelief> guess_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
+  std::vector<WeighedBelief> guesses{{belief}};
+  for (const size_t place : places) {
+    for (size_t index = 0, end = guesses.size(); index < end; ++index) {
+      const double nearest = std::round(guesses[index].belief.means[place]);
+      for (const double whole : {nearest - 1, nearest, nearest + 1}) {
+        guesses.push_back(assuming(guesses[index], place, whole));
+      }
+    }
+    std::ranges::sort(guesses, std::greater{}, &WeighedBelief::odds);
+    guesses.resize(std::min(guesses.size(), most_guesses));
+  }
+  return guesses;
+}
+
+Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
+  return average(guess_whole_exponents(belief, places));
+}
+
+}  // namespace perfcast::models

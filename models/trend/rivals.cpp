@@ -1,0 +1,140 @@
+#include "models/trend/rivals.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/trend/law.h"
+#include "models/trend/solver.h"
+
+namespace perfcast::models {
+namespace {
+
+// The chances that a steeper term takes over within one power of e of the input, where it is steeper by one
+// power. They are judgement, checked by bench_extrapolation. A time that grows with a size may already follow
+// its steepest term. One that is flat or falls has yet to show it, as start-up and communication do.
+constexpr double hazard_while_growing = 0.04;
+constexpr double hazard_while_flat = 0.5;
+constexpr double least_growing_exponent = 0.5;
+// Each further power is rarer by this, and so is any term that grows as the input shrinks.
+constexpr double rarer_by_power = 0.5;
+constexpr double rarer_downwards = 0.2;
+// A time that shrinks in step with its input, or faster, is that of a problem's size, and hardly turns round.
+constexpr double rarer_below_sizes = 0.01;
+constexpr double least_size_exponent = 0.8;
+// Few programs are steeper than a cube, so each power beyond it is rarer by this too.
+constexpr double steepest_usual_exponent = 3;
+constexpr double rarer_beyond_usual = 0.3;
+constexpr int largest_gap = 3;
+
+// Of a second summand that depends on the other inputs in its own way. Its exponents are free, which makes
+// sense only where the runs show it by this much deviance.
+constexpr double chance_of_sum = 0.2;
+constexpr double least_sum_saving = 6;
+
+// The steeper term's log ratio to the rest at the edge: from a thousandth, which no run could show, to
+// twenty.
+constexpr double least_log_ratio = -7;
+constexpr double log_ratio_step = 0.75;
+constexpr int log_ratio_steps = 14;
+
+// Rivals with less than this share of the likeliest one's chance cannot move a quantile.
+constexpr double least_chance = 1e-5;
+
+class Contest {
+ public:
+  Contest(const Sample& sample, const Encoding& encoding, const Edge& edge)
+      : sample_(sample), encoding_(encoding), edge_(edge) {}
+
+  // The terms with the input read as `factor`: alone, and with each steeper term if `with_steeper`.
+  void enter(std::vector<Term> terms, const Factor& factor, double chance, bool with_steeper) {
+    for (Term& term : terms) {
+      if (term.grows_with(edge_.column)) term.factors = {factor};
+    }
+    const Solution alone = solve(sample_, terms);
+    add(alone, std::log(chance), 0);
+    for (int gap = 1; with_steeper && gap <= largest_gap; ++gap) enter_steeper(alone, factor, gap, chance);
+    if (!with_steeper || std::ranges::any_of(terms, &Term::summand)) return;
+    for (const Sum& sum : find_sums(alone, sample_, encoding_, edge_.column)) {
+      if (sum.solution.deviance + least_sum_saving < alone.deviance)
+        add(sum.solution, std::log(chance * chance_of_sum), 0);
+    }
+  }
+
+  std::vector<Rival> finish() && {
+    if (rivals_.empty()) return {};
+    const double best = std::ranges::max(rivals_, {}, &Rival::chance).chance;
+    double total = 0;
+    for (Rival& rival : rivals_) total += rival.chance = std::exp(rival.chance - best);
+    std::erase_if(rivals_, [](const Rival& rival) { return rival.chance < least_chance; });
+    for (Rival& rival : rivals_) rival.chance /= total;
+    return std::move(rivals_);
+  }
+
+ private:
+  void enter_steeper(const Solution& alone, const Factor& factor, int gap, double chance) {
+    const Row at_edge(encoding_.columns.size(), edge_.value);
+    const Row inside(encoding_.columns.size(), edge_.inner);
+    const double exponent = edge_.growth / std::abs(factor.value(at_edge) - factor.value(inside));
+    const bool has_yet_to_grow = edge_.upwards && exponent < least_growing_exponent;
+    const double direction = edge_.upwards                     ? 1
+                             : exponent < -least_size_exponent ? rarer_below_sizes
+                                                               : rarer_downwards;
+    const double hazard =
+        (has_yet_to_grow ? hazard_while_flat : hazard_while_growing) * direction *
+        std::pow(rarer_by_power, gap - 1) *
+        std::pow(rarer_beyond_usual, std::clamp(exponent + gap - steepest_usual_exponent, 0.0, 1.0 * gap));
+    const double slope = edge_.upwards ? gap : -gap;
+    Solution last = alone;
+    for (int step = 0; step < log_ratio_steps; ++step) {
+      const double log_ratio = least_log_ratio + step * log_ratio_step;
+      std::vector<Term> terms = alone.terms;
+      terms.push_back(fixed({.factors = {factor}, .summand = most_summands - 1}, slope));
+      terms.push_back(fixed({.summand = most_summands - 1}, log_ratio - slope * factor.value(at_edge)));
+      last.coefficients.resize(alone.terms.size());
+      last = solve_from(last, sample_, std::move(terms));
+      add(last, std::log(chance * hazard * log_ratio_step / gap), log_ratio_step / std::sqrt(12));
+    }
+  }
+
+  // Until finish(), a rival's chance is its logarithm.
+  void add(const Solution& solution, double log_prior, double crossover_deviation) {
+    std::vector<size_t> exponents;
+    for (size_t place = 0; place < solution.terms.size(); ++place) {
+      const Term& term = solution.terms[place];
+      if (term.grows_with(edge_.column) && term.summand < most_summands - 1 && is_exponent(term, encoding_))
+        exponents.push_back(place);
+    }
+    Belief belief{solution.coefficients, solution.covariance};
+    belief.means.push_back(solution.constant);
+    for (WeighedBelief& guess : guess_whole_exponents(belief, exponents)) {
+      const double log_chance = log_prior + std::log(guess.odds) - solution.surprise / 2;
+      if (!std::isfinite(log_chance)) continue;
+      guess.belief.means.back() = std::max(guess.belief.means.back(), 0.0);
+      rivals_.push_back(
+          {solution.terms, std::move(guess.belief), solution.noise, log_chance, crossover_deviation});
+    }
+  }
+
+  const Sample& sample_;
+  const Encoding& encoding_;
+  const Edge& edge_;
+  std::vector<Rival> rivals_;
+};
+
+}  // namespace
+
+std::vector<Rival> find_rivals(const Sample& sample, const Encoding& encoding, std::vector<Term> terms,
+                               const Edge& edge) {
+  // The trend may hold this input's exponent near 0 for want of runs, which rules nothing out.
+  for (Term& term : terms) {
+    if (term.grows_with(edge.column)) term.deviation = free_term({edge.column}, encoding).deviation;
+  }
+  Contest contest(sample, encoding, edge);
+  const double chance = chance_of_exponential(edge.column, sample, encoding);
+  contest.enter(terms, {edge.column}, 1 - chance, true);
+  if (const auto plain = plain_factor(edge.column, encoding))
+    contest.enter(terms, *plain, chance, edge.upwards && may_be_logarithm(edge.column, sample, encoding));
+  return std::move(contest).finish();
+}
+
+}  // namespace perfcast::models

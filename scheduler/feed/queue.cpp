@@ -1,0 +1,136 @@
+#include "scheduler/feed/queue.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include "slurm/commands.h"
+#include "scheduler/logs/sacct/record.h"
+#include "scheduler/logs/slurm_time.h"
+
+namespace perfcast::scheduler {
+namespace {
+
+// One argument of a command holds 128 KiB, and a task takes up to eight bytes of it.
+constexpr size_t most_tasks_in_an_id = 8000;
+constexpr size_t longest_id_list = 32 << 10;
+
+// clang-format off
+enum Field : uint8_t { task, family, user, name, account, partition, qos, state, reason, comment, submit, eligible,
+                       start, end, used, limit, time_min, deadline, reservation, batch, component, cpus, nodes, tres };
+constexpr std::initializer_list<const char*> field_names = {
+    "ArrayTaskID", "ArrayJobID", "UserName", "Name", "Account", "Partition", "QOS", "State", "Reason", "Comment",
+    "SubmitTime", "EligibleTime", "StartTime", "EndTime", "TimeUsed", "TimeLimit", "MinTime", "Deadline",
+    "Reservation", "BatchFlag", "HetJobID", "NumCPUs", "NumNodes", "tres-alloc"};
+// clang-format on
+
+using Row = std::vector<std::string>;
+
+int64_t leading_number(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
+
+QueuedJob job_of(const Row& row) {
+  const std::optional<Seconds> request = parse_slurm_limit(row[limit]);
+  QueuedJob queued{.family = row[family],
+                   .account = row[account],
+                   .state = row[state],
+                   .reason = row[reason],
+                   .comment = row[comment],
+                   .eligible = parse_slurm_moment(row[eligible]).value_or(0),
+                   // One that cannot be read is still the user's own.
+                   .time_min = parse_slurm_duration(row[time_min]).value_or(no_limit),
+                   .has_limit = request.value_or(0) > 0,
+                   .has_deadline = row[deadline] != "N/A",
+                   .has_reservation = !row[reservation].empty(),
+                   .is_batch = row[batch] != "0",
+                   .is_heterogeneous = row[component] != "N/A"};
+  Job& job = queued.job;
+  job.id = row[family];
+  job.user = row[user];
+  job.name = row[name];
+  job.partition = row[partition];
+  job.qos = row[qos];
+  job.submit = parse_slurm_moment(row[submit]).value_or(0);
+  job.request = queued.has_limit ? *request : no_limit;
+  job.procs = std::max<int64_t>(leading_number(row[cpus]), 1);
+  job.nodes = leading_number(row[nodes]);
+  job.gpus = gpus_in(row[tres]);
+  job.held = std::max<Seconds>(queued.eligible - job.submit, 0);
+  job.start = parse_slurm_moment(row[start]).value_or(0);
+  job.end = parse_slurm_moment(row[end]).value_or(0);
+  job.run = std::min(parse_slurm_duration(row[used]).value_or(0), job.request);
+  job.ending = ending_of(row[state]);
+  return queued;
+}
+
+// "_3" or "_[1-5,9]". scontrol does not take the steps of "1-9:2".
+std::string suffix_for(std::vector<int64_t> tasks) {
+  if (tasks.size() == 1) return fmt::format("_{}", tasks.front());
+  std::ranges::sort(tasks);
+  std::vector<std::string> ranges;
+  for (size_t first = 0, last = 0; first < tasks.size(); first = ++last) {
+    while (last + 1 < tasks.size() && tasks[last + 1] == tasks[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(tasks[first])
+                                   : fmt::format("{}-{}", tasks[first], tasks[last]));
+  }
+  return fmt::format("_[{}]", fmt::join(ranges, ","));
+}
+
+}  // namespace
+
+std::vector<QueuedJob> read_queue() {
+  std::vector<QueuedJob> jobs;
+  std::map<size_t, std::vector<int64_t>> tasks;  // by place in `jobs`
+  std::map<Row, size_t> alike;
+  // Without --array, squeue folds tasks together even where their TimeMin differs.
+  for (Row& row :
+       base::list_slurm_jobs({field_names.begin(), field_names.end()}, {"--array", "--sort=-p,i"})) {
+    QueuedJob queued = job_of(row);
+    // "N/A", or the range of an ended array's tasks that never started.
+    if (row[task].find_first_not_of("0123456789") != std::string::npos) {
+      jobs.push_back(std::move(queued));
+      continue;
+    }
+    const int64_t number = leading_number(row[task]);
+    size_t place = jobs.size();
+    if (queued.is_pending()) {
+      row[task] = row[start] = row[end] = "";
+      size_t& known = alike.try_emplace(row, place).first->second;
+      if (tasks[known].size() >= most_tasks_in_an_id) known = place;
+      place = known;
+    }
+    if (place == jobs.size()) jobs.push_back(std::move(queued));
+    tasks[place].push_back(number);
+  }
+  for (const auto& [place, numbers] : tasks) {
+    jobs[place].job.id += suffix_for(numbers);
+    jobs[place].tasks = numbers.size();
+  }
+  return jobs;
+}
+
+void set_time_min(const std::vector<std::string>& ids, Seconds seconds) {
+  std::string refusal;
+  for (size_t next = 0; next < ids.size();) {
+    std::string list = ids[next++];
+    while (next < ids.size() && list.size() < longest_id_list) list += "," + ids[next++];
+    try {
+      base::call_slurm({"scontrol", "update", "JobId=" + list, fmt::format("TimeMin={}", seconds / minute)});
+    } catch (const base::SlurmRefusal& fault) {
+      refusal = fault.what();  // It has still changed the other jobs of the list.
+    }
+  }
+  if (!refusal.empty()) throw base::SlurmRefusal(refusal);
+}
+
+std::vector<std::string> items_of(const std::string& list) {
+  std::vector<std::string> items;
+  std::istringstream stream(list);
+  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
+  return items;
+}
+
+}  // namespace perfcast::scheduler

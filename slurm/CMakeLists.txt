@@ -1,0 +1,1 @@
+perfcast_library(. perfcast_base)

@@ -1,0 +1,20 @@
+// The part of a study file that says what may run: parameters or candidates, constraints and the default.
+#pragma once
+
+#include <filesystem>
+
+#include "study/space/expression.h"
+#include "study/loop.h"
+#include "study/file/settings.h"
+
+namespace perfcast::study {
+
+// Sets the space and the baseline. `wanted` are the names that the study uses: one of them that is fixed
+// becomes a parameter. Throws BadInput.
+Problem read_problem(const Setting& file, const std::filesystem::path& folder, const collector::Params& fixed,
+                     const std::set<std::string>& wanted, const base::Warn& warn);
+
+// Throws BadInput if it reads any other name.
+Expression read_expression(const Setting& setting, const std::vector<std::string>& names);
+
+}  // namespace perfcast::study

@@ -1,0 +1,237 @@
+#include "study/file/study.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "base/number.h"
+#include "study/recipe/masking.h"
+#include "study/recipe/measure.h"
+#include "study/recipe/named_files.h"
+#include "study/recipe/placeholders.h"
+#include "study/file/space_settings.h"
+#include "study/space/spelling.h"
+#include "study/file/t1.h"
+
+namespace perfcast::study {
+namespace {
+
+constexpr size_t longest_app = 80;
+
+const std::vector<std::string>& study_keys() {
+  static const std::vector<std::string> keys = {
+      "app",     "command",     "build",      "check", "timeout", "build_timeout", "repeats",
+      "warmup",  "constraints", "candidates", "cores", "cost",    "sbatch",        "parameters",
+      "default", "env",         "objective",  "limit", "inputs"};
+  return keys;
+}
+
+bool is_identifier(std::string_view name) {
+  return !name.empty() && !std::isdigit(static_cast<unsigned char>(name[0])) &&
+         std::ranges::all_of(name,
+                             [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; });
+}
+
+// TOML gives a key to the table above it, which surprises those who add a line at the end of the file.
+void check_key_places(const Setting& file, const std::set<std::string>& wanted) {
+  for (const Setting& table : file.entries()) {
+    if (table.type != Setting::Type::table) continue;
+    for (const Setting& entry : table.parts) {
+      if (std::ranges::count(study_keys(), entry.key) == 0 || wanted.contains(entry.key)) continue;
+      const bool may_be_parameter =
+          entry.key == "cores" || entry.key == "cost" || entry.key == "limit" || entry.key == "inputs";
+      if (table.key == "env" || (may_be_parameter && (table.key == "parameters" || table.key == "default")))
+        continue;
+      entry.refuse(fmt::format("{} stands in the table [{}]", entry.key, table.key),
+                   "move it above the first table");
+    }
+  }
+}
+
+// The settings that may hold placeholders.
+std::vector<Setting> lines_in(const Setting& file) {
+  std::vector<Setting> lines;
+  for (const char* key : {"command", "build", "check", "sbatch", "inputs"}) {
+    if (const Setting* setting = file.find(key))
+      std::ranges::copy(setting->items(), std::back_inserter(lines));
+  }
+  if (const Setting* variables = file.find("env"))
+    std::ranges::copy(variables->entries(), std::back_inserter(lines));
+  return lines;
+}
+
+// Inside quotes, braces may be another language's. There a name is a mistake only if it nearly spells a
+// parameter that is used nowhere.
+void check_placeholders(const Setting& line, const std::vector<std::string>& names,
+                        const std::set<std::string>& wanted) {
+  static const std::set<std::string> awk_statements = {"print",    "printf", "next",
+                                                       "nextfile", "exit",   "getline"};
+  for (const Placeholder& placeholder : placeholders_in(line.value())) {
+    const std::string& name = placeholder.name;
+    const bool is_of_xargs = line.spelling.find("-I{" + name + "}") != std::string::npos ||
+                             line.spelling.find("-I {" + name + "}") != std::string::npos;
+    if (std::ranges::count(names, name) > 0 || !is_identifier(name) || awk_statements.contains(name) ||
+        is_of_xargs)
+      continue;
+    const auto nearest = nearest_word(name, names);
+    const bool in_variable = std::ranges::count(study_keys(), line.key) == 0;
+    if ((placeholder.is_quoted || in_variable) && (!nearest || wanted.contains(*nearest))) continue;
+    line.refuse(fmt::format("{{{}}} is no parameter", name),
+                suggestion(name, names) +
+                    (nearest ? "" : fmt::format("; or give it a value with --param {}=VALUE", name)));
+  }
+}
+
+void check_quoting(const Setting& line, const std::vector<Parameter>& parameters) {
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.is_word() || !mentions(line.spelling, parameter.name())) continue;
+    for (size_t i = 0; i < static_cast<size_t>(parameter.count()); ++i)
+      line.blame([&] {
+        fill_line(line.spelling, {{parameter.name(), parameter.spell(parameter.value_number(i))}});
+      });
+  }
+}
+
+Measure read_measure(const Setting& table) {
+  Measure measure;
+  if (const Setting* pattern = table.find("pattern")) {
+    measure.pattern = pattern->text();
+    pattern->blame([&] { check_pattern(measure.pattern); });
+  }
+  if (const Setting* feature = table.find("feature")) {
+    if (!measure.pattern.empty())
+      feature->refuse(fmt::format("[{}] has a pattern or a feature, not both", table.key));
+    measure.feature = feature->text();
+  }
+  if (const Setting* across = table.find("across")) {
+    const std::vector<std::string> choices = {"min", "max", "sum"};
+    measure.across = across->text();
+    if (std::ranges::count(choices, measure.across) == 0)
+      across->refuse("across cannot be " + measure.across, suggestion(measure.across, choices));
+  }
+  return measure;
+}
+
+double read_amount(const Setting& setting) {
+  if (setting.type != Setting::Type::word) return setting.number();
+  return setting.blame([&] { return parse_amount(setting.spelling); });
+}
+
+void read_goal(const Setting& file, Recipe& recipe, Goal& goal) {
+  if (const Setting* objective = file.find("objective")) {
+    objective->allow_only({"pattern", "feature", "across", "maximize"});
+    recipe.objective = read_measure(*objective);
+    goal.wall_time = recipe.objective.is_wall_time();
+    if (const Setting* maximize = objective->find("maximize")) goal.maximize = maximize->truth();
+  }
+  if (const Setting* limit = file.find("limit")) {
+    limit->allow_only({"pattern", "feature", "across", "min", "max"});
+    recipe.limited = read_measure(*limit);
+    if (const Setting* min = limit->find("min")) goal.at_least = read_amount(*min);
+    if (const Setting* max = limit->find("max")) goal.at_most = read_amount(*max);
+    if (!goal.at_least && !goal.at_most)
+      limit->refuse("[limit] needs a max or a min", "such as: max = \"2GiB\"");
+  }
+}
+
+Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
+  Recipe recipe{.app = path.stem(),
+                .folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path())};
+  recipe.file = recipe.folder / path.filename();
+  if (const Setting* app = file.find("app")) {
+    recipe.app = app->text();
+    if (recipe.app.empty() || recipe.app.size() > longest_app)
+      app->refuse(fmt::format("app must have 1 to {} bytes", longest_app));
+  }
+  if (const Setting* command = file.find("command")) recipe.command = command->text();
+  if (const Setting* build = file.find("build")) recipe.build = build->text();
+  if (const Setting* check = file.find("check")) recipe.check = check->text();
+  if (const Setting* timeout = file.find("timeout")) recipe.timeout_seconds = timeout->duration();
+  if (const Setting* timeout = file.find("build_timeout")) recipe.build_timeout_seconds = timeout->duration();
+  if (const Setting* repeats = file.find("repeats")) recipe.repeats = repeats->count(1);
+  if (const Setting* warmup = file.find("warmup")) recipe.warmup = warmup->count(0);
+  if (const Setting* inputs = file.find("inputs")) {
+    for (const Setting& input : inputs->items()) recipe.inputs.push_back(input.text());
+  }
+  if (const Setting* variables = file.find("env")) {
+    for (const Setting& variable : variables->entries()) {
+      if (!is_identifier(variable.key))
+        variable.refuse(variable.key + " cannot name a variable", "use letters, digits and _");
+      recipe.environment[variable.key] = variable.value();
+    }
+  }
+  return recipe;
+}
+
+std::function<double(const Point&)> read_cores(const Setting& setting,
+                                               const std::vector<Parameter>& parameters) {
+  return
+      [setting, parameters, expression = read_expression(setting, names_of(parameters))](const Point& point) {
+        const double cores = setting.blame([&] { return expression.number(lookup_in(parameters, point)); });
+        if (!std::isfinite(cores) || cores <= 0)
+          setting.refuse(fmt::format("cores comes to {}", cores), "it must be above zero");
+        return cores;
+      };
+}
+
+}  // namespace
+
+Study read_study(const std::filesystem::path& path, const collector::Params& fixed, const base::Warn& warn,
+                 const std::set<std::string>& other_names, const std::string& command) {
+  Setting file = is_t1_file(path) ? read_t1(path, warn) : read_settings(path);
+  if (!command.empty()) {
+    std::erase_if(file.parts, [](const Setting& setting) { return setting.key == "command"; });
+    file.parts.push_back({"--command", 1, "command", Setting::Type::word, command});
+  }
+  file.allow_only(study_keys());
+  Recipe recipe = read_recipe(file, path);
+  const std::vector<Setting> lines = lines_in(file);
+  std::set<std::string> wanted = other_names;
+  for (const Setting& line : lines) {
+    for (const Placeholder& placeholder : placeholders_in(line.value())) wanted.insert(placeholder.name);
+  }
+  wanted.erase(trial_dir);
+  check_key_places(file, wanted);
+
+  Study study{path, read_problem(file, path.parent_path(), fixed, wanted, warn), std::move(recipe)};
+  const std::vector<Parameter>& parameters = study.problem.space.parameters();
+  std::vector<std::string> names = names_of(parameters);
+  names.emplace_back(trial_dir);
+  for (const Setting& line : lines) check_placeholders(line, names, wanted);
+  for (const char* key : {"command", "build", "check"}) {
+    if (const Setting* line = file.find(key)) check_quoting(*line, parameters);
+  }
+  for (const Parameter& parameter : parameters) {
+    if (!study.recipe.command.empty() && parameter.count() > 1 && !wanted.contains(parameter.name()))
+      warn(fmt::format("{}: nothing uses {{{}}}, so its values all run the same command", file.file,
+                       parameter.name()));
+  }
+  read_goal(file, study.recipe, study.problem.goal);
+  if (const Setting* cores = file.find("cores")) study.problem.cores = read_cores(*cores, parameters);
+  if (const Setting* cost = file.find("cost")) {
+    names.back() = "seconds";
+    names.emplace_back("cores");
+    study.cost = read_expression(*cost, names);
+  }
+  if (const Setting* sbatch = file.find("sbatch")) {
+    for (const Setting& option : sbatch->items()) study.sbatch.push_back(option.text());
+  }
+  for (const std::string& input : study.recipe.inputs) {
+    const Recipe alone{.folder = study.recipe.folder, .inputs = {input}};
+    if (input.find_first_of("{!") == std::string::npos && listed_inputs(alone, {}).empty())
+      warn(fmt::format("{}: no file is named {}, which `inputs` lists", file.file, input));
+  }
+  give_stand_ins(study.problem.space, study.recipe);
+  return study;
+}
+
+Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point) {
+  return [&](const std::string& name) -> Expression::Value {
+    const size_t i = std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
+    return parameters.at(i).is_word() ? Expression::Value(parameters[i].spell_as_given(point[i])) : point[i];
+  };
+}
+
+}  // namespace perfcast::study

@@ -1,0 +1,68 @@
+// The configurations that a study may run. A large space is sampled and never listed.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "base/run.h"
+#include "study/space/parameter.h"
+
+namespace perfcast::study {
+
+// A configuration: a value for each parameter of its space.
+using Point = std::vector<double>;
+using Random = std::mt19937_64;
+
+struct Rule {
+  std::vector<size_t> uses;  // the parameters that it reads
+  std::function<bool(const std::vector<Parameter>&, const Point&)> holds;
+};
+
+// A grid is listed if its rules leave up to this many points, and these are quickly found.
+inline constexpr size_t largest_listed_grid = 200'000;
+
+class Space {
+ public:
+  // The combinations that the rules allow.
+  explicit Space(std::vector<Parameter> parameters, std::vector<Rule> rules = {});
+  // Exactly these configurations. A parameter that a row lacks has the word "".
+  Space(const std::vector<std::string>& names, const std::vector<collector::Params>& rows);
+
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  bool allows(const Point& point) const;
+  void respell(size_t parameter, const std::string& spelling, const std::string& stand_in) {
+    parameters_[parameter].respell(spelling, stand_in);
+  }
+
+  // Whether points() is the whole space, in order. It is empty otherwise.
+  bool is_listed() const { return is_listed_; }
+  const std::vector<Point>& points() const { return points_; }
+  // Of the grid before its constraints, where the space is not listed.
+  double size() const;
+
+  // Up to that many different points at random, none of which is `taken`. Fewer means that the space has no
+  // more or, if it is not listed, that a long search found no more.
+  std::vector<Point> sample(size_t count, Random& random,
+                            const std::function<bool(const Point&)>& taken = {}) const;
+  // Allowed points that differ in one parameter: all of them for a short list of values, and a random few,
+  // mostly near, for a long one.
+  std::vector<Point> neighbours(const Point& point, Random& random) const;
+
+  collector::Params params_of(const Point& point) const;
+  // Nothing if a parameter is missing, unknown or cannot be read. The point need not be allowed.
+  std::optional<Point> point_of(const collector::Params& params) const;
+
+ private:
+  bool list_from(Point& point, size_t depth, size_t& steps_left);
+  const Rule* broken_rule(const Point& point) const;
+  std::optional<Point> draw(Random& random) const;
+
+  std::vector<Parameter> parameters_;
+  std::vector<Rule> rules_;
+  std::vector<Point> points_;
+  bool is_listed_ = false;
+};
+
+}  // namespace perfcast::study

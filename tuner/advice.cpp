@@ -1,0 +1,138 @@
+#include "tuner/advice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "forecast/parameters/parameters.h"
+#include "study/file/resources.h"
+
+namespace perfcast::forecast {
+namespace {
+
+using study::Point;
+
+// Of a larger space, a sample of this size is weighed, which takes about a second.
+constexpr size_t most_options = 20'000;
+
+std::vector<Point> points_to_weigh(const study::Space& space, uint64_t seed, const base::Warn& warn) {
+  if (space.is_listed() && space.points().size() <= most_options) return space.points();
+  warn(fmt::format("the study has more than {0} options, so a random {0} are weighed", most_options));
+  study::Random random(seed);
+  return space.sample(most_options, random);
+}
+
+std::vector<models::Prediction> predict_all(const models::Model& model, const study::Space& space,
+                                            const std::vector<Point>& points, double confidence,
+                                            const base::Warn& warn) {
+  const std::set<std::string> known = parameter_names(model);
+  std::vector<std::string> choices;
+  std::vector<std::string> unknown;
+  for (const study::Parameter& parameter : space.parameters()) {
+    if (parameter.count() > 1)
+      (known.contains(parameter.name()) ? choices : unknown).push_back(parameter.name());
+  }
+  if (choices.empty() && !unknown.empty()) {
+    throw base::BadInput(fmt::format("the model of {} knows none of the study's choices: {}", model.app,
+                                     fmt::join(unknown, ", ")),
+                         fmt::format("its parameters are: {}", fmt::join(known, ", ")));
+  }
+  if (!unknown.empty())
+    warn(fmt::format("the model of {} knows nothing of the effect of {}", model.app,
+                     fmt::join(unknown, ", ")));
+  std::vector<collector::Params> questions;
+  questions.reserve(points.size());
+  for (const Point& point : points) {
+    std::erase_if(questions.emplace_back(space.params_of(point)),
+                  [&](const auto& entry) { return !known.contains(entry.first); });
+  }
+  return predict_from_parameters(model, questions, confidence);
+}
+
+double cost_of(const study::Study& study, const Point& point, double cores, double seconds) {
+  if (!study.cost) return cores * seconds / 3600;
+  const auto of_parameter = study::lookup_in(study.problem.space.parameters(), point);
+  const double cost = study.cost->number([&](const std::string& name) -> study::Expression::Value {
+    return name == "seconds" ? seconds : name == "cores" ? cores : of_parameter(name);
+  });
+  if (std::isfinite(cost)) return cost;
+  throw base::BadInput(fmt::format("{}: the cost {} has no finite value for some options",
+                                   study.file.string(), study.cost->text()));
+}
+
+// Each value is given the best of its options.
+Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Point>& points,
+                   const std::vector<Option>& options) {
+  std::map<double, double> fastest;
+  for (size_t i = 0; i < points.size(); ++i) {
+    double& seconds = fastest.try_emplace(points[i][index], INFINITY).first->second;
+    seconds = std::min(seconds, options[i].time.seconds);
+  }
+  auto best = fastest.begin();
+  for (auto larger = std::next(best); larger != fastest.end(); ++larger) {
+    const double doublings = best->first > 0 ? std::log2(larger->first / best->first) : 1;
+    if (larger->second <= best->second * std::pow(1 - paying_saving, doublings)) best = larger;
+  }
+  Scaling scaling{space.parameters()[index].name(), best->first, fastest.rbegin()->first};
+  for (auto larger = best; larger != fastest.end(); ++larger)
+    scaling.further_saving = std::max(scaling.further_saving, 1 - larger->second / best->second);
+  return scaling;
+}
+
+void keep_front(std::vector<Option> options, std::optional<double> deadline_seconds, Advice& advice) {
+  std::ranges::stable_sort(options, {},
+                           [](const Option& option) { return std::pair(option.time.seconds, option.cost); });
+  const Option* pick = nullptr;
+  for (const Option& option : options) {
+    const bool is_in_time =
+        !deadline_seconds || (!option.time.no_limit && option.time.high <= *deadline_seconds);
+    if (is_in_time && (!pick || option.cost < pick->cost)) pick = &option;
+  }
+  double cheapest = INFINITY;
+  for (const Option& option : options) {
+    if (&option == pick) advice.pick = advice.front.size();
+    if (&option == pick || option.cost < cheapest) advice.front.push_back(option);
+    cheapest = std::min(cheapest, option.cost);
+  }
+}
+
+}  // namespace
+
+std::set<std::string> parameter_names(const models::Model& model) {
+  std::set<std::string> names;
+  for (const auto& [name, fixed] : parameter_part(model).parameters) names.insert(name);
+  return names;
+}
+
+Advice advise(const models::Model& model, const study::Study& study, std::optional<double> deadline_seconds,
+              double confidence, uint64_t seed, const base::Warn& warn) {
+  const study::Space& space = study.problem.space;
+  const std::vector<Point> points = points_to_weigh(space, seed, warn);
+  const std::vector<models::Prediction> times = predict_all(model, space, points, confidence, warn);
+  const study::Resources resources = study::resources_of(study);
+  if (!study.problem.cores && resources.core_factors.empty() &&
+      (!study.cost || study.cost->names().contains("cores")))
+    warn(fmt::format(
+        "every option counts as one core; if not, add to {} a line such as: cores = \"ranks * threads\"",
+        study.file.string()));
+  std::vector<Option> options;
+  options.reserve(points.size());
+  for (size_t i = 0; i < points.size(); ++i) {
+    const double cores = study.problem.cores ? study.problem.cores(points[i]) : resources.cores_of(points[i]);
+    const auto cost_at = [&](double seconds) { return cost_of(study, points[i], cores, seconds); };
+    options.push_back({space.params_of(points[i]), times[i], cores, cost_at(times[i].seconds),
+                       cost_at(times[i].low), cost_at(times[i].high)});
+  }
+  Advice advice{.considered = options.size()};
+  const std::set<std::string> known = parameter_names(model);
+  for (const size_t index : resources.counts) {
+    const study::Parameter& parameter = space.parameters()[index];
+    if (parameter.count() > 1 && known.contains(parameter.name()))
+      advice.scaling.push_back(scaling_of(index, space, points, options));
+  }
+  keep_front(std::move(options), deadline_seconds, advice);
+  return advice;
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,50 @@
+// What to request: a study's options as a model sees them, by time and by cost.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/model.h"
+#include "study/file/study.h"
+
+namespace perfcast::forecast {
+
+struct Option {
+  collector::Params params;
+  models::Prediction time;
+  double cores = 1;
+  double cost = 0;  // at the predicted time, and at the ends of its interval
+  double cost_low = 0;
+  double cost_high = 0;
+};
+
+// How far it pays to raise a parameter that counts ranks, threads or GPUs.
+struct Scaling {
+  std::string parameter;
+  double pays_up_to = 0;
+  double largest = 0;         // of its values; the same as `pays_up_to` if it pays all the way
+  double further_saving = 0;  // the share of the time that the best larger value would still save
+};
+
+// A doubling pays if it saves this share of the time. Below it, the cost rises by more than 60%.
+inline constexpr double paying_saving = 0.2;
+
+struct Advice {
+  size_t considered = 0;
+  // Fastest first: the options that no other beats in both time and cost, and the pick.
+  std::vector<Option> front;
+  // The cheapest, and with a deadline the cheapest that has a limit and its whole interval within it; absent
+  // if none has.
+  std::optional<size_t> pick;
+  std::vector<Scaling> scaling;
+};
+
+// The model's parameters, which `--param` may give though a study lacks them. Throws BadInput if it has none.
+std::set<std::string> parameter_names(const models::Model& model);
+
+// Throws BadInput.
+Advice advise(const models::Model& model, const study::Study& study, std::optional<double> deadline_seconds,
+              double confidence, uint64_t seed, const base::Warn& warn);
+
+}  // namespace perfcast::forecast
