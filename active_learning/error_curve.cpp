@@ -19,8 +19,8 @@ double relative(double log_error) { return std::abs(std::expm1(-log_error)); }
 
 }  // namespace
 
-std::vector<collector::Run> runs_of(const History& history, const Plan& plan) {
-  std::vector<collector::Run> runs;
+std::vector<base::Run> runs_of(const History& history, const Plan& plan) {
+  std::vector<base::Run> runs;
   for (const Trial& trial : history.trials()) {
     if (const std::optional<double> measure = plan.measure_of(trial))
       runs.push_back({.status = status_of(trial.verdict), .seconds = measure, .params = trial.params});
@@ -50,8 +50,8 @@ void ErrorCurve::follow(const History& history) {
 void ErrorCurve::catch_up(const History& history) {
   const std::vector<Trial>& trials = history.trials();
   if (!trainer_.train || (!stages_.empty() && stages_.back().trials == trials.size())) return;
-  std::vector<collector::Run> runs = runs_of(history, plan_);
-  if (std::ranges::count(runs, collector::Status::ok, &collector::Run::status) <
+  std::vector<base::Run> runs = runs_of(history, plan_);
+  if (std::ranges::count(runs, base::Status::ok, &base::Run::status) <
       static_cast<ptrdiff_t>(trainer_.fewest_runs))
     return;
   Stage stage{trials.size(), history.spent_seconds(), trainer_.train(std::move(runs)), {}, trials.size()};

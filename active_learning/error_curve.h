@@ -13,12 +13,12 @@ namespace perfcast::active_learning {
 
 struct Trainer {
   // Gives a model with a parameter part, from at least `fewest_runs` successful runs.
-  std::function<models::Model(std::vector<collector::Run>)> train;
+  std::function<models::Model(std::vector<base::Run>)> train;
   size_t fewest_runs = models::minimum_examples;
 };
 
 // The trials that a model can learn from, with what the plan measures as their seconds.
-std::vector<collector::Run> runs_of(const study::History& history, const Plan& plan);
+std::vector<base::Run> runs_of(const study::History& history, const Plan& plan);
 
 class ErrorCurve {
  public:

@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "base/error.h"
 
-namespace perfcast::collector {
+namespace perfcast::base {
 namespace {
 
 constexpr std::array<std::string_view, 4> status_names = {"ok", "failed", "timeout", "killed"};
@@ -21,7 +20,7 @@ std::string_view name_of(Status status) { return status_names.at(static_cast<siz
 
 Status status_named(std::string_view name) {
   const auto* found = std::ranges::find(status_names, name);
-  if (found == status_names.end()) throw base::Error(fmt::format("unknown status \"{}\"", name));
+  if (found == status_names.end()) throw Error(fmt::format("unknown status \"{}\"", name));
   return static_cast<Status>(found - status_names.begin());
 }
 
@@ -42,8 +41,4 @@ double seconds_since_1970() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-std::string json_text(const nlohmann::json& json, int indent) {
-  return json.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-}  // namespace perfcast::collector
+}  // namespace perfcast::base

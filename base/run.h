@@ -2,14 +2,13 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace perfcast::collector {
+namespace perfcast::base {
 
 enum class Status { ok, failed, timeout, killed };
 
@@ -42,7 +41,4 @@ std::string new_run_id();
 
 double seconds_since_1970();
 
-// JSON text, in which bytes that are not UTF-8 become U+FFFD.
-std::string json_text(const nlohmann::json& json, int indent = -1);
-
-}  // namespace perfcast::collector
+}  // namespace perfcast::base

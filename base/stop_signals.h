@@ -4,7 +4,15 @@
 #include <array>
 #include <csignal>
 
+#include "base/error.h"
+
 namespace perfcast::base {
+
+// Someone has asked the command to end, as with Ctrl-C, and it has tidied up.
+struct Interrupted : Error {
+  explicit Interrupted(int number) : Error("it was interrupted"), signal(number) {}
+  int signal;
+};
 
 // One at a time. A signal that is ignored, as under nohup, stays so.
 class StopSignals {

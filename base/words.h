@@ -8,9 +8,7 @@
 
 #include "base/text.h"
 
-namespace perfcast::collector {
-
-using base::in_lower_case;
+namespace perfcast::base {
 
 // "exitcode" for "Exit Code", "exit_code" and "ExitCode".
 inline std::string squeezed(std::string_view text) {
@@ -28,4 +26,4 @@ inline bool is_missing_value(std::string_view cell) {
   return is_among(in_lower_case(cell), {"", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none"});
 }
 
-}  // namespace perfcast::collector
+}  // namespace perfcast::base

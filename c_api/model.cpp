@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "c_api/boundary.h"
+#include "forecast/parameters/parameters.h"
 #include "forecast/shelf/later_runs.h"
 #include "forecast/shelf/model_shelf.h"
-#include "forecast/parameters/parameters.h"
 
 using namespace perfcast;
 
@@ -16,9 +16,9 @@ struct perfcast_model {
 
 namespace {
 
-collector::Params params_of(const perfcast_param* params, size_t count) {
+base::Params params_of(const perfcast_param* params, size_t count) {
   if (count > 0) c_api::require_argument(params, "params");
-  collector::Params all;
+  base::Params all;
   for (size_t i = 0; i < count; ++i) {
     const auto& [name, text, number] = params[i];
     c_api::require_argument(name, "a parameter's name");

@@ -9,8 +9,8 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/number.h"
-#include "slurm/commands.h"
 #include "cli/description.h"
+#include "slurm/commands.h"
 
 namespace perfcast::cli {
 namespace {
@@ -77,7 +77,7 @@ double parse_time_limit(const std::string& text) {
     throw base::BadInput(text + " has no unit, and Slurm would read minutes where Perfcast reads seconds",
                          fmt::format("write {0}m or {0}s", text));
   }
-  if (const auto seconds = base::parse_sbatch_time(text); seconds && text != "0") return *seconds;
+  if (const auto seconds = slurm::parse_sbatch_time(text); seconds && text != "0") return *seconds;
   try {
     if (const double seconds = base::parse_duration(text); seconds > 0) return seconds;
   } catch (const base::BadInput& fault) {
@@ -179,7 +179,7 @@ void Flags::machine(std::optional<std::string>& name) {
   text("--machine", "NAME", name, "The machine's name [$PERFCAST_MACHINE]");
 }
 
-void Flags::params(collector::Params& values, const char* help) {
+void Flags::params(base::Params& values, const char* help) {
   const auto take = [&values](const std::vector<std::string>& pairs) {
     for (const std::string& pair : pairs) {
       const size_t equals = pair.find('=');

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/output_files.h"
 #include "base/run.h"
+#include "cli/output_files.h"
 
 namespace CLI {
 class App;
@@ -51,7 +51,7 @@ class Flags {
   void seed(uint64_t& value);
   void store(std::filesystem::path& folder);
   void machine(std::optional<std::string>& name);
-  void params(collector::Params& values, const char* help);
+  void params(base::Params& values, const char* help);
   // The words after "--".
   void job(std::vector<std::string>& words);
 

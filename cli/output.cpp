@@ -8,6 +8,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "base/number.h"
 
 namespace perfcast::cli {
@@ -23,7 +24,7 @@ void append_quoted(std::string& line, std::string_view text) {
   if (is_plain_ascii(text))
     ((line += '"') += text) += '"';
   else
-    line += collector::json_text(text);
+    line += base::json_text(text);
 }
 
 }  // namespace
@@ -45,14 +46,14 @@ void die_of(int signal) {
   std::exit(128 + signal);
 }
 
-void print_json(const nlohmann::json& document) { fmt::print("{}\n", collector::json_text(document, 2)); }
+void print_json(const nlohmann::json& document) { fmt::print("{}\n", base::json_text(document, 2)); }
 
 nlohmann::json json_number(double value) {
   if (is_whole(value)) return static_cast<int64_t>(value);
   return value;
 }
 
-nlohmann::json json_of(const collector::Params& params) {
+nlohmann::json json_of(const base::Params& params) {
   nlohmann::json values = nlohmann::json::object();
   for (const auto& [name, text] : params) {
     const auto number = base::parse_number(text);
@@ -61,11 +62,11 @@ nlohmann::json json_of(const collector::Params& params) {
   return values;
 }
 
-nlohmann::json params_fields(const collector::Params& params) {
+nlohmann::json params_fields(const base::Params& params) {
   return {{"params", json_of(params)}, {"spellings", params}};
 }
 
-nlohmann::json json_of(const collector::Run& run) {
+nlohmann::json json_of(const base::Run& run) {
   nlohmann::json all = params_fields(run.params);
   all.update({{"id", run.id},
               {"app", run.app},
@@ -77,9 +78,9 @@ nlohmann::json json_of(const collector::Run& run) {
   return all;
 }
 
-void print_runs_json(const std::vector<collector::Run>& runs) {
+void print_runs_json(const std::vector<base::Run>& runs) {
   std::string line = "{\"runs\": [";
-  for (const collector::Run& run : runs) {
+  for (const base::Run& run : runs) {
     line += &run == runs.data() ? "\n" : ",\n";
     append_quoted(line += R"(  {"id": )", run.id);
     append_quoted(line += R"(, "app": )", run.app);
@@ -138,7 +139,7 @@ std::string printable(std::string_view text) {
   return plain;
 }
 
-std::string params_text(const collector::Params& params) {
+std::string params_text(const base::Params& params) {
   std::string text;
   for (const auto& [name, value] : params)
     text.append(text.empty() ? "" : " ").append(name).append("=").append(value);

@@ -21,12 +21,12 @@ void report_error(const std::string& what, const std::string& fix);
 void print_json(const nlohmann::json& document);
 // A whole number has no ".0".
 nlohmann::json json_number(double value);
-nlohmann::json json_of(const collector::Params& params);
+nlohmann::json json_of(const base::Params& params);
 // The fields "params", where a number is one, and "spellings", where 3.10 stays "3.10".
-nlohmann::json params_fields(const collector::Params& params);
-nlohmann::json json_of(const collector::Run& run);
+nlohmann::json params_fields(const base::Params& params);
+nlohmann::json json_of(const base::Run& run);
 // {"runs": [...]}, a run at a time, as a tree of many takes longer to build than to print.
-void print_runs_json(const std::vector<collector::Run>& runs);
+void print_runs_json(const std::vector<base::Run>& runs);
 
 // Aligned columns, two spaces apart. `alignment` has an 'l' or an 'r' for each.
 void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
@@ -34,7 +34,7 @@ void print_columns(const std::vector<std::vector<std::string>>& rows, std::strin
 
 // The user's text, with no control character that a terminal would obey.
 std::string printable(std::string_view text);
-std::string params_text(const collector::Params& params);
+std::string params_text(const base::Params& params);
 std::string counted(size_t count, std::string_view one, std::string_view many);  // "1 run", "2 runs"
 using base::bytes_text;
 using base::count_text;

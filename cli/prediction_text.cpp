@@ -21,7 +21,7 @@ nlohmann::json request_json(const models::Prediction& prediction) {
                                          : nullptr;
 }
 
-std::string request_text(const models::Prediction& prediction, const collector::Params& params) {
+std::string request_text(const models::Prediction& prediction, const base::Params& params) {
   if (prediction.no_limit)
     return "no limit can be given: " + printable(forecast::describe_no_limit(prediction, params));
   return "request --time=" + base::format_slurm_limit(prediction.limit);

@@ -16,6 +16,6 @@ std::string predicted_text(const models::Model& model, double value);
 nlohmann::json request_json(const models::Prediction& prediction);
 
 // "request --time=00:15:00", or that there is no limit and why. `params` are the question's.
-std::string request_text(const models::Prediction& prediction, const collector::Params& params);
+std::string request_text(const models::Prediction& prediction, const base::Params& params);
 
 }  // namespace perfcast::cli

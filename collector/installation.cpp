@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/files.h"
-#include "collector/job/job.h"
 #include "collector/job/environment.h"
+#include "collector/job/job.h"
 #include "collector/probe/probed_job.h"
 #include "collector/profile/profile.h"
 #include "instrument/trace/environment.h"
@@ -34,7 +34,7 @@ Answer ask(base::Command command, const fs::path& folder) {
     const auto ending = job.wait(longest_step_seconds);
     job.stop(0);
     const std::string output = base::read_file(command.output);
-    return {ending && ending->status == Status::ok, output.substr(0, output.find('\n'))};
+    return {ending && ending->status == base::Status::ok, output.substr(0, output.find('\n'))};
   } catch (const base::Error& fault) {
     return {false, fault.what()};
   }
@@ -58,7 +58,7 @@ Check check_store(const fs::path& store) {
 Check check_guard(const fs::path& folder) {
   try {
     const auto ending = ProbedJob({"true"}, folder, false).wait(longest_step_seconds);
-    if (!ending || ending->status != Status::ok) throw base::Error("a trial job did not run under it");
+    if (!ending || ending->status != base::Status::ok) throw base::Error("a trial job did not run under it");
     return {"guard", true, "keeps a probed job from your files"};
   } catch (const base::Error& fault) {
     return {"guard", false, fault.what(), "probe with --in-place, on a copy of the job's folder"};
@@ -121,7 +121,7 @@ Check check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
 std::vector<Check> check_installation(const fs::path& store) {
   std::vector<Check> checks = {check_library("runtime", trace::runtime_library),
                                check_library("probe", trace::guard::program), check_store(store)};
-  const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + new_run_id());
+  const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + base::new_run_id());
   fs::create_directory(folder);
   const fs::path programs = (base::library_folder() / "../../bin").lexically_normal();
   checks.push_back(check_guard(folder));

@@ -79,7 +79,7 @@ Eta blend(const Eta& modelled, const Eta& projected, double weight) {
   return eta;
 }
 
-std::optional<models::Prediction> predict_running(const models::Model& model, const collector::Run& run,
+std::optional<models::Prediction> predict_running(const models::Model& model, const base::Run& run,
                                                   const collector::Timeline& timeline) {
   std::optional<models::Prediction> best;
   const auto width = [](const models::Prediction& one) {
@@ -113,7 +113,7 @@ Estimate combine(const Projected& projected, const std::optional<models::Predict
   return {blend(*by_model, by_projection, weight_of_model(*by_model, by_projection, elapsed, spans_run))};
 }
 
-const std::optional<models::Model>& Estimator::model_of(const collector::Run& run) {
+const std::optional<models::Model>& Estimator::model_of(const base::Run& run) {
   const auto [known, is_new] = models_.try_emplace(shelf_path(store_, run.app, run.machine));
   try {
     if (is_new) known->second = models::load_model(known->first);

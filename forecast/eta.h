@@ -46,7 +46,7 @@ class Estimator {
   Estimate estimate(const collector::RunningJob& job);
 
  private:
-  const std::optional<models::Model>& model_of(const collector::Run& run);
+  const std::optional<models::Model>& model_of(const base::Run& run);
 
   std::filesystem::path store_;
   std::map<std::filesystem::path, std::optional<models::Model>> models_;

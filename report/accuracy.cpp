@@ -155,8 +155,8 @@ Section learning_section(const App& app, const Validations& validations) {
     if (way.validation && !way.validation->curve.empty()) plot.series.push_back(curve_series(way));
   }
   if (plot.series.empty()) return section;
-  section.finding = curve_finding(
-      plot.series.front(), std::ranges::count(app.runs, collector::Status::ok, &collector::Run::status));
+  section.finding =
+      curve_finding(plot.series.front(), std::ranges::count(app.runs, base::Status::ok, &base::Run::status));
   section.figures.push_back(
       {"Error by the number of runs",
        "Each model learns from runs chosen at random, and is judged on runs that it has not "

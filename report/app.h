@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
 #include "base/run.h"
+#include "collector/profile/profile.h"
 #include "models/regression/regression.h"
 #include "study/history.h"
 #include "study/journal/journal.h"
@@ -42,9 +42,9 @@ using Weigh = std::function<std::map<std::string, double>(const study::Space&, c
 struct App {
   std::string name;
   std::string machine;
-  std::vector<collector::Run> runs;       // on that machine, oldest first; at least one
-  std::vector<int> ranks;                 // for each of them; 0 if it was imported
-  std::vector<collector::Run> elsewhere;  // on other machines
+  std::vector<base::Run> runs;       // on that machine, oldest first; at least one
+  std::vector<int> ranks;            // for each of them; 0 if it was imported
+  std::vector<base::Run> elsewhere;  // on other machines
 
   Evidence by_parameters;
   Evidence by_probe;

@@ -11,7 +11,7 @@
 namespace perfcast::report {
 
 struct Measured {
-  const collector::Params* params;
+  const base::Params* params;
   double value = 0;
 };
 

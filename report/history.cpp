@@ -13,8 +13,8 @@
 namespace perfcast::report {
 namespace {
 
-using collector::Run;
-using collector::Status;
+using base::Run;
+using base::Status;
 
 constexpr size_t latest_runs_listed = 10;
 constexpr size_t most_machines = 20;
@@ -37,9 +37,9 @@ Figure latest_runs_figure(const App& app) {
 }
 
 // The median time of each input that succeeded.
-std::map<std::pair<collector::Params, std::vector<std::string>>, double> median_times(
-    const std::vector<Run>& runs, const std::string& machine) {
-  using Input = std::pair<collector::Params, std::vector<std::string>>;
+std::map<std::pair<base::Params, std::vector<std::string>>, double> median_times(const std::vector<Run>& runs,
+                                                                                 const std::string& machine) {
+  using Input = std::pair<base::Params, std::vector<std::string>>;
   std::map<Input, std::vector<double>> times;
   for (const Run& run : runs) {
     if (run.machine == machine && run.status == Status::ok && run.seconds > 0.0)

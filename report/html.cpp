@@ -9,8 +9,9 @@
 #include <mustache.hpp>
 #include <nlohmann/json.hpp>
 
-#include "base/statistics.h"
+#include "base/json.h"
 #include "base/run.h"
+#include "base/statistics.h"
 #include "report/assets.h"
 #include "report/wording.h"
 
@@ -103,11 +104,11 @@ std::string chart_text(const Plot& plot) {
                    {"colour", name_in(colour_names, series.colour)},
                    {"points", std::move(points)}});
   }
-  return collector::json_text({{"x", chart_axis(plot.x)},
-                               {"y", chart_axis(plot.y)},
-                               {"series", std::move(all)},
-                               {"interval", plot.interval},
-                               {"stacked", plot.stacked}});
+  return base::json_text({{"x", chart_axis(plot.x)},
+                          {"y", chart_axis(plot.y)},
+                          {"series", std::move(all)},
+                          {"interval", plot.interval},
+                          {"stacked", plot.stacked}});
 }
 
 json table_view(const Table& table) {
@@ -186,7 +187,7 @@ void require_charts() {}
 
 std::string html_of(const Page& page) {
   // The round trip replaces bytes that are not UTF-8.
-  mustache::data data = mustache_data(json::parse(collector::json_text(page_view(page))));
+  mustache::data data = mustache_data(json::parse(base::json_text(page_view(page))));
   data.set("rows_and_columns", mustache::partial([] { return assets::table; }));
   data.set("page_style", assets::style);
   data.set("library", assets::library);

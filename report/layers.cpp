@@ -29,7 +29,7 @@ struct Layers {
   }
 };
 
-std::optional<Layers> layers_of(const collector::Run& run, const collector::Profile& profile) {
+std::optional<Layers> layers_of(const base::Run& run, const collector::Profile& profile) {
   const auto mean = [&](const char* name) -> std::optional<double> {
     const collector::Feature* found = collector::find_feature(profile, name);
     return found ? std::optional(found->sum / std::max(profile.ranks, 1)) : std::nullopt;

@@ -58,7 +58,7 @@ Table cost_table(const Listing& listing, const std::vector<Cost>& costs, double 
 Section places_section(const App& app) {
   Section section{"places", "Where one run's time went"};
   if (!app.close_up) return section;
-  const collector::Run& run = app.runs[app.close_up->run];
+  const base::Run& run = app.runs[app.close_up->run];
   const collector::Profile& profile = app.close_up->profile;
   if (!(run.seconds > 0.0)) return section;
   const std::vector<Cost> all = collector::costs(profile);

@@ -14,7 +14,7 @@
 namespace perfcast::report {
 namespace {
 
-using collector::Run;
+using base::Run;
 
 // A size is an input whose power in the time, and whose share of its variation, are at least these.
 constexpr double least_size_exponent = 0.3;
@@ -43,13 +43,13 @@ Workers find_workers(const App& app) {
       const double count = recorded                    ? app.ranks[index]
                            : given == run.params.end() ? 0
                                                        : base::parse_number(given->second).value_or(0);
-      workers.counts.push_back(run.status == collector::Status::ok && run.seconds > 0.0 ? std::max(count, 0.0)
-                                                                                        : 0);
+      workers.counts.push_back(run.status == base::Status::ok && run.seconds > 0.0 ? std::max(count, 0.0)
+                                                                                   : 0);
       if (workers.counts.back() > 0) workers.distinct.insert(count);
     }
     return workers;
   };
-  for (const std::string& name : study::usual_counts(collector::parameter_names(app.runs))) {
+  for (const std::string& name : study::usual_counts(base::parameter_names(app.runs))) {
     if (Workers workers = gather(name, false); workers.distinct.size() > 1) return workers;
   }
   return gather("ranks", true);
@@ -58,7 +58,7 @@ Workers find_workers(const App& app) {
 // The parameters that hold the count, whatever their name.
 std::set<std::string> counting_parameters(const App& app, const Workers& workers) {
   if (!workers.recorded) return {workers.name};
-  std::set<std::string> names = collector::parameter_names(app.runs);
+  std::set<std::string> names = base::parameter_names(app.runs);
   for (size_t index = 0; index < app.runs.size(); ++index) {
     for (const auto& [name, value] : app.runs[index].params) {
       if (workers.counts[index] > 0 && base::parse_number(value) != workers.counts[index]) names.erase(name);
@@ -68,8 +68,8 @@ std::set<std::string> counting_parameters(const App& app, const Workers& workers
 }
 
 // All that says what the run did, but for its count.
-collector::Params problem_of(const Run& run, double count, const std::set<std::string>& counting) {
-  collector::Params problem = run.params;
+base::Params problem_of(const Run& run, double count, const std::set<std::string>& counting) {
+  base::Params problem = run.params;
   std::erase_if(problem, [&](const auto& param) { return counting.contains(param.first); });
   if (!run.params.empty()) return problem;
   std::vector<std::string> words = run.command;
@@ -83,14 +83,14 @@ collector::Params problem_of(const Run& run, double count, const std::set<std::s
 }
 
 struct Ladder {
-  collector::Params problem;
+  base::Params problem;
   std::map<double, std::vector<double>> seconds;  // by count
 };
 
 // The problems that ran with most counts, the longest first.
 std::vector<Ladder> find_ladders(const App& app, const Workers& workers) {
   const std::set<std::string> counting = counting_parameters(app, workers);
-  std::map<collector::Params, Ladder> by_problem;
+  std::map<base::Params, Ladder> by_problem;
   for (size_t index = 0; index < app.runs.size(); ++index) {
     const double count = workers.counts[index];
     if (count > 0)
@@ -111,7 +111,7 @@ std::vector<Ladder> find_ladders(const App& app, const Workers& workers) {
 // By what sets it apart from the others.
 std::string ladder_name(const Ladder& ladder, const std::vector<Ladder>& all) {
   if (ladder.problem.contains("")) return clipped(ladder.problem.at(""));
-  collector::Params apart = ladder.problem;
+  base::Params apart = ladder.problem;
   std::erase_if(apart, [&](const auto& param) {
     return all.size() > 1 && std::ranges::all_of(all, [&](const Ladder& other) {
              return other.problem.contains(param.first) && other.problem.at(param.first) == param.second;
@@ -227,7 +227,7 @@ std::vector<models::Driver> find_sizes(const App& app, const Evidence& evidence,
                          });
     return sizes;
   }
-  for (const std::string& name : collector::parameter_names(app.runs)) {
+  for (const std::string& name : base::parameter_names(app.runs)) {
     if (log_correlation(size_points(app, evidence, name)) >= least_size_correlation)
       sizes.push_back({name, 0, NAN});
   }

@@ -18,7 +18,7 @@ constexpr size_t most_studies = 3;
 
 study::Space space_of(const std::vector<study::Outcome>& outcomes) {
   std::set<std::string> names;
-  std::vector<collector::Params> rows;
+  std::vector<base::Params> rows;
   for (const study::Outcome& outcome : outcomes) {
     for (const auto& [name, value] : rows.emplace_back(outcome.order.params)) names.insert(name);
   }
@@ -28,7 +28,7 @@ study::Space space_of(const std::vector<study::Outcome>& outcomes) {
 History replay(const study::Space& space, const Record& record) {
   History history(record.goal.value_or(study::Goal{record.recipe.objective.is_wall_time()}));
   for (const study::Outcome& outcome : record.outcomes) {
-    collector::Params params = outcome.order.params;
+    base::Params params = outcome.order.params;
     for (const study::Parameter& parameter : space.parameters()) params.try_emplace(parameter.name());
     if (const auto point = space.point_of(params)) history.tell(*point, outcome);
   }
@@ -129,8 +129,8 @@ Section study_section(const Record& record, const Shares& shares, size_t number)
 Section effects_section(const App& app) {
   Section section{"effects", "Each parameter's effect"};
   std::vector<Measured> measured;
-  for (const collector::Run& run : app.runs) {
-    if (run.status == collector::Status::ok && run.seconds) measured.push_back({&run.params, *run.seconds});
+  for (const base::Run& run : app.runs) {
+    if (run.status == base::Status::ok && run.seconds) measured.push_back({&run.params, *run.seconds});
   }
   add_effects(section, measured, {"time", Unit::seconds, true}, {});
   return section;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <future>
 
-#include "models/regression/calibration.h"
 #include "models/data/folds.h"
+#include "models/regression/calibration.h"
 #include "models/regression/training.h"
 
 namespace perfcast::report {

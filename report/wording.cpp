@@ -31,7 +31,7 @@ std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", whole_text(count), noun, count == 1 ? "" : "s");
 }
 
-std::string settings_text(const collector::Params& params) {
+std::string settings_text(const base::Params& params) {
   constexpr size_t longest_word = 60;
   std::string text;
   for (const auto& [name, value] : params) {
@@ -41,13 +41,11 @@ std::string settings_text(const collector::Params& params) {
   return clipped(text);
 }
 
-std::string input_text(const collector::Run& run) {
+std::string input_text(const base::Run& run) {
   return run.params.empty() ? clipped(fmt::to_string(fmt::join(run.command, " ")))
                             : settings_text(run.params);
 }
 
-std::string run_text(const collector::Run& run) {
-  return fmt::format("run {:.8}: {}", run.id, input_text(run));
-}
+std::string run_text(const base::Run& run) { return fmt::format("run {:.8}: {}", run.id, input_text(run)); }
 
 }  // namespace perfcast::report

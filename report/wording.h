@@ -20,10 +20,10 @@ inline std::string share_text(double fraction) { return amount_text(fraction, Un
 std::string counted(size_t count, std::string_view noun);
 std::string whole_text(size_t count);
 
-std::string settings_text(const collector::Params& params);
+std::string settings_text(const base::Params& params);
 // Its parameters, or else its command.
-std::string input_text(const collector::Run& run);
+std::string input_text(const base::Run& run);
 // The same, after the start of its id.
-std::string run_text(const collector::Run& run);
+std::string run_text(const base::Run& run);
 
 }  // namespace perfcast::report

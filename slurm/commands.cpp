@@ -12,7 +12,7 @@
 #include "base/capture.h"
 #include "base/number.h"
 
-namespace perfcast::base {
+namespace perfcast::slurm {
 namespace {
 
 // Above the two minutes for which sbatch itself retries a busy controller.
@@ -48,12 +48,12 @@ std::string on_one_line(std::string text) {
 
 std::string call_slurm(const std::vector<std::string>& words, std::string_view input) {
   const std::string& program = words.front();
-  if (!find_program(program))
-    throw Error(program + " is not on the PATH", "run this on a node that has Slurm's commands");
-  Command command{.words = words, .hidden = hidden_variables()};
+  if (!base::find_program(program))
+    throw base::Error(program + " is not on the PATH", "run this on a node that has Slurm's commands");
+  base::Command command{.words = words, .hidden = hidden_variables()};
   // What sbatch is given reaches the job.
   if (program != "sbatch") command.environment = {{"SLURM_TIME_FORMAT", "%s"}, {"SLURM_BITSTR_LEN", "0"}};
-  Captured captured = capture(command, timeout_seconds, input);
+  base::Captured captured = base::capture(command, timeout_seconds, input);
   if (captured.status == 0) return std::move(captured.out);
   if (captured.status > 128)
     throw SlurmUnreachable(program + (captured.timed_out ? " did not answer" : " was interrupted"));
@@ -83,7 +83,7 @@ std::vector<std::vector<std::string>> list_slurm_jobs(const std::vector<std::str
       at = end + mark.size();
     }
     if (row.size() < fields.size() || text[at] != '\n')
-      throw Error("squeue did not print the fields that it was asked for", "use Slurm 22.05 or later");
+      throw base::Error("squeue did not print the fields that it was asked for", "use Slurm 22.05 or later");
   }
   return rows;
 }
@@ -100,7 +100,7 @@ std::optional<double> parse_sbatch_time(std::string_view text) {
   for (size_t unit = has_days ? 0 : colons == 2 ? 1 : 2;; ++unit) {
     const size_t end = text.find(unit == 0 ? '-' : ':');
     const std::string_view digits = text.substr(0, end);
-    const auto count = parse_number(digits);
+    const auto count = base::parse_number(digits);
     if (!count || digits.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
     seconds += *count * units.at(unit);
     if (end == std::string_view::npos) return seconds > 0 ? seconds : HUGE_VAL;
@@ -114,4 +114,4 @@ bool is_final_slurm_state(std::string_view state) {
   return std::ranges::find(states, state) != states.end();
 }
 
-}  // namespace perfcast::base
+}  // namespace perfcast::slurm

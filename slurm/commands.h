@@ -8,15 +8,15 @@
 
 #include "base/error.h"
 
-namespace perfcast::base {
+namespace perfcast::slurm {
 
 // The controller did not answer. It may have carried out the request all the same.
-struct SlurmUnreachable : Error {
+struct SlurmUnreachable : base::Error {
   using Error::Error;
 };
 
 // The command ran and failed.
-struct SlurmRefusal : Error {
+struct SlurmRefusal : base::Error {
   using Error::Error;
 };
 
@@ -36,4 +36,4 @@ std::optional<double> parse_sbatch_time(std::string_view text);
 // Whether a job in this state, as squeue names it, has left its nodes and will not start again by itself.
 bool is_final_slurm_state(std::string_view state);
 
-}  // namespace perfcast::base
+}  // namespace perfcast::slurm

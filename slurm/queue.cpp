@@ -11,7 +11,7 @@
 
 #include "slurm/commands.h"
 
-namespace perfcast::study {
+namespace perfcast::slurm {
 namespace {
 
 using namespace std::chrono_literals;
@@ -27,7 +27,7 @@ bool says(const std::string& text, const char* pattern) { return RE2::PartialMat
 
 }  // namespace
 
-bool BatchJob::has_ended() const { return base::is_final_slurm_state(state); }
+bool BatchJob::has_ended() const { return is_final_slurm_state(state); }
 
 double next_pause(double seconds) {
   return std::clamp(seconds * pause_growth, shortest_pause_seconds, longest_pause_seconds);
@@ -45,7 +45,7 @@ void BatchQueue::patiently(const std::function<void()>& call) {
       call();
       has_answered_ = true;
       return;
-    } catch (const base::SlurmUnreachable& fault) {
+    } catch (const SlurmUnreachable& fault) {
       if (std::chrono::steady_clock::now() > deadline)
         throw base::Error(fault.what(), "run the same command when the controller is back");
       pause_(seconds);  // First, as Ctrl-C also ends the command that was called.
@@ -56,7 +56,7 @@ void BatchQueue::patiently(const std::function<void()>& call) {
 
 std::string BatchQueue::cluster() {
   std::string configuration;
-  patiently([&] { configuration = base::call_slurm({"scontrol", "show", "config"}); });
+  patiently([&] { configuration = call_slurm({"scontrol", "show", "config"}); });
   std::string name;
   RE2::PartialMatch(configuration, R"(\nClusterName *= (\S+))", &name);
   return name;
@@ -78,16 +78,16 @@ std::string BatchQueue::submit(const Submission& submission) {
       if (const auto jobs = jobs_named(submission.name); !jobs.empty()) id = jobs.front().id;
     }
     if (!id.empty()) return;
-    const std::string answer = base::call_slurm(words, submission.script);
+    const std::string answer = call_slurm(words, submission.script);
     // A site's filter may print more.
     if (!RE2::PartialMatch(answer, R"((?m)^(\d+)(?:;\S+)?$)", &id))
-      throw base::SlurmUnreachable("sbatch did not print the job's id");
+      throw SlurmUnreachable("sbatch did not print the job's id");
   };
   for (double seconds = next_pause(0);; seconds = next_pause(seconds)) {
     try {
       patiently(send);
       return id;
-    } catch (const base::SlurmRefusal& refusal) {
+    } catch (const SlurmRefusal& refusal) {
       if (says(refusal.what(), "configuration is not available|More processors|Node count spec"))
         throw TooLarge(refusal.what(), "check the options for sbatch");
       if (!says(refusal.what(), "(Max|Grp)SubmitJob"))
@@ -102,8 +102,8 @@ std::string BatchQueue::submit(const Submission& submission) {
 std::vector<BatchJob> BatchQueue::jobs_named(const std::string& prefix) {
   std::vector<std::vector<std::string>> rows;
   patiently([&] {
-    rows = base::list_slurm_jobs({"JobID", "Name", "State", "Reason", "exit_code"},
-                                 {fmt::format("--user={}", getuid())});
+    rows = list_slurm_jobs({"JobID", "Name", "State", "Reason", "exit_code"},
+                           {fmt::format("--user={}", getuid())});
   });
   std::vector<BatchJob> jobs;
   for (const std::vector<std::string>& row : rows) {
@@ -122,17 +122,17 @@ std::vector<BatchJob> BatchQueue::jobs_named(const std::string& prefix) {
 }
 
 void BatchQueue::cancel(const std::string& id) {
-  patiently([&] { base::call_slurm({"scancel", "--quiet", id}); });
+  patiently([&] { call_slurm({"scancel", "--quiet", id}); });
 }
 
 std::string accounted_state(const std::string& id) {
   try {
-    const std::string state = base::call_slurm(
-        {"sacct", "--noheader", "--allocations", "--parsable2", "--jobs=" + id, "--format=State"});
+    const std::string state =
+        call_slurm({"sacct", "--noheader", "--allocations", "--parsable2", "--jobs=" + id, "--format=State"});
     return state.substr(0, state.find_first_of(" \n"));  // "CANCELLED by 1001"
   } catch (const base::Error&) {
     return {};
   }
 }
 
-}  // namespace perfcast::study
+}  // namespace perfcast::slurm

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-namespace perfcast::study {
+namespace perfcast::slurm {
 
 struct BatchJob {
   std::string id;
@@ -63,4 +63,4 @@ std::string accounted_state(const std::string& id);
 // controller.
 double next_pause(double seconds);
 
-}  // namespace perfcast::study
+}  // namespace perfcast::slurm

@@ -11,7 +11,7 @@ namespace perfcast::study {
 
 struct Trial {
   Point point;
-  collector::Params params;
+  base::Params params;
   std::string purpose;  // of its first order
   // A trial that fails in any of its runs has failed.
   Verdict verdict = Verdict::ok;
@@ -27,7 +27,7 @@ struct Trial {
   std::string output;
 
   bool ok() const { return verdict == Verdict::ok; }
-  bool is_lower_bound() const { return status_of(verdict) == collector::Status::timeout; }
+  bool is_lower_bound() const { return status_of(verdict) == base::Status::timeout; }
   bool may_win() const { return ok() && within_limit; }
 };
 

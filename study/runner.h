@@ -8,12 +8,6 @@
 
 namespace perfcast::study {
 
-// Someone has asked the study to end, as with Ctrl-C. What has finished is kept.
-struct Interrupted : base::Error {
-  explicit Interrupted(int number) : Error("the study was interrupted"), signal(number) {}
-  int signal;
-};
-
 // What an earlier command left of the study.
 struct Past {
   std::vector<Outcome> finished;

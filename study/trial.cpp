@@ -22,18 +22,18 @@ Verdict verdict_named(std::string_view name) {
   return static_cast<Verdict>(found - verdict_names.begin());
 }
 
-collector::Status status_of(Verdict verdict) {
+base::Status status_of(Verdict verdict) {
   switch (verdict) {
     case Verdict::ok:
-      return collector::Status::ok;
+      return base::Status::ok;
     case Verdict::timed_out:
     case Verdict::stopped:
     case Verdict::out_of_budget:
-      return collector::Status::timeout;
+      return base::Status::timeout;
     case Verdict::cancelled:
-      return collector::Status::killed;
+      return base::Status::killed;
     default:
-      return collector::Status::failed;
+      return base::Status::failed;
   }
 }
 

@@ -12,7 +12,7 @@ namespace perfcast::study {
 // One request to a runner. A configuration that is measured again gets another.
 struct Order {
   size_t number = 0;  // from 1, and never used twice in a study
-  collector::Params params;
+  base::Params params;
   std::string purpose;                   // the strategy's own note, which is kept for a resumed study
   bool again = false;                    // one more run of a finished trial
   std::optional<double> cutoff_seconds;  // the strategy has no use for a longer run
@@ -34,7 +34,7 @@ enum class Verdict {
 
 std::string_view name_of(Verdict verdict);
 Verdict verdict_named(std::string_view name);
-collector::Status status_of(Verdict verdict);
+base::Status status_of(Verdict verdict);
 
 struct Outcome {
   Order order;

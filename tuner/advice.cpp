@@ -8,7 +8,7 @@
 #include "forecast/parameters/parameters.h"
 #include "study/file/resources.h"
 
-namespace perfcast::forecast {
+namespace perfcast::tuner {
 namespace {
 
 using study::Point;
@@ -41,13 +41,13 @@ std::vector<models::Prediction> predict_all(const models::Model& model, const st
   if (!unknown.empty())
     warn(fmt::format("the model of {} knows nothing of the effect of {}", model.app,
                      fmt::join(unknown, ", ")));
-  std::vector<collector::Params> questions;
+  std::vector<base::Params> questions;
   questions.reserve(points.size());
   for (const Point& point : points) {
     std::erase_if(questions.emplace_back(space.params_of(point)),
                   [&](const auto& entry) { return !known.contains(entry.first); });
   }
-  return predict_from_parameters(model, questions, confidence);
+  return forecast::predict_from_parameters(model, questions, confidence);
 }
 
 double cost_of(const study::Study& study, const Point& point, double cores, double seconds) {
@@ -101,7 +101,7 @@ void keep_front(std::vector<Option> options, std::optional<double> deadline_seco
 
 std::set<std::string> parameter_names(const models::Model& model) {
   std::set<std::string> names;
-  for (const auto& [name, fixed] : parameter_part(model).parameters) names.insert(name);
+  for (const auto& [name, fixed] : forecast::parameter_part(model).parameters) names.insert(name);
   return names;
 }
 
@@ -135,4 +135,4 @@ Advice advise(const models::Model& model, const study::Study& study, std::option
   return advice;
 }
 
-}  // namespace perfcast::forecast
+}  // namespace perfcast::tuner

@@ -8,10 +8,10 @@
 #include "models/model.h"
 #include "study/file/study.h"
 
-namespace perfcast::forecast {
+namespace perfcast::tuner {
 
 struct Option {
-  collector::Params params;
+  base::Params params;
   models::Prediction time;
   double cores = 1;
   double cost = 0;  // at the predicted time, and at the ends of its interval
@@ -47,4 +47,4 @@ std::set<std::string> parameter_names(const models::Model& model);
 Advice advise(const models::Model& model, const study::Study& study, std::optional<double> deadline_seconds,
               double confidence, uint64_t seed, const base::Warn& warn);
 
-}  // namespace perfcast::forecast
+}  // namespace perfcast::tuner

@@ -6,8 +6,8 @@
 
 #include "base/number.h"
 #include "bench/models/plain_trees.h"
-#include "forecast/progress/observation.h"
 #include "forecast/parameters/parameters.h"
+#include "forecast/progress/observation.h"
 #include "forecast/progress/probe_point.h"
 #include "forecast/training/training.h"
 
@@ -23,8 +23,8 @@ std::vector<models::Example> examples_in(const std::string& folder, const models
                                          double least_seconds) {
   const collector::Store store(folder, warn);
   std::vector<models::Example> examples;
-  for (const collector::Run& run : store.runs({model.app, model.machine})) {
-    if (run.status != collector::Status::ok || *run.seconds < least_seconds) continue;
+  for (const base::Run& run : store.runs({model.app, model.machine})) {
+    if (run.status != base::Status::ok || *run.seconds < least_seconds) continue;
     if (!model.by_probe) {
       examples.push_back({{forecast::inputs_from(run.params)}, *run.seconds});
     } else if (const auto seen =

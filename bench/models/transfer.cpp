@@ -94,7 +94,7 @@ void score_rows(const Model& model, const TrainingRuns& unseen, Score& score) {
   const models::Regression& regression = model.by_parameters->regression;
   std::vector<models::Question> questions;
   questions.reserve(unseen.runs.size());
-  for (const collector::Run& run : unseen.runs) questions.push_back({forecast::inputs_from(run.params)});
+  for (const base::Run& run : unseen.runs) questions.push_back({forecast::inputs_from(run.params)});
   auto run = unseen.runs.begin();
   for (const models::Prediction& prediction : regression.predict(questions, 0.9)) {
     const double seconds = *(run++)->seconds;
@@ -178,7 +178,7 @@ void report_drift(const TrainingRuns& table, Seeds seeds) {
       false_warnings.add(warning ? 1 : 0);
     TrainingRuns runs = runs_between(rows, 0, most_trained + later);
     false_changes.add(forecast::find_last_change(runs, {model}, seed) ? 1 : 0);
-    for (collector::Run& run : std::span(runs.runs).last(later)) *run.seconds *= slowdown;
+    for (base::Run& run : std::span(runs.runs).last(later)) *run.seconds *= slowdown;
     warned.add(
         std::ranges::count(warnings_of(model, runs_between(runs, most_trained, runs.runs.size())), true) > 0);
     const auto change = forecast::find_last_change(runs, {model}, seed);
@@ -211,7 +211,7 @@ void report_store(const TrainingRuns& old, const TrainingRuns& target, Seeds see
       const TrainingRuns runs = drawn(target, target.runs.size(), seed);
       const TrainingRuns seen = runs_between(runs, 0, count);
       seconds.add(0);
-      for (const collector::Run& run : seen.runs) seconds.sum += *run.seconds;
+      for (const base::Run& run : seen.runs) seconds.sum += *run.seconds;
       for (const bool with : {false, true}) {
         if (!with && count < models::minimum_examples) continue;
         const Model model =

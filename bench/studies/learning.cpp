@@ -42,7 +42,7 @@ class Lottery : public study::Strategy {
   std::vector<Point> points_;
 };
 
-models::Model train(std::vector<collector::Run> runs) {
+models::Model train(std::vector<base::Run> runs) {
   return forecast::train(forecast::plain_runs("table", "", std::move(runs)), 0, [](const std::string&) {});
 }
 
@@ -98,7 +98,7 @@ class Bench {
 
   // Of a model of the trials; infinite if they are too few.
   double error_of(const History& history) const {
-    std::vector<collector::Run> runs = active_learning::runs_of(history, {});
+    std::vector<base::Run> runs = active_learning::runs_of(history, {});
     if (runs.size() < models::minimum_examples) return INFINITY;
     return score(train(std::move(runs)).by_parameters->regression, history).error;
   }

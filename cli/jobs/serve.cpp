@@ -6,11 +6,11 @@
 #include <thread>
 
 #include "base/duration.h"
-#include "slurm/commands.h"
 #include "base/stop_signals.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "scheduler/feed/feed.h"
+#include "slurm/commands.h"
 
 namespace perfcast::cli {
 namespace {
@@ -164,7 +164,7 @@ class JobsServe : public Command {
                    ? std::string(refusal->what()) + "; the feed has cleared its changes, and waits"
                    : "");
         if (!apply_) show(cycle);
-      } catch (const base::SlurmUnreachable& fault) {
+      } catch (const slurm::SlurmUnreachable& fault) {
         if (signals_->caught() == 0) report(std::string(fault.what()) + "; trying again");
       }
       std::fflush(stdout);
@@ -176,7 +176,7 @@ class JobsServe : public Command {
       try {
         feed.withdraw();
         return feed.save_model();
-      } catch (const base::SlurmUnreachable& fault) {
+      } catch (const slurm::SlurmUnreachable& fault) {
         if (attempt == attempts_to_stop) {
           throw base::Error(
               std::string(fault.what()) + "; pending jobs may keep the feed's TimeMin",

@@ -9,11 +9,11 @@
 
 #include "base/duration.h"
 #include "base/files.h"
-#include "slurm/commands.h"
 #include "base/stop_signals.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "collector/probe/scratch_folder.h"
+#include "slurm/commands.h"
 #include "slurm/queue.h"
 #include "study/runner.h"
 #include "study/runners/sbatch_options.h"
@@ -58,7 +58,7 @@ class BatchProbe {
   // By name, as the id is not known where sbatch was interrupted.
   ~BatchProbe() {
     try {
-      if (!has_ended_) base::call_slurm({"scancel", "--quiet", "--name=" + name_});
+      if (!has_ended_) slurm::call_slurm({"scancel", "--quiet", "--name=" + name_});
     } catch (const std::exception&) {
       return;  // It is short, and finds its folder gone.
     }
@@ -96,7 +96,7 @@ class BatchProbe {
 
   void pause_for(double seconds) const {
     signals_.sleep(seconds);
-    if (signals_.caught() != 0) throw study::Interrupted(signals_.caught());
+    if (signals_.caught() != 0) throw base::Interrupted(signals_.caught());
   }
 
   bool status_comes_within(double seconds) const {
@@ -107,11 +107,11 @@ class BatchProbe {
 
   // Returns the job's last state.
   std::string wait() {
-    double seconds = study::next_pause(0);
+    double seconds = slurm::next_pause(0);
     while (!status_comes_within(seconds)) {
-      seconds = study::next_pause(seconds);
-      const std::vector<study::BatchJob> jobs = queue_.jobs_named(name_);
-      if (!std::ranges::all_of(jobs, &study::BatchJob::has_ended)) continue;
+      seconds = slurm::next_pause(seconds);
+      const std::vector<slurm::BatchJob> jobs = queue_.jobs_named(name_);
+      if (!std::ranges::all_of(jobs, &slurm::BatchJob::has_ended)) continue;
       std::string state = jobs.empty() ? "UNKNOWN" : jobs.front().state;
       if (state == "COMPLETED") status_comes_within(longest_file_delay_seconds);
       return state;
@@ -121,7 +121,7 @@ class BatchProbe {
 
   base::StopSignals signals_;
   collector::ScratchFolder scratch_;
-  study::BatchQueue queue_;
+  slurm::BatchQueue queue_;
   std::string name_;
   bool has_ended_ = false;
 };
@@ -137,7 +137,7 @@ int probe_in_batch_job(const std::string& options, const fs::path& store, double
     words.push_back("--time=" + base::format_slurm_limit(enough));
   try {
     return BatchProbe(store).run(words);
-  } catch (const study::Interrupted& interrupted) {
+  } catch (const base::Interrupted& interrupted) {
     die_of(interrupted.signal);
   }
 }

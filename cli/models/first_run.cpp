@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/duration.h"
-#include "cli/output.h"
 #include "cli/models/probe_answer.h"
+#include "cli/output.h"
 
 namespace perfcast::cli {
 namespace {

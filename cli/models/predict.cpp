@@ -6,22 +6,23 @@
 #include <span>
 
 #include "base/duration.h"
+#include "base/stop_signals.h"
 #include "cli/models/batch_probe.h"
 #include "cli/models/first_run.h"
+#include "cli/models/probe_answer.h"
 #include "cli/output.h"
 #include "cli/prediction_text.h"
-#include "cli/models/probe_answer.h"
 #include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
 #include "collector/command/secrets.h"
 #include "forecast/drift/drift.h"
-#include "forecast/shelf/later_runs.h"
-#include "forecast/shelf/model_shelf.h"
 #include "forecast/parameters/no_limit.h"
 #include "forecast/parameters/parameters.h"
 #include "forecast/probe/first_run.h"
 #include "forecast/progress/course.h"
+#include "forecast/shelf/later_runs.h"
+#include "forecast/shelf/model_shelf.h"
 
 namespace perfcast::cli {
 namespace {
@@ -150,7 +151,7 @@ class Predict : public Command {
     } catch (const forecast::JobFailed& failure) {
       std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
       throw;
-    } catch (const forecast::Interrupted& interruption) {
+    } catch (const base::Interrupted& interruption) {
       die_of(interruption.signal);
     }
   }
@@ -168,7 +169,7 @@ class Predict : public Command {
   }
 
   nlohmann::json json_of(const models::Model& model, const Prediction& prediction,
-                         const collector::Params& params) const {
+                         const base::Params& params) const {
     nlohmann::json all = json_of(prediction);
     if (prediction.no_limit) all["no_limit"] = forecast::describe_no_limit(prediction, params);
     if (model.objective)
@@ -273,7 +274,7 @@ class Predict : public Command {
   }
 
   std::optional<std::string> model_;
-  collector::Params params_;
+  base::Params params_;
   std::optional<std::string> table_;
   std::vector<std::string> command_;
   double confidence_ = 0.9;

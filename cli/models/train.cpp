@@ -11,10 +11,10 @@
 #include "cli/subcommands.h"
 #include "forecast/drift/change.h"
 #include "forecast/progress/input_names.h"
-#include "forecast/training/labels.h"
 #include "forecast/shelf/model_shelf.h"
-#include "forecast/training/source.h"
 #include "forecast/shelf/stored_models.h"
+#include "forecast/training/labels.h"
+#include "forecast/training/source.h"
 #include "forecast/training/training.h"
 #include "study/journal/journal.h"
 
@@ -70,7 +70,7 @@ std::vector<std::string> kept_names(const models::Model& model) {
   return names;
 }
 
-std::string moment(const collector::Run& run) {
+std::string moment(const base::Run& run) {
   return fmt::format("run {:.8} ({:%F %R})", run.id, base::local_time(static_cast<time_t>(run.started)));
 }
 
@@ -118,7 +118,7 @@ class Train : public Command {
   forecast::TrainingRuns gather() const {
     const collector::Store store(store_, warn);
     const std::string machine = store.machine_of(app_, machine_);
-    std::vector<collector::Run> runs = store.runs({app_, machine});
+    std::vector<base::Run> runs = store.runs({app_, machine});
     if (const size_t outdated = study::drop_outdated(runs, store_, app_))
       warn(counted(outdated, "run is", "runs are") + " left out, as their study's inputs have changed since");
     return forecast::gather_runs(store, app_, machine, std::move(runs));
@@ -189,7 +189,7 @@ class Train : public Command {
     witnesses.push_back(model);
     const auto change = forecast::find_change(runs, witnesses, seed_);
     if (!change) return;
-    const collector::Run& run = runs.runs[change->first];
+    const base::Run& run = runs.runs[change->first];
     change_ = {{"run", run.id}, {"ratio", change->ratio}};
     warn(fmt::format(
         "from {} on, runs take about {:.2g} times as long as before, and this model mixes both; to follow "
@@ -245,7 +245,7 @@ class Train : public Command {
   uint64_t seed_ = 0;
   bool json_ = false;
 
-  std::optional<collector::Run> first_run_;  // of those that count as truth, where older ones do not
+  std::optional<base::Run> first_run_;  // of those that count as truth, where older ones do not
   size_t cut_short_ = 0;
   size_t failed_ = 0;
   std::set<std::string> labels_;

@@ -12,8 +12,8 @@
 #include "collector/store/store.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/shelf/stored_models.h"
-#include "study/space/candidates.h"
 #include "study/journal/stored_studies.h"
+#include "study/space/candidates.h"
 
 namespace perfcast::cli {
 namespace {
@@ -22,7 +22,7 @@ namespace {
 constexpr size_t shortest_id_to_delete = 6;
 
 struct Deletion {
-  std::vector<collector::Run> runs;
+  std::vector<base::Run> runs;
   std::vector<std::filesystem::path> models;
   std::vector<study::StoredStudy> studies;
   size_t running = 0;
@@ -74,8 +74,8 @@ class Delete : public Command {
   Deletion of_ids() const {
     const collector::Store store(store_, warn);
     const std::vector<std::string> apps = store.apps();
-    const std::vector<collector::Run> running = store.running();
-    std::map<std::string, collector::Run> runs;
+    const std::vector<base::Run> running = store.running();
+    std::map<std::string, base::Run> runs;
     for (const std::string& id : ids_) {
       if (std::ranges::count(apps, id) > 0)
         throw base::BadInput(id + " is an app",
@@ -83,9 +83,9 @@ class Delete : public Command {
       if (id.size() < shortest_id_to_delete)
         throw base::BadInput(
             fmt::format("give at least {} characters of the id {}", shortest_id_to_delete, id));
-      if (std::ranges::any_of(running, [&](const collector::Run& job) { return job.id.starts_with(id); }))
+      if (std::ranges::any_of(running, [&](const base::Run& job) { return job.id.starts_with(id); }))
         throw base::Error(fmt::format("run {} is still running", id), "let it end, or stop its job");
-      const collector::Run found = store.find(id);
+      const base::Run found = store.find(id);
       runs[found.id] = found;
     }
     Deletion deletion;
@@ -103,11 +103,11 @@ class Delete : public Command {
       for (const auto& file : forecast::stored_models(store_, {objective, selection_.machine}))
         deletion.models.push_back(file);
     }
-    deletion.running = std::ranges::count_if(store.running(), [&](const collector::Run& job) {
+    deletion.running = std::ranges::count_if(store.running(), [&](const base::Run& job) {
       return job.app == app && job.machine == selection_.machine.value_or(job.machine);
     });
     if (deletion.empty() && deletion.running == 0) store.machine_of(app, selection_.machine);  // It throws.
-    std::erase_if(deletion.runs, [&](const collector::Run& run) {
+    std::erase_if(deletion.runs, [&](const base::Run& run) {
       return !takes("runs") || (!status_.empty() && name_of(run.status) != status_) ||
              !study::has_values(run.params, params_);
     });
@@ -123,7 +123,7 @@ class Delete : public Command {
     if (takes("models")) parts.push_back(counted(deletion.models.size(), "model", "models"));
     if (takes("studies")) parts.push_back(counted(deletion.studies.size(), "study", "studies"));
     std::set<std::string> machines;
-    for (const collector::Run& run : deletion.runs) machines.insert(run.machine);
+    for (const base::Run& run : deletion.runs) machines.insert(run.machine);
     if (selection_.machine) machines = {*selection_.machine};
     return printable(fmt::format("{} of {}{}{}", fmt::join(parts, ", "), *selection_.app,
                                  machines.empty() ? "" : " on ", fmt::join(machines, " and ")));
@@ -154,7 +154,7 @@ class Delete : public Command {
     if (json_) {
       nlohmann::json said = {{"deleted", !dry_run_}, {"running", deletion.running}};
       said["runs"] = said["models"] = said["studies"] = nlohmann::json::array();
-      for (const collector::Run& run : deletion.runs) said["runs"].push_back(run.id);
+      for (const base::Run& run : deletion.runs) said["runs"].push_back(run.id);
       for (const auto& file : deletion.models) said["models"].push_back(file.string());
       for (const study::StoredStudy& study : deletion.studies)
         said["studies"].push_back(study.folder.string());
@@ -162,7 +162,7 @@ class Delete : public Command {
     }
     fmt::print("{} {}\n", dry_run_ ? "would delete" : "deleted", summary(deletion));
     std::set<std::pair<std::string, std::string>> taught;
-    for (const collector::Run& run : deletion.runs) taught.emplace(run.app, run.machine);
+    for (const base::Run& run : deletion.runs) taught.emplace(run.app, run.machine);
     for (const auto& [app, machine] : taught) {
       if (dry_run_ || forecast::stored_models(store_, {app, machine}).empty()) continue;
       fmt::print("  its model is as it was; renew it with: perfcast train {} --machine {}\n",
@@ -174,7 +174,7 @@ class Delete : public Command {
   collector::Selection selection_;
   std::string only_;
   std::string status_;
-  collector::Params params_;
+  base::Params params_;
   std::filesystem::path store_;
   bool yes_ = false;
   bool dry_run_ = false;

@@ -62,7 +62,7 @@ nlohmann::json json_of_comparison(const ProfiledRun& before, const ProfiledRun& 
   for (const auto& [kind, name, first, second] : comparison.settings) {
     const auto value_of = [numeric = kind == "parameter" ||
                                      kind == "ranks"](const std::optional<std::string>& text) {
-      return text && numeric ? json_of(collector::Params{{"", *text}}).front() : given_json(text);
+      return text && numeric ? json_of(base::Params{{"", *text}}).front() : given_json(text);
     };
     nlohmann::json setting = {
         {"kind", kind}, {"name", name}, {"before", value_of(first)}, {"after", value_of(second)}};
@@ -98,10 +98,10 @@ std::string ratio_text(double before, double after) {
 }
 
 void print_verdict(const ProfiledRun& before, const ProfiledRun& after, const Comparison& comparison) {
-  const auto side_text = [](const collector::Run& run) {
+  const auto side_text = [](const base::Run& run) {
     const std::string time = run.seconds ? fine_duration(*run.seconds) : "no time";
-    return fmt::format("{} ({:.8}{}{})", time, run.id, run.status == collector::Status::ok ? "" : ", ",
-                       run.status == collector::Status::ok ? "" : name_of(run.status));
+    return fmt::format("{} ({:.8}{}{})", time, run.id, run.status == base::Status::ok ? "" : ", ",
+                       run.status == base::Status::ok ? "" : name_of(run.status));
   };
   fmt::print("{}: from {} to {}", printable(after.run.app), side_text(before.run), side_text(after.run));
   if (comparison.verdict == TimeChange::unknown) return fmt::print("\n");
@@ -224,23 +224,24 @@ class Diff : public Command {
  private:
   std::tuple<ProfiledRun, ProfiledRun, collector::Noise> gather() const {
     const collector::Store store(store_, warn);
-    const std::optional<collector::Run> named = before_ ? store.find(*before_) : store.latest(selection_);
+    const std::optional<base::Run> named = before_ ? store.find(*before_) : store.latest(selection_);
     if (!named)
       throw base::Error("no runs to compare in " + store_.string(),
                         "record two with: perfcast run -- COMMAND");
-    std::vector<collector::Run> runs = store.runs({named->app, named->machine});
+    std::vector<base::Run> runs = store.runs({named->app, named->machine});
     if (!after_ && runs.size() < 2)
       throw base::Error(fmt::format("{} has only one run on {}", named->app, named->machine),
                         "record another, or name two runs");
-    const collector::Run before = before_ ? *named : runs[runs.size() - 2];
-    const collector::Run after = after_ ? store.find(*after_) : runs.back();
+    const base::Run before = before_ ? *named : runs[runs.size() - 2];
+    const base::Run after = after_ ? store.find(*after_) : runs.back();
     if (!after_ && before.id == after.id)
       throw base::BadInput(fmt::format("run {:.8} is the latest of {}", before.id, before.app),
                            "name an earlier run, or two");
     if (after.app != before.app || after.machine != before.machine)
       std::ranges::copy(store.runs({after.app, after.machine}), std::back_inserter(runs));
-    return {
-        {before, store.profile(before)}, {after, store.profile(after)}, estimate_noise(before, after, runs)};
+    return {{before, store.profile(before)},
+            {after, store.profile(after)},
+            collector::estimate_noise(before, after, runs)};
   }
 
   std::optional<std::string> before_;

@@ -4,8 +4,8 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "collector/formats/formats.h"
 #include "collector/command/secrets.h"
+#include "collector/formats/formats.h"
 #include "collector/store/store.h"
 #include "study/space/candidates.h"
 
@@ -26,9 +26,9 @@ class Export : public Command {
   }
 
   int run() override {
-    std::vector<collector::Run> runs = read();
+    std::vector<base::Run> runs = read();
     wanted_ = collector::masked(wanted_);
-    std::erase_if(runs, [&](const collector::Run& run) { return !study::has_values(run.params, wanted_); });
+    std::erase_if(runs, [&](const base::Run& run) { return !study::has_values(run.params, wanted_); });
     if (runs.empty())
       throw base::BadInput(fmt::format("no run of {} has {}", app_, params_text(wanted_)),
                            "list them with: perfcast runs");
@@ -41,14 +41,14 @@ class Export : public Command {
   }
 
  private:
-  std::vector<collector::Run> read() const {
+  std::vector<base::Run> read() const {
     const collector::Store store(store_, warn);
     return store.runs({app_, store.machine_of(app_, machine_)});
   }
 
   std::string app_;
   std::string format_ = "csv";
-  collector::Params wanted_;
+  base::Params wanted_;
   std::optional<std::string> time_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;

@@ -4,9 +4,9 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "collector/command/naming.h"
 #include "collector/formats/formats.h"
 #include "collector/store/import.h"
-#include "collector/command/naming.h"
 #include "forecast/drift/drift.h"
 
 namespace perfcast::cli {
@@ -40,8 +40,8 @@ class Import : public Command {
                                                        : file.machine;
     const std::string time_note = file.time_note;
     const size_t all = file.runs.size();
-    const size_t failed = file.runs.count(collector::Status::failed);
-    const size_t bounds = all - failed - file.runs.count(collector::Status::ok);
+    const size_t failed = file.runs.count(base::Status::failed);
+    const size_t bounds = all - failed - file.runs.count(base::Status::ok);
     const size_t added = collector::import_runs(std::move(file), app_, machine, store_, warn);
     if (added > 0) forecast::watch_new_runs(store_, app_, machine, warn);
     const size_t known = all - added;
@@ -73,7 +73,7 @@ class Import : public Command {
   std::optional<std::string> callpath_;
   std::optional<std::string> unit_;
   std::optional<std::string> columns_;
-  collector::Params shared_;
+  base::Params shared_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;
   bool json_ = false;

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "base/duration.h"
-#include "cli/runs/eta_text.h"
 #include "cli/output.h"
+#include "cli/runs/eta_text.h"
 
 namespace perfcast::cli {
 namespace {

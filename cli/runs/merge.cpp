@@ -4,8 +4,8 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "collector/store/store.h"
 #include "collector/store/folder.h"
+#include "collector/store/store.h"
 #include "forecast/shelf/stored_models.h"
 #include "study/journal/stored_studies.h"
 

@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "forecast/progress/input_names.h"
-#include "forecast/training/labels.h"
-#include "forecast/shelf/model_shelf.h"
-#include "forecast/progress/observation.h"
 #include "forecast/parameters/parameters.h"
+#include "forecast/progress/input_names.h"
+#include "forecast/progress/observation.h"
+#include "forecast/shelf/model_shelf.h"
+#include "forecast/training/labels.h"
 #include "forecast/training/probe_examples.h"
 #include "report/app_page.h"
 #include "report/html.h"
@@ -28,11 +28,11 @@ constexpr size_t close_up_candidates = 20;
 // How the title of report/page.html ends, in every release.
 constexpr const char* page_mark = " · Perfcast</title>";
 
-report::Evidence parameter_evidence(std::vector<collector::Run> runs, uint64_t seed) {
+report::Evidence parameter_evidence(std::vector<base::Run> runs, uint64_t seed) {
   forecast::drop_labels(runs);
   report::Evidence evidence{.options = {.seed = seed}};
   for (size_t index = 0; index < runs.size(); ++index) {
-    const collector::Run& run = runs[index];
+    const base::Run& run = runs[index];
     if (!forecast::has_a_time(run) || run.params.empty()) continue;
     evidence.examples.push_back(forecast::example_of(run));
     evidence.runs.push_back(index);
@@ -47,7 +47,7 @@ report::Evidence probe_evidence(const report::App& app, const forecast::Training
   if (!seen) return {};
   report::Evidence evidence{.examples = std::move(seen->examples), .options = seen->options};
   for (const std::string& id : seen->run_ids)
-    evidence.runs.push_back(std::ranges::find(app.runs, id, &collector::Run::id) - app.runs.begin());
+    evidence.runs.push_back(std::ranges::find(app.runs, id, &base::Run::id) - app.runs.begin());
   for (const std::string& input : evidence.options.preferred) {
     const std::string place = forecast::place_of(&seen->model, input);
     evidence.names[input] = {forecast::describe_input(input, place), place};
@@ -87,7 +87,7 @@ class Report : public Command {
     app.by_probe = probe_evidence(app, traced, seed_, model && model->by_probe ? &*model->by_probe : nullptr);
     if (model) {
       if (model->by_parameters) app.by_parameters.stored = model->by_parameters->regression;
-      const auto last = std::ranges::find(app.runs, model->last_run, &collector::Run::id);
+      const auto last = std::ranges::find(app.runs, model->last_run, &base::Run::id);
       if (last != app.runs.end()) app.first_untrained = last - app.runs.begin() + 1;
     }
     const report::Page page = report::app_page(app);
@@ -103,19 +103,19 @@ class Report : public Command {
     app.machine = store.machine_of(name_, machine_);
     const std::map<std::string, int> ranks = store.ranks({name_, app.machine});
     std::vector<size_t> recorded;
-    std::vector<collector::Run> runs = store.runs({name_});
+    std::vector<base::Run> runs = store.runs({name_});
     study::drop_outdated(runs, store_, name_);
-    for (collector::Run& run : runs) {
+    for (base::Run& run : runs) {
       if (run.machine == app.machine) {
         if (!run.command.empty() && forecast::has_a_time(run)) recorded.push_back(app.runs.size());
         app.ranks.push_back(ranks.at(run.id));
       }
       (run.machine == app.machine ? app.runs : app.elsewhere).push_back(std::move(run));
     }
-    std::vector<collector::Run> sample;
+    std::vector<base::Run> sample;
     for (const size_t index : base::evenly_chosen(recorded, most_read_runs)) {
-      const collector::Run& run = sample.emplace_back(app.runs[index]);
-      if (run.status == collector::Status::ok) app.sample.push_back({index, store.profile(run)});
+      const base::Run& run = sample.emplace_back(app.runs[index]);
+      if (run.status == base::Status::ok) app.sample.push_back({index, store.profile(run)});
     }
     if (const auto index = close_up_run(store, app)) app.close_up = {*index, store.profile(app.runs[*index])};
     return forecast::gather_runs(store, name_, app.machine, std::move(sample));
@@ -123,7 +123,7 @@ class Report : public Command {
 
   std::optional<size_t> close_up_run(const collector::Store& store, const report::App& app) const {
     if (close_up_) {
-      const auto named = std::ranges::find(app.runs, store.find(*close_up_).id, &collector::Run::id);
+      const auto named = std::ranges::find(app.runs, store.find(*close_up_).id, &base::Run::id);
       if (named != app.runs.end()) return named - app.runs.begin();
       throw base::BadInput(fmt::format("run {} is not one of {} on {}", *close_up_, name_, app.machine),
                            "list them with: perfcast runs " + name_);
@@ -134,7 +134,7 @@ class Report : public Command {
     }
     if (latest.empty()) return std::nullopt;
     return std::ranges::max(latest, {}, [&](size_t index) {
-      return std::pair(app.runs[index].status == collector::Status::ok, app.runs[index].seconds);
+      return std::pair(app.runs[index].status == base::Status::ok, app.runs[index].seconds);
     });
   }
 

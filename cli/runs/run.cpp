@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "base/duration.h"
-#include "cli/runs/live_eta.h"
 #include "cli/output.h"
 #include "cli/progress_flags.h"
+#include "cli/runs/live_eta.h"
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
 #include "collector/job/record.h"
@@ -34,7 +34,7 @@ class Run : public Command {
   int run() override {
     if (run_.command.empty())
       throw base::BadInput("no job is given", "put its command last: perfcast run -- COMMAND...");
-    run_.id = collector::new_run_id();
+    run_.id = base::new_run_id();
     run_.app = app_ ? *app_ : collector::default_app(run_.command);
     run_.machine = machine_ ? *machine_ : collector::default_machine();
     options_.counters = counters_.value_or("");
@@ -58,14 +58,14 @@ class Run : public Command {
                    std::string(name_of(ending.status)).c_str(), base::format_duration(ending.seconds).c_str(),
                    run_.id.c_str());
     }
-    if (recorded.stored && ending.status != collector::Status::failed)
+    if (recorded.stored && ending.status != base::Status::failed)
       forecast::watch_run(options_.store, run_, warn);
-    if (ending.status == collector::Status::timeout) return timeout_status;
+    if (ending.status == base::Status::timeout) return timeout_status;
     if (ending.signal != 0) die_of(ending.signal);
     return ending.exit_status;
   }
 
-  collector::Run run_;
+  base::Run run_;
   collector::RecordOptions options_;
   std::optional<std::string> app_;
   std::optional<std::string> machine_;

@@ -28,7 +28,7 @@ class Runs : public Command {
   }
 
   int run() override {
-    const std::vector<collector::Run> runs = collector::Store(store_, warn).runs(selection_);
+    const std::vector<base::Run> runs = collector::Store(store_, warn).runs(selection_);
     if (json_) {
       print_runs_json(runs);
     } else if (runs.empty()) {
@@ -37,7 +37,7 @@ class Runs : public Command {
       std::vector<std::vector<std::string>> rows = {
           {"run", "started", "app", "machine", "status", "time", "parameters"}};
       rows.reserve(runs.size() + 1);
-      for (const collector::Run& run : runs) {
+      for (const base::Run& run : runs) {
         rows.push_back({run.id.substr(0, 8), minute_text(run.started), run.app, run.machine,
                         std::string(name_of(run.status)),
                         run.seconds ? base::format_duration(*run.seconds) : "", params_text(run.params)});

@@ -9,8 +9,8 @@
 #include "cli/subcommands.h"
 #include "collector/profile/gpu_activity.h"
 #include "collector/profile/places.h"
-#include "collector/store/store.h"
 #include "collector/profile/trace_events.h"
+#include "collector/store/store.h"
 #include "forecast/progress/probe_point.h"
 
 namespace perfcast::cli {
@@ -57,7 +57,7 @@ nlohmann::json json_of_gpu(const Profile& profile) {
   return all;
 }
 
-nlohmann::json json_of_profile(const collector::Run& run, const Profile& profile) {
+nlohmann::json json_of_profile(const base::Run& run, const Profile& profile) {
   nlohmann::json all = json_of(run);
   all["ranks"] = profile.ranks;
   all["notes"] = profile.notes;
@@ -83,7 +83,7 @@ nlohmann::json json_of_profile(const collector::Run& run, const Profile& profile
   return all;
 }
 
-void write_trace(const collector::Run& run, int ranks, const collector::Timeline& timeline,
+void write_trace(const base::Run& run, int ranks, const collector::Timeline& timeline,
                  const std::string& path) {
   if (run.command.empty())
     throw base::Error(fmt::format("run {:.8} was imported, so it has no timeline", run.id));
@@ -117,7 +117,7 @@ class Show : public Command {
   }
 
   int run() override {
-    std::optional<collector::Run> run;
+    std::optional<base::Run> run;
     Profile profile;
     collector::Timeline timeline;
     {

@@ -131,7 +131,7 @@ void print_gpu(const Profile& profile, double wall, bool all) {
 }
 
 // Of a rank. A run that was cut off with its launcher has no time but what its traces hold.
-double wall_time(const collector::Run& run, const Profile& profile, const std::vector<Place>& places) {
+double wall_time(const base::Run& run, const Profile& profile, const std::vector<Place>& places) {
   const Feature* ranks_wall = find_feature(profile, collector::wall_seconds);
   double wall = ranks_wall ? ranks_wall->sum / profile.ranks : run.seconds.value_or(0);
   for (const Place& place : places) wall = std::max(wall, place.total_seconds);
@@ -180,7 +180,7 @@ void print_resources(const Profile& profile) {
 
 }  // namespace
 
-void print_profile(const collector::Run& run, const Profile& profile, bool all) {
+void print_profile(const base::Run& run, const Profile& profile, bool all) {
   fmt::print("{} on {}: {}", printable(run.app), printable(run.machine), name_of(run.status));
   if (run.seconds) fmt::print(", {}{}", was_cut_short(run) ? "at least " : "", format_duration(*run.seconds));
   if (profile.ranks > 0) fmt::print(", {} rank{}", profile.ranks, profile.ranks == 1 ? "" : "s");

@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "base/duration.h"
-#include "cli/runs/eta_text.h"
 #include "cli/output.h"
+#include "cli/runs/eta_text.h"
 #include "cli/subcommands.h"
 
 namespace perfcast::cli {
@@ -159,7 +159,7 @@ class Watch : public Command {
       Watched& watched = all.emplace_back(Watched{job});
       if (job.is_silent) {
         watched.estimate.reason = fmt::format(
-            "no sign of life for {}", base::format_duration(collector::seconds_since_1970() - job.heartbeat));
+            "no sign of life for {}", base::format_duration(base::seconds_since_1970() - job.heartbeat));
       } else {
         watched.estimate = estimator_->estimate(job);
         watched.limit = limits_.of(job);

@@ -32,7 +32,7 @@ const Argument* flag_named(const Description& description, std::string_view name
 void offer_stored(Offer& offer, const std::filesystem::path& folder, bool runs, std::string_view begun) {
   try {
     const collector::Store store(folder, {}, collector::Store::Access::glance);
-    std::vector<collector::Run> all = runs ? store.runs({}) : std::vector<collector::Run>();
+    std::vector<base::Run> all = runs ? store.runs({}) : std::vector<base::Run>();
     const std::vector<std::string> stored = store.apps();
     std::set<std::string> apps(stored.begin(), stored.end());
     for (const std::filesystem::path& waiting : collector::folders_to_take_in(folder)) {
@@ -42,7 +42,7 @@ void offer_stored(Offer& offer, const std::filesystem::path& folder, bool runs, 
       for (const std::string& app : apps) offer.words.emplace_back(app, "app");
       return;
     }
-    std::ranges::sort(all, {}, &collector::Run::started);
+    std::ranges::sort(all, {}, &base::Run::started);
     for (auto run = all.rbegin(); run != all.rend() && offer.words.size() < most_offered_runs; ++run) {
       if (run->id.starts_with(begun)) offer.words.emplace_back(run->id, run->app);
     }

@@ -5,8 +5,8 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "collector/installation.h"
 #include "collector/command/naming.h"
+#include "collector/installation.h"
 
 namespace perfcast::cli {
 namespace {

@@ -7,15 +7,15 @@
 #include "cli/output.h"
 #include "cli/prediction_text.h"
 #include "cli/subcommands.h"
-#include "tuner/advice.h"
 #include "forecast/shelf/later_runs.h"
 #include "forecast/shelf/model_shelf.h"
+#include "tuner/advice.h"
 
 namespace perfcast::cli {
 namespace {
 
 using base::format_duration;
-using forecast::Option;
+using tuner::Option;
 
 std::string cost_text(double cost) {
   return cost < 1000 ? fmt::format("{:.3g}", cost) : fmt::format("{:.0f}", cost);
@@ -36,7 +36,7 @@ nlohmann::json json_of_option(const Option& option) {
           {"cost_high", option.cost_high}};
 }
 
-void print_scaling(const forecast::Scaling& scaling) {
+void print_scaling(const tuner::Scaling& scaling) {
   const std::string name = printable(scaling.parameter);
   if (scaling.pays_up_to == scaling.largest) {
     fmt::print("Raising {} pays all the way to {}.\n", name, scaling.largest);
@@ -68,17 +68,17 @@ class Advise : public Command {
     if (model.objective && model.objective->unit == "bytes")
       throw base::BadInput(fmt::format("{} predicts {}, which is no time", model.app, model.objective->name),
                            "name the app's own model, which is of its wall time");
-    const study::Study study = study::read_study(study_, fixed_, warn, forecast::parameter_names(model));
+    const study::Study study = study::read_study(study_, fixed_, warn, tuner::parameter_names(model));
     if (const std::string other = forecast::objective_name(model_);
         !study.problem.goal.wall_time && forecast::has_model(store_, other))
       warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
-    const forecast::Advice advice = forecast::advise(model, study, deadline_, confidence_, seed_, warn);
+    const tuner::Advice advice = tuner::advise(model, study, deadline_, confidence_, seed_, warn);
     json_ ? print_document(advice, study) : print(advice, study, model);
     return advice.pick ? 0 : 1;
   }
 
  private:
-  void print_document(const forecast::Advice& advice, const study::Study& study) const {
+  void print_document(const tuner::Advice& advice, const study::Study& study) const {
     nlohmann::json document = {{"options", nlohmann::json::array()},
                                {"scaling", nlohmann::json::array()},
                                {"pick", advice.pick ? json_of_option(advice.front[*advice.pick]) : nullptr},
@@ -87,7 +87,7 @@ class Advise : public Command {
                                {"deadline", deadline_ ? nlohmann::json(*deadline_) : nullptr},
                                {"cost", study.cost ? study.cost->text() : "core-hours"}};
     for (const Option& option : advice.front) document["options"].push_back(json_of_option(option));
-    for (const forecast::Scaling& scaling : advice.scaling) {
+    for (const tuner::Scaling& scaling : advice.scaling) {
       document["scaling"].push_back({{"parameter", scaling.parameter},
                                      {"pays_up_to", json_number(scaling.pays_up_to)},
                                      {"largest", json_number(scaling.largest)},
@@ -97,13 +97,13 @@ class Advise : public Command {
     if (!advice.pick) report_error("no option meets the deadline", "");
   }
 
-  collector::Params choices_in(const Option& option) const {
-    collector::Params choices = option.params;
+  base::Params choices_in(const Option& option) const {
+    base::Params choices = option.params;
     std::erase_if(choices, [&](const auto& entry) { return fixed_.contains(entry.first); });
     return choices.empty() ? option.params : choices;
   }
 
-  void print(const forecast::Advice& advice, const study::Study& study, const models::Model& model) const {
+  void print(const tuner::Advice& advice, const study::Study& study, const models::Model& model) const {
     const char* unit = study.cost ? "cost" : "core-hours";
     std::vector<std::vector<std::string>> rows = {{model.objective ? "objective" : "time",
                                                    fmt::format("{:g}% interval", confidence_ * 100), unit, "",
@@ -126,7 +126,7 @@ class Advise : public Command {
     if (advice.considered > advice.front.size())
       fmt::print("Each of the other {} options is slower than one of these, and no cheaper.\n",
                  advice.considered - advice.front.size());
-    for (const forecast::Scaling& scaling : advice.scaling) print_scaling(scaling);
+    for (const tuner::Scaling& scaling : advice.scaling) print_scaling(scaling);
     if (!advice.pick) {
       const Option& fastest = advice.front.front();
       fmt::print("No option meets the deadline of {} with {:g}% confidence. The fastest, {}, may take {}.\n",
@@ -143,7 +143,7 @@ class Advise : public Command {
 
   std::string model_;
   std::string study_;
-  collector::Params fixed_;
+  base::Params fixed_;
   std::optional<double> deadline_;
   double confidence_ = 0.9;
   uint64_t seed_ = 0;

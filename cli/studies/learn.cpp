@@ -11,8 +11,8 @@
 #include "cli/studies/study_command.h"
 #include "cli/subcommands.h"
 #include "forecast/shelf/model_shelf.h"
-#include "forecast/training/source.h"
 #include "forecast/shelf/stored_models.h"
+#include "forecast/training/source.h"
 #include "forecast/training/training.h"
 #include "study/journal/journal.h"
 
@@ -126,7 +126,7 @@ class Learn : public StudyCommand {
   }
 
   active_learning::Trainer trainer() const {
-    return {[this](std::vector<collector::Run> runs) {
+    return {[this](std::vector<base::Run> runs) {
               models::Model model =
                   forecast::train(forecast::plain_runs(model_name(), machine(), std::move(runs)), seed_, warn,
                                   plan_.hint ? source_ : std::nullopt);
@@ -139,9 +139,9 @@ class Learn : public StudyCommand {
   // From the store, as it has the traces.
   forecast::TrainingRuns own_runs() const {
     const collector::Store store(store_, warn);
-    std::vector<collector::Run> runs = store.runs({app(), machine()});
+    std::vector<base::Run> runs = store.runs({app(), machine()});
     const size_t others =
-        std::erase_if(runs, [ids = run_ids()](const collector::Run& run) { return !ids.contains(run.id); });
+        std::erase_if(runs, [ids = run_ids()](const base::Run& run) { return !ids.contains(run.id); });
     if (others > 0)
       warn(fmt::format(
           "the model leaves out {} runs of {} that are not of this study; `perfcast train` uses all", others,

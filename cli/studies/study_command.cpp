@@ -9,13 +9,14 @@
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/process.h"
+#include "base/stop_signals.h"
 #include "cli/output.h"
 #include "cli/studies/progress.h"
 #include "collector/command/naming.h"
 #include "forecast/drift/drift.h"
+#include "study/recipe/measure.h"
 #include "study/runners/dry.h"
 #include "study/runners/local.h"
-#include "study/recipe/measure.h"
 #include "study/runners/slurm.h"
 
 namespace perfcast::cli {
@@ -64,8 +65,7 @@ std::string near_path(const std::string& path) {
   return relative.starts_with("..") ? path : relative;
 }
 
-std::string failure_text(const collector::Params& params, const std::string& detail,
-                         const std::string& output) {
+std::string failure_text(const base::Params& params, const std::string& detail, const std::string& output) {
   return fmt::format("{}: {}{}", params_text(params), detail,
                      output.empty() ? "" : "; see " + near_path(output));
 }
@@ -197,7 +197,7 @@ int StudyCommand::run() {
     const int status = drive(loop);
     if (journal_) forecast::watch_new_runs(store_, app(), machine(), warn);
     return status;
-  } catch (const study::Interrupted& interrupted) {
+  } catch (const base::Interrupted& interrupted) {
     journal_.reset();
     std::fputs("Interrupted. The same command resumes the study.\n", stderr);
     die_of(interrupted.signal);

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "study/journal/journal.h"
 #include "study/file/study.h"
+#include "study/journal/journal.h"
 #include "study/runners/table.h"
 
 namespace perfcast::cli {
@@ -61,7 +61,7 @@ class StudyCommand : public Command {
   std::optional<std::string> limit_;
   std::optional<std::string> machine_;
   std::optional<size_t> parallel_;
-  collector::Params fixed_;
+  base::Params fixed_;
   double noise_ = 0;
   bool fresh_ = false;
   std::optional<std::string> sbatch_;

@@ -1,8 +1,9 @@
+#include "base/stop_signals.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
+#include "study/runner.h"
 #include "study/runners/batch_trial.h"
 #include "study/runners/execution.h"
-#include "study/runner.h"
 
 namespace perfcast::cli {
 namespace {
@@ -18,7 +19,7 @@ class CarryOut : public Command {
   int run() override {
     try {
       ticket_ ? study::execute_in_job(folder_, *ticket_, machine_, warn) : study::execute(folder_, warn);
-    } catch (const study::Interrupted& interrupted) {
+    } catch (const base::Interrupted& interrupted) {
       die_of(interrupted.signal);
     }
     return 0;

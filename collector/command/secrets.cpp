@@ -53,7 +53,7 @@ std::string Secrets::masked(std::string_view name, std::string_view value) const
   return with_masks(value, secrets_in(name, value), distinctive());
 }
 
-void mask_secrets(Run& run) {
+void mask_secrets(base::Run& run) {
   std::string words(1, '\0');
   for (const std::string& word : run.command) (words += word) += '\0';
   std::string all = words;
@@ -71,8 +71,8 @@ void mask_secrets(Run& run) {
     run.command.emplace_back(words.c_str() + at);
 }
 
-Params masked(Params params) {
-  Run run{.params = std::move(params)};
+base::Params masked(base::Params params) {
+  base::Run run{.params = std::move(params)};
   mask_secrets(run);
   return std::move(run.params);
 }

@@ -34,7 +34,7 @@ class Secrets {
 };
 
 // What is masked already stays so.
-void mask_secrets(Run& run);
-Params masked(Params params);
+void mask_secrets(base::Run& run);
+base::Params masked(base::Params params);
 
 }  // namespace perfcast::collector

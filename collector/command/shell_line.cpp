@@ -160,11 +160,12 @@ class ShellParser {
       if (token.text == (list.heading == Heading::of_loop ? "do" : ")")) list.heading = Heading::none;
     } else if (may_be_reserved && token.text == list.closer) {
       close_compound(token);
-    } else if (may_be_reserved && is_among(token.text, {"(", "{", "if", "while", "until", "for", "case"})) {
+    } else if (may_be_reserved &&
+               base::is_among(token.text, {"(", "{", "if", "while", "until", "for", "case"})) {
       open_compound(token);
     } else if (is_sign) {
       take_sign(token.text);
-    } else if (may_be_reserved && is_among(token.text, {"then", "do", "else", "elif"})) {
+    } else if (may_be_reserved && base::is_among(token.text, {"then", "do", "else", "elif"})) {
       end_pipeline();
       list.is_condition = token.text == "elif";
     } else if (list.wants_command && token.text == "!") {
@@ -204,7 +205,7 @@ class ShellParser {
                                 : word == "if"   ? "fi"
                                 : word == "case" ? "esac"
                                                  : "done",
-                      .is_condition = is_among(word, {"if", "while", "until"}),
+                      .is_condition = base::is_among(word, {"if", "while", "until"}),
                       .heading = word == "for"    ? Heading::of_loop
                                  : word == "case" ? Heading::of_case
                                                   : Heading::none});

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/time_unit.h"
 #include "base/run.h"
+#include "base/time_unit.h"
 
 namespace perfcast::collector {
 
@@ -15,7 +15,7 @@ struct ImportChoices {
   std::optional<std::string> callpath;
   std::optional<base::TimeUnit> unit;  // in place of the file's
   std::vector<std::string> columns;    // the parameters to keep; empty for those that the file shows
-  Params shared;                       // parameters of all its runs, which the file lacks
+  base::Params shared;                 // parameters of all its runs, which the file lacks
 };
 
 // From the texts of --time, --unit and --columns. Throws BadInput.

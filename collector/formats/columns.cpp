@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/words.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/row_labels.h"
-#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {
@@ -21,14 +21,14 @@ bool is_marked(const std::string& column) { return parameter_name(column) != col
 
 // "params_n" also for "Params N".
 std::string as_tools_write(const std::string& name) {
-  std::string plain = in_lower_case(name);
+  std::string plain = base::in_lower_case(name);
   std::ranges::replace(plain, ' ', '_');
   return plain;
 }
 
 TableTool tool_of(const base::Table& table) {
   const auto has = [&](const char* name) {
-    return std::ranges::find(table.columns, name, in_lower_case) != table.columns.end();
+    return std::ranges::find(table.columns, name, base::in_lower_case) != table.columns.end();
   };
   if (has("command") && has("mean") && has("stddev") && has("median")) return TableTool::hyperfine;
   const bool has_params = std::ranges::any_of(
@@ -53,11 +53,12 @@ std::vector<size_t> time_columns(const base::Table& table, const std::vector<Hea
     const Heading& heading = headings[column];
     if (is_marked(name)) continue;
     const bool fits =
-        choices.metric ? !wanted.unit && !wanted.words.empty() && heading.words == wanted.words
-                       : std::ranges::count(choices.columns, name) == 0 &&
-                             (heading.names_time() ||
-                              is_among(in_lower_case(name),
-                                       {"seconds", "secs", "sec", "ms", "milliseconds", "minutes", "hours"}));
+        choices.metric
+            ? !wanted.unit && !wanted.words.empty() && heading.words == wanted.words
+            : std::ranges::count(choices.columns, name) == 0 &&
+                  (heading.names_time() ||
+                   base::is_among(base::in_lower_case(name),
+                                  {"seconds", "secs", "sec", "ms", "milliseconds", "minutes", "hours"}));
     if (fits && !holds_dates(table, column)) found.push_back(column);
   }
   return found;
@@ -80,7 +81,7 @@ std::set<size_t> chosen_columns(const base::Table& table, const ImportChoices& c
 // As Google Benchmark has one.
 bool holds_time_units(const base::Table& table, size_t column) {
   const auto is_unit = [&](const base::Row& row) { return unit_named(row.cells[column]).has_value(); };
-  return is_among(squeezed(table.columns[column]), {"unit", "units", "timeunit", "timeunits"}) &&
+  return base::is_among(base::squeezed(table.columns[column]), {"unit", "units", "timeunit", "timeunits"}) &&
          std::ranges::any_of(table.rows, is_unit) &&
          std::ranges::all_of(table.rows,
                              [&](const base::Row& row) { return row.cells[column].empty() || is_unit(row); });
@@ -96,10 +97,10 @@ bool is_tools_parameter(TableTool tool, const std::string& column) {
 bool is_tools_result(TableTool tool, const std::string& column) {
   const std::string name = as_tools_write(column);
   if (tool == TableTool::hyperfine)
-    return is_among(name, {"mean", "stddev", "median", "user", "system", "min", "max"});
+    return base::is_among(name, {"mean", "stddev", "median", "user", "system", "min", "max"});
   const auto starts = [&](const char* prefix) { return name.starts_with(prefix); };
   return tool == TableTool::optuna &&
-         (is_among(name, {"number", "value", "duration"}) ||
+         (base::is_among(name, {"number", "value", "duration"}) ||
           std::ranges::any_of(std::array{"value_", "values_", "datetime_", "user_attrs_", "system_attrs_",
                                          "distributions_", "intermediate_values_"},
                               starts));
@@ -114,7 +115,7 @@ std::string parameter_name(const std::string& column) {
 
 ColumnRoles roles_of(const base::Table& table, const ImportChoices& choices) {
   std::set<std::string> names;
-  for (const std::string& name : table.columns) names.insert(in_lower_case(name));
+  for (const std::string& name : table.columns) names.insert(base::in_lower_case(name));
   std::vector<Heading> headings;
   headings.reserve(table.columns.size());
   for (const std::string& name : table.columns) headings.push_back(read_heading(name, names));
@@ -131,7 +132,7 @@ ColumnRoles roles_of(const base::Table& table, const ImportChoices& choices) {
       if (chosen.empty() || chosen.contains(column)) roles.parameters.push_back(column);
     } else if (const auto state = as_state_column(table, column)) {
       roles.states.push_back(*state);
-    } else if (squeezed(name) == squeezed(lower_bound_column) && names.contains(status_column)) {
+    } else if (base::squeezed(name) == base::squeezed(lower_bound_column) && names.contains(status_column)) {
       roles.lower_bound = column;
     } else if (holds_time_units(table, column)) {
       roles.unit = column;

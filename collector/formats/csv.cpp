@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/words.h"
 #include "collector/formats/columns.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/row_labels.h"
 #include "collector/formats/time_cell.h"
-#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {
@@ -26,10 +26,11 @@ void check_cell(const base::Table& table, const base::Row& row, size_t column, b
                                  [&](const base::Row& other) { return other.cells[column] == cell; }) == 1;
   };
   const bool total = &row == &table.rows.back() &&
-                     is_among(in_lower_case(cell), {"total", "totals", "grand total"}) && only_here();
+                     base::is_among(base::in_lower_case(cell), {"total", "totals", "grand total"}) &&
+                     only_here();
   const bool error =
       is_parameter && cell.starts_with('#') &&
-      is_among(in_lower_case(cell), {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#n/a"});
+      base::is_among(base::in_lower_case(cell), {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#n/a"});
   if (!total && !error) return;
   throw base::BadInput(
       fmt::format("{}:{}: \"{}\" is no value of {}", table.source, row.line, cell, table.columns[column]),
@@ -64,7 +65,7 @@ void check_shape(const base::Table& table, const ColumnRoles& roles, const Impor
 }
 
 // False for a row that has not ended.
-bool read_outcome(Run& run, const base::Table& table, const base::Row& row, const ColumnRoles& roles,
+bool read_outcome(base::Run& run, const base::Table& table, const base::Row& row, const ColumnRoles& roles,
                   const TimeCells& times) {
   RowState state = RowState::ok;
   for (const StateColumn& column : roles.states) {
@@ -74,7 +75,7 @@ bool read_outcome(Run& run, const base::Table& table, const base::Row& row, cons
   const size_t column = roles.times.front();
   // A pruned trial's value is what it reported last, which bounds nothing.
   if (roles.tool == ColumnRoles::Tool::optuna && state == RowState::killed &&
-      in_lower_case(table.columns[column]) != "duration")
+      base::in_lower_case(table.columns[column]) != "duration")
     state = RowState::failed;
   CellTime time;
   if (state != RowState::failed) time = times.read(row, column, state == RowState::ok);
@@ -99,7 +100,7 @@ void mark_parameters(base::Table& table, size_t count) {
       for (size_t column = 0; column < count; ++column) {
         std::string& name = table.columns[column];
         const bool is_command =
-            roles.tool == ColumnRoles::Tool::hyperfine && in_lower_case(name) == hyperfine_command;
+            roles.tool == ColumnRoles::Tool::hyperfine && base::in_lower_case(name) == hyperfine_command;
         if (!is_command && std::ranges::binary_search(roles.parameters, column)) continue;
         name += base::parameter_mark;
         changed = true;
@@ -122,15 +123,16 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
   const bool has_commands = roles.tool == ColumnRoles::Tool::hyperfine && choices.columns.empty();
   for (const size_t column : roles.parameters) {
     const std::string& name = table.columns[column];
-    read.parameters.push_back(
-        has_commands && in_lower_case(name) == hyperfine_command ? hyperfine_command : parameter_name(name));
+    read.parameters.push_back(has_commands && base::in_lower_case(name) == hyperfine_command
+                                  ? hyperfine_command
+                                  : parameter_name(name));
   }
   const std::vector<bool> steps = rows_of_job_steps(table);
   size_t waiting = 0;
   for (size_t place = 0; place < table.rows.size(); ++place) {
     if (steps[place]) continue;
     const base::Row& row = table.rows[place];
-    Run run;
+    base::Run run;
     if (!read_outcome(run, table, row, roles, times)) {
       ++waiting;
       continue;
@@ -166,15 +168,15 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
   return read;
 }
 
-std::vector<Run> runs_in(const base::Table& table, const std::string& time_column) {
+std::vector<base::Run> runs_in(const base::Table& table, const std::string& time_column) {
   return runs_of_table(table, {.metric = time_column}, [](const std::string&) {}).runs.unpacked();
 }
 
-base::Table table_of(const std::vector<Run>& runs, const std::string& time_column) {
-  const std::set<std::string> names = parameter_names(runs);
-  const bool has_bounds = std::ranges::any_of(runs, was_cut_short);
+base::Table table_of(const std::vector<base::Run>& runs, const std::string& time_column) {
+  const std::set<std::string> names = base::parameter_names(runs);
+  const bool has_bounds = std::ranges::any_of(runs, base::was_cut_short);
   if (names.contains(time_column) ||
-      (has_bounds && is_among(time_column, {status_column, lower_bound_column}))) {
+      (has_bounds && base::is_among(time_column, {status_column, lower_bound_column}))) {
     throw base::BadInput(
         fmt::format("{} is named {}", names.contains(time_column) ? "a parameter" : "another column",
                     time_column),
@@ -183,14 +185,14 @@ base::Table table_of(const std::vector<Run>& runs, const std::string& time_colum
   const TimeUnit unit = unit_of_export(time_column, names);
   base::Table table{.columns = {names.begin(), names.end()}};
   table.columns.push_back(time_column);
-  for (const Run& run : runs) {
+  for (const base::Run& run : runs) {
     auto& cells = table.rows.emplace_back().cells;
     for (const std::string& name : names)
       cells.push_back(run.params.contains(name) ? run.params.at(name) : "");
-    cells.push_back(run.status == Status::ok ? number_in(unit, *run.seconds) : "");
+    cells.push_back(run.status == base::Status::ok ? number_in(unit, *run.seconds) : "");
     if (!has_bounds) continue;
-    cells.emplace_back(name_of(run.status));
-    cells.push_back(was_cut_short(run) ? number_in(unit, *run.seconds) : "");
+    cells.emplace_back(base::name_of(run.status));
+    cells.push_back(base::was_cut_short(run) ? number_in(unit, *run.seconds) : "");
   }
   if (has_bounds) table.columns.insert(table.columns.end(), {status_column, lower_bound_column});
   mark_parameters(table, names.size());

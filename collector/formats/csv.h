@@ -26,10 +26,10 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
                         std::optional<size_t> other_measure = {});
 
 // The same with no other choice, and no warning.
-std::vector<Run> runs_in(const base::Table& table, const std::string& time_column);
+std::vector<base::Run> runs_in(const base::Table& table, const std::string& time_column);
 
 // The parameters, then the time, which is empty unless the run succeeded. If there are lower bounds, the
 // status and the bound follow. Throws BadInput when a parameter has the time column's name.
-base::Table table_of(const std::vector<Run>& runs, const std::string& time_column);
+base::Table table_of(const std::vector<base::Run>& runs, const std::string& time_column);
 
 }  // namespace perfcast::collector

@@ -6,13 +6,13 @@
 
 #include "base/input.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "collector/formats/csv.h"
 #include "collector/formats/extrap/extrap.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/kernel_tuner.h"
 #include "collector/formats/listed_runs.h"
 #include "collector/formats/t4.h"
-#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {
@@ -118,7 +118,7 @@ FileKind kind_of_file(const Source& start, const std::string& format) {
 Imported read_table_runs(Source source, const ImportChoices& choices, const base::Warn& warn) {
   TableRuns read = runs_of_table(base::table_in(source.name, std::move(source.text)), choices, warn);
   Imported imported{.runs = std::move(read.runs), .side_names = std::move(read.others)};
-  if (!choices.metric && in_lower_case(read.time) != "time")
+  if (!choices.metric && base::in_lower_case(read.time) != "time")
     imported.time_note = "the times are those of " + base::excerpt(read.time);
   if (read.unit != TimeUnit())
     imported.time_note =
@@ -149,14 +149,14 @@ void keep_parameters(Imported& file, const std::vector<std::string>& wanted) {
     if (others.erase(name) == 0)
       throw base::BadInput("--columns: the file has no parameter " + base::excerpt(name), fix);
   }
-  file.runs.update([&](Run& run) {
+  file.runs.update([&](base::Run& run) {
     std::erase_if(run.params, [&](const auto& param) { return others.contains(param.first); });
   });
   file.side_names.merge(others);
 }
 
-void add_shared(PackedRuns& runs, const Params& shared) {
-  runs.update([&](Run& run) {
+void add_shared(PackedRuns& runs, const base::Params& shared) {
+  runs.update([&](base::Run& run) {
     for (const auto& [name, value] : shared) {
       if (!run.params.emplace(name, value).second)
         throw base::BadInput(fmt::format("--param {}: the file has that parameter", name));
@@ -193,7 +193,7 @@ Imported read_runs_file(const std::string& path, const std::string& format, cons
   throw base::too_large_for_memory(path);
 }
 
-std::string format_runs(std::vector<Run> runs, const std::string& format, const std::string& metric,
+std::string format_runs(std::vector<base::Run> runs, const std::string& format, const std::string& metric,
                         const base::Warn& warn) {
   if (format == "csv") return base::format_csv(table_of(runs, metric));
   if (format == "t4") return format_t4(runs, metric);

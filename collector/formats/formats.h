@@ -13,7 +13,7 @@ Imported read_runs_file(const std::string& path, const std::string& format, cons
                         const base::Warn& warn);
 
 // `metric` names the time. Throws BadInput.
-std::string format_runs(std::vector<Run> runs, const std::string& format, const std::string& metric,
+std::string format_runs(std::vector<base::Run> runs, const std::string& format, const std::string& metric,
                         const base::Warn& warn);
 
 }  // namespace perfcast::collector

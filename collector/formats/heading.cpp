@@ -15,21 +15,25 @@ using NameWords = std::vector<std::string>;
 constexpr size_t longest_heading = 200;
 
 bool means_time(const std::string& word) {
-  return is_among(word, {"time", "runtime", "walltime", "wallclock", "elapsed", "duration"});
+  return base::is_among(word, {"time", "runtime", "walltime", "wallclock", "elapsed", "duration"});
 }
 
-bool means_centre(const std::string& word) { return is_among(word, {"mean", "avg", "average", "median"}); }
-bool means_extreme(const std::string& word) { return is_among(word, {"min", "max", "minimum", "maximum"}); }
+bool means_centre(const std::string& word) {
+  return base::is_among(word, {"mean", "avg", "average", "median"});
+}
+bool means_extreme(const std::string& word) {
+  return base::is_among(word, {"min", "max", "minimum", "maximum"});
+}
 
 bool means_statistic(const std::string& word) {
   return means_centre(word) || means_extreme(word) ||
-         is_among(word, {"std", "sd", "stdev", "stddev", "stderr", "sem", "var", "variance"});
+         base::is_among(word, {"std", "sd", "stdev", "stddev", "stderr", "sem", "var", "variance"});
 }
 
 bool goes_with_time(const std::string& word) {
   return means_time(word) || means_centre(word) ||
-         is_among(word, {"run", "running", "wall", "clock", "execution", "exec", "total", "real", "raw",
-                         "taken", "measured", "job", "latency", "in"});
+         base::is_among(word, {"run", "running", "wall", "clock", "execution", "exec", "total", "real", "raw",
+                               "taken", "measured", "job", "latency", "in"});
 }
 
 // Cut at punctuation, and where "runTime" changes case; "mSec" is one word.
@@ -62,7 +66,7 @@ class HeadingReader {
 
   Heading read(const NameWords& stem, const NameWords& brackets) && {
     for (size_t i = 0; i < stem.size(); ++i) {
-      if (is_among(stem[i], {"ticks", "cycles", "clocks", "jiffies", "ps", "weeks", "months", "years"}))
+      if (base::is_among(stem[i], {"ticks", "cycles", "clocks", "jiffies", "ps", "weeks", "months", "years"}))
         heading_.unknown_unit = stem[i];
       else if (is_short(stem[i]) || (i > 0 && stem[i - 1] == "per") || !take_unit(stem[i]))
         heading_.words.push_back(stem[i]);
@@ -74,7 +78,7 @@ class HeadingReader {
 
  private:
   // These have other meanings too.
-  static bool is_short(const std::string& word) { return is_among(word, {"s", "m", "h", "d", "min"}); }
+  static bool is_short(const std::string& word) { return base::is_among(word, {"s", "m", "h", "d", "min"}); }
 
   bool take_unit(const std::string& word) {
     const auto unit = minimum_ && word == "min" ? std::nullopt : base::time_unit(word);
@@ -93,7 +97,7 @@ class HeadingReader {
         heading_.words.push_back(word);
       } else if (word.find_first_of("0123456789") != std::string::npos) {
         heading_.unknown_unit = word;
-      } else if (!goes_with_time(word) && !is_among(word, {"cpu", "gpu", "user"})) {
+      } else if (!goes_with_time(word) && !base::is_among(word, {"cpu", "gpu", "user"})) {
         stranger = word;
       }
     }
@@ -139,7 +143,7 @@ Heading read_heading(std::string name, const std::set<std::string>& neighbours) 
   static const RE2 wide_bracket(R"(\x{ff08})");
   RE2::GlobalReplace(&name, wide_gap, " ");
   RE2::GlobalReplace(&name, wide_bracket, "(");
-  const std::string lower = in_lower_case(name);
+  const std::string lower = base::in_lower_case(name);
   const size_t bracket = std::min(name.find_first_of("([{/"), name.size());
   NameWords stem = words_of_name(name.substr(0, bracket));
   if (lower.find("m:s") == std::string::npos && lower.find("h:m") == std::string::npos)
@@ -155,7 +159,7 @@ Heading read_heading(std::string name, const std::set<std::string>& neighbours) 
 
 TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& neighbours) {
   std::set<std::string> lower;
-  for (const std::string& neighbour : neighbours) lower.insert(in_lower_case(neighbour));
+  for (const std::string& neighbour : neighbours) lower.insert(base::in_lower_case(neighbour));
   const Heading heading = read_heading(name, lower);
   if (heading.is_clock || !heading.unknown_unit.empty()) {
     throw base::BadInput("times cannot be written in the unit of " + base::excerpt(name),

@@ -18,7 +18,7 @@ constexpr size_t most_command_patterns = 64;
 constexpr size_t most_pattern_parameters = 16;
 constexpr size_t longest_pattern = 4096;
 
-bool is_small(const std::string& command, const Params& params) {
+bool is_small(const std::string& command, const base::Params& params) {
   return command.size() <= longest_pattern && params.size() <= most_pattern_parameters;
 }
 
@@ -34,11 +34,11 @@ std::string placeholder_of(const std::string& name) {
 }
 
 // A guess, as "python3 job.py 3" shows.
-std::string pattern_of(const std::string& command, const Params& params) {
+std::string pattern_of(const std::string& command, const base::Params& params) {
   std::string pattern;
   for (size_t at = 0; at < command.size();) {
     if (pattern.size() > longest_pattern) return command;
-    const Params::value_type* longest = nullptr;
+    const base::Params::value_type* longest = nullptr;
     for (const auto& param : params) {
       if (command.compare(at, param.second.size(), param.second) == 0 &&
           param.second.size() > (longest ? longest->second.size() : 0))
@@ -50,20 +50,20 @@ std::string pattern_of(const std::string& command, const Params& params) {
   return pattern;
 }
 
-bool fills_to(std::string pattern, const Params& params, const std::string& command) {
+bool fills_to(std::string pattern, const base::Params& params, const std::string& command) {
   for (const auto& [name, value] : params)
     pattern = with_replaced(std::move(pattern), placeholder_of(name), value);
   return pattern == command;
 }
 
-std::string take_command(Params& params) {
+std::string take_command(base::Params& params) {
   const auto command = params.extract(hyperfine_command);
   return command ? command.mapped() : "";
 }
 
 // The pattern that most rows suggest, of those that give this command. A wrong guess fits only its own row.
 std::string typed_command(const std::map<std::string, size_t>& votes, const std::string& command,
-                          const Params& params) {
+                          const base::Params& params) {
   const std::string* best = &command;
   size_t most = 0;
   for (const auto& [pattern, count] : votes) {
@@ -98,7 +98,7 @@ class HyperfineReader {
     return state_in_exit_code(code.spelling).value_or(RowState::failed);
   }
 
-  void add_run(const JsonValue& time, RowState state, const Params& params) {
+  void add_run(const JsonValue& time, RowState state, const base::Params& params) {
     if (state == RowState::failed) return runs_.add_failure(time.line, params);
     if (base::parse_number(time.spelling) == 0.0) {
       ++zeros_;
@@ -108,7 +108,7 @@ class HyperfineReader {
   }
 
   void add(const JsonValue& result) {
-    Params params;
+    base::Params params;
     if (result.find("parameters"))
       params = parameters_in(result.need("parameters", JsonValue::Type::object, source_), source_);
     if (auto own = params.extract(hyperfine_command))
@@ -150,7 +150,7 @@ void restore_commands(PackedRuns& runs) {
   bool compares = false;
   std::string last;
   for (size_t i = 0; i < runs.size(); ++i) {
-    Params params = runs.at(i).params;
+    base::Params params = runs.at(i).params;
     const std::string command = take_command(params);
     std::string values;
     for (const auto& [name, value] : params) (((values += name) += '=') += value) += '\n';
@@ -162,7 +162,7 @@ void restore_commands(PackedRuns& runs) {
         is_small(command, params))
       ++votes[pattern_of(command, params)];
   }
-  runs.update([&](Run& run) {
+  runs.update([&](base::Run& run) {
     const std::string command = take_command(run.params);
     if (!compares || command.empty()) return;
     std::string typed = is_small(command, run.params) ? typed_command(votes, command, run.params) : command;

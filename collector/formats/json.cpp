@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/input.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "base/run.h"
 
@@ -216,7 +217,7 @@ bool is_non_finite(const JsonValue& value) {
   return !value.spelling.empty() && value.spelling.find_first_not_of('?') == std::string::npos;
 }
 
-std::string json_string(const std::string& text) { return json_text(text); }
+std::string json_string(const std::string& text) { return base::json_text(text); }
 
 std::string json_scalar(const std::string& text) {
   if (text == "true" || text == "false") return text;

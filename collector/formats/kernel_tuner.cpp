@@ -23,7 +23,7 @@ bool names_cache_error(const JsonValue& member) {
 
 void add_cache_entry(const JsonValue& entry, const std::set<std::string>& names, const ImportChoices& choices,
                      const Source& source, RunList& runs) {
-  Params params;
+  base::Params params;
   std::set<std::string> missing = names;
   std::vector<std::string> measures;
   for (const JsonValue& member : entry.parts) {

@@ -16,7 +16,7 @@ Imported read_listed_runs(const Source& source) {
                     "write one at a time with: perfcast export APP --machine NAME --json");
     }
     app_and_machine = own;
-    Params params = parameters_in(
+    base::Params params = parameters_in(
         run.need(run.find("spellings") ? "spellings" : "params", JsonValue::Type::object, source), source);
     const JsonValue& status = run.need("status", JsonValue::Type::text, source);
     const auto state = state_in_word(status.spelling);

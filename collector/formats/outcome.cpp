@@ -20,9 +20,9 @@ constexpr int timeout_exit_code = 124;  // of timeout(1), and of `perfcast run`
 constexpr int shell_signal_base = 128;
 
 std::optional<bool> truth_in(std::string_view cell) {
-  const std::string word = in_lower_case(cell);
-  if (is_among(word, {"true", "yes", "y", "1", "1.0"})) return true;
-  if (is_among(word, {"false", "no", "n", "0", "0.0"})) return false;
+  const std::string word = base::in_lower_case(cell);
+  if (base::is_among(word, {"true", "yes", "y", "1", "1.0"})) return true;
+  if (base::is_among(word, {"false", "no", "n", "0", "0.0"})) return false;
   return std::nullopt;
 }
 
@@ -31,7 +31,7 @@ std::string spelt_out(const std::string& cell) {
   static const std::map<std::string, std::string> states = {
       {"cd", "completed"}, {"to", "timeout"},   {"dl", "deadline"}, {"f", "failed"},   {"ca", "cancelled"},
       {"nf", "nodefail"},  {"pr", "preempted"}, {"r", "running"},   {"pd", "pending"}, {"cg", "completing"}};
-  const auto found = states.find(in_lower_case(cell));
+  const auto found = states.find(base::in_lower_case(cell));
   return found == states.end() ? cell : found->second;
 }
 
@@ -53,7 +53,7 @@ bool names_state(std::string_view name) {
   for (const std::string_view owner : {"job", "run", "trial", "task", "slurm", "solver", "final"}) {
     if (name.starts_with(owner)) name.remove_prefix(owner.size());
   }
-  return is_among(name, {"status", "state", "result", "outcome"});
+  return base::is_among(name, {"status", "state", "result", "outcome"});
 }
 
 // Numbers under "status" are exit codes, unless 1 or 200 may be the one that means success.
@@ -77,21 +77,23 @@ std::optional<StateForm> form_of_status(const base::Table& table, size_t column)
 
 std::optional<RowState> state_in_word(std::string_view cell) {
   // sacct writes "CANCELLED by 1001", and ends what it has cut with a plus.
-  std::string word = squeezed(cell.substr(0, std::min(cell.find(" by "), cell.find('+'))));
+  std::string word = base::squeezed(cell.substr(0, std::min(cell.find(" by "), cell.find('+'))));
   constexpr std::string_view optuna_enum = "trialstate";
   if (word.starts_with(optuna_enum)) word.erase(0, optuna_enum.size());
-  if (is_among(word, {"ok", "completed", "complete", "success", "successful", "succeeded", "done", "finished",
+  if (base::is_among(word,
+                     {"ok", "completed", "complete", "success", "successful", "succeeded", "done", "finished",
                       "pass", "passed", "correct", "valid", "converged", "solved", "optimal", "good"}))
     return RowState::ok;
-  if (is_among(word, {"timeout", "timedout", "timelimit", "deadline"})) return RowState::timeout;
-  if (is_among(word, {"killed", "cancelled", "canceled", "pruned", "preempted", "nodefail", "stopped",
-                      "interrupted", "requeued"}))
+  if (base::is_among(word, {"timeout", "timedout", "timelimit", "deadline"})) return RowState::timeout;
+  if (base::is_among(word, {"killed", "cancelled", "canceled", "pruned", "preempted", "nodefail", "stopped",
+                            "interrupted", "requeued"}))
     return RowState::killed;
-  if (is_among(word,
-               {"failed", "fail", "failure", "error", "crash", "crashed", "aborted", "segfault", "invalid",
-                "bad", "diverged", "dnf", "outofmemory", "outofme", "oom", "memout", "bootfail"}))
+  if (base::is_among(
+          word, {"failed", "fail", "failure", "error", "crash", "crashed", "aborted", "segfault", "invalid",
+                 "bad", "diverged", "dnf", "outofmemory", "outofme", "oom", "memout", "bootfail"}))
     return RowState::failed;
-  if (is_among(word, {"running", "pending", "waiting", "queued", "suspended", "completing", "configuring"}))
+  if (base::is_among(word,
+                     {"running", "pending", "waiting", "queued", "suspended", "completing", "configuring"}))
     return RowState::unfinished;
   return std::nullopt;
 }
@@ -109,18 +111,18 @@ std::optional<RowState> state_in_exit_code(std::string_view cell) {
                                                                                          : RowState::failed;
 }
 
-void set_outcome(Run& run, RowState state, std::optional<double> seconds) {
-  run.status = !seconds                     ? Status::failed
-               : state == RowState::ok      ? Status::ok
-               : state == RowState::timeout ? Status::timeout
-               : state == RowState::killed  ? Status::killed
-                                            : Status::failed;
-  run.seconds = run.status == Status::failed ? std::nullopt : seconds;
+void set_outcome(base::Run& run, RowState state, std::optional<double> seconds) {
+  run.status = !seconds                     ? base::Status::failed
+               : state == RowState::ok      ? base::Status::ok
+               : state == RowState::timeout ? base::Status::timeout
+               : state == RowState::killed  ? base::Status::killed
+                                            : base::Status::failed;
+  run.seconds = run.status == base::Status::failed ? std::nullopt : seconds;
 }
 
 RowState StateColumn::read(const base::Table& table, const base::Row& row) const {
   const std::string& cell = row.cells[column];
-  if (is_missing_value(cell)) return RowState::ok;
+  if (base::is_missing_value(cell)) return RowState::ok;
   if (const auto state = state_in_form(form, cell)) return *state;
   const char* known = form == Form::exit_codes   ? "write an exit code"
                       : form != Form::words      ? "write true or false"
@@ -132,7 +134,7 @@ RowState StateColumn::read(const base::Table& table, const base::Row& row) const
 }
 
 std::optional<StateColumn> as_state_column(const base::Table& table, size_t column) {
-  const std::string name = squeezed(table.columns[column]);
+  const std::string name = base::squeezed(table.columns[column]);
   const auto any_cell = [&](const auto& holds) {
     return std::ranges::any_of(table.rows,
                                [&](const base::Row& row) { return bool(holds(row.cells[column])); });
@@ -141,25 +143,29 @@ std::optional<StateColumn> as_state_column(const base::Table& table, size_t colu
   const auto is_truth_word = [](const std::string& cell) {
     return truth_in(cell) && !base::parse_number(cell);
   };
-  const auto is_other = [](const std::string& cell) { return !truth_in(cell) && !is_missing_value(cell); };
+  const auto is_other = [](const std::string& cell) {
+    return !truth_in(cell) && !base::is_missing_value(cell);
+  };
   std::optional<StateForm> form;
-  if (is_among(name, {"exitcode", "exitstatus", "exitval", "exit", "returncode", "retcode"}) ||
+  if (base::is_among(name, {"exitcode", "exitstatus", "exitval", "exit", "returncode", "retcode"}) ||
       (name == "rc" && any_cell(is_no))) {
     form = StateForm::exit_codes;
   } else if (name == "signal" && table.find_column("Exitval")) {
     form = StateForm::signals;  // of GNU parallel's job log
   } else if (names_state(name) && (any_cell(state_in_word) || any_cell([](const std::string& cell) {
-                                     return in_lower_case(cell) == "cd";
+                                     return base::in_lower_case(cell) == "cd";
                                    }))) {
     form = StateForm::words;
   } else if (name == "status") {
     form = form_of_status(table, column);
-  } else if (is_among(name, {"success", "succeeded", "ok", "completed", "finished"}) && any_cell(truth_in)) {
+  } else if (base::is_among(name, {"success", "succeeded", "ok", "completed", "finished"}) &&
+             any_cell(truth_in)) {
     form = StateForm::succeeded;
-  } else if (is_among(name, {"failed", "crashed"}) && any_cell(truth_in)) {
+  } else if (base::is_among(name, {"failed", "crashed"}) && any_cell(truth_in)) {
     form = StateForm::failed;
-  } else if (name == "timeout" ? any_cell(is_truth_word) || (any_cell(is_no) && !any_cell(is_other))
-                               : is_among(name, {"timedout", "killed", "censored"}) && any_cell(truth_in)) {
+  } else if (name == "timeout"
+                 ? any_cell(is_truth_word) || (any_cell(is_no) && !any_cell(is_other))
+                 : base::is_among(name, {"timedout", "killed", "censored"}) && any_cell(truth_in)) {
     form = StateForm::timed_out;  // Any other "timeout" is the limit that a run was given.
   }
   if (!form) return std::nullopt;

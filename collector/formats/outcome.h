@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/table/table.h"
 #include "base/run.h"
+#include "base/table/table.h"
 
 namespace perfcast::collector {
 
@@ -17,7 +17,7 @@ std::optional<RowState> state_in_exit_code(std::string_view cell);
 
 // Sets the status and the seconds. Only a timing and a lower bound have seconds, so a run that was stopped
 // at an unknown time is a failure.
-void set_outcome(Run& run, RowState state, std::optional<double> seconds);
+void set_outcome(base::Run& run, RowState state, std::optional<double> seconds);
 
 // A column that says how its rows ended.
 struct StateColumn {

@@ -11,7 +11,7 @@ using PackedHead = std::array<uint32_t, 2>;
 
 }  // namespace
 
-void PackedRuns::add(const Run& run) {
+void PackedRuns::add(const base::Run& run) {
   Entry& entry = entries_.emplace_back(Entry{run.status, run.seconds});
   size_t bytes = 0;
   for (const auto& [name, value] : run.params) bytes += sizeof(PackedHead) + value.size();
@@ -24,9 +24,9 @@ void PackedRuns::add(const Run& run) {
   }
 }
 
-Run PackedRuns::at(size_t index) const {
+base::Run PackedRuns::at(size_t index) const {
   const Entry& entry = entries_[index];
-  Run run{.status = entry.status, .seconds = entry.seconds};
+  base::Run run{.status = entry.status, .seconds = entry.seconds};
   PackedHead head;
   for (size_t at = 0; at < entry.params.size(); at += sizeof head + head[1]) {
     std::memcpy(head.data(), entry.params.data() + at, sizeof head);
@@ -36,20 +36,22 @@ Run PackedRuns::at(size_t index) const {
   return run;
 }
 
-void PackedRuns::update(const std::function<void(Run&)>& change) {
+void PackedRuns::update(const std::function<void(base::Run&)>& change) {
   PackedRuns changed;
   for (; !entries_.empty(); entries_.pop_front()) {
-    Run run = at(0);
+    base::Run run = at(0);
     change(run);
     changed.add(run);
   }
   *this = std::move(changed);
 }
 
-size_t PackedRuns::count(Status status) const { return std::ranges::count(entries_, status, &Entry::status); }
+size_t PackedRuns::count(base::Status status) const {
+  return std::ranges::count(entries_, status, &Entry::status);
+}
 
-std::vector<Run> PackedRuns::unpacked() const {
-  std::vector<Run> runs;
+std::vector<base::Run> PackedRuns::unpacked() const {
+  std::vector<base::Run> runs;
   runs.reserve(size());
   for (size_t i = 0; i < size(); ++i) runs.push_back(at(i));
   return runs;

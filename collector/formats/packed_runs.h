@@ -12,18 +12,18 @@ namespace perfcast::collector {
 // Keeps only each run's status, seconds and parameters.
 class PackedRuns {
  public:
-  void add(const Run& run);
-  Run at(size_t index) const;
-  void update(const std::function<void(Run&)>& change);
+  void add(const base::Run& run);
+  base::Run at(size_t index) const;
+  void update(const std::function<void(base::Run&)>& change);
 
   size_t size() const { return entries_.size(); }
-  size_t count(Status status) const;
+  size_t count(base::Status status) const;
   std::set<std::string> parameter_names() const { return {names_.begin(), names_.end()}; }
-  std::vector<Run> unpacked() const;
+  std::vector<base::Run> unpacked() const;
 
  private:
   struct Entry {
-    Status status;
+    base::Status status;
     std::optional<double> seconds;
     std::string params;  // for each, its name's place and its value's length, then the value
   };

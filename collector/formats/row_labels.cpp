@@ -16,7 +16,7 @@ bool cells_match(const base::Table& table, size_t column, const RE2& pattern) {
   bool any = false;
   for (const base::Row& row : table.rows) {
     const std::string& cell = row.cells[column];
-    if (is_missing_value(cell) || cell == "Unknown") continue;
+    if (base::is_missing_value(cell) || cell == "Unknown") continue;
     if (!RE2::FullMatch(cell, pattern)) return false;
     any = true;
   }
@@ -49,7 +49,7 @@ bool holds_dates(const base::Table& table, size_t column) {
 std::vector<bool> rows_of_job_steps(const base::Table& table) {
   std::vector<bool> steps(table.rows.size());
   const auto column = std::ranges::find_if(
-      table.columns, [](const std::string& name) { return is_among(name, {"JobID", "JobIDRaw"}); });
+      table.columns, [](const std::string& name) { return base::is_among(name, {"JobID", "JobIDRaw"}); });
   if (column == table.columns.end()) return steps;
   std::unordered_set<std::string_view> jobs;
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -71,15 +71,15 @@ bool only_labels_rows(const base::Table& table, size_t column) {
   static const RE2 moment(R"(1\d{9}(\d{3})?(\.\d*)?|\d\d:\d\d:\d\d(\.\d*)?)");
   static const RE2 serial(R"(\d+([._]\w+)?)");
   static const RE2 with_digit(R"(.*\d.*)");
-  const std::string name = squeezed(table.columns[column]);
+  const std::string name = base::squeezed(table.columns[column]);
   if (RE2::FullMatch(name, label_name) || holds_dates(table, column)) return true;
   if (RE2::FullMatch(name, moment_name)) return cells_match(table, column, moment);
-  if (is_among(name, {"id", "job", "run", "trial", "attempt", "replicate"})) {
+  if (base::is_among(name, {"id", "job", "run", "trial", "attempt", "replicate"})) {
     return cells_match(table, column, serial) ||
            (name != "job" && cells_match(table, column, with_digit) && cells_differ(table, column));
   }
   // Beside the time alone, it is what was varied.
-  return is_among(name, {"#", "no", "number", "index", "idx", "row", "rep", "repeat", "repetition"}) &&
+  return base::is_among(name, {"#", "no", "number", "index", "idx", "row", "rep", "repeat", "repetition"}) &&
          table.columns.size() > 2 && cells_count(table, column);
 }
 

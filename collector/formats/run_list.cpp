@@ -14,7 +14,7 @@ constexpr size_t most_listed_bytes = 400 << 20;
 constexpr size_t bytes_of_a_parameter = 112;  // its node in the map
 constexpr size_t choices_shown = 12;
 
-size_t bytes_of(const Params& params) {
+size_t bytes_of(const base::Params& params) {
   size_t bytes = 0;
   for (const auto& [name, value] : params) bytes += bytes_of_a_parameter + name.size() + value.size();
   return bytes;
@@ -30,7 +30,7 @@ std::string word_of(const JsonValue& value, const std::string& name, const Sourc
 
 }  // namespace
 
-void RunList::add(size_t line, Params params, std::string_view time, TimeUnit unit, RowState state) {
+void RunList::add(size_t line, base::Params params, std::string_view time, TimeUnit unit, RowState state) {
   if (!base::parse_number(time)) {
     source_.refuse(line, fmt::format("the time {} is not a number", base::excerpt(time)),
                    "write it with a decimal point and no unit");
@@ -38,7 +38,7 @@ void RunList::add(size_t line, Params params, std::string_view time, TimeUnit un
   const std::optional<double> seconds = seconds_from(time, unit);
   if (seconds.value_or(0) <= 0)
     source_.refuse(line, fmt::format("the time {} is not above zero", base::excerpt(time)));
-  Run run{.params = std::move(params)};
+  base::Run run{.params = std::move(params)};
   set_outcome(run, state, seconds);
   keep(line, run);
 }
@@ -53,17 +53,17 @@ void RunList::count(size_t line, size_t bytes) {
   }
 }
 
-void RunList::add_failure(size_t line, Params params) {
-  keep(line, {.status = Status::failed, .params = std::move(params)});
+void RunList::add_failure(size_t line, base::Params params) {
+  keep(line, {.status = base::Status::failed, .params = std::move(params)});
 }
 
-void RunList::keep(size_t line, const Run& run) {
+void RunList::keep(size_t line, const base::Run& run) {
   file_.runs.add(run);
   count(line, bytes_of(run.params));
 }
 
-void RunList::add_problem(const JsonValue& header, const Params& given) {
-  Params problem;
+void RunList::add_problem(const JsonValue& header, const base::Params& given) {
+  base::Params problem;
   for (const JsonValue& member : header.parts) {
     const bool is_size = member.key == "problem_size" && !given.contains("size");
     if ((is_size || member.key == "kernel_name") && !given.contains(member.key))
@@ -71,7 +71,7 @@ void RunList::add_problem(const JsonValue& header, const Params& given) {
   }
   count(header.line, bytes_of(problem) * file_.runs.size());
   if (problem.empty()) return;
-  file_.runs.update([&](Run& run) { run.params.insert(problem.begin(), problem.end()); });
+  file_.runs.update([&](base::Run& run) { run.params.insert(problem.begin(), problem.end()); });
   for (const auto& [name, value] : problem) file_.side_names.insert(name);
 }
 
@@ -80,7 +80,7 @@ Imported RunList::finish() && {
   return std::move(file_);
 }
 
-void add_parameter(Params& params, const JsonValue& member, const Source& source) {
+void add_parameter(base::Params& params, const JsonValue& member, const Source& source) {
   if (member.key.empty()) source.refuse(member.line, "a parameter has no name");
   if (is_non_finite(member))
     source.refuse(member.line, member.key + " is NaN, infinite or unknown",
@@ -89,8 +89,8 @@ void add_parameter(Params& params, const JsonValue& member, const Source& source
   if (!word.empty()) params[member.key] = std::move(word);
 }
 
-Params parameters_in(const JsonValue& object, const Source& source) {
-  Params params;
+base::Params parameters_in(const JsonValue& object, const Source& source) {
+  base::Params params;
   for (const JsonValue& member : object.parts) add_parameter(params, member, source);
   return params;
 }

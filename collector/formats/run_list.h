@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/run.h"
 #include "collector/formats/choices.h"
 #include "collector/formats/json.h"
 #include "collector/formats/outcome.h"
 #include "collector/formats/packed_runs.h"
 #include "collector/formats/time_unit.h"
-#include "base/run.h"
 
 namespace perfcast::collector {
 
@@ -27,16 +27,17 @@ class RunList {
  public:
   explicit RunList(const Source& source) : source_(source) {}
 
-  void add(size_t line, Params params, std::string_view time, TimeUnit unit, RowState state = RowState::ok);
-  void add_failure(size_t line, Params params);
+  void add(size_t line, base::Params params, std::string_view time, TimeUnit unit,
+           RowState state = RowState::ok);
+  void add_failure(size_t line, base::Params params);
   // Gives the runs so far the kernel and the problem's size that a file's header states, unless the user
   // does.
-  void add_problem(const JsonValue& header, const Params& given);
+  void add_problem(const JsonValue& header, const base::Params& given);
   // There must be one.
   Imported finish() &&;
 
  private:
-  void keep(size_t line, const Run& run);
+  void keep(size_t line, const base::Run& run);
   void count(size_t line, size_t bytes);
 
   const Source& source_;
@@ -45,8 +46,8 @@ class RunList {
 };
 
 // Adds an object's member. A null or an empty text is no value, and a list is one word: 4x4.
-void add_parameter(Params& params, const JsonValue& member, const Source& source);
-Params parameters_in(const JsonValue& object, const Source& source);
+void add_parameter(base::Params& params, const JsonValue& member, const Source& source);
+base::Params parameters_in(const JsonValue& object, const Source& source);
 
 // For a message: the first few, in quotes.
 std::string listed_choices(const std::vector<std::string>& names);

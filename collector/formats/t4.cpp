@@ -63,7 +63,7 @@ class T4Reader {
   }
 
   // A list holds repeats within one process, and counts as their mean.
-  void add_time(const JsonValue& time, const std::string& unit, Params params, RowState status) {
+  void add_time(const JsonValue& time, const std::string& unit, base::Params params, RowState status) {
     if (base::parse_number(time.spelling))
       return runs_.add(time.line, std::move(params), time.spelling, unit_of(unit, time.line), status);
     std::optional<double> sum = 0;
@@ -77,7 +77,8 @@ class T4Reader {
   }
 
   void add(const JsonValue& result) {
-    Params params = parameters_in(result.need("configuration", JsonValue::Type::object, source_), source_);
+    base::Params params =
+        parameters_in(result.need("configuration", JsonValue::Type::object, source_), source_);
     const std::string invalidity = result.spelling_of("invalidity");
     const std::string correctness = result.spelling_of("correctness");
     const std::string metric = metric_of(result);
@@ -116,16 +117,16 @@ class T4Reader {
   std::string file_unit_;
 };
 
-std::string t4_result(const Run& run, const std::string& metric) {
+std::string t4_result(const base::Run& run, const std::string& metric) {
   std::vector<std::string> members;
   for (const auto& [name, value] : run.params)
     members.push_back(json_string(name) + ": " + json_scalar(value));
-  const bool ok = run.status == Status::ok;
-  const bool timed_out = run.status == Status::timeout;
+  const bool ok = run.status == base::Status::ok;
+  const bool timed_out = run.status == base::Status::timeout;
   const std::string time = number_in(*base::time_unit("ms"), run.seconds.value_or(0));
   constexpr const char* form = R"({{"name": {}, "value": {}, "unit": "ms"}})";
   std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
-  if (was_cut_short(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
+  if (base::was_cut_short(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
   return fmt::format(
       R"({{"timestamp": "{:%F %T}+00:00", "configuration": {{{}}}, "times": {{"runtimes": [{}]}}, )"
       R"("invalidity": "{}", "correctness": {:d}, "measurements": [{}], "objectives": [{}]}})",
@@ -142,9 +143,9 @@ Imported read_t4(const Source& source, const ImportChoices& choices) {
   return T4Reader(source, choices).read();
 }
 
-std::string format_t4(const std::vector<Run>& runs, const std::string& metric) {
+std::string format_t4(const std::vector<base::Run>& runs, const std::string& metric) {
   std::string text = R"({"schema_version": "1.0.0", "metadata": {"timeunit": "milliseconds"}, "results": [)";
-  for (const Run& run : runs)
+  for (const base::Run& run : runs)
     text += (&run == runs.data() ? "\n  " : ",\n  ") + t4_result(run, json_string(metric));
   return text + "\n]}\n";
 }

@@ -9,6 +9,6 @@ namespace perfcast::collector {
 Imported read_t4(const Source& source, const ImportChoices& choices);
 
 // A result for each run, in milliseconds, as the tuners write them.
-std::string format_t4(const std::vector<Run>& runs, const std::string& metric);
+std::string format_t4(const std::vector<base::Run>& runs, const std::string& metric);
 
 }  // namespace perfcast::collector

@@ -6,8 +6,8 @@
 #include "base/input.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/formats/outcome.h"
 #include "base/words.h"
+#include "collector/formats/outcome.h"
 
 namespace perfcast::collector {
 namespace {
@@ -85,8 +85,8 @@ CellTime TimeCells::read(const base::Row& row, size_t column, bool finished) con
   };
   constexpr const char* usual_fix =
       "give a number or a duration such as 1:30:00, or leave it empty for a failed run";
-  if (is_missing_value(cell)) return {};
-  std::string text = in_lower_case(cell);
+  if (base::is_missing_value(cell)) return {};
+  std::string text = base::in_lower_case(cell);
   CellTime time{.at_least = remove_bound_sign(text)};
   respell_decimal_comma(text);
   const auto own_unit = unit_column_ ? unit_named(row.cells[*unit_column_]) : std::nullopt;

@@ -11,7 +11,9 @@
 
 namespace perfcast::collector {
 
-std::optional<TimeUnit> unit_named(std::string_view name) { return base::time_unit(in_lower_case(name)); }
+std::optional<TimeUnit> unit_named(std::string_view name) {
+  return base::time_unit(base::in_lower_case(name));
+}
 
 std::optional<double> seconds_from(std::string_view number, TimeUnit unit) {
   const auto plain = base::parse_number(number);

@@ -46,12 +46,12 @@ double seconds_of(const timeval& time) {
 
 // The relay has met a write error in the job's place, so the job's own success says nothing.
 void fail_for_lost_output(const OutputTap& tap, Ending& ending) {
-  if (ending.status != Status::ok) return;
+  if (ending.status != base::Status::ok) return;
   if (tap.has_lost_reader()) {
-    ending.status = Status::killed;
+    ending.status = base::Status::killed;
     ending.signal = SIGPIPE;
   } else if (tap.lost_by() != 0) {
-    ending.status = Status::failed;
+    ending.status = base::Status::failed;
     ending.exit_status = 1;
   }
 }
@@ -59,7 +59,7 @@ void fail_for_lost_output(const OutputTap& tap, Ending& ending) {
 }  // namespace
 
 Job::Job(const base::Command& command, const TapOptions& tap, const base::Warn& warn)
-    : started_(seconds_since_1970()), start_(std::chrono::steady_clock::now()) {
+    : started_(base::seconds_since_1970()), start_(std::chrono::steady_clock::now()) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans stay our descendants, where stop() finds them.
   base::Command launch = with_variables_exported(command);
   try {
@@ -90,9 +90,9 @@ void Job::reap() {
     ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     ending.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     // A job that was asked to end has not done its work, however politely it exits.
-    ending.status = ending.signal || interruption_ ? Status::killed
-                    : ending.exit_status           ? Status::failed
-                                                   : Status::ok;
+    ending.status = ending.signal || interruption_ ? base::Status::killed
+                    : ending.exit_status           ? base::Status::failed
+                                                   : base::Status::ok;
     ending.usage[trace::cpu_seconds] = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
     ending.usage[trace::peak_memory_bytes] = static_cast<double>(usage.ru_maxrss) * 1024;
     ending_ = ending;
@@ -148,7 +148,7 @@ Ending Job::stop(double grace_seconds) {
     reap();
   }
   finish_output(last_output_seconds);
-  Ending ending = ending_.value_or(Ending{.status = Status::killed, .signal = SIGKILL});
+  Ending ending = ending_.value_or(Ending{.status = base::Status::killed, .signal = SIGKILL});
   ending.seconds = asked;
   if (steps_.any) ending.usage.clear();
   return ending;

@@ -7,15 +7,15 @@
 #include <string>
 
 #include "base/process.h"
-#include "collector/output/tap.h"
 #include "base/run.h"
 #include "collector/job/signal_relay.h"
 #include "collector/job/srun.h"
+#include "collector/output/tap.h"
 
 namespace perfcast::collector {
 
 struct Ending {
-  Status status = Status::ok;
+  base::Status status = base::Status::ok;
   int exit_status = 0;  // where `signal` is 0
   int signal = 0;
   double seconds = 0;

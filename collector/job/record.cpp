@@ -39,7 +39,7 @@ std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_sec
     next_beat = age() + next_heartbeat_in(asked_to_end ? 0 : age());
   }
   Ending ending = job.stop(timeout_grace_seconds);
-  ending.status = Status::timeout;
+  ending.status = base::Status::timeout;
   return ending;
 }
 
@@ -57,8 +57,8 @@ Outlook outlook_of(const RecordOptions& options) {
 }
 
 // Sets the run's start.
-Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder, Run& run,
-               const base::Warn& warn) {
+Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder,
+               base::Run& run, const base::Warn& warn) {
   Job job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
@@ -83,13 +83,13 @@ Ending supervise(Job& job, double timeout_seconds, const fs::path& folder) {
   return ending;
 }
 
-Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
+Recorded record(base::Run run, const RecordOptions& options, const base::Warn& warn) {
   const std::optional<Unattended>& unattended = options.unattended;
   base::Command command{.words = unattended ? unattended->words : run.command};
   if (unattended) command.output = unattended->output;
   fs::path folder;
   try {
-    run.started = seconds_since_1970();
+    run.started = base::seconds_since_1970();
     folder = open_run_folder(options.store, run, outlook_of(options));
     std::map<std::string, std::string> settings = {{trace::folder_variable, folder}};
     if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
@@ -109,9 +109,9 @@ Recorded record(Run run, const RecordOptions& options, const base::Warn& warn) {
   }
   const Ending& ending = recorded.ending;
   run.seconds = ending.seconds;
-  run.status =
-      unattended ? unattended->judge(ending, read_profile(folder, ending.usage, ending.status == Status::ok))
-                 : ending.status;
+  run.status = unattended ? unattended->judge(
+                                ending, read_profile(folder, ending.usage, ending.status == base::Status::ok))
+                          : ending.status;
   if (folder.empty()) return recorded;
   try {
     publish(folder, {run, ending.usage});

@@ -17,7 +17,7 @@ struct Unattended {
   std::vector<std::string> words;  // what is started; the run keeps its own command
   std::filesystem::path output;
   // Has the last word on the run's status, before the run is published. It may start a job of its own.
-  std::function<Status(const Ending&, const Profile&)> judge;
+  std::function<base::Status(const Ending&, const Profile&)> judge;
 };
 
 struct RecordOptions {
@@ -36,7 +36,7 @@ struct Recorded {
 
 // `run` gives the id, app, machine, parameters and command. A fault of the store costs only the
 // record, and is told to `warn`. Throws CannotStart.
-Recorded record(Run run, const RecordOptions& options, const base::Warn& warn);
+Recorded record(base::Run run, const RecordOptions& options, const base::Warn& warn);
 
 // Waits for the job, and stops it at the time-out or as soon as this process is asked to end. None of its
 // processes is left afterwards. `folder` is its run's, if it has one.

@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "base/files.h"
-#include "collector/store/owner.h"
 #include "collector/job/srun.h"
+#include "collector/store/owner.h"
 
 namespace perfcast::collector {
 namespace {
@@ -37,7 +37,7 @@ std::optional<RunningJob> find_running_job(const fs::path& folder) {
                  .run = file.run,
                  .outlook = file.outlook.value_or(Outlook{}),
                  .heartbeat = *heartbeat};
-  job.elapsed = std::max(seconds_since_1970() - job.run.started, 0.0);
+  job.elapsed = std::max(base::seconds_since_1970() - job.run.started, 0.0);
   // The start and the heartbeat are by one clock, so between them they bound what ours may say.
   const double at_heartbeat = std::max(*heartbeat - job.run.started, 0.0);
   job.heartbeat_interval = 2 * (file.outlook ? next_heartbeat_in(at_heartbeat) : old_heartbeat_seconds);

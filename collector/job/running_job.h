@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "base/error.h"
-#include "collector/store/run_folder.h"
 #include "collector/profile/traces.h"
+#include "collector/store/run_folder.h"
 
 namespace perfcast::collector {
 
 struct RunningJob {
   std::filesystem::path folder;
-  Run run;  // `started` leaves out srun's wait in the queue
+  base::Run run;  // `started` leaves out srun's wait in the queue
   Outlook outlook;
   double elapsed = 0;
   double heartbeat = 0;           // the last, by the clock of the job's node

@@ -54,7 +54,7 @@ Steps steps_in(const fs::path& trace_folder) {
     const auto until = base::parse_number(target);
     if (mark.path().extension() == trace::job_mark_extension) jobs[mark.path()] = target;
     // The end is by another node's clock.
-    if (from && until) waits[*from] = std::max(std::min(*until, seconds_since_1970()), *from);
+    if (from && until) waits[*from] = std::max(std::min(*until, base::seconds_since_1970()), *from);
   }
   if (!jobs.empty()) steps.slurm_job = jobs.rbegin()->second;
   if (!waits.empty()) steps.first_wait_seconds = waits.begin()->second - waits.begin()->first;

@@ -26,7 +26,7 @@ bool termination_comes_within(const timespec& delay) {
 // An srun with an allocation of its own gets no signal, and exits as its tasks do.
 bool was_ended_by_slurm(const std::string& job) {
   try {
-    for (const auto& row : base::list_slurm_jobs({"State", "Reason"}, {"--jobs=" + job})) {
+    for (const auto& row : slurm::list_slurm_jobs({"State", "Reason"}, {"--jobs=" + job})) {
       if (row[0] == "TIMEOUT" || row[0] == "CANCELLED" || row[0] == "PREEMPTED" || row[0] == "DEADLINE" ||
           row[1] == "TimeLimit")
         return true;
@@ -42,17 +42,17 @@ bool was_ended_by_slurm(const std::string& job) {
 void note_termination(Ending& ending, const base::Command& command, const std::filesystem::path& folder) {
   if (termination_comes_within(std::getenv("SLURM_JOB_ID") ? slurm_signal_delay : timespec{}))
     ending.interruption = SIGTERM;
-  if (ending.status == Status::killed || ending.status == Status::timeout) return;
+  if (ending.status == base::Status::killed || ending.status == base::Status::timeout) return;
   const int status = ending.exit_status;
   const std::string allocation = steps_in(folder).slurm_job;
   if (status == status_of_timeout_program &&
       std::filesystem::path(command.words.front()).filename() == "timeout") {
-    ending.status = Status::timeout;
+    ending.status = base::Status::timeout;
   } else if (ending.interruption != 0 || status == status_of_timeout_program ||
              (status == ETIMEDOUT && std::ranges::count(command.words, "--timeout") > 0) ||  // mpirun's
              status == signal_status_base + SIGTERM || status == signal_status_base + SIGKILL ||
              (!allocation.empty() && was_ended_by_slurm(allocation))) {
-    ending.status = Status::killed;
+    ending.status = base::Status::killed;
   }
 }
 

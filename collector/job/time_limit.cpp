@@ -49,9 +49,9 @@ void TimeLimits::refresh(const std::vector<RunningJob>& jobs, bool is_urgent) {
   std::map<std::string, std::optional<Allocation>> found;
   try {
     for (const auto& row :
-         base::list_slurm_jobs({"JobID", "Cluster", "StartTime", "State", "TimeLimit", "TimeUsed"},
-                               {fmt::format("--jobs={}", fmt::join(ids, ","))})) {
-      found[row[0]] = {row[1], base::parse_number(row[2]).value_or(0), base::is_final_slurm_state(row[3]),
+         slurm::list_slurm_jobs({"JobID", "Cluster", "StartTime", "State", "TimeLimit", "TimeUsed"},
+                                {fmt::format("--jobs={}", fmt::join(ids, ","))})) {
+      found[row[0]] = {row[1], base::parse_number(row[2]).value_or(0), slurm::is_final_slurm_state(row[3]),
                        squeue_seconds(row[4]), squeue_seconds(row[5]).value_or(0)};
     }
     answered_ = Clock::now();

@@ -11,9 +11,9 @@
 #include <csignal>
 #include <set>
 
+#include "base/run.h"
 #include "collector/output/pager_keys.h"
 #include "collector/output/progress_trace.h"
-#include "base/run.h"
 #include "collector/output/status_line.h"
 
 namespace perfcast::collector {
@@ -61,7 +61,8 @@ class OutputRelay {
     keys_.emplace(channels_.back());
     if (plan.has_status) status_.emplace(channels_.back().is_terminal());
     if (!plan.progress) return;
-    trace_.emplace(plan.trace_folder, *plan.progress, static_cast<uint64_t>(seconds_since_1970() * 1e9));
+    trace_.emplace(plan.trace_folder, *plan.progress,
+                   static_cast<uint64_t>(base::seconds_since_1970() * 1e9));
     scanners_.assign(channels_.size(),
                      {*plan.progress, [this](const ProgressMatch& match) { trace_->take(match); }});
   }

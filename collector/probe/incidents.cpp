@@ -33,7 +33,7 @@ Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& end
   for (const std::string& folder : notes[Note::disk_full])
     incidents.hindrances.push_back("it keeps the job's files in " + folder +
                                    ", which is full; --store and TMPDIR name other places");
-  if (!ending || (ending->status == Status::ok && notes[Note::failed_step].empty())) return incidents;
+  if (!ending || (ending->status == base::Status::ok && notes[Note::failed_step].empty())) return incidents;
   for (const std::string& text : notes[Note::hindered]) incidents.hindrances.push_back(text);
   if (!incidents.held_back.empty())
     incidents.hindrances.push_back(fmt::format("it held back {}", fmt::join(incidents.held_back, ", ")));

@@ -78,7 +78,7 @@ std::vector<SettingChange> find_settings(const ProfiledRun& before, const Profil
     SettingChange change{kind, name, text_of(before), text_of(after)};
     if (change.before != change.after) changes.push_back(std::move(change));
   };
-  for (const std::string& name : parameter_names({before.run, after.run})) {
+  for (const std::string& name : base::parameter_names({before.run, after.run})) {
     add("parameter", name, [&](const ProfiledRun& side) {
       return side.run.params.contains(name) ? Text(side.run.params.at(name)) : Text();
     });
@@ -93,7 +93,8 @@ std::vector<SettingChange> find_settings(const ProfiledRun& before, const Profil
   add("ranks", "ranks", [](const ProfiledRun& side) {
     return side.profile.ranks > 0 ? Text(std::to_string(side.profile.ranks)) : Text();
   });
-  add("status", "status", [](const ProfiledRun& side) { return std::string(name_of(side.run.status)); });
+  add("status", "status",
+      [](const ProfiledRun& side) { return std::string(base::name_of(side.run.status)); });
   return changes;
 }
 
@@ -155,7 +156,7 @@ std::vector<std::string> find_notes(const ProfiledRun& before, const ProfiledRun
   std::vector<std::string> notes;
   for (const auto& [side, other] : {std::pair(&before, &after), std::pair(&after, &before)}) {
     const std::string run = fmt::format("run {:.8}", side->run.id);
-    if (side->run.status != Status::ok)
+    if (side->run.status != base::Status::ok)
       notes.push_back(run + " did not succeed, so its figures are not those of a whole run");
     if (side->profile.ranks == 0 && other->profile.ranks > 0) {
       notes.push_back(run + " was imported, so it has no profile to compare");
@@ -175,7 +176,7 @@ Comparison compare(const ProfiledRun& before, const ProfiledRun& after, const No
                         .settings = find_settings(before, after),
                         .notes = find_notes(before, after)};
   add_features(before.profile, after.profile, comparison);
-  const auto succeeded = [](const Run& run) { return run.status == Status::ok && run.seconds; };
+  const auto succeeded = [](const base::Run& run) { return run.status == base::Status::ok && run.seconds; };
   if (succeeded(before.run) && succeeded(after.run)) {
     const double first = *before.run.seconds;
     const double second = *after.run.seconds;

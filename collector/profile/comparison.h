@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "base/run.h"
 #include "collector/profile/costs.h"
 #include "collector/profile/noise.h"
 #include "collector/profile/profile.h"
-#include "base/run.h"
 
 namespace perfcast::collector {
 
 struct ProfiledRun {
-  Run run;
+  base::Run run;
   Profile profile;
 };
 

@@ -23,18 +23,18 @@ constexpr double least_margin = 0.01;
 const double assumed_margin = std::log(1.1);
 constexpr double assumed_jitter_seconds = 0.02;
 
-bool is_repeat(const Run& one, const Run& other) {
+bool is_repeat(const base::Run& one, const base::Run& other) {
   return std::tie(one.app, one.machine, one.params, one.command) ==
          std::tie(other.app, other.machine, other.params, other.command);
 }
 
-void add_steps(const Run& like, const Run& partner, const std::vector<Run>& runs,
+void add_steps(const base::Run& like, const base::Run& partner, const std::vector<base::Run>& runs,
                std::vector<double>& steps) {
   const size_t most = steps.size() + most_pairs_of_a_run;
-  const auto is_compared = [&](const Run& run) { return run.id == like.id || run.id == partner.id; };
-  const Run* later = nullptr;
+  const auto is_compared = [&](const base::Run& run) { return run.id == like.id || run.id == partner.id; };
+  const base::Run* later = nullptr;
   for (auto run = runs.rbegin(); run != runs.rend() && steps.size() < most; ++run) {
-    if (!is_repeat(*run, like) || run->status != Status::ok || !(run->seconds > 0.0)) continue;
+    if (!is_repeat(*run, like) || run->status != base::Status::ok || !(run->seconds > 0.0)) continue;
     if (later && !(is_compared(*later) && is_compared(*run)))
       steps.push_back(std::abs(std::log(*later->seconds / *run->seconds)));
     later = &*run;
@@ -52,7 +52,7 @@ bool Noise::is_exceeded(double before, double after, double whole_seconds) const
          std::max(share * std::sqrt(part * std::max(whole_seconds, part)), least_seconds);
 }
 
-Noise estimate_noise(const Run& before, const Run& after, const std::vector<Run>& runs) {
+Noise estimate_noise(const base::Run& before, const base::Run& after, const std::vector<base::Run>& runs) {
   std::vector<double> steps;
   add_steps(before, after, runs, steps);
   if (!is_repeat(before, after)) add_steps(after, before, runs, steps);

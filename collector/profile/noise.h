@@ -17,6 +17,6 @@ struct Noise {
 };
 
 // From the repeats of either run among `runs`, which are oldest first.
-Noise estimate_noise(const Run& before, const Run& after, const std::vector<Run>& runs);
+Noise estimate_noise(const base::Run& before, const base::Run& after, const std::vector<base::Run>& runs);
 
 }  // namespace perfcast::collector

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "collector/profile/costs.h"
 #include "instrument/trace/system_features.h"
 
@@ -197,13 +198,13 @@ void add_counters(Track& track, const trace::Trace& process) {
 
 }  // namespace
 
-std::string trace_events(const Run& run, const Timeline& timeline, const std::string& main_loop) {
+std::string trace_events(const base::Run& run, const Timeline& timeline, const std::string& main_loop) {
   nlohmann::json events = nlohmann::json::array();
   int number = 1;
   Track job(events, number, 0);
   job.name("job " + run.app);
   job.slice(
-      fmt::format("{} ({})", run.app, name_of(run.status)), 0, run.seconds.value_or(0),
+      fmt::format("{} ({})", run.app, base::name_of(run.status)), 0, run.seconds.value_or(0),
       {{"command", fmt::to_string(fmt::join(run.command, " "))}, {"run", run.id}, {"machine", run.machine}});
   for (const trace::Trace& process : timeline.traces) {
     if (process.snapshots.empty() || process.rank == no_rank) continue;
@@ -213,7 +214,7 @@ std::string trace_events(const Run& run, const Timeline& timeline, const std::st
     add_phases(track, process, main_loop);
     add_counters(track, process);
   }
-  return json_text({{"traceEvents", std::move(events)}, {"displayTimeUnit", "ms"}}) + "\n";
+  return base::json_text({{"traceEvents", std::move(events)}, {"displayTimeUnit", "ms"}}) + "\n";
 }
 
 }  // namespace perfcast::collector

@@ -9,6 +9,6 @@
 namespace perfcast::collector {
 
 // `main_loop` is a feature's name, or empty. Time 0 is the job's launch.
-std::string trace_events(const Run& run, const Timeline& timeline, const std::string& main_loop);
+std::string trace_events(const base::Run& run, const Timeline& timeline, const std::string& main_loop);
 
 }  // namespace perfcast::collector

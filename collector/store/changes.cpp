@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <span>
 
-#include "collector/store/run_folder.h"
 #include "collector/command/secrets.h"
 #include "collector/store/errors.h"
+#include "collector/store/run_folder.h"
 #include "collector/store/writer.h"
 
 namespace perfcast::collector {
@@ -32,7 +32,7 @@ void take_in_together(SQLite::Database& database, const StoreLease& lease, std::
     }
     const auto [run, profile, traces] = read_whole_run(folder);
     writer.add(run, profile, traces);
-    if (run.status != Status::ok) continue;
+    if (run.status != base::Status::ok) continue;
     for (const std::string& note : profile.notes) notes.push_back(fmt::format("run {}: {}", run.id, note));
   }
   writer.commit();
@@ -44,10 +44,10 @@ void take_in_together(SQLite::Database& database, const StoreLease& lease, std::
 }
 
 // If an older version stored the run, its page still has the secret.
-bool shows_mask(const Run& run) {
+bool shows_mask(const base::Run& run) {
   const auto has_mask = [](const std::string& text) { return text.find(secret_mask) != std::string::npos; };
   return std::ranges::any_of(run.command, has_mask) ||
-         std::ranges::any_of(run.params, has_mask, &Params::value_type::second);
+         std::ranges::any_of(run.params, has_mask, &base::Params::value_type::second);
 }
 
 }  // namespace
@@ -86,16 +86,16 @@ void Store::check_writable() const {
     throw base::Error(fmt::format("cannot write to {}: {}", folder_.string(), failure.message()));
 }
 
-void Store::add(const std::vector<Run>& runs) {
+void Store::add(const std::vector<base::Run>& runs) {
   check_writable();
   guarded([&] {
     StoreWriter writer(*database_);
-    for (const Run& run : runs) writer.add(run);
+    for (const base::Run& run : runs) writer.add(run);
     writer.commit();
   });
 }
 
-void Store::remove(const std::vector<Run>& runs) {
+void Store::remove(const std::vector<base::Run>& runs) {
   check_writable();
   guarded([&] {
     // Zeroing what is removed would need as much room in the journal, and the disk may be nearly full.
@@ -105,7 +105,7 @@ void Store::remove(const std::vector<Run>& runs) {
                             "DELETE FROM features WHERE run = (SELECT number FROM runs WHERE id = ?)",
                             "DELETE FROM runs WHERE id = ?"}) {
       SQLite::Statement erase(*database_, sql);
-      for (const Run& run : runs) {
+      for (const base::Run& run : runs) {
         erase.bind(1, run.id);
         erase.exec();
         erase.reset();
@@ -120,9 +120,9 @@ void Store::remove(const std::vector<Run>& runs) {
   });
 }
 
-std::vector<Run> Store::running() const {
+std::vector<base::Run> Store::running() const {
   const std::vector<fs::path> ended = folders_to_take_in(folder_);
-  std::vector<Run> jobs;
+  std::vector<base::Run> jobs;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(folder_ / "running", absent)) {
     try {

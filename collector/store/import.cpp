@@ -5,11 +5,11 @@
 #include <unordered_map>
 
 #include "base/number.h"
-#include "collector/formats/hyperfine.h"
 #include "base/words.h"
 #include "collector/command/secrets.h"
-#include "collector/store/store.h"
+#include "collector/formats/hyperfine.h"
 #include "collector/store/folder.h"
+#include "collector/store/store.h"
 
 namespace perfcast::collector {
 namespace {
@@ -19,7 +19,7 @@ constexpr size_t values_in_a_batch = 2'000'000;
 
 // hyperfine's CSV has a prefix that its JSON lacks.
 std::string plain_name(const std::string& name) {
-  return in_lower_case(name.substr(name.starts_with(hyperfine_prefix) ? hyperfine_prefix.size() : 0));
+  return base::in_lower_case(name.substr(name.starts_with(hyperfine_prefix) ? hyperfine_prefix.size() : 0));
 }
 
 void respell(PackedRuns& rows, const std::set<std::string>& known) {
@@ -34,18 +34,18 @@ void respell(PackedRuns& rows, const std::set<std::string>& known) {
     if (const auto spelling = spellings.extract(plain_name(name))) renamed[name] = spelling.mapped();
   }
   if (renamed.empty()) return;
-  rows.update([&](Run& row) {
-    Params params;
+  rows.update([&](base::Run& row) {
+    base::Params params;
     for (auto& [name, value] : row.params)
       params[renamed.contains(name) ? renamed[name] : name] = std::move(value);
     row.params = std::move(params);
   });
 }
 
-std::string key_without(const Run& run, const std::set<std::string>& left_out) {
-  const bool is_bound = was_cut_short(run);
+std::string key_without(const base::Run& run, const std::set<std::string>& left_out) {
+  const bool is_bound = base::was_cut_short(run);
   std::string key =
-      fmt::format("{}{}", is_bound ? ">" : "", is_bound || run.status == Status::ok ? *run.seconds : 0);
+      fmt::format("{}{}", is_bound ? ">" : "", is_bound || run.status == base::Status::ok ? *run.seconds : 0);
   for (const auto& [name, value] : run.params) {
     if (value.empty() || left_out.contains(name)) continue;
     const auto number = base::parse_number(value);
@@ -58,12 +58,12 @@ std::string key_without(const Run& run, const std::set<std::string>& left_out) {
 // Pairs rows with stored runs, each at most once.
 class Pairing {
  public:
-  Pairing(const PackedRuns& rows, std::vector<Run> stored)
+  Pairing(const PackedRuns& rows, std::vector<base::Run> stored)
       : rows_(rows), stored_(std::move(stored)), known_(rows.size()), taken_(stored_.size()) {}
 
   // Of those that are still single. A stored run with no key takes no part.
-  void pair_by(const std::function<std::string(const Run&)>& key_of_row,
-               const std::function<std::optional<std::string>(const Run&)>& key_of_stored) {
+  void pair_by(const std::function<std::string(const base::Run&)>& key_of_row,
+               const std::function<std::optional<std::string>(const base::Run&)>& key_of_stored) {
     std::unordered_map<std::string, std::vector<size_t>> single;
     for (size_t i = 0; i < stored_.size(); ++i) {
       if (const auto key = taken_[i] ? std::nullopt : key_of_stored(stored_[i])) single[*key].push_back(i);
@@ -81,25 +81,25 @@ class Pairing {
 
  private:
   const PackedRuns& rows_;
-  std::vector<Run> stored_;
+  std::vector<base::Run> stored_;
   std::vector<bool> known_;
   std::vector<bool> taken_;
 };
 
-std::vector<bool> known_rows(const Imported& file, std::vector<Run> stored) {
+std::vector<bool> known_rows(const Imported& file, std::vector<base::Run> stored) {
   Pairing pairing(file.runs, std::move(stored));
   pairing.pair_by(row_key, row_key);
 
   // A file that has no place for lower bounds shows them as failures.
-  pairing.pair_by(row_key, [](const Run& run) -> std::optional<std::string> {
-    if (!was_cut_short(run)) return std::nullopt;
-    return row_key({.status = Status::failed, .params = run.params});
+  pairing.pair_by(row_key, [](const base::Run& run) -> std::optional<std::string> {
+    if (!base::was_cut_short(run)) return std::nullopt;
+    return row_key({.status = base::Status::failed, .params = run.params});
   });
 
   // The same file was read before, with other columns as its parameters.
   const std::set<std::string> given = file.runs.parameter_names();
-  const auto key = [&](const Run& run) { return key_without(run, file.side_names); };
-  pairing.pair_by(key, [&](const Run& run) -> std::optional<std::string> {
+  const auto key = [&](const base::Run& run) { return key_without(run, file.side_names); };
+  pairing.pair_by(key, [&](const base::Run& run) -> std::optional<std::string> {
     const auto differs = [&](const std::string& name) {
       return run.params.contains(name) != given.contains(name);
     };
@@ -111,25 +111,25 @@ std::vector<bool> known_rows(const Imported& file, std::vector<Run> stored) {
 
 }  // namespace
 
-std::string row_key(const Run& run) { return key_without(run, {}); }
+std::string row_key(const base::Run& run) { return key_without(run, {}); }
 
 size_t import_runs(Imported file, const std::string& app, const std::string& machine,
                    const std::filesystem::path& store_folder, const base::Warn& warn) {
   const std::error_code failure = make_store(store_folder);
   if (failure) throw base::Error(fmt::format("cannot make {}: {}", store_folder.string(), failure.message()));
   Store store(store_folder, warn);
-  std::vector<Run> stored = store.runs({app, machine});
-  respell(file.runs, parameter_names(stored));
+  std::vector<base::Run> stored = store.runs({app, machine});
+  respell(file.runs, base::parameter_names(stored));
   file.runs.update(mask_secrets);
   const std::vector<bool> known = known_rows(file, std::move(stored));
 
-  const double now = seconds_since_1970();
-  std::vector<Run> batch;
+  const double now = base::seconds_since_1970();
+  std::vector<base::Run> batch;
   size_t values = 0;
   for (size_t i = 0; i < known.size(); ++i) {
     if (known[i]) continue;
-    Run& run = batch.emplace_back(file.runs.at(i));
-    run.id = new_run_id();
+    base::Run& run = batch.emplace_back(file.runs.at(i));
+    run.id = base::new_run_id();
     run.app = app;
     run.machine = machine;
     run.started = now;

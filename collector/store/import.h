@@ -11,7 +11,7 @@
 namespace perfcast::collector {
 
 // What a table says of a run, with each number in one spelling. Runs with one key are the same row.
-std::string row_key(const Run& run);
+std::string row_key(const base::Run& run);
 
 // Adds the rows that the store lacks, and returns how many. Equal rows are repeats of a measurement, so
 // they are counted: a file with three adds one to a store that has two. A parameter takes the spelling

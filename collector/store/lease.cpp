@@ -9,8 +9,8 @@
 #include <tuple>
 
 #include "base/descriptor.h"
-#include "collector/store/owner.h"
 #include "base/run.h"
+#include "collector/store/owner.h"
 
 namespace perfcast::collector {
 namespace {
@@ -31,7 +31,7 @@ std::error_code remove_gate(const fs::path& gate) {
     if (errno != ENOTEMPTY && errno != EEXIST) return last_system_error();
     // NFS keeps a removed file under another name while it is open, so the files are moved out first.
     for (fs::directory_iterator file(gate, failure), end; !failure && file != end; file.increment(failure)) {
-      const fs::path litter = gate.parent_path() / (new_run_id() + ".part");
+      const fs::path litter = gate.parent_path() / (base::new_run_id() + ".part");
       if (std::rename(file->path().c_str(), litter.c_str()) != 0 && errno != ENOENT)
         return last_system_error();
       unlink(litter.c_str());
@@ -44,7 +44,7 @@ std::error_code remove_gate(const fs::path& gate) {
 }  // namespace
 
 StoreLease::StoreLease(const fs::path& database, const StoreLock& lock)
-    : link_(database.parent_path() / (std::string(lease_prefix) + new_run_id())),
+    : link_(database.parent_path() / (std::string(lease_prefix) + base::new_run_id())),
       gate_(gate_of(link_)),
       failure_(take(database, lock)) {}
 

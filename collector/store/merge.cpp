@@ -5,36 +5,36 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "collector/store/errors.h"
 #include "collector/store/import.h"
 #include "collector/store/run_folder.h"
-#include "collector/store/errors.h"
 #include "collector/store/writer.h"
 
 namespace perfcast::collector {
 namespace {
 
-std::string measurement_of(const Run& run) {
+std::string measurement_of(const base::Run& run) {
   return fmt::format("{}\n{}\n{}", run.app, run.machine, row_key(run));
 }
 
-std::string content_of(const Run& run) {
-  return fmt::format("{}\n{} {}", measurement_of(run), name_of(run.status), run.seconds.value_or(0));
+std::string content_of(const base::Run& run) {
+  return fmt::format("{}\n{} {}", measurement_of(run), base::name_of(run.status), run.seconds.value_or(0));
 }
 
 // Tells which of another store's runs are new to this one.
 class Admission {
  public:
-  Admission(const std::vector<Run>& own, const std::vector<Run>& others) {
+  Admission(const std::vector<base::Run>& own, const std::vector<base::Run>& others) {
     std::unordered_set<std::string_view> other_ids;
-    for (const Run& run : others) other_ids.insert(run.id);
-    for (const Run& run : own) {
+    for (const base::Run& run : others) other_ids.insert(run.id);
+    for (const base::Run& run : own) {
       contents_[run.id] = content_of(run);
       if (!other_ids.contains(run.id)) ++unmatched_[measurement_of(run)];
     }
   }
 
   // The id to store it under, if it is new. Counts it.
-  std::optional<std::string> admit(const Run& run, Merged& merged) {
+  std::optional<std::string> admit(const base::Run& run, Merged& merged) {
     const std::string content = content_of(run);
     std::string id = run.id;
     if (const auto own = contents_.find(id); own != contents_.end() && own->second != content) {
@@ -61,13 +61,13 @@ class Admission {
 
 Merged Store::merge(const Store& other, bool dry_run) {
   if (!dry_run) check_writable();
-  const std::vector<Run> stored = other.runs({});
+  const std::vector<base::Run> stored = other.runs({});
   Admission admission(runs({}), stored);
   Merged merged;
   guarded([&] {
     StoreWriter writer(*database_);
     std::unordered_set<std::string> seen;
-    for (Run run : stored) {
+    for (base::Run run : stored) {
       seen.insert(run.id);
       const auto id = admission.admit(run, merged);
       if (!id || dry_run) continue;

@@ -10,9 +10,10 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "collector/store/owner.h"
+#include "base/json.h"
 #include "collector/command/secrets.h"
 #include "collector/store/folder.h"
+#include "collector/store/owner.h"
 
 namespace perfcast::collector {
 namespace {
@@ -59,20 +60,20 @@ std::optional<Outlook> decode_outlook(const nlohmann::json& json) {
 }
 
 std::string encode(const RunFile& file, const nlohmann::json& outlook = {}) {
-  Run run = file.run;
+  base::Run run = file.run;
   mask_secrets(run);
-  return json_text({{"version", run_file_version},
-                    {"owner", this_owner()},
-                    {"id", run.id},
-                    {"app", run.app},
-                    {"machine", run.machine},
-                    {"status", name_of(run.status)},
-                    {"seconds", run.seconds.value_or(0)},
-                    {"started", run.started},
-                    {"params", run.params},
-                    {"command", run.command},
-                    {"usage", file.usage},
-                    {"outlook", outlook}});
+  return base::json_text({{"version", run_file_version},
+                          {"owner", this_owner()},
+                          {"id", run.id},
+                          {"app", run.app},
+                          {"machine", run.machine},
+                          {"status", base::name_of(run.status)},
+                          {"seconds", run.seconds.value_or(0)},
+                          {"started", run.started},
+                          {"params", run.params},
+                          {"command", run.command},
+                          {"usage", file.usage},
+                          {"outlook", outlook}});
 }
 
 void make_folder(const fs::path& folder) {
@@ -107,13 +108,13 @@ bool is_abandoned(const fs::path& folder) {
 
 }  // namespace
 
-fs::path open_run_folder(const fs::path& store, const Run& run, const Outlook& outlook) {
+fs::path open_run_folder(const fs::path& store, const base::Run& run, const Outlook& outlook) {
   fs::path folder = fs::absolute(store).lexically_normal() / "running" / run.id;
   std::ignore = make_store(store);  // make_folder() names any failure.
   make_folder(store / "incoming");
   make_folder(folder);
   RunFile file{run};
-  file.run.status = Status::killed;
+  file.run.status = base::Status::killed;
   try {
     base::write_file(folder / run_file,
                      encode(file, encode_outlook(outlook)) + std::string(reserved_bytes, ' '));
@@ -178,9 +179,9 @@ std::vector<fs::path> folders_to_take_in(const fs::path& store) {
   return folders;
 }
 
-std::optional<Run> read_ended_run(const fs::path& folder) {
+std::optional<base::Run> read_ended_run(const fs::path& folder) {
   try {
-    const Run run = read_run_file(folder).run;
+    const base::Run run = read_run_file(folder).run;
     return run.seconds > 0.0 ? std::optional(run) : std::nullopt;
   } catch (const base::Error&) {
     return std::nullopt;
@@ -197,12 +198,13 @@ LiveRunFile read_live_run_file(const fs::path& folder) {
       throw base::Error(fmt::format("{} has format {}, and this Perfcast reads up to {}", path.string(),
                                     version, run_file_version));
     }
-    LiveRunFile file{{{json.at("id"), json.at("app"), json.at("machine"),
-                       status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
-                       json.at("started"), json.at("params"), json.at("command")},
-                      json.at("usage")},
-                     decode_outlook(json.value("outlook", nlohmann::json())),
-                     json.value("owner", "")};
+    LiveRunFile file{
+        {{json.at("id"), json.at("app"), json.at("machine"),
+          base::status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
+          json.at("started"), json.at("params"), json.at("command")},
+         json.at("usage")},
+        decode_outlook(json.value("outlook", nlohmann::json())),
+        json.value("owner", "")};
     mask_secrets(file.run);  // Older versions stored them.
     return file;
   } catch (const nlohmann::json::exception&) {

@@ -32,7 +32,7 @@ struct Outlook {
 };
 
 struct RunFile {
-  Run run;
+  base::Run run;
   std::map<std::string, double> usage;  // as in Ending
 };
 
@@ -43,7 +43,7 @@ struct LiveRunFile : RunFile {
 };
 
 // Makes the folder, with a run.json that says "killed" until publish() says otherwise. Throws Error.
-std::filesystem::path open_run_folder(const std::filesystem::path& store, const Run& run,
+std::filesystem::path open_run_folder(const std::filesystem::path& store, const base::Run& run,
                                       const Outlook& outlook = {});
 
 // Shows other nodes that the run's owner is still there, and notes the job's time so far. Once the job has
@@ -63,7 +63,7 @@ void publish(const std::filesystem::path& folder, const RunFile& file);
 std::vector<std::filesystem::path> folders_to_take_in(const std::filesystem::path& store);
 
 // The run, if the folder holds its end.
-std::optional<Run> read_ended_run(const std::filesystem::path& folder);
+std::optional<base::Run> read_ended_run(const std::filesystem::path& folder);
 // Throws Error.
 RunFile read_run_file(const std::filesystem::path& folder);
 LiveRunFile read_live_run_file(const std::filesystem::path& folder);

@@ -39,29 +39,30 @@ std::vector<std::string> words_in(const SQLite::Column& column) {
   return json_in(column);
 }
 
-Params params_in(const SQLite::Column& column) {
+base::Params params_in(const SQLite::Column& column) {
   auto texts = plain_texts_in(column.getText());
   if (!texts || texts->size() % 2 != 0) return json_in(column);
-  Params params;
+  base::Params params;
   for (size_t i = 0; i < texts->size(); i += 2)
     params.emplace_hint(params.end(), std::move((*texts)[i]), std::move((*texts)[i + 1]));
   return params;
 }
 
-std::vector<Run> read_runs(Statement& query) {
-  std::vector<Run> runs;
+std::vector<base::Run> read_runs(Statement& query) {
+  std::vector<base::Run> runs;
   while (query.executeStep()) {
     const auto text = [&](int column) { return query.getColumn(column).getString(); };
     const auto seconds = query.isColumnNull(4) ? std::nullopt : std::optional(query.getColumn(4).getDouble());
-    runs.push_back({text(0), text(1), text(2), status_named(text(3)), seconds, query.getColumn(5).getDouble(),
-                    params_in(query.getColumn(6)), words_in(query.getColumn(7))});
+    runs.push_back({text(0), text(1), text(2), base::status_named(text(3)), seconds,
+                    query.getColumn(5).getDouble(), params_in(query.getColumn(6)),
+                    words_in(query.getColumn(7))});
     mask_secrets(runs.back());  // Older versions stored them.
   }
   return runs;
 }
 
-std::vector<Run> select_runs(const SQLite::Database& database, const Selection& selection,
-                             const char* order) {
+std::vector<base::Run> select_runs(const SQLite::Database& database, const Selection& selection,
+                                   const char* order) {
   Statement query(database, std::string(run_columns) + selected + order);
   if (selection.app) query.bind(1, *selection.app);
   if (selection.machine) query.bind(2, *selection.machine);
@@ -80,17 +81,17 @@ trace::Kind kind_named(const std::string& name) {
 
 }  // namespace
 
-std::vector<Run> Store::runs(const Selection& selection) const {
+std::vector<base::Run> Store::runs(const Selection& selection) const {
   return guarded([&] { return select_runs(*database_, selection, "ORDER BY started, number"); });
 }
 
-std::optional<Run> Store::latest(const Selection& selection) const {
+std::optional<base::Run> Store::latest(const Selection& selection) const {
   const auto runs = guarded(
       [&] { return select_runs(*database_, selection, "ORDER BY started DESC, number DESC LIMIT 1"); });
   return runs.empty() ? std::nullopt : std::optional(runs.front());
 }
 
-Run Store::find(const std::string& id) const {
+base::Run Store::find(const std::string& id) const {
   const auto runs = guarded([&] {
     Statement query(*database_, std::string(run_columns) + "WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2");
     query.bind(1, id);
@@ -131,7 +132,7 @@ std::string Store::machine_of(const std::string& app, const std::optional<std::s
                        fmt::format("choose one with --machine: {}", fmt::join(machines, ", ")));
 }
 
-Profile Store::profile(const Run& run) const {
+Profile Store::profile(const base::Run& run) const {
   return guarded([&] {
     Statement row(*database_, "SELECT number, ranks, notes FROM runs WHERE id = ?");
     row.bind(1, run.id);
@@ -162,7 +163,7 @@ std::map<std::string, int> Store::ranks(const Selection& selection) const {
   });
 }
 
-std::vector<std::string> Store::traces(const Run& run) const {
+std::vector<std::string> Store::traces(const base::Run& run) const {
   return guarded([&] {
     Statement query(*database_,
                     "SELECT bytes FROM traces JOIN runs ON run = number WHERE id = ? ORDER BY traces.rowid");
@@ -171,7 +172,7 @@ std::vector<std::string> Store::traces(const Run& run) const {
   });
 }
 
-Timeline Store::timeline(const Run& run) const {
+Timeline Store::timeline(const base::Run& run) const {
   Timeline timeline{run.started};
   for (const std::string& bytes : traces(run)) add_trace(timeline, bytes);
   return timeline;

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "base/error.h"
-#include "collector/profile/profile.h"
 #include "base/run.h"
+#include "collector/profile/profile.h"
+#include "collector/profile/traces.h"
 #include "collector/store/lease.h"
 #include "collector/store/lock.h"
-#include "collector/profile/traces.h"
 
 namespace SQLite {
 class Database;
@@ -49,30 +49,30 @@ class Store {
   Store& operator=(const Store&) = delete;
 
   // Oldest first.
-  std::vector<Run> runs(const Selection& selection) const;
-  std::optional<Run> latest(const Selection& selection) const;
+  std::vector<base::Run> runs(const Selection& selection) const;
+  std::optional<base::Run> latest(const Selection& selection) const;
   // The run whose id starts so. Throws BadInput for none or several.
-  Run find(const std::string& id) const;
+  base::Run find(const std::string& id) const;
 
   std::vector<std::string> apps() const;
   // The machine to use for a command that runs nothing: the named one or the app's only one.
   // Throws BadInput, with the choices.
   std::string machine_of(const std::string& app, const std::optional<std::string>& named) const;
 
-  Profile profile(const Run& run) const;
-  Timeline timeline(const Run& run) const;
+  Profile profile(const base::Run& run) const;
+  Timeline timeline(const base::Run& run) const;
   // As in each run's profile, by its id.
   std::map<std::string, int> ranks(const Selection& selection) const;
 
   // Adds runs without traces: all of them or, with an Error, none.
-  void add(const std::vector<Run>& runs);
+  void add(const std::vector<base::Run>& runs);
   // Removes all of them or, with an Error, none, and gives their room back to the disk.
-  void remove(const std::vector<Run>& runs);
+  void remove(const std::vector<base::Run>& runs);
   // Adds the other's runs, with their profiles and traces, and those that wait in its folders: all or none.
   Merged merge(const Store& other, bool dry_run);
 
   // The jobs in progress, which are not among the runs yet.
-  std::vector<Run> running() const;
+  std::vector<base::Run> running() const;
 
  private:
   void lock(const base::Warn& warn, Access access);
@@ -86,7 +86,7 @@ class Store {
   // Call it while an exception is being handled. It turns SQLite's into ours, and passes on any other.
   [[noreturn]] void rethrow() const;
   void check_writable() const;
-  std::vector<std::string> traces(const Run& run) const;
+  std::vector<std::string> traces(const base::Run& run) const;
   template <typename Work>
   auto guarded(Work work) const;
 

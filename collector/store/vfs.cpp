@@ -28,7 +28,7 @@ bool make_journal(const StoreLease& lease, const std::string& path) {
 }  // namespace
 
 StoreVfs::StoreVfs(const StoreLease& lease)
-    : name_("perfcast-" + new_run_id()),
+    : name_("perfcast-" + base::new_run_id()),
       methods_{*sqlite3_vfs_find(unlocked_vfs), sqlite3_vfs_find(unlocked_vfs), &lease} {
   methods_.zName = name_.c_str();
   methods_.xOpen = open_file;

@@ -6,14 +6,15 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
-#include "collector/store/run_folder.h"
+#include "base/json.h"
 #include "collector/profile/traces.h"
+#include "collector/store/run_folder.h"
 
 namespace perfcast::collector {
 
 WholeRun read_whole_run(const std::filesystem::path& run_folder) {
   auto [run, usage] = read_run_file(run_folder);
-  WholeRun whole{run, read_profile(run_folder, usage, run.status == Status::ok)};
+  WholeRun whole{run, read_profile(run_folder, usage, run.status == base::Status::ok)};
   // Its owner was killed.
   if (run.seconds == 0)
     whole.run.seconds = std::max(whole.profile.last_seen - run.started, seconds_reached(run_folder));
@@ -36,23 +37,23 @@ bool StoreWriter::has(const std::string& id) {
   return found;
 }
 
-void StoreWriter::correct(const Run& ended) {
+void StoreWriter::correct(const base::Run& ended) {
   SQLite::Statement update(
       database_,
       "UPDATE runs SET status = ?1, seconds = ?2 WHERE id = ?3 AND status = 'killed' AND "
       "(status != ?1 OR seconds < ?2)");
-  SQLite::bind(update, std::string(name_of(ended.status)), ended.seconds.value_or(0), ended.id);
+  SQLite::bind(update, std::string(base::name_of(ended.status)), ended.seconds.value_or(0), ended.id);
   update.exec();
 }
 
-void StoreWriter::add(const Run& run, const Profile& profile, const std::vector<std::string>& traces) {
+void StoreWriter::add(const base::Run& run, const Profile& profile, const std::vector<std::string>& traces) {
   const auto insert = [](SQLite::Statement& row) {
     row.exec();
     row.reset();
   };
-  SQLite::bind(add_run_, run.id, run.app, run.machine, std::string(name_of(run.status)),
-               run.seconds.value_or(0), run.started, json_text(run.params), json_text(run.command),
-               profile.ranks, json_text(profile.notes));
+  SQLite::bind(add_run_, run.id, run.app, run.machine, std::string(base::name_of(run.status)),
+               run.seconds.value_or(0), run.started, base::json_text(run.params),
+               base::json_text(run.command), profile.ranks, base::json_text(profile.notes));
   if (!run.seconds) add_run_.bind(5);
   insert(add_run_);
   const int64_t number = database_.getLastInsertRowid();

@@ -5,14 +5,14 @@
 
 #include <filesystem>
 
-#include "collector/profile/profile.h"
 #include "base/run.h"
+#include "collector/profile/profile.h"
 
 namespace perfcast::collector {
 
 // All that the database holds of a run.
 struct WholeRun {
-  Run run;
+  base::Run run;
   Profile profile;
   std::vector<std::string> traces;  // the bytes of its sample
 };
@@ -25,9 +25,9 @@ class StoreWriter {
   explicit StoreWriter(SQLite::Database& database);
 
   bool has(const std::string& id);
-  void add(const Run& run, const Profile& profile = {}, const std::vector<std::string>& traces = {});
+  void add(const base::Run& run, const Profile& profile = {}, const std::vector<std::string>& traces = {});
   // Gives a run that is stored as killed the end that it has reached since.
-  void correct(const Run& ended);
+  void correct(const base::Run& ended);
   // Without it, nothing was added.
   void commit() { transaction_.commit(); }
 

@@ -12,7 +12,7 @@
 namespace perfcast::forecast {
 namespace {
 
-using collector::Run;
+using base::Run;
 
 // Each is predicted by every witness, so an older change is not looked for.
 constexpr size_t most_searched_runs = 2000;

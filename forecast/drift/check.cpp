@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "forecast/progress/observation.h"
 #include "forecast/parameters/parameters.h"
+#include "forecast/progress/observation.h"
 #include "forecast/progress/probe_point.h"
 
 namespace perfcast::forecast {
@@ -42,9 +42,8 @@ const models::Regression* regression_of(const models::Model& model, Part part) {
   return model.by_parameters ? &model.by_parameters->regression : nullptr;
 }
 
-std::optional<models::Prediction> predict_run(const models::Model& model, Part part,
-                                              const collector::Run& run, const collector::Timeline& timeline,
-                                              bool ended) {
+std::optional<models::Prediction> predict_run(const models::Model& model, Part part, const base::Run& run,
+                                              const collector::Timeline& timeline, bool ended) {
   if (part == Part::parameters) {
     try {
       return predict_from_parameters(model, run.params, checked_confidence);
@@ -64,7 +63,7 @@ std::optional<models::Prediction> predict_run(const models::Model& model, Part p
   return models::predict(probe, seen->question, checked_confidence);
 }
 
-std::optional<Check> check_run(const models::Model& model, Part part, const collector::Run& run,
+std::optional<Check> check_run(const models::Model& model, Part part, const base::Run& run,
                                const collector::Timeline& timeline) {
   if (!regression_of(model, part) || !has_a_time(run) || !(run.seconds > 0.0)) return std::nullopt;
   const auto prediction = predict_run(model, part, run, timeline, true);

@@ -24,12 +24,11 @@ struct Check {
 const models::Regression* regression_of(const models::Model& model, Part part);
 
 // None where that part cannot predict the run, or not yet.
-std::optional<models::Prediction> predict_run(const models::Model& model, Part part,
-                                              const collector::Run& run, const collector::Timeline& timeline,
-                                              bool ended);
+std::optional<models::Prediction> predict_run(const models::Model& model, Part part, const base::Run& run,
+                                              const collector::Timeline& timeline, bool ended);
 
 // None where that part cannot predict the run, or the run's time says nothing.
-std::optional<Check> check_run(const models::Model& model, Part part, const collector::Run& run,
+std::optional<Check> check_run(const models::Model& model, Part part, const base::Run& run,
                                const collector::Timeline& timeline);
 
 // Runs that keep falling outside the intervals.

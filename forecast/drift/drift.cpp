@@ -31,7 +31,7 @@ std::string model_prefix(const models::Model& model, Part part) {
   return fmt::format("{}{}_", part_prefix(part), fingerprint(*regression_of(model, part)));
 }
 
-void note(const fs::path& store, const models::Model& model, const collector::Run& run,
+void note(const fs::path& store, const models::Model& model, const base::Run& run,
           const collector::Timeline& timeline) {
   const fs::path folder = checks_folder(store, model);
   for (const Part part : {Part::parameters, Part::probe}) {
@@ -57,12 +57,12 @@ void tidy_and_warn(const fs::path& store, const models::Model& model, const base
 
 }  // namespace
 
-void watch_run(const fs::path& store, const collector::Run& run, const base::Warn& warn) noexcept try {
+void watch_run(const fs::path& store, const base::Run& run, const base::Warn& warn) noexcept try {
   const fs::path file = shelf_path(store, run.app, run.machine);
   if (!fs::is_regular_file(file)) return;
   const models::Model model = models::load_model(file);
   const fs::path folder = store / "incoming" / run.id;
-  const collector::Run ended = collector::read_run_file(folder).run;
+  const base::Run ended = collector::read_run_file(folder).run;
   collector::Timeline timeline{ended.started};
   if (model.by_probe) {
     for (const fs::path& trace : collector::sample_trace_files(folder))
@@ -83,11 +83,11 @@ void watch_new_runs(const fs::path& store, const std::string& app, const std::st
   const models::Model model = models::load_model(file);
   const auto written = std::chrono::file_clock::to_sys(fs::last_write_time(file)).time_since_epoch();
   const collector::Store database(store, warn);
-  std::vector<collector::Run> runs = database.runs({app, machine});
-  std::erase_if(
-      runs, [&](const collector::Run& run) { return std::chrono::duration<double>(run.started) < written; });
+  std::vector<base::Run> runs = database.runs({app, machine});
+  std::erase_if(runs,
+                [&](const base::Run& run) { return std::chrono::duration<double>(run.started) < written; });
   note_later_runs(store, model, runs);
-  for (const collector::Run& run : std::span(runs).last(std::min(runs.size(), watched_runs)))
+  for (const base::Run& run : std::span(runs).last(std::min(runs.size(), watched_runs)))
     note(store, model, run, model.by_probe ? database.timeline(run) : collector::Timeline{});
   tidy_and_warn(store, model, warn);
 } catch (const std::exception&) {

@@ -15,8 +15,7 @@ namespace perfcast::forecast {
 
 // Checks the run that `perfcast run` has just published, if its app has a model on its machine, and warns of
 // a drift. Never throws, and says nothing of its own faults.
-void watch_run(const std::filesystem::path& store, const collector::Run& run,
-               const base::Warn& warn) noexcept;
+void watch_run(const std::filesystem::path& store, const base::Run& run, const base::Warn& warn) noexcept;
 
 // The same for the runs that an import or a study has added since the model was trained. Where there is a
 // model it opens the database, which must be closed.

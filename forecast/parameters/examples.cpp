@@ -4,11 +4,11 @@
 
 namespace perfcast::forecast {
 
-using collector::Status;
+using base::Status;
 
-bool has_a_time(const collector::Run& run) { return run.status == Status::ok || was_cut_short(run); }
+bool has_a_time(const base::Run& run) { return run.status == Status::ok || was_cut_short(run); }
 
-models::Inputs inputs_from(const collector::Params& params) {
+models::Inputs inputs_from(const base::Params& params) {
   models::Inputs inputs;
   for (const auto& [name, text] : params) {
     const auto number = base::parse_number(text);
@@ -17,7 +17,7 @@ models::Inputs inputs_from(const collector::Params& params) {
   return inputs;
 }
 
-models::Example example_of(const collector::Run& run) {
+models::Example example_of(const base::Run& run) {
   return {{inputs_from(run.params)}, *run.seconds, was_cut_short(run)};
 }
 

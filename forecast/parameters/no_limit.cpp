@@ -30,7 +30,7 @@ std::string spelt_like(const std::string& asked, double value) {
 
 }  // namespace
 
-std::string describe_no_limit(const models::Prediction& prediction, const collector::Params& params) {
+std::string describe_no_limit(const models::Prediction& prediction, const base::Params& params) {
   if (!prediction.no_limit) return {};
   const auto& [cause, input, settling_value] = *prediction.no_limit;
   if (cause == models::NoLimit::Cause::cut_short) {

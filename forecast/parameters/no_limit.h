@@ -9,6 +9,6 @@
 namespace perfcast::forecast {
 
 // The cause, and the run that would settle it. `params` are the question's. Empty where it has a limit.
-std::string describe_no_limit(const models::Prediction& prediction, const collector::Params& params);
+std::string describe_no_limit(const models::Prediction& prediction, const base::Params& params);
 
 }  // namespace perfcast::forecast

@@ -10,7 +10,7 @@
 namespace perfcast::forecast {
 namespace {
 
-void check_known(const models::Model& model, const collector::Params& params) {
+void check_known(const models::Model& model, const base::Params& params) {
   std::vector<std::string> names;
   for (const auto& [name, fixed] : parameter_part(model).parameters) names.push_back(name);
   for (const auto& [name, value] : params) {
@@ -22,7 +22,7 @@ void check_known(const models::Model& model, const collector::Params& params) {
 }
 
 models::Question ask(const models::Model& model, const std::vector<std::string>& required,
-                     const collector::Params& params) {
+                     const base::Params& params) {
   models::Question question{inputs_from(params)};
   std::vector<std::string> missing = required;
   std::erase_if(missing, [&](const std::string& name) { return question.inputs.contains(name); });
@@ -60,7 +60,7 @@ std::vector<models::Prediction> answer(const models::Model& whole,
 }
 
 base::Table with_fixed(base::Table table, const std::map<size_t, std::string>& parameter_in,
-                       collector::Params fixed) {
+                       base::Params fixed) {
   for (const auto& [column, name] : parameter_in) {
     const auto given = fixed.extract(name);
     for (size_t row = 0; given && row < table.rows.size(); ++row)
@@ -79,18 +79,18 @@ const models::ParameterModel& parameter_part(const models::Model& model) {
       fmt::format("probe the job with: perfcast predict {} -- COMMAND", model.app));
 }
 
-models::Prediction predict_from_parameters(const models::Model& model, const collector::Params& params,
+models::Prediction predict_from_parameters(const models::Model& model, const base::Params& params,
                                            double confidence) {
   return predict_from_parameters(model, std::vector{params}, confidence).front();
 }
 
 std::vector<models::Prediction> predict_from_parameters(const models::Model& model,
-                                                        const std::vector<collector::Params>& all,
+                                                        const std::vector<base::Params>& all,
                                                         double confidence) {
   const models::ParameterModel& part = parameter_part(model);
   const std::vector<std::string> required = part.regression.required();
   std::vector<models::Question> questions;
-  for (const collector::Params& params : all) {
+  for (const base::Params& params : all) {
     check_known(model, params);
     questions.push_back(ask(model, required, params));
   }
@@ -98,7 +98,7 @@ std::vector<models::Prediction> predict_from_parameters(const models::Model& mod
 }
 
 TableAnswers predict_from_table(const models::Model& model, const base::Table& table,
-                                const collector::Params& fixed, double confidence, const base::Warn& warn) {
+                                const base::Params& fixed, double confidence, const base::Warn& warn) {
   const models::ParameterModel& part = parameter_part(model);
   check_known(model, fixed);
   std::map<size_t, std::string> parameter_in;
@@ -120,7 +120,7 @@ TableAnswers predict_from_table(const models::Model& model, const base::Table& t
     }
   };
   for (const base::Row& row : table.rows) {
-    collector::Params& params = asked.params.emplace_back(fixed);
+    base::Params& params = asked.params.emplace_back(fixed);
     for (const auto& [column, name] : parameter_in) params.try_emplace(name, row.cells[column]);
     at_row(row, [&] { questions.push_back(ask(model, required, params)); });
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/duration.h"
-#include "forecast/probe/watch.h"
 #include "forecast/probe/patience.h"
+#include "forecast/probe/watch.h"
 
 namespace perfcast::forecast {
 namespace {

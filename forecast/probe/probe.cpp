@@ -8,11 +8,11 @@
 
 #include "base/duration.h"
 #include "forecast/parameters/no_limit.h"
-#include "forecast/progress/observation.h"
-#include "forecast/training/probe_examples.h"
-#include "forecast/progress/probe_point.h"
 #include "forecast/probe/watch.h"
 #include "forecast/progress/course.h"
+#include "forecast/progress/observation.h"
+#include "forecast/progress/probe_point.h"
+#include "forecast/training/probe_examples.h"
 #include "models/regression/calibration.h"
 
 namespace perfcast::forecast {
@@ -38,9 +38,9 @@ std::string changed_source(const models::ProbeModel& model, const Timeline& time
   std::string unknown;
   for (const trace::Trace& process : timeline.traces) {
     for (const auto& [path, fingerprint] : process.sources) {
-      const auto known = model.sources.find(source_name(path));
+      const auto known = model.sources.find(trace::source_name(path));
       if (known == model.sources.end()) {
-        unknown = source_name(path);
+        unknown = trace::source_name(path);
       } else if (!known->second.contains(fingerprint)) {
         return known->first;
       }
@@ -52,7 +52,7 @@ std::string changed_source(const models::ProbeModel& model, const Timeline& time
 
 class Watcher {
  public:
-  Watcher(const models::ProbeModel& model, const collector::Params& params)
+  Watcher(const models::ProbeModel& model, const base::Params& params)
       : model_(model), params_(params), required_(model.regression.required()) {
     if (model.point.uses_mpi && std::ranges::count(required_, ranks_input) == 0)
       required_.emplace_back(ranks_input);
@@ -84,7 +84,7 @@ class Watcher {
 
  private:
   const models::ProbeModel& model_;
-  const collector::Params& params_;
+  const base::Params& params_;
   std::vector<std::string> required_;
   std::vector<models::Driver> drivers_ = model_.regression.drivers();
   std::optional<Observation> observation_;

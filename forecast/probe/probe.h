@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/error.h"
-#include "collector/probe/incidents.h"
-#include "collector/output/progress_pattern.h"
 #include "base/run.h"
+#include "collector/output/progress_pattern.h"
+#include "collector/probe/incidents.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
@@ -20,7 +20,7 @@ struct ProbeOptions {
   double confidence = 0;
   bool in_place = false;  // lets the job write to the user's files
   std::optional<collector::ProgressPattern> progress;
-  collector::Params params;  // for the model of a job that is not instrumented
+  base::Params params;  // for the model of a job that is not instrumented
 };
 
 struct Probed {
@@ -39,11 +39,6 @@ struct JobFailed : base::Error {
   JobFailed(const std::string& what, const std::string& fix, std::string job_output)
       : Error(what, fix), output(std::move(job_output)) {}
   std::string output;
-};
-
-// The user ended the probe with this signal, and it has cleaned up.
-struct Interrupted {
-  int signal;
 };
 
 // Throws Error, JobFailed and Interrupted. However it ends, no process and no file is left.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "base/stop_signals.h"
 #include "collector/probe/probed_job.h"
 
 namespace perfcast::forecast {
@@ -42,7 +43,7 @@ Watched watch_job(const ProbeOptions& options, const Look& look) {
     ending = probed.wait(std::max({shortest_pause_seconds, pause_per_reading * reading_seconds,
                                    std::min(pause_per_age * job.elapsed(), longest_idle_pause_seconds)}));
     const std::clock_t before = std::clock();
-    if (job.interruption()) throw Interrupted{job.interruption()};
+    if (job.interruption()) throw base::Interrupted(job.interruption());
     watched.likely = {probed.timeline(Discount::likely), probed.elapsed(Discount::likely)};
     const Moment now{watched.likely.seconds, ending.has_value(), job.elapsed() >= options.longest_seconds};
     enough = look(watched.likely.timeline, now) || now.is_out_of_time;
@@ -54,7 +55,7 @@ Watched watch_job(const ProbeOptions& options, const Look& look) {
   watched.probe_seconds = job.elapsed();
   watched.output = probed.output();
 
-  if (ending && ending->status != collector::Status::ok) {
+  if (ending && ending->status != base::Status::ok) {
     throw JobFailed(ending->signal
                         ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
                         : fmt::format("the job exited with status {} during the probe", ending->exit_status),

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "forecast/progress/observation.h"
 #include "forecast/progress/course.h"
+#include "forecast/progress/observation.h"
 
 namespace perfcast::forecast {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "forecast/progress/projection.h"
 #include "forecast/progress/pace.h"
+#include "forecast/progress/projection.h"
 
 namespace perfcast::forecast {
 

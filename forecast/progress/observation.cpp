@@ -295,7 +295,7 @@ std::string parameter_behind(const std::string& input) {
   return name.ends_with(as_seconds) ? name.substr(0, name.size() - as_seconds.size()) : name;
 }
 
-void add_parameters(const collector::Params& params, models::Question& question) {
+void add_parameters(const base::Params& params, models::Question& question) {
   const auto pace = question.inputs.find(pace_input);
   const auto tells_length = [](const auto& input) { return input.first.ends_with(as_seconds); };
   if (pace == question.inputs.end() || std::ranges::any_of(question.inputs, tells_length)) return;

@@ -33,7 +33,7 @@ std::string parameter_behind(const std::string& input);
 
 // A job that is not instrumented may show its pace but not its length. Its parameters are then inputs too,
 // and so is each number among them times the pace, in case it counts the steps.
-void add_parameters(const collector::Params& params, models::Question& question);
+void add_parameters(const base::Params& params, models::Question& question);
 
 struct Observation {
   models::Question question;

@@ -5,9 +5,9 @@
 #include <map>
 #include <tuple>
 
-#include "forecast/progress/observation.h"
 #include "forecast/progress/calls.h"
 #include "forecast/progress/course.h"
+#include "forecast/progress/observation.h"
 
 namespace perfcast::forecast {
 namespace {

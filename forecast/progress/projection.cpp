@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "forecast/training/probe_examples.h"
 #include "forecast/progress/calls.h"
 #include "forecast/progress/course.h"
 #include "forecast/progress/loops.h"
@@ -113,7 +112,7 @@ std::optional<double> projected_loop_seconds(const trace::Trace& process, const 
 std::string describe(const Followed& followed) {
   if (followed.source == Followed::Source::output) return "the job's output";
   if (followed.source == Followed::Source::calls) return "calls of " + followed.name;
-  return fmt::format("the loop at {}:{}", source_name(followed.file), followed.line);
+  return fmt::format("the loop at {}:{}", trace::source_name(followed.file), followed.line);
 }
 
 }  // namespace perfcast::forecast

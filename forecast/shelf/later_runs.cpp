@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "base/files.h"
-#include "forecast/shelf/check_files.h"
 #include "forecast/parameters/parameters.h"
+#include "forecast/shelf/check_files.h"
 #include "models/regression/long_runs.h"
 
 namespace perfcast::forecast {
@@ -22,7 +22,7 @@ std::string later_prefix(const models::Model& model) {
   return fmt::format("{}{}_", any_later_run, fingerprint(model.by_parameters->regression));
 }
 
-bool outlasts(const collector::Run& run, const models::Model& model) try {
+bool outlasts(const base::Run& run, const models::Model& model) try {
   // Without a limit, the interval may be far too wide to tell.
   const models::Prediction said = predict_from_parameters(model, run.params, 0.9);
   return run.seconds > (said.no_limit ? said.seconds : said.high);
@@ -33,11 +33,11 @@ bool outlasts(const collector::Run& run, const models::Model& model) try {
 }  // namespace
 
 void note_later_runs(const std::filesystem::path& store, const models::Model& model,
-                     std::span<const collector::Run> runs) {
+                     std::span<const base::Run> runs) {
   if (!model.by_parameters) return;
   const std::filesystem::path folder = checks_folder(store, model);
   size_t noted = 0;
-  for (const collector::Run& run : std::views::reverse(runs)) {
+  for (const base::Run& run : std::views::reverse(runs)) {
     if (!has_a_time(run) || !outlasts(run, model)) continue;
     std::string bytes;
     nlohmann::json::to_cbor(
@@ -58,7 +58,7 @@ models::Model with_later_runs(models::Model model, const std::filesystem::path& 
       const auto run = nlohmann::json::from_cbor(base::read_file(folder / name));
       const double seconds = run.at("seconds");
       const bool cut_short = run.at("cut_short");
-      const collector::Params params = run.at("params");
+      const base::Params params = run.at("params");
       later.push_back({{inputs_from(params)}, seconds, cut_short});
     } catch (const std::exception&) {
       continue;  // Another job is still writing it, or has removed it.

@@ -13,7 +13,7 @@ namespace perfcast::forecast {
 
 // Keeps those of the runs that outlast the model's interval for their parameters. Throws Error.
 void note_later_runs(const std::filesystem::path& store, const models::Model& model,
-                     std::span<const collector::Run> runs);
+                     std::span<const base::Run> runs);
 
 models::Model with_later_runs(models::Model model, const std::filesystem::path& store);
 

@@ -78,9 +78,9 @@ void remove_model(const fs::path& file) {
   fs::remove(file.parent_path(), still_in_use);
 }
 
-void forget_checks(const fs::path& store, const std::vector<collector::Run>& runs) {
+void forget_checks(const fs::path& store, const std::vector<base::Run>& runs) {
   std::set<std::string> ids;
-  for (const collector::Run& run : runs) ids.insert(run.id);
+  for (const base::Run& run : runs) ids.insert(run.id);
   for (const fs::path& model : stored_models(store, {})) {
     for (const fs::path& check : entries_of(checks_beside(model))) {
       std::istringstream fields(check.filename().string());

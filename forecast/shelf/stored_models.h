@@ -21,7 +21,7 @@ std::vector<std::filesystem::path> stored_models(const std::filesystem::path& st
 void remove_model(const std::filesystem::path& file);
 
 // So that a deleted run no longer counts towards a drift.
-void forget_checks(const std::filesystem::path& store, const std::vector<collector::Run>& runs);
+void forget_checks(const std::filesystem::path& store, const std::vector<base::Run>& runs);
 
 // Where both stores have a model, this store's stays in use, and the other is set aside. Throws Error.
 collector::Merged merge_models(const std::filesystem::path& other, const std::filesystem::path& store,

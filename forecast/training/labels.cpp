@@ -1,8 +1,8 @@
 #include "forecast/training/labels.h"
 
 #include "base/number.h"
-#include "collector/formats/row_labels.h"
 #include "base/words.h"
+#include "collector/formats/row_labels.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -15,20 +15,19 @@ bool are_serial(const std::set<std::string_view>& values) {
   return span < std::max(static_cast<double>(values.size()), *numbers.begin() / 2);
 }
 
-bool is_label(const std::string& name, const std::vector<collector::Run>& runs) {
+bool is_label(const std::string& name, const std::vector<base::Run>& runs) {
   // The next run has another, and their order means nothing.
-  if (collector::is_among(collector::squeezed(name), {"seed", "randomseed", "rngseed", "randomstate"}))
-    return true;
+  if (base::is_among(base::squeezed(name), {"seed", "randomseed", "rngseed", "randomstate"})) return true;
   // Alone in its table, a column of repeat=1, 2, 3 counts as what was varied, which the user said it is.
   base::Table table{.columns = {name}};
   std::set<std::string_view> values;
-  for (const collector::Run& run : runs) {
+  for (const base::Run& run : runs) {
     const auto value = run.params.find(name);
     if (value == run.params.end()) continue;
     table.rows.push_back({.cells = {value->second}});
     values.insert(value->second);
   }
-  if (collector::is_among(collector::squeezed(name), {"id", "job", "run", "trial", "attempt", "replicate"}) &&
+  if (base::is_among(base::squeezed(name), {"id", "job", "run", "trial", "attempt", "replicate"}) &&
       (values.size() < table.rows.size() || !are_serial(values)))
     return false;
   // A few values that recur may well name the inputs: job=1 and job=2, or the days of a simulation.
@@ -37,15 +36,15 @@ bool is_label(const std::string& name, const std::vector<collector::Run>& runs) 
 
 }  // namespace
 
-std::set<std::string> find_labels(const std::vector<collector::Run>& runs) {
-  std::set<std::string> labels = collector::parameter_names(runs);
+std::set<std::string> find_labels(const std::vector<base::Run>& runs) {
+  std::set<std::string> labels = base::parameter_names(runs);
   std::erase_if(labels, [&](const std::string& name) { return !is_label(name, runs); });
   return labels;
 }
 
-std::set<std::string> drop_labels(std::vector<collector::Run>& runs) {
+std::set<std::string> drop_labels(std::vector<base::Run>& runs) {
   std::set<std::string> labels = find_labels(runs);
-  for (collector::Run& run : runs)
+  for (base::Run& run : runs)
     std::erase_if(run.params, [&](const auto& param) { return labels.contains(param.first); });
   return labels;
 }

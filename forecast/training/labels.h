@@ -10,9 +10,9 @@
 
 namespace perfcast::forecast {
 
-std::set<std::string> find_labels(const std::vector<collector::Run>& runs);
+std::set<std::string> find_labels(const std::vector<base::Run>& runs);
 
 // Takes them out of the runs, and returns their names.
-std::set<std::string> drop_labels(std::vector<collector::Run>& runs);
+std::set<std::string> drop_labels(std::vector<base::Run>& runs);
 
 }  // namespace perfcast::forecast

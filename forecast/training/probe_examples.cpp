@@ -14,7 +14,7 @@
 namespace perfcast::forecast {
 namespace {
 
-using collector::Status;
+using base::Status;
 
 // A feature may change after it was seen, or come late, in this share of the runs and still count as settled.
 constexpr double unsettled_share = 0.1;
@@ -22,7 +22,7 @@ constexpr double unsettled_share = 0.1;
 constexpr double observable_share = 0.7;
 
 struct Recorded {
-  const collector::Run* run;
+  const base::Run* run;
   const collector::Timeline* timeline;
   Observation observation;
 };
@@ -110,7 +110,7 @@ std::map<std::string, Origin> find_origins(const std::vector<Recorded>& runs) {
       for (const trace::Series& series : process.series) {
         if (origins.contains(series.name)) continue;
         origins[series.name] = {
-            series.file.empty() ? "" : fmt::format("{}:{}", source_name(series.file), series.line),
+            series.file.empty() ? "" : fmt::format("{}:{}", trace::source_name(series.file), series.line),
             series.kind == trace::Kind::value,
             {series.kind != trace::Kind::value, series.role != trace::Role::none,
              series.changes.front().seconds, series.line}};
@@ -176,8 +176,9 @@ std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recor
   for (const Recorded& recorded : runs) {
     for (const trace::Trace& process : recorded.timeline->traces) {
       for (const auto& [path, fingerprint] : process.sources) {
-        by_name[source_name(path)].insert(fingerprint);
-        if (by_path.try_emplace(path, fingerprint).first->second != fingerprint) changed = source_name(path);
+        by_name[trace::source_name(path)].insert(fingerprint);
+        if (by_path.try_emplace(path, fingerprint).first->second != fingerprint)
+          changed = trace::source_name(path);
       }
     }
   }
@@ -256,8 +257,6 @@ ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel mod
 }
 
 }  // namespace
-
-std::string source_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
 bool is_timing(const std::string& input) { return input == pace_input || input.ends_with(as_seconds); }
 

@@ -22,7 +22,4 @@ bool is_timing(const std::string& input);
 std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
                                             const models::ProbeModel* source = nullptr);
 
-// A source file's fingerprint goes by its name alone, as a lean build is often made in another folder.
-std::string source_name(const std::string& path);
-
 }  // namespace perfcast::forecast

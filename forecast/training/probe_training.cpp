@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "forecast/progress/observation.h"
-#include "forecast/training/probe_examples.h"
 #include "forecast/progress/probe_point.h"
+#include "forecast/training/probe_examples.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -78,7 +78,7 @@ bool shares_features(const models::ProbeModel& source, const TrainingRuns& runs)
   return std::ranges::any_of(runs.timelines, [&](const collector::Timeline& timeline) {
     const auto has_file = [&](const trace::Trace& process) {
       return std::ranges::any_of(process.sources, [&](const auto& file) {
-        return source.sources.contains(source_name(file.first));
+        return source.sources.contains(trace::source_name(file.first));
       });
     };
     return source.features.empty() ? std::ranges::any_of(timeline.traces, has_file)

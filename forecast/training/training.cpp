@@ -6,16 +6,16 @@
 #include <functional>
 #include <set>
 
-#include "forecast/training/labels.h"
 #include "forecast/parameters/parameters.h"
+#include "forecast/training/labels.h"
 #include "forecast/training/probe_training.h"
 #include "forecast/training/source.h"
 
 namespace perfcast::forecast {
 namespace {
 
-using collector::Run;
-using collector::Status;
+using base::Run;
+using base::Status;
 
 models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_t seed,
                                            const models::ParameterModel* source) {
@@ -40,7 +40,7 @@ models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_
 
 // Runs that the model cannot tell apart, though the user could.
 bool commands_differ_unseen(const std::vector<Run>& runs) {
-  std::map<collector::Params, std::set<std::vector<std::string>>> commands;
+  std::map<base::Params, std::set<std::vector<std::string>>> commands;
   for (const Run& run : runs) {
     if (!run.command.empty()) commands[run.params].insert(run.command);
   }
@@ -102,7 +102,7 @@ TrainingRuns gather_runs(const collector::Store& store, const std::string& app, 
 }
 
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine,
-                         std::vector<collector::Run> runs) {
+                         std::vector<base::Run> runs) {
   TrainingRuns gathered = plain_runs(app, machine, std::move(runs));
   for (size_t index = 0; index < gathered.runs.size(); ++index) {
     if (!gathered.runs[index].command.empty())
@@ -115,7 +115,7 @@ models::Model train(TrainingRuns runs, uint64_t seed, const base::Warn& warn,
                     const std::optional<models::Model>& source) {
   check_enough(runs, source.has_value());
   const std::set<std::string> labels = drop_labels(runs.runs);
-  const std::set<std::string> names = collector::parameter_names(runs.runs);
+  const std::set<std::string> names = base::parameter_names(runs.runs);
   const bool by_parameters = source && shares_parameters(*source, names);
   const bool by_probe = source && source->by_probe && shares_features(*source->by_probe, runs);
   if (source && !by_parameters && !by_probe) throw nothing_in_common(*source, names);

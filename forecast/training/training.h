@@ -14,20 +14,20 @@ namespace perfcast::forecast {
 struct TrainingRuns {
   std::string app;
   std::string machine;
-  std::vector<collector::Run> runs;  // successful or cut short
+  std::vector<base::Run> runs;  // successful or cut short
   std::vector<collector::Timeline> timelines;
   size_t failed = 0;  // and so left out
 };
 
 // From runs that are in no store, such as a table's. They have no traces, so they train no probe.
-TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<collector::Run> runs);
+TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<base::Run> runs);
 
 // Reads the runs' traces too.
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine);
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine,
-                         std::vector<collector::Run> runs);
+                         std::vector<base::Run> runs);
 
-size_t count_successful(const std::vector<collector::Run>& runs);
+size_t count_successful(const std::vector<base::Run>& runs);
 
 constexpr size_t fewest_runs(bool has_source) {
   return has_source ? models::minimum_examples_with_source : models::minimum_examples;

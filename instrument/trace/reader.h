@@ -56,6 +56,9 @@ struct Trace {
   bool ended = false;
 };
 
+// A source file goes by its name alone, as a lean build is often made in another folder.
+inline std::string source_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
 // Not a trace, or one of a newer version.
 struct Unreadable : std::runtime_error {
   using std::runtime_error::runtime_error;

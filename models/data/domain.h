@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "models/regression/regression.h"
+#include "models/data/example.h"
 
 namespace perfcast::models {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/data/domain.h"
-#include "models/regression/regression.h"
+#include "models/data/example.h"
 
 namespace perfcast::models {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/regression/parts.h"
 #include "models/data/sizes.h"
+#include "models/regression/parts.h"
 #include "models/regression/training.h"
 
 namespace perfcast::models {

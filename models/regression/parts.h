@@ -5,15 +5,15 @@
 #include <optional>
 #include <vector>
 
-#include "models/regression/calibration.h"
 #include "models/data/encoding.h"
+#include "models/regression/calibration.h"
 #include "models/regression/excess.h"
 #include "models/regression/long_runs.h"
 #include "models/regression/regression.h"
 #include "models/regression/transferred.h"
+#include "models/regression/word_reach.h"
 #include "models/trees/trees.h"
 #include "models/trend/trend.h"
-#include "models/regression/word_reach.h"
 
 namespace perfcast::models {
 

@@ -8,10 +8,10 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "models/data/sizes.h"
 #include "models/regression/answer.h"
 #include "models/regression/correction.h"
 #include "models/regression/parts.h"
-#include "models/data/sizes.h"
 
 namespace perfcast::models {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "models/regression/parts.h"
 #include "models/data/sizes.h"
+#include "models/regression/parts.h"
 
 namespace perfcast::models {
 

@@ -9,14 +9,14 @@
 #include <set>
 
 #include "base/error.h"
-#include "models/trend/candidates.h"
+#include "models/data/folds.h"
+#include "models/data/sizes.h"
 #include "models/regression/correction.h"
 #include "models/regression/drivers.h"
 #include "models/regression/extrapolation.h"
-#include "models/data/folds.h"
 #include "models/regression/parts.h"
+#include "models/trend/candidates.h"
 #include "models/trend/selection.h"
-#include "models/data/sizes.h"
 
 namespace perfcast::models {
 namespace {

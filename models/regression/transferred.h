@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "models/gp/bridge.h"
 #include "models/data/encoding.h"
+#include "models/gp/bridge.h"
 #include "models/regression/regression.h"
 
 namespace perfcast::models {

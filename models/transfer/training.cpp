@@ -3,13 +3,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/regression/drivers.h"
 #include "models/data/folds.h"
-#include "models/regression/parts.h"
 #include "models/data/sizes.h"
-#include "models/trend/solver.h"
+#include "models/regression/drivers.h"
+#include "models/regression/parts.h"
 #include "models/regression/training.h"
 #include "models/transfer/domains.h"
+#include "models/trend/solver.h"
 
 namespace perfcast::models {
 namespace {

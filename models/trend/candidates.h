@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "models/data/encoding.h"
-#include "models/regression/regression.h"
+#include "models/data/example.h"
 #include "models/data/sample.h"
 
 namespace perfcast::models {

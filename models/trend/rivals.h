@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "models/data/encoding.h"
-#include "models/trend/exponents.h"
 #include "models/data/sample.h"
+#include "models/trend/exponents.h"
 #include "models/trend/terms.h"
 
 namespace perfcast::models {

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "base/duration.h"
-#include "slurm/commands.h"
 #include "scheduler/logs/job_log.h"
+#include "slurm/commands.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -45,9 +45,9 @@ JobModel caught_up(JobModel model, Seconds now, const base::Warn& warn) {
   const Seconds span = std::clamp<Seconds>(now - known_until, 0, longest_history);
   try {
     const std::string text =
-        base::call_slurm({"sacct", "--allusers", "--allocations", "--parsable2", "--noconvert",
-                          fmt::format("--starttime=now-{}minutes", span / minute + 1),
-                          fmt::format("--format={}", sacct_columns)});
+        slurm::call_slurm({"sacct", "--allusers", "--allocations", "--parsable2", "--noconvert",
+                           fmt::format("--starttime=now-{}minutes", span / minute + 1),
+                           fmt::format("--format={}", sacct_columns)});
     std::vector<Job> jobs = parse_job_log(text, "sacct").jobs;
     std::erase_if(jobs, [&](const Job& job) { return job.end <= known_until; });
     if (model.jobs_learnt() == 0) return JobModel::train(jobs);

@@ -7,10 +7,10 @@
 #include <cctype>
 #include <sstream>
 
-#include "slurm/commands.h"
 #include "base/text.h"
 #include "scheduler/feed/queue.h"
 #include "scheduler/logs/slurm_time.h"
+#include "slurm/commands.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -71,7 +71,7 @@ std::optional<Seconds> next_start(const std::string& reservation, Seconds now) {
 std::vector<std::string> partitions_with(const std::string& nodes) {
   std::vector<std::string> words = {"sinfo", "--noheader", "--all", "--local", "--format=%R %D"};
   if (!nodes.empty()) words.push_back("--nodes=" + nodes);
-  std::istringstream lines(base::call_slurm(words));
+  std::istringstream lines(slurm::call_slurm(words));
   std::vector<std::string> names;
   for (std::string name, count; lines >> name >> count;) {
     if (count != "0") names.push_back(name);
@@ -96,15 +96,15 @@ Controller parse_controller(const std::string& configuration) {
           refusal_by(settings)};
 }
 
-Controller read_controller() { return parse_controller(base::call_slurm({"scontrol", "show", "config"})); }
+Controller read_controller() { return parse_controller(slurm::call_slurm({"scontrol", "show", "config"})); }
 
 std::map<std::string, Partition> read_partitions(Seconds now) {
   std::map<std::string, Partition> partitions;
-  std::istringstream limits(base::call_slurm({"sinfo", "--noheader", "--all", "--local", "--format=%R %l"}));
+  std::istringstream limits(slurm::call_slurm({"sinfo", "--noheader", "--all", "--local", "--format=%R %l"}));
   for (std::string name, limit; limits >> name >> limit;)
     partitions[name].max_time = limit == "infinite" ? no_limit : parse_slurm_limit(limit).value_or(0);
 
-  std::istringstream lines(base::call_slurm({"scontrol", "--oneliner", "show", "reservation"}));
+  std::istringstream lines(slurm::call_slurm({"scontrol", "--oneliner", "show", "reservation"}));
   for (std::string line; std::getline(lines, line);) {
     const auto start = line.starts_with("ReservationName=") ? next_start(line, now) : std::nullopt;
     if (!start) continue;

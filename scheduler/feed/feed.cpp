@@ -136,7 +136,7 @@ void Feed::make(const std::vector<Change>& changes) {
     try {
       set_time_min(ids, time_min);
       for (const Change& change : group) announce_(change);
-    } catch (const base::SlurmRefusal& fault) {
+    } catch (const slurm::SlurmRefusal& fault) {
       warn_(fault.what());  // as for a job that has just ended
     }
   }

@@ -8,9 +8,9 @@
 #include <optional>
 #include <sstream>
 
-#include "slurm/commands.h"
 #include "scheduler/logs/sacct/record.h"
 #include "scheduler/logs/slurm_time.h"
+#include "slurm/commands.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -87,7 +87,7 @@ std::vector<QueuedJob> read_queue() {
   std::map<Row, size_t> alike;
   // Without --array, squeue folds tasks together even where their TimeMin differs.
   for (Row& row :
-       base::list_slurm_jobs({field_names.begin(), field_names.end()}, {"--array", "--sort=-p,i"})) {
+       slurm::list_slurm_jobs({field_names.begin(), field_names.end()}, {"--array", "--sort=-p,i"})) {
     QueuedJob queued = job_of(row);
     // "N/A", or the range of an ended array's tasks that never started.
     if (row[task].find_first_not_of("0123456789") != std::string::npos) {
@@ -118,12 +118,12 @@ void set_time_min(const std::vector<std::string>& ids, Seconds seconds) {
     std::string list = ids[next++];
     while (next < ids.size() && list.size() < longest_id_list) list += "," + ids[next++];
     try {
-      base::call_slurm({"scontrol", "update", "JobId=" + list, fmt::format("TimeMin={}", seconds / minute)});
-    } catch (const base::SlurmRefusal& fault) {
+      slurm::call_slurm({"scontrol", "update", "JobId=" + list, fmt::format("TimeMin={}", seconds / minute)});
+    } catch (const slurm::SlurmRefusal& fault) {
       refusal = fault.what();  // It has still changed the other jobs of the list.
     }
   }
-  if (!refusal.empty()) throw base::SlurmRefusal(refusal);
+  if (!refusal.empty()) throw slurm::SlurmRefusal(refusal);
 }
 
 std::vector<std::string> items_of(const std::string& list) {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/model/job_model.h"
 #include "scheduler/feed/controller.h"
 #include "scheduler/feed/queue.h"
+#include "scheduler/model/job_model.h"
 
 namespace perfcast::scheduler {
 

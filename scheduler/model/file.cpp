@@ -10,8 +10,8 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/number.h"
-#include "scheduler/model/state.h"
 #include "scheduler/model/candidates.h"
+#include "scheduler/model/state.h"
 
 namespace perfcast::scheduler {
 namespace {

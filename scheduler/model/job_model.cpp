@@ -4,9 +4,9 @@
 #include <cmath>
 #include <string>
 
-#include "scheduler/model/state.h"
 #include "scheduler/model/candidates.h"
 #include "scheduler/model/distribution.h"
+#include "scheduler/model/state.h"
 
 namespace perfcast::scheduler {
 namespace {

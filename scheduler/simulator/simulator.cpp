@@ -7,8 +7,8 @@
 #include <queue>
 #include <tuple>
 
-#include "scheduler/soft_limit.h"
 #include "scheduler/simulator/waiting_queue.h"
+#include "scheduler/soft_limit.h"
 
 namespace perfcast::scheduler {
 namespace {

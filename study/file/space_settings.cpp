@@ -7,15 +7,15 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "study/space/candidates.h"
-#include "study/recipe/placeholders.h"
-#include "study/space/spelling.h"
 #include "study/file/study.h"
+#include "study/recipe/placeholders.h"
+#include "study/space/candidates.h"
+#include "study/space/spelling.h"
 
 namespace perfcast::study {
 namespace {
 
-using collector::Params;
+using base::Params;
 using Type = Setting::Type;
 
 constexpr double most_steps = 1e15;  // A double tells whole numbers apart up to here.

@@ -3,15 +3,15 @@
 
 #include <filesystem>
 
-#include "study/space/expression.h"
-#include "study/loop.h"
 #include "study/file/settings.h"
+#include "study/loop.h"
+#include "study/space/expression.h"
 
 namespace perfcast::study {
 
 // Sets the space and the baseline. `wanted` are the names that the study uses: one of them that is fixed
 // becomes a parameter. Throws BadInput.
-Problem read_problem(const Setting& file, const std::filesystem::path& folder, const collector::Params& fixed,
+Problem read_problem(const Setting& file, const std::filesystem::path& folder, const base::Params& fixed,
                      const std::set<std::string>& wanted, const base::Warn& warn);
 
 // Throws BadInput if it reads any other name.

@@ -7,13 +7,13 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "study/file/space_settings.h"
+#include "study/file/t1.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/measure.h"
 #include "study/recipe/named_files.h"
 #include "study/recipe/placeholders.h"
-#include "study/file/space_settings.h"
 #include "study/space/spelling.h"
-#include "study/file/t1.h"
 
 namespace perfcast::study {
 namespace {
@@ -178,7 +178,7 @@ std::function<double(const Point&)> read_cores(const Setting& setting,
 
 }  // namespace
 
-Study read_study(const std::filesystem::path& path, const collector::Params& fixed, const base::Warn& warn,
+Study read_study(const std::filesystem::path& path, const base::Params& fixed, const base::Warn& warn,
                  const std::set<std::string>& other_names, const std::string& command) {
   Setting file = is_t1_file(path) ? read_t1(path, warn) : read_settings(path);
   if (!command.empty()) {

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "study/space/expression.h"
 #include "study/loop.h"
 #include "study/recipe/recipe.h"
+#include "study/space/expression.h"
 
 namespace perfcast::study {
 
@@ -21,7 +21,7 @@ struct Study {
 // `fixed` holds parameters at one value, which need not be among the study's own. A name that the study lacks
 // becomes a parameter if a placeholder or `other_names` has it, and is an error otherwise. The file may be a
 // T1 search space, and a `command` takes the place of its own. Throws BadInput.
-Study read_study(const std::filesystem::path& path, const collector::Params& fixed, const base::Warn& warn,
+Study read_study(const std::filesystem::path& path, const base::Params& fixed, const base::Warn& warn,
                  const std::set<std::string>& other_names = {}, const std::string& command = {});
 
 // A parameter's value in an expression.

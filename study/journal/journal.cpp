@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/store/folder.h"
@@ -64,7 +65,7 @@ std::string folder_prefix(const std::string& app) {
 // who sees the name test guesses of a secret; only older versions made one of those.
 fs::path study_folder(const Recipe& recipe, const std::string& machine, const fs::path& store) {
   const json identity = identity_of(recipe, machine);
-  const std::string text = collector::json_text(identity) + recipe.folder.lexically_relative(store).string();
+  const std::string text = base::json_text(identity) + recipe.folder.lexically_relative(store).string();
   const auto named = [&](uint64_t key) {
     return store / "studies" / fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
   };
@@ -95,7 +96,7 @@ auto read_json(const fs::path& path, Decode decode) {
 
 void write_json(const fs::path& path, json document) {
   document["version"] = journal_version;
-  base::write_file(path, collector::json_text(document, 1));
+  base::write_file(path, base::json_text(document, 1));
 }
 
 std::set<std::string> run_ids_in(const fs::path& study, bool outdated = false) {
@@ -129,7 +130,7 @@ std::optional<Record> read_record(const fs::path& study, const std::string& app)
 }
 
 // The lines and values that masking has changed, as they are.
-json unmasked_parts(const Recipe& recipe, const collector::Params& params) {
+json unmasked_parts(const Recipe& recipe, const base::Params& params) {
   const json real = identity_of(recipe, "");
   const json shown = identity_of(masked(recipe), "");
   json parts = json::object();
@@ -179,7 +180,7 @@ Journal::Journal(const fs::path& store, const Recipe& recipe, const std::string&
   const auto say_who = [&](const std::string& who) { warn("another command is running this study; " + who); };
   if (!failure) failure = lock_.emplace(folder_.string() + ".lock", say_who).failure();
   if (!failure && fresh && !fs::is_empty(folder_)) {
-    fs::rename(folder_, fmt::format("{}.before-{}", folder_.string(), collector::new_run_id()), failure);
+    fs::rename(folder_, fmt::format("{}.before-{}", folder_.string(), base::new_run_id()), failure);
     if (!failure) fs::create_directory(folder_, failure);
   }
   if (failure)
@@ -192,10 +193,9 @@ void Journal::check_lock() const {
 }
 
 // Stand-ins are the same for other secrets, and this tells them apart.
-std::string Journal::seal_of(const collector::Params& params) const {
-  const collector::Params real = with_real_values(recipe_, params);
-  return real == params ? ""
-                        : fmt::format("{:016x}", keyed_hash(own_key(store_), collector::json_text(real)));
+std::string Journal::seal_of(const base::Params& params) const {
+  const base::Params real = with_real_values(recipe_, params);
+  return real == params ? "" : fmt::format("{:016x}", keyed_hash(own_key(store_), base::json_text(real)));
 }
 
 fs::path Journal::folder_of(size_t number) const { return folder_ / std::to_string(number); }
@@ -209,7 +209,7 @@ Past Journal::past() const {
     if (!fs::exists(folder / order_file)) continue;
     const json order = read_json(folder / order_file, [](const json& from) { return json(from); });
     Assignment assignment = read_assignment(folder);
-    collector::Params& params = assignment.order.params;
+    base::Params& params = assignment.order.params;
     const bool is_old = !order.contains("seal");
     if (is_old) params = with_stand_ins(recipe_, order["params"]);
     if (!is_old && order["seal"] != seal_of(params)) {
@@ -287,7 +287,7 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
 Variables Journal::secrets_for(const Order& order) const {
   const json parts = unmasked_parts(recipe_, order.params);
   if (parts.empty()) return {};
-  return {{secrets_variable, collector::json_text(parts)}};
+  return {{secrets_variable, base::json_text(parts)}};
 }
 
 void Journal::clear(const Slot& slot) const {
@@ -305,9 +305,9 @@ std::set<std::string> outdated_run_ids(const fs::path& store, const std::string&
   return ids;
 }
 
-size_t drop_outdated(std::vector<collector::Run>& runs, const fs::path& store, const std::string& app) {
+size_t drop_outdated(std::vector<base::Run>& runs, const fs::path& store, const std::string& app) {
   return std::erase_if(
-      runs, [ids = outdated_run_ids(store, app)](const collector::Run& run) { return ids.contains(run.id); });
+      runs, [ids = outdated_run_ids(store, app)](const base::Run& run) { return ids.contains(run.id); });
 }
 
 std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {

@@ -22,6 +22,10 @@
 
 namespace perfcast::study {
 
+// Files that a batch job adds to its trial's folder.
+inline constexpr const char* job_output_file = "slurm.txt";
+inline constexpr const char* machine_file = "machine";
+
 // Where an order runs among those that run at once.
 struct Slot {
   size_t index = 0;
@@ -63,7 +67,7 @@ class Journal {
   void clear(const Slot& slot) const;
 
  private:
-  std::string seal_of(const collector::Params& params) const;
+  std::string seal_of(const base::Params& params) const;
 
   Recipe recipe_;
   std::string machine_;
@@ -95,7 +99,7 @@ std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot
 // Of the app's trials that ran on inputs which have changed since.
 std::set<std::string> outdated_run_ids(const std::filesystem::path& store, const std::string& app);
 // Returns how many of the runs were such.
-size_t drop_outdated(std::vector<collector::Run>& runs, const std::filesystem::path& store,
+size_t drop_outdated(std::vector<base::Run>& runs, const std::filesystem::path& store,
                      const std::string& app);
 
 // These take a trial's folder, and throw Error.

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 // By a link, so that of two commands that start together both use the first one's.
 void make_key(const fs::path& path) {
-  const std::string draft = fmt::format("{}.{}.part", path.string(), collector::new_run_id());
+  const std::string draft = fmt::format("{}.{}.part", path.string(), base::new_run_id());
   const base::Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   HashKey key{};
   const bool made = file && getentropy(key.data(), sizeof key) == 0 &&

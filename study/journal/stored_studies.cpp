@@ -7,7 +7,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collector/store/owner.h"
-#include "study/runners/batch_trial.h"
 #include "study/journal/journal.h"
 #include "study/journal/ticket.h"
 
@@ -122,7 +121,7 @@ void remove_study(const StoredStudy& study) {
   try {
     const collector::StoreLock lock(lock_of(study.folder));
     fs::create_directory(trash);
-    fs::rename(study.folder, trash / collector::new_run_id());
+    fs::rename(study.folder, trash / base::new_run_id());
   } catch (const fs::filesystem_error& fault) {
     throw base::Error(fmt::format("cannot remove {}: {}", study.folder.string(), fault.code().message()));
   }

@@ -5,7 +5,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "study/recipe/named_files.h"
 
@@ -89,10 +91,10 @@ std::string Inputs::fingerprint(const std::string& name) const {
   return known->second;
 }
 
-void Inputs::note(const fs::path& trial, const collector::Params& params) const {
+void Inputs::note(const fs::path& trial, const base::Params& params) const {
   json fingerprints = json::object();
   for (const std::string& name : named_files(recipe_, params, store_)) fingerprints[name] = fingerprint(name);
-  if (!fingerprints.empty()) base::write_file(trial / inputs_file, collector::json_text(fingerprints, 1));
+  if (!fingerprints.empty()) base::write_file(trial / inputs_file, base::json_text(fingerprints, 1));
 }
 
 std::map<fs::path, std::string> Inputs::changed(const std::vector<Trial>& trials) const {
@@ -150,7 +152,7 @@ ChangeWatch::~ChangeWatch() {
     if (stamps_.empty()) return;
     json note = {{"trial", changes()}};
     if (by_build_) note["build"] = *by_build_;
-    base::write_file(trial_ / changes_file, collector::json_text(note, 1));
+    base::write_file(trial_ / changes_file, base::json_text(note, 1));
   } catch (const std::exception&) {
     return;  // At worst, an output is taken for an input and the trial runs again.
   }

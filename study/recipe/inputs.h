@@ -21,11 +21,11 @@ class Inputs {
  public:
   Inputs(const Recipe& recipe, std::filesystem::path store) : recipe_(recipe), store_(std::move(store)) {}
 
-  void note(const std::filesystem::path& trial, const collector::Params& params) const;
+  void note(const std::filesystem::path& trial, const base::Params& params) const;
 
   struct Trial {
     std::filesystem::path folder;
-    collector::Params params;
+    base::Params params;
     bool ok = false;
     bool has_notes = true;            // false if an older version ran it
     std::filesystem::path last_file;  // that it wrote in its folder

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t masked_block_bytes = 1 << 20;
 
 // Those of the lines, with the given values in them.
-collector::Secrets secrets_in_lines(const Recipe& recipe, const collector::Params& values) {
+collector::Secrets secrets_in_lines(const Recipe& recipe, const base::Params& values) {
   collector::Secrets secrets;
   for (const std::string* line : {&recipe.command, &recipe.build, &recipe.check})
     secrets.find_in(fill_text(*line, values));
@@ -51,14 +51,14 @@ void give_stand_ins(Space& space, Recipe& recipe) {
   }
 }
 
-collector::Params with_real_values(const Recipe& recipe, collector::Params values) {
+base::Params with_real_values(const Recipe& recipe, base::Params values) {
   for (const auto& [name, real] : recipe.real_values) {
     if (values.contains(name) && real.contains(values[name])) values[name] = real.at(values[name]);
   }
   return values;
 }
 
-collector::Params with_stand_ins(const Recipe& recipe, collector::Params values) {
+base::Params with_stand_ins(const Recipe& recipe, base::Params values) {
   for (const auto& [name, real] : recipe.real_values) {
     for (const auto& [stand_in, value] : real) {
       if (values.contains(name) && values[name] == value) values[name] = stand_in;
@@ -85,7 +85,7 @@ Recipe masked(const Recipe& recipe) {
   return shown;
 }
 
-collector::Params masked(const Recipe& recipe, collector::Params values) {
+base::Params masked(const Recipe& recipe, base::Params values) {
   const collector::Secrets secrets = secrets_in_lines(recipe, values);
   for (auto& [name, value] : values) value = secrets.masked(name, value);
   return values;

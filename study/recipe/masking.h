@@ -14,13 +14,13 @@ namespace perfcast::study {
 // recipe.
 void give_stand_ins(Space& space, Recipe& recipe);
 
-collector::Params with_real_values(const Recipe& recipe, collector::Params values);
+base::Params with_real_values(const Recipe& recipe, base::Params values);
 // For the values that an older version has stored.
-collector::Params with_stand_ins(const Recipe& recipe, collector::Params values);
+base::Params with_stand_ins(const Recipe& recipe, base::Params values);
 
 collector::Secrets secrets_of(const Recipe& recipe);
 Recipe masked(const Recipe& recipe);
-collector::Params masked(const Recipe& recipe, collector::Params values);
+base::Params masked(const Recipe& recipe, base::Params values);
 
 // Overwrites them with stars where a trial has printed them. A file that cannot be changed stays as it is.
 void mask_in_file(const std::filesystem::path& file, const std::vector<std::string>& secrets) noexcept;

@@ -58,7 +58,7 @@ std::vector<std::string> matches_of(const fs::path& folder, const std::string& p
 }
 
 // Of the study's `inputs` that start with "!", or of the others.
-std::set<std::string> matches_in(const Recipe& recipe, const collector::Params& params, bool excluded) {
+std::set<std::string> matches_in(const Recipe& recipe, const base::Params& params, bool excluded) {
   std::set<std::string> names;
   for (const std::string& pattern : recipe.inputs) {
     if (pattern.starts_with('!') != excluded) continue;
@@ -207,8 +207,7 @@ class FileSearch {
 
 }  // namespace
 
-std::set<std::string> named_files(const Recipe& recipe, const collector::Params& params,
-                                  const fs::path& store) {
+std::set<std::string> named_files(const Recipe& recipe, const base::Params& params, const fs::path& store) {
   const Steps steps = steps_of(recipe, params, store / "studies");
   FileSearch search(recipe, store);
   for (const std::string* line : {&steps.build, &steps.command, &steps.check})
@@ -225,13 +224,13 @@ std::set<std::string> named_files(const Recipe& recipe, const collector::Params&
   return names;
 }
 
-std::set<std::string> listed_inputs(const Recipe& recipe, const collector::Params& params) {
+std::set<std::string> listed_inputs(const Recipe& recipe, const base::Params& params) {
   std::set<std::string> names = matches_in(recipe, params, false);
   for (const std::string& name : excluded_inputs(recipe, params)) names.erase(name);
   return names;
 }
 
-std::set<std::string> excluded_inputs(const Recipe& recipe, const collector::Params& params) {
+std::set<std::string> excluded_inputs(const Recipe& recipe, const base::Params& params) {
   return matches_in(recipe, params, true);
 }
 

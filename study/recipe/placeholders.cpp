@@ -61,7 +61,7 @@ std::vector<Context> contexts_in(std::string_view line) {
 }
 
 template <typename Spell>
-std::string fill(std::string_view line, const collector::Params& values, Spell spell) {
+std::string fill(std::string_view line, const base::Params& values, Spell spell) {
   std::string filled;
   size_t done = 0;
   for (const Placeholder& placeholder : placeholders_in(line)) {
@@ -93,7 +93,7 @@ bool mentions(std::string_view line, const std::string& name) {
   return std::ranges::count(placeholders_in(line), name, &Placeholder::name) > 0;
 }
 
-std::string fill_line(std::string_view line, const collector::Params& values) {
+std::string fill_line(std::string_view line, const base::Params& values) {
   const std::vector<Context> contexts = contexts_in(line);
   return fill(line, values, [&](const Placeholder& placeholder, const std::string& value) -> std::string {
     const Context context = contexts[placeholder.offset];
@@ -123,7 +123,7 @@ std::string fill_line(std::string_view line, const collector::Params& values) {
   });
 }
 
-std::string fill_text(std::string_view text, const collector::Params& values) {
+std::string fill_text(std::string_view text, const base::Params& values) {
   return fill(text, values, [](const Placeholder&, const std::string& value) { return value; });
 }
 

@@ -23,9 +23,9 @@ bool mentions(std::string_view line, const std::string& name);
 
 // For a shell: each value arrives unchanged and within one word, also inside quotes. Throws BadInput for a
 // value that needs quoting where none can protect it, as between backticks.
-std::string fill_line(std::string_view line, const collector::Params& values);
+std::string fill_line(std::string_view line, const base::Params& values);
 
 // For text that no shell reads, such as a variable's value.
-std::string fill_text(std::string_view text, const collector::Params& values);
+std::string fill_text(std::string_view text, const base::Params& values);
 
 }  // namespace perfcast::study

@@ -35,12 +35,12 @@ bool is_read_by(const std::string& build, const std::string& name) {
 
 }  // namespace
 
-Steps steps_of(const Recipe& given, collector::Params values, const std::string& trial_folder) {
+Steps steps_of(const Recipe& given, base::Params values, const std::string& trial_folder) {
   const Recipe recipe = trial_folder == any_trial_folder ? masked(given) : given;
   values = with_real_values(recipe, std::move(values));
   values[trial_dir] = trial_folder;
   // No shell reads a stand-in, so it may stand where nothing can be quoted.
-  collector::Params stand_ins = values;
+  base::Params stand_ins = values;
   std::erase_if(stand_ins, [&](const auto& entry) {
     return trial_folder != any_trial_folder || entry.second.find(collector::secret_mask) == std::string::npos;
   });

@@ -53,7 +53,7 @@ struct Steps {
 // are masked.
 inline constexpr const char* any_trial_folder = "TRIAL_DIR";
 
-Steps steps_of(const Recipe& given, collector::Params values, const std::string& trial_folder);
+Steps steps_of(const Recipe& given, base::Params values, const std::string& trial_folder);
 
 // Those of the steps' variables that decide a build: without the ones that hold a parameter and that no
 // script of it reads. Both of these read the build's scripts.

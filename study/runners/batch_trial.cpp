@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "collector/command/naming.h"
-#include "study/runners/execution.h"
 #include "study/journal/ticket.h"
+#include "study/runners/execution.h"
 
 namespace perfcast::study {
 namespace {
@@ -41,7 +41,7 @@ void execute_in_job(const fs::path& trial, const std::string& ticket,
   execute(trial, warn, name);
 }
 
-std::optional<Outcome> outcome_of_job(const fs::path& trial, const BatchJob& ended) {
+std::optional<Outcome> outcome_of_job(const fs::path& trial, const slurm::BatchJob& ended) {
   std::optional<Outcome> written = read_outcome(trial);
   const std::string& state = ended.state;
   const bool ended_by_itself = state == "COMPLETED" || state == "FAILED" || state.empty();

@@ -6,10 +6,6 @@
 
 namespace perfcast::study {
 
-// Files that a batch job adds to its trial's folder.
-inline constexpr const char* job_output_file = "slurm.txt";
-inline constexpr const char* machine_file = "machine";
-
 // Carries the trial out, if the ticket is this job's. Its runs are the given machine's, or else this node's.
 // Throws Interrupted and Error.
 void execute_in_job(const std::filesystem::path& trial, const std::string& ticket,
@@ -18,6 +14,6 @@ void execute_in_job(const std::filesystem::path& trial, const std::string& ticke
 // Slurm ends a job's steps before its script, so the trial may have taken that for a crash of its own. The
 // job's state therefore overrules the trial's failure. Nothing where the job has left no result, through no
 // fault of the configuration.
-std::optional<Outcome> outcome_of_job(const std::filesystem::path& trial, const BatchJob& ended);
+std::optional<Outcome> outcome_of_job(const std::filesystem::path& trial, const slurm::BatchJob& ended);
 
 }  // namespace perfcast::study

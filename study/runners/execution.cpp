@@ -9,6 +9,7 @@
 
 #include "base/duration.h"
 #include "base/number.h"
+#include "base/stop_signals.h"
 #include "collector/job/record.h"
 #include "collector/store/run_folder.h"
 #include "study/recipe/masking.h"
@@ -20,8 +21,8 @@ namespace perfcast::study {
 namespace {
 
 namespace fs = std::filesystem;
+using base::Status;
 using collector::Ending;
-using collector::Status;
 
 constexpr double no_limit = std::numeric_limits<double>::infinity();
 
@@ -44,7 +45,7 @@ Ending run_unrecorded(const base::Command& command, double timeout_seconds) {
   fs::remove(command.output);
   collector::Job job(command);
   Ending ending = collector::supervise(job, timeout_seconds);
-  if (ending.interruption != 0) throw Interrupted(ending.interruption);
+  if (ending.interruption != 0) throw base::Interrupted(ending.interruption);
   return ending;
 }
 
@@ -83,21 +84,21 @@ class Execution {
   }
 
   // Training takes runs with one command for repeats, so it has the variables and not the trial's own folder.
-  collector::Run new_run() const {
+  base::Run new_run() const {
     const Steps steps = steps_of(recipe(), order().params, any_trial_folder);
-    const std::string id = collector::new_run_id();
+    const std::string id = base::new_run_id();
     note_run(folder_, id);
     return {.id = id,
             .app = recipe().app,
             .machine = assignment_.machine,
-            .started = collector::seconds_since_1970(),
+            .started = base::seconds_since_1970(),
             .params = order().params,
             .command = shell(typed_line(steps.command, steps.environment))};
   }
 
   // A trial that ends before its first measured run is a run in the store all the same.
   void record_early_end(Status status, double seconds) const {
-    collector::Run run = new_run();
+    base::Run run = new_run();
     run.status = status;
     run.seconds = seconds;
     collector::publish(collector::open_run_folder(assignment_.store, run), {run});
@@ -160,7 +161,7 @@ class Execution {
                             return status_of(outcome_.verdict);
                           }};
     const Ending ending = collector::record(new_run(), options, warn_).ending;
-    if (ending.interruption != 0) throw Interrupted(ending.interruption);
+    if (ending.interruption != 0) throw base::Interrupted(ending.interruption);
   }
 
   void judge(double seconds, const collector::Profile& profile) {

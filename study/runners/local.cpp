@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/process.h"
+#include "base/stop_signals.h"
 
 namespace perfcast::study {
 namespace {
@@ -144,7 +145,7 @@ Outcome LocalRunner::outcome_of(const Worker& worker, int wait_status) const {
     throw base::Error(fmt::format("trial {} could not be carried out", worker.order.number),
                       "mend that, and the same command resumes the study");
   const int signal = WTERMSIG(wait_status);
-  if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) throw Interrupted(signal);
+  if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) throw base::Interrupted(signal);
   Outcome outcome{.order = worker.order,
                   .verdict = Verdict::cancelled,
                   .detail = fmt::format("it was killed by signal {}", signal)};
@@ -163,7 +164,7 @@ Outcome LocalRunner::next() {
     }
     if (const int signal = signals_->wait(); signal > 0 && signal != SIGCHLD) {
       stop_workers();
-      throw Interrupted(signal);
+      throw base::Interrupted(signal);
     }
   }
 }

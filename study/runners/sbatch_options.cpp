@@ -71,7 +71,7 @@ SbatchOptions::SbatchOptions(const std::vector<std::string>& lines) {
   }
 }
 
-SbatchOptions SbatchOptions::filled(const collector::Params& values) const {
+SbatchOptions SbatchOptions::filled(const base::Params& values) const {
   SbatchOptions result = *this;
   for (Option& option : result.options_) {
     if (option.value) option.value = fill_text(*option.value, values);
@@ -101,7 +101,7 @@ std::optional<double> SbatchOptions::time_limit() const {
   std::optional<double> limit;
   for (const auto& [name, value] : options_) {
     if ((name == "--time" || name == "-t") && value)
-      limit = base::parse_sbatch_time(*value).value_or(HUGE_VAL);
+      limit = slurm::parse_sbatch_time(*value).value_or(HUGE_VAL);
   }
   return limit;
 }

@@ -16,7 +16,7 @@ class SbatchOptions {
   explicit SbatchOptions(const std::vector<std::string>& lines);
 
   // With their placeholders filled in. A value never becomes a word of its own.
-  SbatchOptions filled(const collector::Params& values) const;
+  SbatchOptions filled(const base::Params& values) const;
 
   std::vector<std::string> words() const;
   // Without those that cannot change a result, such as --time and --account.

@@ -9,9 +9,9 @@
 #include "base/files.h"
 #include "base/stop_signals.h"
 #include "base/text.h"
-#include "study/runners/batch_trial.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/placeholders.h"
+#include "study/runners/batch_trial.h"
 
 namespace perfcast::study {
 namespace {
@@ -33,7 +33,7 @@ constexpr const char* limit_file = "time-limit";
 void pause_for(double seconds) {
   const base::StopSignals signals;
   signals.sleep(seconds);
-  if (signals.caught() != 0) throw Interrupted(signals.caught());
+  if (signals.caught() != 0) throw base::Interrupted(signals.caught());
 }
 
 double limit_seconds(const SbatchOptions& options) {
@@ -41,10 +41,10 @@ double limit_seconds(const SbatchOptions& options) {
   return std::min(options.time_limit().value_or(0), unlimited);
 }
 
-std::vector<BatchJob> with_name(const std::vector<BatchJob>& jobs, const std::string& name) {
-  std::vector<BatchJob> named;
+std::vector<slurm::BatchJob> with_name(const std::vector<slurm::BatchJob>& jobs, const std::string& name) {
+  std::vector<slurm::BatchJob> named;
   std::ranges::copy_if(jobs, std::back_inserter(named),
-                       [&](const BatchJob& job) { return job.name == name; });
+                       [&](const slurm::BatchJob& job) { return job.name == name; });
   return named;
 }
 
@@ -52,7 +52,7 @@ std::vector<BatchJob> with_name(const std::vector<BatchJob>& jobs, const std::st
 
 std::string slurm_place(const SbatchOptions& options, const std::optional<std::string>& machine,
                         const base::Warn& warn) {
-  return fmt::format("{} by sbatch {}", machine ? *machine : BatchQueue(warn, pause_for).cluster(),
+  return fmt::format("{} by sbatch {}", machine ? *machine : slurm::BatchQueue(warn, pause_for).cluster(),
                      fmt::join(options.words_that_matter(), " "));
 }
 
@@ -80,13 +80,13 @@ SlurmRunner::~SlurmRunner() {
     warn_("the study's jobs go on, and the same command collects them; to end them: scancel" + ids);
 }
 
-bool SlurmRunner::adopt(const Order& order, const std::vector<BatchJob>& jobs) {
+bool SlurmRunner::adopt(const Order& order, const std::vector<slurm::BatchJob>& jobs) {
   const fs::path folder = journal_.folder_of(order.number);
   const std::optional<Ticket> ticket = Ticket::found_in(folder);
   if (!ticket) return false;
-  const std::vector<BatchJob> named = with_name(jobs, ticket->name());
+  const std::vector<slurm::BatchJob> named = with_name(jobs, ticket->name());
   if (named.empty() && ticket->withdraw()) return false;
-  const std::string state = named.empty() ? accounted_state(ticket->holder()) : named.front().state;
+  const std::string state = named.empty() ? slurm::accounted_state(ticket->holder()) : named.front().state;
   // Whoever stops a study and then cancels its jobs has not given up their configurations.
   if (const auto outcome = read_outcome(folder);
       state == "CANCELLED" && (!outcome || outcome->verdict != Verdict::ok)) {
@@ -109,14 +109,14 @@ bool SlurmRunner::has_more_time(const Outcome& outcome) const {
 // The jobs of trials that --fresh has set aside would write into the folders of the new ones.
 void SlurmRunner::cancel_strays() {
   const auto deadline = Clock::now() + longest_cancellation;
-  for (double seconds = next_pause(0); Clock::now() < deadline; seconds = next_pause(seconds)) {
-    std::vector<BatchJob> strays = queue_.jobs_named(name_prefix_);
-    std::erase_if(strays, [&](const BatchJob& job) {
+  for (double seconds = slurm::next_pause(0); Clock::now() < deadline; seconds = slurm::next_pause(seconds)) {
+    std::vector<slurm::BatchJob> strays = queue_.jobs_named(name_prefix_);
+    std::erase_if(strays, [&](const slurm::BatchJob& job) {
       const auto holds = [&](const auto& entry) { return entry.second.ticket.name() == job.name; };
       return job.has_ended() || std::ranges::any_of(submitted_, holds);
     });
     if (strays.empty()) return;
-    for (const BatchJob& job : strays) {
+    for (const slurm::BatchJob& job : strays) {
       if (job.state != "COMPLETING") queue_.cancel(job.id);
     }
     pause_for(seconds);
@@ -124,7 +124,7 @@ void SlurmRunner::cancel_strays() {
 }
 
 Past SlurmRunner::resume() {
-  const std::vector<BatchJob> jobs = queue_.jobs_named(name_prefix_);
+  const std::vector<slurm::BatchJob> jobs = queue_.jobs_named(name_prefix_);
   const Past left = journal_.past();
   Past past{.last_number = left.last_number};
   for (const Outcome& outcome : left.finished) {
@@ -141,7 +141,7 @@ Past SlurmRunner::resume() {
   for (const auto& [number, folder] : trial_folders(journal_.folder())) {
     if (const auto ticket = is_outdated(folder) ? Ticket::found_in(folder) : std::nullopt) ticket->discard();
   }
-  if (!std::ranges::all_of(jobs, &BatchJob::has_ended)) cancel_strays();
+  if (!std::ranges::all_of(jobs, &slurm::BatchJob::has_ended)) cancel_strays();
   if (const auto machine = machine_of_jobs(journal_)) machines_.insert(*machine);
   return past;
 }
@@ -153,7 +153,7 @@ Ticket SlurmRunner::new_ticket(size_t number) const {
 
 void SlurmRunner::submit(Submitted& trial) {
   const fs::path folder = journal_.folder_of(trial.order.number);
-  collector::Params values = with_real_values(journal_.recipe(), trial.order.params);
+  base::Params values = with_real_values(journal_.recipe(), trial.order.params);
   values[trial_dir] = folder / "files";
   const SbatchOptions options = options_.filled(values);
   base::write_file(folder / limit_file, fmt::to_string(limit_seconds(options)));
@@ -179,7 +179,7 @@ void SlurmRunner::start(const Order& order) {
       submitted_.emplace(order.number, Submitted{order, slot.index, new_ticket(order.number)}).first->second;
   try {
     submit(trial);
-  } catch (const TooLarge& refusal) {
+  } catch (const slurm::TooLarge& refusal) {
     // Options that are the same for all trials are the study's fault, and not this configuration's.
     if (options_.filled(order.params).words() == options_.words()) throw;
     finish({.order = order, .verdict = Verdict::crashed, .detail = refusal.what()});
@@ -187,13 +187,14 @@ void SlurmRunner::start(const Order& order) {
 }
 
 // Nothing while the trial is still under way.
-std::optional<Outcome> SlurmRunner::settle(Submitted& trial, const std::vector<BatchJob>& jobs) {
-  if (!std::ranges::all_of(jobs, &BatchJob::has_ended)) return std::nullopt;
+std::optional<Outcome> SlurmRunner::settle(Submitted& trial, const std::vector<slurm::BatchJob>& jobs) {
+  if (!std::ranges::all_of(jobs, &slurm::BatchJob::has_ended)) return std::nullopt;
   const fs::path folder = journal_.folder_of(trial.order.number);
   const std::string holder = trial.ticket.holder();
-  const auto listed = holder.empty() ? jobs.begin() : std::ranges::find(jobs, holder, &BatchJob::id);
+  const auto listed = holder.empty() ? jobs.begin() : std::ranges::find(jobs, holder, &slurm::BatchJob::id);
   const std::string id = holder.empty() ? trial.id : holder;
-  const BatchJob job = listed != jobs.end() ? *listed : BatchJob{.id = id, .state = accounted_state(id)};
+  const slurm::BatchJob job =
+      listed != jobs.end() ? *listed : slurm::BatchJob{.id = id, .state = slurm::accounted_state(id)};
   if (auto outcome = outcome_of_job(folder, job)) return outcome;
 
   if (job.state == "COMPLETED" && !trial.completed) trial.completed = Clock::now();
@@ -234,7 +235,7 @@ void SlurmRunner::finish(Outcome outcome) {
 }
 
 void SlurmRunner::collect() {
-  const std::vector<BatchJob> jobs = queue_.jobs_named(name_prefix_);
+  const std::vector<slurm::BatchJob> jobs = queue_.jobs_named(name_prefix_);
   journal_.check_lock();
   for (auto entry = submitted_.begin(); entry != submitted_.end();) {
     Submitted& trial = (entry++)->second;
@@ -251,13 +252,13 @@ bool SlurmRunner::has_new_outcome() {
 }
 
 Outcome SlurmRunner::next() {
-  for (double pause = next_pause(0); ready_.empty(); collect()) {
+  for (double pause = slurm::next_pause(0); ready_.empty(); collect()) {
     bool news = false;
     for (int poll = 0; poll * file_poll_seconds < pause && !news; ++poll) {
       pause_for(file_poll_seconds);
       news = has_new_outcome();
     }
-    pause = next_pause(news ? 0 : pause);
+    pause = slurm::next_pause(news ? 0 : pause);
   }
   Outcome outcome = std::move(ready_.front());
   ready_.erase(ready_.begin());

@@ -6,8 +6,8 @@
 
 #include "slurm/queue.h"
 #include "study/journal/journal.h"
-#include "study/runners/sbatch_options.h"
 #include "study/journal/ticket.h"
+#include "study/runners/sbatch_options.h"
 
 namespace perfcast::study {
 
@@ -47,12 +47,12 @@ class SlurmRunner : public Runner {
     std::optional<Clock::time_point> completed;
   };
 
-  bool adopt(const Order& order, const std::vector<BatchJob>& jobs);
+  bool adopt(const Order& order, const std::vector<slurm::BatchJob>& jobs);
   bool has_more_time(const Outcome& outcome) const;
   void cancel_strays();
   Ticket new_ticket(size_t number) const;
   void submit(Submitted& trial);
-  std::optional<Outcome> settle(Submitted& trial, const std::vector<BatchJob>& jobs);
+  std::optional<Outcome> settle(Submitted& trial, const std::vector<slurm::BatchJob>& jobs);
   void finish(Outcome outcome);
   void collect();
   bool has_new_outcome();
@@ -62,7 +62,7 @@ class SlurmRunner : public Runner {
   size_t slots_;
   std::optional<std::string> machine_;
   base::Warn warn_;
-  BatchQueue queue_;
+  slurm::BatchQueue queue_;
   std::string name_prefix_;                // of this study's jobs, and no other's
   std::map<size_t, Submitted> submitted_;  // by the order's number
   std::vector<Outcome> ready_;

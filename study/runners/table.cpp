@@ -6,18 +6,18 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "collector/command/secrets.h"
 #include "collector/formats/csv.h"
 #include "collector/formats/outcome.h"
-#include "collector/command/secrets.h"
 #include "study/space/candidates.h"
 
 namespace perfcast::study {
 namespace {
 
 std::optional<double> limited_in(const base::Table& table, const base::Row& row, size_t column,
-                                 const collector::Run& run) {
+                                 const base::Run& run) {
   const auto number = base::parse_number(row.cells[column]);
-  if (number || run.status != collector::Status::ok) return number;
+  if (number || run.status != base::Status::ok) return number;
   throw base::BadInput(
       fmt::format("{}:{}: {} is no number here", table.source, row.line, table.columns[column]),
       "the limit needs it in every row that has a time");
@@ -36,17 +36,17 @@ Measurements measurements_in(const base::Table& table, const TableOptions& optio
   for (const auto& [name, value] : options.fixed)
     fixed_columns[name] = *table.find_column(column_named(table, name));
 
-  std::vector<collector::Params> configurations;
+  std::vector<base::Params> configurations;
   std::vector<Measurements::Row> rows;
   for (size_t i = 0; i < read.runs.size(); ++i) {
-    collector::Run run = read.runs.at(i);
+    base::Run run = read.runs.at(i);
     collector::mask_secrets(run);
     const base::Row& row = table.rows[read.rows[i]];
     // By the cells, so that a column that is no parameter can choose rows too.
-    collector::Params cells;
+    base::Params cells;
     for (const auto& [name, column] : fixed_columns) cells[name] = row.cells[column];
     if (!has_values(cells, options.fixed)) continue;
-    rows.push_back({.seconds = run.seconds, .at_least = collector::was_cut_short(run)});
+    rows.push_back({.seconds = run.seconds, .at_least = base::was_cut_short(run)});
     if (limit_column) rows.back().limited = limited_in(table, row, *limit_column, run);
     for (const std::string& name : names) run.params.try_emplace(name);
     configurations.push_back(std::move(run.params));

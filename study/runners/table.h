@@ -10,7 +10,7 @@ namespace perfcast::study {
 
 struct TableOptions {
   std::optional<std::string> time_column;
-  collector::Params fixed;   // only the rows with these values
+  base::Params fixed;        // only the rows with these values
   std::string limit_column;  // the second measure, which is then no parameter
   Goal goal;
   std::optional<std::string> unit;     // as --unit takes it

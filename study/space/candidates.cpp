@@ -15,7 +15,7 @@ const std::string& column_named(const base::Table& table, const std::string& nam
                        fmt::format("its columns are: {}", fmt::join(table.columns, ", ")));
 }
 
-bool has_values(const collector::Params& configuration, const collector::Params& values) {
+bool has_values(const base::Params& configuration, const base::Params& values) {
   return std::ranges::all_of(values, [&](const auto& wanted) {
     const auto found = configuration.find(wanted.first);
     if (found == configuration.end()) return wanted.second.empty();

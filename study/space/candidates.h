@@ -1,8 +1,8 @@
 // Configurations that a table lists.
 #pragma once
 
-#include "base/table/table.h"
 #include "base/run.h"
+#include "base/table/table.h"
 
 namespace perfcast::study {
 
@@ -10,6 +10,6 @@ namespace perfcast::study {
 const std::string& column_named(const base::Table& table, const std::string& name);
 
 // Whether the configuration has each of the values, as the same number or the same word.
-bool has_values(const collector::Params& configuration, const collector::Params& values);
+bool has_values(const base::Params& configuration, const base::Params& values);
 
 }  // namespace perfcast::study

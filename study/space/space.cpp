@@ -55,12 +55,12 @@ Space::Space(std::vector<Parameter> parameters, std::vector<Rule> rules)
   if (!is_listed_) points_ = std::vector<Point>();
 }
 
-Space::Space(const std::vector<std::string>& names, const std::vector<collector::Params>& rows)
+Space::Space(const std::vector<std::string>& names, const std::vector<base::Params>& rows)
     : points_(rows.size()), is_listed_(true) {
   for (const std::string& name : names) {
     std::vector<std::string> column;
     column.reserve(rows.size());
-    for (const collector::Params& row : rows) column.push_back(row.contains(name) ? row.at(name) : "");
+    for (const base::Params& row : rows) column.push_back(row.contains(name) ? row.at(name) : "");
     const Parameter& parameter = parameters_.emplace_back(name, column);
     for (size_t i = 0; i < rows.size(); ++i) points_[i].push_back(*parameter.read(column[i]));
   }
@@ -165,13 +165,13 @@ std::vector<Point> Space::neighbours(const Point& point, Random& random) const {
   return found;
 }
 
-collector::Params Space::params_of(const Point& point) const {
-  collector::Params params;
+base::Params Space::params_of(const Point& point) const {
+  base::Params params;
   for (size_t i = 0; i < point.size(); ++i) params[parameters_[i].name()] = parameters_[i].spell(point[i]);
   return params;
 }
 
-std::optional<Point> Space::point_of(const collector::Params& params) const {
+std::optional<Point> Space::point_of(const base::Params& params) const {
   if (params.size() != parameters_.size()) return std::nullopt;
   Point point;
   for (const Parameter& parameter : parameters_) {

@@ -28,7 +28,7 @@ class Space {
   // The combinations that the rules allow.
   explicit Space(std::vector<Parameter> parameters, std::vector<Rule> rules = {});
   // Exactly these configurations. A parameter that a row lacks has the word "".
-  Space(const std::vector<std::string>& names, const std::vector<collector::Params>& rows);
+  Space(const std::vector<std::string>& names, const std::vector<base::Params>& rows);
 
   const std::vector<Parameter>& parameters() const { return parameters_; }
   bool allows(const Point& point) const;
@@ -50,9 +50,9 @@ class Space {
   // mostly near, for a long one.
   std::vector<Point> neighbours(const Point& point, Random& random) const;
 
-  collector::Params params_of(const Point& point) const;
+  base::Params params_of(const Point& point) const;
   // Nothing if a parameter is missing, unknown or cannot be read. The point need not be allowed.
-  std::optional<Point> point_of(const collector::Params& params) const;
+  std::optional<Point> point_of(const base::Params& params) const;
 
  private:
   bool list_from(Point& point, size_t depth, size_t& steps_left);

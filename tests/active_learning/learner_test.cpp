@@ -70,7 +70,7 @@ double noise_at(const Point& point, double deviation) {
 }
 
 Trainer trainer() {
-  return {[](std::vector<collector::Run> runs) {
+  return {[](std::vector<base::Run> runs) {
     return forecast::train(forecast::plain_runs("app", "", std::move(runs)), 0, [](const std::string&) {});
   }};
 }
@@ -140,7 +140,7 @@ TEST(Estimate, ItWeighsErrorsAndTrustsNoSmallSample) {
 }
 
 TEST(Learner, ItBeatsRandomRunsOfTwiceTheTime) {
-  std::vector<collector::Run> runs;
+  std::vector<base::Run> runs;
   double seconds = 0;
   for (const Point& point : random_points(16)) {
     runs.push_back({.seconds = smooth(point), .params = endless().space.params_of(point)});

@@ -212,7 +212,7 @@ TEST(TimeUnits, MillisecondsComeBackAsTheSameSeconds) {
 TEST(ExtrapNames, AnyWordsComeBackFromTheirCallPath) {
   EXPECT_FALSE(collector::words_in_callpath("Grid::operator=(int)"));
   EXPECT_TRUE(rc::check([](const std::string& name, const std::string& value) {
-    const collector::Params words = {{name + "=", value + ","}, {"b", "%41"}};
+    const base::Params words = {{name + "=", value + ","}, {"b", "%41"}};
     RC_ASSERT(collector::words_in_callpath(collector::callpath_of(words)).value() == words);
   }));
 }

@@ -15,7 +15,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 Words masked_words(const Words& words) {
-  collector::Run run{.command = words};
+  base::Run run{.command = words};
   collector::mask_secrets(run);
   return run.command;
 }
@@ -110,11 +110,11 @@ TEST(Secrets, OtherArgumentsStayReadable) {
 }
 
 TEST(Secrets, OneThatIsNamedOnceIsMaskedEverywhere) {
-  collector::Run run{.params = {{"token", "hunter2"}, {"t", "sesame1"}, {"max_tokens", "512"}},
-                     .command = {"a", "hunter2", "", "--password", "sesame1"}};
+  base::Run run{.params = {{"token", "hunter2"}, {"t", "sesame1"}, {"max_tokens", "512"}},
+                .command = {"a", "hunter2", "", "--password", "sesame1"}};
   collector::mask_secrets(run);
   EXPECT_EQ(run.command, Words({"a", "***", "", "--password", "***"}));
-  EXPECT_EQ(run.params, (collector::Params{{"token", "***"}, {"t", "***"}, {"max_tokens", "512"}}));
+  EXPECT_EQ(run.params, (base::Params{{"token", "***"}, {"t", "***"}, {"max_tokens", "512"}}));
 }
 
 TEST(Secrets, APasswordOfAnyLettersIsMaskedWhole) {

@@ -206,16 +206,16 @@ TEST_F(TableImport, AParameterThatLooksLikeALabelKeepsItsNameThroughAnExport) {
 }
 
 TEST_F(TableImport, AnyRunsComeBackFromTheirExport) {
-  using collector::Status;
+  using base::Status;
   const std::vector<std::string> names = {
       "status",  "at_least", "state",  "run",    "date", "job_id", "duration", "params_n",     "value",
       "command", "mean",     "stddev", "median", "exit", "JobID",  "time_std", "x (parameter)"};
   const std::vector<std::string> values = {"ok",         "failed",  "1",    "1.5",
                                            "2024-05-01", "running", "true", "a b"};
   const auto quiet = [](const std::string&) {};
-  const auto keys = [](const std::vector<collector::Run>& all) {
+  const auto keys = [](const std::vector<base::Run>& all) {
     std::multiset<std::pair<Status, std::string>> found;
-    for (const collector::Run& run : all) found.emplace(run.status, collector::row_key(run));
+    for (const base::Run& run : all) found.emplace(run.status, collector::row_key(run));
     return found;
   };
   EXPECT_TRUE(rc::check([&] {
@@ -223,8 +223,8 @@ TEST_F(TableImport, AnyRunsComeBackFromTheirExport) {
     const std::string format = draw(std::vector<std::string>{"csv", "csv", "t4", "extrap", "extrap-text"});
     const std::string metric = draw(std::vector<std::string>{"time", "time (min)", "time_us", "runtime/h"});
     const bool is_extrap = format.starts_with("extrap");
-    std::vector<collector::Run> all(draw(std::vector{1, 2, 40}), {.app = "app", .params = {{"n", "1"}}});
-    for (collector::Run& run : all) {
+    std::vector<base::Run> all(draw(std::vector{1, 2, 40}), {.app = "app", .params = {{"n", "1"}}});
+    for (base::Run& run : all) {
       if (&run != all.data())
         run.status = draw(std::vector{Status::ok, Status::timeout, Status::killed, Status::failed});
       if (is_extrap && run.status == Status::failed) run.status = Status::killed;

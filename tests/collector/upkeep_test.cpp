@@ -136,7 +136,7 @@ TEST_F(Upkeep, AMergeBringsEverythingOnceAndLeavesTheOtherStoreAsItWas) {
 
   const collector::Store own(box.folder() / ".perfcast", {});
   const collector::Store copy(box.folder() / "copy", {});
-  for (const collector::Run& run : own.runs({"sleeper"})) {
+  for (const base::Run& run : own.runs({"sleeper"})) {
     EXPECT_EQ(copy.profile(run).features.size(), own.profile(run).features.size());
     EXPECT_EQ(copy.timeline(run).traces.size(), 2);
   }
@@ -192,9 +192,9 @@ TEST_F(Upkeep, ARunWhoseTraceIsCutAtAnyByteKeepsItsTime) {
     std::ofstream(folder / "0.node.1.0.trace") << bytes.substr(0, size);
   }
   const collector::Store store(box.folder() / "cut", [](const std::string&) {});
-  const std::vector<collector::Run> runs = store.runs({});
+  const std::vector<base::Run> runs = store.runs({});
   ASSERT_EQ(runs.size(), bytes.size());
-  for (const collector::Run& cut : runs) {
+  for (const base::Run& cut : runs) {
     EXPECT_EQ(cut.seconds, run["seconds"].get<double>());
     EXPECT_FALSE(store.profile(cut).notes.empty());
   }

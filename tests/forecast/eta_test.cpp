@@ -68,7 +68,7 @@ done)sh");
 
   // A job on another node, whose clock is `skew` ahead of ours. After 1000 s it has done 100 of 400 steps.
   void plant(const std::string& id, double skew, const json& outlook = json::object()) const {
-    const double started = collector::seconds_since_1970() + skew - 1000;
+    const double started = base::seconds_since_1970() + skew - 1000;
     json file = {{"version", 1},         {"owner", "elsewhere.1.1"}, {"id", id},
                  {"app", "app-" + id},   {"machine", "m"},           {"status", "killed"},
                  {"seconds", 0},         {"started", started},       {"params", json::object()},
@@ -182,7 +182,7 @@ TEST_F(LiveEta, WatchTellsDeadOldAndDamagedFoldersApart) {
 }
 
 TEST_F(LiveEta, WithoutSqueueTheLimitComesFromTheJobsVariables) {
-  const double now = collector::seconds_since_1970();
+  const double now = base::seconds_since_1970();
   plant("short", 0,
         {{"slurm_job", "7"}, {"slurm_start", now - 3000}, {"slurm_end", now + 600}, {"timeout", 9000}});
   plant("soft", 0, {{"slurm_job", "8"}, {"slurm_end", now - 10}});

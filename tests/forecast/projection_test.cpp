@@ -11,9 +11,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "forecast/probe/patience.h"
 #include "forecast/progress/observation.h"
 #include "forecast/progress/probe_point.h"
-#include "forecast/probe/patience.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::forecast {

@@ -11,18 +11,18 @@
 #include "base/table/table.h"
 #include "collector/formats/csv.h"
 #include "collector/formats/formats.h"
-#include "collector/profile/profile.h"
 #include "collector/output/progress_pattern.h"
+#include "collector/profile/profile.h"
 #include "collector/store/run_folder.h"
 #include "forecast/progress/observation.h"
 #include "forecast/progress/probe_point.h"
 #include "forecast/progress/projection.h"
 #include "instrument/trace/format.h"
 #include "scheduler/simulator/simulation.h"
-#include "study/space/expression.h"
+#include "study/file/study.h"
 #include "study/recipe/placeholders.h"
 #include "study/runners/sbatch_options.h"
-#include "study/file/study.h"
+#include "study/space/expression.h"
 #include "tests/support/sandbox.h"
 #include "workloads/bsp_density/point_file.h"
 #include "workloads/cgc_svm/model_file.h"
@@ -77,7 +77,7 @@ void read_study_file(const fs::path& file) {
 }
 
 void read_and_export_runs(const fs::path& file) {
-  const std::vector<collector::Run> runs = collector::read_runs_file(file, "", {}, ignore).runs.unpacked();
+  const std::vector<base::Run> runs = collector::read_runs_file(file, "", {}, ignore).runs.unpacked();
   for (const std::string& format : collector::export_formats())
     collector::format_runs(runs, format, "time", ignore);
 }

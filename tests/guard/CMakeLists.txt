@@ -6,6 +6,6 @@ add_dependencies(guard_test perfcast)
 
 # A probe finds the guard from its own path, so this lies beside perfcast's folder.
 add_executable(cut_off_driver cut_off_driver.cpp)
-target_link_libraries(cut_off_driver PRIVATE perfcast_collector)
+target_link_libraries(cut_off_driver PRIVATE perfcast_collector_probe)
 set_target_properties(cut_off_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(guard_test cut_off_driver)

@@ -7,8 +7,8 @@
 #include <functional>
 #include <random>
 
-#include "base/statistics.h"
 #include "base/size.h"
+#include "base/statistics.h"
 #include "bench/models/laws.h"
 #include "models/regression/regression.h"
 

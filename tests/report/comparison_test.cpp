@@ -83,16 +83,17 @@ double share_called_different(size_t count, double last_factor) {
   std::lognormal_distribution<double> seconds(0, 0.03);
   int called = 0;
   for (int experiment = 0; experiment < experiments; ++experiment) {
-    std::vector<collector::Run> runs;
+    std::vector<base::Run> runs;
     runs.reserve(count);
     // An earlier build, twice as slow, must not count as noise.
     for (size_t index = 0; index < count; ++index)
       runs.push_back(
           {.id = std::to_string(index), .seconds = seconds(random) * (count > 8 && index < 3 ? 2 : 1)});
     *runs.back().seconds *= last_factor;
-    const collector::Run& before = runs[count - 2];
-    called += compare({before}, {runs.back()}, estimate_noise(before, runs.back(), runs)).verdict !=
-              TimeChange::noise;
+    const base::Run& before = runs[count - 2];
+    called +=
+        compare({before}, {runs.back()}, collector::estimate_noise(before, runs.back(), runs)).verdict !=
+        TimeChange::noise;
   }
   return static_cast<double>(called) / experiments;
 }

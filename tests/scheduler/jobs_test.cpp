@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "scheduler/model/evaluation.h"
 #include "scheduler/logs/job_log.h"
+#include "scheduler/model/evaluation.h"
 #include "scheduler/simulator/simulation.h"
 #include "tests/support/sandbox.h"
 

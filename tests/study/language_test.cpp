@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "study/file/study.h"
 #include "study/recipe/measure.h"
 #include "study/recipe/placeholders.h"
-#include "study/file/study.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::study {
@@ -118,13 +118,13 @@ TEST(Amount, SizesHaveUnits) {
 
 class StudyFile : public testing::Test {
  protected:
-  Study read(const std::string& text, const collector::Params& fixed = {}) {
+  Study read(const std::string& text, const base::Params& fixed = {}) {
     box_.write("s.toml", text);
     return read_study(box_.folder() / "s.toml", fixed,
                       [&](const std::string& sentence) { warnings_ += sentence; });
   }
 
-  std::vector<std::string> configurations(const std::string& text, const collector::Params& fixed = {}) {
+  std::vector<std::string> configurations(const std::string& text, const base::Params& fixed = {}) {
     const Space space = read(text, fixed).problem.space;
     std::vector<std::string> all;
     for (const Point& point : space.points()) {

@@ -1,5 +1,5 @@
-// Reads a table of points. It takes the forms of base/table/table.h, and also a file with no header or with more
-// rows than a Table holds: the cells become numbers as they are read.
+// Reads a table of points. It takes the forms of base/table/table.h, and also a file with no header or with
+// more rows than a Table holds: the cells become numbers as they are read.
 #pragma once
 
 #include <string>

@@ -20,7 +20,7 @@ Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices&
 
 // The successful runs and the lower bounds, as text or lines. Parameters that Extra-P cannot take name the
 // call paths. Throws BadInput where Extra-P would refuse the result.
-std::string format_extrap(std::vector<Run> runs, ExtrapForm form, const std::string& metric,
+std::string format_extrap(std::vector<base::Run> runs, ExtrapForm form, const std::string& metric,
                           const base::Warn& warn);
 
 }  // namespace perfcast::collector

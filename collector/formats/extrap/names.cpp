@@ -31,7 +31,7 @@ std::string from_extrap_name(std::string_view name) {
   return word;
 }
 
-std::string callpath_of(const Params& words) {
+std::string callpath_of(const base::Params& words) {
   std::string callpath;
   for (const auto& [name, value] : words)
     callpath +=
@@ -39,8 +39,8 @@ std::string callpath_of(const Params& words) {
   return callpath;
 }
 
-std::optional<Params> words_in_callpath(std::string_view callpath) {
-  Params words;
+std::optional<base::Params> words_in_callpath(std::string_view callpath) {
+  base::Params words;
   for (size_t at = 0; at <= callpath.size();) {
     const std::string_view pair = callpath.substr(at, callpath.find(',', at) - at);
     const size_t equals = pair.find('=');

@@ -14,8 +14,8 @@ std::string to_extrap_name(std::string_view word);
 std::string from_extrap_name(std::string_view name);
 
 // "layout=rows,solver=cg"
-std::string callpath_of(const Params& words);
+std::string callpath_of(const base::Params& words);
 // Nothing for any other call path.
-std::optional<Params> words_in_callpath(std::string_view callpath);
+std::optional<base::Params> words_in_callpath(std::string_view callpath);
 
 }  // namespace perfcast::collector

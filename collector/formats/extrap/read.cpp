@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/input.h"
+#include "base/words.h"
 #include "collector/formats/extrap/extrap.h"
 #include "collector/formats/extrap/names.h"
 #include "collector/formats/extrap/scan.h"
 #include "collector/formats/heading.h"
-#include "base/words.h"
 
 namespace perfcast::collector {
 namespace {
@@ -39,13 +39,13 @@ CallpathsByMetric series_in(const Source& source, ExtrapForm form) {
 
 bool is_time_metric(const std::string& metric) {
   const Heading heading = read_heading(from_extrap_name(metric));
-  if (heading.words.empty()) return in_lower_case(metric) == "seconds";
-  return heading.words.size() == 1 && is_among(heading.words[0], {"time", "runtime", "walltime"});
+  if (heading.words.empty()) return base::in_lower_case(metric) == "seconds";
+  return heading.words.size() == 1 && base::is_among(heading.words[0], {"time", "runtime", "walltime"});
 }
 
 TimeUnit unit_of_metric(const std::string& metric, const CallpathsByMetric& series, const Source& source) {
   std::set<std::string> metrics;
-  for (const auto& [name, callpaths] : series) metrics.insert(in_lower_case(name));
+  for (const auto& [name, callpaths] : series) metrics.insert(base::in_lower_case(name));
   const Heading heading = read_heading(from_extrap_name(metric), metrics);
   if (heading.is_clock || !heading.unknown_unit.empty()) {
     throw base::BadInput(
@@ -104,13 +104,13 @@ Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices&
   const std::set<std::string> callpaths = choose_callpaths(series.at(chosen_metric), choices, source);
   const TimeUnit unit = choices.unit ? *choices.unit : unit_of_metric(chosen_metric, series, source);
   RunList runs(source);
-  Params words;
+  base::Params words;
   const auto wants = [&](const std::string& callpath, const std::string& metric, size_t /*line*/) {
     if (metric != chosen_metric || !callpaths.contains(callpath)) return false;
-    words = words_in_callpath(callpath).value_or(Params());
+    words = words_in_callpath(callpath).value_or(base::Params());
     return true;
   };
-  const auto take = [&](Params params, std::string_view value, size_t line) {
+  const auto take = [&](base::Params params, std::string_view value, size_t line) {
     params.insert(words.begin(), words.end());
     if (value.empty()) return runs.add_failure(line, std::move(params));
     runs.add(line, std::move(params), value, unit);

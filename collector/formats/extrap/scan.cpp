@@ -102,7 +102,7 @@ class TextScan {
     const size_t first = next_point_++ * names_.size();
     last_data_line_ = line;
     if (!wanted_) return;
-    Params point;
+    base::Params point;
     for (size_t i = 0; i < names_.size(); ++i) point[names_[i]] = coordinates_[first + i];
     for (auto word = next_word(rest); !word.empty(); word = next_word(rest))
       visitor_.take(point, strcasecmp(std::string(word).c_str(), "nan") == 0 ? "" : word, line);
@@ -128,7 +128,7 @@ class TextScan {
   size_t last_data_line_ = 0;
 };
 
-void take_json_values(const Params& point, const JsonValue& value, const Source& source,
+void take_json_values(const base::Params& point, const JsonValue& value, const Source& source,
                       const ExtrapVisitor& visitor) {
   if (value.type == JsonValue::Type::object) source.refuse(value.line, "a value must be a number or a list");
   if (value.type != JsonValue::Type::list)

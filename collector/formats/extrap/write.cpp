@@ -22,20 +22,20 @@ using TimesByPoint = std::map<Coordinates, std::vector<std::string>>;
 struct Experiment {
   std::vector<std::string> numbers;  // the parameters of the points
   std::vector<std::string> words;    // those of the call paths
-  std::map<Params, TimesByPoint> callpaths;
+  std::map<base::Params, TimesByPoint> callpaths;
   std::vector<std::string> bounds;  // a JSON object for each
 };
 
-std::string value_in(const Run& run, const std::string& name) {
+std::string value_in(const base::Run& run, const std::string& name) {
   const auto found = run.params.find(name);
   return found == run.params.end() ? "" : found->second;
 }
 
-void sort_parameters(Experiment& experiment, const std::vector<Run>& runs, ExtrapForm form) {
+void sort_parameters(Experiment& experiment, const std::vector<base::Run>& runs, ExtrapForm form) {
   std::set<std::string> constant;
-  for (const std::string& name : parameter_names(runs)) {
+  for (const std::string& name : base::parameter_names(runs)) {
     std::set<std::optional<double>> values;
-    for (const Run& run : runs) values.insert(base::parse_number(value_in(run, name)));
+    for (const base::Run& run : runs) values.insert(base::parse_number(value_in(run, name)));
     (values.contains(std::nullopt) ? experiment.words : experiment.numbers).push_back(name);
     if (values.size() == 1 && *values.begin()) constant.insert(name);
   }
@@ -72,16 +72,16 @@ void check_same_points(const Experiment& experiment) {
   }
 }
 
-Params words_of_run(const Experiment& experiment, const Run& run) {
-  Params words;
+base::Params words_of_run(const Experiment& experiment, const base::Run& run) {
+  base::Params words;
   for (const std::string& name : experiment.words) words[name] = value_in(run, name);
   return words;
 }
 
-Experiment experiment_of(const std::vector<Run>& runs, ExtrapForm form, TimeUnit unit) {
+Experiment experiment_of(const std::vector<base::Run>& runs, ExtrapForm form, TimeUnit unit) {
   Experiment experiment;
   sort_parameters(experiment, runs, form);
-  for (const Run& run : runs) {
+  for (const base::Run& run : runs) {
     Coordinates point;
     for (const std::string& name : experiment.numbers)
       point.push_back(*base::parse_number(run.params.at(name)));
@@ -91,17 +91,17 @@ Experiment experiment_of(const std::vector<Run>& runs, ExtrapForm form, TimeUnit
   return experiment;
 }
 
-std::string callpath_or_app(const Params& words, const std::string& app) {
+std::string callpath_or_app(const base::Params& words, const std::string& app) {
   return words.empty() ? to_extrap_name(app) : callpath_of(words);
 }
 
-std::string bound_note(const Experiment& experiment, const Run& run, const std::string& metric) {
+std::string bound_note(const Experiment& experiment, const base::Run& run, const std::string& metric) {
   std::vector<std::string> members;
   for (const auto& [name, value] : run.params)
     members.push_back(json_string(name) + ": " + json_scalar(value));
   return fmt::format(R"({{"params": {{{}}}, "callpath": "{}", "metric": {}, "status": "{}", "seconds": {}}})",
                      fmt::join(members, ", "), callpath_or_app(words_of_run(experiment, run), run.app),
-                     json_string(metric), name_of(run.status), *run.seconds);
+                     json_string(metric), base::name_of(run.status), *run.seconds);
 }
 
 std::string extrap_text(const Experiment& experiment, const std::string& app, const std::string& metric) {
@@ -151,17 +151,18 @@ std::string extrap_lines(const Experiment& experiment, const std::string& app, c
 
 }  // namespace
 
-std::string format_extrap(std::vector<Run> runs, ExtrapForm form, const std::string& metric,
+std::string format_extrap(std::vector<base::Run> runs, ExtrapForm form, const std::string& metric,
                           const base::Warn& warn) {
-  std::vector<Run> bounds;
-  std::ranges::copy_if(runs, std::back_inserter(bounds), was_cut_short);
-  const size_t unfinished = std::erase_if(runs, [](const Run& run) { return run.status != Status::ok; });
+  std::vector<base::Run> bounds;
+  std::ranges::copy_if(runs, std::back_inserter(bounds), base::was_cut_short);
+  const size_t unfinished =
+      std::erase_if(runs, [](const base::Run& run) { return run.status != base::Status::ok; });
   if (runs.empty()) {
     throw base::BadInput("no run succeeded, and Extra-P has no place for a failure or a lower bound",
                          "use --format csv or t4");
   }
   Experiment experiment = experiment_of(runs, form, unit_of_export(metric));
-  for (const Run& run : bounds)
+  for (const base::Run& run : bounds)
     experiment.bounds.push_back(
         bound_note(experiment, run, form == ExtrapForm::text ? to_extrap_name(metric) : metric));
   if (unfinished > 0) {
