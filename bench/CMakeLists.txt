@@ -36,3 +36,9 @@ target_link_libraries(bench_learning PRIVATE perfcast_active_learning perfcast_f
 
 add_executable(bench_tuning studies/tuning.cpp)
 target_link_libraries(bench_tuning PRIVATE perfcast_study_runners perfcast_tuner)
+
+add_library(bench_recordings STATIC replay/answers.cpp replay/recording.cpp)
+target_link_libraries(bench_recordings PUBLIC perfcast_forecast)
+
+add_executable(bench_replay replay/main.cpp)
+target_link_libraries(bench_replay PRIVATE bench_recordings)

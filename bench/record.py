@@ -3,14 +3,18 @@
     python3 bench/record.py build OUT [FOLDER...] [--only NAME...]
 
 OUT gets a folder for each case, with one long run and, for some, short runs that train a model. The shapes
-are built here, from bench/shapes/. The FOLDERs hold the workloads and the outside programs, built with
+are built here, from bench/replay/shapes/. The FOLDERs hold the workloads and the outside programs, built with
 Perfcast's compilers and named as in CASES. A case whose program is in none of them is listed as missing.
 """
 
 import argparse
+import functools
+import io
+import itertools
 import json
 import random
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -22,7 +26,7 @@ from pathlib import Path
 import subjects
 from subjects import ENVIRONMENT, Input
 
-SHAPES = Path(__file__).resolve().parent / "shapes"
+SHAPES = Path(__file__).resolve().parent / "replay/shapes"
 LONG_SECONDS = 20
 SHORT_RUNS = 10
 
@@ -74,7 +78,7 @@ def blast_wave() -> dict[str, str]:
     settings = {
         "tstop": "0.6",
         "meshtype": "rect",
-        "meshparams": "130 130 1.125 1.125",
+        "meshparams": "200 200 1.125 1.125",
         "subregion": "0 0.026 0 0.026",
         "rinitsub": "1",
         "einitsub": "5000",
@@ -128,7 +132,7 @@ CASES = {
     "hpccg": sized(subjects.hpccg, 1.6),
     "minife": fixed("-nx 150 -ny 150 -nz 150"),
     "miniamr": fixed("--num_tsteps 150 --num_refine 3 --max_blocks 4000 --uniform_refine 1 --num_vars 6"),
-    "xsbench": fixed("-t 1 -s small -p 1500000"),
+    "xsbench": fixed("-t 1 -s small"),
     "pennant": fixed("blast.pnt", files=blast_wave),
     "svm-train": fixed("-q rows", files=noisy_classes),
     "gap-tc": fixed("-g 19 -n 2"),
@@ -140,14 +144,38 @@ CASES = {
 
 def build_shapes(build: Path, work: Path) -> None:
     for source in sorted(SHAPES.glob("*.c")):
-        compiler = [str(build / "bin/perfcast-cc"), "-O2", f"-ffile-prefix-map={SHAPES}/="]
+        compiler = [str(build / "bin/perfcast-cc"), "-O2"]
         subprocess.run([*compiler, source.name, "-lm", "-o", work / source.stem], cwd=SHAPES, check=True)
     subprocess.run(["mpifort", "-O2", SHAPES / "wave.f90", "-o", "wave"], cwd=work, check=True)
     (work / "python").symlink_to(sys.executable)
 
 
-def record(perfcast: Path, name: str, program: Path, problem: Input, out: Path) -> float:
-    """Keeps the folder that `perfcast run` leaves, without the name of its host. Returns its seconds."""
+def without_folders(trace: bytes) -> bytes:
+    """Source files keep only their names. instrument/trace/format.h has the layout."""
+    fields = {3: "if", 4: "iiiitf", 9: "tfiiiii"}  # by a record's type: integers, texts and files
+    rest = io.BytesIO(trace)
+    kept = rest.read(12)
+    while head := rest.read(8):
+        body = rest.read(int.from_bytes(head[:4], "little"))
+        if body[0] in fields:
+            old, body = io.BytesIO(body[1:]), body[:1]
+            for field in itertools.cycle(fields[body[0]]):
+                if not (integer := old.read(1)):
+                    break
+                while integer[-1] & 0x80:
+                    integer += old.read(1)
+                text = (
+                    b"" if field == "i" else old.read(sum((b & 0x7F) << 7 * i for i, b in enumerate(integer)))
+                )
+                name = text.rpartition(b"/")[2]
+                body += bytes([len(name)]) + name if field == "f" else integer + text
+        checksum = functools.reduce(lambda own, byte: (own ^ byte) * 16777619 % 2**32, body, 2166136261)
+        kept += struct.pack("<II", len(body), checksum) + body
+    return kept
+
+
+def record(perfcast: Path, name: str, program: Path, problem: Input, out: Path) -> str:
+    """Keeps the folder that `perfcast run` leaves, without its host or folders. Says how it ended."""
     case = CASES[name]
     flags = ["--app", name, "--machine", "bench", *(f"--param={k}={v}" for k, v in problem.params.items())]
     if case.progress:
@@ -157,10 +185,20 @@ def record(perfcast: Path, name: str, program: Path, problem: Input, out: Path) 
         problem.write(folder)
         (folder / program.name).symlink_to(program)
         (folder / "training_loop.py").symlink_to(SHAPES / "training_loop.py")
-        command = [str(perfcast), "run", "--store", "store", "--timeout", "90s", *flags, "--", f"./{program.name}"]
+        command = [
+            str(perfcast),
+            "run",
+            "--store",
+            "store",
+            "--timeout",
+            "90s",
+            *flags,
+            "--",
+            f"./{program.name}",
+        ]
         environment = ENVIRONMENT | {"OMPI_MCA_ess_singleton_isolated": "1", "TMPDIR": temporary}
         subprocess.run(
-            command + problem.words(), cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True
+            command + problem.words(), cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=False
         )
         [left] = (folder / "store/incoming").iterdir()
         out.mkdir(parents=True)
@@ -168,8 +206,8 @@ def record(perfcast: Path, name: str, program: Path, problem: Input, out: Path) 
         (out / "run.json").write_text(json.dumps(run) + "\n")
         for trace in left.glob("*.trace"):
             rank, *_, pid, start, _ = trace.name.split(".")
-            shutil.copy2(trace, out / f"{rank}.node.{pid}.{start}.trace")
-    return float(run["seconds"])
+            (out / f"{rank}.node.{pid}.{start}.trace").write_bytes(without_folders(trace.read_bytes()))
+    return f"{run['status']} after {run['seconds']:.1f} s"
 
 
 def main() -> None:
@@ -202,8 +240,8 @@ def main() -> None:
                 for number in range(SHORT_RUNS if case.trains else 0)
             }
             for run, problem in (inputs | {"long": case.make(LONG_SECONDS, 0.5)}).items():
-                seconds = record(build / "bin/perfcast", name, program, problem, options.out / name / run)
-            print(f"{name}: {seconds:.1f} s", flush=True)
+                outcome = record(build / "bin/perfcast", name, program, problem, options.out / name / run)
+            print(f"{name}: {outcome}", flush=True)
 
         with ThreadPoolExecutor(options.lanes) as lanes:
             list(lanes.map(record_case, names))
