@@ -26,4 +26,12 @@ std::string percent_text(double fraction) {
   return fmt::format("{:.{}f}%", 100 * fraction, std::abs(fraction) < 0.0995 ? 1 : 0);
 }
 
+std::string noun_for(size_t count, std::string_view one, std::string_view many) {
+  return count == 1 ? std::string(one) : many.empty() ? fmt::format("{}s", one) : std::string(many);
+}
+
+std::string counted(size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, noun_for(count, one, many));
+}
+
 }  // namespace perfcast::base

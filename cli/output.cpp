@@ -146,8 +146,4 @@ std::string params_text(const base::Params& params) {
   return text;
 }
 
-std::string counted(size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 }  // namespace perfcast::cli

@@ -35,9 +35,9 @@ void print_columns(const std::vector<std::vector<std::string>>& rows, std::strin
 // The user's text, with no control character that a terminal would obey.
 std::string printable(std::string_view text);
 std::string params_text(const base::Params& params);
-std::string counted(size_t count, std::string_view one, std::string_view many);  // "1 run", "2 runs"
 using base::bytes_text;
 using base::count_text;
+using base::counted;
 using base::percent_text;
 
 }  // namespace perfcast::cli

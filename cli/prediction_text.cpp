@@ -12,8 +12,8 @@
 namespace perfcast::cli {
 
 std::string predicted_text(const models::Model& model, double value) {
-  if (!model.objective || model.objective->unit == "seconds") return base::format_duration(value);
-  return model.objective->unit == "bytes" ? bytes_text(value) : fmt::format("{:.4g}", value);
+  if (model.target.unit == models::TargetUnit::seconds) return base::format_duration(value);
+  return model.target.unit == models::TargetUnit::bytes ? bytes_text(value) : fmt::format("{:.4g}", value);
 }
 
 nlohmann::json request_json(const models::Prediction& prediction) {

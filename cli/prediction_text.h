@@ -9,7 +9,7 @@
 
 namespace perfcast::cli {
 
-// A duration, or for a model of an objective a value in that one's unit.
+// In the unit of the model's target.
 std::string predicted_text(const models::Model& model, double value);
 
 // The value for sbatch --time; null where there is no limit.

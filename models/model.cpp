@@ -26,8 +26,9 @@ constexpr size_t largest_file = size_t{64} << 20;
 
 json encode(const Model& model) {
   json all = {{"app", model.app}, {"machine", model.machine}, {"last_run", model.last_run}};
-  all["objective"] =
-      model.objective ? json{{"name", model.objective->name}, {"unit", model.objective->unit}} : json();
+  json& target = all["objective"];  // null for the time
+  if (!model.target.is_time()) target = {{"name", model.target.name}, {"unit", name_of(model.target.unit)}};
+  if (model.target.kind == TargetKind::memory) target["memory"] = true;
   if (model.source) all["source"] = {{"app", model.source->app}, {"machine", model.source->machine}};
   if (const auto& part = model.by_parameters) {
     json parameters = json::object();
@@ -55,9 +56,11 @@ Model decode(const json& all) {
   model.last_run = all.value("last_run", "");
   if (const auto objective = all.find("objective"); objective == all.end()) {
     // Before version 3, only the name that `learn` gave it tells, and that it is of no stored runs.
-    if (model.app.ends_with("-objective") && model.last_run.empty()) model.objective = {"the objective"};
+    if (model.app.ends_with("-objective") && model.last_run.empty())
+      model.target = {TargetKind::objective, "the objective", TargetUnit::unknown};
   } else if (!objective->is_null()) {
-    model.objective = {objective->at("name"), objective->at("unit")};
+    model.target = {objective->contains("memory") ? TargetKind::memory : TargetKind::objective,
+                    objective->at("name"), target_unit_named(objective->at("unit").get<std::string>())};
   }
   if (const auto source = all.find("source"); source != all.end())
     model.source = {source->at("app"), source->at("machine")};
@@ -105,6 +108,14 @@ Prediction predict(const ProbeModel& model, const Question& question, double con
   prediction.high = seconds * margin(prediction.high, confidence);
   prediction.limit = seconds * margin(prediction.limit, limit_as_two_sided);
   return prediction;
+}
+
+std::string_view name_of(TargetUnit unit) {
+  return unit == TargetUnit::seconds ? "seconds" : unit == TargetUnit::bytes ? "bytes" : "";
+}
+
+TargetUnit target_unit_named(std::string_view name) {
+  return name == "seconds" ? TargetUnit::seconds : name == "bytes" ? TargetUnit::bytes : TargetUnit::unknown;
 }
 
 size_t runs_of(const Model& model) {

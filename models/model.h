@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/regression/regression.h"
@@ -51,10 +52,21 @@ struct SourceName {
   std::string machine;
 };
 
-// A study's objective, such as memory.
-struct Measured {
-  std::string name;
-  std::string unit;  // "seconds", "bytes", or empty where it is not known
+enum class TargetKind { time, memory, objective };  // a run's wall time, its peak memory, a study's objective
+enum class TargetUnit { seconds, bytes, unknown };
+
+// "seconds", "bytes", and empty for the rest.
+std::string_view name_of(TargetUnit unit);
+TargetUnit target_unit_named(std::string_view name);
+
+// What a model predicts. The "seconds" of its examples and predictions are values of this.
+struct Target {
+  TargetKind kind = TargetKind::time;
+  std::string name = "time";
+  TargetUnit unit = TargetUnit::seconds;
+
+  // Only then does the model give a time limit.
+  bool is_time() const { return kind == TargetKind::time; }
 };
 
 // It has at least one of its two parts.
@@ -65,8 +77,7 @@ struct Model {
   std::optional<ProbeModel> by_probe;
   std::optional<SourceName> source;
   std::string last_run;  // the id of the newest run that it learnt from; may be empty
-  // Where it is set, the model's "seconds" are values of it, and it gives no time limit.
-  std::optional<Measured> objective;
+  Target target;
 };
 
 // In training, a pace and the time that it foretells come from one execution, and share its luck. A

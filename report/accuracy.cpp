@@ -51,13 +51,13 @@ std::string score_text(const std::vector<Judged>& cases) {
 Figure validation_figure(const App& app, const Way& way) {
   const auto& [regression, held_back, cases, curve] = *way.validation;
   const std::string caption =
-      held_back ? fmt::format("A model of {} chosen at random predicts {} that it never saw. {}",
-                              counted(regression.examples(), "run"), counted(cases.size(), "other"),
-                              score_text(cases))
-                : fmt::format(
-                      "Cross-validated: each of {} is predicted by a model fitted without it or its repeats. "
-                      "The mean error is {}. Bars are 90% intervals, set by the other runs' errors.",
-                      counted(cases.size(), "run"), share_text(mean_error(cases)));
+      held_back
+          ? fmt::format("A model of {} chosen at random predicts {} that it never saw. {}",
+                        tally(regression.examples(), "run"), tally(cases.size(), "other"), score_text(cases))
+          : fmt::format(
+                "Cross-validated: each of {} is predicted by a model fitted without it or its repeats. "
+                "The mean error is {}. Bars are 90% intervals, set by the other runs' errors.",
+                tally(cases.size(), "run"), share_text(mean_error(cases)));
   return {fmt::format("From {}", way.basis), caption, agreement_plot(app, way, cases)};
 }
 
@@ -128,11 +128,11 @@ Section accuracy_section(const App& app, const Validations& validations) {
     if (later.empty()) continue;
     later_figures.push_back({fmt::format("From {}, since training", way.basis),
                              fmt::format("The stored model predicts the {} recorded after it was trained. {}",
-                                         counted(later.size(), "run"), score_text(later)),
+                                         tally(later.size(), "run"), score_text(later)),
                              agreement_plot(app, way, later)});
     if (later_finding.empty()) {
       later_finding = fmt::format("The stored model is off by {} on the {} since its training, from {}.",
-                                  share_text(mean_error(later)), counted(later.size(), "run"), way.basis);
+                                  share_text(mean_error(later)), tally(later.size(), "run"), way.basis);
     }
   }
   if (!errors.empty()) {

@@ -11,7 +11,7 @@ Page app_page(const App& app) {
   const Validations validations = validate(app);
   const Studies studies = studies_of(app);
   Page page{app.name,
-            fmt::format("{} on {}", counted(app.runs.size(), "run"), app.machine),
+            fmt::format("{} on {}", tally(app.runs.size(), "run"), app.machine),
             {accuracy_section(app, validations), drivers_section(app, validations, studies),
              scaling_section(app, validations), layers_section(app), places_section(app)}};
   for (Section& section : study_sections(app, studies)) page.sections.push_back(std::move(section));

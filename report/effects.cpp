@@ -64,7 +64,7 @@ ParameterEffect effect_of(const std::string& parameter, const std::vector<Level>
   std::vector<Point>& points = plot.series.front().points;
   for (const auto& [name, values] : levels) {
     points.push_back({static_cast<double>(points.size()), base::median(values),
-                      counted(values.size(), "result"), base::quantile(values, 0.25),
+                      tally(values.size(), "result"), base::quantile(values, 0.25),
                       base::quantile(values, 0.75)});
     plot.x.categories.push_back(name);
   }

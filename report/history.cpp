@@ -119,9 +119,8 @@ Section machines_section(const App& app) {
     table.rows.push_back({{machine, whole_text(runs), whole_text(ratios.size()),
                            ratios.empty() ? "" : fmt::format("× {:.3g}", base::median(ratios))}});
   }
-  section.finding =
-      fmt::format("The store also has {} on {}. No other section uses them.",
-                  counted(app.elsewhere.size(), "run"), counted(machines.size(), "other machine"));
+  section.finding = fmt::format("The store also has {} on {}. No other section uses them.",
+                                tally(app.elsewhere.size(), "run"), tally(machines.size(), "other machine"));
   section.figures.push_back({"Beside " + app.machine, "The median over the inputs that succeeded on both.",
                              std::nullopt, table, Width::full});
   return section;

@@ -147,7 +147,7 @@ json figure_view(Figure figure) {
   view["plot"] = {
       {"chart", chart_text(drawn)},
       {"summary", table.rows.size() < count
-                      ? fmt::format("{} of {} as a table", table.rows.size(), counted(count, "point"))
+                      ? fmt::format("{} of {} as a table", table.rows.size(), tally(count, "point"))
                       : "As a table"},
       {"table", table_view(table)}};
   return view;

@@ -107,7 +107,7 @@ std::vector<Point> waits_by_size(const Workload& workload, const std::vector<Sec
   points.reserve(sums.size());
   for (const auto& [size, sum] : sums)
     points.push_back(
-        {static_cast<double>(size), sum.first / static_cast<double>(sum.second), counted(sum.second, "job")});
+        {static_cast<double>(size), sum.first / static_cast<double>(sum.second), tally(sum.second, "job")});
   return points;
 }
 
@@ -216,7 +216,7 @@ Section policies_section(const Workload& workload, const std::vector<Schedule>& 
   return {"policies",
           "Policies",
           fmt::format("Each replay has the same {}; {} of the log could not be used.",
-                      counted(workload.log.jobs.size(), "job"), counted(workload.log.skipped_rows(), "row")),
+                      tally(workload.log.jobs.size(), "job"), tally(workload.log.skipped_rows(), "row")),
           {{"Side by side",
             "EASY backfills by the users' own limits. The oracle knows every run time, which no predictor "
             "can. The "
@@ -232,7 +232,7 @@ Page jobs_page(const Workload& workload, const std::vector<scheduler::Simulated>
   const Waits& easy = std::ranges::find(all, scheduler::plain_easy, &scheduler::Simulated::scenario)->waits;
   return {std::filesystem::path(workload.log.source).filename(),
           fmt::format("{} replayed on {} {}. The chosen policy is {}, with the predictor {}.",
-                      counted(workload.log.jobs.size(), "job"), whole_text(workload.capacity),
+                      tally(workload.log.jobs.size(), "job"), whole_text(workload.capacity),
                       resource_words[static_cast<size_t>(workload.resource)], name_of(chosen.policy),
                       name_of(chosen.predictor)),
           {waits_section(workload, schedules, replay, easy), slowdown_section(schedules, replay, easy),

@@ -55,13 +55,13 @@ std::vector<Figure> layer_figures(const std::map<int, Layers>& by_ranks, const L
       series.points.push_back(
           {static_cast<double>(ranks.categories.size()), seconds / layers.whole,
            fmt::format("{} a run, over {}", time_text(seconds / static_cast<double>(layers.runs)),
-                       counted(layers.runs, "run"))});
+                       tally(layers.runs, "run"))});
     };
     add(compute, sum.compute);
     add(mpi, sum.mpi);
     add(rest, std::max(sum.whole - sum.compute - sum.mpi, 0.0));
     add(gpu, sum.gpu);
-    ranks.categories.push_back(counted(count, "rank"));
+    ranks.categories.push_back(tally(count, "rank"));
   }
   const Axis share{"share of the wall time", Unit::fraction};
   std::vector<Figure> figures;
@@ -70,7 +70,7 @@ std::vector<Figure> layer_figures(const std::map<int, Layers>& by_ranks, const L
         {"Where a rank's time goes",
          fmt::format("The mean rank, over {}. MPI includes waiting for other ranks. Starting and "
                      "ending covers the launcher, MPI_Init and MPI_Finalize.",
-                     counted(total.runs, "successful run")),
+                     tally(total.runs, "successful run")),
          Plot{ranks, share, {compute, mpi, rest}, "", true}});
   }
   if (total.gpu > 0) {
@@ -90,7 +90,7 @@ void add_imbalance(Section& section, const App& app) {
     all.push_back(std::max(compute->max * profile.ranks / compute->sum - 1, 0.0));
     by_ranks[profile.ranks].push_back(
         {*app.runs[index].seconds, all.back(),
-         fmt::format("{} ({})", run_text(app.runs[index]), counted(profile.ranks, "rank"))});
+         fmt::format("{} ({})", run_text(app.runs[index]), tally(profile.ranks, "rank"))});
   }
   if (all.empty()) return;
   Plot plot{{"the run's time", Unit::seconds, true}, {"imbalance", Unit::fraction}};
@@ -98,7 +98,7 @@ void add_imbalance(Section& section, const App& app) {
   for (const auto& [ranks, points] : by_ranks) {
     if (apart || plot.series.empty())
       plot.series.push_back(
-          {apart ? counted(ranks, "rank") : "runs", Mark::dots, static_cast<Colour>(plot.series.size())});
+          {apart ? tally(ranks, "rank") : "runs", Mark::dots, static_cast<Colour>(plot.series.size())});
     std::ranges::copy(points, std::back_inserter(plot.series.back().points));
   }
   const std::string typical = share_text(base::median(all));
@@ -124,7 +124,7 @@ Section layers_section(const App& app) {
   section.figures = layer_figures(by_ranks, total);
   if (section.figures.empty()) return section;
   const auto& [ranks, widest] = *by_ranks.rbegin();
-  const std::string with = "with " + counted(ranks, "rank");
+  const std::string with = "with " + tally(ranks, "rank");
   if (total.mpi > 0) {
     section.finding =
         fmt::format("Computation takes {} of the time {}, MPI {}, and starting and ending the rest.",

@@ -127,7 +127,7 @@ std::vector<Series> ladder_series(const std::vector<Ladder>& ladders) {
     for (const auto& [count, seconds] : ladder.seconds) {
       const auto [least, most] = std::ranges::minmax(seconds);
       series.points.push_back({count, base::median(seconds),
-                               fmt::format("{}: {}", counted(seconds.size(), "run"), ladder_name(ladder, {})),
+                               fmt::format("{}: {}", tally(seconds.size(), "run"), ladder_name(ladder, {})),
                                least < most ? least : NAN, most});
     }
     all.push_back(std::move(series));

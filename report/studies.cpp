@@ -110,7 +110,7 @@ Section study_section(const Record& record, const Shares& shares, size_t number)
   }
   const size_t unfinished = history.trials().size() - measured.size();
   section.finding = fmt::format(
-      "{} took {}{}. ", counted(history.trials().size(), "trial"), time_text(history.spent_seconds()),
+      "{} took {}{}. ", tally(history.trials().size(), "trial"), time_text(history.spent_seconds()),
       unfinished == 0 ? "" : fmt::format(", and {} did not finish", whole_text(unfinished)));
   if (seeks_best) add_best(section, history, objective);
   if (number > 1) section.facts.clear();

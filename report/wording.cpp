@@ -27,10 +27,6 @@ std::string whole_text(size_t count) {
                       : fmt::format("{},{:03}", whole_text(count / 1000), count % 1000);
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", whole_text(count), noun, count == 1 ? "" : "s");
-}
-
 std::string settings_text(const base::Params& params) {
   constexpr size_t longest_word = 60;
   std::string text;

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/amount.h"
 #include "base/run.h"
 #include "report/page.h"
 
@@ -16,9 +17,11 @@ std::string amount_text(double value, Unit unit);
 inline std::string time_text(double seconds) { return amount_text(seconds, Unit::seconds); }
 inline std::string share_text(double fraction) { return amount_text(fraction, Unit::fraction); }
 
+std::string whole_text(size_t count);  // "10,000"
 // "1 run", "10,000 runs".
-std::string counted(size_t count, std::string_view noun);
-std::string whole_text(size_t count);
+inline std::string tally(size_t count, std::string_view noun) {
+  return whole_text(count) + " " + base::noun_for(count, noun);
+}
 
 std::string settings_text(const base::Params& params);
 // Its parameters, or else its command.

@@ -27,8 +27,8 @@ nlohmann::json json_of(const scheduler::JobLog& log) {
 }
 
 void print_job_counts(const scheduler::JobLog& log) {
-  fmt::print("{}: {} job{}, {} skipped\n", printable(log.source), log.jobs.size(),
-             log.jobs.size() == 1 ? "" : "s", log.skipped_rows());
+  fmt::print("{}: {}, {} skipped\n", printable(log.source), counted(log.jobs.size(), "job"),
+             log.skipped_rows());
   std::vector<std::vector<std::string>> rows;
   rows.reserve(log.skipped.size());
   for (const scheduler::Skipped& group : log.skipped) {

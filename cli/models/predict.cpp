@@ -172,8 +172,8 @@ class Predict : public Command {
                          const base::Params& params) const {
     nlohmann::json all = json_of(prediction);
     if (prediction.no_limit) all["no_limit"] = forecast::describe_no_limit(prediction, params);
-    if (model.objective)
-      all["objective"] = {{"name", model.objective->name}, {"unit", model.objective->unit}};
+    if (!model.target.is_time())
+      all["objective"] = {{"name", model.target.name}, {"unit", name_of(model.target.unit)}};
     return all;
   }
 
@@ -183,7 +183,7 @@ class Predict : public Command {
           "the model found nothing that the time depends on, so it gives the typical time of its runs "
           "whatever the input");
     }
-    if (model.objective || regression.limit_is_backed()) return;
+    if (!model.target.is_time() || regression.limit_is_backed()) return;
     warn(fmt::format(
         "{} runs are too few to back a 99% time limit, so it rests on an assumed spread; record 100 or more",
         regression.examples()));
@@ -226,8 +226,8 @@ class Predict : public Command {
       fmt::print("{} will take at least {}", app, format_duration(prediction.low));
     } else {
       fmt::print("{} about {} ({:g}%: {} to {})",
-                 model.objective ? fmt::format("{}: {} will be", app, printable(model.objective->name))
-                                 : app + " will take",
+                 !model.target.is_time() ? fmt::format("{}: {} will be", app, printable(model.target.name))
+                                         : app + " will take",
                  predicted_text(model, prediction.seconds), 100 * confidence_,
                  predicted_text(model, prediction.low), predicted_text(model, prediction.high));
     }
@@ -240,7 +240,7 @@ class Predict : public Command {
     }
     if (prediction.extrapolating) fmt::print("  this is beyond the trained range\n");
     if (probed) print_probe_lines(*probed, in_place_);
-    if (!model.objective) fmt::print("  {}\n", request_text(prediction, params_));
+    if (model.target.is_time()) fmt::print("  {}\n", request_text(prediction, params_));
   }
 
   void print_table(const models::Model& model) const {
@@ -257,7 +257,7 @@ class Predict : public Command {
       return print_json(all);
     }
     std::vector<std::vector<std::string>> rows = {table.columns};
-    rows[0].insert(rows[0].end(), {"predicted", "low", "high", model.objective ? "" : "request", ""});
+    rows[0].insert(rows[0].end(), {"predicted", "low", "high", model.target.is_time() ? "request" : "", ""});
     for (size_t i = 0; i < predictions.size(); ++i) {
       const Prediction& prediction = predictions[i];
       std::string note = forecast::describe_no_limit(prediction, params[i]);
@@ -265,9 +265,9 @@ class Predict : public Command {
       auto& row = rows.emplace_back(table.rows[i].cells);
       for (const double value : {prediction.seconds, prediction.low, prediction.high})
         row.push_back(predicted_text(model, value));
-      row.push_back(model.objective       ? ""
-                    : prediction.no_limit ? "none"
-                                          : base::format_slurm_limit(prediction.limit));
+      row.push_back(!model.target.is_time() ? ""
+                    : prediction.no_limit   ? "none"
+                                            : base::format_slurm_limit(prediction.limit));
       row.push_back(std::move(note));
     }
     print_columns(rows, std::string(table.columns.size() + 4, 'r') + "l");

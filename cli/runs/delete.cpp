@@ -118,9 +118,9 @@ class Delete : public Command {
 
   std::string summary(const Deletion& deletion) const {
     std::vector<std::string> parts;
-    if (takes("runs")) parts.push_back(counted(deletion.runs.size(), "run", "runs"));
+    if (takes("runs")) parts.push_back(counted(deletion.runs.size(), "run"));
     if (!selection_.app) return parts.front();
-    if (takes("models")) parts.push_back(counted(deletion.models.size(), "model", "models"));
+    if (takes("models")) parts.push_back(counted(deletion.models.size(), "model"));
     if (takes("studies")) parts.push_back(counted(deletion.studies.size(), "study", "studies"));
     std::set<std::string> machines;
     for (const base::Run& run : deletion.runs) machines.insert(run.machine);

@@ -53,8 +53,8 @@ class Import : public Command {
                   {"lower_bounds", bounds},
                   {"failed", failed}});
     } else {
-      fmt::print("added {} of {} on {}{}\n", counted(added, "run", "runs"), printable(app_),
-                 printable(machine), known > 0 ? fmt::format("; the store had the other {}", known) : "");
+      fmt::print("added {} of {} on {}{}\n", counted(added, "run"), printable(app_), printable(machine),
+                 known > 0 ? fmt::format("; the store had the other {}", known) : "");
       if (!time_note.empty()) fmt::print("  {}\n", printable(time_note));
       if (bounds > 0)
         fmt::print("  {} stopped early: the time is a lower bound\n",

@@ -42,8 +42,8 @@ class Merge : public Command {
       print_json(said);
     } else {
       const size_t known = runs.known + models.known + studies.known;
-      fmt::print("{} {}, {} and {}{}\n", dry_run_ ? "would add" : "added", counted(runs.added, "run", "runs"),
-                 counted(models.added, "model", "models"), counted(studies.added, "study", "studies"),
+      fmt::print("{} {}, {} and {}{}\n", dry_run_ ? "would add" : "added", counted(runs.added, "run"),
+                 counted(models.added, "model"), counted(studies.added, "study", "studies"),
                  known > 0 ? fmt::format("; the store had the other {}", known) : "");
       for (const std::string& clash : clashes) fmt::print("  {}\n", printable(clash));
     }

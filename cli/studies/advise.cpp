@@ -65,8 +65,8 @@ class Advise : public Command {
   int run() override {
     const models::Model model =
         forecast::with_later_runs(forecast::find_model(model_, store_, machine_), store_);
-    if (model.objective && model.objective->unit == "bytes")
-      throw base::BadInput(fmt::format("{} predicts {}, which is no time", model.app, model.objective->name),
+    if (model.target.unit == models::TargetUnit::bytes)
+      throw base::BadInput(fmt::format("{} predicts {}, which is no time", model.app, model.target.name),
                            "name the app's own model, which is of its wall time");
     const study::Study study = study::read_study(study_, fixed_, warn, tuner::parameter_names(model));
     if (const std::string other = forecast::objective_name(model_);
@@ -105,7 +105,7 @@ class Advise : public Command {
 
   void print(const tuner::Advice& advice, const study::Study& study, const models::Model& model) const {
     const char* unit = study.cost ? "cost" : "core-hours";
-    std::vector<std::vector<std::string>> rows = {{model.objective ? "objective" : "time",
+    std::vector<std::vector<std::string>> rows = {{model.target.is_time() ? "time" : "objective",
                                                    fmt::format("{:g}% interval", confidence_ * 100), unit, "",
                                                    "option", ""}};
     for (const Option& option : advice.front) {
@@ -136,9 +136,10 @@ class Advise : public Command {
       return;
     }
     const Option& pick = advice.front[*advice.pick];
-    fmt::print(
-        "The cheapest{} is {}{}\n", deadline_ ? " that ends within " + format_duration(*deadline_) : "",
-        params_text(choices_in(pick)), model.objective ? "" : "; " + request_text(pick.time, pick.params));
+    fmt::print("The cheapest{} is {}{}\n",
+               deadline_ ? " that ends within " + format_duration(*deadline_) : "",
+               params_text(choices_in(pick)),
+               model.target.is_time() ? "; " + request_text(pick.time, pick.params) : "");
   }
 
   std::string model_;

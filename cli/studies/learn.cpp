@@ -119,10 +119,13 @@ class Learn : public StudyCommand {
   std::string model_name() const { return plan_.of_objective ? forecast::objective_name(app()) : app(); }
 
   // A feature's name ends in its unit.
-  models::Measured objective() const {
+  models::Target objective() const {
     const std::string feature = study() ? study()->recipe.objective.feature : "";
-    if (feature.empty()) return {"the objective"};
-    return {feature, feature.ends_with("seconds") ? "seconds" : feature.ends_with("bytes") ? "bytes" : ""};
+    if (feature.empty()) return {models::TargetKind::objective, "the objective", models::TargetUnit::unknown};
+    return {models::TargetKind::objective, feature,
+            models::target_unit_named(feature.ends_with("seconds") ? "seconds"
+                                      : feature.ends_with("bytes") ? "bytes"
+                                                                   : "")};
   }
 
   active_learning::Trainer trainer() const {
@@ -130,7 +133,7 @@ class Learn : public StudyCommand {
               models::Model model =
                   forecast::train(forecast::plain_runs(model_name(), machine(), std::move(runs)), seed_, warn,
                                   plan_.hint ? source_ : std::nullopt);
-              if (plan_.of_objective) model.objective = objective();
+              if (plan_.of_objective) model.target = objective();
               return model;
             },
             forecast::fewest_runs(plan_.hint != nullptr)};
@@ -187,7 +190,7 @@ class Learn : public StudyCommand {
       warn(fmt::format(
           "the store keeps its model of {}, which has {} runs against {}; to replace it, add --replace{}",
           model.app, runs, models::runs_of(model),
-          model.objective ? "" : ", or learn from all runs with: perfcast train " + model.app));
+          !model.target.is_time() ? "" : ", or learn from all runs with: perfcast train " + model.app));
       return false;
     }
     forecast::shelve_model(model, store_);

@@ -192,8 +192,8 @@ int StudyCommand::run() {
     if (journal_) journal_->note_goal(problem().goal);
     study::Loop loop(problem(), *runner);
     if (const size_t earlier = loop.history().trials().size(); earlier > 0)
-      std::fprintf(stderr, "Resuming after %zu trial%s; --fresh would start again.\n", earlier,
-                   earlier == 1 ? "" : "s");
+      std::fprintf(stderr, "Resuming after %s; --fresh would start again.\n",
+                   counted(earlier, "trial").c_str());
     const int status = drive(loop);
     if (journal_) forecast::watch_new_runs(store_, app(), machine(), warn);
     return status;
@@ -290,7 +290,7 @@ void StudyCommand::print_tally(const study::History& history) const {
   std::map<Verdict, std::vector<const Trial*>> by_verdict;
   for (const Trial& trial : history.trials()) by_verdict[trial.verdict].push_back(&trial);
   const size_t all = history.trials().size();
-  fmt::print("{} trial{} took {}.\n", all, all == 1 ? "" : "s",
+  fmt::print("{} took {}.\n", counted(all, "trial"),
              study_ ? base::format_duration(history.spent_seconds())
                     : value_text(history.spent_seconds()) + " of the table's time");
   for (const auto& [verdict, trials] : by_verdict) {

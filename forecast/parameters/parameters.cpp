@@ -45,7 +45,7 @@ std::vector<models::Prediction> answer(const models::Model& whole,
   const models::ParameterModel& model = parameter_part(whole);
   std::vector<models::Prediction> predictions = model.regression.predict(questions, confidence);
   for (size_t i = 0; i < questions.size(); ++i) {
-    if (whole.objective) {
+    if (!whole.target.is_time()) {
       predictions[i].limit = INFINITY;
       predictions[i].no_limit.reset();
     }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/amount.h"
+
 namespace perfcast::forecast {
 namespace {
 
@@ -29,17 +31,13 @@ std::vector<std::pair<const char*, const models::Regression*>> parts_with_source
   return parts;
 }
 
-std::string percent(double fraction) {
-  return fmt::format("{:.{}f}%", 100 * fraction, fraction < 0.0995 ? 1 : 0);
-}
-
 std::string verdict(const models::Regression& regression) {
   const models::Help help = *regression.help();
   std::string words =
       fmt::format("{} (weight {:.0f}%)", helped(regression) ? "helped" : "did not help", 100 * help.weight);
   if (help.error_alone) {
-    words += fmt::format(": the error is {} with it and {} without", percent(regression.error()),
-                         percent(*help.error_alone));
+    words += fmt::format(": the error is {} with it and {} without", base::percent_text(regression.error()),
+                         base::percent_text(*help.error_alone));
   } else {
     words += fmt::format(": a model without it needs {} runs", models::minimum_examples);
   }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "base/amount.h"
 #include "forecast/parameters/parameters.h"
 #include "forecast/training/labels.h"
 #include "forecast/training/probe_training.h"
@@ -51,9 +52,9 @@ void check_enough(const TrainingRuns& runs, bool has_source) {
   const size_t successful = count_successful(runs.runs);
   if (successful >= fewest_runs(has_source)) return;
   throw base::Error(
-      fmt::format("{} has {} successful run{} on {}, and a model {}needs {}", runs.app, successful,
-                  successful == 1 ? "" : "s", runs.machine, has_source ? "with a source " : "",
-                  fewest_runs(has_source)),
+      fmt::format("{} has {} on {}, and a model {}needs {}", runs.app,
+                  base::counted(successful, "successful run"), runs.machine,
+                  has_source ? "with a source " : "", fewest_runs(has_source)),
       fmt::format(
           "record more, of different sizes, with: perfcast sweep STUDY.toml, or perfcast run --app {} -- "
           "COMMAND{}",

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/amount.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/number.h"
@@ -240,8 +241,8 @@ Past Journal::past() const {
       past.finished.push_back(*outcome);
   }
   for (const auto& [file, count] : news) {
-    warn_(fmt::format("{} has changed, so {} earlier trial{} set aside", file, count,
-                      count == 1 ? " is" : "s are"));
+    warn_(fmt::format("{} has changed, so {} set aside", file,
+                      base::counted(count, "earlier trial is", "earlier trials are")));
   }
   return past;
 }

@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "base/amount.h"
 #include "workloads/distributed/world.h"
 #include "workloads/program/output.h"
 
@@ -20,9 +21,7 @@ double host_share_of(const Effort& effort) {
          static_cast<double>(effort.host_tiles + effort.device_tiles);
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
+using base::counted;
 
 }  // namespace
 

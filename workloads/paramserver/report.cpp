@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/amount.h"
 #include "base/duration.h"
 #include "base/text.h"
 #include "workloads/program/output.h"
@@ -63,9 +64,9 @@ std::string result_json(const Result& result, const Schedule& schedule) {
 
 std::string result_text(const Result& result) {
   const Outcome& outcome = result.outcome;
-  std::string text =
-      fmt::format("{} rows on {} rank{}: loss {:.6g} after {} iterations", result.problem.rows, rank_count(),
-                  rank_count() == 1 ? "" : "s", outcome.progress.losses[0], outcome.progress.iterations);
+  std::string text = fmt::format("{} rows on {}: loss {:.6g} after {} iterations", result.problem.rows,
+                                 base::counted(rank_count(), "rank"), outcome.progress.losses[0],
+                                 outcome.progress.iterations);
   if (result.resumed_from > 0) text += fmt::format(", resumed from {}", result.resumed_from);
   text += '\n';
   for (const Score& score : result.scores) {
