@@ -1,1 +1,1 @@
-perfcast_library(. perfcast_models perfcast_study)
+perfcast_library(. perfcast_models perfcast_study_driver)

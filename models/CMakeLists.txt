@@ -11,4 +11,4 @@ perfcast_library(gp perfcast_models_trend PRIVATE Eigen3::Eigen)
 perfcast_library(regression perfcast_models_gp perfcast_models_trees perfcast_models_trend
   PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX ZLIB::ZLIB)
 perfcast_library(transfer perfcast_models_regression PRIVATE Eigen3::Eigen)
-perfcast_library(. perfcast_models_transfer)
+perfcast_library(. perfcast_models_transfer PRIVATE Threads::Threads)

@@ -16,25 +16,25 @@ constexpr double least_gain_from_doubling = 0.15;
 struct Way {
   const char* basis;
   Colour colour;
-  const Evidence& evidence;
+  const Dataset& dataset;
   const std::optional<Validation>& validation;
 };
 
-std::vector<Way> ways_of(const App& app, const Validations& validations) {
+std::vector<Way> ways_of(const AppData& app, const Validations& validations) {
   return {{"a probe", Colour::blue, app.by_probe, validations.by_probe},
           {"parameters", Colour::teal, app.by_parameters, validations.by_parameters}};
 }
 
-Plot agreement_plot(const App& app, const Way& way, const std::vector<Judged>& cases) {
-  Series inside{"inside its interval", Mark::dots, way.colour};
-  Series outside{"outside", Mark::dots, Colour::amber};
+Plot agreement_plot(const AppData& app, const Way& way, const std::vector<Judged>& cases) {
+  PlotSeries inside{"inside its interval", Mark::dots, way.colour};
+  PlotSeries outside{"outside", Mark::dots, Colour::amber};
   for (const Judged& one : cases) {
-    const std::string note = run_text(app.runs[way.evidence.runs[one.example]]);
+    const std::string note = run_text(app.runs[way.dataset.runs[one.example]]);
     (one.is_inside() ? inside : outside)
         .points.push_back({one.measured, one.predicted, note, one.low, one.high});
   }
   const auto [least, most] = std::ranges::minmax(cases, {}, &Judged::measured);
-  const Series exact{
+  const PlotSeries exact{
       "exact", Mark::guide, Colour::grey, {{least.measured, least.measured}, {most.measured, most.measured}}};
   return {{"measured time", Unit::seconds, true},
           {"predicted time", Unit::seconds, true},
@@ -48,7 +48,7 @@ std::string score_text(const std::vector<Judged>& cases) {
                      share_text(mean_error(cases)), share_text(inside / static_cast<double>(cases.size())));
 }
 
-Figure validation_figure(const App& app, const Way& way) {
+Figure validation_figure(const AppData& app, const Way& way) {
   const auto& [regression, held_back, cases, curve] = *way.validation;
   const std::string caption =
       held_back
@@ -61,20 +61,20 @@ Figure validation_figure(const App& app, const Way& way) {
   return {fmt::format("From {}", way.basis), caption, agreement_plot(app, way, cases)};
 }
 
-std::vector<Judged> since_training(const App& app, const Way& way) {
-  if (!way.evidence.stored || !app.first_untrained) return {};
+std::vector<Judged> since_training(const AppData& app, const Way& way) {
+  if (!way.dataset.stored || !app.first_untrained) return {};
   std::vector<size_t> newer;
-  for (size_t index = 0; index < way.evidence.runs.size(); ++index) {
-    if (way.evidence.runs[index] >= *app.first_untrained) newer.push_back(index);
+  for (size_t index = 0; index < way.dataset.runs.size(); ++index) {
+    if (way.dataset.runs[index] >= *app.first_untrained) newer.push_back(index);
   }
-  return judge(*way.evidence.stored, way.evidence, newer);
+  return models::judge(*way.dataset.stored, way.dataset.examples, newer);
 }
 
-Series curve_series(const Way& way) {
+PlotSeries curve_series(const Way& way) {
   const auto& [regression, held_back, cases, curve] = *way.validation;
-  Series series{fmt::format("from {}", way.basis), Mark::line, way.colour};
+  PlotSeries series{fmt::format("from {}", way.basis), Mark::line, way.colour};
   for (const auto& [runs, errors] : curve) {
-    Point& point = series.points.emplace_back(Point{static_cast<double>(runs), base::median(errors)});
+    PlotPoint& point = series.points.emplace_back(PlotPoint{static_cast<double>(runs), base::median(errors)});
     point.note = "judged on other runs";
     if (errors.size() < 2) continue;
     point.low = std::ranges::min(errors);
@@ -82,16 +82,16 @@ Series curve_series(const Way& way) {
   }
   series.points.push_back({static_cast<double>(regression.examples()), mean_error(cases),
                            held_back ? "judged on other runs" : "cross-validated"});
-  const auto& stored = way.evidence.stored;
+  const auto& stored = way.dataset.stored;
   if (stored && stored->examples() > regression.examples() && !stored->help())
     series.points.push_back(
         {static_cast<double>(stored->examples()), stored->error(), "the stored model, cross-validated"});
   return series;
 }
 
-std::string curve_finding(const Series& series, size_t recorded) {
-  const Point& first = series.points.front();
-  const Point& last = series.points.back();
+std::string curve_finding(const PlotSeries& series, size_t recorded) {
+  const PlotPoint& first = series.points.front();
+  const PlotPoint& last = series.points.back();
   std::string finding =
       fmt::format("The error {} is {} with {} runs and {} with {}.", series.name, share_text(first.y),
                   first.x, share_text(last.y), whole_text(static_cast<size_t>(last.x)));
@@ -100,7 +100,7 @@ std::string curve_finding(const Series& series, size_t recorded) {
            fmt::format(" This report fits no larger model, but “perfcast train” can learn from all {}.",
                        whole_text(recorded));
   const auto half = std::ranges::find_if(series.points.rbegin(), series.points.rend(),
-                                         [&](const Point& point) { return 2 * point.x <= last.x; });
+                                         [&](const PlotPoint& point) { return 2 * point.x <= last.x; });
   if (half == series.points.rend()) return finding;
   return finding + (last.y < (1 - least_gain_from_doubling) * half->y
                         ? " It is still falling, so more runs should help."
@@ -109,7 +109,7 @@ std::string curve_finding(const Series& series, size_t recorded) {
 
 }  // namespace
 
-Section accuracy_section(const App& app, const Validations& validations) {
+Section accuracy_section(const AppData& app, const Validations& validations) {
   Section section{"accuracy", "Predicted against measured"};
   std::vector<std::string> errors;
   std::vector<Figure> later_figures;
@@ -145,7 +145,7 @@ Section accuracy_section(const App& app, const Validations& validations) {
   return section;
 }
 
-Section learning_section(const App& app, const Validations& validations) {
+Section learning_section(const AppData& app, const Validations& validations) {
   Section section{"learning", "Learning curve"};
   Plot plot{{"runs learnt from", Unit::number, true},
             {"mean error", Unit::fraction, true},

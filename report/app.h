@@ -1,17 +1,17 @@
 // All that the report of an app is made from, so that the store need not stay locked while it is.
 #pragma once
 
-#include <functional>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/run.h"
 #include "collector/profile/profile.h"
 #include "models/regression/regression.h"
-#include "study/history.h"
 #include "study/journal/journal.h"
 
 namespace perfcast::report {
@@ -22,7 +22,7 @@ struct InputName {
 };
 
 // The runs as one way of predicting sees them.
-struct Evidence {
+struct Dataset {
   std::vector<models::Example> examples;
   std::vector<size_t> runs;  // for each example, its place among the app's
   models::FitOptions options;
@@ -36,25 +36,32 @@ struct Profiled {
   collector::Profile profile;
 };
 
-// Each parameter's share of the variation in a study's objective; empty where that cannot be told.
-using Weigh = std::function<std::map<std::string, double>(const study::Space&, const study::History&)>;
-
-struct App {
+struct AppData {
   std::string name;
   std::string machine;
   std::vector<base::Run> runs;       // on that machine, oldest first; at least one
   std::vector<int> ranks;            // for each of them; 0 if it was imported
   std::vector<base::Run> elsewhere;  // on other machines
 
-  Evidence by_parameters;
-  Evidence by_probe;
+  Dataset by_parameters;
+  Dataset by_probe;
   std::optional<size_t> first_untrained;  // the first run that is newer than the stored model
 
   std::vector<Profiled> sample;      // of successful runs
   std::optional<Profiled> close_up;  // the one run whose loops, calls and kernels are listed
 
   std::vector<study::Record> studies;  // of any machine
-  Weigh weigh;
 };
+
+struct ReportOptions {
+  std::filesystem::path store;
+  std::string app;
+  std::optional<std::string> machine;
+  std::optional<std::string> close_up;  // a run's id; else the longest of the latest runs
+  uint64_t seed = 0;
+};
+
+// Throws Error.
+AppData gather_app(const ReportOptions& options, const base::Warn& warn);
 
 }  // namespace perfcast::report

@@ -2,13 +2,29 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "report/sections.h"
 #include "report/wording.h"
 
 namespace perfcast::report {
+namespace {
 
-Page app_page(const App& app) {
-  const Validations validations = validate(app);
+std::optional<Validation> validate_in_source(Dataset dataset) {
+  for (models::Example& example : dataset.examples) {
+    for (const std::string& effect : dataset.symptoms) example.question.inputs.erase(effect);
+  }
+  dataset.options.estimates.clear();
+  return models::validate(dataset.examples, {.fit = dataset.options, .with_curve = false});
+}
+
+}  // namespace
+
+Page app_page(const AppData& app) {
+  auto by_source = std::async(std::launch::async, validate_in_source, app.by_probe);
+  const Validations validations = {models::validate(app.by_parameters.examples, {app.by_parameters.options}),
+                                   models::validate(app.by_probe.examples, {app.by_probe.options}),
+                                   by_source.get()};
   const Studies studies = studies_of(app);
   Page page{app.name,
             fmt::format("{} on {}", tally(app.runs.size(), "run"), app.machine),

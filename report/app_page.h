@@ -6,6 +6,6 @@
 
 namespace perfcast::report {
 
-Page app_page(const App& app);
+Page app_page(const AppData& app);
 
 }  // namespace perfcast::report

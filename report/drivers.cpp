@@ -13,24 +13,25 @@ namespace {
 constexpr size_t most_drivers = 10;
 constexpr double least_driver_share = 0.0005;  // It would read as 0.0%.
 
-InputName name_of_input(const Evidence& evidence, const std::string& input) {
-  const auto found = evidence.names.find(input);
-  const InputName name = found == evidence.names.end() ? InputName{input} : found->second;
+InputName name_of_input(const Dataset& dataset, const std::string& input) {
+  const auto found = dataset.names.find(input);
+  const InputName name = found == dataset.names.end() ? InputName{input} : found->second;
   return {clipped(name.words), clipped(name.place)};
 }
 
-void add_drivers(Section& section, const char* title, const std::string& basis, const Evidence& evidence,
+void add_drivers(Section& section, const char* title, const std::string& basis, const Dataset& dataset,
                  std::vector<models::Driver> drivers) {
   std::erase_if(drivers, [](const models::Driver& driver) { return driver.share < least_driver_share; });
   if (drivers.empty()) return;
   drivers.resize(std::min(drivers.size(), most_drivers));
-  const bool has_places = !evidence.names.empty();
-  Table table{{has_places ? "value or count" : "parameter", "share", "doubled"}, "crr"};
+  const bool has_places = !dataset.names.empty();
+  PageTable table{{has_places ? "value or count" : "parameter", "share", "doubled"}, "crr"};
   for (const models::Driver& driver : drivers) {
-    const InputName name = name_of_input(evidence, driver.input);
+    const InputName name = name_of_input(dataset, driver.input);
     const std::string doubled =
         std::isnan(driver.exponent) ? "" : fmt::format("× {:.2f}", std::exp2(driver.exponent));
-    Row& row = table.rows.emplace_back(Row{{name.words, share_text(driver.share), doubled}, driver.share});
+    PageRow& row =
+        table.rows.emplace_back(PageRow{{name.words, share_text(driver.share), doubled}, driver.share});
     if (has_places) row.cells.push_back(name.place);
   }
   if (has_places) {
@@ -40,22 +41,23 @@ void add_drivers(Section& section, const char* title, const std::string& basis, 
   section.figures.push_back({title,
                              basis + " “Doubled” is what twice the value does to the time, in its trend.",
                              std::nullopt, table});
-  const InputName first = name_of_input(evidence, drivers.front().input);
+  const InputName first = name_of_input(dataset, drivers.front().input);
   section.finding += fmt::format(
       "{}, {}{} counts most ({}). ", has_places ? "In the source" : "Of the parameters", first.words,
       first.place.empty() ? "" : " at " + first.place, share_text(drivers.front().share));
 }
 
-void add_model(Section& section, const char* title, const char* model, const Evidence& evidence,
+void add_model(Section& section, const char* title, const char* model, const Dataset& dataset,
                const models::Regression& regression) {
   add_drivers(
       section, title,
       fmt::format("Shares of the variation that a model of {} explains; its cross-validated error is {}.",
                   model, share_text(regression.error())),
-      evidence, regression.drivers());
+      dataset, regression.drivers());
 }
 
-void add_study(Section& section, const App& app, const Shares& shares, const models::Regression* regression) {
+void add_study(Section& section, const AppData& app, const Shares& shares,
+               const models::Regression* regression) {
   const std::vector<models::Driver> trends =
       regression ? regression->drivers() : std::vector<models::Driver>();
   std::vector<models::Driver> drivers;
@@ -70,9 +72,8 @@ void add_study(Section& section, const App& app, const Shares& shares, const mod
 }
 
 // The stored model, where it knows more runs or another machine.
-const models::Regression* best_informed(const Evidence& evidence,
-                                        const std::optional<Validation>& validation) {
-  const auto& stored = evidence.stored;
+const models::Regression* best_informed(const Dataset& dataset, const std::optional<Validation>& validation) {
+  const auto& stored = dataset.stored;
   if (validation && (!stored || stored->examples() <= validation->regression.examples()))
     return &validation->regression;
   return stored ? &*stored : nullptr;
@@ -80,7 +81,7 @@ const models::Regression* best_informed(const Evidence& evidence,
 
 }  // namespace
 
-Section drivers_section(const App& app, const Validations& validations, const Studies& studies) {
+Section drivers_section(const AppData& app, const Validations& validations, const Studies& studies) {
   Section section{"drivers", "What drives the time"};
   // A probe's model leans on the pace, which tells nothing of why a run is long.
   const bool instrumented =

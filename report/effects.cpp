@@ -59,22 +59,22 @@ struct ParameterEffect {
 };
 
 ParameterEffect effect_of(const std::string& parameter, const std::vector<Level>& levels,
-                          const Axis& measure) {
+                          const PlotAxis& measure) {
   Plot plot{{clipped(parameter)}, measure, {{"median"}}, "middle half"};
-  std::vector<Point>& points = plot.series.front().points;
+  std::vector<PlotPoint>& points = plot.series.front().points;
   for (const auto& [name, values] : levels) {
     points.push_back({static_cast<double>(points.size()), base::median(values),
                       tally(values.size(), "result"), base::quantile(values, 0.25),
                       base::quantile(values, 0.75)});
     plot.x.categories.push_back(name);
   }
-  const auto [least, most] = std::ranges::minmax(points, {}, &Point::y);
+  const auto [least, most] = std::ranges::minmax(points, {}, &PlotPoint::y);
   return {parameter, std::move(plot), least.y, most.y};
 }
 
 }  // namespace
 
-void add_effects(Section& section, const std::vector<Measured>& measured, const Axis& measure,
+void add_effects(Section& section, const std::vector<Measured>& measured, const PlotAxis& measure,
                  const std::map<std::string, double>& shares) {
   std::map<std::string, std::map<std::string, std::vector<double>>> by_parameter;
   for (const auto& [params, value] : measured) {

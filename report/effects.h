@@ -17,7 +17,7 @@ struct Measured {
 
 // Adds a figure for each parameter that varies, the strongest first: by `shares` where there are any. Also
 // adds to the finding.
-void add_effects(Section& section, const std::vector<Measured>& measured, const Axis& measure,
+void add_effects(Section& section, const std::vector<Measured>& measured, const PlotAxis& measure,
                  const std::map<std::string, double>& shares);
 
 }  // namespace perfcast::report

@@ -24,8 +24,8 @@ std::string start_text(const Run& run) {
                              : fmt::format("{:%F %R}", base::local_time(static_cast<time_t>(run.started)));
 }
 
-Figure latest_runs_figure(const App& app) {
-  Table table{{"run", "started", "status", "time", "ranks", "parameters or command"}, "crrrrc"};
+Figure latest_runs_figure(const AppData& app) {
+  PageTable table{{"run", "started", "status", "time", "ranks", "parameters or command"}, "crrrrc"};
   for (size_t index = app.runs.size(); index-- > 0 && table.rows.size() < latest_runs_listed;) {
     const Run& run = app.runs[index];
     const std::string seconds = run.seconds ? (was_cut_short(run) ? "≥ " : "") + time_text(*run.seconds) : "";
@@ -53,13 +53,13 @@ std::map<std::pair<base::Params, std::vector<std::string>>, double> median_times
 
 }  // namespace
 
-Section history_section(const App& app) {
+Section history_section(const AppData& app) {
   Section section{"runs", "Runs"};
   // In the order of Status.
-  std::vector<Series> series = {{"succeeded"},
-                                {"failed", Mark::crosses, Colour::red},
-                                {"timed out", Mark::crosses, Colour::amber},
-                                {"killed", Mark::crosses, Colour::grey}};
+  std::vector<PlotSeries> series = {{"succeeded"},
+                                    {"failed", Mark::crosses, Colour::red},
+                                    {"timed out", Mark::crosses, Colour::amber},
+                                    {"killed", Mark::crosses, Colour::grey}};
   std::array<size_t, 4> counts{};
   std::vector<double> seconds;
   size_t timed = 0;
@@ -103,13 +103,13 @@ Section history_section(const App& app) {
   return section;
 }
 
-Section machines_section(const App& app) {
+Section machines_section(const AppData& app) {
   Section section{"machines", "Other machines"};
   std::map<std::string, size_t> machines;
   for (const Run& run : app.elsewhere) ++machines[run.machine];
   if (machines.empty()) return section;
   const auto here = median_times(app.runs, app.machine);
-  Table table{{"machine", "runs", "inputs in common", "time there over time here"}, "lrrr"};
+  PageTable table{{"machine", "runs", "inputs in common", "time there over time here"}, "lrrr"};
   for (const auto& [machine, runs] : machines) {
     if (table.rows.size() == most_machines) break;
     std::vector<double> ratios;

@@ -37,7 +37,7 @@ const char* name_in(const std::array<const char*, N>& names, Enum value) {
 
 size_t count_points(const Plot& plot) {
   size_t count = 0;
-  for (const Series& series : plot.series) count += series.mark == Mark::guide ? 0 : series.points.size();
+  for (const PlotSeries& series : plot.series) count += series.mark == Mark::guide ? 0 : series.points.size();
   return count;
 }
 
@@ -45,36 +45,37 @@ size_t count_points(const Plot& plot) {
 Plot thinned_plot(Plot plot, size_t most) {
   const size_t count = count_points(plot);
   if (count <= most) return plot;
-  for (Series& series : plot.series) {
-    const auto [lowest, highest] = std::ranges::minmax(series.points, {}, &Point::y);
+  for (PlotSeries& series : plot.series) {
+    const auto [lowest, highest] = std::ranges::minmax(series.points, {}, &PlotPoint::y);
     series.points =
         base::evenly_chosen(series.points, std::max<size_t>(series.points.size() * most / count, 2));
-    for (const Point& extreme : {lowest, highest}) {
-      if (std::ranges::count(series.points, extreme.y, &Point::y) == 0) series.points.push_back(extreme);
+    for (const PlotPoint& extreme : {lowest, highest}) {
+      if (std::ranges::count(series.points, extreme.y, &PlotPoint::y) == 0) series.points.push_back(extreme);
     }
-    std::ranges::stable_sort(series.points, {}, &Point::x);
+    std::ranges::stable_sort(series.points, {}, &PlotPoint::x);
   }
   return plot;
 }
 
-Table table_of_points(const Plot& plot) {
-  const bool has_series =
-      std::ranges::count_if(plot.series, [](const Series& series) { return series.mark != Mark::guide; }) > 1;
+PageTable table_of_points(const Plot& plot) {
+  const bool has_series = std::ranges::count_if(plot.series, [](const PlotSeries& series) {
+                            return series.mark != Mark::guide;
+                          }) > 1;
   const bool has_notes = std::ranges::any_of(
-      plot.series, [](const Series& series) { return !series.points.front().note.empty(); });
+      plot.series, [](const PlotSeries& series) { return !series.points.front().note.empty(); });
   const auto present = [&](std::vector<std::string> cells) {
     if (!has_notes) cells.pop_back();
     if (plot.interval.empty()) cells.erase(cells.begin() + 3);
     if (!has_series) cells.erase(cells.begin());
     return cells;
   };
-  Table table{present({"series", plot.x.title, plot.y.title, plot.interval, "note"})};
+  PageTable table{present({"series", plot.x.title, plot.y.title, plot.interval, "note"})};
   for (const std::string& side : present({"l", plot.x.categories.empty() ? "r" : "l", "r", "r", "l"}))
     table.alignment += side;
   const auto y_text = [&](double value) { return amount_text(value, plot.y.unit); };
-  for (const Series& series : plot.series) {
+  for (const PlotSeries& series : plot.series) {
     if (series.mark == Mark::guide) continue;
-    for (const Point& point : series.points) {
+    for (const PlotPoint& point : series.points) {
       table.rows.push_back({present(
           {series.name,
            plot.x.categories.empty() ? amount_text(point.x, plot.x.unit)
@@ -86,7 +87,7 @@ Table table_of_points(const Plot& plot) {
   return table;
 }
 
-json chart_axis(const Axis& axis) {
+json chart_axis(const PlotAxis& axis) {
   return {{"title", axis.title},
           {"unit", name_in(unit_names, axis.unit)},
           {"log", axis.log},
@@ -95,9 +96,9 @@ json chart_axis(const Axis& axis) {
 
 std::string chart_text(const Plot& plot) {
   json all = json::array();
-  for (const Series& series : plot.series) {
+  for (const PlotSeries& series : plot.series) {
     json points = json::array();
-    for (const Point& point : series.points)
+    for (const PlotPoint& point : series.points)
       points.push_back({point.x, point.y, point.note, point.low, point.high});
     all.push_back({{"name", series.name},
                    {"mark", name_in(mark_names, series.mark)},
@@ -111,8 +112,8 @@ std::string chart_text(const Plot& plot) {
                           {"stacked", plot.stacked}});
 }
 
-json table_view(const Table& table) {
-  const auto cells_of = [&](const Row& row) {
+json table_view(const PageTable& table) {
+  const auto cells_of = [&](const PageRow& row) {
     json cells = json::array();
     for (size_t column = 0; column < row.cells.size(); ++column) {
       const char side = table.alignment[column];
@@ -125,7 +126,7 @@ json table_view(const Table& table) {
     return cells;
   };
   json rows = json::array();
-  for (const Row& row : table.rows) rows.push_back({{"cells", cells_of(row)}});
+  for (const PageRow& row : table.rows) rows.push_back({{"cells", cells_of(row)}});
   return {{"columns", cells_of({table.columns})}, {"rows", std::move(rows)}};
 }
 
@@ -136,10 +137,10 @@ json figure_view(Figure figure) {
     view["table"] = table_view(figure.table);
     return view;
   }
-  std::erase_if(figure.plot->series, [](const Series& series) { return series.points.empty(); });
+  std::erase_if(figure.plot->series, [](const PlotSeries& series) { return series.points.empty(); });
   const size_t count = count_points(*figure.plot);
   const Plot drawn = thinned_plot(*figure.plot, most_drawn_points);
-  const Table table = table_of_points(thinned_plot(drawn, most_listed_points));
+  const PageTable table = table_of_points(thinned_plot(drawn, most_listed_points));
   if (count > most_drawn_points) {
     view["caption"] = fmt::format("{} {} of the {} points are drawn, the extremes among them.",
                                   figure.caption, whole_text(count_points(drawn)), whole_text(count));

@@ -24,7 +24,7 @@ constexpr size_t use_periods = 60;
 constexpr double wait_step = 1.25;  // from one point of a distribution to the next
 
 // A replay, or what the log itself says.
-struct Schedule {
+struct DrawnSchedule {
   std::string name;
   std::string pair;
   Waits waits;
@@ -40,12 +40,12 @@ std::string scenario_name(Scenario scenario) {
   return title_of(scenario).empty() ? scenario_pair(scenario) : std::string(title_of(scenario));
 }
 
-std::vector<Schedule> schedules_of(const Workload& workload, const std::vector<scheduler::Simulated>& all,
-                                   Scenario chosen) {
+std::vector<DrawnSchedule> schedules_of(const Workload& workload,
+                                        const std::vector<scheduler::Simulated>& all, Scenario chosen) {
   // The chosen one is blue in every figure.
   constexpr std::array others = {Colour::amber, Colour::teal, Colour::purple,
                                  Colour::olive, Colour::pink, Colour::red};
-  std::vector<Schedule> schedules;
+  std::vector<DrawnSchedule> schedules;
   if (const auto logged = logged_waits(workload)) schedules.push_back({"as logged", "", *logged});
   size_t used = 0;
   for (const auto& [scenario, starts, waits] : all) {
@@ -56,10 +56,10 @@ std::vector<Schedule> schedules_of(const Workload& workload, const std::vector<s
 }
 
 template <typename Value>
-Figure policy_bars(const std::vector<Schedule>& schedules, const char* title, const char* caption,
-                   const Axis& axis, Value Waits::* measure) {
+Figure policy_bars(const std::vector<DrawnSchedule>& schedules, const char* title, const char* caption,
+                   const PlotAxis& axis, Value Waits::* measure) {
   Plot plot{{"policy"}, axis, {{"chosen", Mark::bars}, {"others", Mark::bars, Colour::grey}}};
-  for (const Schedule& schedule : schedules) {
+  for (const DrawnSchedule& schedule : schedules) {
     plot.series[schedule.colour == Colour::blue ? 0 : 1].points.push_back(
         {static_cast<double>(plot.x.categories.size()), static_cast<double>(schedule.waits.*measure),
          schedule.pair});
@@ -70,21 +70,22 @@ Figure policy_bars(const std::vector<Schedule>& schedules, const char* title, co
 
 // The points of each replay, as a curve.
 template <typename Points>
-std::vector<Series> replay_curves(const std::vector<Schedule>& schedules, Mark mark, Points points_of) {
-  std::vector<Series> all;
-  for (const Schedule& schedule : schedules) {
+std::vector<PlotSeries> replay_curves(const std::vector<DrawnSchedule>& schedules, Mark mark,
+                                      Points points_of) {
+  std::vector<PlotSeries> all;
+  for (const DrawnSchedule& schedule : schedules) {
     if (!schedule.starts.empty())
       all.push_back({schedule.name, mark, schedule.colour, points_of(schedule.starts)});
   }
   return all;
 }
 
-std::vector<Point> longer_waits(const Workload& workload, const std::vector<Seconds>& starts) {
+std::vector<PlotPoint> longer_waits(const Workload& workload, const std::vector<Seconds>& starts) {
   std::vector<Seconds> waits;
   waits.reserve(starts.size());
   for (size_t i = 0; i < starts.size(); ++i) waits.push_back(starts[i] - workload.log.jobs[i].submit);
   std::ranges::sort(waits);
-  std::vector<Point> points;
+  std::vector<PlotPoint> points;
   for (Seconds wait = 1; points.size() < 2 || points.back().y > 0;
        wait = std::max(wait + 1, static_cast<Seconds>(static_cast<double>(wait) * wait_step))) {
     const auto longer = static_cast<double>(waits.end() - std::ranges::upper_bound(waits, wait));
@@ -94,7 +95,7 @@ std::vector<Point> longer_waits(const Workload& workload, const std::vector<Seco
 }
 
 // Sizes are rounded up to a power of two.
-std::vector<Point> waits_by_size(const Workload& workload, const std::vector<Seconds>& starts) {
+std::vector<PlotPoint> waits_by_size(const Workload& workload, const std::vector<Seconds>& starts) {
   std::map<int64_t, std::pair<double, size_t>> sums;
   for (size_t i = 0; i < starts.size(); ++i) {
     const Job& job = workload.log.jobs[i];
@@ -103,7 +104,7 @@ std::vector<Point> waits_by_size(const Workload& workload, const std::vector<Sec
     waited += static_cast<double>(starts[i] - job.submit);
     ++jobs;
   }
-  std::vector<Point> points;
+  std::vector<PlotPoint> points;
   points.reserve(sums.size());
   for (const auto& [size, sum] : sums)
     points.push_back(
@@ -111,13 +112,13 @@ std::vector<Point> waits_by_size(const Workload& workload, const std::vector<Sec
   return points;
 }
 
-std::vector<Point> use_over_time(const Workload& workload, const std::vector<Seconds>& starts) {
+std::vector<PlotPoint> use_over_time(const Workload& workload, const std::vector<Seconds>& starts) {
   const std::vector<Job>& jobs = workload.log.jobs;
   Seconds span = 1;
   for (size_t i = 0; i < jobs.size(); ++i)
     span = std::max(span, starts[i] + jobs[i].run - jobs.front().submit);
   const double period = static_cast<double>(span) / use_periods;
-  std::vector<Point> points(use_periods);
+  std::vector<PlotPoint> points(use_periods);
   for (size_t index = 0; index < use_periods; ++index)
     points[index].x = (static_cast<double>(index) + 0.5) * period;
   for (size_t i = 0; i < jobs.size(); ++i) {
@@ -139,8 +140,8 @@ std::string against_easy(double value, double easy) {
                      value < easy ? "less" : "more");
 }
 
-Section waits_section(const Workload& workload, const std::vector<Schedule>& schedules,
-                      const Schedule& chosen, const Waits& easy) {
+Section waits_section(const Workload& workload, const std::vector<DrawnSchedule>& schedules,
+                      const DrawnSchedule& chosen, const Waits& easy) {
   const Waits& waits = chosen.waits;
   const char* resource = resource_words[static_cast<size_t>(workload.resource)];
   const auto longest = static_cast<double>(waits.max_wait);
@@ -170,7 +171,8 @@ Section waits_section(const Workload& workload, const std::vector<Schedule>& sch
        {"99% wait", time_text(p99), against_easy(p99, static_cast<double>(easy.p99_wait))}}};
 }
 
-Section slowdown_section(const std::vector<Schedule>& schedules, const Schedule& chosen, const Waits& easy) {
+Section slowdown_section(const std::vector<DrawnSchedule>& schedules, const DrawnSchedule& chosen,
+                         const Waits& easy) {
   const std::string slowdown = fmt::format("{:.1f}", chosen.waits.bounded_slowdown);
   const std::string change = against_easy(chosen.waits.bounded_slowdown, easy.bounded_slowdown);
   return {"slowdown",
@@ -182,12 +184,12 @@ Section slowdown_section(const std::vector<Schedule>& schedules, const Schedule&
           {{"Slowdown", slowdown, change}}};
 }
 
-Section use_section(const Workload& workload, const std::vector<Schedule>& schedules, const Schedule& chosen,
-                    const Waits& easy) {
+Section use_section(const Workload& workload, const std::vector<DrawnSchedule>& schedules,
+                    const DrawnSchedule& chosen, const Waits& easy) {
   const char* resource = resource_words[static_cast<size_t>(workload.resource)];
-  const Axis use{fmt::format("{} in use", resource), Unit::fraction};
-  std::vector<Schedule> two = schedules;
-  std::erase_if(two, [&](const Schedule& schedule) {
+  const PlotAxis use{fmt::format("{} in use", resource), Unit::fraction};
+  std::vector<DrawnSchedule> two = schedules;
+  std::erase_if(two, [&](const DrawnSchedule& schedule) {
     return schedule.name != chosen.name && schedule.name != title_of(scheduler::plain_easy);
   });
   const std::string share = share_text(chosen.waits.utilization);
@@ -206,8 +208,9 @@ Section use_section(const Workload& workload, const std::vector<Schedule>& sched
           {{"Use", share, fmt::format("of {} {}", whole_text(workload.capacity), resource)}}};
 }
 
-Section policies_section(const Workload& workload, const std::vector<Schedule>& schedules) {
-  Table table{{"", "policy, predictor", "slowdown", "mean wait", "99% wait", "longest", "use"}, "lcrrrrr"};
+Section policies_section(const Workload& workload, const std::vector<DrawnSchedule>& schedules) {
+  PageTable table{{"", "policy, predictor", "slowdown", "mean wait", "99% wait", "longest", "use"},
+                  "lcrrrrr"};
   for (const auto& [name, pair, waits, starts, colour] : schedules) {
     table.rows.push_back({{name, pair, fmt::format("{:.1f}", waits.bounded_slowdown),
                            time_text(waits.mean_wait), time_text(static_cast<double>(waits.p99_wait)),
@@ -227,8 +230,8 @@ Section policies_section(const Workload& workload, const std::vector<Schedule>& 
 }  // namespace
 
 Page jobs_page(const Workload& workload, const std::vector<scheduler::Simulated>& all, Scenario chosen) {
-  const std::vector<Schedule> schedules = schedules_of(workload, all, chosen);
-  const Schedule& replay = *std::ranges::find(schedules, Colour::blue, &Schedule::colour);
+  const std::vector<DrawnSchedule> schedules = schedules_of(workload, all, chosen);
+  const DrawnSchedule& replay = *std::ranges::find(schedules, Colour::blue, &DrawnSchedule::colour);
   const Waits& easy = std::ranges::find(all, scheduler::plain_easy, &scheduler::Simulated::scenario)->waits;
   return {std::filesystem::path(workload.log.source).filename(),
           fmt::format("{} replayed on {} {}. The chosen policy is {}, with the predictor {}.",

@@ -16,20 +16,20 @@ namespace {
 constexpr size_t most_layer_bars = 12;
 
 // Seconds in the mean rank.
-struct Layers {
+struct LayerSeconds {
   double whole = 0;
   double compute = 0;
   double mpi = 0;
   double gpu = 0;  // beside the others, and no part of the whole
   size_t runs = 0;
 
-  void operator+=(const Layers& other) {
+  void operator+=(const LayerSeconds& other) {
     *this = {whole + other.whole, compute + other.compute, mpi + other.mpi, gpu + other.gpu,
              runs + other.runs};
   }
 };
 
-std::optional<Layers> layers_of(const base::Run& run, const collector::Profile& profile) {
+std::optional<LayerSeconds> layers_of(const base::Run& run, const collector::Profile& profile) {
   const auto mean = [&](const char* name) -> std::optional<double> {
     const collector::Feature* found = collector::find_feature(profile, name);
     return found ? std::optional(found->sum / std::max(profile.ranks, 1)) : std::nullopt;
@@ -38,20 +38,20 @@ std::optional<Layers> layers_of(const base::Run& run, const collector::Profile& 
   const auto gpu = mean(trace::gpu_seconds);
   if (!(mpi || gpu) || !(run.seconds > 0.0)) return std::nullopt;
   const double compute = mean(collector::compute_seconds).value_or(*run.seconds);
-  return Layers{std::max(*run.seconds, compute + mpi.value_or(0)), compute, mpi.value_or(0), gpu.value_or(0),
-                1};
+  return LayerSeconds{std::max(*run.seconds, compute + mpi.value_or(0)), compute, mpi.value_or(0),
+                      gpu.value_or(0), 1};
 }
 
-std::vector<Figure> layer_figures(const std::map<int, Layers>& by_ranks, const Layers& total) {
-  Axis ranks{"ranks"};
-  Series compute{total.gpu > 0 ? "computation, or waiting for the GPU" : "computation", Mark::bars,
-                 Colour::blue};
-  Series mpi{"MPI", Mark::bars, Colour::amber};
-  Series rest{"starting and ending", Mark::bars, Colour::grey};
-  Series gpu{"GPU", Mark::bars, Colour::purple};
+std::vector<Figure> layer_figures(const std::map<int, LayerSeconds>& by_ranks, const LayerSeconds& total) {
+  PlotAxis ranks{"ranks"};
+  PlotSeries compute{total.gpu > 0 ? "computation, or waiting for the GPU" : "computation", Mark::bars,
+                     Colour::blue};
+  PlotSeries mpi{"MPI", Mark::bars, Colour::amber};
+  PlotSeries rest{"starting and ending", Mark::bars, Colour::grey};
+  PlotSeries gpu{"GPU", Mark::bars, Colour::purple};
   for (const auto& [count, sum] : base::evenly_chosen(
-           std::vector<std::pair<int, Layers>>(by_ranks.begin(), by_ranks.end()), most_layer_bars)) {
-    const auto add = [&ranks, layers = sum](Series& series, double seconds) {
+           std::vector<std::pair<int, LayerSeconds>>(by_ranks.begin(), by_ranks.end()), most_layer_bars)) {
+    const auto add = [&ranks, layers = sum](PlotSeries& series, double seconds) {
       series.points.push_back(
           {static_cast<double>(ranks.categories.size()), seconds / layers.whole,
            fmt::format("{} a run, over {}", time_text(seconds / static_cast<double>(layers.runs)),
@@ -63,7 +63,7 @@ std::vector<Figure> layer_figures(const std::map<int, Layers>& by_ranks, const L
     add(gpu, sum.gpu);
     ranks.categories.push_back(tally(count, "rank"));
   }
-  const Axis share{"share of the wall time", Unit::fraction};
+  const PlotAxis share{"share of the wall time", Unit::fraction};
   std::vector<Figure> figures;
   if (total.mpi > 0) {
     figures.push_back(
@@ -81,8 +81,8 @@ std::vector<Figure> layer_figures(const std::map<int, Layers>& by_ranks, const L
   return figures;
 }
 
-void add_imbalance(Section& section, const App& app) {
-  std::map<int, std::vector<Point>> by_ranks;
+void add_imbalance(Section& section, const AppData& app) {
+  std::map<int, std::vector<PlotPoint>> by_ranks;
   std::vector<double> all;
   for (const auto& [index, profile] : app.sample) {
     const collector::Feature* compute = collector::find_feature(profile, collector::compute_seconds);
@@ -111,10 +111,10 @@ void add_imbalance(Section& section, const App& app) {
 
 }  // namespace
 
-Section layers_section(const App& app) {
+Section layers_section(const AppData& app) {
   Section section{"layers", "Time by layer"};
-  std::map<int, Layers> by_ranks;
-  Layers total;
+  std::map<int, LayerSeconds> by_ranks;
+  LayerSeconds total;
   for (const auto& [index, profile] : app.sample) {
     const auto layers = layers_of(app.runs[index], profile);
     if (!layers) continue;

@@ -10,14 +10,14 @@ namespace perfcast::report {
 
 enum class Unit { number, seconds, fraction };
 
-struct Axis {
+struct PlotAxis {
   std::string title;
   Unit unit = Unit::number;
   bool log = false;                     // where its values are positive and far enough apart
   std::vector<std::string> categories;  // if there are any, a value is a place in this list
 };
 
-struct Point {
+struct PlotPoint {
   double x = 0;
   double y = 0;
   std::string note;
@@ -31,31 +31,31 @@ enum class Mark { dots, crosses, line, curve, steps, guide, bars };  // A line h
 enum class Colour { blue, teal, purple, olive, pink, amber, red, grey };
 inline constexpr size_t plain_colours = 5;  // The rest stand for a warning, a failure and a reference.
 
-struct Series {
+struct PlotSeries {
   std::string name;
   Mark mark = Mark::dots;
   Colour colour = Colour::blue;
-  std::vector<Point> points;
+  std::vector<PlotPoint> points;
 };
 
 // Bars run sideways, from the categories of x.
 struct Plot {
-  Axis x;
-  Axis y;
-  std::vector<Series> series;
+  PlotAxis x;
+  PlotAxis y;
+  std::vector<PlotSeries> series;
   std::string interval;  // what the points' intervals are
   bool stacked = false;
 };
 
-struct Row {
+struct PageRow {
   std::vector<std::string> cells;
   std::optional<double> bar;  // from 0 to 1, drawn below the first cell
 };
 
-struct Table {
+struct PageTable {
   std::vector<std::string> columns;
   std::string alignment;  // for each column, 'l', 'r', or 'c' for code
-  std::vector<Row> rows;
+  std::vector<PageRow> rows;
 };
 
 enum class Width { third, half, full };
@@ -65,7 +65,7 @@ struct Figure {
   std::string title;
   std::string caption;
   std::optional<Plot> plot;
-  Table table;
+  PageTable table;
   Width width = Width::half;
 };
 

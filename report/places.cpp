@@ -33,14 +33,14 @@ constexpr Listing listings[] = {
     {Layer::gpu, "GPU kernels and copies", "The time on the device. Counts are summed over ranks.",
      "kernel or copy", "count"}};
 
-Table cost_table(const Listing& listing, const std::vector<Cost>& costs, double seconds, int ranks) {
+PageTable cost_table(const Listing& listing, const std::vector<Cost>& costs, double seconds, int ranks) {
   const bool has_lines = listing.layer == Layer::place;
   const auto present = [&](std::vector<std::string> cells) {
     if (!has_lines) cells.pop_back();
     if (ranks < 2) cells.erase(cells.begin() + 3);
     return cells;
   };
-  Table table{present({listing.subject, "time", "share", "imbalance", listing.count, "source line"})};
+  PageTable table{present({listing.subject, "time", "share", "imbalance", listing.count, "source line"})};
   for (const std::string& side : present({"c", "r", "r", "r", "r", "c"})) table.alignment += side;
   for (const Cost& cost : costs) {
     table.rows.push_back(
@@ -55,7 +55,7 @@ Table cost_table(const Listing& listing, const std::vector<Cost>& costs, double 
 
 }  // namespace
 
-Section places_section(const App& app) {
+Section places_section(const AppData& app) {
   Section section{"places", "Where one run's time went"};
   if (!app.close_up) return section;
   const base::Run& run = app.runs[app.close_up->run];

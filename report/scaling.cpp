@@ -34,7 +34,7 @@ struct Workers {
   bool recorded = false;
 };
 
-Workers find_workers(const App& app) {
+Workers find_workers(const AppData& app) {
   const auto gather = [&](const std::string& name, bool recorded) {
     Workers workers{.name = name, .recorded = recorded};
     for (size_t index = 0; index < app.runs.size(); ++index) {
@@ -56,7 +56,7 @@ Workers find_workers(const App& app) {
 }
 
 // The parameters that hold the count, whatever their name.
-std::set<std::string> counting_parameters(const App& app, const Workers& workers) {
+std::set<std::string> counting_parameters(const AppData& app, const Workers& workers) {
   if (!workers.recorded) return {workers.name};
   std::set<std::string> names = base::parameter_names(app.runs);
   for (size_t index = 0; index < app.runs.size(); ++index) {
@@ -88,7 +88,7 @@ struct Ladder {
 };
 
 // The problems that ran with most counts, the longest first.
-std::vector<Ladder> find_ladders(const App& app, const Workers& workers) {
+std::vector<Ladder> find_ladders(const AppData& app, const Workers& workers) {
   const std::set<std::string> counting = counting_parameters(app, workers);
   std::map<base::Params, Ladder> by_problem;
   for (size_t index = 0; index < app.runs.size(); ++index) {
@@ -120,10 +120,10 @@ std::string ladder_name(const Ladder& ladder, const std::vector<Ladder>& all) {
   return apart.empty() ? "measured" : settings_text(apart);
 }
 
-std::vector<Series> ladder_series(const std::vector<Ladder>& ladders) {
-  std::vector<Series> all;
+std::vector<PlotSeries> ladder_series(const std::vector<Ladder>& ladders) {
+  std::vector<PlotSeries> all;
   for (const Ladder& ladder : ladders) {
-    Series series{ladder_name(ladder, ladders), Mark::line, static_cast<Colour>(all.size())};
+    PlotSeries series{ladder_name(ladder, ladders), Mark::line, static_cast<Colour>(all.size())};
     for (const auto& [count, seconds] : ladder.seconds) {
       const auto [least, most] = std::ranges::minmax(seconds);
       series.points.push_back({count, base::median(seconds),
@@ -136,17 +136,17 @@ std::vector<Series> ladder_series(const std::vector<Ladder>& ladders) {
 }
 
 // The model's time for the run of median length, as one input takes these values.
-Series modelled_series(const Evidence& evidence, const models::Regression& regression,
-                       const std::string& input, const std::vector<double>& values) {
+PlotSeries modelled_series(const Dataset& dataset, const models::Regression& regression,
+                           const std::string& input, const std::vector<double>& values) {
   std::vector<const models::Example*> sorted;
-  sorted.reserve(evidence.examples.size());
-  for (const models::Example& example : evidence.examples) sorted.push_back(&example);
+  sorted.reserve(dataset.examples.size());
+  for (const models::Example& example : dataset.examples) sorted.push_back(&example);
   std::ranges::sort(sorted, {}, &models::Example::seconds);
   std::vector<models::Question> questions(values.size(), sorted[sorted.size() / 2]->question);
   for (size_t index = 0; index < values.size(); ++index) questions[index].inputs[input] = values[index];
-  Series series{"the model, for a typical run", Mark::curve, Colour::grey};
+  PlotSeries series{"the model, for a typical run", Mark::curve, Colour::grey};
   try {
-    for (const models::Prediction& said : regression.predict(questions, drawn_confidence))
+    for (const models::Prediction& said : regression.predict(questions, models::judged_confidence))
       series.points.push_back({values[series.points.size()], said.seconds, "modelled", said.low, said.high});
   } catch (const base::BadInput&) {
     return series;  // That run has a word which the model's runs lacked.
@@ -154,27 +154,27 @@ Series modelled_series(const Evidence& evidence, const models::Regression& regre
   return series;
 }
 
-void add_workers(Section& section, const std::string& name, std::vector<Series> times, bool measured) {
-  std::vector<Series> efficiencies = times;
-  for (Series& series : efficiencies) {
+void add_workers(Section& section, const std::string& name, std::vector<PlotSeries> times, bool measured) {
+  std::vector<PlotSeries> efficiencies = times;
+  for (PlotSeries& series : efficiencies) {
     const double work = series.points.front().x * series.points.front().y;
-    for (Point& point : series.points) point = {point.x, work / (point.x * point.y), point.note};
+    for (PlotPoint& point : series.points) point = {point.x, work / (point.x * point.y), point.note};
   }
-  const Point first = times.front().points.front();
-  const Point last = times.front().points.back();
+  const PlotPoint first = times.front().points.front();
+  const PlotPoint last = times.front().points.back();
   const double efficiency = efficiencies.front().points.back().y;
   section.finding =
       fmt::format("As {} goes from {} to {}, {} from {} to {}, an efficiency of {}. ", name, first.x, last.x,
                   measured ? "one problem's time goes" : "the model takes a typical run", time_text(first.y),
                   time_text(last.y), share_text(efficiency));
-  Series ideal{"ideal", Mark::guide, Colour::grey};
+  PlotSeries ideal{"ideal", Mark::guide, Colour::grey};
   for (int step = 0; step <= curve_steps; ++step) {
     const double count = first.x * std::pow(last.x / first.x, static_cast<double>(step) / curve_steps);
     ideal.points.push_back({count, first.y * first.x / count});
   }
   times.push_back(ideal);
   efficiencies.push_back({"ideal", Mark::guide, Colour::grey, {{first.x, 1}, {last.x, 1}}});
-  const Axis counts{name, Unit::number, true};
+  const PlotAxis counts{name, Unit::number, true};
   section.figures.push_back(
       {"Time by " + name,
        measured ? "Each line joins runs that differ in nothing else: their median, with bars from the least "
@@ -189,22 +189,22 @@ void add_workers(Section& section, const std::string& name, std::vector<Series> 
 }
 
 // Each successful example with a positive number for the input.
-std::vector<std::pair<size_t, Point>> size_points(const App& app, const Evidence& evidence,
-                                                  const std::string& input) {
-  std::vector<std::pair<size_t, Point>> points;
-  for (size_t index = 0; index < evidence.examples.size(); ++index) {
-    const models::Example& example = evidence.examples[index];
+std::vector<std::pair<size_t, PlotPoint>> size_points(const AppData& app, const Dataset& dataset,
+                                                      const std::string& input) {
+  std::vector<std::pair<size_t, PlotPoint>> points;
+  for (size_t index = 0; index < dataset.examples.size(); ++index) {
+    const models::Example& example = dataset.examples[index];
     const auto found = example.question.inputs.find(input);
     const double* size =
         found == example.question.inputs.end() ? nullptr : std::get_if<double>(&found->second);
     if (size && *size > 0 && example.seconds > 0 && !example.lower_bound)
-      points.emplace_back(evidence.runs[index],
-                          Point{*size, example.seconds, run_text(app.runs[evidence.runs[index]])});
+      points.emplace_back(dataset.runs[index],
+                          PlotPoint{*size, example.seconds, run_text(app.runs[dataset.runs[index]])});
   }
   return points;
 }
 
-double log_correlation(const std::vector<std::pair<size_t, Point>>& points) {
+double log_correlation(const std::vector<std::pair<size_t, PlotPoint>>& points) {
   double x = 0, y = 0, xx = 0, yy = 0, xy = 0;
   for (const auto& [run, point] : points) {
     x += std::log(point.x);
@@ -217,7 +217,7 @@ double log_correlation(const std::vector<std::pair<size_t, Point>>& points) {
   return (count * xy - x * y) / std::sqrt((count * xx - x * x) * (count * yy - y * y));
 }
 
-std::vector<models::Driver> find_sizes(const App& app, const Evidence& evidence,
+std::vector<models::Driver> find_sizes(const AppData& app, const Dataset& dataset,
                                        const std::optional<Validation>& model) {
   std::vector<models::Driver> sizes;
   if (model) {
@@ -228,23 +228,23 @@ std::vector<models::Driver> find_sizes(const App& app, const Evidence& evidence,
     return sizes;
   }
   for (const std::string& name : base::parameter_names(app.runs)) {
-    if (log_correlation(size_points(app, evidence, name)) >= least_size_correlation)
+    if (log_correlation(size_points(app, dataset, name)) >= least_size_correlation)
       sizes.push_back({name, 0, NAN});
   }
   return sizes;
 }
 
-std::optional<Figure> size_figure(const App& app, const Evidence& evidence, const std::string& input,
+std::optional<Figure> size_figure(const AppData& app, const Dataset& dataset, const std::string& input,
                                   const Workers& workers, const std::optional<Validation>& parameter_model) {
   const bool by_count = workers.distinct.size() > 1 && workers.distinct.size() <= plain_colours;
-  std::map<double, std::vector<Point>> points;
+  std::map<double, std::vector<PlotPoint>> points;
   std::set<double> values;
-  for (auto& [run, point] : size_points(app, evidence, input)) {
+  for (auto& [run, point] : size_points(app, dataset, input)) {
     values.insert(point.x);
     points[by_count ? workers.counts[run] : 0].push_back(std::move(point));
   }
   if (values.size() < fewest_size_values) return std::nullopt;
-  const InputName name = evidence.names.contains(input) ? evidence.names.at(input) : InputName{input};
+  const InputName name = dataset.names.contains(input) ? dataset.names.at(input) : InputName{input};
   Plot plot{{clipped(name.words), Unit::number, true}, {"time", Unit::seconds, true}};
   for (auto& [count, some] : points) {
     plot.series.push_back({count > 0 ? fmt::format("{}={}", workers.name, count) : "runs", Mark::dots,
@@ -252,9 +252,9 @@ std::optional<Figure> size_figure(const App& app, const Evidence& evidence, cons
   }
   if (parameter_model) {
     plot.series.push_back(
-        modelled_series(evidence, parameter_model->regression, input,
+        modelled_series(dataset, parameter_model->regression, input,
                         base::evenly_chosen(std::vector(values.begin(), values.end()), curve_steps)));
-    for (Point& point : plot.series.back().points) point = {point.x, point.y, point.note};
+    for (PlotPoint& point : plot.series.back().points) point = {point.x, point.y, point.note};
   }
   return Figure{"Time by " + plot.x.title + (name.place.empty() ? "" : " at " + clipped(name.place)),
                 "A dot is a run. Runs of one size may differ in other ways.", plot};
@@ -262,14 +262,14 @@ std::optional<Figure> size_figure(const App& app, const Evidence& evidence, cons
 
 }  // namespace
 
-Section scaling_section(const App& app, const Validations& validations) {
+Section scaling_section(const AppData& app, const Validations& validations) {
   Section section{"scaling", "Scaling"};
   const auto& parameter_model = validations.by_parameters;
   const Workers workers = find_workers(app);
   if (const auto ladders = find_ladders(app, workers); !ladders.empty()) {
     add_workers(section, workers.name, ladder_series(ladders), true);
   } else if (parameter_model && !workers.recorded) {
-    Series series = modelled_series(
+    PlotSeries series = modelled_series(
         app.by_parameters, parameter_model->regression, workers.name,
         base::evenly_chosen(std::vector(workers.distinct.begin(), workers.distinct.end()), curve_steps));
     series.mark = Mark::line;
@@ -278,14 +278,14 @@ Section scaling_section(const App& app, const Validations& validations) {
   }
 
   const bool from_source = !parameter_model && validations.by_source;
-  const Evidence& evidence = from_source ? app.by_probe : app.by_parameters;
+  const Dataset& dataset = from_source ? app.by_probe : app.by_parameters;
   const size_t before = section.figures.size();
   for (const models::Driver& size :
-       find_sizes(app, evidence, from_source ? validations.by_source : parameter_model)) {
+       find_sizes(app, dataset, from_source ? validations.by_source : parameter_model)) {
     if (section.figures.size() == before + most_sizes) break;
     auto figure = size.input == workers.name
                       ? std::nullopt
-                      : size_figure(app, evidence, size.input, workers, parameter_model);
+                      : size_figure(app, dataset, size.input, workers, parameter_model);
     if (!figure) continue;
     if (section.figures.size() == before) {
       section.finding += fmt::format(

@@ -3,11 +3,20 @@
 
 #include <vector>
 
+#include "models/validation.h"
 #include "report/app.h"
 #include "report/page.h"
-#include "report/validation.h"
 
 namespace perfcast::report {
+
+using models::Judged;
+using models::Validation;
+
+struct Validations {
+  std::optional<Validation> by_parameters;
+  std::optional<Validation> by_probe;
+  std::optional<Validation> by_source;  // as by probe, without its symptoms; it has no curve
+};
 
 using Shares = std::map<std::string, double>;
 
@@ -21,17 +30,17 @@ struct Studies {
   bool hold_most_runs = false;
 };
 
-Studies studies_of(const App& app);
+Studies studies_of(const AppData& app);
 
-Section accuracy_section(const App& app, const Validations& validations);
-Section learning_section(const App& app, const Validations& validations);
-Section drivers_section(const App& app, const Validations& validations, const Studies& studies);
-Section scaling_section(const App& app, const Validations& validations);
-Section layers_section(const App& app);
-Section places_section(const App& app);
+Section accuracy_section(const AppData& app, const Validations& validations);
+Section learning_section(const AppData& app, const Validations& validations);
+Section drivers_section(const AppData& app, const Validations& validations, const Studies& studies);
+Section scaling_section(const AppData& app, const Validations& validations);
+Section layers_section(const AppData& app);
+Section places_section(const AppData& app);
 // One for each of the latest studies. Where most runs are of no study, one more for their parameters.
-std::vector<Section> study_sections(const App& app, const Studies& studies);
-Section history_section(const App& app);
-Section machines_section(const App& app);
+std::vector<Section> study_sections(const AppData& app, const Studies& studies);
+Section history_section(const AppData& app);
+Section machines_section(const AppData& app);
 
 }  // namespace perfcast::report

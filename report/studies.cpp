@@ -6,6 +6,7 @@
 #include "report/effects.h"
 #include "report/sections.h"
 #include "report/wording.h"
+#include "tuner/importance.h"
 
 namespace perfcast::report {
 namespace {
@@ -35,21 +36,21 @@ History replay(const study::Space& space, const Record& record) {
   return history;
 }
 
-Axis objective_axis(const study::Measure& objective) {
+PlotAxis objective_axis(const study::Measure& objective) {
   if (objective.is_wall_time()) return {"time", Unit::seconds, true};
   return {objective.feature.empty() ? "objective" : clipped(objective.feature), Unit::number, true};
 }
 
-Plot progress_plot(const History& history, const Axis& objective, bool seeks_best) {
-  Series finished{"trial"};
-  Series stopped{"stopped, so at least this", Mark::crosses, Colour::amber};
-  Series barred{"outside the limit", Mark::crosses, Colour::grey};
-  Series best{"best so far", Mark::steps, Colour::teal};
+Plot progress_plot(const History& history, const PlotAxis& objective, bool seeks_best) {
+  PlotSeries finished{"trial"};
+  PlotSeries stopped{"stopped, so at least this", Mark::crosses, Colour::amber};
+  PlotSeries barred{"outside the limit", Mark::crosses, Colour::grey};
+  PlotSeries best{"best so far", Mark::steps, Colour::teal};
   double number = 0;
   for (const Trial& trial : history.trials()) {
     ++number;
     if (!trial.value) continue;
-    const Point point{number, *trial.value, settings_text(trial.params)};
+    const PlotPoint point{number, *trial.value, settings_text(trial.params)};
     (trial.may_win() ? finished : trial.ok() ? barred : stopped).points.push_back(point);
     const auto beats = [&](double value) {
       return history.goal().maximize ? point.y > value : point.y < value;
@@ -62,7 +63,7 @@ Plot progress_plot(const History& history, const Axis& objective, bool seeks_bes
   return {{"trial"}, objective, {finished, stopped, barred, best}};
 }
 
-void add_best(Section& section, const History& history, const Axis& objective) {
+void add_best(Section& section, const History& history, const PlotAxis& objective) {
   const Trial& best = *history.best();
   const std::string value = amount_text(*best.value, objective.unit);
   section.finding += fmt::format("The best measured is {}, with {}", value, settings_text(best.params));
@@ -81,7 +82,7 @@ Figure failures_figure(const History& history) {
   for (const Trial& trial : history.trials()) {
     if (!trial.ok()) failures[trial.verdict].push_back(&trial);
   }
-  Table table{{"ending", "trials", "the first of them", "why"}, "lrcl"};
+  PageTable table{{"ending", "trials", "the first of them", "why"}, "lrcl"};
   for (const auto& [verdict, trials] : failures) {
     std::string ending(name_of(verdict));
     std::ranges::replace(ending, '_', ' ');
@@ -98,7 +99,7 @@ Section study_section(const Record& record, const Shares& shares, size_t number)
   const History history = replay(space_of(record.outcomes), record);
   const study::Goal& goal = history.goal();
   if (history.trials().empty()) return section;
-  const Axis objective = objective_axis(record.recipe.objective);
+  const PlotAxis objective = objective_axis(record.recipe.objective);
   // A sweep over sizes has no best, and an older study does not say which way its objective goes.
   const bool seeks_best = history.best() && (record.goal || (goal.wall_time && !record.recipe.limited)) &&
                           std::ranges::any_of(record.outcomes, [](const study::Outcome& outcome) {
@@ -126,7 +127,7 @@ Section study_section(const Record& record, const Shares& shares, size_t number)
   return section;
 }
 
-Section effects_section(const App& app) {
+Section effects_section(const AppData& app) {
   Section section{"effects", "Each parameter's effect"};
   std::vector<Measured> measured;
   for (const base::Run& run : app.runs) {
@@ -138,7 +139,7 @@ Section effects_section(const App& app) {
 
 }  // namespace
 
-Studies studies_of(const App& app) {
+Studies studies_of(const AppData& app) {
   // A study belongs to the machine by its runs, as a batch job's machine is known only once it has run.
   std::map<size_t, const Record*, std::greater<>> by_last_run;
   size_t in_studies = 0;
@@ -155,12 +156,15 @@ Studies studies_of(const App& app) {
   for (const auto& [last, record] : by_last_run) {
     if (studies.latest.size() == most_studies) break;
     const study::Space space = space_of(record->outcomes);
-    studies.latest.push_back({record, app.weigh(space, replay(space, *record))});
+    Shares shares;
+    for (const auto& [parameter, share] : tuner::importances(space, replay(space, *record)))
+      shares[parameter] = share;
+    studies.latest.push_back({record, shares});
   }
   return studies;
 }
 
-std::vector<Section> study_sections(const App& app, const Studies& studies) {
+std::vector<Section> study_sections(const AppData& app, const Studies& studies) {
   std::vector<Section> sections;
   sections.reserve(studies.latest.size() + 1);
   for (const auto& [record, shares] : studies.latest)

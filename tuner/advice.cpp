@@ -63,7 +63,7 @@ double cost_of(const study::Study& study, const Point& point, double cores, doub
 
 // Each value is given the best of its options.
 Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Point>& points,
-                   const std::vector<Option>& options) {
+                   const std::vector<CostedOption>& options) {
   std::map<double, double> fastest;
   for (size_t i = 0; i < points.size(); ++i) {
     double& seconds = fastest.try_emplace(points[i][index], INFINITY).first->second;
@@ -80,17 +80,18 @@ Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Po
   return scaling;
 }
 
-void keep_front(std::vector<Option> options, std::optional<double> deadline_seconds, Advice& advice) {
-  std::ranges::stable_sort(options, {},
-                           [](const Option& option) { return std::pair(option.time.seconds, option.cost); });
-  const Option* pick = nullptr;
-  for (const Option& option : options) {
+void keep_front(std::vector<CostedOption> options, std::optional<double> deadline_seconds,
+                ResourceAdvice& advice) {
+  std::ranges::stable_sort(
+      options, {}, [](const CostedOption& option) { return std::pair(option.time.seconds, option.cost); });
+  const CostedOption* pick = nullptr;
+  for (const CostedOption& option : options) {
     const bool is_in_time =
         !deadline_seconds || (!option.time.no_limit && option.time.high <= *deadline_seconds);
     if (is_in_time && (!pick || option.cost < pick->cost)) pick = &option;
   }
   double cheapest = INFINITY;
-  for (const Option& option : options) {
+  for (const CostedOption& option : options) {
     if (&option == pick) advice.pick = advice.front.size();
     if (&option == pick || option.cost < cheapest) advice.front.push_back(option);
     cheapest = std::min(cheapest, option.cost);
@@ -105,8 +106,9 @@ std::set<std::string> parameter_names(const models::Model& model) {
   return names;
 }
 
-Advice advise(const models::Model& model, const study::Study& study, std::optional<double> deadline_seconds,
-              double confidence, uint64_t seed, const base::Warn& warn) {
+ResourceAdvice advise(const models::Model& model, const study::Study& study,
+                      std::optional<double> deadline_seconds, double confidence, uint64_t seed,
+                      const base::Warn& warn) {
   const study::Space& space = study.problem.space;
   const std::vector<Point> points = points_to_weigh(space, seed, warn);
   const std::vector<models::Prediction> times = predict_all(model, space, points, confidence, warn);
@@ -116,7 +118,7 @@ Advice advise(const models::Model& model, const study::Study& study, std::option
     warn(fmt::format(
         "every option counts as one core; if not, add to {} a line such as: cores = \"ranks * threads\"",
         study.file.string()));
-  std::vector<Option> options;
+  std::vector<CostedOption> options;
   options.reserve(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
     const double cores = study.problem.cores ? study.problem.cores(points[i]) : resources.cores_of(points[i]);
@@ -124,7 +126,7 @@ Advice advise(const models::Model& model, const study::Study& study, std::option
     options.push_back({space.params_of(points[i]), times[i], cores, cost_at(times[i].seconds),
                        cost_at(times[i].low), cost_at(times[i].high)});
   }
-  Advice advice{.considered = options.size()};
+  ResourceAdvice advice{.considered = options.size()};
   const std::set<std::string> known = parameter_names(model);
   for (const size_t index : resources.counts) {
     const study::Parameter& parameter = space.parameters()[index];

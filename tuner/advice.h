@@ -10,7 +10,7 @@
 
 namespace perfcast::tuner {
 
-struct Option {
+struct CostedOption {
   base::Params params;
   models::Prediction time;
   double cores = 1;
@@ -30,10 +30,10 @@ struct Scaling {
 // A doubling pays if it saves this share of the time. Below it, the cost rises by more than 60%.
 inline constexpr double paying_saving = 0.2;
 
-struct Advice {
+struct ResourceAdvice {
   size_t considered = 0;
-  // Fastest first: the options that no other beats in both time and cost, and the pick.
-  std::vector<Option> front;
+  // Fastest first: the Pareto front of time and cost, and the pick.
+  std::vector<CostedOption> front;
   // The cheapest, and with a deadline the cheapest that has a limit and its whole interval within it; absent
   // if none has.
   std::optional<size_t> pick;
@@ -44,7 +44,8 @@ struct Advice {
 std::set<std::string> parameter_names(const models::Model& model);
 
 // Throws BadInput.
-Advice advise(const models::Model& model, const study::Study& study, std::optional<double> deadline_seconds,
-              double confidence, uint64_t seed, const base::Warn& warn);
+ResourceAdvice advise(const models::Model& model, const study::Study& study,
+                      std::optional<double> deadline_seconds, double confidence, uint64_t seed,
+                      const base::Warn& warn);
 
 }  // namespace perfcast::tuner

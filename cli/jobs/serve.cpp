@@ -1,30 +1,24 @@
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "base/duration.h"
-#include "base/stop_signals.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "scheduler/feed/feed.h"
-#include "slurm/commands.h"
+#include "scheduler/feed/service.h"
 
 namespace perfcast::cli {
 namespace {
 
-using namespace std::chrono_literals;
 using scheduler::Advice;
 using scheduler::Cycle;
-using scheduler::Feed;
+using scheduler::Cycles;
 using scheduler::Seconds;
 
 // Slurm's own pause between backfill passes.
 constexpr double default_interval_seconds = 30;
 constexpr double longest_interval_seconds = 3600;
-constexpr int attempts_to_stop = 4;
 constexpr size_t longest_name_shown = 24;
 
 // Not in the working folder, as a feed that is started from elsewhere must find its journal.
@@ -125,21 +119,19 @@ class JobsServe : public Command {
       output_files.add_default("--state", saved, std::string(scheduler::job_model_magic));
       if (model_) output_files.spare_input("model", *model_);
     }
-    Feed feed({.apply = apply_ || clear_,
-               .pilot = {names_in(partitions_), names_in(accounts_)},
-               .state = state,
-               .model = model_,
-               .takes_users_predictions = users_predictions_,
-               .interval = std::lround(interval())},
-              warn, [this](const scheduler::Change& change) { announce(change); });
-    if (apply_ || clear_) signals_.emplace();
-    try {
-      if (!clear_) serve(feed);
-    } catch (const std::exception&) {
-      if (apply_) stop(feed);
-      throw;
-    }
-    if (apply_ || clear_) stop(feed);
+    const scheduler::ServiceOptions options{.feed = {.apply = apply_ || clear_,
+                                                     .pilot = {names_in(partitions_), names_in(accounts_)},
+                                                     .state = state,
+                                                     .model = model_,
+                                                     .takes_users_predictions = users_predictions_,
+                                                     .interval = std::lround(interval())},
+                                            .cycles = clear_           ? Cycles::none
+                                                      : once_ || json_ ? Cycles::one
+                                                                       : Cycles::until_stopped,
+                                            .pause_seconds = interval()};
+    scheduler::serve(
+        options, warn, [this](const auto& change) { announce(change); },
+        [this](const Cycle& cycle) { show(cycle); });
     if (json_) {
       document_["changes"] = changes_;
       print_json(document_);
@@ -151,48 +143,6 @@ class JobsServe : public Command {
 
  private:
   double interval() const { return interval_.value_or(default_interval_seconds); }
-
-  void serve(Feed& feed) {
-    feed.start();
-    if (once_ || json_) return show(feed.cycle());
-    if (!signals_) signals_.emplace();
-    for (; signals_->caught() == 0; signals_->sleep(interval())) {
-      try {
-        const Cycle cycle = feed.cycle();
-        const auto& refusal = cycle.controller.refusal;
-        report(apply_ && refusal
-                   ? std::string(refusal->what()) + "; the feed has cleared its changes, and waits"
-                   : "");
-        if (!apply_) show(cycle);
-      } catch (const slurm::SlurmUnreachable& fault) {
-        if (signals_->caught() == 0) report(std::string(fault.what()) + "; trying again");
-      }
-      std::fflush(stdout);
-    }
-  }
-
-  static void stop(Feed& feed) {
-    for (int attempt = 1;; ++attempt) {
-      try {
-        feed.withdraw();
-        return feed.save_model();
-      } catch (const slurm::SlurmUnreachable& fault) {
-        if (attempt == attempts_to_stop) {
-          throw base::Error(
-              std::string(fault.what()) + "; pending jobs may keep the feed's TimeMin",
-              "when the controller is back, run with the same --state: perfcast jobs serve --clear");
-        }
-      }
-      std::this_thread::sleep_for(attempt * 500ms);
-    }
-  }
-
-  // Each state once, however many cycles it lasts.
-  void report(const std::string& trouble) {
-    if (trouble == trouble_) return;
-    warn(trouble.empty() ? "the trouble has passed, and the feed goes on" : trouble);
-    trouble_ = trouble;
-  }
 
   void show(const Cycle& cycle) {
     const auto& refusal = cycle.controller.refusal;
@@ -210,6 +160,7 @@ class JobsServe : public Command {
     if (apply_) return;
     fmt::print("  this is only advice; {}\n{}", refusal ? refusal->fix() : "--apply would set it",
                once_ ? "" : "\n");
+    if (!once_) std::fflush(stdout);
   }
 
   // A closed output must not keep the feed from clearing, so this cannot throw.
@@ -218,6 +169,7 @@ class JobsServe : public Command {
     std::printf("job %s of %s: TimeMin %s, limit %s\n", change.id.c_str(), printable(change.user).c_str(),
                 change.time_min > 0 ? time_text(change.time_min).c_str() : "cleared",
                 time_text(change.request).c_str());
+    if (!once_ && !clear_) std::fflush(stdout);
   }
 
   bool apply_ = false;
@@ -231,8 +183,6 @@ class JobsServe : public Command {
   std::optional<std::string> state_;
   std::optional<double> interval_;
 
-  std::optional<base::StopSignals> signals_;
-  std::string trouble_;
   nlohmann::json document_;
   nlohmann::json changes_ = nlohmann::json::array();
 };

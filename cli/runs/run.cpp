@@ -15,7 +15,7 @@ namespace {
 
 constexpr int timeout_status = 124;
 
-class Run : public Command {
+class RunCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.text("--app", "NAME", app_, "The app's name [that of the program]");
@@ -80,6 +80,6 @@ constinit const Subcommand run_command = {
     "run", "Run a job and record it",
     "perfcast run --app lulesh --param size=30 -- mpirun -np 8 ./lulesh -s 30\n"
     "  perfcast run --eta --progress 'epoch (\\d+)/(\\d+)' -- python3 train.py",
-    make<Run>};
+    make<RunCommand>};
 
 }  // namespace perfcast::cli

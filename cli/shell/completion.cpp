@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t most_offered_runs = 50;  // the newest; more would not fit a screen
 
-struct Offer {
+struct Completions {
   std::string_view shell_adds = "nothing";                 // or "files", or "folders"
   std::vector<std::pair<std::string, std::string>> words;  // each with what it means
 };
@@ -29,7 +29,8 @@ const Argument* flag_named(const Description& description, std::string_view name
   return found == description.arguments.end() ? nullptr : &*found;
 }
 
-void offer_stored(Offer& offer, const std::filesystem::path& folder, bool runs, std::string_view begun) {
+void offer_stored(Completions& offer, const std::filesystem::path& folder, bool runs,
+                  std::string_view begun) {
   try {
     const collector::Store store(folder, {}, collector::Store::Access::glance);
     std::vector<base::Run> all = runs ? store.runs({}) : std::vector<base::Run>();
@@ -51,8 +52,8 @@ void offer_stored(Offer& offer, const std::filesystem::path& folder, bool runs, 
   }
 }
 
-Offer values_of(const Argument& argument, const std::filesystem::path& store, std::string_view begun) {
-  Offer offer;
+Completions values_of(const Argument& argument, const std::filesystem::path& store, std::string_view begun) {
+  Completions offer;
   for (const std::string& choice : argument.choices) offer.words.emplace_back(choice, "");
   if (!argument.choices.empty()) return offer;
   const std::string& form = argument.form.empty() ? argument.name : argument.form;
@@ -71,8 +72,8 @@ Offer values_of(const Argument& argument, const std::filesystem::path& store, st
 }
 
 // `typed` are the words between the subcommand's name and the word that is `begun`.
-Offer arguments_after(const Description& description, std::span<const std::string> typed,
-                      std::string_view begun, std::filesystem::path store) {
+Completions arguments_after(const Description& description, std::span<const std::string> typed,
+                            std::string_view begun, std::filesystem::path store) {
   const Argument* awaited = nullptr;
   size_t positionals = 0;
   for (const std::string& word : typed) {
@@ -91,7 +92,7 @@ Offer arguments_after(const Description& description, std::span<const std::strin
     if (argument.positional() && !begun.starts_with('-') && positionals-- == 0)
       return values_of(argument, store, begun);
   }
-  Offer offer;
+  Completions offer;
   for (const Argument& argument : description.arguments) {
     if (!argument.positional()) offer.words.emplace_back(argument.name, argument.help);
   }
@@ -100,8 +101,8 @@ Offer arguments_after(const Description& description, std::span<const std::strin
 }
 
 // Of the group that `path` names, such as "jobs ", or of the program where it is empty.
-Offer subcommands_under(const std::string& path, std::string_view begun) {
-  Offer offer;
+Completions subcommands_under(const std::string& path, std::string_view begun) {
+  Completions offer;
   for (const Subcommand& subcommand : all_subcommands()) {
     const std::string_view name = subcommand.name;
     if (name.starts_with(path) && name.find(' ', path.size()) == std::string_view::npos)
@@ -112,8 +113,8 @@ Offer subcommands_under(const std::string& path, std::string_view begun) {
   return offer;
 }
 
-Offer what_follows(std::span<const std::string> typed, std::string_view begun,
-                   const std::filesystem::path& store) {
+Completions what_follows(std::span<const std::string> typed, std::string_view begun,
+                         const std::filesystem::path& store) {
   std::string path;
   for (size_t i = 0; i < typed.size(); ++i) {
     path += typed[i];
@@ -152,7 +153,7 @@ class Completion : public Command {
       typed.push_back(word.substr(0, equals));
       if (equals != std::string::npos) typed.push_back(word.substr(equals + 1));
     }
-    const Offer offer = what_follows(std::span(typed).first(typed.size() - 1), typed.back(), store_);
+    const Completions offer = what_follows(std::span(typed).first(typed.size() - 1), typed.back(), store_);
     fmt::print("{}\n", offer.shell_adds);
     for (const auto& [word, meaning] : offer.words) {
       if (word.starts_with(typed.back()) && word == printable(word))

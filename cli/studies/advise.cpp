@@ -15,13 +15,13 @@ namespace perfcast::cli {
 namespace {
 
 using base::format_duration;
-using tuner::Option;
+using tuner::CostedOption;
 
 std::string cost_text(double cost) {
   return cost < 1000 ? fmt::format("{:.3g}", cost) : fmt::format("{:.0f}", cost);
 }
 
-nlohmann::json json_of_option(const Option& option) {
+nlohmann::json json_of_option(const CostedOption& option) {
   return {{"params", json_of(option.params)},
           {"spellings", option.params},
           {"seconds", option.time.seconds},
@@ -72,13 +72,13 @@ class Advise : public Command {
     if (const std::string other = forecast::objective_name(model_);
         !study.problem.goal.wall_time && forecast::has_model(store_, other))
       warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
-    const tuner::Advice advice = tuner::advise(model, study, deadline_, confidence_, seed_, warn);
+    const tuner::ResourceAdvice advice = tuner::advise(model, study, deadline_, confidence_, seed_, warn);
     json_ ? print_document(advice, study) : print(advice, study, model);
     return advice.pick ? 0 : 1;
   }
 
  private:
-  void print_document(const tuner::Advice& advice, const study::Study& study) const {
+  void print_document(const tuner::ResourceAdvice& advice, const study::Study& study) const {
     nlohmann::json document = {{"options", nlohmann::json::array()},
                                {"scaling", nlohmann::json::array()},
                                {"pick", advice.pick ? json_of_option(advice.front[*advice.pick]) : nullptr},
@@ -86,7 +86,7 @@ class Advise : public Command {
                                {"confidence", confidence_},
                                {"deadline", deadline_ ? nlohmann::json(*deadline_) : nullptr},
                                {"cost", study.cost ? study.cost->text() : "core-hours"}};
-    for (const Option& option : advice.front) document["options"].push_back(json_of_option(option));
+    for (const CostedOption& option : advice.front) document["options"].push_back(json_of_option(option));
     for (const tuner::Scaling& scaling : advice.scaling) {
       document["scaling"].push_back({{"parameter", scaling.parameter},
                                      {"pays_up_to", json_number(scaling.pays_up_to)},
@@ -97,18 +97,19 @@ class Advise : public Command {
     if (!advice.pick) report_error("no option meets the deadline", "");
   }
 
-  base::Params choices_in(const Option& option) const {
+  base::Params choices_in(const CostedOption& option) const {
     base::Params choices = option.params;
     std::erase_if(choices, [&](const auto& entry) { return fixed_.contains(entry.first); });
     return choices.empty() ? option.params : choices;
   }
 
-  void print(const tuner::Advice& advice, const study::Study& study, const models::Model& model) const {
+  void print(const tuner::ResourceAdvice& advice, const study::Study& study,
+             const models::Model& model) const {
     const char* unit = study.cost ? "cost" : "core-hours";
     std::vector<std::vector<std::string>> rows = {{model.target.is_time() ? "time" : "objective",
                                                    fmt::format("{:g}% interval", confidence_ * 100), unit, "",
                                                    "option", ""}};
-    for (const Option& option : advice.front) {
+    for (const CostedOption& option : advice.front) {
       const bool is_pick = advice.pick == rows.size() - 1;
       rows.push_back(
           {predicted_text(model, option.time.seconds),
@@ -120,7 +121,8 @@ class Advise : public Command {
                (is_pick ? "<- pick" : "")});
     }
     print_columns(rows, "rlrlll");
-    if (std::ranges::any_of(advice.front, [](const Option& option) { return option.time.extrapolating; }))
+    if (std::ranges::any_of(advice.front,
+                            [](const CostedOption& option) { return option.time.extrapolating; }))
       fmt::print("* beyond the runs that the model was trained on\n");
     fmt::print("\n");
     if (advice.considered > advice.front.size())
@@ -128,14 +130,14 @@ class Advise : public Command {
                  advice.considered - advice.front.size());
     for (const tuner::Scaling& scaling : advice.scaling) print_scaling(scaling);
     if (!advice.pick) {
-      const Option& fastest = advice.front.front();
+      const CostedOption& fastest = advice.front.front();
       fmt::print("No option meets the deadline of {} with {:g}% confidence. The fastest, {}, may take {}.\n",
                  format_duration(*deadline_), confidence_ * 100, params_text(choices_in(fastest)),
                  predicted_text(model, fastest.time.high));
       if (fastest.time.no_limit) fmt::print("For it, {}\n", request_text(fastest.time, fastest.params));
       return;
     }
-    const Option& pick = advice.front[*advice.pick];
+    const CostedOption& pick = advice.front[*advice.pick];
     fmt::print("The cheapest{} is {}{}\n",
                deadline_ ? " that ends within " + format_duration(*deadline_) : "",
                params_text(choices_in(pick)),

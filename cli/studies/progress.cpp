@@ -13,9 +13,9 @@ constexpr std::chrono::seconds between_log_lines{5};
 
 }  // namespace
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO)) {}
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO)) {}
 
-void Progress::show(const std::string& line) {
+void ProgressLine::show(const std::string& line) {
   if (on_terminal_) {
     // With wrapping off, a line that is too long is cut, and the next one still replaces it.
     std::fprintf(stderr, "\r\033[K\033[?7l%s\033[?7h", printable(line).c_str());
@@ -26,7 +26,7 @@ void Progress::show(const std::string& line) {
   }
 }
 
-void Progress::clear() {
+void ProgressLine::clear() {
   if (is_drawn_) std::fputs("\r\033[K", stderr);
   is_drawn_ = false;
 }

@@ -6,12 +6,12 @@
 
 namespace perfcast::cli {
 
-class Progress {
+class ProgressLine {
  public:
-  Progress();
-  ~Progress() { clear(); }
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
+  ProgressLine();
+  ~ProgressLine() { clear(); }
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
 
   void show(const std::string& line);
   // Makes room for other output.

@@ -1,23 +1,22 @@
-#include "study/sweep.h"
-#include "base/text.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/studies/study_command.h"
 #include "cli/subcommands.h"
+#include "study/sweep.h"
 
 namespace perfcast::cli {
 namespace {
 
 constexpr size_t trials_shown = 40;
 
-class Sweep : public StudyCommand {
-  int drive(study::Loop& loop) override {
-    const study::Space& space = problem().space;
+class SweepCommand : public StudyCommand {
+  int drive() override {
+    const study::Space& space = study_->problem().space;
     if (!space.is_listed() && !budget_.runs && !budget_.seconds && !budget_.core_hours) {
       throw base::BadInput(
           std::isfinite(space.size())
@@ -26,15 +25,15 @@ class Sweep : public StudyCommand {
           "spread some runs over the space with --runs N");
     }
     std::vector<size_t> of_the_build;
-    for (size_t i = 0; study() && i < space.parameters().size(); ++i) {
-      if (study::build_uses(study()->recipe, space.parameters()[i].name())) of_the_build.push_back(i);
+    for (size_t i = 0; study_->file() && i < space.parameters().size(); ++i) {
+      if (study::build_uses(study_->file()->recipe, space.parameters()[i].name())) of_the_build.push_back(i);
     }
-    study::Sweep sweep(space, budget_, of_the_build, seed_);
-    advance(loop, sweep, budget_);
-    const study::History& history = loop.history();
+    study::Sweep sweep(space, budget_, of_the_build, options_.seed);
+    advance(sweep, budget_);
+    const study::History& history = study_->history();
     if (json_)
-      print_json(json_of_trials(history));
-    else if (!dry_run_)
+      print_json(json_of_trials());
+    else if (!options_.dry_run)
       print(history);
     return std::ranges::any_of(history.trials(), &study::Trial::ok) ? 0 : 1;
   }
@@ -47,33 +46,33 @@ class Sweep : public StudyCommand {
       return std::tuple(!trial.may_win(), !trial.value, sign * trial.value.value_or(0));
     });
     std::vector<std::vector<std::string>> rows = {{history.goal().wall_time ? "time" : "value"}};
-    for (const study::Parameter& parameter : problem().space.parameters())
+    for (const study::Parameter& parameter : study_->problem().space.parameters())
       rows[0].push_back(printable(parameter.name()));
     rows[0].emplace_back();
     for (const study::Trial& trial : trials) {
       if (rows.size() > trials_shown) break;
       auto& row =
           rows.emplace_back(1, !trial.value ? "-" : (trial.ok() ? "" : "> ") + value_text(*trial.value));
-      for (const study::Parameter& parameter : problem().space.parameters())
+      for (const study::Parameter& parameter : study_->problem().space.parameters())
         row.push_back(printable(trial.params.at(parameter.name())));
-      row.push_back(!trial.ok()                         ? printable(trial.detail)
-                    : !trial.within_limit               ? "beyond the limit"
-                    : trial.point == problem().baseline ? "the default"
-                                                        : "");
+      row.push_back(!trial.ok()                                 ? printable(trial.detail)
+                    : !trial.within_limit                       ? "beyond the limit"
+                    : trial.point == study_->problem().baseline ? "the default"
+                                                                : "");
     }
     if (!trials.empty()) print_columns(rows, "r" + std::string(rows[0].size() - 1, 'l'));
     if (trials.size() > trials_shown)
       fmt::print("and {} more, which --json lists\n", trials.size() - trials_shown);
     fmt::print("\n");
-    print_tally(history);
-    if (study() && history.best())
-      fmt::print("next: perfcast train {}\n", printable(base::shell_word(app())));
+    print_tally();
+    if (study_->file() && history.best())
+      fmt::print("next: perfcast train {}\n", printable(base::shell_word(study_->app())));
   }
 };
 
 }  // namespace
 
 constinit const Subcommand sweep_command = {"sweep", "Run a study's whole grid, or runs spread over it",
-                                            "perfcast sweep stencil.toml --runs 40", make<Sweep>};
+                                            "perfcast sweep stencil.toml --runs 40", make<SweepCommand>};
 
 }  // namespace perfcast::cli

@@ -52,33 +52,35 @@ class Tune : public StudyCommand {
   }
 
  private:
-  int drive(study::Loop& loop) override {
+  int drive() override {
     if (no_stop_ && stop_slow_)
       throw base::BadInput("--no-stop and --stop-slow contradict each other", "give one");
     if (!budget_.runs && !budget_.seconds && !budget_.core_hours) budget_.runs = default_runs;
     if (from_) {
-      const bool of_objective =
-          !problem().goal.wall_time && forecast::has_model(store_, forecast::objective_name(*from_));
+      const bool of_objective = !study_->problem().goal.wall_time &&
+                                forecast::has_model(options_.store, forecast::objective_name(*from_));
       const auto name = [&](const std::string& plain) {
         return of_objective ? forecast::objective_name(plain) : plain;
       };
-      source_ = forecast::find_source(name(*from_), store_, name(app()), machine(), warn);
-      prior_.emplace(*source_, problem().space);
+      source_ =
+          forecast::find_source(name(*from_), options_.store, name(study_->app()), study_->machine(), warn);
+      prior_.emplace(*source_, study_->problem().space);
     }
-    const tuner::SearchOptions options{.method = tuner::method_named(strategy_),
-                                       .seed = seed_,
-                                       .prior = prior_ ? &*prior_ : nullptr,
-                                       .stop_slow = !dry_run_ && (study() ? !no_stop_ : stop_slow_),
-                                       .noisy = loop.runner().is_noisy()};
-    const History& history = loop.history();
+    const tuner::SearchOptions options{
+        .method = tuner::method_named(strategy_),
+        .seed = options_.seed,
+        .prior = prior_ ? &*prior_ : nullptr,
+        .stop_slow = !options_.dry_run && (study_->file() ? !no_stop_ : stop_slow_),
+        .noisy = study_->loop().runner().is_noisy()};
+    const History& history = study_->history();
     const auto checking = [&] { return fmt::format("run {} of the final check", history.repeats().size()); };
-    const Finding finding =
-        tuner::tune(problem(), history, budget_, options, [&](study::Strategy& strategy, bool is_check) {
-          advance(loop, strategy, budget_, is_check ? std::function<std::string()>(checking) : nullptr);
+    const Finding finding = tuner::tune(
+        study_->problem(), history, budget_, options, [&](study::Strategy& strategy, bool is_check) {
+          advance(strategy, budget_, is_check ? std::function<std::string()>(checking) : nullptr);
         });
 
-    if (dry_run_) {
-      if (json_) print_json(json_of_trials(history));
+    if (options_.dry_run) {
+      if (json_) print_json(json_of_trials());
       warn("a real search would choose its later trials by the results of its first");
       return 0;
     }
@@ -94,7 +96,7 @@ class Tune : public StudyCommand {
   }
 
   json json_of_result(const History& history, const Finding& finding) const {
-    json all = json_of_trials(history);
+    json all = json_of_trials();
     all.update({{"best", json_of_trial(finding.winner)},
                 {"default", json_of_trial(finding.baseline)},
                 {"gain", finding.gain ? json_of_gain(*finding.gain) : nullptr},
@@ -103,9 +105,9 @@ class Tune : public StudyCommand {
                 {"check_runs", finding.runs},
                 {"importance", json::object()},
                 {"strategy", strategy_}});
-    if (finding.winner != nullptr) all["best"]["commands"] = lines_of(finding.winner->point);
+    if (finding.winner != nullptr) all["best"]["commands"] = study_->lines_of(finding.winner->point);
     for (const Trial* tie : finding.ties) all["ties"].push_back(json_of_trial(tie));
-    for (const auto& [parameter, share] : tuner::importances(problem().space, history))
+    for (const auto& [parameter, share] : tuner::importances(study_->problem().space, history))
       all["importance"][parameter] = share;
     if (const auto guidance = prior_ ? tuner::guidance_of(*prior_, history) : std::nullopt) {
       all["source"] = {{"app", source_->app},
@@ -120,7 +122,7 @@ class Tune : public StudyCommand {
   }
 
   void print(const History& history, const Finding& finding) const {
-    print_tally(history);
+    print_tally();
     if (finding.runs > 0) fmt::print("  with {} more runs to check the leaders\n", finding.runs);
     if (finding.winner == nullptr) return;
 
@@ -148,9 +150,10 @@ class Tune : public StudyCommand {
                  finding.gain ? "nothing is shown to beat the default" : "the leaders are within the noise");
     else if (keeps_default)
       fmt::print("The default is the best that was found.\n");
-    if (!study()) return;
+    if (!study_->file()) return;
     fmt::print("{}, in the study's folder:\n", is_open ? "The likeliest best" : "Run it with");
-    for (const std::string& line : lines_of(finding.winner->point)) fmt::print("  {}\n", printable(line));
+    for (const std::string& line : study_->lines_of(finding.winner->point))
+      fmt::print("  {}\n", printable(line));
   }
 
   static std::string gain_text(const Finding& finding, const study::Goal& goal) {
@@ -171,7 +174,7 @@ class Tune : public StudyCommand {
 
   std::string importance_text(const History& history) const {
     std::vector<std::string> parts;
-    for (const auto& [parameter, share] : tuner::importances(problem().space, history)) {
+    for (const auto& [parameter, share] : tuner::importances(study_->problem().space, history)) {
       if (share >= least_share_shown)
         parts.push_back(fmt::format("{} {:.0f}%", printable(parameter), 100 * share));
     }

@@ -63,6 +63,10 @@ std::vector<bool> rows_of_job_steps(const base::Table& table) {
   return steps;
 }
 
+bool may_name_a_serial(std::string_view name) {
+  return base::is_among(base::squeezed(name), {"id", "job", "run", "trial", "attempt", "replicate"});
+}
+
 bool only_labels_rows(const base::Table& table, size_t column) {
   static const RE2 label_name(
       "(slurm|pbs|array)*(job|run|trial|row|experiment)(id|idraw|uuid|number|num|no|nr|index|idx|#)"
@@ -74,7 +78,7 @@ bool only_labels_rows(const base::Table& table, size_t column) {
   const std::string name = base::squeezed(table.columns[column]);
   if (RE2::FullMatch(name, label_name) || holds_dates(table, column)) return true;
   if (RE2::FullMatch(name, moment_name)) return cells_match(table, column, moment);
-  if (base::is_among(name, {"id", "job", "run", "trial", "attempt", "replicate"})) {
+  if (may_name_a_serial(name)) {
     return cells_match(table, column, serial) ||
            (name != "job" && cells_match(table, column, with_digit) && cells_differ(table, column));
   }

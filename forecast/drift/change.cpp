@@ -111,8 +111,8 @@ std::optional<double> parse_date(const std::string& text) {
 
 }  // namespace
 
-std::optional<Change> find_change(const TrainingRuns& runs, const std::vector<models::Model>& witnesses,
-                                  uint64_t seed) {
+std::optional<ChangePoint> find_change(const TrainingRuns& runs, const std::vector<models::Model>& witnesses,
+                                       uint64_t seed) {
   if (!may_have_changed(runs)) return std::nullopt;
   const size_t searched = runs.runs.size() - std::min(runs.runs.size(), most_searched_runs);
   std::set<size_t> tried;
@@ -120,17 +120,18 @@ std::optional<Change> find_change(const TrainingRuns& runs, const std::vector<mo
     for (const Part part : {Part::parameters, Part::probe}) {
       const std::optional<size_t> first = find_shift(check_from(searched, runs, witness, part), runs);
       if (!first || !tried.insert(*first).second) continue;
-      if (const std::optional<Drift> drift = confirm(*first, runs, seed)) return Change{*first, drift->ratio};
+      if (const std::optional<Drift> drift = confirm(*first, runs, seed))
+        return ChangePoint{*first, drift->ratio};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Change> find_last_change(const TrainingRuns& runs, const std::vector<models::Model>& witnesses,
-                                       uint64_t seed) {
+std::optional<ChangePoint> find_last_change(const TrainingRuns& runs,
+                                            const std::vector<models::Model>& witnesses, uint64_t seed) {
   if (!may_have_changed(runs)) return std::nullopt;
   const size_t count = runs.runs.size();
-  std::optional<Change> change = find_change(runs, witnesses, seed);
+  std::optional<ChangePoint> change = find_change(runs, witnesses, seed);
   // A model of all runs can take a change for the effect of the later runs' inputs. One of the first half
   // cannot.
   for (const size_t known : {std::max(count / 2, models::minimum_examples), count}) {
@@ -139,7 +140,7 @@ std::optional<Change> find_last_change(const TrainingRuns& runs, const std::vect
   }
   if (!change) return std::nullopt;
   const auto later = find_last_change(runs_between(runs, change->first, count), {}, seed);
-  return later ? Change{change->first + later->first, later->ratio} : change;
+  return later ? ChangePoint{change->first + later->first, later->ratio} : change;
 }
 
 size_t first_run_since(const TrainingRuns& runs, const std::string& when) {

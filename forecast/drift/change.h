@@ -1,4 +1,5 @@
-// The moment in an app's runs at which the machine or the program changed.
+// The moment in an app's runs at which the machine or the program changed: change-point detection, by the
+// split of a model's errors with the largest t statistic.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,7 @@
 
 namespace perfcast::forecast {
 
-struct Change {
+struct ChangePoint {
   size_t first = 0;  // the first run after it
   double ratio = 1;  // of later runs' times to what the earlier ones foretell
 };
@@ -17,12 +18,12 @@ struct Change {
 // Where a witness's errors shift, a model of the earlier runs is fitted. It is a change if the later runs
 // fall outside that model's intervals, within its trained range too. Runs with one start time, as of one
 // import, are never parted.
-std::optional<Change> find_change(const TrainingRuns& runs, const std::vector<models::Model>& witnesses,
-                                  uint64_t seed);
+std::optional<ChangePoint> find_change(const TrainingRuns& runs, const std::vector<models::Model>& witnesses,
+                                       uint64_t seed);
 
 // Looks harder, with witnesses of its own, and goes on to the last of several changes.
-std::optional<Change> find_last_change(const TrainingRuns& runs, const std::vector<models::Model>& witnesses,
-                                       uint64_t seed);
+std::optional<ChangePoint> find_last_change(const TrainingRuns& runs,
+                                            const std::vector<models::Model>& witnesses, uint64_t seed);
 
 // The first run from a local date, "2026-03-01" or "2026-03-01 14:30", or the run whose id starts so.
 // Throws BadInput.

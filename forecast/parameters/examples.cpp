@@ -17,8 +17,12 @@ models::Inputs inputs_from(const base::Params& params) {
   return inputs;
 }
 
-models::Example example_of(const base::Run& run) {
-  return {{inputs_from(run.params)}, *run.seconds, was_cut_short(run)};
+std::vector<models::Example> parameter_examples(const std::vector<base::Run>& runs) {
+  std::vector<models::Example> examples;
+  examples.reserve(runs.size());
+  for (const base::Run& run : runs)
+    examples.push_back({{inputs_from(run.params)}, *run.seconds, was_cut_short(run)});
+  return examples;
 }
 
 }  // namespace perfcast::forecast

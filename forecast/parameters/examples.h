@@ -1,6 +1,8 @@
 // What a run teaches a model.
 #pragma once
 
+#include <vector>
+
 #include "base/run.h"
 #include "models/regression/regression.h"
 
@@ -12,7 +14,7 @@ bool has_a_time(const base::Run& run);
 // An empty value is absent.
 models::Inputs inputs_from(const base::Params& params);
 
-// By its parameters. It has a time.
-models::Example example_of(const base::Run& run);
+// By their parameters. Each has a time.
+std::vector<models::Example> parameter_examples(const std::vector<base::Run>& runs);
 
 }  // namespace perfcast::forecast

@@ -13,7 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* extension = ".model";
-constexpr std::string_view choose = "choose one with --machine: ";
 
 // Any name, "../x" too, becomes one plain file name of its own.
 std::string file_name(const std::string& name) {
@@ -37,6 +36,21 @@ std::vector<fs::path> shelved_files(const fs::path& store, const std::string& ap
   return files;
 }
 
+// The app has a model. `how_to_choose` goes before the machines, in the error's next step.
+models::Model model_for(const std::string& app, const fs::path& store,
+                        const std::optional<std::string>& machine, std::string_view how_to_choose) {
+  const std::vector<fs::path> files = shelved_files(store, app);
+  if (!machine && files.size() == 1) return models::load_model(files.front());
+  if (machine && std::ranges::count(files, shelf_path(store, app, *machine)) > 0)
+    return models::load_model(shelf_path(store, app, *machine));
+  std::vector<std::string> machines;
+  machines.reserve(files.size());
+  for (const fs::path& file : files) machines.push_back(models::load_model(file).machine);
+  throw base::BadInput(machine ? fmt::format("{} has no model for {}", app, *machine)
+                               : fmt::format("{} has models for several machines", app),
+                       fmt::format("{}: {}", how_to_choose, fmt::join(machines, ", ")));
+}
+
 }  // namespace
 
 fs::path shelf_path(const fs::path& store, const std::string& app, const std::string& machine) {
@@ -56,27 +70,16 @@ std::optional<models::Model> shelved_model(const fs::path& store, const std::str
 
 models::Model find_model(const std::string& name, const fs::path& store,
                          const std::optional<std::string>& machine) {
-  const std::vector<fs::path> files = shelved_files(store, name);
-  if (machine && std::ranges::count(files, shelf_path(store, name, *machine)) > 0)
-    return models::load_model(shelf_path(store, name, *machine));
+  if (has_model(store, name)) return model_for(name, store, machine, "choose one with --machine");
   std::error_code absent;
-  if (files.empty()) {
-    // An app is often named after its program, which lies in the same folder.
-    const bool program = name.find('/') == std::string::npos && !name.ends_with(extension) &&
-                         (fs::status(name, absent).permissions() & fs::perms::owner_exec) != fs::perms::none;
-    if (fs::exists(name, absent) && !fs::is_directory(name, absent) && !program)
-      return models::load_model(name);
-    throw base::BadInput(
-        fmt::format("{} is neither a model file nor an app with a model in {}", name, store.string()),
-        fmt::format("once an app has runs, make its model with: perfcast train {}", name));
-  }
-  if (!machine && files.size() == 1) return models::load_model(files.front());
-  std::vector<std::string> machines;
-  machines.reserve(files.size());
-  for (const fs::path& file : files) machines.push_back(models::load_model(file).machine);
-  throw base::BadInput(machine ? fmt::format("{} has no model for {}", name, *machine)
-                               : fmt::format("{} has models for several machines", name),
-                       fmt::format("{}{}", choose, fmt::join(machines, ", ")));
+  // An app is often named after its program, which lies in the same folder.
+  const bool program = name.find('/') == std::string::npos && !name.ends_with(extension) &&
+                       (fs::status(name, absent).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  if (fs::exists(name, absent) && !fs::is_directory(name, absent) && !program)
+    return models::load_model(name);
+  throw base::BadInput(
+      fmt::format("{} is neither a model file nor an app with a model in {}", name, store.string()),
+      fmt::format("once an app has runs, make its model with: perfcast train {}", name));
 }
 
 models::Model find_source(const std::string& name, const fs::path& store, const std::string& app,
@@ -84,14 +87,9 @@ models::Model find_source(const std::string& name, const fs::path& store, const 
   std::vector<fs::path> files = shelved_files(store, name);
   if (files.empty()) {
     const size_t at = name.rfind('@');
-    if (at == std::string::npos || shelved_files(store, name.substr(0, at)).empty())
+    if (at == std::string::npos || !has_model(store, name.substr(0, at)))
       return find_model(name, store, std::nullopt);
-    try {
-      return find_model(name.substr(0, at), store, name.substr(at + 1));
-    } catch (const base::BadInput& fault) {
-      if (!fault.fix().starts_with(choose)) throw;
-      throw base::BadInput(fault.what(), "after the @, name one of: " + fault.fix().substr(choose.size()));
-    }
+    return model_for(name.substr(0, at), store, name.substr(at + 1), "after the @, name one of");
   }
   const fs::path here = shelf_path(store, name, machine);
   if (name != app && std::ranges::count(files, here) > 0) return models::load_model(here);

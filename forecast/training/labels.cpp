@@ -27,8 +27,7 @@ bool is_label(const std::string& name, const std::vector<base::Run>& runs) {
     table.rows.push_back({.cells = {value->second}});
     values.insert(value->second);
   }
-  if (base::is_among(base::squeezed(name), {"id", "job", "run", "trial", "attempt", "replicate"}) &&
-      (values.size() < table.rows.size() || !are_serial(values)))
+  if (collector::may_name_a_serial(name) && (values.size() < table.rows.size() || !are_serial(values)))
     return false;
   // A few values that recur may well name the inputs: job=1 and job=2, or the days of a simulation.
   return 2 * values.size() > table.rows.size() && collector::only_labels_rows(table, 0);

@@ -70,17 +70,13 @@ base::BadInput nothing_in_common(const models::Model& source, const std::set<std
       "give --from a model of the same program, with parameters of the same names, or leave it out");
 }
 
-void check_shares_parameters(const models::Model& source, const std::set<std::string>& parameters) {
-  if (!shares_parameters(source, parameters)) throw nothing_in_common(source, parameters);
-}
-
-std::string describe_help(const models::Model& model) {
-  std::string lines;
-  const auto parts = parts_with_source(model);
-  for (const auto& [name, regression] : parts) {
+std::vector<std::string> describe_help(const models::Model& model) {
+  std::vector<std::string> lines;
+  for (const auto& [name, regression] : parts_with_source(model)) {
     const bool both = model.by_probe && model.by_parameters;
-    lines += fmt::format("{} source, {} on {}, {}.\n", both ? fmt::format("For the {}, the", name) : "The",
-                         model.source->app, model.source->machine, verdict(*regression));
+    lines.push_back(fmt::format("{} source, {} on {}, {}.",
+                                both ? fmt::format("For the {}, the", name) : "The", model.source->app,
+                                model.source->machine, verdict(*regression)));
   }
   return lines;
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "models/model.h"
@@ -16,12 +17,8 @@ bool shares_parameters(const models::Model& source, const std::set<std::string>&
 // The error for a source that can say nothing, naming both sides' parameters.
 base::BadInput nothing_in_common(const models::Model& source, const std::set<std::string>& parameters);
 
-// Throws that unless shares_parameters(). A study calls this before it runs anything.
-void check_shares_parameters(const models::Model& source, const std::set<std::string>& parameters);
-
-// How much its source helped a model: a line for each part that had one, each ending in a newline. Empty
-// without a source. It holds users' names, so a terminal needs each line made printable.
-std::string describe_help(const models::Model& model);
+// How much its source helped a model: a sentence for each part that had one.
+std::vector<std::string> describe_help(const models::Model& model);
 
 // The same as {"app", "machine", "runs", "weight", "ratio", "error_alone", "helped"}, of the probe's part if
 // that had a source, with each part's own as "probe" and "parameters". Null without a source.

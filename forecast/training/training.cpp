@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/amount.h"
-#include "forecast/parameters/parameters.h"
+#include "forecast/parameters/examples.h"
 #include "forecast/training/labels.h"
 #include "forecast/training/probe_training.h"
 #include "forecast/training/source.h"
@@ -20,12 +20,10 @@ using base::Status;
 
 models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_t seed,
                                            const models::ParameterModel* source) {
-  std::vector<models::Example> examples;
+  const std::vector<models::Example> examples = parameter_examples(runs);
   std::map<std::string, std::optional<models::Value>> parameters;
-  for (const Run& run : runs) {
-    const auto& example = examples.emplace_back(example_of(run));
+  for (const models::Example& example : examples)
     parameters.insert(example.question.inputs.begin(), example.question.inputs.end());
-  }
   for (auto& [name, fixed] : parameters) {
     for (const models::Example& example : examples) {
       const auto value = example.question.inputs.find(name);
@@ -66,8 +64,7 @@ std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& r
                                                            uint64_t seed, const base::Warn& warn,
                                                            const models::ParameterModel* source) {
   const size_t fewest = fewest_runs(source != nullptr);
-  std::vector<Run> described = runs.runs;
-  std::erase_if(described, [](const Run& run) { return run.params.empty(); });
+  std::vector<Run> described = described_runs(runs.runs);
   if (const size_t successful = count_successful(described); successful < fewest) {
     if (successful > 0)
       warn(fmt::format("only {} successful runs have parameters, and a model of them needs {}", successful,
@@ -90,6 +87,13 @@ std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& r
 
 size_t count_successful(const std::vector<Run>& runs) {
   return std::ranges::count(runs, Status::ok, &Run::status);
+}
+
+std::vector<Run> described_runs(std::vector<Run> runs) {
+  std::erase_if(runs, std::not_fn(has_a_time));
+  drop_labels(runs);
+  std::erase_if(runs, [](const Run& run) { return run.params.empty(); });
+  return runs;
 }
 
 TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<Run> runs) {

@@ -27,6 +27,9 @@ TrainingRuns gather_runs(const collector::Store& store, const std::string& app, 
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine,
                          std::vector<base::Run> runs);
 
+// Those that teach a model of parameters: with a time, and a parameter besides their labels, which they lose.
+std::vector<base::Run> described_runs(std::vector<base::Run> runs);
+
 size_t count_successful(const std::vector<base::Run>& runs);
 
 constexpr size_t fewest_runs(bool has_source) {
