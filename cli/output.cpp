@@ -14,17 +14,8 @@
 namespace perfcast::cli {
 namespace {
 
-bool is_whole(double value) { return std::abs(value) < 0x1p63 && value == std::trunc(value); }
-
 bool is_plain_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
-}
-
-void append_quoted(std::string& line, std::string_view text) {
-  if (is_plain_ascii(text))
-    ((line += '"') += text) += '"';
-  else
-    line += base::json_text(text);
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 }  // namespace
@@ -49,7 +40,7 @@ void die_of(int signal) {
 void print_json(const nlohmann::json& document) { fmt::print("{}\n", base::json_text(document, 2)); }
 
 nlohmann::json json_number(double value) {
-  if (is_whole(value)) return static_cast<int64_t>(value);
+  if (std::abs(value) < 0x1p63 && value == std::trunc(value)) return static_cast<int64_t>(value);
   return value;
 }
 
@@ -67,47 +58,28 @@ nlohmann::json params_fields(const base::Params& params) {
 }
 
 nlohmann::json json_of(const base::Run& run) {
-  nlohmann::json all = params_fields(run.params);
-  all.update({{"id", run.id},
-              {"app", run.app},
-              {"machine", run.machine},
-              {"status", name_of(run.status)},
-              {"seconds", run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json()},
-              {"started", run.started},
-              {"command", run.command}});
+  // Lists in braces would copy each field twice, which `runs --json` feels.
+  nlohmann::json all;
+  all["id"] = run.id;
+  all["app"] = run.app;
+  all["machine"] = run.machine;
+  all["status"] = name_of(run.status);
+  all["seconds"] = run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json();
+  all["started"] = run.started;
+  all["params"] = json_of(run.params);
+  all["spellings"] = run.params;
+  all["command"] = run.command;
   return all;
 }
 
 void print_runs_json(const std::vector<base::Run>& runs) {
-  std::string line = "{\"runs\": [";
+  fmt::print("{{\"runs\": [");
   for (const base::Run& run : runs) {
-    line += &run == runs.data() ? "\n" : ",\n";
-    append_quoted(line += R"(  {"id": )", run.id);
-    append_quoted(line += R"(, "app": )", run.app);
-    append_quoted(line += R"(, "machine": )", run.machine);
-    append_quoted(line += R"(, "status": )", name_of(run.status));
-    (line += R"(, "seconds": )") += run.seconds ? fmt::to_string(*run.seconds) : "null";
-    (line += R"(, "started": )") += fmt::to_string(run.started);
-    line += R"(, "params": {)";
-    for (const auto& [name, value] : run.params) {
-      append_quoted(line += line.back() == '{' ? "" : ", ", name);
-      if (const auto number = base::parse_number(value))
-        (line += ": ") +=
-            is_whole(*number) ? fmt::to_string(static_cast<int64_t>(*number)) : fmt::to_string(*number);
-      else
-        append_quoted(line += ": ", value);
-    }
-    line += R"(}, "spellings": {)";
-    for (const auto& [name, value] : run.params) {
-      append_quoted(line += line.back() == '{' ? "" : ", ", name);
-      append_quoted(line += ": ", value);
-    }
-    line += R"(}, "command": [)";
-    for (const std::string& word : run.command) append_quoted(line += line.back() == '[' ? "" : ", ", word);
-    fmt::print("{}", line += "]}");
-    line.clear();
+    std::string line = base::json_text(json_of(run), 0);
+    std::ranges::replace(line, '\n', ' ');
+    fmt::print("{}\n  {}", &run == runs.data() ? "" : ",", line);
   }
-  fmt::print("{}\n]}}\n", line);
+  fmt::print("\n]}}\n");
 }
 
 void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,

@@ -25,7 +25,7 @@ nlohmann::json json_of(const base::Params& params);
 // The fields "params", where a number is one, and "spellings", where 3.10 stays "3.10".
 nlohmann::json params_fields(const base::Params& params);
 nlohmann::json json_of(const base::Run& run);
-// {"runs": [...]}, a run at a time, as a tree of many takes longer to build than to print.
+// {"runs": [...]}, a run on each line, so that no tree of them all is built.
 void print_runs_json(const std::vector<base::Run>& runs);
 
 // Aligned columns, two spaces apart. `alignment` has an 'l' or an 'r' for each.

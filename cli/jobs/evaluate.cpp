@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "scheduler/model/evaluation.h"
+#include "scheduler/simulator/workload.h"
 
 namespace perfcast::cli {
 namespace {
@@ -26,7 +27,7 @@ class JobsEvaluate : public Command {
   }
 
   int run() override {
-    const scheduler::JobLog log = read_usable_jobs(log_, partition_);
+    const scheduler::JobLog log = scheduler::read_usable_jobs(log_, partition_);
     Evaluations results;
     for (const Predictor predictor :
          {Predictor::request, Predictor::last2, Predictor::same_request, Predictor::model}) {

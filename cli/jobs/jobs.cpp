@@ -6,17 +6,8 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "scheduler/simulator/workload.h"
 
 namespace perfcast::cli {
-
-scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition) {
-  scheduler::JobLog log = scheduler::read_job_log(path);
-  if (log.max_procs > 0) scheduler::skip_wider_than(log, log.max_procs);
-  log.require_jobs();
-  if (partition) scheduler::keep_partition(log, *partition);
-  return log;
-}
 
 nlohmann::json json_of(const scheduler::JobLog& log) {
   nlohmann::json groups = nlohmann::json::array();

@@ -2,17 +2,12 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <optional>
-#include <string>
 
 #include "scheduler/logs/job_log.h"
 
 namespace perfcast::cli {
 
 constexpr const char* job_log_help = "SWF or sacct's output, plain or compressed; - is standard input";
-
-// The jobs that a predictor learns from: of that partition, and no wider than the header's machine.
-scheduler::JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition);
 
 // "jobs", "skipped" and "skipped_rows".
 nlohmann::json json_of(const scheduler::JobLog& log);

@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "scheduler/model/job_model.h"
+#include "scheduler/simulator/workload.h"
 
 namespace perfcast::cli {
 namespace {
@@ -26,7 +27,7 @@ class JobsTrain : public Command {
   }
 
   int run() override {
-    const scheduler::JobLog log = read_usable_jobs(log_, partition_);
+    const scheduler::JobLog log = scheduler::read_usable_jobs(log_, partition_);
     scheduler::JobModel::train(log.jobs).save(*out_);
     if (json_) {
       nlohmann::json document = json_of(log);

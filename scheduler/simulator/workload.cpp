@@ -102,4 +102,12 @@ Workload make_workload(JobLog log, const WorkloadOptions& options) {
   return workload;
 }
 
+JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition) {
+  JobLog log = read_job_log(path);
+  if (log.max_procs > 0) skip_wider_than(log, log.max_procs);
+  log.require_jobs();
+  if (partition) keep_partition(log, *partition);
+  return log;
+}
+
 }  // namespace perfcast::scheduler

@@ -37,6 +37,9 @@ struct Workload {
 // Throws BadInput if no job is left.
 Workload make_workload(JobLog log, const WorkloadOptions& options = {});
 
+// The jobs that a predictor learns from: of that partition, and no wider than the header's machine.
+JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition);
+
 // Counts the other partitions' jobs as skipped. Throws BadInput if it has none.
 void keep_partition(JobLog& log, const std::string& partition);
 
