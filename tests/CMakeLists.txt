@@ -5,7 +5,7 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_compile_options(-O0) # Tests spend their time in the product, and compile twice as fast this way.
 
-add_library(perfcast_test_support STATIC support/sandbox.cpp)
+add_library(perfcast_test_support STATIC support/json.cpp support/sandbox.cpp)
 target_link_libraries(perfcast_test_support PUBLIC
   perfcast_libraries GTest::gtest GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json rapidcheck)
 target_compile_definitions(perfcast_test_support PRIVATE
@@ -20,6 +20,7 @@ function(perfcast_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
+perfcast_test(support_test SOURCES support/support_test.cpp)
 add_subdirectory(base)
 if(PERFCAST_WITH_WORKLOADS)
   add_subdirectory(gpu)

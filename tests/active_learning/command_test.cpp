@@ -1,13 +1,11 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
 
@@ -36,7 +34,7 @@ class Learn : public testing::Test {
 
 TEST_F(Learn, ATableGivesAModelAndItsCurve) {
   const std::string line = "perfcast learn --table solver.csv --runs 24 --seed 3 --json --out solver.model";
-  const json said = box.json(line);
+  const Json said = box.json(line);
   EXPECT_EQ(said["trials"].size(), 24);
   EXPECT_EQ(said["stopped"], "budget");
   EXPECT_EQ(said["curve"].back()["trials"], 24);
@@ -55,7 +53,7 @@ TEST_F(Learn, ItStopsAtTheTargetAndShelvesTheModel) {
 }
 
 TEST_F(Learn, ItKeepsToABudgetAndHasADefault) {
-  const json said = box.json("perfcast learn --table solver.csv --budget 15 --target-error 0.0001% --json");
+  const Json said = box.json("perfcast learn --table solver.csv --budget 15 --target-error 0.0001% --json");
   EXPECT_LE(said["spent_seconds"], 15.000001);
   EXPECT_EQ(said["stopped"], "budget");
   EXPECT_EQ(box.json("perfcast learn --table solver.csv --json")["trials"].size(), 30);
@@ -65,16 +63,16 @@ TEST_F(Learn, TooFewRunsStillPrintTheirTrials) {
   const Outcome few = box.run("perfcast learn --table solver.csv --runs 2 --json");
   EXPECT_EQ(few.status, 0);
   EXPECT_THAT(few.err, HasSubstr("a model needs 8"));
-  EXPECT_TRUE(json::parse(few.out)["model"].is_null());
+  EXPECT_TRUE(Json::parse(few.out)["model"].is_null());
   const Outcome wanted = box.run("perfcast learn --table solver.csv --runs 2 --json --out solver.model");
   EXPECT_EQ(wanted.status, 1);
-  EXPECT_EQ(json::parse(wanted.out)["trials"].size(), 2);
+  EXPECT_EQ(Json::parse(wanted.out)["trials"].size(), 2);
 }
 
 TEST_F(Learn, ASourceMakesAFewRunsEnough) {
   write_table("new.csv", "3");
   box.output("perfcast learn --table solver.csv --runs 20 --out old.model");
-  const json said = box.json("perfcast learn --table new.csv --runs 6 --from old.model --json");
+  const Json said = box.json("perfcast learn --table new.csv --runs 6 --from old.model --json");
   EXPECT_NEAR(said["source"]["ratio"], 3, 0.2);
   EXPECT_NEAR(predicted("new" + question), 3 * answer, 2);
   box.write("other.csv", "tile,time\n1,2\n2,3\n");
@@ -105,8 +103,8 @@ pattern = 'solve: ([0-9.]+) s'
 )");
   EXPECT_THAT(box.output("perfcast learn study.toml --target-error 5% --dry-run"), HasSubstr("echo solve"));
   EXPECT_FALSE(std::filesystem::exists(box.folder() / "log"));
-  const json first = box.json("perfcast learn study.toml --runs 6 --json");
-  const json said = box.json("perfcast learn study.toml --runs 12 --json");
+  const Json first = box.json("perfcast learn study.toml --runs 6 --json");
+  const Json said = box.json("perfcast learn study.toml --runs 12 --json");
   EXPECT_EQ(box.output("sort -u log | wc -l; wc -l < log"), "12\n12\n");
   EXPECT_EQ(said["trials"][4], first["trials"][4]);
   EXPECT_EQ(said["trials"][4]["fair"], true);
@@ -124,7 +122,7 @@ objective = { feature = "peak_memory_bytes" }
   const std::string line = "perfcast predict solver-objective --param megabytes=80";
   EXPECT_THAT(box.output(line), AllOf(testing::ContainsRegex("will be about [89][0-9.]* MiB"),
                                       testing::Not(HasSubstr("--time"))));
-  const json said = box.json(line + " --json");
+  const Json said = box.json(line + " --json");
   EXPECT_EQ(said["objective"]["unit"], "bytes");
   EXPECT_TRUE(said["request"].is_null());
 }
@@ -149,7 +147,7 @@ command = "./sleeper {steps} {pause}"
 steps = { min = 20, max = 70 }
 pause = { min = 10, max = 25 }
 )");
-  const json said = box.json(
+  const Json said = box.json(
       "perfcast-cc -O2 sleeper.c -o sleeper\n"
       "perfcast learn study.toml --runs 16 --parallel 4 --json --out sleeper.model");
   EXPECT_EQ(said["model"]["probe"], true);

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -30,8 +29,8 @@ TEST(Usage, OutputThatCannotBeWrittenIsAFailure) {
 
 TEST(Doctor, ItSaysWhatIsMissingAndHowToGetIt) {
   const Sandbox box;
-  std::map<std::string, nlohmann::json> checks;
-  const nlohmann::json report = box.json("PATH=/none $BUILD/bin/perfcast doctor --json");
+  std::map<std::string, Json> checks;
+  const Json report = box.json("PATH=/none $BUILD/bin/perfcast doctor --json");
   for (const auto& check : report.at("checks")) checks[check["name"]] = check;
   EXPECT_EQ(checks["runtime"]["ok"], true);
   EXPECT_EQ(checks["MPI launcher"]["ok"], false);

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "base/number.h"
 #include "collector/formats/extrap/names.h"
 #include "collector/formats/time_unit.h"
 #include "tests/collector/import_fixture.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
@@ -138,9 +138,9 @@ TEST_F(Formats, AFileFromWindowsOrCompressedOrPipedAddsNothingNew) {
   for (const auto& [file, flags] : {std::pair{two_regions, "--callpath main"}, {open_cache, ""}}) {
     box.write("f", file);
     EXPECT_EQ(box.json(fmt::format("perfcast import app f --json {}", flags))["added"], 4);
-    const nlohmann::json again = box.json(fmt::format(
+    const Json again = box.json(fmt::format(
         R"((printf '\357\273\277'; sed 's/$/\r/' f) | gzip | perfcast import app - --json {})", flags));
-    EXPECT_EQ(std::pair(again["added"], again["known"]), std::pair(nlohmann::json(0), nlohmann::json(4)));
+    EXPECT_EQ(std::pair(again["added"], again["known"]), std::pair(Json(0), Json(4)));
   }
 }
 
@@ -162,11 +162,11 @@ TEST_F(Formats, T4KeepsFailuresAndTimeOutsWhichExtrapLeavesOut) {
   box.run(
       "perfcast run --app a --param n=1 -- true; perfcast run --app a --param n=2 -- false;"
       "perfcast run --app a --param n=3 --timeout 0.05 -- sleep 9");
-  const nlohmann::json results = box.json("perfcast export a --format t4 | tee f")["results"];
+  const Json results = box.json("perfcast export a --format t4 | tee f")["results"];
   EXPECT_EQ(results[1]["invalidity"], "runtime");
   EXPECT_EQ(results[2]["invalidity"], "timeout");
   EXPECT_TRUE(results[2]["measurements"][0]["value"].is_string());
-  const nlohmann::json back = box.json("perfcast import b f >&2 && perfcast runs b --json")["runs"];
+  const Json back = box.json("perfcast import b f >&2 && perfcast runs b --json")["runs"];
   EXPECT_EQ(back[1]["status"], "failed");
   EXPECT_EQ(back[2]["status"], "timeout");
   EXPECT_EQ(back[2]["seconds"], box.json("perfcast runs a --json")["runs"][2]["seconds"]);
@@ -204,7 +204,7 @@ TEST(TimeUnits, MillisecondsComeBackAsTheSameSeconds) {
   EXPECT_TRUE(rc::check([](uint64_t digits, int8_t exponent) {
     const double seconds = std::ldexp(static_cast<double>(digits | 1), exponent / 2 - 40);
     const std::string milliseconds = collector::shifted_decimal(fmt::to_string(seconds), 3);
-    RC_ASSERT(std::abs(nlohmann::json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
+    RC_ASSERT(std::abs(Json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
     RC_ASSERT(*base::parse_number(collector::shifted_decimal(milliseconds, -3)) == seconds);
   }));
 }

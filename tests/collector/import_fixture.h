@@ -4,8 +4,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -15,7 +14,7 @@ class ImportFixture : public testing::Test {
   // A line such as "n=1 timeout 2.5" for each run.
   std::string listed(const std::string& flags) const {
     std::string lines;
-    const nlohmann::json all = box.json("perfcast runs --json " + flags);
+    const Json all = box.json("perfcast runs --json " + flags);
     for (const auto& run : all["runs"]) {
       for (const auto& [name, value] : run["params"].items())
         lines += fmt::format("{}={} ", name, value.is_string() ? value.get<std::string>() : value.dump());

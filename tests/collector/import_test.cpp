@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -25,7 +24,7 @@ class Import : public testing::Test {
 TEST_F(Import, ExportGivesTheTableBack) {
   EXPECT_EQ(add(clean), 4);
   EXPECT_EQ(box.output("perfcast export app"), clean);
-  const nlohmann::json failed = box.json("perfcast runs --json")["runs"].at(3);
+  const Json failed = box.json("perfcast runs --json")["runs"].at(3);
   EXPECT_EQ(failed["status"], "failed");
   EXPECT_TRUE(failed["seconds"].is_null());
 }
@@ -40,7 +39,8 @@ TEST_F(Import, AFileAddsOnlyWhatIsNewHoweverItWasSaved) {
 }
 
 TEST_F(Import, RecordedRunsDoNotComeBackTwiceThroughATable) {
-  box.output("perfcast run --app app --param n=1 -- true; perfcast run --app app --param n=2 -- false; true");
+  box.output(
+      "perfcast run --app app --param n=1 -- true; perfcast run --app app --param n=2 -- false || true");
   EXPECT_EQ(box.json("perfcast export app | perfcast import app - --json")["added"], 0);
 }
 

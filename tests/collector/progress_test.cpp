@@ -3,13 +3,12 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/files.h"
 #include "collector/output/progress_trace.h"
 #include "collector/output/status_line.h"
 #include "collector/profile/traces.h"
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -175,7 +174,7 @@ TEST_F(TappedOutput, BothStreamsStdinAndTheStatusPassThrough) {
   const Outcome outcome = run(R"(head -c 3000000 /dev/urandom > noise
 tapped -- sh -c 'cat; printf "step 4\nno end" >&2; exit 3' < noise > copy; status=$?; cmp noise copy && exit $status)");
   EXPECT_EQ(std::tuple(outcome.status, outcome.err), std::tuple(3, "step 4\nno end"));
-  const nlohmann::json shown = box.json("perfcast show --json");
+  const Json shown = box.json("perfcast show --json");
   EXPECT_EQ(feature_named(shown, "progress.cursor1")["max"], 4);
   EXPECT_EQ(shown["ranks"], 1);
 }

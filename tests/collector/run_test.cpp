@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -13,7 +14,7 @@ using testing::HasSubstr;
 
 class Recording : public testing::Test {
  protected:
-  nlohmann::json shown() const { return box.json("perfcast show --json"); }
+  Json shown() const { return box.json("perfcast show --json"); }
   double total(const char* name) const { return feature_named(shown(), name).at("sum"); }
 
   // Starts a job that notes each SIGUSR1 and exits with 7 on SIGTERM. $! is perfcast, and leads its group.
@@ -42,8 +43,8 @@ TEST_F(Recording, TheJobInheritsNoDescriptorAndNoSignalStateOfOurs) {
 TEST_F(Recording, ParametersKeepTheirMeaning) {
   box.output(
       "perfcast run --app 'my app' --machine m1 --param n=007 --param tol=1e-9 --param 'how=a=b, c' -- true");
-  const nlohmann::json run = box.json("perfcast runs 'my app' --json")["runs"].at(0);
-  EXPECT_EQ(run["params"], nlohmann::json({{"n", 7}, {"tol", 1e-9}, {"how", "a=b, c"}}));
+  const Json run = box.json("perfcast runs 'my app' --json")["runs"].at(0);
+  EXPECT_EQ(run["params"], Json({{"n", 7}, {"tol", 1e-9}, {"how", "a=b, c"}}));
   EXPECT_EQ(std::tuple(run["app"], run["machine"], run["status"]), std::tuple("my app", "m1", "ok"));
   EXPECT_THAT(box.output("perfcast export 'my app'"), HasSubstr(",007,1e-9,"));
 }
@@ -86,7 +87,7 @@ TEST_F(Recording, ASignalToTheWholeGroupReachesTheJobOnce) {
 
 TEST_F(Recording, ARunWhosePerfcastWasKilledIsStillStored) {
   box.run(start_listener() + "perfcast runs --json > during; kill -KILL -$!; wait $!");
-  EXPECT_EQ(nlohmann::json::parse(box.read("during"))["runs"].size(), 0);
+  EXPECT_EQ(Json::parse(box.read("during"))["runs"].size(), 0);
   EXPECT_EQ(shown()["status"], "killed");
   EXPECT_EQ(box.output("ls .perfcast/running"), "");
 }
@@ -130,7 +131,7 @@ int main(void) {
       box.output("mpicc job.c -o job && perfcast run -- mpirun -np 2 ./job && perfcast show");
   EXPECT_THAT(text, AllOf(HasSubstr("2 ranks"), HasSubstr("imbalance"), HasSubstr("computation"),
                           HasSubstr("MPI_Barrier"), HasSubstr("peak memory")));
-  const nlohmann::json compute = feature_named(shown(), "compute_seconds");
+  const Json compute = feature_named(shown(), "compute_seconds");
   EXPECT_GT(compute["max"].get<double>() - compute["min"].get<double>(), 0.4);
   EXPECT_GT(shown()["mpi"]["MPI_Barrier"]["seconds"], 0.4);
 }

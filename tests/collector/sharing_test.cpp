@@ -1,8 +1,6 @@
 // A store that several nodes, users and commands use at once.
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

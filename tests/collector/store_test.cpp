@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -52,7 +53,7 @@ TEST_F(Store, TheFlagWinsOverTheVariable) {
 
 TEST_F(Store, RunsAreOldestFirstAndFoundByTheStartOfTheirId) {
   box.output("for i in 1 2 3 4 5; do perfcast run --param i=$i -- true; done");
-  const nlohmann::json runs = box.json("perfcast runs --json")["runs"];
+  const Json runs = box.json("perfcast runs --json")["runs"];
   for (int i = 0; i < 5; ++i) EXPECT_EQ(runs.at(i)["params"]["i"], i + 1);
   EXPECT_EQ(box.json("perfcast show --json " + runs[1]["id"].get<std::string>().substr(0, 8))["params"]["i"],
             2);
@@ -82,7 +83,7 @@ TEST_F(Store, ADamagedTraceCostsOnlyItsRank) {
       "--json");
   EXPECT_THAT(outcome.err,
               AllOf(HasSubstr("is left out: it is not a trace"), HasSubstr("only 1 of 2 ranks")));
-  const nlohmann::json shown = nlohmann::json::parse(outcome.out);
+  const Json shown = Json::parse(outcome.out);
   EXPECT_EQ(std::tuple(shown["status"], shown["ranks"], shown["mpi"]["MPI_Barrier"]["calls"]),
             std::tuple("ok", 2, 1));
 }

@@ -4,11 +4,11 @@
 #include <rapidcheck.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "collector/formats/formats.h"
 #include "collector/store/import.h"
 #include "tests/collector/import_fixture.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
@@ -244,7 +244,7 @@ TEST_F(TableImport, AStudyReplaysUnitsAndNeverPicksAStoppedOrFailedRow) {
   box.write(
       "f",
       "job_id,n,state,time (min)\n71,1,TIMEOUT,0.5\n72,2,FAILED,0.1\n73,3,COMPLETED,2\n74,4,COMPLETED,3\n");
-  const nlohmann::json trials = box.json("perfcast sweep --table f --time 'time (min)' --json")["trials"];
+  const Json trials = box.json("perfcast sweep --table f --time 'time (min)' --json")["trials"];
   std::set<std::string> seen;
   for (const auto& trial : trials)
     seen.insert(
@@ -253,7 +253,7 @@ TEST_F(TableImport, AStudyReplaysUnitsAndNeverPicksAStoppedOrFailedRow) {
                                          R"({"n":3} "ok" 120.0)", R"({"n":4} "ok" 180.0)"));
   EXPECT_EQ(box.json("perfcast tune --table f --runs 4 --json")["best"]["params"]["n"], 3);
   box.write("f", "n,loss,time\n1,0.3,2\n");
-  const nlohmann::json trial = box.json("perfcast sweep --table f --unit h --columns n --json")["trials"][0];
+  const Json trial = box.json("perfcast sweep --table f --unit h --columns n --json")["trials"][0];
   EXPECT_EQ(trial["value"], 7200);
   EXPECT_EQ(trial["params"].size(), 1);
 }

@@ -1,8 +1,7 @@
 // Runs that are ended from outside, as by Slurm's time limit.
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -19,7 +18,7 @@ class Termination : public testing::Test {
   }
 
   void expect_lower_bound(const std::string& status = "killed", double least = 0.5) const {
-    const nlohmann::json run = box.json("perfcast show --json");
+    const Json run = box.json("perfcast show --json");
     EXPECT_EQ(run["status"], status);
     EXPECT_GE(run["seconds"], least);
     EXPECT_LT(run["seconds"], 30);
@@ -75,7 +74,7 @@ touch -d '-2 minutes' .perfcast/running/*/run.json)";
          "kill -STOP $!\n" +
              silent_elsewhere +
              "\nperfcast show --json > early; sleep 0.3; kill -KILL $job; kill -CONT $!; wait -f $!");
-  const nlohmann::json early = nlohmann::json::parse(box.read("early"));
+  const Json early = Json::parse(box.read("early"));
   EXPECT_EQ(early["status"], "killed");
   EXPECT_GE(early["seconds"], 0.5);
   expect_lower_bound("killed", early["seconds"].get<double>() + 0.3);

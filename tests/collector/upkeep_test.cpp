@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "base/files.h"
 #include "collector/store/store.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -39,7 +39,7 @@ class Upkeep : public testing::Test {
 
 TEST_F(Upkeep, ModelsAreListedWithTheirSourceAndDrift) {
   box.write(".perfcast/models/heat/third.model", "damaged");
-  const nlohmann::json models = box.json("perfcast models --json")["models"];
+  const Json models = box.json("perfcast models --json")["models"];
   ASSERT_EQ(models.size(), 2);
   EXPECT_EQ(std::tuple(models[0]["machine"], models[0]["runs"], models[0]["drifting"]),
             std::tuple("first", 12, true));
@@ -53,15 +53,15 @@ TEST_F(Upkeep, ModelsAreListedWithTheirSourceAndDrift) {
 TEST_F(Upkeep, TheListOfRunsSaysWhatShowSays) {
   box.output(
       R"sh(perfcast run --app 'é "{' --param 'a\b={' --param n=007 --param x=1e-9 -- true '[' '' "$(printf '\t\377')")sh");
-  const nlohmann::json listed = box.json("perfcast runs --json")["runs"].back();
-  nlohmann::json shown = box.json("perfcast show --json");
+  const Json listed = box.json("perfcast runs --json")["runs"].back();
+  Json shown = box.json("perfcast show --json");
   EXPECT_EQ(listed.size(), 9);
   for (const auto& [key, value] : listed.items()) EXPECT_EQ(value, shown[key]) << key;
   EXPECT_EQ(listed["params"]["a\\b"], "{");
 }
 
 TEST_F(Upkeep, NamedRunsGoWithTheirProfilesOrNoneGoes) {
-  const nlohmann::json runs = box.json("perfcast runs sleeper --json")["runs"];
+  const Json runs = box.json("perfcast runs sleeper --json")["runs"];
   const std::string last = runs[1]["id"];
   for (const std::string& words :
        {last + " ffffffff", last.substr(0, 2), std::string("sleeper"), std::string()})
@@ -89,7 +89,7 @@ TEST_F(Upkeep, AnAppIsDeletedOnlyWhenConfirmed) {
   EXPECT_EQ(box.output("ls .perfcast/models/heat"), "second.model\n");
   box.output("perfcast delete --app heat --yes && perfcast delete --app square --yes");
   EXPECT_EQ(count(""), 2);
-  EXPECT_EQ(box.output("cd .perfcast; find . -mindepth 2; ls -d trash; true"), "");
+  EXPECT_EQ(box.output("cd .perfcast; find . -mindepth 2; ls -d trash || true"), "");
 }
 
 TEST_F(Upkeep, DeletingSomeRunsKeepsTheModelAndForgetsTheirDrift) {
@@ -158,7 +158,7 @@ for store in .perfcast other; do
   perfcast sweep study.toml --store $store
   printf 'n,time\n1,2\n1,2\n' | perfcast import both - --store $store
 done)");
-  const nlohmann::json first = box.json("perfcast merge other --json");
+  const Json first = box.json("perfcast merge other --json");
   EXPECT_EQ(first["clashes"].size(), 3) << first;
   EXPECT_EQ(std::tuple(count("sleeper"), count("square"), count("both")), std::tuple(3, 5, 2));
   const std::string merged = contents(".perfcast");
@@ -182,7 +182,7 @@ TEST_F(Upkeep, AMergeSaysWhatItCouldNotBring) {
 TEST_F(Upkeep, ARunWhoseTraceIsCutAtAnyByteKeepsItsTime) {
   namespace fs = std::filesystem;
   const fs::path whole = fs::directory_iterator(box.folder() / ".perfcast/incoming")->path();
-  nlohmann::json run = nlohmann::json::parse(base::read_file(whole / "run.json"));
+  Json run = Json::parse(base::read_file(whole / "run.json"));
   const std::string bytes = box.output("cat .perfcast/incoming/*/0.*.trace");
   for (size_t size = 0; size < bytes.size(); ++size) {
     run["id"] = fmt::format("{:016x}", size);

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <functional>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -40,12 +40,10 @@ class Limits : public testing::Test {
         143);
   }
 
-  nlohmann::json ask(const std::string& flags) const {
-    return box.json("perfcast predict job --json " + flags);
-  }
+  Json ask(const std::string& flags) const { return box.json("perfcast predict job --json " + flags); }
   std::string text(const std::string& flags) const { return box.output("perfcast predict job " + flags); }
 
-  static void expect_no_limit(const nlohmann::json& said, const std::string& why) {
+  static void expect_no_limit(const Json& said, const std::string& why) {
     EXPECT_TRUE(said.at("request").is_null() && said.at("request_seconds").is_null()) << said;
     EXPECT_THAT(said.value("no_limit", ""), HasSubstr(why));
   }
@@ -87,8 +85,8 @@ TEST_F(Limits, ARunSinceTrainingCountsAtOnceUntilItIsDeleted) {
   box.output("perfcast run --app job --param n=40 -- sleep 0.8");
   EXPECT_GT(ask("--param n=40")["request_seconds"], 0.8);
 
-  const nlohmann::json runs = box.json("perfcast runs job --json")["runs"];
-  for (const nlohmann::json& run : runs) {
+  const Json runs = box.json("perfcast runs job --json")["runs"];
+  for (const Json& run : runs) {
     if (!run["command"].empty()) box.output("perfcast delete --yes " + run["id"].get<std::string>());
   }
   EXPECT_LT(ask("--param n=8")["request_seconds"], 0.02);
@@ -186,7 +184,7 @@ TEST_F(Limits, AdviceDoesNotCountOnAnOptionWithoutOne) {
   EXPECT_TRUE(box.json(line)["pick"]["request"].is_null());
   const Outcome hurried = box.run(line + " --deadline 300d");
   EXPECT_EQ(hurried.status, 1);
-  EXPECT_TRUE(nlohmann::json::parse(hurried.out)["pick"].is_null());
+  EXPECT_TRUE(Json::parse(hurried.out)["pick"].is_null());
 }
 
 TEST_F(Limits, AWordNeverSeenIsNamedAndGetsNone) {
@@ -202,10 +200,10 @@ TEST_F(Limits, SizesWithSuffixesAndShapesAreNumbers) {
     return std::pair(row == 5 ? "160x160,auto" : fmt::format("{0}x{0},{1}M", side, megabytes),
                      1e-4 * side * side * megabytes);
   });
-  const nlohmann::json said = ask("--param grid=1024x1024 --param buffer=16384k");
+  const Json said = ask("--param grid=1024x1024 --param buffer=16384k");
   EXPECT_NEAR(said["seconds"], 1678, 60);
   EXPECT_GT(said["request_seconds"], 1678);
-  EXPECT_EQ(said["outside"], nlohmann::json({"buffer", "grid"}));
+  EXPECT_EQ(said["outside"], Json({"buffer", "grid"}));
   expect_no_limit(ask("--param grid=4K --param buffer=2M"), "grid=4K");
 }
 

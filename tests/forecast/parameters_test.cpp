@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -29,12 +28,10 @@ class Parameters : public testing::Test {
         "perfcast import solver runs.csv > /dev/null && perfcast train solver --json --out solver.model");
   }
 
-  nlohmann::json predict(const std::string& flags) const {
-    return box.json("perfcast predict solver --json " + flags);
-  }
+  Json predict(const std::string& flags) const { return box.json("perfcast predict solver --json " + flags); }
 
   Sandbox box;
-  nlohmann::json trained;
+  Json trained;
 };
 
 TEST_F(Parameters, TrainReportsItsRunsErrorAndFeatures) {
@@ -44,7 +41,7 @@ TEST_F(Parameters, TrainReportsItsRunsErrorAndFeatures) {
 }
 
 TEST_F(Parameters, APredictionHasAnIntervalAndATimeLimit) {
-  const nlohmann::json said = predict("--param n=32 --param ranks=2 --param layout=columns");
+  const Json said = predict("--param n=32 --param ranks=2 --param layout=columns");
   EXPECT_NEAR(said["seconds"], 1024, 30);
   EXPECT_LT(said["low"], said["seconds"]);
   EXPECT_GT(said["high"], said["seconds"]);
@@ -55,15 +52,15 @@ TEST_F(Parameters, APredictionHasAnIntervalAndATimeLimit) {
 }
 
 TEST_F(Parameters, BeyondTheTrainedRangeTheTrendGoesOnAndIsFlagged) {
-  const nlohmann::json said = predict("--param n=400 --param ranks=2 --param layout=rows");
+  const Json said = predict("--param n=400 --param ranks=2 --param layout=rows");
   EXPECT_NEAR(said["seconds"], 80000, 8000);
   EXPECT_EQ(said["extrapolating"], true);
   EXPECT_EQ(predict("--param n=20 --param ranks=2 --param layout=rows --param order=4")["outside"],
-            nlohmann::json({"order"}));
+            Json({"order"}));
 }
 
 TEST_F(Parameters, ATableGivesOnePredictionForEachRowInOrder) {
-  const nlohmann::json said = box.json(
+  const Json said = box.json(
       R"(printf 'N\tRanks\ttime\n40\t1\t\n20\t4\t3\n' | perfcast predict solver.model --table - --param layout=rows --json)");
   ASSERT_EQ(said["predictions"].size(), 2);
   EXPECT_NEAR(said["predictions"][0]["seconds"], 1600, 50);

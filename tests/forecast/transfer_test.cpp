@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "forecast/drift/check.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -56,7 +56,7 @@ TEST_F(Transfer, AModelFileAndThreeRunsAreEnough) {
   import("new", 1, 3);
   EXPECT_THAT(box.run("perfcast train heat").err, HasSubstr("--from MODEL"));
 
-  const nlohmann::json said = box.json("perfcast train heat --from old.model --out new.model --json");
+  const Json said = box.json("perfcast train heat --from old.model --out new.model --json");
   EXPECT_EQ(said["runs"], 3);
   EXPECT_EQ(said["source"]["machine"], "old");
   EXPECT_EQ(said["source"]["helped"], true);
@@ -90,12 +90,12 @@ TEST_F(Transfer, NothingInCommonIsBadInput) {
 
 TEST_F(Transfer, ModelsOfTheFirstFormatPredictAsTheyDidAndServeAsSources) {
   box.copy("upgrade/format1");
-  const nlohmann::json tiles = box.json(
+  const Json tiles = box.json(
       "perfcast predict format1/tiles.model --param n=700 --param tile=32 --param layout=rows --json");
   EXPECT_NEAR(tiles["seconds"], 14.6532996, 1e-5);
   EXPECT_NEAR(tiles["low"], 13.2944246, 1e-5);
   EXPECT_NEAR(tiles["request_seconds"], 23.6319049, 1e-5);
-  const nlohmann::json sleeper =
+  const Json sleeper =
       box.json("perfcast predict format1/sleeper.model --param steps=100 --param pause=20 --json");
   EXPECT_NEAR(sleeper["seconds"], 2.0306305, 1e-5);
   EXPECT_NEAR(sleeper["high"], 2.2447710, 1e-5);

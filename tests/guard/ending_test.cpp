@@ -1,17 +1,17 @@
 // A job that ends in its probe gets a limit only if that was its true end. The guard's time is not the job's.
 #include "tests/guard/guard_test.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
 class HonestEnd : public GuardTest {
  protected:
-  static void expect_no_limit(const json& said, const std::string& doubt) {
+  static void expect_no_limit(const Json& said, const std::string& doubt) {
     EXPECT_EQ(said.at("complete"), false);
     EXPECT_GT(said.at("seconds").get<double>(), 0);
     for (const char* field : {"high", "request", "request_seconds"})
@@ -44,7 +44,7 @@ TEST_F(HonestEnd, AFailedStepLeavesNoLimit) {
 TEST_F(HonestEnd, AScriptIsAShellWhateverItsName) {
   box.write("run", "#!/bin/sh\nsleep 60 < missing\ngrep -q ready log && sleep 60\necho done\n");
   box.output("chmod +x run");
-  expect_no_limit(json::parse(predict("--json -- ../run").out), "grep exited with status 1");
+  expect_no_limit(Json::parse(predict("--json -- ../run").out), "grep exited with status 1");
 }
 
 TEST_F(HonestEnd, ATestThatSaysNoIsNoFailure) {
@@ -55,7 +55,7 @@ TEST_F(HonestEnd, ATestThatSaysNoIsNoFailure) {
         "/usr/bin/python3 -c 'import ctypes.util; ctypes.util.find_library(\"absent\")'",
         "printf '#!/bin/sh\\n./absent; true' > configure; chmod +x configure; ./configure",
         "yes | head -n 1; sleep 300 & kill $!; wait", "exec > >(tee log); echo work", "true"}) {
-    const json said = answer_for(script);
+    const Json said = answer_for(script);
     EXPECT_EQ(said.at("complete"), true) << script << said.at("doubts");
     EXPECT_EQ(said.at("request"), "00:01:00") << script;
   }
@@ -63,7 +63,7 @@ TEST_F(HonestEnd, ATestThatSaysNoIsNoFailure) {
 
 TEST_F(HonestEnd, AJobInTheBackgroundLeavesNoLimit) {
   for (const char* flags : {"", "--in-place"}) {
-    const json said = answer_for("nohup sleep 60 &", flags);
+    const Json said = answer_for("nohup sleep 60 &", flags);
     expect_no_limit(said, "sleep still running");
     EXPECT_LT(said.at("seconds").get<double>(), said.at("probe_seconds").get<double>() - 0.4);
     EXPECT_EQ(survivors(), "");
@@ -110,15 +110,15 @@ TEST_F(HonestEnd, WithoutPtraceOnlyAProbeInPlaceWorks) {
 // Against the probe's own length, which a busy machine stretches alike.
 TEST_F(HonestEnd, TheTimeOfACopyIsTakenOff) {
   build("cc", "reading_loop.c");
-  box.output("yes | head -c 600000000 > big");
-  const json said = answer_for("../program 1 ../big; true");
+  box.output("head -c 600000000 < <(yes) > big");
+  const Json said = answer_for("../program 1 ../big; true");
   EXPECT_LT(said.at("seconds").get<double>(), 0.5 * said.at("probe_seconds").get<double>());
   EXPECT_LT(said.at("high").get<double>(), 0.7 * said.at("probe_seconds").get<double>());
 }
 
 // The guard holds it most of the time, and yet it would end no sooner by itself.
 TEST_F(HonestEnd, ALimitCoversAJobThatWaitsForAClockWhileItIsHeld) {
-  const json said = answer_for(
+  const Json said = answer_for(
       "/usr/bin/python3 -c 'import os, time\nend = time.time() + 1\nwhile time.time() < end: "
       "os.stat(\"log\")'");
   EXPECT_GT(said.at("high").get<double>(), 1);

@@ -118,14 +118,14 @@ TEST_F(GuardedFiles, OneOfManyProcessesCreatesARemovedName) {
 }
 
 TEST_F(GuardedFiles, TruncatingAndRenamingCopyNothing) {
-  box.output("for name in results checkpoint out/a; do yes | head -c 3000000 > user/$name; done");
+  box.output("for name in results checkpoint out/a; do head -c 3000000 < <(yes) > user/$name; done");
   launcher = "prlimit --fsize=2000000 ";
   EXPECT_THAT(probe("echo new > results && mv checkpoint out && mv out moved && wc -c moved/checkpoint"),
               HasSubstr("3000000 moved/checkpoint"));
 }
 
 TEST_F(GuardedFiles, AWriteFailsWhenTheCopyDoesNotFit) {
-  box.output("yes | head -c 3000000 > user/log");
+  box.output("head -c 3000000 < <(yes) > user/log");
   launcher = "prlimit --fsize=2000000 ";
   EXPECT_THAT(probe("echo more >> log; wc -c log"), HasSubstr("log: File too large\n3000000 log"));
 }

@@ -5,8 +5,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -56,11 +55,11 @@ class GuardTest : public testing::Test {
     return outcome;
   }
 
-  nlohmann::json answer_for(const std::string& script, const std::string& flags = "") const {
+  Json answer_for(const std::string& script, const std::string& flags = "") const {
     box.write("job.sh", script);
     const Outcome outcome = predict("--json " + flags + " -- bash ../job.sh");
     EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome;
-    return nlohmann::json::parse(outcome.out);
+    return Json::parse(outcome.out);
   }
 
   // The job's output, and then the files as the job sees them. A probe shows the output of a job that fails.
@@ -85,7 +84,7 @@ exit 99)");
   // Processes that work in this test's folder.
   std::string survivors() const {
     return box.output(R"(top=$PWD; cd /; for _ in {1..200}; do
-      left=$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$top/user*" 2> /dev/null | sed 's/cwd$/comm/' | xargs -r cat 2> /dev/null)
+      left=$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$top/user*" 2> /dev/null | sed 's/cwd$/comm/' | xargs -r cat 2> /dev/null) || true
       [[ $left ]] || break; sleep 0.05; done; echo -n "$left")");
   }
 

@@ -1,5 +1,6 @@
 // Every rank starts under the guard, or not at all.
 #include "tests/guard/nodes_test.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
@@ -125,8 +126,8 @@ TEST_F(GuardedOpenMpi, Version5StartsItsRanksUnderTheGuard) {
 }
 
 TEST_F(GuardedOpenMpi, APlainSshDoesNotRunAndLeavesNoLimit) {
-  const nlohmann::json said = answer_for("ssh 127.0.0.2 \"echo lost > $PWD/results\"");
-  EXPECT_EQ(said["held_back"], nlohmann::json{"ssh"});
+  const Json said = answer_for("ssh 127.0.0.2 \"echo lost > $PWD/results\"");
+  EXPECT_EQ(said["held_back"], Json{"ssh"});
   EXPECT_EQ(said["complete"], false);
 }
 

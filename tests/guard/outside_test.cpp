@@ -1,10 +1,10 @@
 // A probed job acts on nothing outside itself, and leaves nothing behind.
 #include "tests/guard/guard_test.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
@@ -30,10 +30,10 @@ TEST_F(NothingOutside, ASubmissionIsHeldBackAndGetsNoLimit) {
 
 TEST_F(NothingOutside, AScriptGoesOnPastItsMailAndItsCancellations) {
   make_commands("mail scancel scontrol qdel");
-  const json said = answer_for(
+  const Json said = answer_for(
       "set -eo pipefail; seq 50000 | mail me; env -i $TOP/bin/scancel 7; scontrol requeue 7\n"
       "ln -s $TOP/bin/qdel other; ./other 7; sleep 0.1");
-  EXPECT_EQ(said["held_back"], (json{"mail", "scancel", "scontrol", "qdel"}));
+  EXPECT_EQ(said["held_back"], (Json{"mail", "scancel", "scontrol", "qdel"}));
   EXPECT_EQ(said["complete"], true);
   EXPECT_EQ(box.read("ran"), "\n");
 }
@@ -41,18 +41,18 @@ TEST_F(NothingOutside, AScriptGoesOnPastItsMailAndItsCancellations) {
 TEST_F(NothingOutside, AQuestionToSlurmAndAUsersOwnProgramRun) {
   make_commands("scontrol flux");
   for (const std::string command : {"scontrol show hostnames", "flux"}) {
-    EXPECT_EQ(answer_for(command)["held_back"], json::array());
+    EXPECT_EQ(answer_for(command)["held_back"], Json::array());
     EXPECT_THAT(box.read("ran"), HasSubstr("/bin/"));
   }
 }
 
 TEST_F(NothingOutside, WorkThatTheGuardCannotFollowLeavesNoLimitWhileTheJobGoesOn) {
   make_commands("scp docker");
-  const json said =
+  const Json said =
       answer_for("scp big node:; docker run image; for i in {1..2000}; do echo step $i; sleep 0.05; done",
                  "--progress 'step (\\d+)' --total 2000");
-  EXPECT_EQ(said["held_back"], (json{"scp", "docker"}));
-  EXPECT_EQ(std::tuple(said["finished"], said["complete"]), std::tuple(json(false), json(false)));
+  EXPECT_EQ(said["held_back"], (Json{"scp", "docker"}));
+  EXPECT_EQ(std::tuple(said["finished"], said["complete"]), std::tuple(Json(false), Json(false)));
   EXPECT_GT(said.at("seconds").get<double>(), 20);
   EXPECT_TRUE(said.at("request").is_null());
 }

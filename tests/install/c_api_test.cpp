@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "tests/install/installed.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
@@ -12,20 +11,20 @@ using CApi = Installed;
 TEST_F(CApi, AProgramBuiltWithCMakeOrPkgConfigGetsTheCommandsNumbersInAnyLocale) {
   box.copy("install/install_programs");
   box.output("bash install_programs/train.sh");
-  const nlohmann::json app =
+  const Json app =
       box.json("perfcast predict app --param n=12.5 --param layout=rows --confidence 0.8 --json");
-  const nlohmann::json job =
+  const Json job =
       box.json("perfcast jobs predict site.jobs --user 3 --procs 4 --request 2h --confidence 0.8 --json");
-  const nlohmann::json expected = {"app on here: layout n 1",
-                                   {app["seconds"], app["low"], app["high"], app["request_seconds"], false},
-                                   {job["seconds"], job["low"], job["high"], job["request_seconds"], false},
-                                   box.output("perfcast --version")};
+  const Json expected = {"app on here: layout n 1",
+                         {app["seconds"], app["low"], app["high"], app["request_seconds"], false},
+                         {job["seconds"], job["low"], job["high"], job["request_seconds"], false},
+                         box.output("perfcast --version")};
 
   box.output(there("'" CMAKE
                    R"(' -S install_programs -B by_cmake -DCMAKE_PREFIX_PATH="$PREFIX" && make -C by_cmake)"));
   const Outcome outcome = box.run("LC_ALL=C by_cmake/embed");
   EXPECT_EQ(outcome.err, "");
-  EXPECT_EQ(nlohmann::json::parse(outcome.out), expected);
+  EXPECT_EQ(Json::parse(outcome.out), expected);
 
   box.output(
       R"(mv 'new home' third && cc -std=c99 -pedantic -Wall -Wextra -Werror install_programs/embed.c -o embed \

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -21,7 +21,7 @@ class Compiling : public testing::Test {
   // Of the last run: "LINE NAME" and the sum over ranks, without the loops' own bounds and cursors.
   std::map<std::string, double> features(const std::string& kind) const {
     std::map<std::string, double> found;
-    const nlohmann::json run = box.json("perfcast show --json");
+    const Json run = box.json("perfcast show --json");
     for (const auto& feature : run.at("features")) {
       const std::string name = feature.at("name");
       const std::string what = name.substr(name.find(':') + 1);
@@ -72,7 +72,7 @@ TEST_F(Compiling, FortranLoopsAreCountedAsTheSourceReadsAndInputsAreRecorded) {
 
 TEST_F(Compiling, AFortranJobIsProbed) {
   if (without_flang()) GTEST_SKIP() << "Flang is not installed";
-  const nlohmann::json said = box.json(R"(perfcast-fortran -O2 sleeper.f90 -o sleeper
+  const Json said = box.json(R"(perfcast-fortran -O2 sleeper.f90 -o sleeper
       for steps in 20 30 45 64; do for pause in 10 16 25; do perfcast run -- ./sleeper $steps $pause & done; done
       wait; perfcast train sleeper > /dev/null && perfcast predict sleeper --json -- ./sleeper 3000 20)");
   EXPECT_NEAR(said.at("seconds"), 65, 25);  // A busy machine oversleeps.

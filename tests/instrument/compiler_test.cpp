@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -25,7 +26,7 @@ int main(int argc, char** argv) {
 })");
   }
 
-  nlohmann::json recorded(const std::string& job, const std::string& feature = "a.c:main:for(i<7)") const {
+  Json recorded(const std::string& job, const std::string& feature = "a.c:main:for(i<7)") const {
     return feature_named(box.json("perfcast run -- " + job + " && perfcast show --json"), feature);
   }
 
@@ -71,9 +72,9 @@ TEST_F(Compiler, StandardInputAndBitcodeAreCountedOnce) {
 
 TEST_F(Compiler, MakeTakesTheMpiCompilerAndRanksAreSummed) {
   box.output("make CC=perfcast-mpicc CFLAGS=-O2 ranks");
-  const nlohmann::json loop = recorded("mpirun -np 2 ./ranks", "ranks.c:main:for(i<7*(rank+1))");
+  const Json loop = recorded("mpirun -np 2 ./ranks", "ranks.c:main:for(i<7*(rank+1))");
   EXPECT_EQ(std::tuple(loop["min"], loop["max"], loop["sum"]), std::tuple(7, 14, 21));
-  const nlohmann::json branch = feature_named(box.json("perfcast show --json"), "ranks.c:main:if(rank==1)");
+  const Json branch = feature_named(box.json("perfcast show --json"), "ranks.c:main:if(rank==1)");
   EXPECT_EQ(std::tuple(branch["min"], branch["max"]), std::tuple(0, 1));
 }
 

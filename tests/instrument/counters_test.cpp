@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -57,8 +57,8 @@ class Counters : public testing::Test {
 
   std::map<std::string, double> counters() const {
     std::map<std::string, double> found;
-    const nlohmann::json run = box.json("perfcast show --json");
-    for (const nlohmann::json& feature : run.at("features")) {
+    const Json run = box.json("perfcast show --json");
+    for (const Json& feature : run.at("features")) {
       if (feature.at("kind") == "counter") found[feature.at("name")] = feature.at("sum");
     }
     return found;

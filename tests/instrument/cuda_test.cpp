@@ -6,6 +6,7 @@
 #include "instrument/runtime/cuda/busy_time.h"
 #include "instrument/trace/reader.h"
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -42,7 +43,7 @@ class Cuda : public testing::Test {
   Cuda() { box.output("cp -P $BUILD/mock-cuda/* ."); }
 
   // The job must end as it would alone.
-  nlohmann::json record(const std::string& settings, const std::string& job = "./mock_job 3") const {
+  Json record(const std::string& settings, const std::string& job = "./mock_job 3") const {
     const Outcome outcome = box.run("LD_LIBRARY_PATH=$PWD " + settings + " perfcast run -- " + job);
     EXPECT_EQ(std::tuple(outcome.status, outcome.err), std::tuple(0, ""));
     EXPECT_THAT(outcome.out, HasSubstr("done\n"));
@@ -50,7 +51,7 @@ class Cuda : public testing::Test {
   }
 
   std::string absence(const std::string& settings, const std::string& job = "./mock_job 3") const {
-    const nlohmann::json shown = record(settings, job);
+    const Json shown = record(settings, job);
     EXPECT_THAT(shown["gpu"]["kernels"], IsEmpty());
     EXPECT_EQ(shown["notes"].size(), 1) << settings;
     return shown["notes"].dump();
@@ -61,12 +62,12 @@ class Cuda : public testing::Test {
 
 TEST_F(Cuda, KernelsAndCopiesAreShown) {
   for (const std::string ending : {"reset", "exit", "fork"}) {
-    const nlohmann::json shown = record("", "./mock_job 20 " + ending);
-    nlohmann::json scale = shown["gpu"]["kernels"]["known::scale<float>"];
+    const Json shown = record("", "./mock_job 20 " + ending);
+    Json scale = shown["gpu"]["kernels"]["known::scale<float>"];
     EXPECT_NEAR(scale["seconds"], 200e-6, 1e-12) << ending;
     scale.erase("seconds");
-    EXPECT_EQ(scale, nlohmann::json({{"launches", 20}, {"grid", 8}, {"block", 64}, {"threads", 10240}}));
-    const nlohmann::json& back = shown["gpu"]["copies"]["device_to_host"];
+    EXPECT_EQ(scale, Json({{"launches", 20}, {"grid", 8}, {"block", 64}, {"threads", 10240}}));
+    const Json& back = shown["gpu"]["copies"]["device_to_host"];
     EXPECT_EQ(std::tuple(back["copies"], back["bytes"]), std::tuple(2, 2048));
     EXPECT_NEAR(feature_named(shown, "gpu_seconds")["sum"], 0.020274, 1e-9);
     EXPECT_EQ(feature_named(shown, "known::spin.launches")["kind"], "gpu");
@@ -77,7 +78,7 @@ TEST_F(Cuda, KernelsAndCopiesAreShown) {
 }
 
 TEST_F(Cuda, KernelsBeyondTheLimitAreSummedAndUntimedOnesHaveNoTime) {
-  const nlohmann::json gpu = record("", "./mock_job 1 kernels")["gpu"];
+  const Json gpu = record("", "./mock_job 1 kernels")["gpu"];
   double launches = 0;
   for (const auto& kernel : gpu["kernels"]) launches += kernel["launches"].get<double>();
   EXPECT_EQ(launches, 1510);
@@ -104,8 +105,8 @@ TEST_F(Cuda, LaunchesReachTheTraceWhileTheGpuIsBusy) {
 TEST_F(Cuda, RanksOnOtherNodesAreInjectedToo) {
   box.copy("instrument/mpi_programs/launch.sh");
   box.copy("instrument/mpi_programs/mock_ssh");
-  const nlohmann::json shown = record("", "./launch.sh env LD_LIBRARY_PATH=$PWD ./mock_job 3");
-  const nlohmann::json launches = feature_named(shown, "known::scale<float>.launches");
+  const Json shown = record("", "./launch.sh env LD_LIBRARY_PATH=$PWD ./mock_job 3");
+  const Json launches = feature_named(shown, "known::scale<float>.launches");
   EXPECT_EQ(std::tuple(shown["ranks"], launches["min"], launches["sum"]), std::tuple(2, 3, 6));
   EXPECT_EQ(shown["gpu"]["kernels"]["known::scale<float>"]["grid"], 8);
 }
@@ -135,13 +136,13 @@ TEST_F(Cuda, AnotherProfilerKeepsItsPlace) {
 }
 
 TEST_F(Cuda, TheJobsOwnCuptiIsUsedThoughItIsOlder) {
-  const nlohmann::json shown = record("MOCK_CUPTI_VERSION=22 PERFCAST_CUPTI=/no/such.so",
-                                      R"(sh -c 'LD_PRELOAD=$LD_PRELOAD:./libcupti.so ./mock_job 3')");
+  const Json shown = record("MOCK_CUPTI_VERSION=22 PERFCAST_CUPTI=/no/such.so",
+                            R"(sh -c 'LD_PRELOAD=$LD_PRELOAD:./libcupti.so ./mock_job 3')");
   EXPECT_EQ(shown["gpu"]["kernels"]["known::scale<float>"]["launches"], 3);
 }
 
 TEST_F(Cuda, ItCanBeTurnedOff) {
-  const nlohmann::json shown = record("PERFCAST_CUPTI=none");
+  const Json shown = record("PERFCAST_CUPTI=none");
   EXPECT_THAT(shown["gpu"]["kernels"], IsEmpty());
   EXPECT_THAT(shown["notes"], IsEmpty());
 }
@@ -169,7 +170,7 @@ TEST(CudaCompiler, CmakeTakesItAndHostCodeIsNamedAsTheSourceReads) {
   const bool has_driver = box.output("perfcast run -- b/job 4").find("no device") == std::string::npos;
   const trace::Trace process = trace::parse(box.output("cat .perfcast/incoming/*/*.trace"));
   EXPECT_THAT(process.sources, ElementsAre(testing::Key(testing::EndsWith("/kernels.cu"))));
-  const nlohmann::json shown = box.json("perfcast show --json");
+  const Json shown = box.json("perfcast show --json");
   EXPECT_EQ(feature_named(shown, "kernels.cu:main:for(step<steps)")["sum"], 4);
   EXPECT_EQ(feature_named(shown, "kernels.cu:main:for(k<3)")["sum"], 6);
   EXPECT_EQ(feature_named(shown, "kernels.cu:main:if(step%2==0)")["line"], 14);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -87,7 +88,7 @@ TEST_F(ScriptedJob, IsProbedAfterManyOtherPrograms) {
             "#include <unistd.h>\nint main(int n) { for (int i = 0; i < 6000 * n; i++) usleep(10000); }");
   box.write("job.sh", "for i in $(seq 60); do ./count; done; ./main");
   box.output("perfcast-cc -w -O2 main.c -o main");
-  const nlohmann::json answer = box.json("perfcast predict --max-probe 20s --json -- sh job.sh");
+  const Json answer = box.json("perfcast predict --max-probe 20s --json -- sh job.sh");
   EXPECT_GT(answer["seconds"], 55);
   EXPECT_LT(answer["seconds"], 200);
 }

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -26,7 +26,7 @@ class MpiJob : public testing::Test {
 
   Totals totals() const {
     Totals found;
-    const nlohmann::json run = box.json("perfcast show --json");
+    const Json run = box.json("perfcast show --json");
     for (const auto& [name, total] : run.at("mpi").items()) {
       found[name.substr(4)] = {total.at("calls"),
                                total.at("bytes").is_null() ? -1 : total.at("bytes").get<int>()};
@@ -92,7 +92,7 @@ TEST_P(EachMpi, SessionsAreRecorded) {
   record("sessions.c", 2);
   EXPECT_THAT(totals(), testing::AllOf(allreduce_on(2), Contains(Pair("Session_init", Pair(4, 0))),
                                        Contains(Pair("Comm_create_from_group", Pair(2, 0)))));
-  const nlohmann::json run = box.json("perfcast show --json");
+  const Json run = box.json("perfcast show --json");
   EXPECT_EQ(run["ranks"], 2);
   EXPECT_THAT(run["notes"].dump(), testing::Not(HasSubstr("MPI")));
 }
@@ -145,7 +145,7 @@ TEST_P(EachMpi, AllThreeFortranBindingsAreCounted) {
 TEST_F(MpiJob, AnAbortKeepsTheCountsAndTheTimeSpentWaiting) {
   box.output("mpicc bad_ending.c -o job");
   EXPECT_EQ(box.run("perfcast run -- mpirun --mca odls_base_sigkill_timeout 0 -np 2 ./job").status, 7);
-  const nlohmann::json mpi = box.json("perfcast show --json").at("mpi");
+  const Json mpi = box.json("perfcast show --json").at("mpi");
   EXPECT_EQ(mpi.at("MPI_Ssend").at("calls"), 2);
   EXPECT_GT(mpi.at("MPI_Probe").at("seconds"), 0.2);
   EXPECT_LT(mpi.at("MPI_Probe").at("seconds"), 0.6);

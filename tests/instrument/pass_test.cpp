@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -16,7 +17,7 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::set<std::string> names_of(const nlohmann::json& shown, const std::string& kind) {
+std::set<std::string> names_of(const Json& shown, const std::string& kind) {
   std::set<std::string> names;
   for (const auto& feature : shown.at("features")) {
     if (feature.at("kind") == kind) names.insert(feature.at("name").get<std::string>());
@@ -26,7 +27,7 @@ std::set<std::string> names_of(const nlohmann::json& shown, const std::string& k
 
 class Pass : public testing::Test {
  protected:
-  nlohmann::json record(const std::string& file, const std::string& flags) const {
+  Json record(const std::string& file, const std::string& flags) const {
     box.output(fmt::format("perfcast-{} {} {} -o job && perfcast run -- ./job 1000",
                            file.ends_with(".c") ? "cc" : "c++", flags, file));
     return box.json("perfcast show --json");
@@ -35,7 +36,7 @@ class Pass : public testing::Test {
   // Checks the program's "=> KIND N" comments.
   void check(const std::string& file, const std::string& flags) const {
     box.copy("instrument/pass_programs/" + file);
-    const nlohmann::json shown = record(file, flags);
+    const Json shown = record(file, flags);
     std::istringstream source(box.read(file));
     int line = 0;
     int checked = 0;
@@ -98,7 +99,7 @@ TEST_F(Pass, VectorisedLoopsStayVectorised) {
 
 TEST_F(Pass, NamesAreReadableAndSurviveEditsAndAnotherLevel) {
   box.copy("instrument/pass_programs/loops.c");
-  const nlohmann::json before = record("loops.c", "-O2");
+  const Json before = record("loops.c", "-O2");
   EXPECT_EQ(feature_named(before, "loops.c:main:n")["max"], 1000);
   EXPECT_EQ(feature_named(before, "loops.c:main:options.scale")["max"], 125);
   EXPECT_EQ(feature_named(before, "loops.c:main:if(step%3==0)")["sum"], 4);
@@ -114,7 +115,7 @@ TEST_F(Pass, BothSidesOfAnAndAreBounds) {
             "r = 1, least = 1.0 / n;\n"
             "for (int i = 0; i < n && r > least; i++) { r /= 2; puts(v[0]); } }");
   for (const char* level : {"-O0", "-O2"}) {
-    const nlohmann::json shown = record("a.c", level);
+    const Json shown = record("a.c", level);
     EXPECT_THAT(sums_at(shown, "value", 4), testing::IsSupersetOf({1000.0, 0.001})) << level;
     EXPECT_THAT(sums_at(shown, "loop", 4), ElementsAre(10)) << level;
   }
@@ -155,7 +156,7 @@ TEST_F(Pass, ALeanBuildHasOnlyTheListedFeatures) {
   box.copy("instrument/pass_programs/loops.c");
   box.write("keep.txt", "loops.c:main:n\r\nloops.c:main:for(step<n/100)\r\n");
   box.output("PERFCAST_KEEP=keep.txt perfcast-cc -O2 loops.c -o job && perfcast run -- ./job 1000");
-  const nlohmann::json shown = box.json("perfcast show --json");
+  const Json shown = box.json("perfcast show --json");
   EXPECT_THAT(names_of(shown, "value"), ElementsAre("loops.c:main:n"));
   EXPECT_THAT(names_of(shown, "loop"), ElementsAre("loops.c:main:for(step<n/100)"));
   EXPECT_THAT(names_of(shown, "branch"), ElementsAre());
@@ -239,7 +240,7 @@ TEST_P(RandomLoops, EveryCountThatIsReportedIsExact) {
   std::istringstream lines(box.read("counts"));
   const std::vector<double> truth{std::istream_iterator<double>(lines), {}};
   for (const char* level : {"-O0", "-O2", "-O3"}) {
-    const nlohmann::json shown = record("random.c", std::string("-w ") + level);
+    const Json shown = record("random.c", std::string("-w ") + level);
     EXPECT_EQ(box.output("./job 1000"), result);
     size_t reported = 0;
     size_t reached = 0;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -37,8 +38,8 @@ class Places : public testing::Test {
   double total(const std::string& name) const { return of(name, "total_seconds"); }
 
   Sandbox box;
-  nlohmann::json shown;
-  std::map<std::string, nlohmann::json> places;
+  Json shown;
+  std::map<std::string, Json> places;
 };
 
 TEST_F(Places, EachLoopAndFunctionGetsItsOwnTimeAndItsTotal) {
@@ -52,7 +53,7 @@ TEST_F(Places, EachLoopAndFunctionGetsItsOwnTimeAndItsTotal) {
     EXPECT_NEAR(total("plain:for(step<turns/10)"),
                 of("plain:for(step<turns/10)") + total("inlined") + total("called"), 0.01);
     EXPECT_LE(total("main"), shown["seconds"]);
-    const nlohmann::json& loop = places["called:for(j<n)"];
+    const Json& loop = places["called:for(j<n)"];
     EXPECT_EQ(std::tuple(loop["function"], loop["line"], loop["is_loop"]), std::tuple("called", 18, true));
     EXPECT_EQ(std::tuple(places["called"]["line"], places["called"]["is_loop"]), std::tuple(17, false));
   }

@@ -6,6 +6,7 @@
 
 #include "instrument/trace/reader.h"
 #include "tests/support/features.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -39,7 +40,7 @@ int main(int argc, char** argv) {
   std::string trace_bytes() const {
     return box.output("perfcast run -- ./job && cat .perfcast/incoming/*/*.trace");
   }
-  nlohmann::json shown() const { return box.json("perfcast show --json"); }
+  Json shown() const { return box.json("perfcast show --json"); }
 
   Sandbox box;
 };

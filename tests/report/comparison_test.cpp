@@ -4,10 +4,10 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "collector/profile/trace_events.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -17,7 +17,6 @@ using collector::Feature;
 using collector::Layer;
 using collector::ProfiledRun;
 using collector::TimeChange;
-using nlohmann::json;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -107,19 +106,19 @@ TEST(Diff, ComparesImportedRunsByTheirParameters) {
   const Sandbox box;
   box.write("runs.csv", "size,layout,time\n10,rows,4\n20,rows,4.1\n20,tiles,2\n30,tiles,\n");
   box.output("perfcast import grid runs.csv");
-  const json runs = box.json("perfcast runs --json")["runs"];
+  const Json runs = box.json("perfcast runs --json")["runs"];
   const auto diff = [&](int first, int second) {
     return "perfcast diff " + runs[first]["id"].get<std::string>() + " " +
            runs[second]["id"].get<std::string>();
   };
   EXPECT_THAT(box.output(diff(0, 1)),
               AllOf(HasSubstr("too little to tell from noise"), HasSubstr("--param size  10 -> 20")));
-  const json faster = box.json(diff(0, 2) + " --json");
+  const Json faster = box.json(diff(0, 2) + " --json");
   EXPECT_EQ(faster["verdict"], "faster");
   EXPECT_EQ(faster["change"], -2);
   EXPECT_EQ(faster["settings"][1],
-            (json{{"kind", "parameter"}, {"name", "size"}, {"before", 10}, {"after", 20}}));
-  const json latest = box.json("perfcast diff --json");
+            (Json{{"kind", "parameter"}, {"name", "size"}, {"before", 10}, {"after", 20}}));
+  const Json latest = box.json("perfcast diff --json");
   EXPECT_EQ(latest["verdict"], "unknown");
   EXPECT_EQ(latest["after"]["id"], runs[3]["id"]);
   EXPECT_EQ(box.run("perfcast diff nosuchrun other").status, 2);
@@ -132,10 +131,10 @@ struct Events {
   std::map<std::string, std::vector<double>> counters;
 };
 
-Events events_of(const json& document, int pid) {
+Events events_of(const Json& document, int pid) {
   Events events;
   std::vector<int64_t> open_until;
-  for (const json& event : document.at("traceEvents")) {
+  for (const Json& event : document.at("traceEvents")) {
     if (event["pid"] != pid) continue;
     if (event["ph"] == "C")
       events.counters[event["name"]].push_back(std::round(event["args"].front().get<double>()));
@@ -166,7 +165,7 @@ TEST(Timeline, HasARanksPhasesIterationsAndShares) {
       {.name = "MPI_Wait.seconds", .kind = Kind::mpi, .changes = {{8, 5}}},
       {.name = "gpu_seconds", .kind = Kind::system, .changes = {{8, 2}, {12, 3}}},
       {.name = "peak_memory_bytes", .kind = Kind::system, .changes = {{1, 1 << 20}, {4, 5 << 20}}}};
-  const json document = json::parse(
+  const Json document = Json::parse(
       collector::trace_events({.app = "heat", .seconds = 14}, {100, {process}}, "heat.c:main:for(step)"));
   EXPECT_THAT(events_of(document, 1).slices, ElementsAre("heat (ok) 0 14000"));
   Events rank = events_of(document, 2);
@@ -188,18 +187,18 @@ TEST(Timeline, AndDiffFollowARealMpiJob) {
       "perfcast-mpicc -O2 -DWITH_MPI sleeper.c -o sleeper && perfcast run -- mpirun -np 1 ./sleeper 20 5 &&\n"
       "perfcast run -- mpirun -np 2 ./sleeper 70 15");
   EXPECT_THAT(box.run("perfcast show --trace run.json").err, HasSubstr("with every rank"));
-  const json document = json::parse(box.read("run.json"));
+  const Json document = Json::parse(box.read("run.json"));
   for (const int pid : {2, 3}) {
     const std::string slices = testing::PrintToString(events_of(document, pid).slices);
     EXPECT_THAT(slices, AllOf(HasSubstr("MPI_Init "), HasSubstr("main loop sleeper.c:26 "),
                               HasSubstr("iteration 1 "), HasSubstr(" 70 ")));
   }
-  const json said = box.json("perfcast diff --json");
+  const Json said = box.json("perfcast diff --json");
   double change = 0;
-  for (const json& effect : said["effects"]) change += effect["change"].get<double>();
+  for (const Json& effect : said["effects"]) change += effect["change"].get<double>();
   EXPECT_NEAR(change, said["change"], 0.1);
   EXPECT_THAT(said["settings"],
-              testing::Contains(json{{"kind", "ranks"}, {"name", "ranks"}, {"before", 1}, {"after", 2}}));
+              testing::Contains(Json{{"kind", "ranks"}, {"name", "ranks"}, {"before", 1}, {"after", 2}}));
   EXPECT_THAT(box.output("perfcast diff --all"), testing::ContainsRegex("sleeper.c:26 +20 +140 +x7"));
 }
 #endif

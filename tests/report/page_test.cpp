@@ -2,15 +2,14 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <random>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
@@ -36,13 +35,13 @@ class Report : public testing::Test {
   // By the section's id.
   std::map<std::string, std::string> findings(const std::string& words) const {
     std::map<std::string, std::string> all;
-    const json said = box.json("perfcast report --json " + words);
-    for (const json& section : said["sections"]) all[section["id"]] = section["finding"];
+    const Json said = box.json("perfcast report --json " + words);
+    for (const Json& section : said["sections"]) all[section["id"]] = section["finding"];
     return all;
   }
 
-  json look(const std::string& files) const {
-    const json pages = box.json("/usr/bin/python3 $SOURCE/tests/report/look.py " + files);
+  Json look(const std::string& files) const {
+    const Json pages = box.json("/usr/bin/python3 $SOURCE/tests/report/look.py " + files);
     for (const auto& [name, page] : pages.items()) {
       SCOPED_TRACE(name);
       EXPECT_THAT(page["console"], IsEmpty());
@@ -52,13 +51,13 @@ class Report : public testing::Test {
     return pages;
   }
 
-  static void expect_sound(const json& view) {
+  static void expect_sound(const Json& view) {
     ASSERT_FALSE(view.contains("fault")) << view;
     EXPECT_EQ(view["overflows"], false);
     EXPECT_EQ(view["requests"], 0);
     EXPECT_EQ(view["scripts"], 2);
     EXPECT_EQ(view["images"], 0);
-    for (const json& chart : view["charts"]) {
+    for (const Json& chart : view["charts"]) {
       EXPECT_EQ(chart["painted"], true) << chart;
       EXPECT_GT(chart["rows"], 0) << chart;
       EXPECT_THAT(chart["ticks"], testing::Each(Not(IsEmpty()))) << chart;
@@ -182,16 +181,16 @@ TEST_F(Report, DrawsChartsWithUnitsAndTooltipsInChromium) {
       "perfcast report grid -o grid.html; perfcast jobs simulate log.swf --policy easy --predictor request "
       "--report jobs.html");
   EXPECT_THAT(box.read("grid.html"), HasSubstr("Released under the MIT License"));
-  const json pages = look("grid.html jobs.html");
+  const Json pages = look("grid.html jobs.html");
 
-  const json& grid = pages["grid"]["light"];
+  const Json& grid = pages["grid"]["light"];
   EXPECT_THAT(grid["sections"], ElementsAre("accuracy", "drivers", "scaling", "effects", "learning", "runs"));
   EXPECT_THAT(grid["charts"][0]["ticks"][0], Contains("10min"));
   EXPECT_THAT(grid["charts"][0]["tooltip"].get<std::string>(),
               AllOf(HasSubstr("measured time: "), HasSubstr("90% interval"), HasSubstr("size=")));
   EXPECT_NE(grid["charts"][0]["ink"], pages["grid"]["phone"]["charts"][0]["ink"]);
 
-  const json& jobs = pages["jobs"]["light"];
+  const Json& jobs = pages["jobs"]["light"];
   EXPECT_THAT(jobs["sections"], ElementsAre("waits", "slowdown", "use", "policies"));
   EXPECT_THAT(jobs["charts"][0]["tooltip"].get<std::string>(), HasSubstr("policy: EASY\nmean wait: 50s"));
 }
@@ -200,7 +199,7 @@ TEST_F(Report, ShowsAnyNameAsTextAndAnyRunsInChromium) {
   const std::string app = "</script><!--<img src=x>\"'&{{title}}\u2028";
   box.write("app", app);
   box.write("failed.csv", "n,time\n1,\n2,\n");
-  box.output(R"sh(set -e
+  box.output(R"sh(
 for n in 1 2 3 4 5 6 7 8 9; do
   perfcast run --app "$(cat app)" --param "</canvas><script>alert(1)</script>=$n" --param $'bad=\xff\xfe'$((n % 2)) \
     --param "$(printf 'w%.0s' {1..5000})=$(printf 'é%.0s' {1..5000})$((n % 3))" -- true
@@ -208,8 +207,8 @@ done
 perfcast report "$(cat app)" -o names.html
 perfcast run --app one -- true; perfcast report one -o one.html
 perfcast import failed failed.csv; perfcast report failed -o failed.html)sh");
-  const json pages = look("names.html one.html failed.html");
-  const json& names = pages["names"]["light"];
+  const Json pages = look("names.html one.html failed.html");
+  const Json& names = pages["names"]["light"];
   EXPECT_EQ(names["heading"], app);
   EXPECT_THAT(names["cells"].dump(), HasSubstr("</canvas><script>alert(1)</script>=9 bad=\uFFFD\uFFFD1 www"));
   EXPECT_THAT(pages["one"]["light"]["sections"], ElementsAre("runs"));

@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "scheduler/logs/job_log.h"
 #include "scheduler/model/job_model.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {
@@ -32,7 +32,7 @@ class SteadySite {
 
   const std::string& log() const { return log_; }
 
-  nlohmann::json predict(const std::string& flags) const {
+  tests::Json predict(const std::string& flags) const {
     box.write("log", log_);
     return box.json(
         "perfcast jobs train log --out model >&2 && perfcast jobs predict model --json --procs 4 " + flags);
@@ -91,7 +91,7 @@ TEST(JobLimit, ItIsNeverBelowWhatALikeJobHasTaken) {
 
 TEST(JobLimit, TheConfidenceOfTheIntervalDoesNotMoveIt) {
   const SteadySite site(400);
-  const nlohmann::json usual = site.predict("--user u1 --request 12h");
+  const tests::Json usual = site.predict("--user u1 --request 12h");
   EXPECT_GE(usual["request_seconds"], usual["high"]);
   EXPECT_LT(usual["request_seconds"], 6 * hour);
   EXPECT_EQ(site.predict("--user u1 --request 12h --confidence 0.2")["request"], usual["request"]);

@@ -2,12 +2,12 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "scheduler/logs/job_log.h"
 #include "scheduler/model/evaluation.h"
 #include "scheduler/simulator/simulation.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {
@@ -97,7 +97,7 @@ TEST(JobsEvaluate, TheSimpleRulesKnowAJobFromItsLoggedEndOn) {
             "3 70  0 50 1 -1 -1 1 100 -1 1 1 -1 -1 -1 -1 -1 -1\n"
             "4 71  0 30 1 -1 -1 1 100 -1 1 1 -1 -1 -1 -1 -1 -1\n"
             "5 72  0 -1 1 -1 -1 1 100 -1 1 1 -1 -1 -1 -1 -1 -1\n");
-  const nlohmann::json result = box.json("gzip < log | perfcast jobs evaluate - --json --out p.csv");
+  const tests::Json result = box.json("gzip < log | perfcast jobs evaluate - --json --out p.csv");
   EXPECT_EQ(result["jobs"], 4);
   EXPECT_EQ(result["skipped"], 1);
   EXPECT_DOUBLE_EQ(result["predictors"]["request"]["accuracy"], (0.1 + 0.21 + 0.5 + 0.3) / 4);
@@ -110,7 +110,7 @@ TEST(JobsEvaluate, TheSimpleRulesKnowAJobFromItsLoggedEndOn) {
 TEST(JobsEvaluate, TheModelIsNotMisledByCrashesAndItsIntervalsHold) {
   const Sandbox box;
   box.write("log", site_log(1000));
-  const nlohmann::json predictors = box.json("perfcast jobs evaluate log --json")["predictors"];
+  const tests::Json predictors = box.json("perfcast jobs evaluate log --json")["predictors"];
   EXPECT_LT(predictors["last2"]["accuracy"], 0.6);
   EXPECT_GT(predictors["model"]["accuracy"], 0.78);  // No predictor can pass 5/6.
   EXPECT_NEAR(predictors["model"]["coverage"], 0.9, 0.05);
@@ -123,7 +123,7 @@ TEST(JobsPredict, ItAnswersForAKnownUserAndForANewOne) {
   const std::string ask = "perfcast jobs predict model --json --procs 2 --request 2h ";
   EXPECT_NEAR(box.json(ask + "--user u2 --name long")["seconds"], 3605, 10);
   EXPECT_NEAR(box.json(ask + "--user u0 --name short")["seconds"], 605, 10);
-  const nlohmann::json stranger = box.json(ask + "--user nobody");
+  const tests::Json stranger = box.json(ask + "--user nobody");
   EXPECT_EQ(stranger["extrapolating"], true);
   EXPECT_NEAR(stranger["seconds"], 2100, 1700);
 }
@@ -154,7 +154,7 @@ TEST(JobsSimulate, ItWritesTheScheduleAndStatesItsCapacity) {
             "3 2 0  20 1 -1 -1 1  50 -1 1 1 -1 -1 -1 -1 -1 -1\n"
             "4 2 0  20 5 -1 -1 5  50 -1 1 1 -1 -1 -1 -1 -1 -1\n");
   const std::string easy = "perfcast jobs simulate log --policy easy --predictor request --json ";
-  const nlohmann::json result = box.json(easy + "--out s.csv");
+  const tests::Json result = box.json(easy + "--out s.csv");
   EXPECT_EQ(box.read("s.csv"), "job,submit,start,end,procs\n1,0,0,100,3\n2,1,100,110,4\n3,2,2,22,1\n");
   EXPECT_EQ(result["skipped"], 1);
   EXPECT_EQ(result["max_wait"], 99);

@@ -3,9 +3,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include <nlohmann/json.hpp>
-
 #include "scheduler/logs/job_log.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::scheduler {
@@ -79,7 +78,7 @@ TEST(SacctText, FixedWidthCountsALineBreakAsOnePlace) {
   row(2, "c\n", "bo", 100, 110, 170, "01:00:00", 4);
   row(3, "d", "cy", 100, 110, 170, "01:00:00", 4);
   box.write("log", text);
-  const nlohmann::json result = box.json("perfcast jobs evaluate log --json");
+  const tests::Json result = box.json("perfcast jobs evaluate log --json");
   EXPECT_EQ(result["jobs"], 3);
   EXPECT_EQ(result["skipped"], 0);
 }

@@ -1,7 +1,7 @@
 // The live ETA against a real allocation's limit, and ranks that srun starts without MPI.
-#include <nlohmann/json.hpp>
 
 #include "tests/slurm/cluster_test.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
@@ -31,11 +31,11 @@ perfcast watch --json > before
 scontrol update JobId=$job TimeLimit=2-00:00:00
 perfcast watch --json > after
 touch stop; await '[[ $(mine State) == COMPLETED ]]')sh");
-  const nlohmann::json before = nlohmann::json::parse(box.read("before"))["jobs"].at(0);
+  const Json before = Json::parse(box.read("before"))["jobs"].at(0);
   EXPECT_GT(before["limit"], 500);
   EXPECT_LT(before["limit"], 599);  // The allocation began before the run.
   EXPECT_THAT(before["overrun"], testing::AnyOf("likely", "certain"));
-  EXPECT_EQ(nlohmann::json::parse(box.read("after"))["jobs"].at(0)["overrun"], "no");
+  EXPECT_EQ(Json::parse(box.read("after"))["jobs"].at(0)["overrun"], "no");
   EXPECT_EQ(box.json("perfcast show --json")["ranks"], 2);
 }
 

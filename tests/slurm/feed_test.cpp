@@ -1,8 +1,8 @@
 // `perfcast jobs serve` beside a real controller. Debian 12's is too old to apply to, so where a test
 // applies, `scontrol show config` prints the version and flag of 24.11, and the jobs are kept from starting.
-#include <nlohmann/json.hpp>
 
 #include "tests/slurm/cluster_test.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
@@ -23,7 +23,7 @@ TEST_F(Feed, ByDefaultItListsPredictionsAndChangesNothing) {
 pending --job-name=$'a|b\n$(touch made) \xff' --comment=$'x\nperfcast=3m' > id
 sbatch --time=2:00:00 --output=/dev/null --wrap='sleep 600'
 await '[[ $(mine State) == *RUNNING* ]]')sh");
-  const auto said = nlohmann::json::parse(output("export SQUEUE_USERS=nobody SQUEUE_STATES=S; serve --json"));
+  const auto said = Json::parse(output("export SQUEUE_USERS=nobody SQUEUE_STATES=S; serve --json"));
   ASSERT_EQ(said["jobs"].size(), 2);
   for (const auto& job : said["jobs"]) {
     const bool pending = job["state"] == "pending";
@@ -43,7 +43,7 @@ TEST_F(Feed, ItRefusesToApplyToTheRealController) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("nothing is applied"), HasSubstr("time_min_as_soft_limit")));
   EXPECT_EQ(output("time_min $(cat id)"), "0:00\n");
-  EXPECT_EQ(nlohmann::json::parse(output("serve --json"))["can_apply"], false);
+  EXPECT_EQ(Json::parse(output("serve --json"))["can_apply"], false);
 }
 
 TEST_F(Feed, ItJournalsThenSetsTimeMinOnPlainJobsOnlyAndClearsItOnStopping) {

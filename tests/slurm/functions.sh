@@ -17,6 +17,9 @@ await() {
   return 1
 }
 
+# Unlike `! COMMAND`, this ends the script where the command succeeds.
+fails() { ! "$@"; }
+
 # Lists a field of this test's jobs, oldest first.
 mine() { /usr/bin/squeue --noheader --states=all --account="$ACCOUNT" --sort=i --Format="$1:0" "${@:2}"; }
 

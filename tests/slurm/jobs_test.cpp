@@ -1,12 +1,11 @@
 // Recording, probing and studies through real srun and sbatch.
-#include <nlohmann/json.hpp>
 
 #include "tests/slurm/cluster_test.h"
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
 
@@ -20,7 +19,7 @@ perfcast train sleeper)sh");
   }
 
   // The other tests keep the machine busy, so the job's pace may be much slower than its sleeps.
-  static void expect_a_minute_or_more(const json& said) {
+  static void expect_a_minute_or_more(const Json& said) {
     EXPECT_GT(said["seconds"], 15);
     EXPECT_EQ(said["finished"], false);
   }
@@ -33,10 +32,10 @@ srun="srun --mpi=pmix -N2 -n3"; job="/usr/bin/env OMPI_MCA_btl_tcp_if_include=12
 perfcast run -- $srun $job
 perfcast run -- $srun --export NONE $job
 SLURM_EXPORT_ENV=HOME perfcast run --app allreduce -- sh -c "$srun $job")sh");
-  const json runs = box.json("perfcast runs allreduce --json")["runs"];
+  const Json runs = box.json("perfcast runs allreduce --json")["runs"];
   ASSERT_EQ(runs.size(), 3);
-  for (const json& listed : runs) {
-    const json shown = box.json("perfcast show --json " + listed["id"].get<std::string>());
+  for (const Json& listed : runs) {
+    const Json shown = box.json("perfcast show --json " + listed["id"].get<std::string>());
     EXPECT_EQ(shown["status"], "ok");
     EXPECT_EQ(shown["ranks"], 3);
     EXPECT_EQ(shown["mpi"]["MPI_Allreduce"]["calls"], 15);
@@ -46,10 +45,10 @@ SLURM_EXPORT_ENV=HOME perfcast run --app allreduce -- sh -c "$srun $job")sh");
 TEST_F(Srun, TheWaitInTheQueueIsNotTheRuns) {
   const double waited = std::stod(output(R"sh(perfcast run -- srun --hold sleep 0.5 &
 await '[[ $(mine State) == PENDING ]]'; sleep 5; scontrol release $(mine JobID); wait $!; echo $SECONDS)sh"));
-  const json shown = box.json("perfcast show --json");
+  const Json shown = box.json("perfcast show --json");
   EXPECT_GE(shown["seconds"], 0.5);
   EXPECT_LT(shown["seconds"], waited - 3.5);
-  EXPECT_EQ(shown["features"], json::array());  // srun's own memory and CPU time say nothing of the job.
+  EXPECT_EQ(shown["features"], Json::array());  // srun's own memory and CPU time say nothing of the job.
 }
 
 TEST_F(Srun, AProbeEndsOnlyItsOwnStepAndKeepsTheUsersFiles) {
@@ -64,7 +63,7 @@ touch probed; wait
 )sh");
   output("sbatch -N2 --output=log job.sh; await '[[ $(mine State) == COMPLETED ]]'");
   ASSERT_EQ(box.read("log").find("error:"), std::string::npos) << box.read("log");
-  expect_a_minute_or_more(json::parse(box.read("said")));
+  expect_a_minute_or_more(Json::parse(box.read("said")));
   EXPECT_EQ(box.read("other"), "survived\n");
   EXPECT_EQ(box.read("steps"), "batch\nsh\n");
   EXPECT_EQ(box.read("results"), "precious\n");
@@ -72,8 +71,8 @@ touch probed; wait
 
 TEST_F(Srun, AProbeIsSubmittedAsAShortJob) {
   train();
-  const json said =
-      json::parse(output("perfcast predict sleeper --json --sbatch '-p pilot -n 2 --time=1-0 --comment \"a "
+  const Json said =
+      Json::parse(output("perfcast predict sleeper --json --sbatch '-p pilot -n 2 --time=1-0 --comment \"a "
                          "b\"' -- srun ./sleeper 3000 20"));
   expect_a_minute_or_more(said);
   EXPECT_EQ(output("mine TimeLimit; mine Partition; mine NumCPUs; mine Comment"), "3:00\npilot\n2\na b\n");
@@ -103,8 +102,8 @@ class Batch : public ClusterTest {
   // As "1:ok 2:cancelled", by n.
   std::string verdicts() const {
     std::map<int, std::string> by_value;
-    const json said = json::parse(box.read("said"));
-    for (const json& trial : said["trials"]) by_value[trial["params"]["n"]] = trial["verdict"];
+    const Json said = Json::parse(box.read("said"));
+    for (const Json& trial : said["trials"]) by_value[trial["params"]["n"]] = trial["verdict"];
     std::string text;
     for (const auto& [n, verdict] : by_value)
       text += (text.empty() ? "" : " ") + std::to_string(n) + ":" + verdict;
@@ -122,12 +121,12 @@ TEST_F(Batch, TrialsRunAtOnceWithTheStudysOptionsAndTheQueueIsNotTheirTime) {
 SLURM_CLUSTER_NAME=login perfcast sweep study.toml --sbatch '-p pilot' --json > said 2> err &
 await '[[ $(mine JobID | wc -l) == 3 ]]'; sleep 5; scontrol release $(mine JobID | paste -sd,); wait $!; echo $SECONDS)sh"));
   EXPECT_EQ(verdicts(), "1:ok 2:ok 3:ok");
-  EXPECT_EQ(output("mine NumCPUs | sort | xargs; mine Partition | uniq; mine Comment | sort | head -n 1"),
+  EXPECT_EQ(output("mine NumCPUs | sort | xargs; mine Partition | uniq; mine Comment | sort | sed -n 1p"),
             "1 2 3\npilot\n$(touch made) 1\n");
   EXPECT_THAT(box.read("err"), HasSubstr("will not start by itself"));
-  const json runs = box.json("perfcast runs toy --json")["runs"];
+  const Json runs = box.json("perfcast runs toy --json")["runs"];
   ASSERT_EQ(runs.size(), 3);
-  for (const json& one : runs) {
+  for (const Json& one : runs) {
     EXPECT_LT(one["seconds"], waited - 4);
     EXPECT_THAT(one["machine"].get<std::string>(), testing::StartsWith("private-"));
   }
@@ -142,8 +141,8 @@ TEST_F(Batch, LearnAndTuneRunThereToo) {
   write_study("{ min = 1, max = 30 }");
   output("touch go; perfcast tune study.toml --runs 3 --json > said");
   EXPECT_THAT(verdicts(), testing::MatchesRegex("([0-9]+:ok ?){3}"));
-  const json learnt =
-      json::parse(output("SLURM_CLUSTER_NAME=login perfcast learn study.toml --runs 9 --json"));
+  const Json learnt =
+      Json::parse(output("SLURM_CLUSTER_NAME=login perfcast learn study.toml --runs 9 --json"));
   EXPECT_EQ(learnt["trials"].size(), 9);
   EXPECT_GE(jobs(), 9);
   EXPECT_THAT(output("perfcast predict toy --param n=4"), HasSubstr("on private-"));
@@ -173,8 +172,8 @@ case $(wc -l < calls) in
 esac
 )sh");
   output(R"sh(chmod +x bin/sbatch; sweep="perfcast sweep study.toml --json"
-! $sweep; ! $sweep
-$sweep 2> err & await '[[ $(wc -l < started) == 4 ]]'; kill $!; ! wait $!
+fails $sweep; fails $sweep
+$sweep 2> err & await '[[ $(wc -l < started) == 4 ]]'; kill $!; fails wait $!
 [[ $(mine JobID | wc -l) == 4 ]]
 bash send-late; touch go
 await '[[ $(mine State | sort -u | xargs) == "COMPLETED FAILED" ]]'
@@ -207,10 +206,10 @@ await 'grep -q "squeue.*Unable to contact" err'; rm outage; wait $!)sh");
 TEST_F(Batch, AJobAtSlurmsLimitIsATimeOutAndRunsAgainOnlyWithMoreTime) {
   write_study("[1]");
   output(R"sh(perfcast sweep study.toml --json > said &
-await '[[ -e started ]]'; scontrol update JobId=$(mine JobID) EndTime=now+3; ! wait $!
+await '[[ -e started ]]'; scontrol update JobId=$(mine JobID) EndTime=now+3; fails wait $!
 perfcast sweep study.toml --json > said || [[ $? == 1 ]])sh");
   EXPECT_EQ(verdicts(), "1:timed_out");
-  EXPECT_GT(json::parse(box.read("said"))["trials"][0]["value"], 0.5);
+  EXPECT_GT(Json::parse(box.read("said"))["trials"][0]["value"], 0.5);
   EXPECT_EQ(jobs(), 1);
   output("touch go; perfcast sweep study.toml --sbatch --time=0-1 --json > said");
   EXPECT_EQ(verdicts(), "1:ok");

@@ -1,8 +1,6 @@
 // A study resumes only on times that its present inputs gave.
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {

@@ -1,8 +1,6 @@
 // Planted secrets reach the jobs, and neither the store nor any output.
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "study/journal/keyed_hash.h"
 #include "tests/support/sandbox.h"
 
@@ -36,7 +34,7 @@ HF_TOKEN = "PLANTED-env"
 
   // What each command that reads the store prints or writes.
   void show_everything(const std::string& app) const {
-    box.output("app=" + app + R"sh(; mkdir -p shown; exec > shown/text 2>&1; set -e
+    box.output("app=" + app + R"sh(; mkdir -p shown; exec > shown/text 2>&1
 perfcast runs; perfcast runs --json; perfcast export $app; perfcast report $app -o shown/report.html
 perfcast merge .perfcast --store shown/copy
 ids=($(perfcast runs $app --json | grep -o '"id": "[^"]*' | cut -c8-))
@@ -63,7 +61,7 @@ env HF_TOKEN=PLANTED-2 sh job.sh --token PLANTED-3 'https://me:PLANTED-4@h/?key=
 }
 
 TEST_F(Leaks, AStudysTrialsGetItsSecretsAlsoWhenResumed) {
-  box.output("exec > said 2>&1; set -e\n" + study("sweep", "--dry-run\n") + study("sweep", "--runs 3\n") +
+  box.output("exec > said 2>&1\n" + study("sweep", "--dry-run\n") + study("sweep", "--runs 3\n") +
              study("sweep", "--parallel 2 --json\n") + "cp got swept\n" + study("tune", "\n") +
              study("learn", ""));
   EXPECT_EQ(

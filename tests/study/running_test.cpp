@@ -3,25 +3,24 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::HasSubstr;
 
-json column(const json& rows, const char* pointer) {
-  json values = json::array();
-  for (const json& row : rows) values.push_back(row.value(json::json_pointer(pointer), json()));
+Json column(const Json& rows, const char* pointer) {
+  Json values = Json::array();
+  for (const Json& row : rows) values.push_back(row.value(Json::json_pointer(pointer), Json()));
   return values;
 }
 
 class Study : public testing::Test {
  protected:
-  json sweep(const std::string& flags = "") const {
+  Json sweep(const std::string& flags = "") const {
     return box_.json("perfcast sweep --json work/s.toml " + flags)["trials"];
   }
   void write(const std::string& text) const { box_.write("work/s.toml", text); }
@@ -69,14 +68,14 @@ way = ["unbuilt", "crash", "hang", "mute", "wrong", "good"]
 [objective]
 pattern = 'time (\S+)'
 )toml");
-  const json trials = sweep();
+  const Json trials = sweep();
   EXPECT_EQ(column(trials, "/verdict"),
-            json({"build_failed", "crashed", "timed_out", "no_value", "check_failed", "ok"}));
-  EXPECT_EQ(column(trials, "/value"), json({nullptr, nullptr, nullptr, nullptr, nullptr, 1.5}));
+            Json({"build_failed", "crashed", "timed_out", "no_value", "check_failed", "ok"}));
+  EXPECT_EQ(column(trials, "/value"), Json({nullptr, nullptr, nullptr, nullptr, nullptr, 1.5}));
   EXPECT_EQ(box_.read(trials[0]["output"]), "no compiler\n");
   EXPECT_EQ(box_.read(trials[1]["output"]), "dying\n");
   EXPECT_EQ(column(box_.json("perfcast runs --json")["runs"], "/status"),
-            json({"failed", "killed", "timeout", "failed", "failed", "ok"}));
+            Json({"failed", "killed", "timeout", "failed", "failed", "ok"}));
   EXPECT_NE(box_.run("kill -0 $(cat work/left)").status, 0);
 }
 
@@ -91,9 +90,9 @@ n = 100
 [objective]
 pattern = '\d+'
 )toml");
-  const json trials = sweep();
-  EXPECT_EQ(column(trials, "/params/n"), json({100, 1}));
-  EXPECT_EQ(column(trials, "/value"), json({9, 49}));
+  const Json trials = sweep();
+  EXPECT_EQ(column(trials, "/params/n"), Json({100, 1}));
+  EXPECT_EQ(column(trials, "/value"), Json({9, 49}));
   EXPECT_EQ(box_.json("perfcast runs --json")["runs"].size(), 6);
 }
 
@@ -107,9 +106,9 @@ feature = "read_bytes"
 feature = "peak_memory_bytes"
 max = "100MiB"
 )toml");
-  const json trials = sweep();
+  const Json trials = sweep();
   EXPECT_NEAR(trials[1]["value"].get<double>(), 200 << 20, 5 << 20);
-  EXPECT_EQ(column(trials, "/within_limit"), json({true, false}));
+  EXPECT_EQ(column(trials, "/within_limit"), Json({true, false}));
 }
 
 TEST_F(Study, TrialsSideBySideHaveTheirOwnBuildsCoresAndGpus) {
@@ -125,9 +124,9 @@ n = [1, 2]
 pattern = '^\d+$'
 )toml",
                     box_.folder().string()));
-  for (const json& trial :
+  for (const Json& trial :
        box_.json("CUDA_VISIBLE_DEVICES=4,5,6,7 perfcast sweep work/s.toml --parallel 2 --json")["trials"]
-           .get<std::vector<json>>())
+           .get<std::vector<Json>>())
     EXPECT_EQ(trial["value"], trial["params"]["n"].get<int>() * 10 + 7);
   EXPECT_EQ(box_.output("cut -d' ' -f1 began?"), "4,5\n6,7\n");
   EXPECT_EQ(box_.output("cut -d' ' -f3 began? | uniq | wc -l"),
@@ -146,7 +145,7 @@ n = [1, 2, 3]
   EXPECT_EQ(outcome.status, 143);
   EXPECT_THAT(outcome.err, HasSubstr("resumes"));
   EXPECT_NE(box_.run("kill -0 $(cat work/left)").status, 0);
-  EXPECT_EQ(column(sweep(), "/status"), json({"ok", "ok", "ok"}));
+  EXPECT_EQ(column(sweep(), "/status"), Json({"ok", "ok", "ok"}));
   EXPECT_EQ(box_.read("work/ran"), "1\n2\n3\n");
 }
 
@@ -175,7 +174,7 @@ TEST_F(Study, AConfigurationWithNoRivalNearIsAClearWinner) {
   write(
       "command = 'echo {n}'\n[parameters]\nn = [1, 50, 60]\n[objective]\npattern = '\\d+'\n[limit]\npattern "
       "= '\\d+'\nmax = 10");
-  const json found = box_.json("perfcast tune work/s.toml --json");
+  const Json found = box_.json("perfcast tune work/s.toml --json");
   EXPECT_EQ(found["best"]["value"], 1);
   EXPECT_EQ(found["clear"], true);
 }
@@ -184,10 +183,10 @@ TEST_F(Study, ABudgetStopsATrialWhichALargerOneRunsAgain) {
   write("command = 'test -e quick || sleep 600; : {n}'\ncores = 'n * 1800'\n[parameters]\nn = [2]");
   const Outcome outcome = box_.run("perfcast sweep work/s.toml --core-hours 0.2 --json");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_EQ(json::parse(outcome.out)["trials"].size(), 0);
-  EXPECT_GE(json::parse(outcome.out)["spent_core_hours"], 0.2);
+  EXPECT_EQ(Json::parse(outcome.out)["trials"].size(), 0);
+  EXPECT_GE(Json::parse(outcome.out)["spent_core_hours"], 0.2);
   box_.write("work/quick", "");
-  EXPECT_EQ(column(sweep("--budget 5m"), "/status"), json({"ok"}));
+  EXPECT_EQ(column(sweep("--budget 5m"), "/status"), Json({"ok"}));
 }
 
 TEST_F(Study, ADryRunPrintsTheCommandsAndLeavesNothing) {
@@ -233,8 +232,8 @@ class Advice : public Study {
 };
 
 TEST_F(Advice, PicksTheCheapestThatMeetsTheDeadline) {
-  const json advice = json::parse(advise("--param size=100 --deadline 4m --json").out);
-  EXPECT_EQ(advice["pick"]["params"], json({{"size", 100}, {"p", 16}, {"solver", "fast"}}));
+  const Json advice = Json::parse(advise("--param size=100 --deadline 4m --json").out);
+  EXPECT_EQ(advice["pick"]["params"], Json({{"size", 100}, {"p", 16}, {"solver", "fast"}}));
   EXPECT_NEAR(advice["pick"]["cost"].get<double>(), 16 * 200 / 3600.0, 0.1);
   EXPECT_THAT(column(advice["options"], "/params/solver"), testing::Each("fast"));
   EXPECT_EQ(advice["scaling"][0]["pays_up_to"], 32);
@@ -245,7 +244,7 @@ TEST_F(Advice, PicksTheCheapestThatMeetsTheDeadline) {
   EXPECT_EQ(advise("--deadline 1m").status, 2);
 
   write("cost = 'seconds * (cores + 64) / 100'\n" + choices_);
-  EXPECT_EQ(json::parse(advise("--param size=100 --json").out)["pick"]["params"]["p"], 32);
+  EXPECT_EQ(Json::parse(advise("--param size=100 --json").out)["pick"]["params"]["p"], 32);
 }
 
 }  // namespace

@@ -2,15 +2,14 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::HasSubstr;
 
 class EveryStrategy : public testing::TestWithParam<const char*> {
@@ -20,12 +19,12 @@ class EveryStrategy : public testing::TestWithParam<const char*> {
   }
 
   // Whatever the exit status, which says whether there was enough for a winner or a model.
-  json trials(const std::string& arguments) const {
+  Json trials(const std::string& arguments) const {
     const Outcome outcome = search(arguments);
     EXPECT_LT(outcome.status, 2) << outcome;
-    json found = json::parse(outcome.out).at("trials");
-    std::set<json> different;
-    for (const json& trial : found) different.insert(trial["params"]);
+    Json found = Json::parse(outcome.out).at("trials");
+    std::set<std::string> different;
+    for (const Json& trial : found) different.insert(trial["params"].dump());
     EXPECT_EQ(different.size(), found.size());
     return found;
   }
@@ -52,9 +51,9 @@ TEST_P(EveryStrategy, RunsEachPointOfATinySpaceOnce) {
 TEST_P(EveryStrategy, KeepsToItsRunsAndReportsTheRowsOwnTimes) {
   write_table(200);
   EXPECT_EQ(trials("--table t.csv --runs 1").size(), 1);
-  const json found = trials("--table t.csv --runs 25 --parallel 3");
+  const Json found = trials("--table t.csv --runs 25 --parallel 3");
   EXPECT_EQ(found.size(), 25);
-  for (const json& trial : found)
+  for (const Json& trial : found)
     EXPECT_EQ(trial["value"],
               trial["params"]["a"].get<int>() * 4 + trial["params"]["b"].get<std::string>()[1] - '0' + 1);
 }
@@ -62,7 +61,7 @@ TEST_P(EveryStrategy, KeepsToItsRunsAndReportsTheRowsOwnTimes) {
 TEST_P(EveryStrategy, KeepsToItsTime) {
   write_table(200);
   double sum = 0;
-  for (const json& trial : trials("--table t.csv --runs 200 --budget 1000"))
+  for (const Json& trial : trials("--table t.csv --runs 200 --budget 1000"))
     sum += trial["value"].get<double>();
   EXPECT_LE(sum, 1000);
   EXPECT_GE(sum, 600);
@@ -70,16 +69,16 @@ TEST_P(EveryStrategy, KeepsToItsTime) {
 
 TEST_P(EveryStrategy, IsRepeatableByItsSeed) {
   write_table(200);
-  const json first = trials("--table t.csv --runs 15 --seed 1");
+  const Json first = trials("--table t.csv --runs 15 --seed 1");
   EXPECT_EQ(trials("--table t.csv --runs 15 --seed 1"), first);
   EXPECT_NE(trials("--table t.csv --runs 15 --seed 2"), first);
 }
 
 TEST_P(EveryStrategy, GoesOnWhereNineTrialsOfTenFail) {
   write_table(200, 10);
-  const json found = trials("--table t.csv --runs 60");
+  const Json found = trials("--table t.csv --runs 60");
   EXPECT_EQ(found.size(), 60);
-  for (const json& trial : found) EXPECT_EQ(trial["value"].is_null(), trial["status"] == "failed");
+  for (const Json& trial : found) EXPECT_EQ(trial["value"].is_null(), trial["status"] == "failed");
   EXPECT_THAT(box_.run(fmt::format("perfcast {} --table t.csv --runs 60", GetParam())).out,
               testing::ContainsRegex("[0-9]+ failed"));
 }

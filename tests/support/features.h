@@ -1,13 +1,15 @@
 // Looks up features in what `perfcast show --json` prints.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
+
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 
 // The feature of that name, or null.
-inline nlohmann::json feature_named(const nlohmann::json& shown, const std::string& name) {
+inline Json feature_named(const Json& shown, const std::string& name) {
   for (const auto& feature : shown.at("features")) {
     if (feature.at("name") == name) return feature;
   }
@@ -15,7 +17,7 @@ inline nlohmann::json feature_named(const nlohmann::json& shown, const std::stri
 }
 
 // The sums of the features of one kind on one line.
-inline std::vector<double> sums_at(const nlohmann::json& shown, const std::string& kind, int line) {
+inline std::vector<double> sums_at(const Json& shown, const std::string& kind, int line) {
   std::vector<double> sums;
   for (const auto& feature : shown.at("features")) {
     if (feature.at("kind") == kind && feature.value("line", 0) == line) sums.push_back(feature.at("sum"));

@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "base/files.h"
@@ -65,7 +64,9 @@ unset PERFCAST_STORE PERFCAST_MACHINE PERFCAST_KEEP PERFCAST_COUNTERS
 }
 
 std::string Sandbox::output(const std::string& line) const {
-  const Outcome outcome = run(line);
+  const Outcome outcome = run(R"(set -e -o pipefail; shopt -s inherit_errexit
+trap 'echo "failed: $BASH_COMMAND" >&2' ERR
+)" + line);
   if (outcome.status != 0) {
     throw std::runtime_error(
         fmt::format("{}\nexited with {}\n{}{}", line, outcome.status, outcome.out, outcome.err));
@@ -73,6 +74,6 @@ std::string Sandbox::output(const std::string& line) const {
   return outcome.out;
 }
 
-nlohmann::json Sandbox::json(const std::string& line) const { return nlohmann::json::parse(output(line)); }
+Json Sandbox::json(const std::string& line) const { return Json::parse(output(line)); }
 
 }  // namespace perfcast::tests

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json_fwd.hpp>
 #include <ostream>
 #include <string>
+
+#include "tests/support/json.h"
 
 namespace perfcast::tests {
 
@@ -34,9 +35,10 @@ class Sandbox {
 
   // Runs the line with bash. $SOURCE and $BUILD name the two trees, and mpirun may oversubscribe.
   Outcome run(const std::string& line) const;
-  // The standard output of a line that must succeed; throws, and so fails the test, when it does not.
+  // The standard output of a line whose every command must succeed, as under `set -e -o pipefail`; throws,
+  // and so fails the test, when one does not. Bash excuses all but the last of `a && b`, and `! a`.
   std::string output(const std::string& line) const;
-  nlohmann::json json(const std::string& line) const;
+  Json json(const std::string& line) const;
 
  private:
   std::filesystem::path root_;

@@ -2,10 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "study/recipe/pipefail.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -14,7 +13,7 @@ namespace {
 class FailedTrial : public testing::Test {
  protected:
   // The result of a study whose trial with rate=3 would be best.
-  nlohmann::json tuned(const std::string& lines, const std::string& pattern = "loss: ([0-9.eE+-]+)") const {
+  Json tuned(const std::string& lines, const std::string& pattern = "loss: ([0-9.eE+-]+)") const {
     box.write("study.toml",
               lines + "\n[parameters]\nrate = [1, 2, 3]\n[objective]\npattern = '" + pattern + "'");
     return box.json("perfcast tune study.toml --fresh --json");

@@ -3,15 +3,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
 // The logarithm of the time is 0.3 a + 0.2 b + 0.1 c, so the shares are as 9 : 4 : 1.
-void expect_known_shares(const nlohmann::json& shares, double margin) {
+void expect_known_shares(const Json& shares, double margin) {
   EXPECT_NEAR(shares.value("a", -1.0), 9.0 / 14, margin) << shares;
   EXPECT_NEAR(shares.value("b", -1.0), 4.0 / 14, margin) << shares;
   EXPECT_NEAR(shares.value("c", -1.0), 1.0 / 14, margin) << shares;
@@ -38,7 +37,7 @@ a = { min = 1, max = 8 }
 [objective]
 pattern = 'cost (\S+)'
 )toml");
-  const nlohmann::json shares = box.json("perfcast tune law.toml --runs 30 --json")["importance"];
+  const Json shares = box.json("perfcast tune law.toml --runs 30 --json")["importance"];
   expect_known_shares(shares, 0.1);
   if (box.run("perfcast report law").status != 0) GTEST_SKIP() << "this build draws no reports";
   for (const auto& [name, share] : shares.items()) {
@@ -52,7 +51,7 @@ pattern = 'cost (\S+)'
 TEST(Shares, OfTheTimeAreTheStudysInTheReportsDrivers) {
   const Sandbox box;
   box.write("law.toml", "command = 'sleep 0.{a}{b}'\n[parameters]\na = [0, 1, 2]\nb = [1, 3, 5, 9]");
-  const nlohmann::json shares = box.json("perfcast tune law.toml --no-stop --json")["importance"];
+  const Json shares = box.json("perfcast tune law.toml --no-stop --json")["importance"];
   const Outcome report = box.run("perfcast report law --json");
   if (report.status != 0) GTEST_SKIP() << "this build draws no reports";
   EXPECT_THAT(report.out, testing::HasSubstr(fmt::format("Of the parameters, a counts most ({:.0f}%)",
@@ -70,7 +69,7 @@ python = 3.1
 [objective]
 pattern = 'cost (\S+)'
 )toml");
-  const nlohmann::json result = box.json("perfcast tune v.toml --json");
+  const Json result = box.json("perfcast tune v.toml --json");
   EXPECT_EQ(result["trials"].size(), 3);
   EXPECT_EQ(result["best"]["params"]["python"], 3.1);
   EXPECT_EQ(result["best"]["spellings"]["python"], "3.10");
@@ -78,7 +77,7 @@ pattern = 'cost (\S+)'
   EXPECT_EQ(result["default"]["spellings"]["python"], "3.1");
 
   box.output("perfcast run --app one --param python=3.10 --param id=007 -- true");
-  const nlohmann::json spellings = {{"python", "3.10"}, {"id", "007"}};
+  const Json spellings = {{"python", "3.10"}, {"id", "007"}};
   EXPECT_EQ(box.json("perfcast show --json")["spellings"], spellings);
   EXPECT_EQ(box.json("perfcast runs one --json")["runs"][0]["spellings"], spellings);
   box.output("perfcast export one --json | perfcast import two -");

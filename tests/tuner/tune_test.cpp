@@ -2,14 +2,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <nlohmann/json.hpp>
-
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
 using testing::HasSubstr;
 
 // The fastest row has tile=6 and unroll=3, and takes 1 s.
@@ -21,10 +19,10 @@ constexpr const char* make_table = R"(awk 'BEGIN {
 TEST(Tune, ReplaysATableRepeatablyWithItsOwnValues) {
   const Sandbox sandbox;
   sandbox.output(make_table);
-  const json result = sandbox.json("perfcast tune --table times.csv --seed 3 --json");
+  const Json result = sandbox.json("perfcast tune --table times.csv --seed 3 --json");
   EXPECT_EQ(result["trials"].size(), 50);
-  for (const json& trial : result["trials"]) EXPECT_EQ(trial["status"], "ok");
-  EXPECT_EQ(result["best"]["params"], json({{"tile", 6}, {"unroll", 3}}));
+  for (const Json& trial : result["trials"]) EXPECT_EQ(trial["status"], "ok");
+  EXPECT_EQ(result["best"]["params"], Json({{"tile", 6}, {"unroll", 3}}));
   EXPECT_EQ(result["best"]["value"], 1);
   EXPECT_EQ(result["check_runs"], 0);
   EXPECT_GT(result["importance"]["tile"], result["importance"]["unroll"]);
@@ -50,7 +48,7 @@ pattern = 'steps: ([0-9]+)'
   EXPECT_THAT(text, HasSubstr("(3 - 3)"));
 
   const std::string runs = sandbox.read("runs");
-  const json result = sandbox.json("perfcast tune study.toml --json");
+  const Json result = sandbox.json("perfcast tune study.toml --json");
   EXPECT_EQ(sandbox.read("runs"), runs);
   EXPECT_EQ(result["trials"].size(), 5);
   EXPECT_EQ(result["default"]["value"], 10);
@@ -63,14 +61,14 @@ TEST(Tune, FailsWhenNothingSucceeded) {
   const Outcome outcome = sandbox.run("perfcast tune --table times.csv --json");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("no trial succeeded"));
-  EXPECT_EQ(json::parse(outcome.out)["best"], nullptr);
+  EXPECT_EQ(Json::parse(outcome.out)["best"], nullptr);
 }
 
 TEST(Tune, StartsFromAModelAndRefusesOneWithNothingInCommon) {
   const Sandbox sandbox;
   sandbox.output(make_table);
   sandbox.output("perfcast import solver times.csv --machine old && perfcast train solver --out old.model");
-  const json result = sandbox.json("perfcast tune --table times.csv --from old.model --runs 10 --json");
+  const Json result = sandbox.json("perfcast tune --table times.csv --from old.model --runs 10 --json");
   EXPECT_EQ(result["best"]["value"], 1);
   EXPECT_EQ(result["source"]["machine"], "old");
   EXPECT_EQ(result["source"]["helped"], true);

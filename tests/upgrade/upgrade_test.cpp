@@ -2,25 +2,23 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
-using nlohmann::json;
-
 // An answer may have gained fields and features since.
-void expect_still_true(const json& then, const json& now, const std::string& place) {
+void expect_still_true(const Json& then, const Json& now, const std::string& place) {
   if (then.is_object()) {
     for (const auto& [key, part] : then.items())
-      expect_still_true(part, now.contains(key) ? now[key] : json(), place + " ." += key);
+      expect_still_true(part, now.contains(key) ? now[key] : Json(), place + " ." += key);
   } else if (place.ends_with(".features")) {
-    std::map<std::string, json> by_name;
-    for (const json& feature : now) by_name[feature["name"]] = feature;
-    for (const json& feature : then)
+    std::map<std::string, Json> by_name;
+    for (const Json& feature : now) by_name[feature["name"]] = feature;
+    for (const Json& feature : then)
       expect_still_true(feature, by_name[feature["name"]], place + feature["name"].dump());
   } else if (place.starts_with("perfcast jobs predict") && place.ends_with(".request")) {
     EXPECT_GE(now, then) << place;  // It was the top of the interval, and is the 99% bound.
@@ -46,7 +44,7 @@ class Release : public testing::TestWithParam<const char*> {
     std::istringstream lines(box.read("answers.jsonl"));
     size_t asked = 0;
     for (std::string line; std::getline(lines, line);) {
-      const json saved = json::parse(line);
+      const Json saved = Json::parse(line);
       const std::string question = saved["question"];
       // The workloads may be left out of a build.
       if (!exists(build_folder() / "bin" / question.substr(0, question.find(' ')))) continue;

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
 #include <numbers>
 #include <numeric>
 #include <sstream>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 #include "tests/workloads/quick_mpi.h"
 #include "workloads/bsp_density/density.h"
@@ -231,12 +231,12 @@ TEST(BspProgram, EveryModeGivesOnePartition) {
       return box.json(
           quickly(fmt::format("{} bsp-density {} --max-regions 60 --json {}", launcher, input, flags)));
     };
-    const nlohmann::json plain = result("", "--threads 1");
+    const tests::Json plain = result("", "--threads 1");
     for (const auto& [launcher, flags, mode] :
          {std::array{"", "--threads 3", "threads"}, std::array{"", "--devices 3", "distributed"},
           std::array{"", "--devices 2 --device-memory 0.33", "collaborative"},
           std::array{"mpirun -np 3", "--devices 2 --host-share 0.3", "collaborative"}}) {
-      const nlohmann::json other = result(launcher, flags);
+      const tests::Json other = result(launcher, flags);
       EXPECT_EQ(other["mode"], mode) << flags;
       EXPECT_EQ(other["partition"], plain["partition"]) << flags;
       EXPECT_EQ(other["test_log_likelihood"], plain["test_log_likelihood"]) << flags;
@@ -251,7 +251,7 @@ TEST(BspProgram, RoundedValuesGetTheirProbabilityOverTheirStep) {
   for (int row = 0; row < 4000; ++row) rows += row % 4 == 0 ? "10,3\n" : "20,3\n";
   box.write("train.csv", rows);
   box.write("test.csv", "fixed,step\n3,10\n3,20\n3,1e300\n");
-  const nlohmann::json result =
+  const tests::Json result =
       box.json(quickly("bsp-density --train train.csv --test test.csv --out densities.csv --json"));
   EXPECT_EQ(result["ties_spread"], 4000);
 
@@ -269,7 +269,7 @@ TEST(BspProgram, ReadsPointsAsPeopleSaveThem) {
   const tests::Sandbox box;
   box.write("bare.csv", csv_of(made(200, 2)));
   const auto result = [&](const std::string& filter, const std::string& flags) {
-    const nlohmann::json found = box.json(quickly(
+    const tests::Json found = box.json(quickly(
         fmt::format("cat bare.csv | {} | bsp-density --train - --test bare.csv --json {}", filter, flags)));
     return std::pair(found["points"], found["test_log_likelihood"]);
   };
@@ -283,7 +283,7 @@ TEST(BspProgram, ReadsPointsAsPeopleSaveThem) {
 
 TEST(BspProgram, ReadsMoreRowsThanATableHolds) {
   const tests::Sandbox box;
-  const nlohmann::json result = box.json(quickly("seq 1000003 | bsp-density --train - --json"));
+  const tests::Json result = box.json(quickly("seq 1000003 | bsp-density --train - --json"));
   EXPECT_EQ(result["points"], 1'000'003);
   EXPECT_EQ(result["regions"], 1);
 }

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 #include "tests/workloads/quick_mpi.h"
 #include "workloads/pagerank/made_graph.h"
@@ -33,13 +33,13 @@ std::vector<double> reference_scores(const SparseRows& links, int iterations) {
 }
 
 // Vertex v has the id v * id_step.
-void expect_leaders(const nlohmann::json& result, const std::vector<double>& scores, uint64_t id_step,
+void expect_leaders(const tests::Json& result, const std::vector<double>& scores, uint64_t id_step,
                     double error) {
   std::vector<double> best = scores;
   std::ranges::sort(best, std::greater());
   ASSERT_EQ(result["top"].size(), std::min<size_t>(10, scores.size()));
   for (size_t place = 0; place < result["top"].size(); ++place) {
-    const nlohmann::json& leader = result["top"][place];
+    const tests::Json& leader = result["top"][place];
     EXPECT_NEAR(leader["rank"].get<double>(), best[place], error);
     EXPECT_EQ(leader["vertex"].get<uint64_t>() % id_step, 0);
     EXPECT_NEAR(scores.at(leader["vertex"].get<uint64_t>() / id_step), best[place], error);
@@ -138,7 +138,7 @@ TEST(Pagerank, EveryScoreIsWrittenInTheOrderOfTheIds) {
   const auto result =
       box.json(quickly("mpirun -np 3 pagerank --graph edges --damping 1 --top 1 --out all.csv --json"));
   EXPECT_EQ(box.read("all.csv"), "vertex,rank\n4,0\n7,0.25\n8,0.5\n9,0.25\n");
-  EXPECT_EQ(result["top"], nlohmann::json::parse(R"([{"vertex": 8, "rank": 0.5}])"));
+  EXPECT_EQ(result["top"], tests::Json::parse(R"([{"vertex": 8, "rank": 0.5}])"));
 }
 
 // Scores circle round this graph for millions of iterations, so an error in a checkpoint never heals.
@@ -149,7 +149,7 @@ class Checkpoint : public testing::Test {
     for (int vertex = 0; vertex < 1000; ++vertex) text += fmt::format("{} {}\n", vertex, (vertex + 1) % 1000);
     box_.write("ring", text);
     box_.write("start.sh", R"sh(ring='pagerank --graph ring --damping 1 --tolerance 0 --json'
-latest() { ls saved 2> /dev/null | sed -n 's/^step-\(.*\).checkpoint$/\1/p' | sort -n | tail -n 1; }
+latest() { [ ! -e saved ] || ls saved | sed -n 's/^step-\(.*\).checkpoint$/\1/p' | sort -n | tail -n 1; }
 # Returns once an endless job on $1 ranks has published a checkpoint. Sets `job` and `ranks` to the process ids.
 start() {
   local before=$(latest)
@@ -163,9 +163,9 @@ start() {
   }
 
   tests::Outcome run(const std::string& lines) const { return box_.run(quickly(". ./start.sh\n" + lines)); }
-  nlohmann::json json(const std::string& lines) const { return box_.json(quickly(". ./start.sh\n" + lines)); }
+  tests::Json json(const std::string& lines) const { return box_.json(quickly(". ./start.sh\n" + lines)); }
 
-  void expect_uninterrupted_answer(const nlohmann::json& resumed) const {
+  void expect_uninterrupted_answer(const tests::Json& resumed) const {
     const auto whole =
         json(fmt::format("$ring --top 1000 --max-iterations {}", resumed["iterations"].get<int>()));
     EXPECT_GT(whole["change"], 1e-5);
@@ -182,8 +182,8 @@ TEST_F(Checkpoint, AJobKilledAtRandomMomentsResumesOnOtherRanksToTheSameAnswer) 
   Random random(1, 0);
   std::string lines;
   for (const int ranks : {2, 3, 1, 4}) {
-    lines +=
-        fmt::format("start {}; sleep {:.3f}; kill -KILL $ranks; wait $job\n", ranks, 0.05 * random.uniform());
+    lines += fmt::format("start {}; sleep {:.3f}; kill -KILL $ranks; wait $job || true\n", ranks,
+                         0.05 * random.uniform());
   }
   const auto resumed =
       json(lines + "mpirun -np 2 $ring --top 1000 --checkpoint saved --max-iterations $(($(latest) + 5))");
@@ -195,7 +195,7 @@ TEST_F(Checkpoint, AJobKilledAtRandomMomentsResumesOnOtherRanksToTheSameAnswer) 
 TEST_F(Checkpoint, AJobKilledWhileItWritesResumesFromTheOneBefore) {
   const auto resumed = json(R"sh(start 2
 until kill -STOP $ranks; sleep 0.01; ls saved/*.drafts/[0-9]*/part-* >&2; do kill -CONT $ranks || exit 1; sleep 0.003; done
-kill -KILL $ranks; wait $job
+kill -KILL $ranks; wait $job || true
 mpirun -np 3 $ring --top 1000 --checkpoint saved --max-iterations $(($(latest) + 5)))sh");
   EXPECT_EQ(resumed["resumed_from"].get<int>() + 5, resumed["iterations"]);
   expect_uninterrupted_answer(resumed);
@@ -219,7 +219,7 @@ TEST_F(Checkpoint, ADamagedOneGivesWayToTheOneBefore) {
                                        damage + ")\n$ring --top 1000 --checkpoint saved --max-iterations 35");
     ASSERT_EQ(outcome.status, 0) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr("resuming from step 20"));
-    expect_uninterrupted_answer(nlohmann::json::parse(outcome.out));
+    expect_uninterrupted_answer(tests::Json::parse(outcome.out));
   }
   EXPECT_EQ(json("$ring --checkpoint saved --max-iterations 35")["resumed_from"], 30);
 }
