@@ -41,6 +41,7 @@ constexpr double witness_slack_ns = 1e6;
 
 struct {
   decltype(&PAPI_library_init) library_init;
+  decltype(&PAPI_get_component_info) get_component_info;
   decltype(&PAPI_create_eventset) create_eventset;
   decltype(&PAPI_assign_eventset_component) assign_eventset_component;
   decltype(&PAPI_attach) attach;
@@ -55,7 +56,7 @@ struct {
 
 struct Counter {
   const char* name;
-  int position;  // among the values of an event set; -1 for a software event
+  int position;  // among the values of an event set; -1 for one that is opened without PAPI
 };
 
 bool asked;  // The user named the counters, and so hears of each one that is absent.
@@ -63,8 +64,7 @@ Counter counters[most_counters];
 int counter_count;
 pid_t threads[most_event_descriptors];
 int thread_count;
-int descriptors[most_event_descriptors];  // of software events: a row for each counter, a column for each
-                                          // thread
+int descriptors[most_event_descriptors];  // without PAPI: a row for each counter, a column for each thread
 int event_sets[most_event_descriptors];   // one for each thread
 int event_set_count;
 int hardware_count;
@@ -96,6 +96,7 @@ bool load_papi() {
   return library && load(set_variable, library, "setenv") &&
          set_variable("PAPI_DISABLE_COMPONENTS", unused_components, 0) == 0 &&
          load(papi.library_init, library, "PAPI_library_init") &&
+         load(papi.get_component_info, library, "PAPI_get_component_info") &&
          load(papi.create_eventset, library, "PAPI_create_eventset") &&
          load(papi.assign_eventset_component, library, "PAPI_assign_eventset_component") &&
          load(papi.attach, library, "PAPI_attach") && load(papi.set_opt, library, "PAPI_set_opt") &&
@@ -129,12 +130,20 @@ int try_counter(int set, const char* name) {
 
 // Null once the caller's event set exists, or else why it cannot.
 const char* start_library() {
-  if (!has_hardware_counters()) return "it is no software event, and this machine gives no hardware counters";
   if (!load_papi()) return "PAPI's library cannot be loaded on this node";
   const int version = papi.library_init(PAPI_VER_CURRENT);
   if (version != PAPI_VER_CURRENT) return papi.strerror(version < 0 ? version : PAPI_EINVAL);
+  const PAPI_component_info_t* component = papi.get_component_info(cpu_component);
+  if (component && component->disabled) return component->disabled_reason;
   const int status = create_event_set(gettid(), event_sets[0]);
   return status == PAPI_OK ? nullptr : papi.strerror(status);
+}
+
+const char* add_kernel_event(const char* name) {
+  int* row = &descriptors[static_cast<ptrdiff_t>(counter_count) * thread_count];
+  if (!open_kernel_event(name, std::span(threads, thread_count), row)) return std::strerror(errno);
+  counters[counter_count++] = {name, -1};
+  return nullptr;
 }
 
 // Null, or why the counter is refused.
@@ -145,14 +154,12 @@ const char* add_counter(const char* name) {
   if (counter_count == std::min(most_counters, most_event_descriptors / thread_count)) {
     return "too many counters for this number of threads";
   }
-  if (is_software_event(name)) {
-    int* row = &descriptors[static_cast<ptrdiff_t>(counter_count) * thread_count];
-    if (!open_software_event(name, std::span(threads, thread_count), row)) return std::strerror(errno);
-    counters[counter_count++] = {name, -1};
-    return nullptr;
-  }
+  if (is_software_event(name)) return add_kernel_event(name);
+  static const bool has_hardware = has_hardware_counters();
+  if (!has_hardware) return "it is no software event, and this machine gives no hardware counters";
+  // PAPI counts nothing on a processor that is newer than its libpfm4.
   static const char* const no_library = start_library();
-  if (no_library) return no_library;
+  if (no_library) return is_generic_event(name) ? add_kernel_event(name) : no_library;
   if (const int status = try_counter(event_sets[0], name); status != PAPI_OK) return papi.strerror(status);
   counters[counter_count++] = {name, hardware_count++};
   return nullptr;
@@ -182,12 +189,12 @@ void start_event_sets() {
     }
   }
   has_witness =
-      has_witness && open_software_event(witness_event, std::span(threads, thread_count), free_clocks);
+      has_witness && open_kernel_event(witness_event, std::span(threads, thread_count), free_clocks);
 }
 
 // False once the sums cannot be trusted.
 bool sum_event_sets(std::span<long long, most_counters + 1> sums) {
-  const double free_ns = has_witness ? read_software_event(std::span(free_clocks, thread_count)) : 0;
+  const double free_ns = has_witness ? read_kernel_event(std::span(free_clocks, thread_count)) : 0;
   for (const int set : std::span(event_sets, event_set_count)) {
     long long values[most_counters + 1] = {};
     if (papi.read(set, values) != PAPI_OK) return false;
@@ -205,7 +212,7 @@ void read_counters(double* totals) {
   if (event_set_count > 0 && !sum_event_sets(sums)) event_set_count = 0;
   for (ptrdiff_t i = 0; i < counter_count; ++i) {
     if (counters[i].position < 0) {
-      totals[i] = read_software_event(std::span(&descriptors[i * thread_count], thread_count));
+      totals[i] = read_kernel_event(std::span(&descriptors[i * thread_count], thread_count));
     } else if (event_set_count > 0) {
       totals[i] = static_cast<double>(sums[counters[i].position]);
     }

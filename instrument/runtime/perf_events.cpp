@@ -19,13 +19,13 @@
 namespace perfcast::runtime {
 namespace {
 
-struct SoftwareEvent {
+struct KernelEvent {
   const char* name;
-  perf_sw_ids id;
+  uint64_t id;
   bool in_kernel = false;  // It would read 0 without the right to count there.
 };
 
-constexpr SoftwareEvent software_events[] = {
+constexpr KernelEvent software_events[] = {
     {"perf::TASK-CLOCK", PERF_COUNT_SW_TASK_CLOCK},
     {"perf::CPU-CLOCK", PERF_COUNT_SW_CPU_CLOCK},
     {"perf::PAGE-FAULTS", PERF_COUNT_SW_PAGE_FAULTS},
@@ -38,6 +38,23 @@ constexpr SoftwareEvent software_events[] = {
     {"perf::MIGRATIONS", PERF_COUNT_SW_CPU_MIGRATIONS, true},
 };
 
+// The kernel's driver knows what these are on each processor.
+constexpr KernelEvent generic_events[] = {
+    {"PAPI_TOT_CYC", PERF_COUNT_HW_CPU_CYCLES},
+    {"PAPI_TOT_INS", PERF_COUNT_HW_INSTRUCTIONS},
+    {"PAPI_BR_INS", PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
+    {"PAPI_BR_MSP", PERF_COUNT_HW_BRANCH_MISSES},
+    {"perf::CYCLES", PERF_COUNT_HW_CPU_CYCLES},
+    {"perf::INSTRUCTIONS", PERF_COUNT_HW_INSTRUCTIONS},
+    {"perf::BRANCHES", PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
+    {"perf::BRANCH-MISSES", PERF_COUNT_HW_BRANCH_MISSES},
+    {"perf::CACHE-REFERENCES", PERF_COUNT_HW_CACHE_REFERENCES},
+    {"perf::CACHE-MISSES", PERF_COUNT_HW_CACHE_MISSES},
+};
+
+// Events take turns where the registers are too few, and a count from part of the time is too low.
+constexpr double least_running_share = 0.99;
+
 struct Descriptor {
   int number;
   uint64_t event_id;
@@ -47,8 +64,8 @@ struct Descriptor {
 Descriptor noted[4 * most_event_descriptors];
 size_t noted_count;
 
-const SoftwareEvent* software_event(const char* name) {
-  for (const SoftwareEvent& event : software_events) {
+const KernelEvent* find_event(std::span<const KernelEvent> events, const char* name) {
+  for (const KernelEvent& event : events) {
     if (strcasecmp(event.name, name) == 0) return &event;
   }
   return nullptr;
@@ -56,6 +73,7 @@ const SoftwareEvent* software_event(const char* name) {
 
 int open_event(perf_type_id type, uint64_t id, bool in_kernel, pid_t thread) {
   perf_event_attr event{.type = type, .size = sizeof event, .config = id};
+  event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   event.inherit = 1;
   event.exclude_kernel = !in_kernel;
   event.exclude_hv = 1;
@@ -111,12 +129,17 @@ bool has_hardware_counters() {
   return descriptor >= 0;
 }
 
-bool is_software_event(const char* name) { return software_event(name) != nullptr; }
+bool is_software_event(const char* name) { return find_event(software_events, name) != nullptr; }
 
-bool open_software_event(const char* name, std::span<const pid_t> threads, int* descriptors) {
-  const SoftwareEvent& event = *software_event(name);
+bool is_generic_event(const char* name) { return find_event(generic_events, name) != nullptr; }
+
+bool open_kernel_event(const char* name, std::span<const pid_t> threads, int* descriptors) {
+  const bool software = is_software_event(name);
+  const KernelEvent& event =
+      *(software ? find_event(software_events, name) : find_event(generic_events, name));
   for (size_t i = 0; i < threads.size(); ++i) {
-    descriptors[i] = open_event(PERF_TYPE_SOFTWARE, event.id, event.in_kernel, threads[i]);
+    descriptors[i] =
+        open_event(software ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE, event.id, event.in_kernel, threads[i]);
     if (descriptors[i] >= 0 || errno == ESRCH) continue;
     for (const int opened : std::span(descriptors, i)) {
       if (opened >= 0) close(opened);
@@ -126,12 +149,16 @@ bool open_software_event(const char* name, std::span<const pid_t> threads, int* 
   return true;
 }
 
-double read_software_event(std::span<const int> descriptors) {
+double read_kernel_event(std::span<const int> descriptors) {
   double total = 0;
   for (const int descriptor : descriptors) {
-    uint64_t count = 0;
-    if (descriptor >= 0 && read(descriptor, &count, sizeof count) != sizeof count) return NAN;
-    total += static_cast<double>(count);
+    struct {
+      uint64_t count, enabled_ns, running_ns;
+    } value{};
+    if (descriptor >= 0 && read(descriptor, &value, sizeof value) != sizeof value) return NAN;
+    if (static_cast<double>(value.running_ns) < least_running_share * static_cast<double>(value.enabled_ns))
+      return NAN;
+    total += static_cast<double>(value.count);
   }
   return total;
 }

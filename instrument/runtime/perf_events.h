@@ -21,12 +21,15 @@ bool has_hardware_counters();
 // counter, so these are opened here: they then work in a virtual machine, and spare loading PAPI there.
 bool is_software_event(const char* name);
 
-// Counts the threads and all that they start. Returns a descriptor for each in `descriptors` (-1 for one that
-// has ended), or false with errno set.
-bool open_software_event(const char* name, std::span<const pid_t> threads, int* descriptors);
+// The hardware events that the kernel itself names. They need no table of the processor's, as PAPI does.
+bool is_generic_event(const char* name);
 
-// NaN when one cannot be read.
-double read_software_event(std::span<const int> descriptors);
+// Counts an event of either kind for the threads and all that they start. Returns a descriptor for each in
+// `descriptors` (-1 for one that has ended), or false with errno set.
+bool open_kernel_event(const char* name, std::span<const pid_t> threads, int* descriptors);
+
+// NaN when one cannot be read, or has not counted all the time.
+double read_kernel_event(std::span<const int> descriptors);
 
 bool has_event_descriptors();
 

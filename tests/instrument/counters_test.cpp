@@ -34,9 +34,8 @@ class Counters : public testing::Test {
   }
 
   void SetUp() override {
-    if (box.run("papi_command_line perf::PAGE-FAULTS | grep 'Successfully added'").status != 0) {
-      GTEST_SKIP() << "this machine gives PAPI no perf events";
-    }
+    box.output("cc has_perf_events.c -o has_perf_events");
+    if (box.run("./has_perf_events").status != 0) GTEST_SKIP() << "the kernel gives no perf events";
   }
 
   // The serial stub's MPI_Init starts the recording.
@@ -49,7 +48,7 @@ class Counters : public testing::Test {
     box.output(R"sh(real=$(cc -print-file-name=libpapi.so)
       name=$(objdump -p "$real" | awk '/SONAME/ { print $2 }')
       LC_ALL=C sed 's/libpapi\.so\./libreal.so./g' "$real" > ${name/papi/real}
-      cc -shared -fPIC pretend_counters.c -o pretend.so
+      cc -shared -fPIC pretend_counters.c -Wl,--no-as-needed -lpfm -o pretend.so
       cc -shared -fPIC pretend_counters.c -Wl,--no-as-needed ./${name/papi/real} -o $name
       ln -s $name papi.so)sh");
     return "LD_LIBRARY_PATH=$PWD LD_PRELOAD=$PWD/pretend.so ";
@@ -98,6 +97,17 @@ TEST_F(Counters, HardwareEventsCoverEveryThreadAndOneThatFailsLateIsAbsent) {
   EXPECT_THAT(counters(), ElementsAre(Pair("perf::CYCLES", all_nanoseconds),
                                       Pair("perf::INSTRUCTIONS", all_page_faults)));
   EXPECT_THAT(notes(), HasSubstr("perf::CACHE-MISSES not counted"));
+  EXPECT_EQ(box.run("test -e leader").status, 0) << "only PAPI pins its events";
+}
+
+TEST_F(Counters, OnAProcessorThatPapiDoesNotKnowTheKernelsGenericEventsAreCounted) {
+  build("busy_threads.c");
+  box.output(pretend_hardware() +
+             "PRETEND_UNKNOWN_PROCESSOR=1 perfcast run "
+             "--counters PAPI_TOT_CYC,PAPI_FP_OPS,PAPI_BR_MSP,PAPI_BR_INS,perf::INSTRUCTIONS -- ./job");
+  EXPECT_THAT(counters(), ElementsAre(Pair("PAPI_TOT_CYC", all_nanoseconds),
+                                      Pair("perf::INSTRUCTIONS", all_page_faults)));
+  EXPECT_THAT(notes(), AllOf(HasSubstr("PAPI_FP_OPS not counted"), HasSubstr("PAPI_BR_MSP not counted")));
 }
 
 TEST_F(Counters, HardwareEventsThatLoseTheHardwareAreAbsent) {
