@@ -39,7 +39,8 @@ pattern = 'cost (\S+)'
 )toml");
   const Json shares = box.json("perfcast tune law.toml --runs 30 --json")["importance"];
   expect_known_shares(shares, 0.1);
-  if (box.run("perfcast report law").status != 0) GTEST_SKIP() << "this build draws no reports";
+  if (box.run("perfcast report law").err.find("cannot draw") != std::string::npos)
+    GTEST_SKIP() << "this build draws no reports";
   for (const auto& [name, share] : shares.items()) {
     EXPECT_THAT(box.read("report.html"),
                 testing::HasSubstr(fmt::format("{:.{}f}% of the variation", 100 * share.get<double>(),
@@ -53,7 +54,7 @@ TEST(Shares, OfTheTimeAreTheStudysInTheReportsDrivers) {
   box.write("law.toml", "command = 'sleep 0.{a}{b}'\n[parameters]\na = [0, 1, 2]\nb = [1, 3, 5, 9]");
   const Json shares = box.json("perfcast tune law.toml --no-stop --json")["importance"];
   const Outcome report = box.run("perfcast report law --json");
-  if (report.status != 0) GTEST_SKIP() << "this build draws no reports";
+  if (report.err.find("cannot draw") != std::string::npos) GTEST_SKIP() << "this build draws no reports";
   EXPECT_THAT(report.out, testing::HasSubstr(fmt::format("Of the parameters, a counts most ({:.0f}%)",
                                                          100 * shares.value("a", 0.0))));
 }
