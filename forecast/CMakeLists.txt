@@ -1,8 +1,9 @@
 # The C API links only the first two, and so needs no database.
 perfcast_library(parameters perfcast_base_table perfcast_models)
 perfcast_library(shelf perfcast_forecast_parameters)
-perfcast_library(progress perfcast_collector perfcast_forecast_parameters)
-perfcast_library(training perfcast_forecast_progress)
+perfcast_library(progress perfcast_collector)
+perfcast_library(estimate perfcast_forecast_parameters perfcast_forecast_progress)
+perfcast_library(training perfcast_forecast_estimate)
 perfcast_library(drift perfcast_forecast_shelf perfcast_forecast_training)
 perfcast_library(probe perfcast_forecast_drift)
 perfcast_library(. perfcast_forecast_probe)

@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "base/statistics.h"
+#include "forecast/estimate/inputs.h"
 #include "forecast/parameters/examples.h"
-#include "forecast/progress/input_names.h"
-#include "forecast/progress/observation.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/training/probe_examples.h"
 #include "forecast/training/training.h"
@@ -39,7 +38,8 @@ Dataset probe_dataset(const RunPlaces& places, const forecast::TrainingRuns& tra
   for (const std::string& input : dataset.options.preferred) {
     const std::string place = forecast::place_of(&seen->model, input);
     dataset.names[input] = {forecast::describe_input(input, place), place};
-    if (forecast::is_timing(input) || (place.empty() && input != forecast::ranks_input))
+    const auto meant = forecast::ProbeInput::named(input);
+    if (meant.is_timing() || (place.empty() && meant.kind != forecast::InputKind::ranks))
       dataset.symptoms.insert(input);
   }
   if (stored && stored->point.main_loop == seen->model.point.main_loop) dataset.stored = stored->regression;

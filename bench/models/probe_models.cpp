@@ -6,9 +6,9 @@
 
 #include "base/number.h"
 #include "bench/models/plain_trees.h"
+#include "forecast/estimate/observation.h"
 #include "forecast/parameters/parameters.h"
-#include "forecast/progress/observation.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/progress/whole_run.h"
 #include "forecast/training/training.h"
 
 namespace {

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "bench/replay/recording.h"
+#include "forecast/progress/interval.h"
 
 namespace perfcast::bench {
 
 struct Answer {
   double moment = 0;  // seconds after the launch
-  std::optional<models::Prediction> time;
+  std::optional<forecast::Interval> time;
   std::string basis;  // or why there is no time
 };
 

@@ -38,7 +38,7 @@ void print_each(const std::vector<Replayed>& runs) {
     fmt::print("| {} | {:.1f} | {:.1f} |", app, seconds, answers[0].moment);
     for (const auto& [moment, time, basis] : answers) {
       if (time) {
-        fmt::print(" {:+.0f}%{}", 100 * (time->seconds / seconds - 1),
+        fmt::print(" {:+.0f}%{}", 100 * (time->median / seconds - 1),
                    seconds > time->limit                         ? " !!"
                    : seconds < time->low || seconds > time->high ? " !"
                                                                  : "");
@@ -64,9 +64,9 @@ void print_summary(const std::vector<Replayed>& runs) {
     for (const auto& [app, seconds, answers] : runs) {
       const auto& time = answers[at].time;
       if (!time) continue;
-      errors.push_back(std::abs(time->seconds / seconds - 1));
+      errors.push_back(std::abs(time->median / seconds - 1));
       limits.push_back(time->limit / seconds);
-      logs += std::abs(std::log(time->seconds / seconds));
+      logs += std::abs(std::log(time->median / seconds));
       inside += time->low <= seconds && seconds <= time->high;
       within += seconds <= time->limit;
     }

@@ -4,14 +4,13 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "forecast/probe/first_run.h"
+#include "forecast/probe/probe.h"
 
 namespace perfcast::cli {
 
-void print_first_run(const std::string& app, const forecast::FirstRun& first,
-                     const forecast::ProjectionOptions& options, bool in_place);
+void print_first_run(const std::string& app, const forecast::Probed& probed,
+                     const forecast::ProbeOptions& options);
 
-nlohmann::json projection_json(const forecast::Projection& projection,
-                               const forecast::ProjectionOptions& options);
+nlohmann::json projection_json(const forecast::Projection& projection, const forecast::ProbeOptions& options);
 
 }  // namespace perfcast::cli

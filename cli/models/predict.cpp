@@ -19,8 +19,7 @@
 #include "forecast/drift/drift.h"
 #include "forecast/parameters/no_limit.h"
 #include "forecast/parameters/parameters.h"
-#include "forecast/probe/first_run.h"
-#include "forecast/progress/course.h"
+#include "forecast/probe/probe.h"
 #include "forecast/shelf/later_runs.h"
 #include "forecast/shelf/model_shelf.h"
 
@@ -29,8 +28,6 @@ namespace {
 
 using base::format_duration;
 using models::Prediction;
-
-constexpr double default_longest_probe_seconds = 120;
 
 // As the runs were that a model has learnt from.
 base::Table masked_table(const std::string& path) {
@@ -68,7 +65,8 @@ class Predict : public Command {
     if (!command_.empty()) {
       check_probe_flags();
       if (sbatch_)
-        return probe_in_batch_job(*sbatch_, store_, longest_probe_.value_or(default_longest_probe_seconds));
+        return probe_in_batch_job(*sbatch_, store_,
+                                  longest_probe_.value_or(forecast::usual_longest_probe_seconds));
       probe();
       return 0;
     }
@@ -90,64 +88,39 @@ class Predict : public Command {
   }
 
  private:
-  bool counts_steps() const { return progress_.total && !progress_.regex; }
-
   void check_probe_flags() const {
     if (table_) throw base::BadInput("a probe takes no --table", "give either that or a command");
     if (model_ && no_model_) throw base::BadInput("both a model and --no-model are given", "leave one out");
-    if (model_ && counts_steps())
+    if (model_ && progress_.total && !progress_.regex)
       throw base::BadInput("a model does not use --total by itself",
                            "leave out the model, or give the steps with --param");
     progress_.pattern();
     progress_.counted_steps();
   }
 
-  // The one that was named, or else the program's own if it can read this probe.
-  std::optional<models::Model> model_for_probe(const std::string& machine) const {
-    if (model_) return forecast::find_model(*model_, store_, machine);
-    const std::string app = collector::default_app(command_);
-    if (no_model_ || counts_steps() || !forecast::has_model(store_, app)) return std::nullopt;
-    if (std::error_code absent;
-        !std::filesystem::exists(forecast::shelf_path(store_, app, machine), absent)) {
-      warn(fmt::format("{} has no model for {}, so the probe does without one", app, machine));
-      return std::nullopt;
-    }
-    models::Model model = forecast::find_model(app, store_, machine);
-    const bool reads_output = model.by_probe && model.by_probe->point.main_loop == forecast::output_loop;
-    if (!model.by_probe || (progress_.regex && !reads_output)) return std::nullopt;
-    return model;
-  }
-
-  void probe_alone(const forecast::ProbeOptions& options) const {
-    if (!params_.empty())
-      throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
-    const forecast::ProjectionOptions projecting{confidence_, counts_steps() ? progress_.total : std::nullopt,
-                                                 progress_.step_call.value_or(""),
-                                                 progress_.calls_per_step.value_or(1)};
-    const forecast::FirstRun first =
-        forecast::probe_first_run(options, projecting, longest_probe_.has_value());
-    show_last_lines(first.probed);
-    if (!json_) return print_first_run(collector::default_app(command_), first, projecting, in_place_);
-    nlohmann::json all = json_of(first.probed.prediction);
-    add_probe_fields(first.probed, all);
-    if (first.projection) all["projection"] = projection_json(*first.projection, projecting);
-    print_json(all);
-  }
-
   void probe() const {
-    const std::string here = machine_ ? *machine_ : collector::default_machine();
-    const std::optional<models::Model> model = model_for_probe(here);
-    if (model && model->machine != here)
-      warn(fmt::format("the model was trained on {}, and this is {}", model->machine, here));
-    const forecast::ProbeOptions options{
-        command_,    store_,    longest_probe_.value_or(default_longest_probe_seconds),
-        confidence_, in_place_, progress_.pattern(),
-        params_};
+    const forecast::ProbeOptions options{command_,
+                                         store_,
+                                         longest_probe_,
+                                         confidence_,
+                                         in_place_,
+                                         progress_.pattern(),
+                                         progress_.counted_steps(),
+                                         params_};
+    const std::optional<models::Model> model =
+        no_model_ ? std::nullopt
+                  : forecast::model_for_probe(model_, machine_ ? *machine_ : collector::default_machine(),
+                                              options, warn);
     try {
-      if (!model) return probe_alone(options);
-      const forecast::Probed probed = forecast::probe(*model, options, warn);
+      const forecast::Probed probed = forecast::probe(model ? &*model : nullptr, options, warn);
       show_last_lines(probed);
-      print_one(*model, model->by_probe->regression, probed.prediction, probed);
+      if (probed.is_modelled)
+        return print_one(*model, model->by_probe->regression, probed.prediction, probed);
+      if (!json_) return print_first_run(collector::default_app(command_), probed, options);
+      nlohmann::json all = json_of(probed.prediction);
+      add_probe_fields(probed, all);
+      if (probed.projection) all["projection"] = projection_json(*probed.projection, options);
+      print_json(all);
     } catch (const forecast::JobFailed& failure) {
       std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
       throw;
@@ -277,7 +250,7 @@ class Predict : public Command {
   base::Params params_;
   std::optional<std::string> table_;
   std::vector<std::string> command_;
-  double confidence_ = 0.9;
+  double confidence_ = forecast::usual_confidence;
   std::optional<double> longest_probe_;
   bool in_place_ = false;
   bool no_model_ = false;

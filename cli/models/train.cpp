@@ -5,7 +5,7 @@
 
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "forecast/progress/input_names.h"
+#include "forecast/estimate/inputs.h"
 #include "forecast/train_app.h"
 #include "forecast/training/source.h"
 #include "study/journal/journal.h"

@@ -179,8 +179,8 @@ void print_features(const char* title, const std::vector<FeatureChange>& changes
     const auto text_of = [&](const std::optional<double>& value) -> std::string {
       if (!value) return "-";
       if (feature.kind == trace::Kind::value) return fmt::format("{:.8g}", *value);
-      if (feature.name.ends_with("bytes")) return bytes_text(*value);
-      return feature.name.ends_with("seconds") ? fine_duration(*value) : count_text(*value);
+      if (collector::unit_of(feature.name) == "bytes") return bytes_text(*value);
+      return collector::unit_of(feature.name) == "seconds" ? fine_duration(*value) : count_text(*value);
     };
     const bool placed = !feature.file.empty();
     rows.push_back({placed ? collector::source_line(feature.file, feature.line) : feature.name,

@@ -38,16 +38,16 @@ constexpr double overrun_patience_seconds = 1;
 class EtaReporter {
  public:
   EtaReporter(const std::filesystem::path& store, const collector::OutputTap& tap)
-      : tap_(tap), estimator_(store) {}
+      : tap_(tap), reader_(store) {}
 
   // Returns the seconds until the next look.
   double look(const collector::RunningJob& job) {
     // The run starts anew when its srun leaves the queue.
     if (std::exchange(started_, job.run.started) != job.run.started) next_line_ = 0;
-    const forecast::Estimate estimate = estimator_.estimate(job);
-    if (estimate.eta) {
-      show(*estimate.eta, job);
-      check_limit(*estimate.eta, job);
+    const forecast::Estimate estimate = reader_.read(job);
+    if (estimate.time) {
+      show(estimate, job);
+      check_limit(*estimate.time, job);
     } else {
       show_none(estimate, job.elapsed);
     }
@@ -62,31 +62,34 @@ class EtaReporter {
     if (!silent_since_) silent_since_ = elapsed;
     if (on_terminal_) tap_.keep(fmt::format("perfcast: {} so far, no ETA yet", format_duration(elapsed)));
     if (has_explained_ ||
-        elapsed - *silent_since_ < (estimate.is_coming ? patient_explaining_seconds : explaining_seconds))
+        elapsed - *silent_since_ < (estimate.projected.prospect == forecast::Prospect::likely
+                                        ? patient_explaining_seconds
+                                        : explaining_seconds))
       return;
     has_explained_ = true;
-    say("no ETA yet: " + estimate.reason +
-        (estimate.fix.empty() ? "" : "; if that stays so, " + estimate.fix));
+    say("no ETA yet: " + estimate.projected.reason +
+        (estimate.projected.fix.empty() ? "" : "; if that stays so, " + estimate.projected.fix));
   }
 
-  void show(const forecast::Eta& eta, const collector::RunningJob& job) {
+  void show(const forecast::Estimate& estimate, const collector::RunningJob& job) {
+    const forecast::Interval& eta = *estimate.time;
     silent_since_.reset();
     const std::string left = fmt::format(
-        "{} left ({:g}%: {}), ETA {}", format_duration(eta.seconds - job.elapsed),
-        100 * forecast::eta_confidence, interval_text(eta, job.elapsed), end_text(eta, job.elapsed));
+        "{} left ({:g}%: {}), ETA {}", format_duration(eta.median - job.elapsed),
+        100 * forecast::usual_confidence, interval_text(eta, job.elapsed), end_text(eta, job.elapsed));
     if (on_terminal_) {
       tap_.keep(fmt::format("perfcast: {} done, {}{}", done_text(eta, job.elapsed), left,
                             warned_limit_ ? ", over its limit" : ""));
     } else if (job.elapsed >= next_line_) {
       say(fmt::format("{} done after {}, {}, from {}", done_text(eta, job.elapsed),
-                      format_duration(job.elapsed), left, forecast::describe_basis(eta)));
+                      format_duration(job.elapsed), left, forecast::describe_basis(estimate)));
       next_line_ =
-          job.elapsed + std::max(std::min(job.elapsed, log_line_share * eta.seconds), shortest_log_seconds);
+          job.elapsed + std::max(std::min(job.elapsed, log_line_share * eta.median), shortest_log_seconds);
     }
   }
 
   // It warns once for each limit, and takes the warning back only when the job is clear of it.
-  void check_limit(const forecast::Eta& eta, const collector::RunningJob& job) {
+  void check_limit(const forecast::Interval& eta, const collector::RunningJob& job) {
     limits_.refresh({job}, overrun_since_ && !warned_limit_);
     const std::optional<collector::TimeLimit> limit = limits_.of(job);
     const Overrun overrun = limit ? forecast::overrun_of(eta, *limit) : Overrun::no;
@@ -106,7 +109,7 @@ class EtaReporter {
 
   const collector::OutputTap& tap_;
   bool on_terminal_ = isatty(STDERR_FILENO);
-  forecast::Estimator estimator_;
+  forecast::EtaReader reader_;
   collector::TimeLimits limits_;
   double started_ = 0;
   double next_line_ = 0;

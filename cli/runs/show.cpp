@@ -11,7 +11,7 @@
 #include "collector/profile/places.h"
 #include "collector/profile/trace_events.h"
 #include "collector/store/store.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/progress/whole_run.h"
 
 namespace perfcast::cli {
 namespace {
@@ -87,8 +87,10 @@ void write_trace(const base::Run& run, int ranks, const collector::Timeline& tim
                  const std::string& path) {
   if (run.command.empty())
     throw base::Error(fmt::format("run {:.8} was imported, so it has no timeline", run.id));
-  const std::string main_loop =
-      forecast::find_main_loop(forecast::stage_of(timeline, forecast::find_longest_stage(timeline)));
+  const std::vector<std::string> phases =
+      forecast::find_main_phases(forecast::stage_of(timeline, forecast::find_longest_stage(timeline)));
+  const bool has_loop = !phases.empty() && std::ranges::any_of(timeline.traces, trace::is_instrumented);
+  const std::string main_loop = has_loop ? phases.front() : "";
   base::write_file(path, collector::trace_events(run, timeline, main_loop));
   std::set<int> kept;
   for (const trace::Trace& process : timeline.traces) kept.insert(process.rank);

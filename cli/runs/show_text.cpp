@@ -61,7 +61,7 @@ Rows time_rows(const Profile& profile) {
   std::vector<std::pair<std::string, collector::MpiCall>> calls(by_name.begin(), by_name.end());
   std::ranges::stable_sort(calls, std::greater(), [](const auto& call) { return call.second.seconds; });
   for (const auto& [name, call] : calls) {
-    const Feature* seconds = find_feature(profile, name + ".seconds");
+    const Feature* seconds = find_feature(profile, feature_name(name, trace::Quantity::seconds));
     if (seconds) add(name, *seconds, count_text(call.calls), call.bytes > 0 ? bytes_text(*call.bytes) : "");
   }
   return rows;

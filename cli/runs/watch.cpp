@@ -29,8 +29,8 @@ struct Watched {
   std::optional<collector::TimeLimit> limit;
 
   std::optional<forecast::Overrun> overrun() const {
-    if (!estimate.eta || !limit) return std::nullopt;
-    return forecast::overrun_of(*estimate.eta, *limit);
+    if (!estimate.time || !limit) return std::nullopt;
+    return forecast::overrun_of(*estimate.time, *limit);
   }
 };
 
@@ -41,15 +41,15 @@ nlohmann::json watched_json(const Watched& watched) {
   for (const char* name :
        {"seconds", "low", "high", "remaining", "done", "basis", "reason", "limit", "overrun"})
     all[name] = nullptr;
-  if (const auto& eta = estimate.eta) {
-    all.update({{"seconds", eta->seconds},
+  if (const auto& eta = estimate.time) {
+    all.update({{"seconds", eta->median},
                 {"low", eta->low},
                 {"high", eta->high},
-                {"remaining", eta->seconds - job.elapsed},
-                {"done", job.elapsed / eta->seconds},
-                {"basis", forecast::describe_basis(*eta)}});
+                {"remaining", eta->median - job.elapsed},
+                {"done", job.elapsed / eta->median},
+                {"basis", forecast::describe_basis(estimate)}});
   } else {
-    all["reason"] = estimate.reason;
+    all["reason"] = estimate.projected.reason;
   }
   if (limit) all["limit"] = limit->seconds;
   all["slurm_job"] = job.outlook.slurm_job.empty() ? nlohmann::json() : nlohmann::json(job.outlook.slurm_job);
@@ -62,13 +62,13 @@ std::vector<std::string> watched_row(const Watched& watched) {
   const auto& [job, estimate, limit] = watched;
   std::vector<std::string> row = {job.run.id.substr(0, 8), job.run.app, job.outlook.slurm_job,
                                   base::format_duration(job.elapsed)};
-  if (const auto& eta = estimate.eta) {
+  if (const auto& eta = estimate.time) {
     const std::string overrun = limit ? overrun_text(*eta, *limit) : "";
-    row.insert(row.end(), {done_text(*eta, job.elapsed), base::format_duration(eta->seconds - job.elapsed),
+    row.insert(row.end(), {done_text(*eta, job.elapsed), base::format_duration(eta->median - job.elapsed),
                            interval_text(*eta, job.elapsed), end_text(*eta, job.elapsed),
-                           overrun.empty() ? "from " + forecast::describe_basis(*eta) : overrun});
+                           overrun.empty() ? "from " + forecast::describe_basis(estimate) : overrun});
   } else {
-    row.insert(row.end(), {"", "", "", "", estimate.reason});
+    row.insert(row.end(), {"", "", "", "", estimate.projected.reason});
   }
   return row;
 }
@@ -82,8 +82,8 @@ size_t print_watched(std::vector<Watched> all, size_t most_lines) {
     });
   }
   std::vector<std::vector<std::string>> rows = {{"run", "app", "job", "elapsed", "done", "left",
-                                                 fmt::format("{:g}%", 100 * forecast::eta_confidence), "ETA",
-                                                 ""}};
+                                                 fmt::format("{:g}%", 100 * forecast::usual_confidence),
+                                                 "ETA", ""}};
   for (size_t i = 0; i < fitting; ++i) rows.push_back(watched_row(all[i]));
   std::string alignment = "llrrrrrrl";
   constexpr int job_column = 2;
@@ -107,12 +107,12 @@ class Watch : public Command {
   }
 
   int run() override {
-    estimator_.emplace(store_);
+    reader_.emplace(store_);
     std::vector<Watched> all = look(warn);
     if (json_) {
       nlohmann::json jobs = nlohmann::json::array();
       for (const Watched& watched : all) jobs.push_back(watched_json(watched));
-      print_json({{"confidence", forecast::eta_confidence}, {"jobs", std::move(jobs)}});
+      print_json({{"confidence", forecast::usual_confidence}, {"jobs", std::move(jobs)}});
     } else if (all.empty()) {
       fmt::print("no job {}is running in {}; those that have ended: perfcast runs\n",
                  which_ ? "of " + printable(*which_) + " " : "", printable(store_.string()));
@@ -158,10 +158,10 @@ class Watch : public Command {
       if (heard.has_changed && heard.age() < job.heartbeat_interval) job.is_silent = false;
       Watched& watched = all.emplace_back(Watched{job});
       if (job.is_silent) {
-        watched.estimate.reason = fmt::format(
+        watched.estimate.projected.reason = fmt::format(
             "no sign of life for {}", base::format_duration(base::seconds_since_1970() - job.heartbeat));
       } else {
-        watched.estimate = estimator_->estimate(job);
+        watched.estimate = reader_->read(job);
         watched.limit = limits_.of(job);
       }
     }
@@ -200,7 +200,7 @@ class Watch : public Command {
   bool once_ = false;
   bool json_ = false;
   std::filesystem::path store_;
-  std::optional<forecast::Estimator> estimator_;
+  std::optional<forecast::EtaReader> reader_;
   collector::TimeLimits limits_;
   std::map<std::string, Heard> heard_;  // by run
 };

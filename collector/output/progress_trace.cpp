@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "collector/profile/traces.h"
+#include "instrument/trace/feature_names.h"
 #include "instrument/trace/module.h"
 
 namespace perfcast::collector {
@@ -20,16 +21,16 @@ constexpr uint64_t shortest_write_pause_ns = 10'000'000;
 constexpr uint64_t longest_write_pause_ns = 5'000'000'000;
 
 struct ProgressFeature {
-  const char* name;
+  trace::Quantity quantity;
   trace::Kind kind;
   trace::Role role;
 };
 
 constexpr std::array<ProgressFeature, 4> progress_features{{
-    {"progress", trace::Kind::loop, trace::Role::none},
-    {"progress.entries", trace::Kind::loop, trace::Role::entries},
-    {"progress.cursor1", trace::Kind::value, trace::Role::cursor},
-    {"progress.bound1", trace::Kind::value, trace::Role::bound},
+    {trace::Quantity::itself, trace::Kind::loop, trace::Role::none},
+    {trace::Quantity::entries, trace::Kind::loop, trace::Role::entries},
+    {trace::Quantity::cursor, trace::Kind::value, trace::Role::cursor},
+    {trace::Quantity::bound, trace::Kind::value, trace::Role::bound},
 }};
 
 }  // namespace
@@ -42,7 +43,7 @@ ProgressTrace::ProgressTrace(const std::filesystem::path& folder, ProgressPatter
   writer_.begin(Record::process);
   writer_.integer(started_ns_since_1970);
   writer_.integer(0);
-  writer_.text(output_program);
+  writer_.text(trace::output_program);
   writer_.end();
   for (size_t id = 0; id < ids; ++id) {
     writer_.begin(Record::feature);
@@ -50,7 +51,7 @@ ProgressTrace::ProgressTrace(const std::filesystem::path& folder, ProgressPatter
     writer_.integer(static_cast<uint64_t>(progress_features[id].kind));
     writer_.integer(static_cast<uint64_t>(progress_features[id].role));
     writer_.integer(0);
-    writer_.text(progress_features[id].name);
+    writer_.text(feature_name(trace::output_loop, progress_features[id].quantity).c_str());
     writer_.text("");
     writer_.end();
   }

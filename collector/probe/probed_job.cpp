@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "collector/job/environment.h"
 #include "instrument/trace/environment.h"
+#include "instrument/trace/feature_names.h"
 
 namespace perfcast::collector {
 namespace {
@@ -111,7 +112,7 @@ Timeline ProbedJob::timeline(Discount discount) {
   const GuardDelays& delays = notes_.delays(discount);
   for (size_t i = 0; i < processes.size(); ++i) {
     trace::Trace& trace = timeline.traces[i];
-    delays.take_off(trace.program == output_program ? delays.pacemaker() : processes[i], trace);
+    delays.take_off(trace.program == trace::output_program ? delays.pacemaker() : processes[i], trace);
   }
   return timeline;
 }

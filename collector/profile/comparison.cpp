@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 #include "collector/profile/places.h"
-#include "instrument/trace/gpu_features.h"
+#include "instrument/trace/feature_names.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::collector {
@@ -100,10 +100,9 @@ std::vector<SettingChange> find_settings(const ProfiledRun& before, const Profil
 
 // Times are among the effects, and a loop's cursor only repeats its count.
 bool is_compared_feature(const Feature& feature) {
-  const std::string ending = feature.name.substr(feature.name.rfind('.') + 1);
-  if (feature.kind == trace::Kind::value) return !ending.starts_with("cursor");
-  return !is_place_time(feature) && ending != "seconds" && ending != wall_seconds &&
-         ending != compute_seconds && ending != mpi_seconds;
+  if (feature.kind == trace::Kind::value) return feature.meaning().quantity != trace::Quantity::cursor;
+  return !is_place_time(feature) && feature.meaning().quantity != trace::Quantity::seconds &&
+         feature.name != wall_seconds && feature.name != compute_seconds && feature.name != mpi_seconds;
 }
 
 // Infinite where one is absent or zero, or their signs differ.
@@ -120,7 +119,7 @@ void add_features(const Profile& before, const Profile& after, Comparison& compa
     for (const Feature& feature : profile->features) {
       if (!is_compared_feature(feature)) continue;
       const bool is_level = feature.kind == trace::Kind::value || feature.name == trace::peak_memory_bytes ||
-                            trace::is_gpu_size(feature.name);
+                            is_size(feature.meaning().quantity);
       FeatureChange& change = matched[feature.name];
       change.feature = feature;
       change.*member = is_level ? feature.max : feature.sum;

@@ -20,15 +20,15 @@ std::vector<Cost> costs(const Profile& profile) {
     all.push_back({Layer::place, name_in_file(place.name, place.file), place.file, place.line, place.seconds,
                    place.max_seconds, place.is_loop ? count_of(place.name) : std::nullopt});
   }
-  constexpr std::string_view suffix = ".seconds";
+  using trace::Quantity;
   for (const Feature& time : profile.features) {
     const bool is_mpi = time.kind == trace::Kind::mpi;
-    if (!(is_mpi || time.kind == trace::Kind::gpu) || !time.name.ends_with(suffix)) continue;
-    const std::string name = time.name.substr(0, time.name.size() - suffix.size());
-    const bool is_copy = sums.contains(name + ".copies");
-    const char* counted = is_mpi ? ".calls" : is_copy ? ".copies" : ".launches";
+    if (!(is_mpi || time.kind == trace::Kind::gpu) || time.meaning().quantity != Quantity::seconds) continue;
+    const std::string name(time.meaning().subject);
+    const bool is_copy = sums.contains(feature_name(name, Quantity::copies));
+    const Quantity counted = is_mpi ? Quantity::calls : is_copy ? Quantity::copies : Quantity::launches;
     all.push_back({is_mpi ? Layer::mpi : Layer::gpu, name, "", 0, time.sum / std::max(profile.ranks, 1),
-                   time.max, count_of(name + counted)});
+                   time.max, count_of(feature_name(name, counted))});
   }
   std::ranges::stable_sort(all, std::greater(), &Cost::seconds);
   return all;

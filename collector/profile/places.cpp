@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <string_view>
 #include <tuple>
 
 #include "instrument/trace/places.h"
@@ -13,16 +12,16 @@ namespace perfcast::collector {
 namespace {
 
 struct PlaceMeasure {
-  std::string_view suffix;
+  trace::Quantity quantity;
   double trace::PlaceTime::* in_trace;
   double Place::* in_place;
 };
 
 constexpr std::array<PlaceMeasure, 4> place_measures{{
-    {".self_seconds", &trace::PlaceTime::self_seconds, &Place::seconds},
-    {".mpi_seconds", &trace::PlaceTime::mpi_seconds, &Place::mpi_seconds},
-    {".total_seconds", &trace::PlaceTime::total_seconds, &Place::total_seconds},
-    {".thread_seconds", &trace::PlaceTime::thread_seconds, &Place::thread_seconds},
+    {trace::Quantity::self_seconds, &trace::PlaceTime::self_seconds, &Place::seconds},
+    {trace::Quantity::mpi_seconds, &trace::PlaceTime::mpi_seconds, &Place::mpi_seconds},
+    {trace::Quantity::total_seconds, &trace::PlaceTime::total_seconds, &Place::total_seconds},
+    {trace::Quantity::thread_seconds, &trace::PlaceTime::thread_seconds, &Place::thread_seconds},
 }};
 
 Place place_named(const std::string& name, const Feature& time) {
@@ -40,8 +39,8 @@ std::vector<Place> places(const Profile& profile) {
   for (const Feature& time : profile.features) {
     if (!is_place_time(time)) continue;
     for (const PlaceMeasure& measure : place_measures) {
-      if (!time.name.ends_with(measure.suffix)) continue;
-      const std::string name = time.name.substr(0, time.name.size() - measure.suffix.size());
+      if (time.meaning().quantity != measure.quantity) continue;
+      const std::string name(time.meaning().subject);
       Place& place = found.try_emplace({time.file, time.line, name}, place_named(name, time)).first->second;
       place.*measure.in_place = time.sum / std::max(profile.ranks, 1);
       if (measure.in_place == &Place::seconds) place.max_seconds = time.max;
@@ -59,7 +58,7 @@ std::vector<std::pair<std::string, double>> times_by_name(const trace::PlaceTime
   std::vector<std::pair<std::string, double>> times;
   for (const PlaceMeasure& measure : place_measures) {
     const double seconds = place.*measure.in_trace;
-    if (seconds > 0) times.emplace_back(std::string(place.name).append(measure.suffix), seconds);
+    if (seconds > 0) times.emplace_back(feature_name(place.name, measure.quantity), seconds);
   }
   return times;
 }

@@ -11,14 +11,14 @@
 #include "base/files.h"
 #include "collector/profile/places.h"
 #include "collector/profile/traces.h"
-#include "instrument/trace/gpu_features.h"
-#include "instrument/trace/mpi_features.h"
+#include "instrument/trace/feature_names.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::collector {
 namespace {
 
 using trace::Kind;
+using trace::Quantity;
 
 using Key = std::tuple<Kind, std::string, unsigned, std::string>;  // kind, file, line, name
 
@@ -52,7 +52,7 @@ class Totals {
 // The others add up over a rank's processes.
 bool is_level(Kind kind, const std::string& name) {
   return kind == Kind::value || name == trace::peak_memory_bytes ||
-         (kind == Kind::gpu && trace::is_gpu_size(name));
+         (kind == Kind::gpu && is_size(trace::split_name(name).quantity));
 }
 
 // It is zero in a rank that lacks it.
@@ -69,7 +69,7 @@ void add_process(const trace::Trace& process, Totals& rank) {
     const double last = series.changes.back().value;
     std::optional<double>& total = rank.of(series, &series - process.series.data());
     total = !total ? last : is_level(series.kind, series.name) ? std::max(*total, last) : *total + last;
-    if (series.kind == Kind::mpi && series.name.ends_with(".seconds")) {
+    if (series.kind == Kind::mpi && trace::split_name(series.name).quantity == Quantity::seconds) {
       (trace::starts_mpi(series.name) || trace::ends_mpi(series.name) ? in_start_and_end : in_mpi) += last;
     }
   }
@@ -183,7 +183,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
       continue;
     }
     notes.insert(process.notes.begin(), process.notes.end());
-    if (process.program == output_program) {
+    if (process.program == trace::output_program) {
       add_process(process, of_output);
       continue;
     }
@@ -220,14 +220,19 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   return profile;
 }
 
+std::string_view unit_of(std::string_view feature) {
+  return feature.ends_with("seconds") ? "seconds" : feature.ends_with("bytes") ? "bytes" : "";
+}
+
 std::map<std::string, MpiCall> mpi_calls(const Profile& profile) {
   std::map<std::string, MpiCall> calls;
   for (const Feature& feature : profile.features) {
     if (feature.kind != Kind::mpi) continue;
-    MpiCall& call = calls[feature.name.substr(0, feature.name.rfind('.'))];
-    if (feature.name.ends_with(".calls")) call.calls = feature.sum;
-    if (feature.name.ends_with(".bytes")) call.bytes = feature.sum;
-    if (feature.name.ends_with(".seconds")) call.seconds = feature.sum;
+    const trace::FeatureName meaning = feature.meaning();
+    MpiCall& call = calls[std::string(meaning.subject)];
+    if (meaning.quantity == Quantity::calls) call.calls = feature.sum;
+    if (meaning.quantity == Quantity::bytes) call.bytes = feature.sum;
+    if (meaning.quantity == Quantity::seconds) call.seconds = feature.sum;
   }
   return calls;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "instrument/trace/feature_names.h"
 #include "instrument/trace/kind.h"
 
 namespace perfcast::collector {
@@ -25,6 +26,9 @@ struct Feature {
   double min = 0;  // A rank that never reached a loop, a branch or an MPI call counts as 0.
   double max = 0;
   double sum = 0;
+
+  // For one of MPI or the GPU, a place's time, or a part of a loop.
+  trace::FeatureName meaning() const { return trace::split_name(name); }
 };
 
 struct Profile {
@@ -44,6 +48,9 @@ struct MpiCall {
   std::optional<double> bytes;  // absent with an MPI whose types Perfcast cannot read
   double seconds = 0;
 };
+
+// "seconds" or "bytes", by the feature's name, or else empty.
+std::string_view unit_of(std::string_view feature);
 
 // By function, summed over ranks.
 std::map<std::string, MpiCall> mpi_calls(const Profile& profile);

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "collector/profile/costs.h"
 #include "instrument/trace/system_features.h"
+#include "instrument/trace/view.h"
 
 namespace perfcast::collector {
 namespace {
@@ -57,16 +58,6 @@ class Track {
   int number_;
   double origin_;  // of the process's own time, after the launch
 };
-
-// Where several files compiled the function, the copy that ran most.
-const trace::Series* series_named(const trace::Trace& process, std::string_view name) {
-  const trace::Series* found = nullptr;
-  for (const trace::Series& series : process.series) {
-    if (series.name == name && (!found || series.changes.back().value > found->changes.back().value))
-      found = &series;
-  }
-  return found;
-}
 
 // The iterations that were under way at known times, rising in both: a tick is the start of one, and a
 // snapshot falls within one.
@@ -116,22 +107,24 @@ double return_of_init(const trace::Trace& process, const trace::Series& seconds)
   return earlier >= clocks_agree * counted.value ? earlier : counted.seconds;
 }
 
-void add_phases(Track& track, const trace::Trace& process, const std::string& main_loop) {
+void add_phases(Track& track, const trace::View& view, const std::string& main_loop) {
+  const trace::Trace& process = view.process();
   const double end = process.snapshots.back();
-  const trace::Series* loop = series_named(process, main_loop);
+  const trace::Series* loop = view.find(main_loop);
   const std::vector<trace::Sample> marks = loop ? iteration_marks(*loop) : std::vector<trace::Sample>();
   const bool has_loop = marks.size() > 1;
   double ready = 0;
-  for (const char* call : {"MPI_Init", "MPI_Init_thread"}) {
-    const trace::Series* seconds = series_named(process, std::string(call) + ".seconds");
+  const trace::Series* finalize = nullptr;
+  for (const trace::Call& call : view.calls()) {
+    const trace::Series* seconds = call.seconds;
+    if (trace::ends_mpi(call.name)) finalize = seconds;
+    if (!trace::starts_mpi(call.name) || ready > 0) continue;
     if (!seconds || seconds->changes.back().value <= 0) continue;
     const double length = seconds->changes.back().value;
     ready = std::min(return_of_init(process, *seconds), has_loop ? marks.front().seconds : end);
     track.slice("before MPI", 0, ready - length);
-    track.slice(call, std::max(ready - length, 0.0), ready);
-    break;
+    track.slice(std::string(call.name), std::max(ready - length, 0.0), ready);
   }
-  const trace::Series* finalize = series_named(process, "MPI_Finalize.seconds");
   const double finalizing = finalize ? finalize->changes.back().value : 0;
   const double done = std::clamp(finalize ? finalize->changes.back().seconds - finalizing : end,
                                  has_loop ? marks.back().seconds : ready, end);
@@ -179,18 +172,19 @@ void add_rate(Track& track, const char* name, const char* unit,
     track.counter(name, unit, times[index], scale * rates[index]);
 }
 
-void add_counters(Track& track, const trace::Trace& process) {
+void add_counters(Track& track, const trace::View& view) {
+  const trace::Trace& process = view.process();
   const std::vector<double> times = counter_times(process);
   std::vector<const trace::Series*> calls;
-  for (const trace::Series& series : process.series) {
-    const bool is_phase = series.name.starts_with("MPI_Init") || series.name.starts_with("MPI_Finalize");
-    if (series.kind == trace::Kind::mpi && series.name.ends_with(".seconds") && !is_phase)
-      calls.push_back(&series);
+  for (const trace::Call& call : view.calls()) {
+    if (call.source == trace::Source::mpi && call.seconds && !trace::starts_mpi(call.name) &&
+        !trace::ends_mpi(call.name))
+      calls.push_back(call.seconds);
   }
   add_rate(track, "MPI", "% of the time", calls, times, 1, 100);
-  add_rate(track, "GPU", "% of the time", {series_named(process, trace::gpu_seconds)}, times, 1, 100);
-  add_rate(track, "CPU", "cores", {series_named(process, trace::cpu_seconds)}, times, INFINITY, 1);
-  if (const trace::Series* memory = series_named(process, trace::peak_memory_bytes)) {
+  add_rate(track, "GPU", "% of the time", {view.find(trace::gpu_seconds)}, times, 1, 100);
+  add_rate(track, "CPU", "cores", {view.find(trace::cpu_seconds)}, times, INFINITY, 1);
+  if (const trace::Series* memory = view.find(trace::peak_memory_bytes)) {
     for (const auto& [seconds, bytes] : memory->changes)
       track.counter("peak memory", "MiB", seconds, bytes / mebibyte);
   }
@@ -211,8 +205,9 @@ std::string trace_events(const base::Run& run, const Timeline& timeline, const s
     // Another node's clock may be behind.
     Track track(events, ++number, std::max(process.started - timeline.launched, 0.0));
     track.name(fmt::format("rank {}: {}", process.rank, process.program));
-    add_phases(track, process, main_loop);
-    add_counters(track, process);
+    const trace::View view(process);
+    add_phases(track, view, main_loop);
+    add_counters(track, view);
   }
   return base::json_text({{"traceEvents", std::move(events)}, {"displayTimeUnit", "ms"}}) + "\n";
 }

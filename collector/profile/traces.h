@@ -8,9 +8,8 @@
 
 namespace perfcast::collector {
 
-// The trace of the job's output (progress_trace.h) has this program, and in its file's name this rank. So it
-// comes first, and is in every sample.
-inline constexpr const char* output_program = "(output)";
+// The trace of the job's output (progress_trace.h) has this rank in its file's name. So it comes first, and
+// is in every sample.
 inline constexpr int no_rank = -1;
 
 // Every process's trace, by rank and then by name.

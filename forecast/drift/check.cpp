@@ -4,9 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "forecast/parameters/parameters.h"
-#include "forecast/progress/observation.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/parameters/examples.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -37,36 +35,11 @@ double chance_of(size_t least, size_t tries, double rate) {
 
 }  // namespace
 
-const models::Regression* regression_of(const models::Model& model, Part part) {
-  if (part == Part::probe) return model.by_probe ? &model.by_probe->regression : nullptr;
-  return model.by_parameters ? &model.by_parameters->regression : nullptr;
-}
-
-std::optional<models::Prediction> predict_run(const models::Model& model, Part part, const base::Run& run,
-                                              const collector::Timeline& timeline, bool ended) {
-  if (part == Part::parameters) {
-    try {
-      return predict_from_parameters(model, run.params, checked_confidence);
-    } catch (const base::BadInput&) {
-      return std::nullopt;  // It was recorded with other parameters than the model's.
-    }
-  }
-  const models::ProbeModel& probe = *model.by_probe;
-  const collector::Timeline stage = stage_of(timeline, probe.point.stage);
-  // Until the work has begun, a value may still hold its default.
-  if (!ended && !probe.point.anchor.empty() && !has_feature(stage, probe.point.anchor)) return std::nullopt;
-  auto seen = observe(stage, probe.point.main_loop, ended);
-  if (seen && probe.sources.empty()) add_parameters(run.params, seen->question);
-  const auto has = [&](const std::string& input) { return seen->question.inputs.contains(input); };
-  if (!seen || seen->question.inputs.empty() || !std::ranges::all_of(probe.regression.required(), has))
-    return std::nullopt;
-  return models::predict(probe, seen->question, checked_confidence);
-}
-
 std::optional<Check> check_run(const models::Model& model, Part part, const base::Run& run,
                                const collector::Timeline& timeline) {
-  if (!regression_of(model, part) || !has_a_time(run) || !(run.seconds > 0.0)) return std::nullopt;
-  const auto prediction = predict_run(model, part, run, timeline, true);
+  if (!has_a_time(run) || !(run.seconds > 0.0)) return std::nullopt;
+  const auto prediction =
+      read_with(model, part, {timeline, run.params, *run.seconds, true}, usual_confidence).prediction;
   if (!prediction) return std::nullopt;
   const double seconds = *run.seconds;
   Check check{.log_ratio = std::log(seconds / prediction->seconds),

@@ -4,28 +4,15 @@
 #include <optional>
 #include <span>
 
-#include "base/run.h"
-#include "collector/profile/traces.h"
-#include "models/model.h"
+#include "forecast/estimate/estimate.h"
 
 namespace perfcast::forecast {
-
-enum class Part { parameters, probe };
-
-inline constexpr double checked_confidence = 0.9;
 
 struct Check {
   double log_ratio = 0;  // of the run's time to the prediction
   int side = 0;          // 1 above the interval, -1 below it
   bool extrapolating = false;
 };
-
-// Null where the model lacks that part.
-const models::Regression* regression_of(const models::Model& model, Part part);
-
-// None where that part cannot predict the run, or not yet.
-std::optional<models::Prediction> predict_run(const models::Model& model, Part part, const base::Run& run,
-                                              const collector::Timeline& timeline, bool ended);
 
 // None where that part cannot predict the run, or the run's time says nothing.
 std::optional<Check> check_run(const models::Model& model, Part part, const base::Run& run,

@@ -110,7 +110,7 @@ std::optional<Drift> find_drift(const fs::path& store, const models::Model& mode
 }
 
 std::string describe_drift(const models::Model& model, Part part, const Drift& drift) {
-  const std::string interval = fmt::format("the model's {:g}% interval{}", 100 * checked_confidence,
+  const std::string interval = fmt::format("the model's {:g}% interval{}", 100 * usual_confidence,
                                            !model.by_probe || !model.by_parameters ? ""
                                            : part == Part::probe                   ? " for probes"
                                                                                    : " for parameters");

@@ -1,32 +1,35 @@
-// The probe: starts a job, stops it once the model has what it needs, and predicts its full time.
+// The probe: starts a job, stops it once its time can be estimated, and gives that estimate.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
-#include "base/run.h"
 #include "collector/output/progress_pattern.h"
 #include "collector/probe/incidents.h"
-#include "models/model.h"
+#include "forecast/estimate/estimate.h"
 
 namespace perfcast::forecast {
 
 struct ProbeOptions {
   std::vector<std::string> command;
   std::filesystem::path store;  // has the scratch folder, as all ranks can reach it
-  double longest_seconds = 0;
-  double confidence = 0;
+  std::optional<double> longest_seconds;
+  double confidence = usual_confidence;
   bool in_place = false;  // lets the job write to the user's files
   std::optional<collector::ProgressPattern> progress;
+  collector::CountedSteps steps;
   base::Params params;  // for the model of a job that is not instrumented
 };
 
 struct Probed {
   models::Prediction prediction;
-  double probe_seconds = 0;  // from launch until the job was gone
-  bool finished = false;     // the job ran to its end, so `seconds` is measured
+  bool is_modelled = false;
+  std::optional<Projection> projection;  // where the answer rests on that alone
+  double probe_seconds = 0;              // from launch until the job was gone
+  bool finished = false;                 // the job ran to its end, so `seconds` is measured
   collector::Incidents incidents;
   std::string output;  // the end of it
 
@@ -38,10 +41,18 @@ struct Probed {
 struct JobFailed : base::Error {
   JobFailed(const std::string& what, const std::string& fix, std::string job_output)
       : Error(what, fix), output(std::move(job_output)) {}
+
   std::string output;
 };
 
-// Throws Error, JobFailed and Interrupted. However it ends, no process and no file is left.
-Probed probe(const models::Model& model, const ProbeOptions& options, const base::Warn& warn);
+// `model` may be null. Throws Error where nothing can be estimated, JobFailed and Interrupted. However it
+// ends, no process and no file is left.
+Probed probe(const models::Model* model, const ProbeOptions& options, const base::Warn& warn);
+
+// The model for a probe on that machine: the one that is named, or else the program's own if it can read this
+// probe. Throws BadInput.
+std::optional<models::Model> model_for_probe(const std::optional<std::string>& name,
+                                             const std::string& machine, const ProbeOptions& options,
+                                             const base::Warn& warn);
 
 }  // namespace perfcast::forecast

@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-namespace perfcast::models {
+namespace perfcast::forecast {
 namespace {
 
 // Laws are fitted to the last seven eighths of the iterations, as the first ones are a transient.
@@ -131,9 +131,9 @@ bool closes_steadily(std::span<const Distance> points) {
          points.front().left - points.back().left > least_directness * movement;
 }
 
-class Race {
+class ClosingLaws {
  public:
-  explicit Race(std::span<const Distance> points)
+  explicit ClosingLaws(std::span<const Distance> points)
       : now_(points.back()),
         span_(now_.iteration - points.front().iteration),
         mean_rate_((points.front().left - now_.left) / span_) {
@@ -145,10 +145,10 @@ class Race {
   }
 
   // Of the iterations left.
-  std::vector<Account> accounts(Approach approach) const {
+  std::vector<MixtureComponent> mixture(Approach approach) const {
     const double misfit = misfit_of([&](const Closing&) { return mean_rate_; });
-    std::vector<Account> all = {
-        account(now_.iteration + now_.left / mean_rate_, misfit, evidence(misfit, 1))};
+    std::vector<MixtureComponent> all = {
+        component(now_.iteration + now_.left / mean_rate_, misfit, evidence(misfit, 1))};
     const bool always_closes = std::ranges::all_of(closings_, [](const Closing& c) { return c.rate > 0; });
     std::vector<FittedLaw> laws;
     for (const RateLaw& law : rate_laws) {
@@ -182,7 +182,7 @@ class Race {
     return std::pow(misfit, parameters - std::min<double>(closings_.size(), most_independent_rates));
   }
 
-  Account account(double end, double misfit, double weight) const {
+  MixtureComponent component(double end, double misfit, double weight) const {
     end = std::min(end, most_iterations);
     const double spread = std::hypot(misfit, (spread_per_reach + misfit) * std::log(end / now_.iteration));
     return {end - now_.iteration, std::min(spread, largest_exit_spread), weight};
@@ -213,8 +213,9 @@ class Race {
     return {rate_at, misfit_of([&](const Closing& closing) { return rate_at(place(closing)); })};
   }
 
-  // Adds an account for each point at which the rate may level off, and one for its going on.
-  void run_forward(const auto& rate_at, double misfit, double weight, std::vector<Account>& all) const {
+  // Adds a component for each point at which the rate may level off, and one for its going on.
+  void run_forward(const auto& rate_at, double misfit, double weight,
+                   std::vector<MixtureComponent>& all) const {
     constexpr int strides_per_doubling = 16;
     const double growth = std::exp2(1.0 / strides_per_doubling);
     Distance at = now_;
@@ -228,10 +229,10 @@ class Race {
       if (rate * iterations >= at.left) break;
       at = {at.iteration + iterations, at.left - rate * iterations};
       if (stride % strides_per_doubling != 0) continue;
-      all.push_back(account(at.iteration + at.left / rate, misfit, weight * levelling_chance));
+      all.push_back(component(at.iteration + at.left / rate, misfit, weight * levelling_chance));
       weight *= 1 - levelling_chance;
     }
-    all.push_back(account(at.iteration + at.left / rate, misfit, weight));
+    all.push_back(component(at.iteration + at.left / rate, misfit, weight));
   }
 
   Distance now_;
@@ -240,14 +241,19 @@ class Race {
   std::vector<Closing> closings_;
 };
 
-Exit raced(Approach approach, std::span<const Distance> points, double confidence) {
+Exit extrapolated(Approach approach, std::span<const Distance> points, double confidence) {
   std::vector<Distance> from_one(points.begin(), points.end());
   for (Distance& point : from_one) ++point.iteration;  // Laws in its logarithm have no iteration 0.
-  Range range = range_of(Race(from_one).accounts(approach), confidence);
+  const Interval left = interval_of(ClosingLaws(from_one).mixture(approach), confidence);
   // The iteration in which the sides meet is finished, which takes half of one more on average.
-  for (double* left : {&range.low, &range.middle, &range.high, &range.limit})
-    *left += points.back().iteration + 0.5;
-  return {approach, range};
+  return {approach, left + (points.back().iteration + 0.5), approach == Approach::converging};
+}
+
+Exit guessed(Approach approach, std::span<const Distance> points, bool decays) {
+  const Distance& last = points.back();
+  const double rate = (points.front().left - last.left) / (last.iteration - points.front().iteration);
+  return {approach, exactly(rate > 0 ? std::min(last.iteration + last.left / rate, most_iterations) : 0),
+          decays};
 }
 
 Exit follow_latest(std::span<const ExitReading> readings, double confidence) {
@@ -274,14 +280,14 @@ Exit follow_latest(std::span<const ExitReading> readings, double confidence) {
       has_logs && (is_tolerance || readings.size() > 2) && crookedness(ratios) < crookedness(gaps);
   if (const auto iterations = counted_to(gaps, whole); iterations && !decays)
     return {Approach::counted, exactly(*iterations)};
-  if (is_early) return {Approach::early};
+  if (is_early) return guessed(Approach::early, has_logs ? ratios : gaps, has_logs);
   if (is_tolerance || decays) {
-    if (closes_steadily(ratios)) return raced(Approach::converging, ratios, confidence);
-    return {is_tolerance ? Approach::unclear : Approach::none};
+    if (closes_steadily(ratios)) return extrapolated(Approach::converging, ratios, confidence);
+    return is_tolerance ? guessed(Approach::unclear, ratios, true) : Exit{};
   }
   // A residual never falls to a tolerance of 0.
   if ((above && !whole) || !closes_steadily(gaps)) return {};
-  return raced(Approach::stepped, gaps, confidence);
+  return extrapolated(Approach::stepped, gaps, confidence);
 }
 
 }  // namespace
@@ -303,4 +309,4 @@ Exit follow_exit(std::vector<ExitReading> readings, double confidence) {
   return follow_latest(latest_readings(std::span(readings).subspan(first)), confidence);
 }
 
-}  // namespace perfcast::models
+}  // namespace perfcast::forecast

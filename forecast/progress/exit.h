@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "forecast/progress/range.h"
+#include "forecast/progress/interval.h"
 
-namespace perfcast::models {
+namespace perfcast::forecast {
 
 struct ExitReading {
   double iteration = 0;  // how many were done
@@ -25,10 +25,12 @@ enum class Approach {
 
 struct Exit {
   Approach approach = Approach::none;
-  Range iterations;  // in all, from `counted` on
+  // In all. For `early` and `unclear` it is a rough guess, from the first reading and the last; 0 if none.
+  Interval iterations;
+  bool decays = false;  // the sides are followed by their ratio
 };
 
 // The readings are in order of time, and may repeat an iteration.
 Exit follow_exit(std::vector<ExitReading> readings, double confidence);
 
-}  // namespace perfcast::models
+}  // namespace perfcast::forecast

@@ -4,9 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "forecast/progress/course.h"
+#include <cmath>
 
 namespace perfcast::forecast {
 namespace {
@@ -26,22 +24,21 @@ class LoopWalk {
  public:
   explicit LoopWalk(double confidence) : confidence_(confidence) {}
 
-  void take(const Course& course) {
-    if (course.is_in_first_iteration()) return take_new(course);
-    const bool stalled = course.has_stalled();
-    if (stalled) {
-      if (course.is_known_to_run) enclose(course);
+  void take(const Phase& phase) {
+    if (phase.is_in_first_iteration()) return take_new(phase);
+    if (phase.has_stalled()) {
+      if (phase.is_known_to_run) enclose(phase);
       return;
     }
-    const CourseEnd end = project_course(course, confidence_);
+    const PhaseEnd end = project_phase(phase, confidence_);
     if (end.has_ended) {
-      if (course.entries == 1 && !found_.projection)
-        refuse(fmt::format("{} has ended, and what follows shows no progress", describe(course.follows)),
+      if (phase.entries == 1 && !found_.projection)
+        refuse(fmt::format("{} has ended, and what follows shows no progress", describe(phase.follows)),
                Prospect::unknown);
     } else if (end.projection) {
-      take_followed(course, *end.projection);
-    } else if (course.entries == 1) {
-      take_endless(course, end);
+      take_followed(phase, *end.projection);
+    } else if (phase.entries == 1) {
+      take_endless(phase, end);
     }
   }
 
@@ -52,72 +49,70 @@ class LoopWalk {
     found_ = {std::nullopt, std::move(reason), prospect, follow_output};
   }
 
-  void enclose(const Course& course) {
-    if (found_.projection && !found_.projection->inside) found_.projection->inside = course.follows;
+  void enclose(const Phase& phase) {
+    if (found_.projection && !found_.projection->inside) found_.projection->inside = phase.follows;
   }
 
   // A loop in its first iteration has no pace, but the loop inside it tells when that iteration will end.
-  void take_new(const Course& course) {
-    if (!course.is_known_to_run || course.entries > 1 || course.trips == 1.0) return;
-    if (!course.trips && !course.has_bound) return enclose(course);
-    if (!course.trips || !found_.projection) {
-      return refuse(fmt::format("{} has not finished its first iteration", describe(course.follows)),
+  void take_new(const Phase& phase) {
+    if (!phase.is_known_to_run || phase.entries > 1 || phase.trips == 1.0) return;
+    if (!phase.trips && !phase.has_bound) return enclose(phase);
+    if (!phase.trips || !found_.projection) {
+      return refuse(fmt::format("{} has not finished its first iteration", describe(phase.follows)),
                     Prospect::likely);
     }
     Projection& whole = *found_.projection;
-    const double pace = whole.seconds - course.entered();
-    for (double* end : {&whole.seconds, &whole.low, &whole.high, &whole.limit})
-      *end = course.entered() + *course.trips * (*end - course.entered());
-    for (double* end : {&whole.high, &whole.limit}) *end += unseen_share * pace * *course.trips;
-    whole.follows = course.follows;
+    const double pace = whole.end.median - phase.entered();
+    whole.end = whole.end.each([&](double end) { return std::lerp(phase.entered(), end, *phase.trips); });
+    for (double* end : {&whole.end.high, &whole.end.limit}) *end += unseen_share * pace * *phase.trips;
+    whole.follows = phase.follows;
     whole.iteration = 0;
-    whole.iterations = *course.trips;
+    whole.iterations = *phase.trips;
     whole.pace = pace;
-    whole.exit = models::Approach::counted;
+    whole.exit = Approach::counted;
     whole.drifts = false;
     is_repeated_ = false;
   }
 
-  void take_followed(const Course& course, const Projection& projection) {
+  void take_followed(const Phase& phase, const Projection& projection) {
     const bool outlasts =
-        projection.seconds - course.entered() > phase_ratio * (course.entered() - course.first_entered);
-    if (course.entries > 2 && !outlasts) {
+        projection.end.median - phase.entered() > phase_ratio * (phase.entered() - phase.first_entered);
+    if (phase.entries > 2 && !outlasts) {
       if (!found_.projection)
-        refuse(
-            fmt::format("{} starts again and again, and nothing shows how often", describe(course.follows)),
-            Prospect::unknown);
+        refuse(fmt::format("{} starts again and again, and nothing shows how often", describe(phase.follows)),
+               Prospect::unknown);
       return;
     }
-    if (found_.projection && found_.projection->seconds > projection.seconds) return;
+    if (found_.projection && found_.projection->end.median > projection.end.median) return;
     found_ = {projection};
     // Threads enter a loop together, each for its own part.
-    is_repeated_ = course.entries > 1 && course.entered() - course.first_entered > together_seconds;
+    is_repeated_ = phase.entries > 1 && phase.entered() - phase.first_entered > together_seconds;
   }
 
   // What runs inside a loop with no end in sight is one of its steps, unless it outlasts all of them.
-  void take_endless(const Course& course, const CourseEnd& end) {
+  void take_endless(const Phase& phase, const PhaseEnd& end) {
     if (const auto& inner = found_.projection;
         inner && !is_repeated_ &&
-        inner->seconds - inner->evidence.began > phase_ratio * (inner->evidence.began - course.entered()))
-      return enclose(course);
-    const std::string what = describe(course.follows);
+        inner->end.median - inner->support.began > phase_ratio * (inner->support.began - phase.entered()))
+      return enclose(phase);
+    const std::string what = describe(phase.follows);
     constexpr double iterations_to_judge = 8;
     if (end.awaits_tolerance) {
       refuse(fmt::format("{} is not nearing its tolerance steadily", what),
-             course.seen - course.entered() < longest_hope_seconds ? Prospect::likely : Prospect::unknown);
+             phase.seen - phase.entered() < longest_hope_seconds ? Prospect::likely : Prospect::unknown);
     } else if (end.has_only_safeguard) {
       refuse(fmt::format("{} counts only towards a safeguard, and its other exit cannot be foreseen", what),
              Prospect::unknown);
-    } else if (course.has_bound && course.done() < iterations_to_judge) {
+    } else if (phase.has_bound && phase.done() < iterations_to_judge) {
       refuse(fmt::format("{} has done too few iterations", what), Prospect::likely);
-    } else if (course.follows.source == Followed::Source::output) {
+    } else if (phase.follows.source == trace::Source::output) {
       found_ = {
           std::nullopt,
-          course.has_bound ? "the job's output is not nearing its total" : "the job's output has no total",
+          phase.has_bound ? "the job's output is not nearing its total" : "the job's output has no total",
           Prospect::unlikely, "give the position at which it ends with --total N"};
     } else {
       refuse(fmt::format("{} compares nothing that moves towards an end", what),
-             is_named_as_set_up(course.follows.name) ? Prospect::likely : Prospect::unknown);
+             phase.fills_memory ? Prospect::likely : Prospect::unknown);
     }
   }
 
@@ -131,9 +126,11 @@ class LoopWalk {
 
 }  // namespace
 
-Projected project_loops(const trace::Trace& process, double seconds, double confidence) {
+Projected project_loops(const std::vector<Phase>& phases, double confidence) {
   LoopWalk walk(confidence);
-  for (const Course& course : courses_of(process, seconds)) walk.take(course);
+  for (const Phase& phase : phases) {
+    if (!phase.follows.is_call()) walk.take(phase);
+  }
   return walk.found();
 }
 

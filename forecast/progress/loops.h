@@ -1,11 +1,11 @@
-// Picks the main loop among those that a process is running.
+// Picks, among the loops that a process is running, the one with which it will end.
 #pragma once
 
 #include "forecast/progress/projection.h"
 
 namespace perfcast::forecast {
 
-// At that time of the trace, and in its time. The share done is left out.
-Projected project_loops(const trace::Trace& process, double seconds, double confidence);
+// In the trace's time.
+Projected project_loops(const std::vector<Phase>& phases, double confidence);
 
 }  // namespace perfcast::forecast

@@ -9,11 +9,9 @@
 #include <numeric>
 #include <span>
 
-namespace perfcast::models {
+namespace perfcast::forecast {
 namespace {
 
-// The pace is that of the last seven eighths of the iterations, with the last half counting twice.
-constexpr double long_window_ratio = 8;
 constexpr double short_window_ratio = 2;
 // A drift is sought further back, in intervals of at least this share of the iterations.
 constexpr double drift_window_ratio = 40;
@@ -27,8 +25,6 @@ constexpr double least_clock_noise = 1e-4;
 constexpr double least_work_noise = 1e-7;
 // Loops that do fewer iterations in a second leave most of the time to code that is not counted.
 constexpr double dense_work_per_second = 2e7;
-// How much the pace of one execution, or of one part of it, differs from another's on a steady machine.
-constexpr double machine_spread = 0.07;
 // Iterations that differ by more than this are many, and even out.
 constexpr double largest_noise_spread = 0.5;
 // How much a first iteration differs from the others.
@@ -171,11 +167,20 @@ std::span<const PaceMark> pace_window(std::span<const PaceMark> clock, double ra
   return clock.subspan(from);
 }
 
-double level_in(std::span<const PaceMark> window, const CostShape& shape, double iterations) {
-  return std::exp(log_levels(std::vector{window.front(), window.back()}, shape, iterations).front());
+double level_of(std::span<const PaceMark> clock, const CostShape& shape, double iterations) {
+  double sum = 0;
+  for (const double ratio : {pace_window_ratio, short_window_ratio}) {
+    const auto window = pace_window(clock, ratio);
+    sum += log_levels(std::vector{window.front(), window.back()}, shape, iterations).front();
+  }
+  return std::exp(sum / 2);
 }
 
 }  // namespace
+
+double recent_pace(const std::vector<PaceMark>& clock) {
+  return level_of(clock, cost_shapes()[steady_cost], 1);
+}
 
 PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
   std::vector<double> weights = priors_from_work(history, iterations);
@@ -183,24 +188,20 @@ PaceOutlook follow_pace(const PaceHistory& history, double iterations, double co
   weigh_shapes(marks, iterations, least_clock_noise, weights);
   const size_t likeliest = std::ranges::max_element(weights) - weights.begin();
 
-  const auto longer = pace_window(history.clock, long_window_ratio);
-  const auto shorter = pace_window(history.clock, short_window_ratio);
   const double done = history.clock.back().iteration;
-  const auto level_of = [&](const CostShape& shape) {
-    return std::sqrt(level_in(longer, shape, iterations) * level_in(shorter, shape, iterations));
-  };
   const CostShape& best = cost_shapes()[likeliest];
   const double noise = marks.size() < 3 ? 0 : std::sqrt(innovation(log_levels(marks, best, iterations)));
-  const double spread = std::hypot(machine_spread, std::min(noise, largest_noise_spread),
+  const double spread = std::hypot(rerun_deviation, std::min(noise, largest_noise_spread),
                                    first_iteration_spread / std::max(done, 1.0));
-  std::vector<Account> accounts;
+  std::vector<MixtureComponent> mixture;
   for (size_t i = 0; i < weights.size(); ++i) {
     const CostShape& shape = cost_shapes()[i];
-    accounts.push_back(
-        {level_of(shape) * shape.mean(done / iterations, 1) * (iterations - done), spread, weights[i]});
+    mixture.push_back(
+        {level_of(history.clock, shape, iterations) * shape.mean(done / iterations, 1) * (iterations - done),
+         spread, weights[i]});
   }
-  return {range_of(std::move(accounts), confidence), level_of(best) * best.at(done / iterations),
-          weights[steady_cost] < 0.5};
+  return {interval_of(std::move(mixture), confidence),
+          level_of(history.clock, best, iterations) * best.at(done / iterations), weights[steady_cost] < 0.5};
 }
 
-}  // namespace perfcast::models
+}  // namespace perfcast::forecast

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "forecast/progress/range.h"
+#include "forecast/progress/interval.h"
 
-namespace perfcast::models {
+namespace perfcast::forecast {
 
 // A running total, when so many iterations were done.
 struct PaceMark {
@@ -21,12 +21,21 @@ struct PaceHistory {
 };
 
 struct PaceOutlook {
-  Range seconds;    // after the clock's last mark
-  double pace = 0;  // the seconds that an iteration takes there
+  Interval seconds;  // after the clock's last mark
+  double pace = 0;   // the seconds that an iteration takes there
   bool drifts = false;
 };
+
+// The pace is that of the last seven eighths of the iterations, with the last half counting twice.
+inline constexpr double pace_window_ratio = 8;
+// How much the pace of one execution, or of one part of it, differs from another's on a steady machine: a
+// standard deviation of the logarithm.
+inline constexpr double rerun_deviation = 0.07;
+
+// The seconds of one iteration, if they do not drift.
+double recent_pace(const std::vector<PaceMark>& clock);
 
 // `iterations` are those of the whole loop, and more than the clock's last mark has.
 PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence);
 
-}  // namespace perfcast::models
+}  // namespace perfcast::forecast

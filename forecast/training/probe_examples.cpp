@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <deque>
-#include <filesystem>
 #include <tuple>
 
+#include "forecast/estimate/inputs.h"
+#include "forecast/estimate/observation.h"
 #include "forecast/parameters/examples.h"
-#include "forecast/progress/observation.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/progress/whole_run.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -32,18 +32,34 @@ size_t successful(const std::vector<Recorded>& runs) {
 }
 
 // Long runs have more say, as they are more like those that will be probed.
-template <typename Answer>
-Answer vote(const std::vector<Recorded>& runs, Answer (*find)(const collector::Timeline&)) {
-  std::map<Answer, double> votes;
-  for (const Recorded& recorded : runs) votes[find(*recorded.timeline)] += *recorded.run->seconds;
+size_t longest_stage(const std::vector<Recorded>& runs) {
+  std::map<size_t, double> votes;
+  for (const Recorded& recorded : runs)
+    votes[find_longest_stage(*recorded.timeline)] += *recorded.run->seconds;
   return std::ranges::max_element(votes, {}, [](const auto& cast) { return cast.second; })->first;
+}
+
+// Each run halves its say from one choice to the next. An instrumented one's last choice is to have none.
+std::vector<std::string> main_phases(const std::vector<Recorded>& runs, bool is_instrumented) {
+  std::map<std::string, double> votes;
+  for (const Recorded& recorded : runs) {
+    std::vector<std::string> choices = find_main_phases(*recorded.timeline);
+    if (is_instrumented) choices.emplace_back();
+    double say = *recorded.run->seconds;
+    for (const std::string& choice : choices) votes[choice] += (say /= 2);
+  }
+  std::vector<std::string> phases;
+  phases.reserve(votes.size());
+  for (const auto& [phase, say] : votes) phases.push_back(phase);
+  std::ranges::stable_sort(phases, std::greater(), [&](const std::string& phase) { return votes.at(phase); });
+  return phases;
 }
 
 // One that is late or missing in some run would keep a probe of such a run waiting.
 std::string common_anchor(const std::vector<Recorded>& runs) {
   for (const Recorded& proposer : runs) {
     std::string anchor = find_anchor(*proposer.timeline);
-    if (std::ranges::all_of(runs, [&](const Recorded& run) { return shows_early(*run.timeline, anchor); }))
+    if (std::ranges::all_of(runs, [&](const Recorded& run) { return comes_early(anchor, *run.timeline); }))
       return anchor;
   }
   return {};
@@ -53,8 +69,7 @@ std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::
   std::vector<Recorded> observed;
   for (const auto& [run, timeline, unused] : runs) {
     auto observation = observe(*timeline, main_loop, true);
-    const bool paced =
-        observation && (main_loop.empty() || observation->question.inputs.contains(pace_input));
+    const bool paced = observation && (main_loop.empty() || observation->has_pace);
     if (paced && observation->question.elapsed < *run->seconds)
       observed.push_back({run, timeline, std::move(*observation)});
   }
@@ -126,14 +141,14 @@ models::FitOptions fit_options(const std::vector<Recorded>& runs,
   for (const Recorded& recorded : runs) {
     for (const auto& [name, value] : recorded.observation.question.inputs) {
       if (orders.contains(name)) continue;
-      const auto features = features_behind(name);
+      const auto features = ProbeInput::named(name).features();
       orders[name] = features.empty() ? decltype(Origin::order){} : origins.at(features.front()).order;
     }
   }
   models::FitOptions options{.seed = seed, .select = true};
   for (const auto& [name, order] : orders) {
     options.preferred.push_back(name);
-    if (name.ends_with(as_seconds)) options.estimates.push_back(name);
+    if (ProbeInput::named(name).is_seconds()) options.estimates.push_back(name);
   }
   std::ranges::stable_sort(options.preferred, {}, [&](const std::string& name) { return orders.at(name); });
   return options;
@@ -144,9 +159,9 @@ std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
   std::map<std::string, double> constants;
   for (const auto& input : runs.front().observation.question.inputs) {
     const auto origin = origins.find(input.first);
-    const bool is_given =
-        input.first == ranks_input || (input.first.starts_with(parameter_prefix) && !is_timing(input.first) &&
-                                       std::holds_alternative<double>(input.second));
+    const InputKind kind = ProbeInput::named(input.first).kind;
+    const bool is_given = kind == InputKind::ranks ||
+                          (kind == InputKind::parameter && std::holds_alternative<double>(input.second));
     if (origin == origins.end() ? !is_given : !origin->second.is_value) continue;
     const auto has_it = [&](const Recorded& recorded) {
       const models::Inputs& inputs = recorded.observation.question.inputs;
@@ -191,48 +206,18 @@ std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recor
   return by_name;
 }
 
-double enough_of(const std::vector<Recorded>& runs, const models::ProbeModel* source) {
-  return std::max<double>(fewest_runs(source != nullptr),
-                          observable_share * static_cast<double>(successful(runs)));
-}
-
-// The source's main loop is kept where the runs show it, as its features are counted by that loop.
-std::vector<Recorded> observe_at_main_loop(const std::vector<Recorded>& runs,
-                                           const models::ProbeModel* source, std::string& main_loop) {
-  const double enough = enough_of(runs, source);
-  std::vector<std::string> loops = {vote(runs, find_main_loop), ""};
-  if (source) loops.insert(loops.begin(), source->point.main_loop);
-  for (const std::string& loop : loops) {
-    main_loop = loop;
-    std::vector<Recorded> observed = observe_all(runs, loop);
-    if (loop.empty() || static_cast<double>(successful(observed)) >= enough) return observed;
-  }
-  return {};
-}
-
-// By the first pacemaker that most runs have. Such runs need not give a probe's model, so nothing is said if
-// not.
-std::vector<Recorded> observe_from_outside(const TrainingRuns& all, const models::ProbeModel* source,
-                                           std::string& pacemaker) {
-  std::vector<Recorded> runs;
-  std::map<std::string, double> places;
-  for (size_t i = 0; i < all.runs.size(); ++i) {
-    if (all.timelines[i].traces.empty()) continue;
-    runs.push_back({&all.runs[i], &all.timelines[i]});
-    double worth = 1;
-    for (const std::string& name : find_pacemakers(all.timelines[i])) places[name] -= (worth /= 2);
-  }
-  std::vector<std::string> names;
-  names.reserve(places.size() + 1);
-  for (const auto& [name, place] : places) names.push_back(name);
-  std::ranges::stable_sort(names, {}, [&](const std::string& name) { return places.at(name); });
-  if (source && source->sources.empty()) names.insert(names.begin(), source->point.main_loop);
-  for (const std::string& name : names) {
-    std::vector<Recorded> observed = observe_all(runs, name);
-    if (static_cast<double>(successful(observed)) < enough_of(runs, source)) continue;
-    pacemaker = name;
-    for (Recorded& recorded : observed) add_parameters(recorded.run->params, recorded.observation.question);
-    return observed;
+// At the first main phase that enough runs show. The source's comes first, as its features are counted by it.
+std::vector<Recorded> observe_at_main_phase(const std::vector<Recorded>& runs,
+                                            const models::ProbeModel* source, models::ProbeModel& model) {
+  const double enough = std::max<double>(fewest_runs(source != nullptr),
+                                         observable_share * static_cast<double>(successful(runs)));
+  std::vector<std::string> phases = main_phases(runs, !model.sources.empty());
+  if (source && source->sources.empty() == model.sources.empty())
+    phases.insert(phases.begin(), source->point.main_loop);
+  for (const std::string& phase : phases) {
+    model.point.main_loop = phase;
+    std::vector<Recorded> observed = observe_all(runs, phase);
+    if (phase.empty() || static_cast<double>(successful(observed)) >= enough) return observed;
   }
   return {};
 }
@@ -243,8 +228,9 @@ ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel mod
   drop_unsettled(observed, source);
   const auto origins = find_origins(observed);
   if (model.point.main_loop.empty()) model.point.anchor = common_anchor(observed);
-  model.point.uses_mpi = std::ranges::all_of(
-      observed, [](const Recorded& run) { return run.observation.question.inputs.contains(ranks_input); });
+  model.point.uses_mpi = std::ranges::all_of(observed, [](const Recorded& run) {
+    return run.observation.question.inputs.contains(ProbeInput{InputKind::ranks}.name());
+  });
   model.constants = find_constants(observed, origins);
   for (const auto& [name, origin] : origins) model.features[name] = origin.place;
   ProbeExamples seen{.options = fit_options(observed, origins, seed), .model = std::move(model)};
@@ -258,39 +244,40 @@ ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel mod
 
 }  // namespace
 
-bool is_timing(const std::string& input) { return input == pace_input || input.ends_with(as_seconds); }
-
 std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
                                             const models::ProbeModel* source) {
-  std::vector<Recorded> instrumented;
+  const auto has_code = [](const collector::Timeline& timeline) {
+    return std::ranges::any_of(timeline.traces, trace::is_instrumented);
+  };
+  const bool is_instrumented = std::ranges::any_of(runs.timelines, has_code);
+  std::vector<Recorded> traced;
   for (size_t i = 0; i < runs.runs.size(); ++i) {
-    const auto has_sources = [](const trace::Trace& process) { return !process.sources.empty(); };
-    if (std::ranges::any_of(runs.timelines[i].traces, has_sources))
-      instrumented.push_back({&runs.runs[i], &runs.timelines[i]});
+    if (is_instrumented ? has_code(runs.timelines[i]) : !runs.timelines[i].traces.empty())
+      traced.push_back({&runs.runs[i], &runs.timelines[i]});
   }
-  if (instrumented.empty()) {
-    models::ProbeModel model;
-    std::vector<Recorded> observed = observe_from_outside(runs, source, model.point.main_loop);
+  if (traced.empty()) return std::nullopt;
+  models::ProbeModel model{.point = {.stage = longest_stage(traced)},
+                           .sources = gather_sources(traced, warn)};
+  std::deque<collector::Timeline> stages;
+  for (Recorded& recorded : traced)
+    recorded.timeline = &stages.emplace_back(stage_of(*recorded.timeline, model.point.stage));
+  std::vector<Recorded> observed = observe_at_main_phase(traced, source, model);
+  // Such runs need not give a probe's model, so nothing is said if they do not.
+  if (!is_instrumented) {
     if (observed.empty()) return std::nullopt;
+    for (Recorded& recorded : observed) add_parameters(recorded.run->params, recorded.observation.question);
     return examples_of(std::move(observed), std::move(model), seed, source);
   }
-
-  models::ProbePoint point{.stage = vote(instrumented, find_longest_stage)};
-  auto sources = gather_sources(instrumented, warn);
-  std::deque<collector::Timeline> stages;
-  for (Recorded& recorded : instrumented)
-    recorded.timeline = &stages.emplace_back(stage_of(*recorded.timeline, point.stage));
-  std::vector<Recorded> observed = observe_at_main_loop(instrumented, source, point.main_loop);
   if (successful(observed) < fewest_runs(source != nullptr)) {
     warn(fmt::format("only {} successful runs are instrumented, and a probe needs {}", successful(observed),
                      fewest_runs(source != nullptr)));
     return std::nullopt;
   }
-  if (observed.size() < instrumented.size()) {
+  if (observed.size() < traced.size()) {
     warn(fmt::format("{} runs were too short to show their pace, and the probe's model leaves them out",
-                     instrumented.size() - observed.size()));
+                     traced.size() - observed.size()));
   }
-  return examples_of(std::move(observed), {.point = point, .sources = std::move(sources)}, seed, source);
+  return examples_of(std::move(observed), std::move(model), seed, source);
 }
 
 }  // namespace perfcast::forecast

@@ -15,9 +15,6 @@ struct ProbeExamples {
   models::ProbeModel model;  // not yet fitted, and with every feature
 };
 
-// Whether an input holds the job's pace, and not only its values and counts.
-bool is_timing(const std::string& input);
-
 // None when too few runs were instrumented or, where none was, showed an even pace.
 std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t seed, const base::Warn& warn,
                                             const models::ProbeModel* source = nullptr);

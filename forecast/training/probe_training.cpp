@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "forecast/progress/observation.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/estimate/inputs.h"
+#include "forecast/progress/whole_run.h"
 #include "forecast/training/probe_examples.h"
 
 namespace perfcast::forecast {
@@ -19,6 +19,8 @@ constexpr double largest_noise = 0.2;
 constexpr ptrdiff_t runs_behind_noise = 20;
 // Of a source's drivers, by their shares.
 constexpr double largest_lost_share = 0.5;
+
+bool is_timing(const std::string& input) { return ProbeInput::named(input).is_timing(); }
 
 // What values and counts alone cannot explain of the runs' times is taken for the machine's noise.
 double estimate_noise(std::vector<models::Example> examples, models::FitOptions options) {
@@ -36,11 +38,13 @@ double estimate_noise(std::vector<models::Example> examples, models::FitOptions 
 std::map<std::string, std::string> kept_features(const models::ProbeModel& model) {
   std::vector<std::string> names = {model.point.main_loop, model.point.anchor};
   for (const models::Driver& driver : model.regression.drivers())
-    std::ranges::copy(features_behind(driver.input), std::back_inserter(names));
+    std::ranges::copy(ProbeInput::named(driver.input).features(), std::back_inserter(names));
   std::map<std::string, std::string> kept;
   for (const std::string& name : names) {
     // A bound is recorded only along with its loop.
-    for (const std::string& feature : {name, name.substr(0, name.rfind(".bound"))}) {
+    const trace::FeatureName split = trace::split_name(name);
+    for (const std::string& feature :
+         {name, std::string(split.quantity == trace::Quantity::bound ? split.subject : name)}) {
       if (const auto placed = model.features.find(feature); placed != model.features.end())
         kept.insert(*placed);
     }

@@ -12,7 +12,7 @@
 namespace perfcast::tests {
 namespace {
 
-using forecast::combine;
+using forecast::Overlap;
 using nlohmann::json;
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -24,35 +24,47 @@ models::Prediction modelled_as(double seconds) {
 }
 
 forecast::Projected projected_as(double seconds) {
-  return {forecast::Projection{seconds, 0.9 * seconds, 1.1 * seconds, 1.2 * seconds}};
+  return {forecast::Projection{{0.9 * seconds, seconds, 1.1 * seconds, 1.2 * seconds}}};
+}
+
+forecast::Estimate combine(const forecast::Projected& projected, const models::Prediction& modelled,
+                           double elapsed, Overlap overlap) {
+  return forecast::combine(projected, modelled, elapsed, overlap, 0.9);
 }
 
 TEST(Eta, TheProjectionGainsWeightAsTheRunGoesOn) {
   double last = 100;
   for (const double elapsed : {1, 20, 50, 80}) {
-    const forecast::Eta eta = *combine(projected_as(108), modelled_as(100), elapsed, true).eta;
-    EXPECT_GT(eta.seconds, last);
-    EXPECT_LT(eta.seconds, 108);
-    last = eta.seconds;
+    const forecast::Interval eta =
+        *combine(projected_as(108), modelled_as(100), elapsed, Overlap::whole_job).time;
+    EXPECT_GT(eta.median, last);
+    EXPECT_LT(eta.median, 108);
+    last = eta.median;
   }
   EXPECT_GT(last, 106);
 }
 
 TEST(Eta, ARunUnlikeItsModelFollowsItsOwnPace) {
-  EXPECT_NEAR(combine(projected_as(300), modelled_as(100), 5, false).eta->seconds, 300, 3);
-  EXPECT_NEAR(combine(projected_as(30), modelled_as(100), 5, true).eta->seconds, 30, 0.3);
+  EXPECT_NEAR(combine(projected_as(300), modelled_as(100), 5, Overlap::perhaps_a_phase).time->median, 300, 3);
+  EXPECT_NEAR(combine(projected_as(30), modelled_as(100), 5, Overlap::whole_job).time->median, 30, 0.3);
 }
 
 TEST(Eta, ASetUpLoopDoesNotOverruleTheModel) {
-  EXPECT_GT(combine(projected_as(3), modelled_as(1000), 2, false).eta->seconds, 950);
+  EXPECT_GT(combine(projected_as(3), modelled_as(1000), 2, Overlap::perhaps_a_phase).time->median, 950);
+}
+
+TEST(Eta, AModelThatHasSeenTheJobAddsWhatFollowsButCannotShortenIt) {
+  EXPECT_NEAR(combine(projected_as(50), modelled_as(100), 1, Overlap::seen_by_model).time->median, 100, 1);
+  EXPECT_GE(combine(projected_as(50), modelled_as(100), 40, Overlap::seen_by_model).time->limit, 110);
+  EXPECT_NEAR(combine(projected_as(300), modelled_as(100), 1, Overlap::seen_by_model).time->median, 300, 3);
 }
 
 TEST(Eta, AModelAloneNeverPointsIntoThePastAndGivesUpWhenOutlasted) {
   const forecast::Projected none{.reason = "no loop"};
-  EXPECT_NEAR(combine(none, modelled_as(100), 1, false).eta->high, 110, 0.1);
-  const forecast::Eta late = *combine(none, modelled_as(100), 105, false).eta;
-  EXPECT_TRUE(105 < late.low && late.low < late.seconds && late.seconds < late.high && late.high < 125);
-  EXPECT_THAT(combine(none, modelled_as(100), 200, false).reason,
+  EXPECT_NEAR(combine(none, modelled_as(100), 1, Overlap::perhaps_a_phase).time->high, 110, 0.1);
+  const forecast::Interval late = *combine(none, modelled_as(100), 105, Overlap::perhaps_a_phase).time;
+  EXPECT_TRUE(105 < late.low && late.low < late.median && late.median < late.high && late.high < 125);
+  EXPECT_THAT(combine(none, modelled_as(100), 200, Overlap::perhaps_a_phase).projected.reason,
               AllOf(HasSubstr("outlasted"), HasSubstr("no loop")));
 }
 

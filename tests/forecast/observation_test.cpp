@@ -1,4 +1,4 @@
-#include "forecast/progress/observation.h"
+#include "forecast/estimate/observation.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "forecast/progress/probe_point.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
@@ -107,26 +106,6 @@ TEST(ProbeModel, ItsIntervalAllowsForTheNoiseOfTwoExecutions) {
   EXPECT_NEAR(std::log(noisy.high / 10), std::hypot(std::log(quiet.high / 10), 1.6449 * 0.14142), 1e-3);
   EXPECT_NEAR(std::log(noisy.limit / 10), std::hypot(std::log(quiet.limit / 10), 2.3263 * 0.14142), 1e-3);
   EXPECT_LT(noisy.low, quiet.low);
-}
-
-TEST(MainLoop, ItIsTheOutermostOfThoseThatSpanTheRun) {
-  collector::Timeline timeline = stepping(1000, 0.25);
-  auto& series = timeline.traces[0].series;
-  series.push_back({.name = "inner",
-                    .kind = Kind::loop,
-                    .changes = {{251, 8000}},
-                    .ticks = {{1, 1}, {1.03, 2}, {1.09, 4}, {1.2, 8}}});
-  series.push_back(
-      {.name = "inner.entries", .kind = Kind::loop, .role = Role::entries, .changes = {{251, 1000}}});
-  series.push_back(
-      {.name = "options", .kind = Kind::loop, .changes = {{1, 5}}, .ticks = {{0.1, 1}, {0.2, 2}, {0.3, 4}}});
-  series.push_back({.name = "commands",
-                    .kind = Kind::loop,
-                    .changes = {{251, 9}},
-                    .ticks = {{0.5, 1}, {0.6, 2}, {0.7, 4}, {251, 8}}});
-  EXPECT_EQ(find_main_loop(timeline), "main");
-  series.erase(series.begin());
-  EXPECT_EQ(find_main_loop(timeline), "");
 }
 
 }  // namespace

@@ -90,6 +90,18 @@ TEST_F(Probe, AScriptIsWatchedUntilItsLongestProgram) {
   expect_a_minute("perfcast predict sleeper --json -- bash staged.sh ./sleeper 3000 20");
 }
 
+TEST_F(Probe, TheEtaAgreesWithAProbeOnWhatFollowsTheMainLoop) {
+  box.write("twice.sh", "\"$@\"; sleep $(($2 * $3))e-3");
+  train("perfcast-cc", "bash twice.sh");
+  const std::string job = " -- bash twice.sh ./sleeper 3000 20";
+  const double probed = box.json("perfcast predict sleeper --json" + job).at("seconds");
+  const nlohmann::json watched = box.json("perfcast run --app sleeper" + job + R"sh( > /dev/null &
+for _ in $(seq 600); do perfcast watch --json > seen; grep -q '"basis": ".*model' seen && break; sleep 0.05; done
+kill $!; wait $! || cat seen)sh");
+  EXPECT_GT(probed, 90);
+  EXPECT_GT(watched.at("jobs").at(0).at("seconds").get<double>(), 90);
+}
+
 TEST_F(Probe, AValueThatNeverVariedInTrainingIsNamedWhenItDoes) {
   train();
   const Outcome outcome = box.run("ROUNDS=5000 perfcast predict sleeper --json -- ./sleeper 9 10");
@@ -97,8 +109,10 @@ TEST_F(Probe, AValueThatNeverVariedInTrainingIsNamedWhenItDoes) {
   const nlohmann::json said = nlohmann::json::parse(outcome.out);
   EXPECT_EQ(said["extrapolating"], true);
   EXPECT_LT(said["probe_seconds"], 10) << "a main loop that is soon entered again is not waited for";
-  EXPECT_THAT(box.run("ROUNDS=50000 perfcast predict sleeper -- ./sleeper 2 1").err,
-              HasSubstr("never saw enough iterations"));
+  const Outcome unread = box.run("ROUNDS=50000 perfcast predict sleeper -- ./sleeper 2 1");
+  EXPECT_THAT(unread.err,
+              AllOf(HasSubstr("never saw enough iterations"), HasSubstr("does without the model")));
+  EXPECT_THAT(unread.out, HasSubstr("50000 iterations"));
 }
 
 TEST_F(Probe, AProgramsPathMayHoldAnEqualsSign) {

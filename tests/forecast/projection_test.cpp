@@ -11,9 +11,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "forecast/probe/patience.h"
-#include "forecast/progress/observation.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/estimate/inputs.h"
+#include "forecast/estimate/observation.h"
+#include "forecast/probe/stop_rule.h"
+#include "forecast/progress/whole_run.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::forecast {
@@ -112,21 +113,22 @@ double whole_seconds(const Program& program) {
   return played.seconds();
 }
 
-Projected projected_at(double now, const Program& program, const ProjectionOptions& options = {}) {
+Projected projected_at(double now, const Program& program, const collector::CountedSteps& options = {}) {
   Played played(now);
   program(played);
-  return project(played.timeline(), now, options);
+  return project(played.timeline(), now, options, usual_confidence);
 }
 
 // From a twenty-fifth of its run. A snapshot may be half an iteration off, which is 1% of those seen.
-Projection expect_foreseen(const Program& program, double tolerance, const ProjectionOptions& options = {}) {
+Projection expect_foreseen(const Program& program, double tolerance,
+                           const collector::CountedSteps& options = {}) {
   const double seconds = whole_seconds(program);
   const Projected projected = projected_at(seconds / 25, program, options);
   EXPECT_TRUE(projected.projection) << projected.reason;
   Projection projection = projected.projection.value_or(Projection{});
-  EXPECT_NEAR(projection.seconds / seconds, 1, tolerance);
-  EXPECT_LE(projection.low, seconds);
-  EXPECT_GE(projection.high, seconds);
+  EXPECT_NEAR(projection.end.median / seconds, 1, tolerance);
+  EXPECT_LE(projection.end.low, seconds);
+  EXPECT_GE(projection.end.high, seconds);
   return projection;
 }
 
@@ -142,10 +144,10 @@ Program until(const OfIteration& cursor, double bound, const std::string& name =
 
 // When a probe would stop it, and with what.
 std::pair<double, Projected> probed(const Program& program) {
-  Patience patience(120, false);
+  StopRule rule(std::nullopt);
   for (double now = 0.1;; now += 0.1) {
     const Projected projected = projected_at(now, program);
-    if (patience.is_over(projected, now)) return {now, projected};
+    if (rule.is_over({.projected = projected}, now)) return {now, projected};
   }
 }
 
@@ -157,14 +159,14 @@ TEST(Projecting, ACounterIsFollowedUpAndDownAndByAnyStep) {
 
 TEST(Projecting, ATimeStepThatChangesIsFollowed) {
   EXPECT_EQ(expect_foreseen(until([](double k) { return 1e-3 * k + 1e-5 * k * k; }, 16), 0.05).exit,
-            models::Approach::stepped);
+            Approach::stepped);
   expect_foreseen(until([](double k) { return 1e-3 * (std::pow(1.002, k) - 1); }, 0.01), 0.1);
   expect_foreseen(until([](double k) { return 0.01 * k + 0.003 * std::sin(k); }, 12), 0.05);
 }
 
 TEST(Projecting, AResidualIsFollowedToItsTolerance) {
   EXPECT_EQ(expect_foreseen(until([](double k) { return std::pow(0.98, k); }, 1e-10), 0.02).exit,
-            models::Approach::converging);
+            Approach::converging);
   expect_foreseen(until([](double k) { return 0.25 / (k + 1); }, 1e-4), 0.1);
   expect_foreseen(until([](double k) { return std::pow(0.99, k) / (k + 1); }, 1e-9), 0.05);
 }
@@ -185,11 +187,23 @@ TEST(Projecting, ALimitThatIsOnlyASafeguardIsNoAnswer) {
   EXPECT_THAT(projected_at(3, patient).reason, HasSubstr("only towards a safeguard"));
   const Program stalling = until([](double k) { return k < 1000 ? 0.5 + k / 1e4 : 0; }, 1e-6);
   EXPECT_THAT(projected_at(3, stalling).reason, HasSubstr("not nearing its tolerance"));
-  const Projection capped = *projected_at(3, [](Played& job) {
-                               job.count("a.c:f:for(it<max_iter)", 500, [&](double) { job.spend(0.1); });
-                             }).projection;
-  EXPECT_TRUE(capped.may_end_sooner);
-  EXPECT_LT(capped.low, 10);
+}
+
+TEST(Projecting, AnExitThroughAFlagMakesAnUpperBoundWhateverTheLoopIsCalledOrCountsTo) {
+  for (const std::string name : {"a.c:f:for(it<max_iter)", "a.c:read_input:for(step<n)"}) {
+    for (const int iterations : {500, 10000, 10500}) {
+      for (const bool has_flag : {false, true}) {
+        const Projected projected = projected_at(3, [&](Played& job) {
+          if (has_flag) job.add(name + ".flags", 1, Kind::value, Role::entries);
+          job.count(name, iterations, [&](double) { job.spend(0.1); });
+        });
+        ASSERT_TRUE(projected.projection) << name << iterations;
+        EXPECT_NEAR(projected.projection->end.median, 0.1 * iterations, 0.002 * iterations);
+        EXPECT_EQ(projected.projection->may_end_sooner, has_flag);
+        EXPECT_EQ(projected.projection->end.low < 7, has_flag);
+      }
+    }
+  }
 }
 
 TEST(Projecting, EpochsAreProjectedFromTheFirstOnesBatches) {
@@ -198,7 +212,7 @@ TEST(Projecting, EpochsAreProjectedFromTheFirstOnesBatches) {
         job.count("epochs", 3, [&](double) { job.count("batches", 400, [&](double) { job.spend(0.05); }); });
       },
       0.02);
-  EXPECT_EQ(projection.follows.name, "epochs");
+  EXPECT_EQ(projection.follows.name(), "epochs");
   EXPECT_NEAR(projection.pace, 20, 0.4);
 }
 
@@ -218,18 +232,23 @@ TEST(Projecting, AnInnerLoopIsNotTakenForTheMainOne) {
 }
 
 TEST(Projecting, AProbeWaitsOutSetUpAndThenTakesLittle) {
-  const auto after = [](const std::string& name, int steps) -> Program {
+  const auto after = [](int steps, double bytes) -> Program {
     return [=](Played& job) {
-      job.count(name, steps, [&](double) { job.spend(0.05); });
-      job.count("a.c:thread_main:for(step<n)", 300, [&](double) { job.spend(0.2); });
+      job.add("peak_memory_bytes", 1e7, Kind::system);
+      job.count("first", steps, [&](double) {
+        job.add("peak_memory_bytes", bytes, Kind::system);
+        job.spend(0.05);
+      });
+      job.count("second", 300, [&](double) { job.spend(0.2); });
     };
   };
-  for (const auto& [name, steps] : {std::pair{"a.c:main:for(i<n)", 140}, {"a.c:readMesh:for(i<n)", 400}}) {
-    const auto [seconds, projected] = probed(after(name, steps));
-    EXPECT_NEAR(projected.projection->seconds, 60 + 0.05 * steps, 0.2) << name;
-    EXPECT_LT(seconds, 0.05 * steps + 10 * 0.2) << name;
+  // One is soon over, and the other fills memory.
+  for (const auto& [steps, bytes] : {std::pair{140, 0.0}, {400, 1e6}}) {
+    const auto [seconds, projected] = probed(after(steps, bytes));
+    EXPECT_NEAR(projected.projection->end.median, 60 + 0.05 * steps, 0.2) << steps;
+    EXPECT_LT(seconds, 0.05 * steps + 10 * 0.2) << steps;
   }
-  EXPECT_LT(probed(after("a.c:main:for(i<n)", 2)).first, 0.04 * 60);
+  EXPECT_LT(probed(after(2, 0)).first, 0.04 * 60);
 }
 
 TEST(Projecting, AFactorisationsDriftIsReadFromItsWorkOrFromAQuietClock) {
@@ -260,7 +279,7 @@ TEST(Projecting, NeitherNoiseNorWarmingUpPassesForADrift) {
         job.spend(0.05 * (1 + load + 0.5 * std::exp(-k / 3)));
       });
     };
-    wrong += std::abs(projected_at(2.4, noisy).projection->seconds / whole_seconds(noisy) - 1) > 0.15;
+    wrong += std::abs(projected_at(2.4, noisy).projection->end.median / whole_seconds(noisy) - 1) > 0.15;
   }
   EXPECT_LE(wrong, 1);
 }
@@ -270,8 +289,8 @@ TEST(Projecting, ALaterPhaseIsFollowedAndAnEndedLoopIsNot) {
     for (const int steps : {100, 1000}) job.count("steps", steps, [&](double) { job.spend(0.1); });
     job.spend(50);
   };
-  EXPECT_NEAR(projected_at(5, phases).projection->seconds, 10, 0.2);
-  EXPECT_NEAR(projected_at(30, phases).projection->seconds, 110, 1);
+  EXPECT_NEAR(projected_at(5, phases).projection->end.median, 10, 0.2);
+  EXPECT_NEAR(projected_at(30, phases).projection->end.median, 110, 1);
   EXPECT_FALSE(projected_at(120, phases).projection);
 }
 
@@ -288,15 +307,15 @@ TEST(Projecting, CallsGiveThePaceWhereTheStepsAreGiven) {
       }
     };
   };
-  EXPECT_EQ(expect_foreseen(calling(1), 0.01, {.total_steps = 6000}).follows.name, "MPI_Allreduce");
+  EXPECT_EQ(expect_foreseen(calling(1), 0.01, {.total = 6000}).follows.name(), "MPI_Allreduce");
   EXPECT_THAT(projected_at(3, calling(1)).fix, HasSubstr("--total"));
-  EXPECT_THAT(projected_at(3, calling(10), {.total_steps = 6000}).reason,
+  EXPECT_THAT(projected_at(3, calling(10), {.total = 6000}).reason,
               AllOf(HasSubstr("what a step is"), HasSubstr("stencil 200/s")));
-  expect_foreseen(calling(10), 0.01, {.total_steps = 6000, .step = "stencil", .calls_per_step = 2});
+  expect_foreseen(calling(10), 0.01, {.total = 6000, .call = "stencil", .calls_per_step = 2});
 
   Played played(60);
   calling(10)(played);
-  EXPECT_EQ(find_pacemakers(played.timeline()).front(), "stencil.launches");
+  EXPECT_EQ(find_main_phases(played.timeline()).front(), "stencil.launches");
   Observation seen = *observe(played.timeline(), "stencil.launches", false);
   add_parameters({{"steps", "6000"}}, seen.question);
   EXPECT_NEAR(std::get<double>(seen.question.inputs.at("parameter steps as seconds")), 30, 3);
@@ -307,7 +326,36 @@ TEST(Projecting, AModelGetsTheProjectionAsAnInput) {
   until([](double k) { return 1e-3 * k + 1e-5 * k * k; }, 16)(played);
   const models::Inputs inputs = observe(played.timeline(), "main", false)->question.inputs;
   EXPECT_NEAR(std::get<double>(inputs.at("main projected as seconds")), played.seconds(), 6);
-  EXPECT_THAT(features_behind("main projected as seconds"), testing::IsSupersetOf({"main", "main.cursor2"}));
+  EXPECT_THAT(ProbeInput::named("main projected as seconds").features(),
+              testing::IsSupersetOf({"main", "main.cursor2"}));
+}
+
+TEST(MainLoop, ItIsTheOutermostOfThoseThatAdvanceThroughTheRun) {
+  const auto main_loop_of = [](const Program& program) {
+    Played played(whole_seconds(program) - 1e-6);
+    program(played);
+    const std::vector<std::string> phases = find_main_phases(played.timeline());
+    return phases.empty() ? "none" : phases.front();
+  };
+  const auto commands = [](int steps) -> Program {
+    return [=](Played& job) {
+      job.count("options", 5, [&](double) { job.spend(0.1); });
+      job.count("commands", 9, [&](double command) {
+        job.spend(0.1);
+        if (command != 4) return;
+        job.count("steps", steps,
+                  [&](double) { job.count("cells", 100, [&](double) { job.spend(0.2 / steps); }); });
+      });
+    };
+  };
+  EXPECT_EQ(main_loop_of(commands(200)), "steps");
+  EXPECT_EQ(main_loop_of(commands(10)), "steps");
+  EXPECT_EQ(main_loop_of(commands(2)), "cells");
+  EXPECT_EQ(main_loop_of([](Played& job) {
+              job.count("reading", 100, [&](double) { job.spend(0.01); });
+              job.spend(20);
+            }),
+            "none");
 }
 
 RC_GTEST_PROP(Projecting, TheBoundsAreInOrderAndNeverInThePast, ()) {
@@ -322,8 +370,8 @@ RC_GTEST_PROP(Projecting, TheBoundsAreInOrderAndNeverInThePast, ()) {
   });
   RC_ASSERT(projected.projection.has_value() == projected.reason.empty());
   if (const auto& p = projected.projection)
-    RC_ASSERT(now <= p->low && p->low <= p->seconds && p->seconds <= p->high && p->high <= p->limit &&
-              std::isfinite(p->limit));
+    RC_ASSERT(now <= p->end.low && p->end.low <= p->end.median && p->end.median <= p->end.high &&
+              p->end.high <= p->end.limit && std::isfinite(p->end.limit));
 }
 
 // The jobs keep to a timetable, and all of a test's probes run at once.
@@ -348,6 +396,7 @@ TEST_F(FirstRunCommand, AnInstrumentedProgramsMainLoopIsFoundAndNamed) {
   probe_all({{"count_down", "--json -- ./loops count_down"},
              {"train", "--json -- ./loops train"},
              {"converge", "--json -- ./loops converge"},
+             {"flagged", "--json -- ./loops flagged"},
              {"text", "-- ./loops train"},
              {"brief", "--json -- ./loops brief"},
              {"serve", "--max-probe 3s -- ./loops serve"}});
@@ -360,6 +409,8 @@ TEST_F(FirstRunCommand, AnInstrumentedProgramsMainLoopIsFoundAndNamed) {
   EXPECT_EQ(said("count_down")["projection"]["iterations"], 1200);
   EXPECT_EQ(said("train")["projection"]["iterations"], 4);
   EXPECT_NEAR(said("converge")["projection"]["iterations"], 1200, 2);
+  EXPECT_EQ(said("flagged")["projection"]["may_end_sooner"], true);
+  EXPECT_EQ(said("train")["projection"]["may_end_sooner"], false);
   EXPECT_EQ(said("brief")["finished"], true);
   EXPECT_THAT(box.read("text"), AllOf(HasSubstr("loops will take about"), HasSubstr("the loop at loops.c:"),
                                       HasSubstr("cannot see what follows"), HasSubstr("--time=00:0")));

@@ -14,9 +14,9 @@
 #include "collector/output/progress_pattern.h"
 #include "collector/profile/profile.h"
 #include "collector/store/run_folder.h"
-#include "forecast/progress/observation.h"
-#include "forecast/progress/probe_point.h"
+#include "forecast/estimate/observation.h"
 #include "forecast/progress/projection.h"
+#include "forecast/progress/whole_run.h"
 #include "instrument/trace/format.h"
 #include "scheduler/simulator/simulation.h"
 #include "study/file/study.h"
@@ -122,9 +122,10 @@ void read_and_follow_trace(const fs::path& file) {
   collector::add_trace(timeline, bytes);
   if (timeline.traces.empty()) throw base::Error("it is no trace");
   timeline.launched = timeline.traces.front().started;
-  forecast::observe(timeline, forecast::find_main_loop(timeline), true);
+  for (const std::string& phase : forecast::find_main_phases(timeline))
+    forecast::observe(timeline, phase, true);
   forecast::find_anchor(timeline);
-  forecast::project(timeline, 1);
+  forecast::project(timeline, 1, {}, 0.9);
 }
 
 // The workloads' readers are collective.

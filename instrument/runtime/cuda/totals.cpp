@@ -9,12 +9,14 @@
 #include "instrument/runtime/adapter.h"
 #include "instrument/runtime/arena.h"
 #include "instrument/runtime/cuda/busy_time.h"
+#include "instrument/trace/feature_names.h"
 #include "instrument/trace/format.h"
-#include "instrument/trace/gpu_features.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::runtime::cuda {
 namespace {
+
+using trace::Quantity;
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
@@ -32,9 +34,11 @@ constexpr int directions = std::size(direction_names);
 // A row is a kernel or a direction, which has no sizes.
 enum Column { count, nanoseconds, amount, grid, block, columns };
 using Endings = const char* const[columns];
-constexpr Endings kernel_endings = {trace::launches_ending, trace::seconds_ending, trace::threads_ending,
-                                    trace::grid_ending, trace::block_ending};
-constexpr Endings copy_endings = {trace::copies_ending, trace::seconds_ending, trace::bytes_ending, "", ""};
+constexpr Endings kernel_endings = {ending_of(Quantity::launches), ending_of(Quantity::seconds),
+                                    ending_of(Quantity::threads), ending_of(Quantity::grid),
+                                    ending_of(Quantity::block)};
+constexpr Endings copy_endings = {ending_of(Quantity::copies), ending_of(Quantity::seconds),
+                                  ending_of(Quantity::bytes), "", ""};
 
 struct Row {
   const char* names[columns];

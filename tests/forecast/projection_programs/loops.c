@@ -41,6 +41,15 @@ __attribute__((noinline)) void converge(int most) {
   }
 }
 
+__attribute__((noinline)) int is_done(void) { return due.tv_sec < 0; }
+
+__attribute__((noinline)) void flagged(int steps) {
+  for (int step = 0; step < steps; step++) {
+    spend(0.05);
+    if (is_done()) break;
+  }
+}
+
 __attribute__((noinline)) void serve(void) {
   for (;;) {  // serve's main loop
     for (int request = 0; request < batches / 30; request++) spend(0.01);
@@ -54,6 +63,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "count_down") == 0) count_down(1200 * argc);
   if (strcmp(argv[1], "train") == 0) train();
   if (strcmp(argv[1], "converge") == 0) converge(50000 * argc);
+  if (strcmp(argv[1], "flagged") == 0) flagged(600 * argc);
   if (strcmp(argv[1], "serve") == 0) serve();
   if (strcmp(argv[1], "brief") == 0) spend(0.3);
   puts("done");

@@ -1,0 +1,135 @@
+#include "forecast/estimate/estimate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/duration.h"
+#include "base/normal.h"
+
+namespace perfcast::forecast {
+namespace {
+
+// No run repeats more closely than this, whatever an interval says.
+constexpr double least_deviation = 0.01;
+// A job that has run longer than all but this share of its like is not like them.
+constexpr double least_survival = 0.001;
+// Below this weight, one of the two has no say in the interval, and is not named.
+constexpr double least_weight = 0.1;
+// A projection whose interval is wider than this factor is no answer.
+constexpr double widest_ratio = 30;
+
+// Of the logarithm, on the side of `bound`.
+double deviation_towards(double bound, double median, double confidence) {
+  return std::max(std::abs(std::log(bound / median)) / base::normal_quantile((1 + confidence) / 2),
+                  least_deviation);
+}
+
+// The model's prediction for those runs that last at least as long as this one has.
+std::optional<Interval> given_survival(const models::Prediction& prediction, double elapsed,
+                                       double confidence) {
+  const double below = deviation_towards(prediction.low, prediction.seconds, confidence);
+  const double above = deviation_towards(prediction.high, prediction.seconds, confidence);
+  const double surviving = base::normal_cdf(std::log(prediction.seconds / elapsed) /
+                                            (elapsed < prediction.seconds ? below : above));
+  if (surviving < least_survival) return std::nullopt;
+  Interval time =
+      Interval{(1 - confidence) / 2, 0.5, (1 + confidence) / 2, limit_chance}.each([&](double chance) {
+        const double deviations = -base::normal_quantile((1 - chance) * surviving);
+        return prediction.seconds * std::exp(deviations * (deviations < 0 ? below : above));
+      });
+  time.limit = std::max(time.limit, prediction.limit);
+  return time;
+}
+
+// The model counts only for the share of the run that is still to come, as it knows nothing of how this run
+// has gone on, and within that each counts by its precision.
+double weight_of_model(const Interval& modelled, const Projection& projection, double elapsed,
+                       Overlap overlap, double confidence) {
+  const Interval& projected = projection.end;
+  const double since = overlap == Overlap::seen_by_model ? std::min(projection.support.began, elapsed) : 0;
+  const double ahead = 1 - (elapsed - since) / (std::max(modelled.median, projected.median) - since);
+  if (overlap == Overlap::seen_by_model && projected.median <= modelled.high) return ahead;
+  if (overlap == Overlap::perhaps_a_phase && projected.high < modelled.low) return ahead;
+  const double own = std::pow(deviation_towards(projected.high, projected.median, confidence), 2);
+  // Where the two differ by more than their intervals allow, this run is unlike the model's.
+  const double models = std::max(std::pow(deviation_towards(modelled.high, modelled.median, confidence), 2),
+                                 std::pow(std::log(projected.median / modelled.median), 2) - own);
+  return ahead * own / (own + models);
+}
+
+Interval blend(const Interval& modelled, const Interval& projected, double weight) {
+  const auto mean = [&](double Interval::* time) {
+    return std::pow(modelled.*time, weight) * std::pow(projected.*time, 1 - weight);
+  };
+  // Both err with this run's luck, so the blend is no narrower than they are.
+  Interval time{mean(&Interval::low), mean(&Interval::median), mean(&Interval::high), mean(&Interval::limit)};
+  if (std::min(weight, 1 - weight) >= least_weight) {
+    time.low = std::min({time.low, modelled.median, projected.median});
+    time.high = std::max({time.high, modelled.median, projected.median});
+  }
+  // The projection may lack a later phase, so it never shortens a limit to below the model's interval.
+  time.limit = std::max({time.limit, time.high, weight >= least_weight ? modelled.high : 0});
+  return time;
+}
+
+}  // namespace
+
+Estimate combine(Projected projected, const std::optional<models::Prediction>& modelled, double elapsed,
+                 Overlap overlap, double confidence) {
+  const std::optional<Interval> by_model =
+      modelled ? given_survival(*modelled, elapsed, confidence) : std::nullopt;
+  const std::optional<Projection>& own = projected.projection;
+  if (by_model) {
+    const double weight = own ? weight_of_model(*by_model, *own, elapsed, overlap, confidence) : 1;
+    return {own ? blend(*by_model, own->end, weight) : by_model, weight, projected};
+  }
+  if (own && (own->may_end_sooner || own->end.high <= widest_ratio * own->end.low))
+    return {own->end, 0, projected};
+  if (own) {
+    projected.reason =
+        fmt::format("{} nears its exit so unevenly that it may take {} or {}", describe(own->follows),
+                    base::format_duration(own->end.low), base::format_duration(own->end.high));
+    projected.fix = "record some runs and train a model";
+    projected.prospect = Prospect::likely;
+  }
+  if (modelled) {
+    projected.reason = fmt::format("it has outlasted its model's {}, and {}",
+                                   base::format_duration(modelled->seconds), projected.reason);
+  }
+  return {.projected = projected};
+}
+
+Estimate estimate(const JobSoFar& job, const models::Model* model, double confidence) {
+  Projected projected = project(job.timeline, job.elapsed, job.steps, confidence);
+  if (!model) return combine(std::move(projected), std::nullopt, job.elapsed, {}, confidence);
+  ModelReading reading = read_with(*model, Part::probe, job, confidence);
+  const bool has_seen_job = reading.prediction && !reading.prediction->no_limit;
+  std::optional<models::Prediction> modelled =
+      has_seen_job ? reading.prediction : read_with(*model, Part::parameters, job, confidence).prediction;
+  if (modelled && modelled->no_limit) modelled.reset();
+  const std::optional<Projection>& own = projected.projection;
+  const bool follows_other_loop =
+      own && own->follows.source == trace::Source::code &&
+      !(model->by_probe && model->by_probe->point.main_loop == own->follows.feature);
+  if (reading.is_waiting && follows_other_loop && job.elapsed < usual_longest_probe_seconds) {
+    projected = {std::nullopt, describe(own->follows) + " comes before the work that its model knows",
+                 Prospect::likely};
+  }
+  Estimate both = combine(std::move(projected), modelled, job.elapsed,
+                          has_seen_job         ? Overlap::seen_by_model
+                          : follows_other_loop ? Overlap::perhaps_a_phase
+                                               : Overlap::whole_job,
+                          confidence);
+  both.reading = std::move(reading);
+  return both;
+}
+
+std::string describe_basis(const Estimate& estimate) {
+  if (estimate.model_weight > 1 - least_weight) return "the model";
+  return describe(estimate.projected.projection->follows) +
+         (estimate.model_weight < least_weight ? "" : " and the model");
+}
+
+}  // namespace perfcast::forecast

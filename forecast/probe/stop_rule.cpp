@@ -1,0 +1,77 @@
+#include "forecast/probe/stop_rule.h"
+
+#include <algorithm>
+
+namespace perfcast::forecast {
+namespace {
+
+// A value that only some training runs had may still be on its way when the others have come.
+constexpr double straggler_seconds = 0.1;
+
+// With no model, a probe takes this share of the projected time, which leaves room within a twentieth for
+// stopping the job. It takes a moment even so, and the pace of a long job is known after some seconds.
+constexpr double probe_share = 0.035;
+constexpr double shortest_probe_seconds = 2;
+constexpr double longest_steady_watch_seconds = 5;
+// An unsure projection is worth more.
+constexpr double unsure_ratio = 6;
+constexpr double unsure_probe_share = 0.1;
+constexpr double longest_unsure_watch_seconds = 20;
+
+// A loop that is soon over may be set-up, so the probe waits to see what follows. It waits longer for a
+// loop that looks like one over data, and hardly at all for the end of an epoch.
+constexpr double brief_loop_seconds = 6;
+constexpr double brief_fine_loop_seconds = 15;
+constexpr double brief_epoch_seconds = 1;
+
+// How long it goes on without a sign of something to follow, and with signs that there is nothing.
+constexpr double wait_for_a_sign_seconds = 10;
+constexpr double wait_against_signs_seconds = 2;
+
+// The slower the iterations, the fewer are waited for.
+bool has_steady_pace(const Support& support) {
+  const auto has = [&](double iterations, double seconds) {
+    return support.iterations >= iterations && support.seconds >= seconds;
+  };
+  return !support.is_late && (has(7, 0.3) || has(3, 2.5) || has(1, longest_steady_watch_seconds));
+}
+
+}  // namespace
+
+bool StopRule::has_seen_enough(const Projection& projection, double now) const {
+  const Support& support = projection.support;
+  const Interval& end = projection.end;
+  if (support.fills_memory && support.ends < longest_seconds_.value_or(usual_longest_probe_seconds))
+    return false;
+  const double brief = support.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
+  if (end.median - now < brief || support.ends - now < brief_epoch_seconds) return false;
+  const bool is_unsure =
+      projection.may_end_sooner ? support.awaits_tolerance : end.high > unsure_ratio * end.low;
+  const double share = is_unsure ? unsure_probe_share : probe_share;
+  const double watch = is_unsure ? longest_unsure_watch_seconds : longest_steady_watch_seconds;
+  return has_steady_pace(support) &&
+         now >= std::max(shortest_probe_seconds, std::min(share * end.median, support.began + watch));
+}
+
+bool StopRule::is_over(const Estimate& estimate, double now) {
+  if (now >= longest_seconds_.value_or(usual_longest_probe_seconds)) return true;
+  const auto& [time, weight, projected, reading] = estimate;
+  // A model knows how far into the job to look, unless the job's own progress says that it is far too short.
+  const auto& modelled = reading.prediction;
+  const bool is_contradicted =
+      modelled && projected.projection && projected.projection->end.median > modelled->high;
+  if (modelled && (modelled->no_limit || (time && !is_contradicted))) {
+    if (!first_modelled_) first_modelled_ = now;
+    return !reading.may_see_more || now - *first_modelled_ >= straggler_seconds;
+  }
+  const bool is_hopeful =
+      reading.is_waiting || projected.projection || projected.prospect == Prospect::likely;
+  if (is_hopeful) hopeful_until_ = now;
+  if (is_hopeful || projected.prospect != Prospect::unlikely) undecided_until_ = now;
+  if (is_hopeful)
+    return !reading.is_waiting && projected.projection && has_seen_enough(*projected.projection, now);
+  return !longest_seconds_ && (now - hopeful_until_ >= wait_for_a_sign_seconds ||
+                               now - undecided_until_ >= wait_against_signs_seconds);
+}
+
+}  // namespace perfcast::forecast

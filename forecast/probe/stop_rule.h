@@ -1,0 +1,27 @@
+// When a probe has seen enough, and when it gives up.
+#pragma once
+
+#include <optional>
+
+#include "forecast/estimate/estimate.h"
+
+namespace perfcast::forecast {
+
+class StopRule {
+ public:
+  // A limit that the user gave is used up before it gives up; the usual one only while there is hope.
+  explicit StopRule(std::optional<double> longest_seconds) : longest_seconds_(longest_seconds) {}
+
+  // Takes each look at the job in turn, and returns whether to stop it.
+  bool is_over(const Estimate& estimate, double now);
+
+ private:
+  bool has_seen_enough(const Projection& projection, double now) const;
+
+  std::optional<double> longest_seconds_;
+  std::optional<double> first_modelled_;
+  double hopeful_until_ = 0;
+  double undecided_until_ = 0;
+};
+
+}  // namespace perfcast::forecast

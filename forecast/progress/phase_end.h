@@ -1,0 +1,43 @@
+// When one phase will end: its iterations from the first exit that is met, times its pace.
+#pragma once
+
+#include "forecast/progress/phases.h"
+
+namespace perfcast::forecast {
+
+// What a projection rests on, by which a probe tells whether to watch for longer.
+struct Support {
+  double began = 0;       // when the phase whose pace was measured did
+  double iterations = 0;  // that it has done,
+  double seconds = 0;     // in this time
+  double ends = 0;        // when it will; before the job does, if it is inside another loop's first iteration
+  bool is_late = false;   // its current iteration has taken much longer than the others
+  bool is_fine = false;   // an iteration takes microseconds, as in a loop over data
+  bool fills_memory = false;
+  bool awaits_tolerance = false;  // it has one, which it does not yet near steadily
+};
+
+// It ends with what it follows, and knows nothing of the work after that.
+struct Projection {
+  Interval end;
+  Followed follows;
+  double iteration = 0;               // how many it has done,
+  double iterations = 0;              // of how many in all,
+  double pace = 0;                    // and the seconds that one takes now
+  Approach exit = Approach::counted;  // the one that is met first
+  bool drifts = false;                // the pace changes steadily
+  bool may_end_sooner = false;        // it has another exit, whose time cannot be told
+  std::optional<Followed> inside;     // a loop around it, which may or may not enter it again
+  Support support;
+};
+
+struct PhaseEnd {
+  bool has_ended = false;
+  bool awaits_tolerance = false;
+  bool has_only_safeguard = false;       // it counts towards a limit that it is not meant to reach
+  std::optional<Projection> projection;  // in the trace's time
+};
+
+PhaseEnd project_phase(const Phase& phase, double confidence);
+
+}  // namespace perfcast::forecast
