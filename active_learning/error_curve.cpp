@@ -36,7 +36,7 @@ void ErrorCurve::follow(const History& history) {
   for (Stage& stage : stages_) {
     for (; stage.trials_seen < trials.size(); ++stage.trials_seen) {
       const Trial& trial = trials[stage.trials_seen];
-      if (!trial.ok() || !plan_.measure_of(trial) || !fair_weight(trial.purpose)) continue;
+      if (!trial.ok() || !plan_.measure_of(trial) || !importance_weight(trial.purpose)) continue;
       const double predicted =
           predicted_seconds(stage.model.by_parameters->regression, space_, {trial.point}).front();
       stage.errors[stage.trials_seen] = std::log(*plan_.measure_of(trial) / predicted);
@@ -70,11 +70,11 @@ void ErrorCurve::catch_up(const History& history) {
 std::optional<double> ErrorCurve::weight_of(const Trial& trial, const History& history) const {
   const bool is_complete = space_.is_listed() && history.trials().size() >= space_.points().size() &&
                            stages_.back().trials == history.trials().size();
-  return is_complete ? 1 : fair_weight(trial.purpose);
+  return is_complete ? 1 : importance_weight(trial.purpose);
 }
 
-std::optional<Estimate> ErrorCurve::estimate(const Stage& stage, const History& history,
-                                             const Filter& counts) const {
+std::optional<ErrorEstimate> ErrorCurve::estimate(const Stage& stage, const History& history,
+                                                  const Filter& counts) const {
   std::vector<WeightedError> errors;
   for (const auto& [place, error] : stage.errors) {
     const Trial& trial = history.trials()[place];
@@ -87,19 +87,19 @@ std::optional<Estimate> ErrorCurve::estimate(const Stage& stage, const History& 
 models::Bias ErrorCurve::bias(const History& history) const {
   if (stages_.empty()) return {};
   const Stage& stage = stages_.back();
-  std::vector<WeightedError> fair_sizes;
+  std::vector<WeightedError> sampled_sizes;
   std::vector<WeightedError> all_sizes;
   for (const auto& [place, error] : stage.errors) {
     all_sizes.push_back({std::abs(error)});
     if (const auto weight = weight_of(history.trials()[place], history))
-      fair_sizes.push_back({std::abs(error), *weight});
+      sampled_sizes.push_back({std::abs(error), *weight});
   }
-  const std::optional<Estimate> fair = estimate(stage, history, [](const Trial&) { return true; });
+  const std::optional<ErrorEstimate> sampled = estimate(stage, history, [](const Trial&) { return true; });
   const double validated = stage.model.by_parameters->regression.error();
-  if (!fair || validated == 0) return {};
-  // A few fair trials may be lucky, so they never narrow an interval.
-  return {.of_error = fair->error / validated,
-          .of_margins = std::fmax(1, estimate_from(fair_sizes)->error / estimate_from(all_sizes)->error)};
+  if (!sampled || validated == 0) return {};
+  // A few sampled trials may be lucky, so they never narrow an interval.
+  return {.of_error = sampled->error / validated,
+          .of_margins = std::fmax(1, estimate_from(sampled_sizes)->error / estimate_from(all_sizes)->error)};
 }
 
 }  // namespace perfcast::active_learning

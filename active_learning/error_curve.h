@@ -1,10 +1,10 @@
 // The model's error as the trials grow. Now and then the real model is fitted, and each fit is judged on all
-// fair trials: by cross-validation on those that it had, and by prediction on those that came later.
+// sampled trials: by cross-validation on those that it had, and by prediction on those that came later.
 #pragma once
 
 #include <functional>
 
-#include "active_learning/estimate.h"
+#include "active_learning/error_estimate.h"
 #include "active_learning/plan.h"
 #include "models/model.h"
 #include "models/regression/reweighting.h"
@@ -41,8 +41,8 @@ class ErrorCurve {
   void catch_up(const study::History& history);
 
   const std::vector<Stage>& stages() const { return stages_; }
-  std::optional<Estimate> estimate(const Stage& stage, const study::History& history,
-                                   const Filter& counts) const;
+  std::optional<ErrorEstimate> estimate(const Stage& stage, const study::History& history,
+                                        const Filter& counts) const;
   // How the last stage's errors on the whole space compare with those on all its trials.
   models::Bias bias(const study::History& history) const;
 

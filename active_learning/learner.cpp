@@ -11,7 +11,7 @@ namespace {
 using study::History;
 using study::Trial;
 
-// A fair trial teaches less and costs more than a chosen one, so it is rationed both ways.
+// A sampled trial teaches less and costs more than a chosen one, so it is rationed both ways.
 struct Ration {
   double of_runs = 0;
   double of_time = 0;
@@ -22,7 +22,7 @@ constexpr Ration to_stop_at_error = {1.0 / 3, 1.0 / 2};
 constexpr double more_for_a_part = 1.5;
 // The first runs are chosen, from the middle of the space: a blind draw might take the whole budget.
 constexpr size_t first_chosen = 3;
-constexpr size_t first_fair = 3;
+constexpr size_t first_sampled = 3;
 
 // Without a budget, a target below the noise would never end the study.
 constexpr size_t fewest_to_stall = 200;
@@ -42,10 +42,12 @@ constexpr size_t most_default_runs = 100;
 }  // namespace
 
 Learner::Learner(const study::Problem& problem, Plan plan, Trainer trainer)
-    : plan_(std::move(plan)), outlook_(problem, plan_), curve_(problem.space, plan_, std::move(trainer)) {}
+    : plan_(std::move(plan)),
+      acquisition_(problem, plan_),
+      curve_(problem.space, plan_, std::move(trainer)) {}
 
 std::optional<study::Request> Learner::ask(const History& history) {
-  outlook_.follow(history);
+  acquisition_.follow(history);
   curve_.follow(history);
   if (is_confirmed(history)) {
     // The model that is left must pass too, and it learns from every trial.
@@ -59,34 +61,35 @@ std::optional<study::Request> Learner::ask(const History& history) {
   }
   const double affordable =
       (plan_.budget.seconds.value_or(INFINITY) - history.spent_seconds()) / static_cast<double>(plan_.slots);
-  const std::optional<Prospect> drawn = owes_fair_trial(history) ? outlook_.draw(history) : std::nullopt;
+  const std::optional<Proposal> drawn =
+      owes_sampled_trial(history) ? acquisition_.draw(history) : std::nullopt;
   if (drawn && drawn->seconds <= affordable) {
     drawn_.insert(drawn->point);
-    return study::Request{drawn->point, fair_purpose(drawn->weight), false, cutoff_for(*drawn, history)};
+    return study::Request{drawn->point, sampled_purpose(drawn->weight), false, cutoff_for(*drawn, history)};
   }
-  const std::optional<Prospect> best = outlook_.best(history, affordable);
+  const std::optional<Proposal> best = acquisition_.best(history, affordable);
   ending_ = best ? Ending::budget : Ending::space;
   if (!best) return std::nullopt;
   return study::Request{best->point, chosen_purpose, false, cutoff_for(*best, history)};
 }
 
 Learner::Ending Learner::finish(const History& history) {
-  outlook_.follow(history);
+  acquisition_.follow(history);
   curve_.catch_up(history);
   curve_.follow(history);
   return is_confirmed(history) ? Ending::target : ending_;
 }
 
-std::optional<Estimate> Learner::estimate(const ErrorCurve::Stage& stage, const History& history) const {
-  return curve_.estimate(stage, history, [&](const Trial& trial) { return outlook_.is_in_aim(trial); });
+std::optional<ErrorEstimate> Learner::estimate(const ErrorCurve::Stage& stage, const History& history) const {
+  return curve_.estimate(stage, history, [&](const Trial& trial) { return acquisition_.is_in_aim(trial); });
 }
 
-std::optional<Estimate> Learner::latest_estimate(const History& history) const {
+std::optional<ErrorEstimate> Learner::latest_estimate(const History& history) const {
   return curve_.stages().empty() ? std::nullopt : estimate(curve_.stages().back(), history);
 }
 
 bool Learner::is_confirmed(const History& history) const {
-  const std::optional<Estimate> latest = latest_estimate(history);
+  const std::optional<ErrorEstimate> latest = latest_estimate(history);
   return plan_.target_error && latest && latest->confirms(*plan_.target_error);
 }
 
@@ -94,7 +97,7 @@ bool Learner::has_stalled(const History& history) const {
   const study::Budget& budget = plan_.budget;
   const std::vector<ErrorCurve::Stage>& stages = curve_.stages();
   if (!plan_.target_error || budget.runs || budget.seconds || budget.core_hours) return false;
-  const std::optional<Estimate> latest = latest_estimate(history);
+  const std::optional<ErrorEstimate> latest = latest_estimate(history);
   if (!latest) return history.trials().size() >= fewest_to_stall;
   if (stages.back().trials < fewest_to_stall || latest->error <= *plan_.target_error) return false;
   const auto earlier = std::find_if(stages.rbegin(), stages.rend(), [&](const ErrorCurve::Stage& stage) {
@@ -104,32 +107,32 @@ bool Learner::has_stalled(const History& history) const {
   return then && latest->error > (1 - least_progress) * then->error;
 }
 
-bool Learner::owes_fair_trial(const History& history) const {
+bool Learner::owes_sampled_trial(const History& history) const {
   if (history.configurations() < first_chosen) return false;
-  const std::optional<Estimate> latest = latest_estimate(history);
-  // Only more fair trials can confirm it, and they teach as well.
+  const std::optional<ErrorEstimate> latest = latest_estimate(history);
+  // Only more sampled trials can confirm it, and they teach as well.
   if (latest && latest->error <= plan_.target_error) return true;
 
   auto runs = static_cast<double>(std::ranges::count_if(
       history.running(), [&](const study::Point& point) { return drawn_.contains(point); }));
   double seconds = 0;
   for (const Trial& trial : history.trials()) {
-    if (!fair_weight(trial.purpose)) continue;
+    if (!importance_weight(trial.purpose)) continue;
     ++runs;
     seconds += trial.spent_seconds;
   }
-  if (runs < first_fair) return true;
+  if (runs < first_sampled) return true;
   const Ration ration = plan_.target_error ? to_stop_at_error : to_show_error;
   const double more = plan_.aim.part == Aim::Part::fast ? more_for_a_part : 1;
   return runs < more * ration.of_runs * static_cast<double>(history.configurations()) &&
          seconds <= more * ration.of_time * history.spent_seconds();
 }
 
-std::optional<double> Learner::cutoff_for(const Prospect& prospect, const History& history) const {
+std::optional<double> Learner::cutoff_for(const Proposal& proposal, const History& history) const {
   if (!plan_.may_stop_runs) return std::nullopt;
   std::optional<double> cutoff;
   if (history.trials().size() >= models::minimum_examples) {
-    cutoff = std::max(shortest_runaway_seconds, runaway_factor * prospect.seconds);
+    cutoff = std::max(shortest_runaway_seconds, runaway_factor * proposal.seconds);
     for (const Trial& trial : history.trials()) cutoff = std::max(*cutoff, trial.spent_seconds);
   }
   if (!plan_.budget.seconds) return cutoff;

@@ -1,9 +1,9 @@
-// The strategy that runs what teaches a model most for its cost. Between those runs it draws a few by lot, on
-// which the model's error is judged.
+// The strategy that runs what teaches a model most for its cost. Between those runs it samples a few at
+// random, on which the model's error is judged.
 #pragma once
 
+#include "active_learning/acquisition.h"
 #include "active_learning/error_curve.h"
-#include "active_learning/outlook.h"
 
 namespace perfcast::active_learning {
 
@@ -27,17 +27,17 @@ class Learner : public study::Strategy {
 
   const ErrorCurve& curve() const { return curve_; }
   // On the part aimed at.
-  std::optional<Estimate> estimate(const ErrorCurve::Stage& stage, const study::History& history) const;
-  std::optional<Estimate> latest_estimate(const study::History& history) const;
+  std::optional<ErrorEstimate> estimate(const ErrorCurve::Stage& stage, const study::History& history) const;
+  std::optional<ErrorEstimate> latest_estimate(const study::History& history) const;
 
  private:
   bool is_confirmed(const study::History& history) const;
   bool has_stalled(const study::History& history) const;
-  bool owes_fair_trial(const study::History& history) const;
-  std::optional<double> cutoff_for(const Prospect& prospect, const study::History& history) const;
+  bool owes_sampled_trial(const study::History& history) const;
+  std::optional<double> cutoff_for(const Proposal& proposal, const study::History& history) const;
 
   Plan plan_;
-  Outlook outlook_;
+  Acquisition acquisition_;
   ErrorCurve curve_;
   std::set<study::Point> drawn_;  // the history does not say why a trial is running
   Ending ending_ = Ending::budget;

@@ -25,14 +25,14 @@ struct LearnOptions {
 struct ErrorSoFar {
   size_t trials = 0;
   double spent_seconds = 0;
-  std::optional<Estimate> estimate;
+  std::optional<ErrorEstimate> estimate;
 };
 
 // Empty after a dry run.
 struct Learnt {
   Learner::Ending ending = Learner::Ending::budget;
   std::vector<ErrorSoFar> curve;
-  std::optional<Estimate> estimate;  // the latest, on the part aimed at
+  std::optional<ErrorEstimate> estimate;  // the latest, on the part aimed at
   std::optional<models::Model> model;
   bool is_saved = false;
   // Why a model was not made or not saved. The trials are worth printing first.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "active_learning/aim.h"
-#include "active_learning/layout.h"
+#include "active_learning/embedding.h"
 #include "study/loop.h"
 
 namespace perfcast::active_learning {

@@ -15,7 +15,7 @@ constexpr size_t renewed_per_trial = 20;
 constexpr size_t edge_tries = 200;
 constexpr double edge_chance = 1.0 / 3;
 
-// The powers of e by which likeness falls where all axes differ: for each unit, and for any difference at
+// The powers of e by which similarity falls where all axes differ: for each unit, and for any difference at
 // all.
 constexpr double fall_with_distance = 1.75;
 constexpr double fall_with_difference = 0.7;
@@ -80,9 +80,9 @@ std::vector<size_t> spread_by_weight(const std::vector<double>& weights, size_t 
   return places;
 }
 
-double typicality(const models::Coordinates& place, const std::vector<models::Coordinates>& others) {
+double typicality(const models::Row& place, const std::vector<models::Row>& others) {
   double sum = 0;
-  for (const models::Coordinates& other : others) {
+  for (const models::Row& other : others) {
     double fall = 0;
     for (size_t axis = 0; axis < place.size(); ++axis) {
       // No two words are further apart than the ends of a range.

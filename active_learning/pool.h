@@ -2,7 +2,7 @@
 #pragma once
 
 #include "active_learning/aim.h"
-#include "models/gp/kriging.h"
+#include "models/data/sample.h"
 #include "study/history.h"
 
 namespace perfcast::active_learning {
@@ -21,6 +21,6 @@ Pool gather_pool(const study::Space& space, const Aim& aim, const study::History
 std::vector<size_t> spread_by_weight(const std::vector<double>& weights, size_t count, study::Random& random);
 
 // How like the others a place is on average, from 0 to 1.
-double typicality(const models::Coordinates& place, const std::vector<models::Coordinates>& others);
+double typicality(const models::Row& place, const std::vector<models::Row>& others);
 
 }  // namespace perfcast::active_learning

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "base/normal.h"
 #include "base/text.h"
 #include "models/regression/calibration.h"
 
@@ -83,17 +84,6 @@ Model decode(const json& all) {
   return model;
 }
 
-// The z within which a standard normal variable stays with that chance.
-double normal_margin(double chance) {
-  double low = 0;
-  double high = 10;
-  while (high - low > 1e-9) {
-    const double middle = (low + high) / 2;
-    (std::erf(middle / std::numbers::sqrt2) < chance ? low : high) = middle;
-  }
-  return high;
-}
-
 }  // namespace
 
 Prediction predict(const ProbeModel& model, const Question& question, double confidence) {
@@ -101,7 +91,7 @@ Prediction predict(const ProbeModel& model, const Question& question, double con
   const double seconds = prediction.seconds;
   const double deviation = std::numbers::sqrt2 * model.noise * std::max(1 - question.elapsed / seconds, 0.0);
   const auto margin = [&](double bound, double chance) {
-    return std::exp(std::hypot(std::log(bound / seconds), normal_margin(chance) * deviation));
+    return std::exp(std::hypot(std::log(bound / seconds), base::normal_margin(chance) * deviation));
   };
   constexpr double limit_as_two_sided = 2 * limit_confidence - 1;
   prediction.low = seconds / margin(prediction.low, confidence);

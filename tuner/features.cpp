@@ -15,7 +15,7 @@ constexpr double order_effect = 1.2;
 constexpr double value_effect = 0.1;  // a single value may stand out from its neighbours
 constexpr double word_effect = 0.3;
 constexpr double power_of_two_effect = 0.2;
-constexpr models::KernelAxis prior_effect{.order = 0.15, .slope = 0.2};
+constexpr models::KernelAxis prior_effect{.stretch = 0.15, .slope = 0.2};
 // With more values than this, trials seldom share one, and nothing can be learnt of a single value.
 constexpr double most_single_values = 64;
 
@@ -48,25 +48,24 @@ Features::Features(const study::Space& space, const Prior* prior) : space_(space
     if (parameter.count() <= 1) continue;
     columns_.push_back({i});
     if (parameter.is_word() || parameter.count() == 2) {
-      kernel_.axes.push_back({.identity = word_effect * share});
+      axes_.push_back({.jump = word_effect * share});
     } else {
-      kernel_.axes.push_back(
-          {.order = order_effect * std::sqrt(share),
-           .identity = parameter.count() <= most_single_values ? value_effect * share : 0});
+      axes_.push_back({.stretch = order_effect * std::sqrt(share),
+                       .jump = parameter.count() <= most_single_values ? value_effect * share : 0});
     }
     if (mixes_powers_of_two(parameter)) {
       columns_.push_back({i, false});
-      kernel_.axes.push_back({.identity = power_of_two_effect * share});
+      axes_.push_back({.jump = power_of_two_effect * share});
     }
   }
-  if (prior != nullptr) kernel_.axes.push_back(prior_effect);
+  if (prior != nullptr) axes_.push_back(prior_effect);
 }
 
 std::vector<models::Row> Features::rows_of(const std::vector<study::Point>& points) const {
   const std::vector<double> expected = prior_ != nullptr ? prior_->scores(points) : std::vector<double>();
   std::vector<models::Row> rows(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
-    rows[i].reserve(kernel_.axes.size());
+    rows[i].reserve(axes_.size());
     for (const auto& [parameter, is_position] : columns_) {
       const double value = points[i][parameter];
       rows[i].push_back(is_position ? space_.parameters()[parameter].position_of(value)

@@ -1,7 +1,8 @@
 // A configuration as the surrogates see it: a row of numbers, and what each column is expected to do.
 #pragma once
 
-#include "models/gp/gaussian_process.h"
+#include "models/data/sample.h"
+#include "models/gp/kernel.h"
 #include "study/space/space.h"
 #include "tuner/prior.h"
 
@@ -14,7 +15,7 @@ class Features {
 
   // With a prior, its score is the last column.
   std::vector<models::Row> rows_of(const std::vector<study::Point>& points) const;
-  const models::Kernel& expected_kernel() const { return kernel_; }
+  const std::vector<models::KernelAxis>& expected_axes() const { return axes_; }
 
  private:
   struct Column {
@@ -25,7 +26,7 @@ class Features {
   const study::Space& space_;
   const Prior* prior_;
   std::vector<Column> columns_;
-  models::Kernel kernel_;
+  std::vector<models::KernelAxis> axes_;
 };
 
 }  // namespace perfcast::tuner

@@ -44,7 +44,8 @@ struct Duel {
   bool is_over = false;
 };
 
-Duel replay_duel(const Trial& baseline, const Trial& challenger, const History& history, const Scale& scale) {
+Duel replay_duel(const Trial& baseline, const Trial& challenger, const History& history,
+                 const CostScale& scale) {
   Duel duel{{entrant_of(baseline, duel_purpose, history, scale),
              entrant_of(challenger, duel_purpose, history, scale)}};
   const std::vector<double> leads = differences(duel.sides[0], duel.sides[1]);
@@ -67,7 +68,7 @@ Duel replay_duel(const Trial& baseline, const Trial& challenger, const History& 
   return duel;
 }
 
-Gain gain_in(const Duel& duel, const Scale& scale, bool maximize) {
+Gain gain_in(const Duel& duel, const CostScale& scale, bool maximize) {
   const auto gain_of = [&](double lead) {
     if (!scale.is_relative()) return lead;
     return maximize ? std::expm1(lead) : -std::expm1(-lead);
@@ -78,7 +79,7 @@ Gain gain_in(const Duel& duel, const Scale& scale, bool maximize) {
 }
 
 // The state of the whole check.
-struct Check {
+struct CheckProgress {
   const Trial* baseline = nullptr;
   const Trial* challenger = nullptr;
   Race race;
@@ -87,7 +88,7 @@ struct Check {
 };
 
 // By the search's own values, which the check does not change. One that fails in the check stays on the list.
-std::vector<Entrant> contenders(const History& history, const Trial* baseline, const Scale& scale) {
+std::vector<Entrant> contenders(const History& history, const Trial* baseline, const CostScale& scale) {
   std::set<size_t> repeated;
   for (const study::Repeat& repeat : history.repeats()) repeated.insert(repeat.trial);
   std::vector<Entrant> all;
@@ -100,10 +101,11 @@ std::vector<Entrant> contenders(const History& history, const Trial* baseline, c
   return all;
 }
 
-Check replay(const History& history, const std::optional<study::Point>& default_point, double seconds) {
-  const Scale scale(history);
+CheckProgress replay(const History& history, const std::optional<study::Point>& default_point,
+                     double seconds) {
+  const CostScale scale(history);
   const Trial* baseline = default_point ? history.find(*default_point) : nullptr;
-  Check check{baseline != nullptr && baseline->ok() ? baseline : nullptr};
+  CheckProgress check{baseline != nullptr && baseline->ok() ? baseline : nullptr};
   std::vector<Entrant> field = contenders(history, baseline, scale);
   if (field.empty()) return check;
 
@@ -139,7 +141,7 @@ double seconds_left(const study::Budget& budget, const History& history) {
 
 std::optional<study::Request> FinalCheck::ask(const History& history) {
   const double seconds = seconds_left(budget_, history);
-  const Check check = replay(history, baseline_, seconds);
+  const CheckProgress check = replay(history, baseline_, seconds);
   const auto first_free = [&](const std::vector<const Trial*>& due, const char* purpose) {
     const auto free = std::ranges::find_if(
         due, [&](const Trial* trial) { return !history.running().contains(trial->point); });
@@ -162,27 +164,27 @@ std::optional<study::Request> FinalCheck::ask(const History& history) {
 }
 
 Finding FinalCheck::finding(const History& history) const {
-  const Check check = replay(history, baseline_, seconds_left(budget_, history));
+  const CheckProgress check = replay(history, baseline_, seconds_left(budget_, history));
   Finding finding{.winner = check.challenger,
                   .baseline = check.baseline,
                   .ties = check.race.ties,
                   .is_clear = check.race.is_decided,
                   .runs = history.repeats().size()};
   if (finding.winner == nullptr) finding.winner = history.best();
-  // A lone leader was never raced: it is clear where no rival came near, or even ended.
+  // A lone leader was never raced: it is clear where no other trial came near, or even ended.
   if (check.race.left.size() == 1 && finding.ties.empty() && history.trials().size() > 1 &&
       !finding.is_clear) {
-    const Scale scale(history);
+    const CostScale scale(history);
     finding.is_clear =
-        scale.is_relative() && std::ranges::all_of(history.trials(), [&](const Trial& rival) {
-          return &rival == finding.winner || !rival.may_win() ||
-                 scale.cost_of(*rival.value) > scale.cost_of(*finding.winner->value) + farthest_leader;
+        scale.is_relative() && std::ranges::all_of(history.trials(), [&](const Trial& other) {
+          return &other == finding.winner || !other.may_win() ||
+                 scale.cost_of(*other.value) > scale.cost_of(*finding.winner->value) + farthest_leader;
         });
   }
   if (!check.duel) return finding;
 
   const Duel& duel = *check.duel;
-  finding.gain = gain_in(duel, Scale(history), history.goal().maximize);
+  finding.gain = gain_in(duel, CostScale(history), history.goal().maximize);
   finding.is_clear = !check.baseline->may_win() || (duel.margin && std::abs(duel.lead) > *duel.margin);
   if (check.baseline->may_win() && duel.lead <= 0) {
     finding.winner = check.baseline;

@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
+#include "base/normal.h"
 #include "base/statistics.h"
-#include "models/trend/solver.h"
+#include "models/gp/online_gp.h"
 #include "tuner/features.h"
-#include "tuner/smooth_model.h"
 #include "tuner/standings.h"
 #include "tuner/statistics.h"
 
@@ -83,8 +83,9 @@ struct Costs {
 };
 
 // For each trial, by a model of the other folds.
-std::vector<models::Posterior> held_out_beliefs(const models::Kernel& expected, const Costs& costs) {
-  std::vector<models::Posterior> beliefs(costs.rows.size());
+std::vector<models::Posterior> held_out_posteriors(const std::vector<models::KernelAxis>& expected,
+                                                   const Costs& costs) {
+  std::vector<models::Posterior> posteriors(costs.rows.size());
   for (size_t fold = 0; fold < folds; ++fold) {
     std::vector<models::Row> seen;
     std::vector<models::Row> unseen;
@@ -93,26 +94,26 @@ std::vector<models::Posterior> held_out_beliefs(const models::Kernel& expected, 
       (i % folds == fold ? unseen : seen).push_back(costs.rows[i]);
       if (i % folds != fold) targets.push_back(costs.values[i]);
     }
-    SmoothModel model(expected);
+    models::OnlineGp model(expected);
     model.fit(seen, targets, {});
     size_t i = fold;
-    for (const models::Posterior& belief : model.predict(unseen))
-      beliefs[std::exchange(i, i + folds)] = belief;
+    for (const models::Posterior& posterior : model.predict(unseen))
+      posteriors[std::exchange(i, i + folds)] = posterior;
   }
-  return beliefs;
+  return posteriors;
 }
 
 // The mean of a normal distribution's part above the bound.
-double mean_above(const models::Posterior& belief, double bound) {
-  const double distance = (bound - belief.mean) / belief.deviation;
+double mean_above(const models::Posterior& posterior, double bound) {
+  const double distance = (bound - posterior.mean) / posterior.deviation;
   constexpr double farthest = 5;
   if (!(distance < farthest)) return bound;
-  return belief.mean + belief.deviation * models::mean_above(distance);
+  return posterior.mean + posterior.deviation * base::normal_mean_above(distance);
 }
 
 // Taken as measured, stopped trials would all seem as slow as their cutoff. So each gets what the model
 // expects beyond its bound (Schmee and Hahn's method), at first by the finished trials alone.
-void impute_bounds(const models::Kernel& expected, Costs& costs) {
+void impute_bounds(const std::vector<models::KernelAxis>& expected, Costs& costs) {
   if (std::ranges::count(costs.is_bound, true) == 0) return;
   const std::vector<double> bounds = costs.values;
   std::vector<models::Row> rows;
@@ -122,12 +123,13 @@ void impute_bounds(const models::Kernel& expected, Costs& costs) {
     rows.push_back(costs.rows[i]);
     targets.push_back(bounds[i]);
   }
-  SmoothModel of_finished(expected);
+  models::OnlineGp of_finished(expected);
   of_finished.fit(rows, targets, {});
   for (int round = 0; round < imputation_rounds; ++round) {
-    const auto beliefs = round == 0 ? of_finished.predict(costs.rows) : held_out_beliefs(expected, costs);
+    const auto posteriors =
+        round == 0 ? of_finished.predict(costs.rows) : held_out_posteriors(expected, costs);
     for (size_t i = 0; i < bounds.size(); ++i) {
-      if (costs.is_bound[i]) costs.values[i] = mean_above(beliefs[i], bounds[i]);
+      if (costs.is_bound[i]) costs.values[i] = mean_above(posteriors[i], bounds[i]);
     }
   }
 }
@@ -139,15 +141,15 @@ bool standardise(std::vector<double>& values) {
   return spread > 0;
 }
 
-std::vector<double> means_of(const std::vector<models::Posterior>& beliefs) {
+std::vector<double> means_of(const std::vector<models::Posterior>& posteriors) {
   std::vector<double> means;
-  std::ranges::transform(beliefs, std::back_inserter(means), &models::Posterior::mean);
+  std::ranges::transform(posteriors, std::back_inserter(means), &models::Posterior::mean);
   return means;
 }
 
 // By Jansen's estimator.
 std::vector<Importance> total_effects(const std::vector<study::Parameter>& parameters,
-                                      const Features& features, const SmoothModel& model) {
+                                      const Features& features, const models::OnlineGp& model) {
   study::Random random(sampled_points);
   std::vector<Point> points(sampled_points);
   for (Point& point : points) {
@@ -185,11 +187,11 @@ std::vector<Importance> importances(const study::Space& space, const study::Hist
   for (const std::string& name : names) parameters.push_back(parameter_as_tried(name, history));
   const study::Space tried(parameters);
   const Features features(tried, nullptr);
-  models::Kernel expected = features.expected_kernel();
-  for (models::KernelAxis& axis : expected.axes) axis.slope = axis.order > 0 ? trend_variance : 0;
+  std::vector<models::KernelAxis> expected = features.expected_axes();
+  for (models::KernelAxis& axis : expected) axis.slope = axis.stretch > 0 ? trend_variance : 0;
 
   // Not the standings, which would stretch the small differences among the many trials near the best.
-  const Scale scale(history);
+  const CostScale scale(history);
   Costs costs;
   std::vector<Point> points;
   for (const study::Trial* trial : trials) {
@@ -202,10 +204,10 @@ std::vector<Importance> importances(const study::Space& space, const study::Hist
   costs.rows = features.rows_of(points);
   if (!standardise(costs.values)) return {};
   // Before the imputation, which would flatter the model.
-  if (rank_correlation(means_of(held_out_beliefs(expected, costs)), costs.values) < least_skill) return {};
+  if (rank_correlation(means_of(held_out_posteriors(expected, costs)), costs.values) < least_skill) return {};
   impute_bounds(expected, costs);
   standardise(costs.values);
-  SmoothModel model(expected);
+  models::OnlineGp model(expected);
   model.fit(costs.rows, costs.values, {});
   return total_effects(parameters, features, model);
 }

@@ -1,4 +1,4 @@
-// Which parameters mattered in a study.
+// Which parameters mattered in a study: Sobol's total effects, by the estimator of Jansen (1999).
 #pragma once
 
 #include "study/history.h"

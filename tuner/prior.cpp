@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/normal.h"
 #include "base/number.h"
-#include "tuner/statistics.h"
 
 namespace perfcast::tuner {
 namespace {
@@ -111,7 +111,7 @@ std::vector<double> Prior::scores(const std::vector<Point>& points) const {
   for (double& score : scores) {
     const auto equal = std::ranges::equal_range(reference_, score);
     const double place = static_cast<double>(equal.begin() - reference_.begin()) + equal.size() / 2.0;
-    score = normal_quantile((place + 0.5) / static_cast<double>(reference_.size() + 1));
+    score = base::normal_quantile((place + 0.5) / static_cast<double>(reference_.size() + 1));
   }
   return scores;
 }

@@ -16,12 +16,12 @@ constexpr size_t fewest_last_round = 6;
 constexpr size_t last_round = 10;
 
 // Of one run's cost, pooled over all entrants, with each round's common level taken out.
-struct Noise {
+struct RaceNoise {
   double variance = 0;
   size_t freedom = 0;
 };
 
-Noise noise_in(const std::vector<Entrant>& field, size_t rounds) {
+RaceNoise noise_in(const std::vector<Entrant>& field, size_t rounds) {
   std::vector<double> levels(rounds);
   for (const Entrant& entrant : field) {
     for (size_t round = 0; round < rounds; ++round) levels[round] += entrant.costs[round] / field.size();
@@ -43,7 +43,7 @@ double mean_cost(const Entrant& entrant, size_t rounds) {
 }  // namespace
 
 Entrant entrant_of(const Trial& trial, std::string_view purpose, const study::History& history,
-                   const Scale& scale) {
+                   const CostScale& scale) {
   Entrant entrant{&trial};
   for (size_t i = 0; i < trial.first_values; ++i) entrant.first_cost += scale.cost_of(trial.values[i]);
   entrant.first_cost /= static_cast<double>(trial.first_values);
@@ -97,7 +97,7 @@ Race replay_race(const std::vector<Entrant>& entrants) {
     if (rounds == 1 && !is_exact) continue;
 
     std::ranges::stable_sort(left, {}, [&](const Entrant& entrant) { return mean_cost(entrant, rounds); });
-    const Noise noise = is_exact ? Noise{0, 1} : noise_in(left, rounds);
+    const RaceNoise noise = is_exact ? RaceNoise{0, 1} : noise_in(left, rounds);
     const double margin = student_margin(certainty, noise.freedom) * std::sqrt(2 * noise.variance / rounds);
     const double worst_kept = mean_cost(left.front(), rounds) + margin;
     std::erase_if(left, [&](const Entrant& entrant) { return mean_cost(entrant, rounds) > worst_kept; });

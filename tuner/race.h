@@ -1,5 +1,5 @@
-// Rounds in which a few trials each run once more, replayed from the history. What a round's runs share, such
-// as the machine's load, cancels out of their comparison.
+// Racing (Maron and Moore, 1994): rounds in which a few trials each run once more, replayed from the history.
+// What a round's runs share, such as the machine's load, cancels out of their comparison.
 #pragma once
 
 #include <string_view>
@@ -18,7 +18,7 @@ struct Entrant {
 
 // The trial with those of its latest repeats that had this purpose.
 Entrant entrant_of(const study::Trial& trial, std::string_view purpose, const study::History& history,
-                   const Scale& scale);
+                   const CostScale& scale);
 
 // By how much the first cost more than the second, in each round that both have run in.
 std::vector<double> differences(const Entrant& first, const Entrant& second);

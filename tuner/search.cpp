@@ -24,7 +24,7 @@ constexpr size_t leaders_searched = 3;
 constexpr size_t climbs = 2;
 constexpr size_t kept_runners_up = 20;
 
-struct Candidate {
+struct AppraisedPoint {
   Point point;
   Appraisal appraisal;
   bool climbed_from = false;
@@ -105,18 +105,18 @@ std::vector<Point> Search::first_candidates(const History& history) {
 std::optional<Point> Search::most_promising(const History& history) {
   surrogate_.learn(history);
   std::set<Point> seen;
-  std::vector<Candidate> candidates;  // the most promising first
+  std::vector<AppraisedPoint> candidates;  // the most promising first
   const auto consider = [&](std::vector<Point> points) {
     std::erase_if(points,
                   [&](const Point& point) { return history.has(point) || !seen.insert(point).second; });
     const std::vector<Appraisal> appraisals = surrogate_.appraise(points);
     for (size_t i = 0; i < points.size(); ++i) candidates.push_back({std::move(points[i]), appraisals[i]});
     std::ranges::stable_sort(candidates, std::greater(),
-                             [](const Candidate& one) { return one.appraisal.worth; });
+                             [](const AppraisedPoint& one) { return one.appraisal.worth; });
   };
   consider(first_candidates(history));
   for (size_t climb = 0; climb < climbs; ++climb) {
-    const auto start = std::ranges::find(candidates, false, &Candidate::climbed_from);
+    const auto start = std::ranges::find(candidates, false, &AppraisedPoint::climbed_from);
     if (start == candidates.end()) break;
     start->climbed_from = true;
     consider(space_.neighbours(start->point, random_));

@@ -1,4 +1,5 @@
-// The tuner's strategy: run the configuration that is expected to improve most on the best so far.
+// The tuner's strategy: Bayesian optimisation, which runs the configuration with the highest expected
+// improvement on the best so far (Jones, Schonlau and Welch, 1998).
 #pragma once
 
 #include "study/strategy.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "tuner/statistics.h"
+#include "base/normal.h"
 
 namespace perfcast::tuner {
 namespace {
@@ -17,18 +17,18 @@ bool is_measured(const Trial& trial) { return trial.value && (trial.ok() || tria
 
 }  // namespace
 
-Scale::Scale(const History& history) : sign_(history.goal().maximize ? -1 : 1) {
+CostScale::CostScale(const History& history) : sign_(history.goal().maximize ? -1 : 1) {
   for (const Trial& trial : history.trials()) {
     is_relative_ &= trial.value.value_or(1) > 0;
     is_relative_ &= std::ranges::all_of(trial.values, [](double value) { return value > 0; });
   }
 }
 
-double Scale::cost_of(double value) const { return sign_ * (is_relative_ ? std::log(value) : value); }
+double CostScale::cost_of(double value) const { return sign_ * (is_relative_ ? std::log(value) : value); }
 
 std::vector<double> standings(const History& history) {
   const std::vector<Trial>& trials = history.trials();
-  const Scale scale(history);
+  const CostScale scale(history);
   // By cost, and at one cost the finished ones first. A bound says nothing of a value that is to be large.
   std::map<std::pair<double, bool>, std::vector<size_t>> ties;
   size_t waiting = 0;
@@ -51,12 +51,12 @@ std::vector<double> standings(const History& history) {
     if (!stopped) below += share;
     waiting -= tied.size();
   }
-  std::ranges::transform(places, places.begin(), normal_quantile);
+  std::ranges::transform(places, places.begin(), base::normal_quantile);
   return places;
 }
 
 std::vector<double> costs(const History& history) {
-  const Scale scale(history);
+  const CostScale scale(history);
   std::optional<double> highest;
   for (const Trial& trial : history.trials()) {
     if (is_measured(trial)) highest = std::max(highest.value_or(-HUGE_VAL), scale.cost_of(*trial.value));

@@ -1,4 +1,5 @@
-// The order of a study's trials, which is all that the tuner learns from.
+// The order of a study's trials, which is all that the tuner learns from: normal scores of their ranks, with
+// stopped trials placed by the estimator of Kaplan and Meier (1958).
 #pragma once
 
 #include <vector>
@@ -8,9 +9,9 @@
 namespace perfcast::tuner {
 
 // Turns the objective into a cost: lower is better, and it is a logarithm where all values are positive.
-class Scale {
+class CostScale {
  public:
-  explicit Scale(const study::History& history);
+  explicit CostScale(const study::History& history);
 
   double cost_of(double value) const;
   bool is_relative() const { return is_relative_; }

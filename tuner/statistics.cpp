@@ -6,6 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include "base/bisection.h"
+
 namespace perfcast::tuner {
 namespace {
 
@@ -38,22 +40,10 @@ std::vector<double> centred_ranks(std::span<const double> values) {
 
 }  // namespace
 
-double normal_chance(double value) { return std::erfc(-value / std::numbers::sqrt2) / 2; }
-
-double normal_quantile(double chance) {
-  // Tukey's lambda distribution comes close, and one of Newton's steps does the rest.
-  const double guess = 4.91 * (std::pow(chance, 0.14) - std::pow(1 - chance, 0.14));
-  return guess - (normal_chance(guess) - chance) * std::sqrt(2 * pi) * std::exp(guess * guess / 2);
-}
-
 double student_margin(double chance, size_t freedom) {
-  double low = 0;
-  double high = pi / 2;
-  while (high - low > 1e-9) {
-    const double middle = (low + high) / 2;
-    (student_chance(middle, freedom) < chance ? low : high) = middle;
-  }
-  return std::sqrt(static_cast<double>(freedom)) * std::tan(low);
+  const double angle =
+      base::bisect(0, pi / 2, [&](double at) { return student_chance(at, freedom) >= chance; }, 31);
+  return std::sqrt(static_cast<double>(freedom)) * std::tan(angle);
 }
 
 double mean_of(std::span<const double> values) {

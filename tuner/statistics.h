@@ -6,10 +6,6 @@
 
 namespace perfcast::tuner {
 
-// The chance that a standard normal variable stays below the value, and the reverse.
-double normal_chance(double value);
-double normal_quantile(double chance);
-
 // The margin within which Student's t stays with that chance, on both sides. `freedom` is at least 1.
 double student_margin(double chance, size_t freedom);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
+#include "base/normal.h"
 #include "models/trees/ranker.h"
 #include "tuner/guidance.h"
 #include "tuner/standings.h"
@@ -28,20 +28,19 @@ constexpr double least_tree_share = 0.1;
 constexpr double most_tree_share = 0.7;
 // The standing to beat is the lowest that the process believes of this many leaders, as the first may be
 // luck.
-constexpr size_t leaders_doubted = 5;
+constexpr size_t leaders_compared = 5;
 constexpr double least_deviation = 1e-3;
 
-double expected_improvement(double to_beat, const Posterior& belief) {
-  const double deviation = std::max(belief.deviation, least_deviation);
-  const double lead = (to_beat - belief.mean) / deviation;
-  const double density = std::exp(-lead * lead / 2) / std::sqrt(2 * std::numbers::pi);
-  return deviation * (lead * normal_chance(lead) + density);
+double expected_improvement(double to_beat, const Posterior& posterior) {
+  const double deviation = std::max(posterior.deviation, least_deviation);
+  const double lead = (to_beat - posterior.mean) / deviation;
+  return deviation * (lead * base::normal_cdf(lead) + base::normal_density(lead));
 }
 
-double chance_between(const std::pair<double, double>& limits, const Posterior& belief) {
-  const double deviation = std::max(belief.deviation, least_deviation);
-  return normal_chance((limits.second - belief.mean) / deviation) -
-         normal_chance((limits.first - belief.mean) / deviation);
+double chance_between(const std::pair<double, double>& limits, const Posterior& posterior) {
+  const double deviation = std::max(posterior.deviation, least_deviation);
+  return base::normal_cdf((limits.second - posterior.mean) / deviation) -
+         base::normal_cdf((limits.first - posterior.mean) / deviation);
 }
 
 }  // namespace
@@ -50,9 +49,9 @@ Surrogate::Surrogate(const study::Space& space, Method method, const Prior* prio
     : method_(method),
       has_prior_(prior != nullptr),
       features_(space, prior),
-      process_(features_.expected_kernel()),
+      process_(features_.expected_axes()),
       trees_(method == Method::regression ? models::fit_regressor : models::fit_ranker),
-      second_measure_(features_.expected_kernel()) {}
+      second_measure_(features_.expected_axes()) {}
 
 double Surrogate::trend_of(const Row& row) const {
   return has_prior_ ? prior_weight_ * (row.back() - prior_level_) : 0;
@@ -78,13 +77,14 @@ void Surrogate::learn(const History& history) {
   learn_limit(history, rows);
 
   std::vector<const Trial*> order = leaders(history);
-  order.resize(std::min(order.size(), leaders_doubted));
+  order.resize(std::min(order.size(), leaders_compared));
   std::vector<Row> best;
   best.reserve(order.size());
   for (const Trial* leader : order) best.push_back(rows[leader - history.trials().data()]);
-  const std::vector<Posterior> beliefs = process_.predict(best);
+  const std::vector<Posterior> posteriors = process_.predict(best);
   to_beat_ = std::ranges::max(standing);
-  for (size_t i = 0; i < best.size(); ++i) to_beat_ = std::min(to_beat_, beliefs[i].mean + trend_of(best[i]));
+  for (size_t i = 0; i < best.size(); ++i)
+    to_beat_ = std::min(to_beat_, posteriors[i].mean + trend_of(best[i]));
 }
 
 // The mix of the two forecasts that would have had the least squared error.
@@ -125,23 +125,23 @@ void Surrogate::learn_limit(const History& history, const std::vector<Row>& rows
   const double spread = variance > 0 ? std::sqrt(variance) : 1;
   for (double& value : values) value = (value - mean) / spread;
 
-  second_measure_.fit(std::move(measured), std::move(values), {});
+  second_measure_.fit(measured, values, {});
   limits_ = {goal.at_least ? (scaled(*goal.at_least) - mean) / spread : -HUGE_VAL,
              goal.at_most ? (scaled(*goal.at_most) - mean) / spread : HUGE_VAL};
 }
 
 std::vector<Appraisal> Surrogate::appraise(const std::vector<Point>& points) const {
   const std::vector<Row> rows = features_.rows_of(points);
-  const std::vector<Posterior> beliefs = process_.predict(rows);
+  const std::vector<Posterior> posteriors = process_.predict(rows);
   const std::vector<double> ranked = tree_share_ > 0 ? trees_.predict(rows) : std::vector<double>();
   const std::vector<Posterior> second = limits_ ? second_measure_.predict(rows) : std::vector<Posterior>();
   std::vector<Appraisal> appraisals(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
     Appraisal& appraisal = appraisals[i];
-    appraisal.by_process = beliefs[i].mean + trend_of(rows[i]);
+    appraisal.by_process = posteriors[i].mean + trend_of(rows[i]);
     appraisal.by_trees = ranked.empty() ? appraisal.by_process : ranked[i];
     const double mean = std::lerp(appraisal.by_process, appraisal.by_trees, tree_share_);
-    appraisal.worth = expected_improvement(to_beat_, {mean, beliefs[i].deviation});
+    appraisal.worth = expected_improvement(to_beat_, {mean, posteriors[i].deviation});
     if (limits_) appraisal.worth *= chance_between(*limits_, second[i]);
   }
   return appraisals;

@@ -1,12 +1,13 @@
-// What the trials so far say of configurations not yet run, and how much running each would be worth.
+// The surrogate model: what the trials so far say of configurations not yet run, and each one's expected
+// improvement. It stacks a Gaussian process and boosted trees (Wolpert, 1992).
 #pragma once
 
 #include <map>
 
+#include "models/gp/online_gp.h"
 #include "study/history.h"
 #include "tuner/features.h"
 #include "tuner/method.h"
-#include "tuner/smooth_model.h"
 #include "tuner/tree_model.h"
 
 namespace perfcast::tuner {
@@ -36,7 +37,7 @@ class Surrogate {
   Method method_;
   bool has_prior_;
   Features features_;
-  SmoothModel process_;
+  models::OnlineGp process_;
   TreeModel trees_;
   double tree_share_ = 0;
   double to_beat_ = 0;
@@ -44,7 +45,7 @@ class Surrogate {
   double prior_level_ = 0;
   std::map<study::Point, Appraisal> forecasts_;
 
-  SmoothModel second_measure_;
+  models::OnlineGp second_measure_;
   std::optional<std::pair<double, double>> limits_;  // on the scale of second_measure_
 };
 

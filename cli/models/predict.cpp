@@ -164,7 +164,7 @@ class Predict : public Command {
 
   // The file lacks what the wider intervals are made from.
   static void warn_if_outdated(const models::Model& model, std::span<const Prediction> predictions) {
-    if (model.by_parameters->regression.knows_rivals() ||
+    if (model.by_parameters->regression.averages_laws() ||
         std::ranges::none_of(predictions, &Prediction::extrapolating))
       return;
     warn(

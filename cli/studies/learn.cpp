@@ -15,7 +15,7 @@ namespace perfcast::cli {
 namespace {
 
 using active_learning::Aim;
-using active_learning::Estimate;
+using active_learning::ErrorEstimate;
 using active_learning::Learner;
 using active_learning::Learnt;
 using nlohmann::json;
@@ -24,7 +24,7 @@ constexpr const char* ending_names[] = {"budget", "target", "stalled", "space"};
 constexpr const char* part_words[] = {"the whole space", "the fastest 5% of the space",
                                       "the largest runs that it may make"};
 
-json json_of_estimate(const std::optional<Estimate>& estimate) {
+json json_of_estimate(const std::optional<ErrorEstimate>& estimate) {
   if (!estimate) return {{"error", nullptr}, {"error_low", nullptr}, {"error_high", nullptr}};
   return {{"error", estimate->error}, {"error_low", estimate->low}, {"error_high", estimate->high}};
 }
@@ -50,7 +50,7 @@ class Learn : public StudyCommand {
     learning_.budget = budget_;
     const auto run_loop = [this](Learner& learner, const study::Budget& budget) {
       advance(learner, budget, [&] {
-        const std::optional<Estimate> latest = learner.latest_estimate(study_->history());
+        const std::optional<ErrorEstimate> latest = learner.latest_estimate(study_->history());
         return latest ? "error about " + percent_text(latest->error) : "error not yet known";
       });
     };
@@ -79,7 +79,7 @@ class Learn : public StudyCommand {
   void print(const Learnt& learnt) const {
     print_tally();
     const char* part = part_words[static_cast<int>(learning_.aim.part)];
-    if (const std::optional<Estimate>& latest = learnt.estimate) {
+    if (const std::optional<ErrorEstimate>& latest = learnt.estimate) {
       std::vector<std::vector<std::string>> rows{{"trials", "spent", "error"}};
       for (const auto& [trials, spent, estimate] : learnt.curve) {
         rows.push_back({std::to_string(trials),
@@ -125,7 +125,7 @@ class Learn : public StudyCommand {
     json all = json_of_trials();
     const std::vector<study::Trial>& trials = study_->history().trials();
     for (size_t place = 0; place < trials.size(); ++place)
-      all["trials"][place]["fair"] = active_learning::fair_weight(trials[place].purpose).has_value();
+      all["trials"][place]["fair"] = active_learning::importance_weight(trials[place].purpose).has_value();
     all["curve"] = json::array();
     for (const auto& stage : learnt.curve) {
       json& entry = all["curve"].emplace_back(json_of_estimate(stage.estimate));

@@ -15,7 +15,7 @@ namespace {
 // Keeps a ratio of extreme numbers finite.
 constexpr double largest_ratio = 1e300;
 
-struct Seen {
+struct SeenValues {
   std::vector<double> numbers;
   std::map<std::string_view, size_t> words;
   size_t count = 0;
@@ -38,7 +38,7 @@ double find_knee(const std::vector<double>& numbers, double min) {
   return min == 0 ? sizes.front() : sizes[sizes.size() / 2];
 }
 
-Domain summarise(std::string_view input, const Seen& seen, size_t examples) {
+Domain summarise(std::string_view input, const SeenValues& seen, size_t examples) {
   Domain domain{.input = std::string(input), .sometimes_absent = seen.count < examples};
   if (!seen.numbers.empty()) {
     domain.has_numbers = true;
@@ -72,11 +72,11 @@ double Domain::scaled(double number) const {
 double Domain::unscaled(double value) const { return knee > 0 ? knee * std::sinh(value) : std::exp(value); }
 
 std::vector<Domain> find_domains(const std::vector<Example>& examples) {
-  std::unordered_map<std::string_view, Seen> inputs;
+  std::unordered_map<std::string_view, SeenValues> inputs;
   for (const Example& example : examples) {
     for (const auto& [input, value] : example.question.inputs) {
       if (!is_known(value)) continue;
-      Seen& seen = inputs[input];
+      SeenValues& seen = inputs[input];
       ++seen.count;
       if (const auto* number = std::get_if<double>(&value)) {
         seen.numbers.push_back(*number);

@@ -1,48 +1,52 @@
-// A Gaussian process for a few hundred rows: a smooth guess at each new row, and how far off it may be.
+// Gaussian process regression: the exact posterior, by Cholesky's factor L of the observations' covariance.
+// See Rasmussen and Williams (2006), algorithm 2.1.
 #pragma once
 
+#include <Eigen/Core>
 #include <vector>
 
-#include "models/data/sample.h"
+#include "models/gp/covariance.h"
+#include "models/gp/kernel.h"
+#include "models/gp/observation.h"
 
 namespace perfcast::models {
 
-// What one column does to the covariance of two rows. A part that is 0 is absent, and is never learnt.
-struct KernelAxis {
-  double order = 0;     // how fast likeness fades with their distance, by a Matérn 3/2 factor
-  double identity = 0;  // the logarithm of the likeness that is lost when they differ at all
-  double slope = 0;     // the variance of a straight line's slope in this column
-};
-
-// Targets should have a mean near 0 and a variance near 1.
-struct Kernel {
-  std::vector<KernelAxis> axes;
-  double signal = 1;  // variances
-  double noise = 0.01;
-};
-
-struct Posterior {
-  double mean = 0;
-  double deviation = 0;  // without the noise
-};
-
-// Some steps from `start` towards the likeliest kernel, given that it is within a few factors of `expected`.
-Kernel learn_kernel(const std::vector<Row>& rows, const std::vector<double>& targets, const Kernel& expected,
-                    const Kernel& start, int steps);
-
+// `Real` is double, or float, which halves the time and needs a relative jitter of about a thousandth.
+template <typename Real>
 class GaussianProcess {
  public:
-  // At least one row, each with a finite number for every axis. Rows beyond the last target are still being
-  // measured: they leave the means as they are, and take away the doubt around them.
-  GaussianProcess(std::vector<Row> rows, const std::vector<double>& targets, Kernel kernel);
+  using Matrix = Eigen::MatrixX<Real>;
+  using Vector = Eigen::VectorX<Real>;
 
+  // Observations are numbered from 0, in the order given. A bound is judged by those before it.
+  GaussianProcess(MaternKernel kernel, std::vector<GpObservation> observations);
+  // Costs the square of the observations, where a new process would cost their cube.
+  void add(const GpObservation& observation);
+  void settle(size_t number, double value, bool lower_bound);
+
+  // With a prior mean of 0.
   std::vector<Posterior> predict(const std::vector<Row>& rows) const;
+  // Likewise. The mean at a point is the sum of these times its covariances with the observations.
+  Vector weights() const;
+
+  // How far each observation lies from what the earlier ones foretold, in standard deviations.
+  Vector innovations(double prior_mean) const;
+  // L^-1 times the observations' covariances with the points, a column for each point. Its product with the
+  // innovations moves the point's mean, and its squared norm is what the variance there has lost.
+  Matrix whitened(const Matrix& points) const;
+
+  Covariance<Real> covariance() const { return {kernel_}; }
+  const std::vector<GpObservation>& observations() const { return observations_; }
+  const Matrix& factor() const { return factor_; }
 
  private:
-  std::vector<Row> rows_;
-  Kernel kernel_;
-  std::vector<float> factor_;    // the Cholesky factor of the rows' covariance, by columns
-  std::vector<float> whitened_;  // the targets, divided by it
+  MaternKernel kernel_;
+  std::vector<GpObservation> observations_;
+  Matrix points_;
+  Matrix factor_;  // L, in the lower triangle
 };
+
+extern template class GaussianProcess<float>;
+extern template class GaussianProcess<double>;
 
 }  // namespace perfcast::models

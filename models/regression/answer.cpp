@@ -16,8 +16,8 @@ constexpr double errors_in_belief = 6;
 
 // Beyond the data, a limit of more than this many times the prediction says only that nobody knows.
 constexpr double useless_factor = 10;
-// Where the coefficients' doubt exceeds the noise, a question is beyond the data though each input is in
-// range.
+// Where the coefficients' uncertainty exceeds the noise, a question is beyond the data though each input is
+// in range.
 constexpr double largest_usual_leverage = 1;
 // Where the runs say nothing: the deviation of an input's exponent, and of the log time with a new word.
 constexpr double unseen_exponent_deviation = 1;
@@ -38,16 +38,16 @@ struct Margins {
   double limit = 0;
 };
 
-// Three held-out errors may all be small by luck, so with a source the bridge's belief has a say.
-Margins conformal_margins(const Regression::Parts& parts, const Doubt& doubt, double confidence) {
-  double margin = parts.calibration.margin(confidence, doubt);
-  double limit = parts.calibration.limit_margin(doubt);
+// Three held-out errors may all be small by luck, so with a source the bridge's own variance has a say.
+Margins conformal_margins(const Regression::Parts& parts, const Uncertainty& uncertainty, double confidence) {
+  double margin = parts.calibration.margin(confidence, uncertainty);
+  double limit = parts.calibration.limit_margin(uncertainty);
   if (parts.transfer) {
     const Calibration believed{{std::sqrt(parts.transfer->usual_variance)}};
     const double weight =
         errors_in_belief / (errors_in_belief + static_cast<double>(parts.calibration.errors.size()));
-    margin = std::lerp(margin, believed.margin(confidence, doubt), weight);
-    limit = std::lerp(limit, believed.limit_margin(doubt), weight);
+    margin = std::lerp(margin, believed.margin(confidence, uncertainty), weight);
+    limit = std::lerp(limit, believed.limit_margin(uncertainty), weight);
   }
   return {margin, margin, limit};
 }
@@ -103,17 +103,18 @@ double with_excess(double margin, const std::vector<Overshoot>& overshoots, doub
   return margin + (share < 0.5 ? -shift : shift);
 }
 
-class Answer {
+class PredictionBuilder {
  public:
-  Answer(const Regression::Parts& parts, const Question& question, Reading reading, double confidence)
+  PredictionBuilder(const Regression::Parts& parts, const Question& question, Reading reading,
+                    double confidence)
       : parts_(parts),
         question_(question),
         reading_(std::move(reading)),
         confidence_(confidence),
-        margins_(conformal_margins(parts, reading_.doubt, confidence)) {}
+        margins_(conformal_margins(parts, reading_.uncertainty, confidence)) {}
 
   Prediction give() && {
-    if (!parts_.grounds.empty()) allow_for_rivals();
+    if (!parts_.grounds.empty()) allow_for_other_laws();
     allow_for_rare_words();
     allow_for_unknowns();
     const double modelled = std::exp(reading_.log_seconds);
@@ -142,7 +143,7 @@ class Answer {
     reading_.extrapolating = true;
   }
 
-  void allow_for_rivals() {
+  void allow_for_other_laws() {
     const std::vector<Overshoot> overshoots = find_overshoots(parts_, question_.inputs);
     double above_edge = 0;  // a smaller run's limit is of use as long as it is near the edge's time
     if (!overshoots.empty()) {
@@ -152,10 +153,10 @@ class Answer {
         mark_outside(overshoot.ground->input);
       }
       const Reading edge = read(parts_, {at_edge}).front();
-      const Margins there = conformal_margins(parts_, edge.doubt, confidence_);
+      const Margins there = conformal_margins(parts_, edge.uncertainty, confidence_);
       if (std::ranges::all_of(overshoots, [](const Overshoot& one) { return one.asked < one.edge; }))
         above_edge = std::max(0.0, edge.log_seconds - reading_.log_seconds);
-      // The coefficients' doubt has no bound, though the trend's own law cannot pass the edge's time.
+      // The coefficients' uncertainty has no bound, though the trend's own law cannot pass the edge's time.
       if (above_edge > 0) {
         margins_ = {std::min(margins_.below, there.below + above_edge),
                     std::min(margins_.above, there.above + above_edge),
@@ -166,11 +167,11 @@ class Answer {
       margins_.limit = std::max(margins_.limit, with_excess(there.limit, overshoots, limit_confidence));
       if (confidence_ <= 2 * limit_confidence - 1) margins_.limit = std::max(margins_.limit, margins_.above);
     }
-    const bool is_beyond = reading_.extrapolating || reading_.doubt.leverage > largest_usual_leverage;
+    const bool is_beyond = reading_.extrapolating || reading_.uncertainty.leverage > largest_usual_leverage;
     if (!is_beyond || margins_.limit - above_edge <= std::log(useless_factor)) return;
     no_limit_ = {NoLimit::Cause::too_far};
-    const auto doubt = [](const Overshoot& overshoot) { return overshoot.excess(limit_confidence); };
-    const auto worst = std::ranges::max_element(overshoots, {}, doubt);
+    const auto uncertainty = [](const Overshoot& overshoot) { return overshoot.excess(limit_confidence); };
+    const auto worst = std::ranges::max_element(overshoots, {}, uncertainty);
     // Otherwise no one input is to blame, and the question itself has to be run.
     if (worst != overshoots.end() && input_behind(worst->ground->input) == worst->ground->input)
       no_limit_ = {NoLimit::Cause::too_far, worst->ground->input, worst->settling_value()};
@@ -242,7 +243,7 @@ std::vector<Prediction> answer(const Regression::Parts& parts, const std::vector
   std::vector<Prediction> predictions;
   for (Reading& reading : read(parts, questions))
     predictions.push_back(
-        Answer(parts, questions[predictions.size()], std::move(reading), confidence).give());
+        PredictionBuilder(parts, questions[predictions.size()], std::move(reading), confidence).give());
   return predictions;
 }
 

@@ -34,10 +34,10 @@ double conformal_quantile(const std::vector<double>& sorted, double share, doubl
                    rank - std::floor(rank));
 }
 
-double widened(double quantile, double confidence, const Doubt& doubt) {
+double widened(double quantile, double confidence, const Uncertainty& uncertainty) {
   const double deviation =
-      std::hypot(absolute_drift * doubt.distance, unknown_deviation * std::sqrt(doubt.unknowns));
-  return std::hypot(quantile * error_scale(doubt), deviation * tail_margin(confidence));
+      std::hypot(absolute_drift * uncertainty.distance, unknown_deviation * std::sqrt(uncertainty.unknowns));
+  return std::hypot(quantile * error_scale(uncertainty), deviation * tail_margin(confidence));
 }
 
 }  // namespace
@@ -47,24 +47,24 @@ double tail_margin(double confidence) {
   return tail_scale * 2 * std::sqrt(std::max(0.0, std::cos(std::acos(root) / 3) / root - 1));
 }
 
-double error_scale(const Doubt& doubt) {
-  return std::hypot(std::sqrt(1 + doubt.leverage), relative_drift * doubt.distance);
+double error_scale(const Uncertainty& uncertainty) {
+  return std::hypot(std::sqrt(1 + uncertainty.leverage), relative_drift * uncertainty.distance);
 }
 
-double Calibration::margin(double confidence, const Doubt& doubt) const {
+double Calibration::margin(double confidence, const Uncertainty& uncertainty) const {
   // The sizes of the negative errors, reversed, are already in order.
   const auto first_positive = std::ranges::lower_bound(errors, 0.0);
   std::vector<double> sizes(errors.size());
   std::ranges::merge(std::make_reverse_iterator(first_positive), errors.rend(), first_positive, errors.end(),
                      sizes.begin(), [](double a, double b) { return std::abs(a) < std::abs(b); });
   for (double& size : sizes) size = std::abs(size);
-  return widened(conformal_quantile(sizes, confidence, confidence), confidence, doubt);
+  return widened(conformal_quantile(sizes, confidence, confidence), confidence, uncertainty);
 }
 
-double Calibration::limit_margin(const Doubt& doubt) const {
+double Calibration::limit_margin(const Uncertainty& uncertainty) const {
   const double both_sides = 2 * limit_confidence - 1;
   const double above = std::max(0.0, conformal_quantile(errors, limit_confidence, both_sides));
-  return std::max(widened(above, both_sides, doubt), margin(both_sides, doubt));
+  return std::max(widened(above, both_sides, uncertainty), margin(both_sides, uncertainty));
 }
 
 bool Calibration::limit_is_backed() const { return errors.size() >= errors_behind_limit; }

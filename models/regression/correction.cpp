@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/trend/solver.h"
+#include "base/normal.h"
 
 namespace perfcast::models {
 namespace {
@@ -48,7 +48,7 @@ std::optional<Trees> fit_correction(const Sample& sample, const Trend& trend, ui
     double error = observation.log_seconds - row.back();
     if (observation.lower_bound) {
       if (error < 0) continue;
-      error = trend.noise * mean_above(error / trend.noise);
+      error = trend.noise * base::normal_mean_above(error / trend.noise);
     }
     rows.push_back(std::move(row));
     errors.push_back(error);

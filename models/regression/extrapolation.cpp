@@ -4,14 +4,14 @@
 #include <cmath>
 #include <numbers>
 
-#include "models/trend/rivals.h"
+#include "models/trend/model_averaging.h"
 
 namespace perfcast::models {
 namespace {
 
 // Each input costs about a hundred fits. The lesser drivers beyond these count as inputs that never varied.
 constexpr size_t most_tabulated_inputs = 24;
-// Real laws are smooth only to a percent or so, and more runs would tell rivals apart by less than that.
+// Real laws are smooth only to a percent or so, and more runs would tell laws apart by less than that.
 constexpr size_t random_runs = 100;
 constexpr size_t outermost_runs = 30;
 
@@ -24,7 +24,7 @@ constexpr double cliff_size = 0.35;
 constexpr size_t draws = 2000;
 constexpr double within_deviation = 0.68;
 
-// The runs nearest to the edge, and a fair sample of the others, without the surface.
+// The runs nearest to the edge, and a random sample of the others, without the surface.
 Sample runs_for(const Sample& sample, const Surface& surface, const Edge& edge) {
   Sample runs = sample;
   if (runs.size() > random_runs + outermost_runs) {
@@ -37,7 +37,8 @@ Sample runs_for(const Sample& sample, const Surface& surface, const Edge& edge) 
     if (std::ranges::all_of(runs, &Observation::lower_bound))
       runs.front() = *std::ranges::find(sample, false, &Observation::lower_bound);
   }
-  // The surface keeps its value beyond the edge, so its shape along this input is the rivals' to explain.
+  // The surface keeps its value beyond the edge, so its shape along this input is the candidate laws' to
+  // explain.
   for (Observation& run : runs) {
     Row row(run.row.begin(), run.row.end());
     if (!std::isnan(row[edge.column])) row[edge.column] = edge.value;
@@ -62,20 +63,20 @@ struct Growth {
   double deviation = 0;
 };
 
-// In log seconds. Few runs may fit closely by luck, so a rival counts as no closer than `least_noise`.
-Growth growth_of(const Rival& rival, RowView from, RowView to, double least_noise) {
+// In log seconds. Few runs may fit closely by luck, so a law counts as no closer than `least_noise`.
+Growth growth_of(const CandidateLaw& law, RowView from, RowView to, double least_noise) {
   std::vector<double> before;
   std::vector<double> slopes;
-  Growth growth{log_seconds_by(rival.terms, rival.belief.means, to, slopes) -
-                log_seconds_by(rival.terms, rival.belief.means, from, before)};
+  Growth growth{log_seconds_by(law.terms, law.posterior.means, to, slopes) -
+                log_seconds_by(law.terms, law.posterior.means, from, before)};
   for (size_t place = 0; place < slopes.size(); ++place) slopes[place] -= before[place];
   double variance = 0;
-  for (size_t a = 0; a < slopes.size() && !rival.belief.covariance.empty(); ++a) {
+  for (size_t a = 0; a < slopes.size() && !law.posterior.covariance.empty(); ++a) {
     for (size_t b = 0; b < slopes.size(); ++b)
-      variance += slopes[a] * rival.belief.covariance[a * slopes.size() + b] * slopes[b];
+      variance += slopes[a] * law.posterior.covariance[a * slopes.size() + b] * slopes[b];
   }
-  growth.deviation = std::hypot(std::sqrt(std::max(variance, 0.0)) * std::max(1.0, least_noise / rival.noise),
-                                rival.crossover_deviation * slopes[rival.terms.size() - 1]);
+  growth.deviation = std::hypot(std::sqrt(std::max(variance, 0.0)) * std::max(1.0, least_noise / law.noise),
+                                law.crossover_deviation * slopes[law.terms.size() - 1]);
   return growth;
 }
 
@@ -85,7 +86,7 @@ class Tabulation {
       : trend_{parts.trend.terms, {parts.trend.coefficients}, 1},
         least_noise_(parts.calibration.margin(within_deviation, {})),
         edge_(edge) {
-    trend_.belief.means.push_back(parts.trend.constant);
+    trend_.posterior.means.push_back(parts.trend.constant);
     const Sample runs = runs_for(sample, parts.trend.surface, edge);
     // The other inputs decide how much of a run is start-up, so the excess is taken at both extremes.
     std::vector<Row> rows;
@@ -101,14 +102,14 @@ class Tabulation {
     const Row inner = moved(shortest, -parts.encoding.columns[edge.column].reach / 2);
     edge_.inner = inner[edge.column];
     edge_.growth = growth_of(trend_, inner, shortest, 0).mean;
-    rivals_ = find_rivals(runs, parts.encoding, parts.trend.terms, edge_);
-    if (!rivals_.empty()) draw();
+    laws_ = candidate_laws(runs, parts.encoding, parts.trend.terms, edge_);
+    if (!laws_.empty()) draw();
   }
 
-  // Empty where no rival could be fitted.
+  // Empty where no law could be fitted.
   std::vector<float> quantiles() const {
     std::vector<float> table;
-    for (size_t step = 0; step < Excess::distances && !rivals_.empty(); ++step) {
+    for (size_t step = 0; step < Excess::distances && !laws_.empty(); ++step) {
       std::vector<std::vector<double>> sorted;
       sorted.reserve(starts_.size());
       for (const Row& start : starts_) sorted.push_back(sorted_excess(start, Excess::distance(step)));
@@ -122,8 +123,8 @@ class Tabulation {
   }
 
  private:
-  struct Draw {
-    size_t rival = 0;
+  struct ExcessDraw {
+    size_t law = 0;
     double deviations = 0;
     double cliff = 0;  // uniform in (0, 1); the lowest meet the first and highest cliffs
   };
@@ -139,15 +140,15 @@ class Tabulation {
     return row;
   }
 
-  // The rivals in proportion to their chances, and the rest from a Kronecker sequence.
+  // The laws in proportion to their chances, and the rest from a Kronecker sequence.
   void draw() {
-    size_t rival = 0;
-    double passed = rivals_.front().chance;
+    size_t law = 0;
+    double passed = laws_.front().chance;
     for (size_t index = 0; index < draws; ++index) {
       const double place = static_cast<double>(index) + 0.5;
-      while (passed < place / draws && rival + 1 < rivals_.size()) passed += rivals_[++rival].chance;
+      while (passed < place / draws && law + 1 < laws_.size()) passed += laws_[++law].chance;
       const double signed_share = 2 * std::fmod(place * std::numbers::phi, 1) - 1;
-      draws_.push_back({rival, std::copysign(tail_margin(std::abs(signed_share)), signed_share),
+      draws_.push_back({law, std::copysign(tail_margin(std::abs(signed_share)), signed_share),
                         std::fmod(place * std::numbers::sqrt2, 1)});
     }
   }
@@ -156,18 +157,19 @@ class Tabulation {
     const Row end = moved(start, distance);
     const double expected = growth_of(trend_, start, end, 0).mean;
     std::vector<Growth> growths;
-    growths.reserve(rivals_.size());
-    for (const Rival& rival : rivals_) growths.push_back(growth_of(rival, start, end, least_noise_));
+    growths.reserve(laws_.size());
+    for (const CandidateLaw& law : laws_) growths.push_back(growth_of(law, start, end, least_noise_));
     // A size that is given as its logarithm has come much further than its number.
     const double size_distance = is_exponential() ? std::max(distance, expected) : distance;
     const double cliff_chance = edge_.upwards ? -std::expm1(-cliff_hazard * size_distance) : 0;
     std::vector<double> excess;
     excess.reserve(draws);
-    for (const Draw& one : draws_) {
+    for (const ExcessDraw& one : draws_) {
       const double cliff = one.cliff < cliff_chance ? cliff_size * std::log(cliff_chance / one.cliff) : 0;
-      const auto [mean, deviation] = growths[one.rival];
+      const auto [mean, deviation] = growths[one.law];
       double error = one.deviations * deviation;
-      // Where the work fades, the doubt is the constant's, which adds seconds and does not multiply them.
+      // Where the work fades, the uncertainty is the constant's, which adds seconds and does not multiply
+      // them.
       if (!edge_.upwards && mean < 0) error = std::copysign(std::log1p(std::abs(error)), error);
       const double value = mean + error + cliff - expected;
       excess.push_back(std::fmax(std::fmin(value, largest_log_seconds), -largest_log_seconds));
@@ -176,12 +178,12 @@ class Tabulation {
     return excess;
   }
 
-  Rival trend_;
+  CandidateLaw trend_;
   double least_noise_;
   Edge edge_;
   std::vector<Row> starts_;  // at the edge
-  std::vector<Rival> rivals_;
-  std::vector<Draw> draws_;
+  std::vector<CandidateLaw> laws_;
+  std::vector<ExcessDraw> draws_;
 };
 
 }  // namespace

@@ -8,8 +8,8 @@
 
 namespace perfcast::models {
 
-// For each end of each numeric input, from its rival laws and the chance of a cliff. The sample is in random
-// order. `parts` has its trend, calibration, drivers and grounds.
+// For each end of each numeric input, from its candidate laws and the chance of a cliff. The sample is in
+// random order. `parts` has its trend, calibration, drivers and grounds.
 std::vector<Excess> tabulate_excess(const Sample& sample, const Regression::Parts& parts);
 
 }  // namespace perfcast::models

@@ -46,7 +46,7 @@ struct Reading {
   double log_seconds = 0;
   double bends = 0;     // the part of them that is no power law
   double start_up = 0;  // the share of the seconds that does not grow with the work
-  Doubt doubt;
+  Uncertainty uncertainty;
   std::vector<std::string> outside;
   bool extrapolating = false;
 };

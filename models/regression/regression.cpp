@@ -27,7 +27,7 @@ Reading placed(const Regression::Parts& parts, const Question& question, double 
   const double beyond = std::max({0.0, log_seconds - parts.longest, parts.shortest - log_seconds});
   const bool extrapolating = !novelty.outside.empty() || beyond > far_in_time;
   return {.log_seconds = log_seconds,
-          .doubt = {.distance = std::max(novelty.distance, beyond), .unknowns = novelty.unknowns},
+          .uncertainty = {.distance = std::max(novelty.distance, beyond), .unknowns = novelty.unknowns},
           .outside = std::move(novelty.outside),
           .extrapolating = extrapolating};
 }
@@ -40,8 +40,8 @@ std::vector<Reading> read_trend(const Regression::Parts& parts, const std::vecto
   std::vector<Reading> readings;
   for (size_t index = 0; index < questions.size(); ++index) {
     Reading reading = placed(parts, questions[index], parts.trend.log_seconds(rows[index]));
-    reading.doubt.leverage = parts.trend.leverage(rows[index]);
-    reading.log_seconds += parts.tree_weight * tree_share(reading.doubt.distance) * corrected[index];
+    reading.uncertainty.leverage = parts.trend.leverage(rows[index]);
+    reading.log_seconds += parts.tree_weight * tree_share(reading.uncertainty.distance) * corrected[index];
     const double unbent = parts.trend.unbent_seconds(rows[index]);
     reading.bends = reading.log_seconds - std::log(unbent);
     reading.start_up = parts.trend.constant / unbent;
@@ -52,7 +52,7 @@ std::vector<Reading> read_trend(const Regression::Parts& parts, const std::vecto
 
 std::vector<Reading> read_transfer(const Regression::Parts& parts, const std::vector<Question>& questions) {
   const Transfer& transfer = *parts.transfer;
-  const std::vector<Place> places = transfer.places_of(questions);
+  const std::vector<BridgePoint> places = transfer.places_of(questions);
   const std::vector<Guess> guesses = transfer.bridge.predict(places);
   const std::vector<double> corrected = transfer.own_corrections(questions, guesses);
   std::vector<Reading> readings;
@@ -60,7 +60,7 @@ std::vector<Reading> read_transfer(const Regression::Parts& parts, const std::ve
     const double log_seconds = guesses[index].log_seconds + corrected[index];
     Reading reading =
         placed(parts, questions[index], std::clamp(log_seconds, -largest_log_seconds, largest_log_seconds));
-    reading.doubt.leverage = guesses[index].variance / transfer.usual_variance - 1;
+    reading.uncertainty.leverage = guesses[index].variance / transfer.usual_variance - 1;
     reading.bends = places[index].bends;
     reading.start_up = places[index].start_up;
     readings.push_back(std::move(reading));
@@ -100,7 +100,7 @@ bool Regression::limit_is_backed() const { return parts_->calibration.limit_is_b
 
 std::optional<Help> Regression::help() const { return parts_->help; }
 
-bool Regression::knows_rivals() const { return !parts_->grounds.empty(); }
+bool Regression::averages_laws() const { return !parts_->grounds.empty(); }
 
 std::vector<Driver> Regression::drivers() const {
   std::vector<Driver> drivers;

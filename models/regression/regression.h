@@ -74,7 +74,7 @@ class Regression {
   // Whether enough held-out errors stand behind Prediction::limit for it to rest on no assumed distribution.
   bool limit_is_backed() const;
   // Whether its intervals allow for other laws beyond the data, as those of parameters do from format 3 on.
-  bool knows_rivals() const;
+  bool averages_laws() const;
   // None unless it was fitted with a source.
   std::optional<Help> help() const;
 

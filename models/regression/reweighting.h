@@ -1,4 +1,5 @@
-// For examples that are no fair sample: each one's own error, and a model corrected for how they were chosen.
+// For examples that are no random sample: each one's own error, and a model corrected for how they were
+// chosen.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@ std::vector<std::optional<double>> held_out_errors(const Regression& regression)
 // Without intervals, and so quick. A word where the model knows only numbers counts as absent.
 std::vector<double> plain_seconds(const Regression& regression, std::vector<Question> questions);
 
-// The factors by which errors on a fair sample exceed those on the examples.
+// The factors by which errors on a random sample exceed those on the examples.
 struct Bias {
   double of_error = 1;
   double of_margins = 1;

@@ -32,8 +32,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trend, terms, coefficients, constant, noise, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, input, share, exponent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Question, inputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Axis, first, last, reach, is_new, share, stretch, jump)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, axes, centre, spread, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BridgeAxis, first, last, reach, is_new, share, stretch, jump)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BridgeLayout, axes, centre, spread, error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, settings, uses_source, slope, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excess, input, upwards, quantiles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WordReach, input, word, size, largest)
@@ -53,12 +53,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trees, base_score, trees)
 
 namespace {
 
-using Bytes = std::vector<uint8_t>;
-using Json = nlohmann::json;
+using PackedBytes = std::vector<uint8_t>;
 
 constexpr int regression_version = 3;
 
-uint64_t crc_of(const Bytes& parts, const Bytes& trees) {
+uint64_t crc_of(const PackedBytes& parts, const PackedBytes& trees) {
   const uLong sum = crc32_z(0, parts.data(), parts.size());
   return trees.empty() ? sum : crc32_z(sum, trees.data(), trees.size());
 }
@@ -67,20 +66,20 @@ uint64_t crc_of(const Bytes& parts, const Bytes& trees) {
   throw base::BadInput(fmt::format("the model is damaged: {}", reason), "train it again");
 }
 
-Json pack(const Help& help) {
+nlohmann::json pack(const Help& help) {
   return {{"weight", help.weight},
           {"ratio", help.ratio},
-          {"error_alone", help.error_alone ? Json(*help.error_alone) : Json()},
+          {"error_alone", help.error_alone ? nlohmann::json(*help.error_alone) : nlohmann::json()},
           {"source_examples", help.source_examples}};
 }
 
-Help unpack_help(const Json& fields) {
-  const Json& alone = fields.at("error_alone");
+Help unpack_help(const nlohmann::json& fields) {
+  const nlohmann::json& alone = fields.at("error_alone");
   return {fields.at("weight"), fields.at("ratio"),
           alone.is_null() ? std::nullopt : std::optional(alone.get<double>()), fields.at("source_examples")};
 }
 
-Json pack(const Transfer& transfer) {
+nlohmann::json pack(const Transfer& transfer) {
   return {{"source", transfer.source.to_json()},
           {"encoding", transfer.encoding},
           {"runs", transfer.runs},
@@ -88,11 +87,11 @@ Json pack(const Transfer& transfer) {
           {"layout", transfer.bridge.layout()},
           {"draws", transfer.bridge.draws()},
           {"usual_variance", transfer.usual_variance},
-          {"own", transfer.own ? transfer.own->to_json() : Json()},
+          {"own", transfer.own ? transfer.own->to_json() : nlohmann::json()},
           {"own_weight", transfer.own_weight}};
 }
 
-Transfer unpack_transfer(const Json& fields) {
+Transfer unpack_transfer(const nlohmann::json& fields) {
   Transfer transfer{.source = Regression::from_json(fields.at("source")),
                     .encoding = fields.at("encoding"),
                     .runs = fields.at("runs"),
@@ -109,24 +108,26 @@ Transfer unpack_transfer(const Json& fields) {
 
 nlohmann::json Regression::to_json() const {
   const Parts& parts = *parts_;
-  Json fields = {{"encoding", parts.encoding},
-                 {"trend", parts.trend},
-                 {"tree_weight", parts.tree_weight},
-                 {"calibration", parts.calibration},
-                 {"shortest", parts.shortest},
-                 {"longest", parts.longest},
-                 {"error", parts.error},
-                 {"examples", parts.examples},
-                 {"drivers", parts.drivers},
-                 {"grounds", parts.grounds},
-                 {"excess", parts.excess},
-                 {"word_reaches", parts.word_reaches},
-                 {"long_runs", parts.long_runs}};
+  nlohmann::json fields = {{"encoding", parts.encoding},
+                           {"trend", parts.trend},
+                           {"tree_weight", parts.tree_weight},
+                           {"calibration", parts.calibration},
+                           {"shortest", parts.shortest},
+                           {"longest", parts.longest},
+                           {"error", parts.error},
+                           {"examples", parts.examples},
+                           {"drivers", parts.drivers},
+                           {"grounds", parts.grounds},
+                           {"excess", parts.excess},
+                           {"word_reaches", parts.word_reaches},
+                           {"long_runs", parts.long_runs}};
   if (parts.trees) fields["trees"] = *parts.trees;
   if (parts.help) fields["help"] = pack(*parts.help);
   if (parts.transfer) fields["transfer"] = pack(*parts.transfer);
-  const Bytes packed = Json::to_cbor(fields);
-  return {{"version", regression_version}, {"parts", Json::binary(packed)}, {"checksum", crc_of(packed, {})}};
+  const PackedBytes packed = nlohmann::json::to_cbor(fields);
+  return {{"version", regression_version},
+          {"parts", nlohmann::json::binary(packed)},
+          {"checksum", crc_of(packed, {})}};
 }
 
 Regression Regression::from_json(const nlohmann::json& json) {
@@ -137,11 +138,11 @@ Regression Regression::from_json(const nlohmann::json& json) {
                                        regression_version),
                            "use the Perfcast that wrote it, or train it again");
     }
-    const Bytes& packed = json.at("parts").get_binary();
-    Bytes trees;
+    const PackedBytes& packed = json.at("parts").get_binary();
+    PackedBytes trees;
     if (json.at("version") < regression_version) trees = json.at("trees").get_binary();
     if (json.at("checksum") != crc_of(packed, trees)) refuse("its checksum does not match");
-    const Json fields = Json::from_cbor(packed);
+    const nlohmann::json fields = nlohmann::json::from_cbor(packed);
     fields.at("encoding").get_to(parts.encoding);
     fields.at("trend").get_to(parts.trend);
     fields.at("tree_weight").get_to(parts.tree_weight);
@@ -163,7 +164,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     // The trend is their last column.
     if (parts.trees && !parts.trees->fits(parts.encoding.columns.size() + 1))
       refuse("a tree is out of order");
-  } catch (const Json::exception& error) {
+  } catch (const nlohmann::json::exception& error) {
     refuse(error.what());
   }
   return of(std::move(parts));

@@ -50,9 +50,9 @@ struct Fit {
   Trend trend;
 };
 
-class Training {
+class RegressionTraining {
  public:
-  Training(const std::vector<Example>& examples, const FitOptions& options)
+  RegressionTraining(const std::vector<Example>& examples, const FitOptions& options)
       : examples_(examples),
         options_(options),
         encoding_(make_encoding(find_domains(examples))),
@@ -144,7 +144,7 @@ class Training {
   const std::vector<Example>& examples_;
   FitOptions options_;
   Encoding encoding_;
-  std::vector<size_t> order_;  // random, so that the first of any list of examples are a fair sample
+  std::vector<size_t> order_;  // random, so that the first of any list of examples are a random sample
   std::vector<Row> rows_;
   Candidates candidates_;
 };
@@ -220,7 +220,7 @@ double relative_error(const Example& example, double error) {
 
 Validated fit_and_validate(const std::vector<Example>& examples, const FitOptions& options) {
   check_examples(examples, minimum_examples);
-  const Training training(examples, options);
+  const RegressionTraining training(examples, options);
   const std::vector<HeldOut> held_out = training.cross_validate();
   const Fit fit = training.fit_all();
 

@@ -18,7 +18,7 @@ constexpr double within_one_deviation = 0.68;
 constexpr double own_reach = 1.5;
 
 // The settings of the surface of the first model in the source's chain.
-void borrow_lengths(const Regression::Parts& source, const std::string& input, Axis& axis) {
+void borrow_lengths(const Regression::Parts& source, const std::string& input, BridgeAxis& axis) {
   if (source.transfer) return borrow_lengths(source.transfer->source.parts(), input, axis);
   const Surface& surface = source.trend.surface;
   for (size_t index = 0; index < surface.axes.size(); ++index) {
@@ -39,11 +39,11 @@ Question Transfer::restricted(const Question& question) const {
   return kept;
 }
 
-std::vector<Place> Transfer::places_of(const std::vector<Question>& questions) const {
+std::vector<BridgePoint> Transfer::places_of(const std::vector<Question>& questions) const {
   std::vector<Question> kept;
   kept.reserve(questions.size());
   for (const Question& question : questions) kept.push_back(restricted(question));
-  std::vector<Place> places;
+  std::vector<BridgePoint> places;
   for (const Reading& reading : read(source.parts(), kept)) {
     places.push_back(
         {encoding.encode(kept[places.size()].inputs), reading.log_seconds, reading.bends, reading.start_up});
@@ -80,19 +80,20 @@ double blend(const Guess& guess, double own, double own_weight) {
   return guess.log_seconds + own_weight * std::clamp(own - guess.log_seconds, -reach, reach);
 }
 
-Layout lay_out(const Transfer& transfer, const std::vector<Place>& places) {
+BridgeLayout lay_out(const Transfer& transfer, const std::vector<BridgePoint>& places) {
   const Regression::Parts& source = transfer.source.parts();
-  Layout layout{.spread = std::max((source.longest - source.shortest) / deviations_in_range, least_spread),
-                .error = source.calibration.margin(within_one_deviation, {})};
-  for (const Place& place : places) layout.centre += place.source / static_cast<double>(places.size());
-  for (const Place& place : places)
+  BridgeLayout layout{
+      .spread = std::max((source.longest - source.shortest) / deviations_in_range, least_spread),
+      .error = source.calibration.margin(within_one_deviation, {})};
+  for (const BridgePoint& place : places) layout.centre += place.source / static_cast<double>(places.size());
+  for (const BridgePoint& place : places)
     layout.spread = std::max(layout.spread, 2 * std::abs(place.source - layout.centre) / deviations_in_range);
   const std::vector<Column>& columns = transfer.encoding.columns;
   for (size_t first = 0, last = 0; first < columns.size(); first = last) {
     while (last < columns.size() && columns[last].domain == columns[first].domain) ++last;
     const std::string& input = transfer.encoding.domain_of(first).input;
     const auto driver = std::ranges::find(source.drivers, input, &Driver::input);
-    Axis axis{first, last, columns[first].reach, driver == source.drivers.end()};
+    BridgeAxis axis{first, last, columns[first].reach, driver == source.drivers.end()};
     if (!axis.is_new) axis.share = driver->share;
     borrow_lengths(source, input, axis);
     layout.axes.push_back(axis);

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "models/bridge/bridge.h"
 #include "models/data/encoding.h"
-#include "models/gp/bridge.h"
 #include "models/regression/regression.h"
 
 namespace perfcast::models {
@@ -24,7 +24,7 @@ struct Transfer {
 
   // The question without the inputs that the encoding lacks.
   Question restricted(const Question& question) const;
-  std::vector<Place> places_of(const std::vector<Question>& questions) const;
+  std::vector<BridgePoint> places_of(const std::vector<Question>& questions) const;
   // What the own model adds to the bridge's guesses.
   std::vector<double> own_corrections(const std::vector<Question>& questions,
                                       std::vector<Guess> guesses) const;
@@ -34,6 +34,6 @@ struct Transfer {
 double blend(const Guess& guess, double own, double own_weight);
 
 // What the source knows of the encoding's inputs. `places` are those of the new runs.
-Layout lay_out(const Transfer& transfer, const std::vector<Place>& places);
+BridgeLayout lay_out(const Transfer& transfer, const std::vector<BridgePoint>& places);
 
 }  // namespace perfcast::models

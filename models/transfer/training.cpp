@@ -3,13 +3,13 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/normal.h"
 #include "models/data/folds.h"
 #include "models/data/sizes.h"
 #include "models/regression/drivers.h"
 #include "models/regression/parts.h"
 #include "models/regression/training.h"
 #include "models/transfer/domains.h"
-#include "models/trend/solver.h"
 
 namespace perfcast::models {
 namespace {
@@ -35,15 +35,15 @@ constexpr double usual_noise = 0.1;
 constexpr double trusted_weight = 0.5;
 
 // The examples in random order: those that the bridge is fitted to, with their groups of repeats, and others.
-struct Choice {
+struct BridgeRuns {
   std::vector<size_t> fitted;
   std::vector<size_t> groups;
   std::vector<size_t> others;
 };
 
-Choice choose_runs(const std::vector<Example>& examples, uint64_t seed) {
+BridgeRuns choose_runs(const std::vector<Example>& examples, uint64_t seed) {
   const std::vector<std::vector<size_t>> groups = repeat_groups(examples);
-  Choice choice;
+  BridgeRuns choice;
   for (const size_t group : shuffled_indices(groups.size(), seed)) {
     const bool has_room = choice.fitted.size() < most_bridge_runs;
     size_t repeats = 0;
@@ -60,8 +60,8 @@ Choice choose_runs(const std::vector<Example>& examples, uint64_t seed) {
 }
 
 BridgeFit build_bridge(Transfer& transfer, const std::vector<size_t>& groups, uint64_t seed) {
-  const std::vector<Place> places = transfer.places_of(transfer.runs);
-  const Layout layout = lay_out(transfer, places);
+  const std::vector<BridgePoint> places = transfer.places_of(transfer.runs);
+  const BridgeLayout layout = lay_out(transfer, places);
   BridgeFit fit = fit_bridge(layout, places, transfer.log_seconds, groups, seed);
   transfer.bridge = Bridge(layout, places, transfer.log_seconds, fit.draws);
   return fit;
@@ -127,7 +127,8 @@ void add_timeouts(Transfer& transfer, const std::vector<Tested>& tested) {
     if (!run.example->lower_bound || run.error(0) < 0 || transfer.runs.size() >= most_bridge_runs) continue;
     const double deviation = std::sqrt(run.guess.variance);
     transfer.runs.push_back(transfer.restricted(run.example->question));
-    transfer.log_seconds.push_back(run.guess.log_seconds + deviation * mean_above(run.error(0) / deviation));
+    transfer.log_seconds.push_back(run.guess.log_seconds +
+                                   deviation * base::normal_mean_above(run.error(0) / deviation));
   }
   if (transfer.runs.size() == before) return;
   transfer.bridge = Bridge(transfer.bridge.layout(), transfer.places_of(transfer.runs), transfer.log_seconds,
@@ -155,7 +156,7 @@ void validate(const std::vector<Tested>& tested, Transfer& transfer, Regression:
 // The median of the runs' log seconds less the source's.
 double usual_offset(const Transfer& transfer) {
   std::vector<double> offsets;
-  for (const Place& place : transfer.places_of(transfer.runs))
+  for (const BridgePoint& place : transfer.places_of(transfer.runs))
     offsets.push_back(transfer.log_seconds[offsets.size()] - place.source);
   std::ranges::sort(offsets);
   return std::midpoint(offsets[offsets.size() / 2], offsets[(offsets.size() - 1) / 2]);
@@ -164,7 +165,7 @@ double usual_offset(const Transfer& transfer) {
 // Like a correlation of the runs' log seconds with the source's. A bridge can undo a source that misleads, or
 // do well on one that is flat, and that is no credit to the source.
 double agreement(const Transfer& transfer) {
-  const std::vector<Place> places = transfer.places_of(transfer.runs);
+  const std::vector<BridgePoint> places = transfer.places_of(transfer.runs);
   const auto count = static_cast<double>(places.size());
   const double mean = std::reduce(transfer.log_seconds.begin(), transfer.log_seconds.end()) / count;
   double old_squares = 1e-12, new_squares = 0, products = 0;
@@ -208,7 +209,7 @@ void describe(const std::vector<Example>& examples, bool trusted, Regression::Pa
 
 // A program's law travels between machines, so what may happen beyond the data is as the model with more
 // weight has it. A source of an older format does not say, and every input then counts as never varied.
-void borrow_rivals(const std::vector<Example>& examples, bool trusted, Regression::Parts& parts) {
+void borrow_excess(const std::vector<Example>& examples, bool trusted, Regression::Parts& parts) {
   const Transfer& transfer = *parts.transfer;
   const Regression::Parts& source = transfer.source.parts();
   parts.grounds = of_finished(parts.encoding.domains, examples);
@@ -255,7 +256,7 @@ Regression Regression::fit(const std::vector<Example>& given, const FitOptions& 
   check_examples(examples, minimum_examples_with_source);
   Transfer transfer{.encoding = make_encoding(joint_domains(examples, options, source))};
   transfer.source = shortened(source, options.seed);
-  const Choice choice = choose_runs(examples, options.seed);
+  const BridgeRuns choice = choose_runs(examples, options.seed);
   for (const size_t index : choice.fitted) {
     transfer.runs.push_back(transfer.restricted(examples[index].question));
     transfer.log_seconds.push_back(log_modelled_seconds(examples[index]));
@@ -295,7 +296,7 @@ Regression Regression::fit(const std::vector<Example>& given, const FitOptions& 
     parts.held_out[run.example - examples.data()] = run.error(transfer.own_weight);
   parts.transfer = std::make_shared<const Transfer>(std::move(transfer));
   describe(examples, help.weight > trusted_weight, parts);
-  if (!options.select) borrow_rivals(examples, help.weight > trusted_weight, parts);
+  if (!options.select) borrow_excess(examples, help.weight > trusted_weight, parts);
   parts.long_runs = find_long_runs(examples, find_unforeseen(tested, examples, *parts.transfer), parts);
   if (help.weight > trusted_weight) borrow_stopped_runs(examples, parts);
   return of(std::move(parts));

@@ -38,9 +38,9 @@ class OneQuietThread {
   int threads_ = omp_get_max_threads();
 };
 
-using Matrix = std::unique_ptr<void, decltype(&XGDMatrixFree)>;
+using DMatrix = std::unique_ptr<void, decltype(&XGDMatrixFree)>;
 
-Matrix make_matrix(std::span<const float> values, size_t columns) {
+DMatrix make_matrix(std::span<const float> values, size_t columns) {
   DMatrixHandle handle = nullptr;
   check(XGDMatrixCreateFromMat(values.data(), values.size() / columns, columns, NAN, &handle));
   return {handle, XGDMatrixFree};
@@ -88,7 +88,7 @@ Trees Trees::fit(const std::vector<Row>& rows, const std::vector<double>& target
   const OneQuietThread guard;
   std::vector<float> values;
   for (const Row& row : rows) values.insert(values.end(), row.begin(), row.end());
-  const Matrix matrix = make_matrix(values, rows.front().size());
+  const DMatrix matrix = make_matrix(values, rows.front().size());
   const std::vector<float> labels(targets.begin(), targets.end());
   check(XGDMatrixSetFloatInfo(matrix.get(), "label", labels.data(), labels.size()));
   const Booster booster = make_booster(matrix.get(), boosting);
@@ -101,7 +101,7 @@ Trees Trees::fit(std::span<const float> values, size_t columns, const Objective&
                  const Boosting& boosting) {
   const OneQuietThread guard;
   const size_t rows = values.size() / columns;
-  const Matrix matrix = make_matrix(values, columns);
+  const DMatrix matrix = make_matrix(values, columns);
   const Booster booster = make_booster(matrix.get(), boosting);
   const char* config =
       R"({"type": 1, "training": true, "iteration_begin": 0, "iteration_end": 0, "strict_shape": false})";

@@ -1,4 +1,4 @@
-// Boosted regression trees: the one place that calls XGBoost.
+// Gradient-boosted regression trees: the one place that calls XGBoost (Chen and Guestrin, 2016).
 #pragma once
 
 #include <cstdint>

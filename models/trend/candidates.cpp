@@ -19,15 +19,15 @@ constexpr double largest_share_of_two = 0.85;
 // An estimate that more runs lack cannot carry the trend.
 constexpr double largest_absent_share = 0.1;
 
-using Direction = std::vector<double>;
+using ColumnDirection = std::vector<double>;
 
-double dot(const Direction& a, const Direction& b) {
+double dot(const ColumnDirection& a, const ColumnDirection& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 // The column centred and of length 1; empty if it is constant.
-Direction direction_of(const std::vector<Row>& rows, size_t column) {
-  Direction direction;
+ColumnDirection direction_of(const std::vector<Row>& rows, size_t column) {
+  ColumnDirection direction;
   for (const Row& row : rows) direction.push_back(std::isnan(row[column]) ? 0 : row[column]);
   const double mean = std::reduce(direction.begin(), direction.end()) / static_cast<double>(rows.size());
   for (double& value : direction) value -= mean;
@@ -37,7 +37,7 @@ Direction direction_of(const std::vector<Row>& rows, size_t column) {
   return direction;
 }
 
-bool rests_on_two_runs(Direction direction) {
+bool rests_on_two_runs(ColumnDirection direction) {
   for (double& value : direction) value *= value;
   std::ranges::partial_sort(direction, direction.begin() + 2, std::greater{});
   return direction[0] + direction[1] > largest_share_of_two;
@@ -46,7 +46,7 @@ bool rests_on_two_runs(Direction direction) {
 // Directions that are close are also close in their first element, which spares comparing all pairs.
 class DistinctDirections {
  public:
-  bool insert(Direction direction) {
+  bool insert(ColumnDirection direction) {
     const double key = std::abs(direction[0]);
     const auto last = directions_.upper_bound(key + duplicate_distance);
     for (auto other = directions_.lower_bound(key - duplicate_distance); other != last; ++other) {
@@ -57,7 +57,7 @@ class DistinctDirections {
   }
 
  private:
-  static bool is_near(const Direction& a, const Direction& b, double sign) {
+  static bool is_near(const ColumnDirection& a, const ColumnDirection& b, double sign) {
     double squares = 0;
     for (size_t index = 0; index < a.size(); ++index) {
       squares += (a[index] - sign * b[index]) * (a[index] - sign * b[index]);
@@ -66,7 +66,7 @@ class DistinctDirections {
     return true;
   }
 
-  std::multimap<double, Direction> directions_;
+  std::multimap<double, ColumnDirection> directions_;
 };
 
 bool can_estimate(const std::vector<Row>& rows, const Encoding& encoding, size_t column) {
@@ -75,9 +75,9 @@ bool can_estimate(const std::vector<Row>& rows, const Encoding& encoding, size_t
          static_cast<double>(absent) <= largest_absent_share * static_cast<double>(rows.size());
 }
 
-// Half of the belief is spread evenly, as in the extended BIC. The other half falls off with the place among
-// the first `preferred` candidates, so an early input needs less evidence and wins a tie.
-void set_costs(std::vector<Candidate>& candidates, size_t preferred) {
+// Half of the prior is spread evenly, as in the extended BIC. The other half falls off with the place
+// among the first `preferred` candidates, so an early input needs less evidence and wins a tie.
+void set_costs(std::vector<CandidateFactor>& candidates, size_t preferred) {
   const auto count = static_cast<double>(candidates.size());
   const double harmonic_sum = 1 + std::log(std::max(1.0, static_cast<double>(preferred)));
   for (size_t place = 0; place < candidates.size(); ++place) {
@@ -111,7 +111,7 @@ Candidates find_candidates(const std::vector<Row>& rows, const Encoding& encodin
     if (options.select) {
       const Column& described = encoding.columns[column];
       if (described.kind == Column::Kind::number && described.reach < least_reach) continue;
-      Direction direction = direction_of(rows, column);
+      ColumnDirection direction = direction_of(rows, column);
       if (direction.empty() || rests_on_two_runs(direction) || !distinct.insert(std::move(direction)))
         continue;
     }

@@ -9,14 +9,14 @@
 
 namespace perfcast::models {
 
-struct Candidate {
+struct CandidateFactor {
   size_t column = 0;
   double cost = 0;  // -2 log of the chance, before any time is seen, that it is the one that matters
 };
 
 struct Candidates {
-  std::vector<Candidate> columns;  // the most preferred first
-  std::vector<size_t> estimates;   // columns that estimate the seconds by themselves
+  std::vector<CandidateFactor> columns;  // the most preferred first
+  std::vector<size_t> estimates;         // columns that estimate the seconds by themselves
 };
 
 // Looks at the inputs alone, never at a time, so all folds may share the result.

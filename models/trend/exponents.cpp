@@ -5,7 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
+#include "base/normal.h"
 
 namespace perfcast::models {
 namespace {
@@ -14,37 +15,37 @@ namespace {
 constexpr double whole_odds = 2;
 constexpr size_t most_guesses = 32;
 
-WeighedBelief assuming(const WeighedBelief& guess, size_t place, double whole) {
-  const auto& [means, covariance] = guess.belief;
+WeightedNormal assuming(const WeightedNormal& guess, size_t place, double whole) {
+  const auto& [means, covariance] = guess.posterior;
   const size_t size = means.size();
   const double variance = covariance[place * size + place] + whole_deviation * whole_deviation;
   const double miss = whole - means[place];
-  WeighedBelief result = guess;
-  result.odds *=
-      whole_odds * std::exp(-miss * miss / (2 * variance)) / std::sqrt(2 * std::numbers::pi * variance);
+  WeightedNormal result = guess;
+  result.odds *= whole_odds * base::normal_density(miss / std::sqrt(variance)) / std::sqrt(variance);
   for (size_t a = 0; a < size; ++a) {
     const double gain = covariance[a * size + place] / variance;
-    result.belief.means[a] += gain * miss;
+    result.posterior.means[a] += gain * miss;
     for (size_t b = 0; b < size; ++b)
-      result.belief.covariance[a * size + b] -= gain * covariance[place * size + b];
+      result.posterior.covariance[a * size + b] -= gain * covariance[place * size + b];
   }
   return result;
 }
 
 // The spread between the guesses joins the covariance, so a close call widens the interval.
-Belief average(const std::vector<WeighedBelief>& guesses) {
-  const size_t size = guesses.front().belief.means.size();
+MultivariateNormal average(const std::vector<WeightedNormal>& guesses) {
+  const size_t size = guesses.front().posterior.means.size();
   double total = 0;
-  for (const WeighedBelief& guess : guesses) total += guess.odds;
-  Belief result{std::vector<double>(size), std::vector<double>(size * size)};
-  for (const auto& [belief, odds] : guesses) {
-    for (size_t a = 0; a < size; ++a) result.means[a] += odds / total * belief.means[a];
+  for (const WeightedNormal& guess : guesses) total += guess.odds;
+  MultivariateNormal result{std::vector<double>(size), std::vector<double>(size * size)};
+  for (const auto& [posterior, odds] : guesses) {
+    for (size_t a = 0; a < size; ++a) result.means[a] += odds / total * posterior.means[a];
   }
-  for (const auto& [belief, odds] : guesses) {
+  for (const auto& [posterior, odds] : guesses) {
     for (size_t a = 0; a < size; ++a) {
       for (size_t b = 0; b < size; ++b) {
-        const double between = (belief.means[a] - result.means[a]) * (belief.means[b] - result.means[b]);
-        result.covariance[a * size + b] += odds / total * (belief.covariance[a * size + b] + between);
+        const double between =
+            (posterior.means[a] - result.means[a]) * (posterior.means[b] - result.means[b]);
+        result.covariance[a * size + b] += odds / total * (posterior.covariance[a * size + b] + between);
       }
     }
   }
@@ -53,23 +54,25 @@ Belief average(const std::vector<WeighedBelief>& guesses) {
 
 }  // namespace
 
-std::vector<WeighedBelief> guess_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
-  std::vector<WeighedBelief> guesses{{belief}};
+std::vector<WeightedNormal> guess_whole_exponents(const MultivariateNormal& posterior,
+                                                  const std::vector<size_t>& places) {
+  std::vector<WeightedNormal> guesses{{posterior}};
   for (const size_t place : places) {
     for (size_t index = 0, end = guesses.size(); index < end; ++index) {
-      const double nearest = std::round(guesses[index].belief.means[place]);
+      const double nearest = std::round(guesses[index].posterior.means[place]);
       for (const double whole : {nearest - 1, nearest, nearest + 1}) {
         guesses.push_back(assuming(guesses[index], place, whole));
       }
     }
-    std::ranges::sort(guesses, std::greater{}, &WeighedBelief::odds);
+    std::ranges::sort(guesses, std::greater{}, &WeightedNormal::odds);
     guesses.resize(std::min(guesses.size(), most_guesses));
   }
   return guesses;
 }
 
-Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places) {
-  return average(guess_whole_exponents(belief, places));
+MultivariateNormal with_whole_exponents(const MultivariateNormal& posterior,
+                                        const std::vector<size_t>& places) {
+  return average(guess_whole_exponents(posterior, places));
 }
 
 }  // namespace perfcast::models

@@ -7,7 +7,7 @@
 namespace perfcast::models {
 
 // A normal distribution of coefficients.
-struct Belief {
+struct MultivariateNormal {
   std::vector<double> means;
   std::vector<double> covariance;  // row by row
 };
@@ -15,15 +15,17 @@ struct Belief {
 // How far caches and the like move an exponent from the whole number that the loops give.
 inline constexpr double whole_deviation = 0.03;
 
-struct WeighedBelief {
-  Belief belief;
-  double odds = 1;  // against the belief as it was
+struct WeightedNormal {
+  MultivariateNormal posterior;
+  double odds = 1;  // against the posterior as it was
 };
 
-// The belief as it was, and under the likeliest guesses that some of these coefficients are whole numbers.
-std::vector<WeighedBelief> guess_whole_exponents(const Belief& belief, const std::vector<size_t>& places);
+// The posterior as it was, and under the likeliest guesses that some of these coefficients are whole numbers.
+std::vector<WeightedNormal> guess_whole_exponents(const MultivariateNormal& posterior,
+                                                  const std::vector<size_t>& places);
 
-// The belief once it is known that the coefficients at these places are likely to be whole numbers.
-Belief with_whole_exponents(const Belief& belief, const std::vector<size_t>& places);
+// The posterior once it is known that the coefficients at these places are likely to be whole numbers.
+MultivariateNormal with_whole_exponents(const MultivariateNormal& posterior,
+                                        const std::vector<size_t>& places);
 
 }  // namespace perfcast::models

@@ -15,7 +15,7 @@ constexpr double chance_for_others = 0.003;
 // Each start costs a fit, in every fold.
 constexpr size_t most_sum_columns = 16;
 // Beyond the BIC's price of its coefficients. A chance summand spoils extrapolation, and a missed one is
-// still among the rival laws.
+// still among the candidate laws.
 constexpr double second_summand_cost = 4;
 // Of the logarithm of the summands' ratio, in the middle of the ranges.
 constexpr double ratio_deviation = 5;
@@ -25,14 +25,14 @@ constexpr double first_gaps[] = {1, 2.5};
 constexpr double steepest_summand = 4.5;
 
 // With the chance that the term's coefficient is a whole number.
-double log_evidence(const Solution& solution, size_t place) {
-  const Belief belief{{solution.coefficients[place]}, {solution.covariance_at(place, place)}};
+double log_evidence(const TrendSolution& solution, size_t place) {
+  const MultivariateNormal posterior{{solution.coefficients[place]}, {solution.covariance_at(place, place)}};
   double odds = 0;
-  for (const WeighedBelief& guess : guess_whole_exponents(belief, {0})) odds += guess.odds;
-  return std::log(odds) - solution.surprise / 2;
+  for (const WeightedNormal& guess : guess_whole_exponents(posterior, {0})) odds += guess.odds;
+  return std::log(odds) + solution.log_evidence;
 }
 
-std::vector<size_t> growing_terms(const Solution& solution, const Encoding& encoding) {
+std::vector<size_t> growing_terms(const TrendSolution& solution, const Encoding& encoding) {
   std::vector<size_t> places;
   for (size_t place = 1; place < solution.terms.size(); ++place) {
     const size_t column = solution.terms[place].factors[0].column;
@@ -48,7 +48,7 @@ Term ratio_term(Term term, double start) {
   return term;
 }
 
-bool has_sane_exponents(const Solution& sum) {
+bool has_sane_exponents(const TrendSolution& sum) {
   return std::ranges::all_of(sum.terms, [&](const Term& ratio) {
     if (ratio.summand == 0 || ratio.factors.empty()) return true;
     const auto first = std::ranges::find(sum.terms, ratio.factors, &Term::factors);
@@ -59,8 +59,8 @@ bool has_sane_exponents(const Solution& sum) {
 
 // The second summand sets out steeper in the term at `steeper`, and as large as the first near its top. Where
 // it is `apart`, it sets out free of the other terms; otherwise it shares them for good.
-Solution solve_sum(const Solution& product, const std::vector<size_t>& growing, size_t steeper, double gap,
-                   bool apart, const Sample& sample, const Encoding& encoding) {
+TrendSolution solve_sum(const TrendSolution& product, const std::vector<size_t>& growing, size_t steeper,
+                        double gap, bool apart, const Sample& sample, const Encoding& encoding) {
   std::vector<Term> terms = product.terms;
   const Term& lead = product.terms[steeper];
   double top = 0;
@@ -80,7 +80,7 @@ double chance_of_exponential(size_t column, const Sample& sample, const Encoding
   return may_be_logarithm(column, sample, encoding) ? chance_for_logarithm : chance_for_others;
 }
 
-Solution with_exponentials(Solution powers, const Sample& sample, const Encoding& encoding) {
+TrendSolution with_exponentials(TrendSolution powers, const Sample& sample, const Encoding& encoding) {
   for (const size_t place : growing_terms(powers, encoding)) {
     const size_t column = powers.terms[place].factors[0].column;
     const std::optional<Factor> plain = plain_factor(column, encoding);
@@ -88,7 +88,7 @@ Solution with_exponentials(Solution powers, const Sample& sample, const Encoding
     if (!plain || powers.coefficients[place] <= 0) continue;
     std::vector<Term> terms = powers.terms;
     terms[place] = free_term(*plain, encoding);
-    Solution other = solve(sample, terms);
+    TrendSolution other = solve(sample, terms);
     const double chance = chance_of_exponential(column, sample, encoding);
     // Where the two fit alike, as on two values they must, a power stays unless it is a wild one.
     const bool is_told_apart = other.deviance + std::log(sample.size()) < powers.deviance ||
@@ -100,12 +100,12 @@ Solution with_exponentials(Solution powers, const Sample& sample, const Encoding
   return powers;
 }
 
-std::vector<Sum> find_sums(const Solution& product, const Sample& sample, const Encoding& encoding,
-                           std::optional<size_t> steeper_column) {
+std::vector<SummedLaw> find_sums(const TrendSolution& product, const Sample& sample, const Encoding& encoding,
+                                 std::optional<size_t> steeper_column) {
   const std::vector<size_t> growing = growing_terms(product, encoding);
   if (growing.size() > most_sum_columns) return {};
   const auto runs = static_cast<double>(std::ranges::count(sample, false, &Observation::lower_bound));
-  std::vector<Sum> sums;
+  std::vector<SummedLaw> sums;
   for (const bool apart : {false, true}) {
     const auto added = static_cast<double>(1 + (apart ? growing.size() : 1));
     const double spare = runs - static_cast<double>(product.terms.size()) - added - 1;
@@ -115,10 +115,11 @@ std::vector<Sum> find_sums(const Solution& product, const Sample& sample, const 
         second_summand_cost + 2 * std::log(growing.size()) + added * std::log(runs) * runs / (spare + added);
     for (const size_t steeper : growing) {
       if (steeper_column && !product.terms[steeper].grows_with(*steeper_column)) continue;
-      std::optional<Solution> best;
+      std::optional<TrendSolution> best;
       for (const double gap : first_gaps) {
-        Solution sum = solve_sum(product, growing, steeper, gap, apart, sample, encoding);
-        if (has_sane_exponents(sum) && (!best || sum.surprise < best->surprise)) best = std::move(sum);
+        TrendSolution sum = solve_sum(product, growing, steeper, gap, apart, sample, encoding);
+        if (has_sane_exponents(sum) && (!best || sum.log_evidence > best->log_evidence))
+          best = std::move(sum);
       }
       if (best) sums.push_back({std::move(*best), cost});
     }

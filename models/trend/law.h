@@ -14,16 +14,16 @@ namespace perfcast::models {
 double chance_of_exponential(size_t column, const Sample& sample, const Encoding& encoding);
 
 // The solution with each power that fits better as an exponential replaced by it.
-Solution with_exponentials(Solution powers, const Sample& sample, const Encoding& encoding);
+TrendSolution with_exponentials(TrendSolution powers, const Sample& sample, const Encoding& encoding);
 
-struct Sum {
-  Solution solution;
+struct SummedLaw {
+  TrendSolution solution;
   double cost = 0;  // the deviance that its second summand must save
 };
 
 // Sums of the solution's product and a second one, such as a n^2 steps + b n^3. With a column, only those
 // in which the second is steeper in that one, and has its own exponents for the others.
-std::vector<Sum> find_sums(const Solution& product, const Sample& sample, const Encoding& encoding,
-                           std::optional<size_t> steeper_column = std::nullopt);
+std::vector<SummedLaw> find_sums(const TrendSolution& product, const Sample& sample, const Encoding& encoding,
+                                 std::optional<size_t> steeper_column = std::nullopt);
 
 }  // namespace perfcast::models

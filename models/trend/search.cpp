@@ -30,11 +30,11 @@ constexpr Index least_side = 4;
 constexpr double least_novelty = 1e-8;
 
 // An orthonormal basis of the chosen columns, and what it leaves of the targets.
-struct Projection {
+struct ColumnProjection {
   MatrixXd basis;
   VectorXd rest;
 
-  explicit Projection(const VectorXd& targets) : basis(targets.size(), 0), rest(targets) {}
+  explicit ColumnProjection(const VectorXd& targets) : basis(targets.size(), 0), rest(targets) {}
 
   void add(const VectorXd& column) {
     VectorXd novel = column - basis * (basis.transpose() * column);
@@ -68,7 +68,8 @@ ArrayXd as_array(const std::vector<double>& values) {
 
 class LineSearch {
  public:
-  LineSearch(const MatrixXd& values, const std::vector<Candidate>& candidates, const Linearised& problem)
+  LineSearch(const MatrixXd& values, const std::vector<CandidateFactor>& candidates,
+             const Linearised& problem)
       : candidates_(candidates),
         roots_(as_array(problem.weights).sqrt()),
         columns_(roots_.asDiagonal() * values),
@@ -94,8 +95,8 @@ class LineSearch {
     return result;
   }
 
-  Projection project(const std::vector<Index>& places) const {
-    Projection projection(targets_);
+  ColumnProjection project(const std::vector<Index>& places) const {
+    ColumnProjection projection(targets_);
     projection.add(roots_);
     for (const Index place : places) projection.add(columns_.col(place));
     return projection;
@@ -118,7 +119,7 @@ class LineSearch {
   }
 
   std::vector<Path> extensions(const Path& path) const {
-    const Projection projection = project(path.places);
+    const ColumnProjection projection = project(path.places);
     const double squares = projection.rest.squaredNorm();
     const ArrayXd pulls = columns_.transpose() * projection.rest;
     const ArrayXd novelties =
@@ -166,7 +167,7 @@ class LineSearch {
     return best;
   }
 
-  const std::vector<Candidate>& candidates_;
+  const std::vector<CandidateFactor>& candidates_;
   VectorXd roots_;  // of the weights, by which the columns and targets are scaled
   MatrixXd columns_;
   ArrayXd lengths_;
@@ -177,9 +178,9 @@ class LineSearch {
 
 }  // namespace
 
-struct Search::Data {
+struct FactorSearch::Data {
   const Sample& sample;
-  const std::vector<Candidate>& candidates;
+  const std::vector<CandidateFactor>& candidates;
   MatrixXd values;
   std::vector<std::vector<int>>
       falling;  // for each candidate, the runs that have a number, the largest first
@@ -191,7 +192,7 @@ double penalty(const std::vector<Pick>& picks, size_t runs) {
   return sum;
 }
 
-Search::Search(const Sample& sample, const std::vector<Candidate>& candidates) {
+FactorSearch::FactorSearch(const Sample& sample, const std::vector<CandidateFactor>& candidates) {
   auto data = std::make_unique<Data>(
       Data{sample, candidates, MatrixXd::Zero(std::ssize(sample), std::ssize(candidates))});
   for (Index place = 0; place < data->values.cols(); ++place) {
@@ -207,16 +208,16 @@ Search::Search(const Sample& sample, const std::vector<Candidate>& candidates) {
   data_ = std::move(data);
 }
 
-Search::~Search() = default;
+FactorSearch::~FactorSearch() = default;
 
-std::vector<Pick> Search::best_lines(const Linearised& problem) const {
+std::vector<Pick> FactorSearch::best_lines(const Linearised& problem) const {
   return LineSearch(data_->values, data_->candidates, problem).best();
 }
 
-std::optional<Pick> Search::best_step(const Linearised& problem, const std::vector<Term>& terms) const {
+std::optional<Pick> FactorSearch::best_step(const Linearised& problem, const std::vector<Term>& terms) const {
   const ArrayXd roots = as_array(problem.weights).sqrt();
   const Index runs = roots.size();
-  Projection projection(roots * as_array(problem.targets));
+  ColumnProjection projection(roots * as_array(problem.targets));
   for (const Term& term : terms) {
     VectorXd column(runs);
     for (Index run = 0; run < runs; ++run) column[run] = roots[run] * term.value(data_->sample[run].row);
@@ -247,7 +248,7 @@ std::optional<Pick> Search::best_step(const Linearised& problem, const std::vect
       threshold = (upper + lower) / 2;
     }
     if (gain == 0) continue;
-    const Candidate& candidate = data_->candidates[place];
+    const CandidateFactor& candidate = data_->candidates[place];
     const double cost = candidate.cost + 2 * std::log(thresholds);
     if (const double score = deviance(squares - gain, runs) + cost; score < best_score) {
       best_score = score;

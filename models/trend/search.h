@@ -13,17 +13,17 @@ namespace perfcast::models {
 
 struct Pick {
   Factor factor;
-  double cost = 0;  // as Candidate::cost
+  double cost = 0;  // as CandidateFactor::cost
 };
 
 // The deviance that these picks must save on so many runs: an extended BIC.
 double penalty(const std::vector<Pick>& picks, size_t runs);
 
-class Search {
+class FactorSearch {
  public:
   // Keeps references to both.
-  Search(const Sample& sample, const std::vector<Candidate>& candidates);
-  ~Search();
+  FactorSearch(const Sample& sample, const std::vector<CandidateFactor>& candidates);
+  ~FactorSearch();
 
   // The lines that best explain the targets beside an intercept; none if none earns its penalty.
   std::vector<Pick> best_lines(const Linearised& problem) const;

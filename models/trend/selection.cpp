@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "models/trend/law.h"
-#include "models/trend/restraint.h"
 #include "models/trend/search.h"
+#include "models/trend/shrinkage.h"
 #include "models/trend/solver.h"
 
 namespace perfcast::models {
@@ -26,13 +26,13 @@ constexpr double least_blend = 0.1;
 struct Proposal {
   std::vector<Term> given;  // not searched for; the intercept first
   std::vector<Pick> picks;
-  Solution solution;
+  TrendSolution solution;
   double score = 0;
 };
 
-class Selection {
+class TermSelection {
  public:
-  Selection(const Sample& sample, const Encoding& encoding, const Candidates& candidates)
+  TermSelection(const Sample& sample, const Encoding& encoding, const Candidates& candidates)
       : sample_(sample), encoding_(encoding), candidates_(candidates), search_(sample, candidates.columns) {}
 
   // A cliff may pass for an exponential, so powers with steps stay in the contest.
@@ -41,8 +41,8 @@ class Selection {
     for (size_t column = 0; column < encoding_.columns.size(); ++column) {
       terms.push_back(free_term({column}, encoding_));
     }
-    const Solution powers = solve(sample_, restrained(sample_, terms));
-    const Solution curved = with_exponentials(powers, sample_, encoding_);
+    const TrendSolution powers = solve(sample_, with_shrinkage(sample_, terms));
+    const TrendSolution curved = with_exponentials(powers, sample_, encoding_);
     Proposal best = with_steps_or_sum(with_best_anchor(curved.terms));
     if (!std::ranges::equal(curved.terms, powers.terms, {}, &Term::factors, &Term::factors)) {
       if (Proposal stepped = with_steps(with_best_anchor(powers.terms)); !stepped.picks.empty())
@@ -89,7 +89,7 @@ class Selection {
     const Proposal stepped = with_steps(product);
     Proposal best = stepped;
     const auto try_sums = [&](const Proposal& start) {
-      for (Sum& sum : find_sums(start.solution, sample_, encoding_)) {
+      for (SummedLaw& sum : find_sums(start.solution, sample_, encoding_)) {
         const double score = sum.solution.deviance + sum.cost + penalty(start.picks, sample_.size());
         keep_better(best, {start.given, start.picks, std::move(sum.solution), score});
       }
@@ -140,7 +140,7 @@ class Selection {
     std::vector<Term> terms = given;
     for (const Pick& pick : picks) terms.push_back(free_term(pick.factor, encoding_));
     add_companions(terms);
-    Solution solution = solve(sample_, terms);
+    TrendSolution solution = solve(sample_, terms);
     const double score = solution.deviance + penalty(picks, sample_.size());
     return {given, picks, std::move(solution), score};
   }
@@ -175,7 +175,7 @@ class Selection {
   // estimate^a * powers^(1 - a). Both parts scale rightly, so noise in the estimate lowers its weight without
   // flattening the trend, as it would with an exponent fitted alone.
   Proposal blend(const Proposal& powers, size_t estimate) const {
-    const Solution& solution = powers.solution;
+    const TrendSolution& solution = powers.solution;
     const auto& [targets, weights] = solution.linearised;
     double total = 0, gaps = 0, gap_squares = 0, pull = 0;
     for (size_t run = 0; run < sample_.size(); ++run) {
@@ -198,14 +198,14 @@ class Selection {
   const Sample& sample_;
   const Encoding& encoding_;
   const Candidates& candidates_;
-  Search search_;
+  FactorSearch search_;
 };
 
 }  // namespace
 
 std::vector<Term> select_terms(const Sample& sample, const Encoding& encoding, const Candidates& candidates,
                                bool sparse) {
-  const Selection selection(sample, encoding, candidates);
+  const TermSelection selection(sample, encoding, candidates);
   return (sparse ? selection.with_steps(selection.few_columns()) : selection.all_columns()).solution.terms;
 }
 

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
+
+#include "base/normal.h"
 
 namespace perfcast::models {
 namespace {
@@ -96,14 +97,14 @@ class Solver {
     noise_ = std::hypot(prior_noise, std::sqrt((weights_ * errors_.square()).mean()));
   }
 
-  void start_from(const Solution& start) {
+  void start_from(const TrendSolution& start) {
     std::ranges::copy(start.coefficients, point_.begin());
     point_[size_] = start.constant / std::exp(log_unit_);
     noise_ = start.noise / std::sqrt(tail_inflation);
     locate();
   }
 
-  Solution finish() {
+  TrendSolution finish() {
     for (int count = 0; count < most_steps; ++count) {
       weigh();
       const ArrayXd before = log_predictions_;
@@ -152,7 +153,7 @@ class Solver {
       const double z = errors_[row] / noise_;
       weights_[row] = outlier_weight(z);
       if (!sample_[row].lower_bound) continue;
-      const double mean = mean_above(z);
+      const double mean = base::normal_mean_above(z);
       weights_[row] = outlier_weight(mean) * std::clamp(mean * (mean - z), 0.0, 1.0);
       errors_[row] = noise_ * (z > 5 ? mean : 1 / (mean - z));
     }
@@ -220,7 +221,7 @@ class Solver {
     for (Index row = 0; row < errors_.size(); ++row) {
       double z = (sample_[row].log_seconds - log_predictions_[row]) / noise_;
       if (sample_[row].lower_bound) {
-        z = mean_above(z);
+        z = base::normal_mean_above(z);
       } else {
         sum += 2 * std::log(noise_);
       }
@@ -229,15 +230,17 @@ class Solver {
     return sum;
   }
 
-  Solution solution() {
+  TrendSolution solution() {
     for (Index term = 0; term < size_; ++term) {
       terms_[term].deviation = std::sqrt(variances_[term]);
       if (terms_[term].summand > 0) terms_[term].start = point_[term];
     }
     const double unit = std::exp(log_unit_);
     // By Laplace's approximation.
-    const double surprise = deviance() + ((point_ - means_).array().square() / variances_.array()).sum() +
-                            variances_.array().log().sum() - covariance_.ldlt().vectorD().array().log().sum();
+    const double log_evidence =
+        -(deviance() + ((point_ - means_).array().square() / variances_.array()).sum() +
+          variances_.array().log().sum() - covariance_.ldlt().vectorD().array().log().sum()) /
+        2;
     covariance_ *= tail_inflation;
     covariance_.row(size_) *= unit;
     covariance_.col(size_) *= unit;
@@ -246,7 +249,7 @@ class Solver {
             .constant = point_[size_] * unit,
             .noise = noise_ * std::sqrt(tail_inflation),
             .deviance = deviance(),
-            .surprise = surprise,
+            .log_evidence = log_evidence,
             .freedom = freedom_,
             .covariance = {covariance_.data(), covariance_.data() + covariance_.size()},
             .linearised = {to_vector(sums_ + errors_ / shares_), to_vector(weights_ * shares_.square())}};
@@ -276,12 +279,6 @@ class Solver {
 
 }  // namespace
 
-double mean_above(double z) {
-  if (z > 20) return z + 1 / z;  // the ratio below would underflow
-  return std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::exp(-z * z / 2) /
-         std::erfc(z / std::numbers::sqrt2);
-}
-
 Linearised first_linearised(const Sample& sample) {
   // A bound below the typical run says little, so it waits until there is a prediction to compare it with.
   const double typical = finished_quantile(sample, 0.5);
@@ -293,23 +290,23 @@ Linearised first_linearised(const Sample& sample) {
   return first;
 }
 
-Solution solve(const Sample& sample, const std::vector<Term>& terms) {
+TrendSolution solve(const Sample& sample, const std::vector<Term>& terms) {
   const auto from_constant = [&](double constant) {
     Solver solver(sample, terms);
     solver.start_from_least_squares(constant);
     return solver.finish();
   };
-  Solution best = from_constant(0);
+  TrendSolution best = from_constant(0);
   if (terms.size() == 1 || finished_quantile(sample, 0.5) - finished_quantile(sample, short_run_quantile) >
                                std::log(plateau_ratio))
     return best;
   // Its exponents rest on the few longest runs, so it must fit clearly better.
-  Solution other = from_constant(plateau_constant);
+  TrendSolution other = from_constant(plateau_constant);
   const double lead = 2 + std::log(sample.size());
-  return other.deviance + lead < best.deviance && other.surprise < best.surprise ? other : best;
+  return other.deviance + lead < best.deviance && other.log_evidence > best.log_evidence ? other : best;
 }
 
-Solution solve_from(const Solution& start, const Sample& sample, std::vector<Term> terms) {
+TrendSolution solve_from(const TrendSolution& start, const Sample& sample, std::vector<Term> terms) {
   Solver solver(sample, std::move(terms));
   solver.start_from(start);
   return solver.finish();

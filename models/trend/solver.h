@@ -1,4 +1,5 @@
-// Fits seconds = constant + exp(log_of_terms), robustly and with time-outs as lower bounds.
+// Fits seconds = constant + exp(log_of_terms): robust regression with Student's t (Lange, Little and Taylor,
+// 1989), in which time-outs are censored.
 #pragma once
 
 #include <vector>
@@ -14,14 +15,14 @@ struct Linearised {
   std::vector<double> weights;
 };
 
-struct Solution {
+struct TrendSolution {
   std::vector<Term> terms;  // the intercept first
   std::vector<double> coefficients;
-  double constant = 0;  // seconds
-  double noise = 0;     // the deviation of the errors in log seconds, outliers aside
-  double deviance = 0;  // -2 log likelihood
-  double surprise = 0;  // -2 log of the evidence: the deviance, with the price of the coefficients' priors
-  double freedom = 0;   // how many coefficients the data determined, as opposed to their priors
+  double constant = 0;      // seconds
+  double noise = 0;         // the deviation of the errors in log seconds, outliers aside
+  double deviance = 0;      // -2 log likelihood
+  double log_evidence = 0;  // the log likelihood, with the coefficients integrated over their priors
+  double freedom = 0;       // how many coefficients the data determined, as opposed to their priors
   // Of the coefficients and, last, the constant; row by row.
   std::vector<double> covariance;
   Linearised linearised;
@@ -34,11 +35,8 @@ struct Solution {
 // The problem before anything is fitted: no constant, and no run taken for an outlier.
 Linearised first_linearised(const Sample& sample);
 
-Solution solve(const Sample& sample, const std::vector<Term>& terms);
+TrendSolution solve(const Sample& sample, const std::vector<Term>& terms);
 // Starts from a solution whose terms are the first of `terms`, and from the others' `start`.
-Solution solve_from(const Solution& start, const Sample& sample, std::vector<Term> terms);
-
-// The mean of a standard normal variable that is known to exceed z.
-double mean_above(double z);
+TrendSolution solve_from(const TrendSolution& start, const Sample& sample, std::vector<Term> terms);
 
 }  // namespace perfcast::models

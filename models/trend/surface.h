@@ -1,4 +1,5 @@
-// A Gaussian process: the smooth shape that a trend's errors have within the trained range.
+// The smooth shape that a trend's errors have within the trained range: the posterior mean of a Gaussian
+// process, in the form that a model file stores.
 #pragma once
 
 #include <vector>
@@ -12,8 +13,7 @@ namespace perfcast::models {
 // Without points it is 0 everywhere. Beyond the trained range it keeps its value at the edge.
 struct Surface {
   std::vector<Factor> axes;
-  // For each axis, what it adds to a squared distance: for each squared unit, and for any difference at all.
-  // The second lets a number be a code, or have lucky values such as powers of two.
+  // As in KernelAxis. The kernel's slopes, level and signal are all 1.
   std::vector<double> stretches;
   std::vector<double> jumps;
   std::vector<float> points;  // axis by axis

@@ -10,8 +10,6 @@
 namespace perfcast::models {
 namespace {
 
-using Shape = Factor::Shape;
-
 // Prior deviations, in log seconds for a unit of the term.
 constexpr double intercept_deviation = 1e3;
 constexpr double exponent_deviation = 3;  // run times rarely grow faster than a fourth power
@@ -63,17 +61,17 @@ double Factor::value(RowView row) const {
   const double x = row[column];
   if (std::isnan(x)) return 0;
   switch (shape) {
-    case Shape::bounded:
+    case Factor::Shape::bounded:
       return std::clamp(x / at, -1.0, 1.0);
-    case Shape::step:
+    case Factor::Shape::step:
       return x > at ? 1 : 0;
-    case Shape::level:
+    case Factor::Shape::level:
       return x == at ? 1 : 0;
-    case Shape::plain: {
+    case Factor::Shape::plain: {
       const double held = std::clamp(x, -largest_plain_distance, largest_plain_distance);
       return at * std::expm1(held) - mirror * std::expm1(-held);
     }
-    case Shape::line:
+    case Factor::Shape::line:
       break;
   }
   return x;
@@ -110,9 +108,9 @@ std::optional<Factor> plain_factor(size_t column, const Encoding& encoding) {
   const Domain& domain = encoding.domain_of(column);
   if (std::max(domain.max, -domain.min) > largest_plain_number) return std::nullopt;
   const double middle = std::exp(encoding.columns[column].middle);
-  if (domain.knee == 0) return Factor{column, Shape::plain, std::numbers::ln2 * middle};
+  if (domain.knee == 0) return Factor{column, Factor::Shape::plain, std::numbers::ln2 * middle};
   const double half_knee = std::numbers::ln2 * domain.knee / 2;
-  return Factor{column, Shape::plain, half_knee * middle, half_knee / middle};
+  return Factor{column, Factor::Shape::plain, half_knee * middle, half_knee / middle};
 }
 
 bool may_be_logarithm(size_t column, const Sample& sample, const Encoding& encoding) {
@@ -129,18 +127,18 @@ bool may_be_logarithm(size_t column, const Sample& sample, const Encoding& encod
 }
 
 bool is_exponent(const Term& term, const Encoding& encoding) {
-  return term.is(Shape::plain) || (term.is_line() && encoding.is_logarithm(term.factors[0].column));
+  return term.is(Factor::Shape::plain) || (term.is_line() && encoding.is_logarithm(term.factors[0].column));
 }
 
 Factor bounded_factor(size_t column, const Encoding& encoding) {
   const Column& described = encoding.columns[column];
-  return {column, Shape::bounded, described.kind == Column::Kind::number ? described.reach : 1};
+  return {column, Factor::Shape::bounded, described.kind == Column::Kind::number ? described.reach : 1};
 }
 
 Term intercept_term() { return {.deviation = intercept_deviation}; }
 
 Term free_term(const Factor& factor, const Encoding& encoding) {
-  const bool is_power = (factor.shape == Shape::line || factor.shape == Shape::plain) &&
+  const bool is_power = (factor.shape == Factor::Shape::line || factor.shape == Factor::Shape::plain) &&
                         encoding.columns[factor.column].kind == Column::Kind::number;
   return {.factors = {factor}, .deviation = is_power ? exponent_deviation : switch_deviation};
 }
@@ -164,7 +162,7 @@ std::vector<Term> bend_terms(const Sample& sample, const Encoding& encoding) {
     if (levels.size() > 2) square_terms.push_back(bend({factors.back(), factors.back()}, curvature));
     if (levels.size() <= 3 || levels.size() > most_levels) continue;
     for (const double level : levels)
-      level_terms.push_back(bend({{column, Shape::level, level}}, first_levels + column));
+      level_terms.push_back(bend({{column, Factor::Shape::level, level}}, first_levels + column));
   }
   std::vector<Term> terms;
   for (const std::vector<Term>& kind : {square_terms, pair_terms(factors, encoding), level_terms}) {

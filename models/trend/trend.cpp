@@ -21,7 +21,7 @@ double growing_seconds(const Trend& trend, RowView row, std::vector<double>* slo
 }
 
 // The terms whose exponents are not yet known more closely than whole numbers would tell.
-std::vector<size_t> open_exponents(const Solution& solution, const Encoding& encoding) {
+std::vector<size_t> open_exponents(const TrendSolution& solution, const Encoding& encoding) {
   std::vector<size_t> places;
   for (size_t place = 0; place < solution.terms.size(); ++place) {
     if (is_exponent(solution.terms[place], encoding) &&
@@ -32,30 +32,31 @@ std::vector<size_t> open_exponents(const Solution& solution, const Encoding& enc
   return places;
 }
 
-Belief whole_belief(const Solution& solution, const Encoding& encoding) {
-  Belief belief{solution.coefficients, solution.covariance};
-  belief.means.push_back(solution.constant);
-  return with_whole_exponents(belief, open_exponents(solution, encoding));
+MultivariateNormal whole_posterior(const TrendSolution& solution, const Encoding& encoding) {
+  MultivariateNormal posterior{solution.coefficients, solution.covariance};
+  posterior.means.push_back(solution.constant);
+  return with_whole_exponents(posterior, open_exponents(solution, encoding));
 }
 
 // The constant and the intercept do not follow the exponents in a straight line, so they are solved again.
-Solution settle_exponents(const Solution& solution, const Sample& sample, const Encoding& encoding) {
+TrendSolution settle_exponents(const TrendSolution& solution, const Sample& sample,
+                               const Encoding& encoding) {
   const std::vector<size_t> places = open_exponents(solution, encoding);
   if (places.empty()) return solution;
-  const Belief belief = whole_belief(solution, encoding);
+  const MultivariateNormal posterior = whole_posterior(solution, encoding);
   std::vector<Term> terms = solution.terms;
-  for (const size_t place : places) terms[place] = fixed(terms[place], belief.means[place]);
+  for (const size_t place : places) terms[place] = fixed(terms[place], posterior.means[place]);
   return solve_from(solution, sample, std::move(terms));
 }
 
 // Bends keep a shape that the terms lack from distorting their coefficients. The surface then takes their
 // place.
-std::optional<Solution> solve_with_bends(const Solution& straight, const Sample& sample,
-                                         const Encoding& encoding) {
+std::optional<TrendSolution> solve_with_bends(const TrendSolution& straight, const Sample& sample,
+                                              const Encoding& encoding) {
   std::vector<Term> terms = straight.terms;
   for (Term& bend : bend_terms(sample, encoding)) terms.push_back(std::move(bend));
   if (terms.size() == straight.terms.size()) return std::nullopt;
-  Solution bent = solve_from(straight, sample, std::move(terms));
+  TrendSolution bent = solve_from(straight, sample, std::move(terms));
   // Bends that take nearly all the freedom pass through every run, noise and all.
   if (bent.freedom + least_spare_runs > static_cast<double>(sample.size())) return std::nullopt;
   const double cost = bends_cost + std::log(sample.size()) * std::max(0.0, bent.freedom - straight.freedom);
@@ -83,14 +84,14 @@ double Trend::leverage(RowView row) const {
 }
 
 Trend fit_trend(const Sample& sample, const Encoding& encoding, const std::vector<Term>& terms) {
-  const Solution straight = solve(sample, terms);
-  const std::optional<Solution> bent = solve_with_bends(straight, sample, encoding);
-  const Solution solution = settle_exponents(bent.value_or(straight), sample, encoding);
+  const TrendSolution straight = solve(sample, terms);
+  const std::optional<TrendSolution> bent = solve_with_bends(straight, sample, encoding);
+  const TrendSolution solution = settle_exponents(bent.value_or(straight), sample, encoding);
   Trend trend{.terms = terms,
               .coefficients = solution.coefficients,
               .constant = solution.constant,
               .noise = solution.noise,
-              .covariance = whole_belief(straight, encoding).covariance};
+              .covariance = whole_posterior(straight, encoding).covariance};
   trend.coefficients.resize(terms.size());
   for (double& value : trend.covariance) value /= straight.noise * straight.noise;
 

@@ -108,29 +108,7 @@ std::vector<double> sorted_seconds(size_t count) {
   return seconds;
 }
 
-TEST(Kriging, AGainIsWhatTheReadingThenTakesFromTheTargetsVariance) {
-  const models::Covariance covariance({{}, {.is_word = true}});
-  models::Kriging kriging(covariance, {{0.5, 0}, {0.6, 1}}, {{{-1, 0}, 1.0}, {{0, 1}, 2.0}});
-  kriging.focus({0}, {1});
-  kriging.add({{1, 2}});
-  const double before = kriging.variances()[0];
-  const double gain = kriging.gains()[0];
-  kriging.add({{0.6, 1}});
-  EXPECT_GT(gain, 0);
-  EXPECT_NEAR(before - kriging.variances()[0], 2 * std::sqrt(before) * gain, 1e-9);
-}
-
-TEST(Kriging, ABoundPullsUpAndNeverDown) {
-  const models::Covariance covariance(std::vector<models::Covariance::Axis>(1));
-  const auto mean_with = [&](std::optional<double> bound) {
-    return models::Kriging(covariance, {{1}}, {{{-1}, 0.0}, {{0}, 0.0}, {{1}, bound, true}}).means()[0];
-  };
-  EXPECT_NEAR(mean_with(std::nullopt), 0, 1e-9);
-  EXPECT_NEAR(mean_with(-5), 0, 1e-3);
-  EXPECT_GT(mean_with(2), 1.9);
-}
-
-TEST(Estimate, ItWeighsErrorsAndTrustsNoSmallSample) {
+TEST(ErrorEstimate, ItWeighsErrorsAndTrustsNoSmallSample) {
   EXPECT_DOUBLE_EQ(estimate_from({{0.1, 2}, {0.2, 1}, {0.4, 1}})->error, 0.2);
   EXPECT_FALSE(estimate_from({{0.1}, {0.1}}));
   EXPECT_FALSE(estimate_from(std::vector<WeightedError>(5, {0.001}))->confirms(0.1));
@@ -152,18 +130,18 @@ TEST(Learner, ItBeatsRandomRunsOfTwiceTheTime) {
             true_error(trainer().train(runs), smooth, tested));
 }
 
-TEST(Learner, FairDrawsAreCheapAndYetTheirWeightsSpeakForTheWholeSpace) {
+TEST(Learner, SampledTrialsAreCheapAndYetTheirWeightsSpeakForTheWholeSpace) {
   const Plan plan{.budget = {.runs = 20}};
   const History history = learn(smooth, plan);
-  Outlook outlook(endless(), plan);
-  outlook.follow(history);
+  Acquisition acquisition(endless(), plan);
+  acquisition.follow(history);
   constexpr int draws = 4000;
   double plain = 0;
   double weighted = 0;
   for (int count = 0; count < draws; ++count) {
-    const Prospect drawn = *outlook.draw(history);
+    const Proposal drawn = *acquisition.draw(history);
     plain += smooth(drawn.point) / draws;
-    weighted += *fair_weight(fair_purpose(drawn.weight)) * smooth(drawn.point) / draws;
+    weighted += *importance_weight(sampled_purpose(drawn.weight)) * smooth(drawn.point) / draws;
   }
   const std::vector<double> seconds = sorted_seconds(draws);
   const double mean = std::accumulate(seconds.begin(), seconds.end(), 0.0) / draws;
@@ -185,12 +163,12 @@ TEST(Learner, RunsFromAQuietCornerDoNotFlatterTheModel) {
     return point[0] * noise_at(point, point[0] > 30 ? 0.3 : 0.01);
   };
   History history({});
-  size_t fair = 0;
+  size_t sampled = 0;
   for (const Point& point : random_points(200)) {
-    const bool is_fair = fair++ < 15;
-    if (!is_fair && point[0] > 30) continue;
+    const bool is_sampled = sampled++ < 15;
+    if (!is_sampled && point[0] > 30) continue;
     history.tell(point, {{.params = endless().space.params_of(point),
-                          .purpose = is_fair ? fair_purpose(1) : chosen_purpose},
+                          .purpose = is_sampled ? sampled_purpose(1) : chosen_purpose},
                          Verdict::ok,
                          {program(point)},
                          {program(point)}});

@@ -77,7 +77,7 @@ TEST(AnyModel, GivesFiniteOrderedAnswers) {
   }));
 }
 
-TEST(Calibration, WidensWithConfidenceAndDoubt) {
+TEST(Calibration, WidensWithConfidenceAndUncertainty) {
   EXPECT_TRUE(rc::check([] {
     std::vector<double> errors(1 + below(150));
     for (double& error : errors) error = (below(201) - 100) / 100.0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 
+#include "base/normal.h"
 #include "tuner/guidance.h"
 #include "tuner/importance.h"
 #include "tuner/standings.h"
@@ -88,8 +89,8 @@ double jitter(double deviation, uint64_t seed, size_t run) {
 }
 
 TEST(Statistics, MatchPrintedTables) {
-  EXPECT_NEAR(normal_quantile(0.975), 1.960, 1e-3);
-  EXPECT_NEAR(normal_quantile(0.001), -3.090, 0.01);
+  EXPECT_NEAR(base::normal_quantile(0.975), 1.960, 1e-3);
+  EXPECT_NEAR(base::normal_quantile(0.001), -3.090, 0.01);
   EXPECT_NEAR(student_margin(0.95, 1), 12.706, 1e-3);
   EXPECT_NEAR(student_margin(0.95, 4), 2.776, 1e-3);
   EXPECT_NEAR(student_margin(0.99, 7), 3.499, 1e-3);

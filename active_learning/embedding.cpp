@@ -1,5 +1,6 @@
-#include "active_learning/layout.h"
+#include "active_learning/embedding.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace perfcast::active_learning {
@@ -10,6 +11,16 @@ constexpr size_t scale_samples = 64;
 // Makes a slope of about 1 likely beforehand.
 constexpr double hint_reach = 2;
 
+// `reach` is the powers of e from the middle of a number's range to an end.
+models::KernelAxis expected_axis(bool is_word, double reach) {
+  constexpr double usual_exponent = 0.4;
+  const double least_effect = std::exp(-2);
+  return {.stretch = std::exp(-2),
+          .jump = std::exp(-4),
+          .slope = is_word ? least_effect : std::max(least_effect, std::pow(usual_exponent * reach, 2)),
+          .is_word = is_word};
+}
+
 models::Domain domain_of(const study::Parameter& parameter) {
   std::vector<models::Example> examples;
   for (size_t step = 0; step <= scale_samples; ++step)
@@ -19,7 +30,7 @@ models::Domain domain_of(const study::Parameter& parameter) {
 
 }  // namespace
 
-Layout::Layout(const study::Space& space, Hint hint, study::Random& random)
+Embedding::Embedding(const study::Space& space, Hint hint, study::Random& random)
     : space_(space), hint_(std::move(hint)) {
   for (const study::Parameter& parameter : space.parameters()) domains_.push_back(domain_of(parameter));
   if (!hint_) return;
@@ -27,18 +38,18 @@ Layout::Layout(const study::Space& space, Hint hint, study::Random& random)
   for (const double seconds : hints) usual_hint_ += std::log(seconds) / static_cast<double>(hints.size());
 }
 
-std::vector<models::Covariance::Axis> Layout::axes() const {
-  std::vector<models::Covariance::Axis> axes;
+std::vector<models::KernelAxis> Embedding::axes() const {
+  std::vector<models::KernelAxis> axes;
   for (size_t place = 0; place < domains_.size(); ++place) {
     const models::Domain& domain = domains_[place];
-    axes.push_back(
-        {space_.parameters()[place].is_word(), (domain.scaled(domain.max) - domain.scaled(domain.min)) / 2});
+    const bool is_word = space_.parameters()[place].is_word();
+    axes.push_back(expected_axis(is_word, (domain.scaled(domain.max) - domain.scaled(domain.min)) / 2));
   }
-  if (hint_) axes.push_back({.reach = hint_reach});
+  if (hint_) axes.push_back(expected_axis(false, hint_reach));
   return axes;
 }
 
-double Layout::coordinate(size_t parameter, double value) const {
+double Embedding::coordinate(size_t parameter, double value) const {
   if (space_.parameters()[parameter].is_word()) return value;
   const models::Domain& domain = domains_[parameter];
   const double low = domain.scaled(domain.min);
@@ -46,11 +57,11 @@ double Layout::coordinate(size_t parameter, double value) const {
   return low < high ? 2 * (domain.scaled(value) - low) / (high - low) - 1 : 0;
 }
 
-std::vector<models::Coordinates> Layout::places_of(const std::vector<study::Point>& points) const {
+std::vector<models::Row> Embedding::places_of(const std::vector<study::Point>& points) const {
   const std::vector<double> hints = hint_ ? hint_(points) : std::vector<double>{};
-  std::vector<models::Coordinates> places = points;
+  std::vector<models::Row> places = points;
   for (size_t index = 0; index < places.size(); ++index) {
-    models::Coordinates& place = places[index];
+    models::Row& place = places[index];
     for (size_t axis = 0; axis < place.size(); ++axis) place[axis] = coordinate(axis, place[axis]);
     if (hint_) place.push_back(std::log(hints[index]) - usual_hint_);
   }

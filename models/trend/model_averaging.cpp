@@ -1,4 +1,4 @@
-#include "models/trend/rivals.h"
+#include "models/trend/model_averaging.h"
 
 #include <algorithm>
 #include <cmath>
@@ -37,12 +37,12 @@ constexpr double least_log_ratio = -7;
 constexpr double log_ratio_step = 0.75;
 constexpr int log_ratio_steps = 14;
 
-// Rivals with less than this share of the likeliest one's chance cannot move a quantile.
+// Laws with less than this share of the likeliest one's chance cannot move a quantile.
 constexpr double least_chance = 1e-5;
 
-class Contest {
+class LawPosterior {
  public:
-  Contest(const Sample& sample, const Encoding& encoding, const Edge& edge)
+  LawPosterior(const Sample& sample, const Encoding& encoding, const Edge& edge)
       : sample_(sample), encoding_(encoding), edge_(edge) {}
 
   // The terms with the input read as `factor`: alone, and with each steeper term if `with_steeper`.
@@ -50,28 +50,28 @@ class Contest {
     for (Term& term : terms) {
       if (term.grows_with(edge_.column)) term.factors = {factor};
     }
-    const Solution alone = solve(sample_, terms);
+    const TrendSolution alone = solve(sample_, terms);
     add(alone, std::log(chance), 0);
     for (int gap = 1; with_steeper && gap <= largest_gap; ++gap) enter_steeper(alone, factor, gap, chance);
     if (!with_steeper || std::ranges::any_of(terms, &Term::summand)) return;
-    for (const Sum& sum : find_sums(alone, sample_, encoding_, edge_.column)) {
+    for (const SummedLaw& sum : find_sums(alone, sample_, encoding_, edge_.column)) {
       if (sum.solution.deviance + least_sum_saving < alone.deviance)
         add(sum.solution, std::log(chance * chance_of_sum), 0);
     }
   }
 
-  std::vector<Rival> finish() && {
-    if (rivals_.empty()) return {};
-    const double best = std::ranges::max(rivals_, {}, &Rival::chance).chance;
+  std::vector<CandidateLaw> finish() && {
+    if (laws_.empty()) return {};
+    const double best = std::ranges::max(laws_, {}, &CandidateLaw::chance).chance;
     double total = 0;
-    for (Rival& rival : rivals_) total += rival.chance = std::exp(rival.chance - best);
-    std::erase_if(rivals_, [](const Rival& rival) { return rival.chance < least_chance; });
-    for (Rival& rival : rivals_) rival.chance /= total;
-    return std::move(rivals_);
+    for (CandidateLaw& law : laws_) total += law.chance = std::exp(law.chance - best);
+    std::erase_if(laws_, [](const CandidateLaw& law) { return law.chance < least_chance; });
+    for (CandidateLaw& law : laws_) law.chance /= total;
+    return std::move(laws_);
   }
 
  private:
-  void enter_steeper(const Solution& alone, const Factor& factor, int gap, double chance) {
+  void enter_steeper(const TrendSolution& alone, const Factor& factor, int gap, double chance) {
     const Row at_edge(encoding_.columns.size(), edge_.value);
     const Row inside(encoding_.columns.size(), edge_.inner);
     const double exponent = edge_.growth / std::abs(factor.value(at_edge) - factor.value(inside));
@@ -84,7 +84,7 @@ class Contest {
         std::pow(rarer_by_power, gap - 1) *
         std::pow(rarer_beyond_usual, std::clamp(exponent + gap - steepest_usual_exponent, 0.0, 1.0 * gap));
     const double slope = edge_.upwards ? gap : -gap;
-    Solution last = alone;
+    TrendSolution last = alone;
     for (int step = 0; step < log_ratio_steps; ++step) {
       const double log_ratio = least_log_ratio + step * log_ratio_step;
       std::vector<Term> terms = alone.terms;
@@ -96,45 +96,45 @@ class Contest {
     }
   }
 
-  // Until finish(), a rival's chance is its logarithm.
-  void add(const Solution& solution, double log_prior, double crossover_deviation) {
+  // Until finish(), a law's chance is its logarithm.
+  void add(const TrendSolution& solution, double log_prior, double crossover_deviation) {
     std::vector<size_t> exponents;
     for (size_t place = 0; place < solution.terms.size(); ++place) {
       const Term& term = solution.terms[place];
       if (term.grows_with(edge_.column) && term.summand < most_summands - 1 && is_exponent(term, encoding_))
         exponents.push_back(place);
     }
-    Belief belief{solution.coefficients, solution.covariance};
-    belief.means.push_back(solution.constant);
-    for (WeighedBelief& guess : guess_whole_exponents(belief, exponents)) {
-      const double log_chance = log_prior + std::log(guess.odds) - solution.surprise / 2;
+    MultivariateNormal posterior{solution.coefficients, solution.covariance};
+    posterior.means.push_back(solution.constant);
+    for (WeightedNormal& guess : guess_whole_exponents(posterior, exponents)) {
+      const double log_chance = log_prior + std::log(guess.odds) + solution.log_evidence;
       if (!std::isfinite(log_chance)) continue;
-      guess.belief.means.back() = std::max(guess.belief.means.back(), 0.0);
-      rivals_.push_back(
-          {solution.terms, std::move(guess.belief), solution.noise, log_chance, crossover_deviation});
+      guess.posterior.means.back() = std::max(guess.posterior.means.back(), 0.0);
+      laws_.push_back(
+          {solution.terms, std::move(guess.posterior), solution.noise, log_chance, crossover_deviation});
     }
   }
 
   const Sample& sample_;
   const Encoding& encoding_;
   const Edge& edge_;
-  std::vector<Rival> rivals_;
+  std::vector<CandidateLaw> laws_;
 };
 
 }  // namespace
 
-std::vector<Rival> find_rivals(const Sample& sample, const Encoding& encoding, std::vector<Term> terms,
-                               const Edge& edge) {
+std::vector<CandidateLaw> candidate_laws(const Sample& sample, const Encoding& encoding,
+                                         std::vector<Term> terms, const Edge& edge) {
   // The trend may hold this input's exponent near 0 for want of runs, which rules nothing out.
   for (Term& term : terms) {
     if (term.grows_with(edge.column)) term.deviation = free_term({edge.column}, encoding).deviation;
   }
-  Contest contest(sample, encoding, edge);
+  LawPosterior laws(sample, encoding, edge);
   const double chance = chance_of_exponential(edge.column, sample, encoding);
-  contest.enter(terms, {edge.column}, 1 - chance, true);
+  laws.enter(terms, {edge.column}, 1 - chance, true);
   if (const auto plain = plain_factor(edge.column, encoding))
-    contest.enter(terms, *plain, chance, edge.upwards && may_be_logarithm(edge.column, sample, encoding));
-  return std::move(contest).finish();
+    laws.enter(terms, *plain, chance, edge.upwards && may_be_logarithm(edge.column, sample, encoding));
+  return std::move(laws).finish();
 }
 
 }  // namespace perfcast::models

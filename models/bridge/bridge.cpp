@@ -1,6 +1,6 @@
 // The level and the size of the errors are integrated out, so predictions follow Student's t. Two chains draw
-// the other settings, one with the source and one without, and held-out runs weigh the two.
-#include "models/gp/bridge.h"
+// the other hyperparameters, one with the source and one without, and held-out runs weigh the two.
+#include "models/bridge/bridge.h"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include <random>
 #include <span>
 
-#include "models/gp/bridge_kernel.h"
+#include "models/bridge/covariance.h"
 
 namespace perfcast::models {
 namespace {
@@ -35,7 +35,7 @@ constexpr double least_testing_range = 0.2;
 // A lighter chain would slow predictions, and flatten them beyond the trained range.
 constexpr double least_weight = 0.1;
 
-// A step costs the cube of the runs. The settings are few, so these find them.
+// A step costs the cube of the runs. The hyperparameters are few, so these find them.
 constexpr size_t most_chain_runs = 80;
 constexpr double chain_steps = 1200;
 constexpr double burn_in_share = 0.3;
@@ -45,23 +45,23 @@ constexpr size_t most_draws = 32;
 constexpr size_t runs_in_all_draws = 1200;
 constexpr size_t questions_at_once = 128;
 
-using PlacePairs = std::vector<std::pair<const Place*, const Place*>>;
+using PointPairs = std::vector<std::pair<const BridgePoint*, const BridgePoint*>>;
 
 // Each pair once, in the order of a lower triangle's columns.
-Pairs pairs_among(const Layout& layout, std::span<const Place> places) {
-  PlacePairs pairs;
+Pairs pairs_among(const BridgeLayout& layout, std::span<const BridgePoint> places) {
+  PointPairs pairs;
   for (size_t a = 0; a < places.size(); ++a) {
     for (size_t b = a; b < places.size(); ++b) pairs.emplace_back(&places[a], &places[b]);
   }
   return {layout, pairs};
 }
 
-double prior_mean(const Layout& layout, const Draw& draw, const Place& place) {
+double prior_mean(const BridgeLayout& layout, const Draw& draw, const BridgePoint& place) {
   return draw.uses_source ? place.source - (1 - draw.slope) * held_source(layout, place) : 0;
 }
 
-bool test_the_source(std::span<const Place> places) {
-  const auto [low, high] = std::ranges::minmax_element(places, {}, &Place::source);
+bool test_the_source(std::span<const BridgePoint> places) {
+  const auto [low, high] = std::ranges::minmax_element(places, {}, &BridgePoint::source);
   return high->source - low->source >= least_testing_range;
 }
 
@@ -74,7 +74,7 @@ struct DrawFit {
   double freedom = 0;
   double log_evidence = -INFINITY;
 
-  DrawFit(const Layout& layout, const Pairs& pairs, std::span<const Place> places,
+  DrawFit(const BridgeLayout& layout, const Pairs& pairs, std::span<const BridgePoint> places,
           const std::vector<double>& log_seconds, const Draw& draw) {
     const Index count = std::ssize(places);
     const std::vector<double> covariances = pairs.covariances(draw);
@@ -101,9 +101,9 @@ struct DrawFit {
 };
 
 // The standard library's distributions differ between its makers.
-class Random {
+class PortableRandom {
  public:
-  explicit Random(uint64_t seed) : bits_(seed) {}
+  explicit PortableRandom(uint64_t seed) : bits_(seed) {}
   size_t below(size_t count) { return bits_() % count; }
   double uniform() { return (static_cast<double>(bits_() >> 11) + 0.5) * 0x1p-53; }
   double normal() {
@@ -116,7 +116,7 @@ class Random {
 };
 
 // Every move keeps the prior, so the evidence alone decides whether it is taken.
-Draw moved(Draw draw, Random& random) {
+Draw moved(Draw draw, PortableRandom& random) {
   const auto turn = [&](size_t setting) {
     const double angle = random.uniform() * std::numbers::pi / 2;
     draw.settings[setting] = std::cos(angle) * draw.settings[setting] + std::sin(angle) * random.normal();
@@ -135,13 +135,13 @@ Draw moved(Draw draw, Random& random) {
 }
 
 // Metropolis's algorithm.
-std::vector<Draw> draw_chain(const Layout& layout, std::span<const Place> places,
+std::vector<Draw> draw_chain(const BridgeLayout& layout, std::span<const BridgePoint> places,
                              const std::vector<double>& log_seconds, bool uses_source, uint64_t seed) {
   const size_t wanted = std::clamp<size_t>(runs_in_all_draws / places.size(), 1, most_draws);
   places = places.first(std::min(places.size(), most_chain_runs));
   const Pairs pairs = pairs_among(layout, places);
   const bool is_tested = test_the_source(places);
-  Random random(seed);
+  PortableRandom random(seed);
   Draw draw{std::vector<double>(count_settings(layout)), uses_source, uses_source ? 1.0 : 0.0};
   double log_evidence = -INFINITY;
   std::vector<Draw> draws;
@@ -229,13 +229,13 @@ double weight_of_source(double log_ratio) {
 }  // namespace
 
 struct Bridge::State {
-  Layout layout;
-  std::vector<Place> places;
+  BridgeLayout layout;
+  std::vector<BridgePoint> places;
   std::vector<Draw> draws;
   std::vector<DrawFit> posteriors;
 };
 
-Bridge::Bridge(Layout layout, std::vector<Place> places, const std::vector<double>& log_seconds,
+Bridge::Bridge(BridgeLayout layout, std::vector<BridgePoint> places, const std::vector<double>& log_seconds,
                std::vector<Draw> draws) {
   State state{std::move(layout), std::move(places), std::move(draws)};
   const Pairs pairs = pairs_among(state.layout, state.places);
@@ -244,21 +244,21 @@ Bridge::Bridge(Layout layout, std::vector<Place> places, const std::vector<doubl
   state_ = std::make_shared<const State>(std::move(state));
 }
 
-const Layout& Bridge::layout() const { return state_->layout; }
+const BridgeLayout& Bridge::layout() const { return state_->layout; }
 
 const std::vector<Draw>& Bridge::draws() const { return state_->draws; }
 
-std::vector<Guess> Bridge::predict(const std::vector<Place>& places) const {
+std::vector<Guess> Bridge::predict(const std::vector<BridgePoint>& places) const {
   const Index runs = std::ssize(state_->places);
   std::vector<Guess> guesses;
   for (size_t first = 0; first < places.size(); first += questions_at_once) {
     const auto asked = std::span(places).subspan(first, std::min(questions_at_once, places.size() - first));
     const Index count = std::ssize(asked);
-    PlacePairs listed;
-    for (const Place& place : asked) {
-      for (const Place& run : state_->places) listed.emplace_back(&place, &run);
+    PointPairs listed;
+    for (const BridgePoint& place : asked) {
+      for (const BridgePoint& run : state_->places) listed.emplace_back(&place, &run);
     }
-    for (const Place& place : asked) listed.emplace_back(&place, &place);
+    for (const BridgePoint& place : asked) listed.emplace_back(&place, &place);
     const Pairs pairs(state_->layout, listed);
     std::vector<Moments> mixtures(count);
     for (size_t index = 0; index < state_->draws.size(); ++index) {
@@ -281,7 +281,7 @@ std::vector<Guess> Bridge::predict(const std::vector<Place>& places) const {
   return guesses;
 }
 
-BridgeFit fit_bridge(const Layout& layout, const std::vector<Place>& places,
+BridgeFit fit_bridge(const BridgeLayout& layout, const std::vector<BridgePoint>& places,
                      const std::vector<double>& log_seconds, const std::vector<size_t>& groups,
                      uint64_t seed) {
   const Pairs pairs = pairs_among(layout, places);

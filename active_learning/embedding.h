@@ -4,7 +4,8 @@
 #include <functional>
 
 #include "models/data/domain.h"
-#include "models/gp/kriging.h"
+#include "models/data/sample.h"
+#include "models/gp/kernel.h"
 #include "study/space/space.h"
 
 namespace perfcast::active_learning {
@@ -14,12 +15,13 @@ using Hint = std::function<std::vector<double>(const std::vector<study::Point>&)
 
 // A number lies on the scale that the model gives it, from -1 to 1 over the space. A hint is one more axis,
 // so it counts for as much as the runs show it to be worth.
-class Layout {
+class Embedding {
  public:
-  Layout(const study::Space& space, Hint hint, study::Random& random);
+  Embedding(const study::Space& space, Hint hint, study::Random& random);
 
-  std::vector<models::Covariance::Axis> axes() const;
-  std::vector<models::Coordinates> places_of(const std::vector<study::Point>& points) const;
+  // What a kernel may expect of each before any trial.
+  std::vector<models::KernelAxis> axes() const;
+  std::vector<models::Row> places_of(const std::vector<study::Point>& points) const;
   double coordinate(size_t parameter, double value) const;
 
  private:

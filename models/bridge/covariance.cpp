@@ -3,16 +3,18 @@
 // What a new machine may change: the slope in the source's log time and a curve in it, the weight of the
 // source's bends and of its start-up, each input's exponent, single values of an input, and a smooth rest
 // that varies along the inputs that the source's own surface varies along.
-#include "models/gp/bridge_kernel.h"
+#include "models/bridge/covariance.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "models/gp/kernel.h"
+
 namespace perfcast::models {
 namespace {
 
-struct Prior {
+struct LogNormalPrior {
   double mean;  // of the logarithm
   double deviation;
 };
@@ -40,7 +42,7 @@ constexpr double own_deviation = 1.5;  // of an input's settings around the shar
 
 // In the order of Shared. The sizes are of the order of 1, and larger for simple changes than for intricate
 // ones.
-constexpr std::array<Prior, alike + 1> shared_priors = {{
+constexpr std::array<LogNormalPrior, alike + 1> shared_priors = {{
     {-2.5, size_deviation},  // noise
     {-1, size_deviation},    // slope
     {-2, size_deviation},    // curve
@@ -77,19 +79,14 @@ double borrowed(double usual, double of_source, double share) {
   return of_source > 0 ? usual * std::pow(of_source / usual, share) : usual;
 }
 
-double matern(double square) {
-  const double distance = std::sqrt(3 * square);
-  return (1 + distance) * std::exp(-distance);
-}
-
-struct Comparison {
+struct AxisComparison {
   double square = 0;   // of the gap within the trained range, which spans 2
   double product = 0;  // goes on beyond the range only where the source has no trend to do so
   bool differs = false;
 };
 
-Comparison compare(const Axis& axis, const Row& a, const Row& b) {
-  Comparison comparison;
+AxisComparison compare(const BridgeAxis& axis, const Row& a, const Row& b) {
+  AxisComparison comparison;
   size_t column = axis.first;
   if (axis.reach > 0) {
     const double x = std::isnan(a[column]) ? 0 : a[column] / axis.reach;
@@ -118,16 +115,19 @@ void add_term(std::vector<double>& sums, double weight, const std::vector<double
 
 size_t shared_settings() { return shared_priors.size(); }
 
-size_t count_settings(const Layout& layout) { return shared_priors.size() + own_count * layout.axes.size(); }
+size_t count_settings(const BridgeLayout& layout) {
+  return shared_priors.size() + own_count * layout.axes.size();
+}
 
-double held_source(const Layout& layout, const Place& place) {
+double held_source(const BridgeLayout& layout, const BridgePoint& place) {
   return std::clamp(place.source - layout.centre, -edge_spreads * layout.spread,
                     edge_spreads * layout.spread);
 }
 
 double noise_of(const Draw& draw) { return value_of(draw, noise) + least_bridge_noise; }
 
-Pairs::Pairs(const Layout& layout, const std::vector<std::pair<const Place*, const Place*>>& pairs)
+Pairs::Pairs(const BridgeLayout& layout,
+             const std::vector<std::pair<const BridgePoint*, const BridgePoint*>>& pairs)
     : layout_(layout),
       count_(pairs.size()),
       gaps_(count_ * (2 * layout.axes.size() + 1)),
@@ -135,11 +135,11 @@ Pairs::Pairs(const Layout& layout, const std::vector<std::pair<const Place*, con
       work_products_(count_ * layout.axes.size()),
       source_products_(count_ * 4) {
   for (size_t pair = 0; pair < count_; ++pair) {
-    const Place& a = *pairs[pair].first;
-    const Place& b = *pairs[pair].second;
+    const BridgePoint& a = *pairs[pair].first;
+    const BridgePoint& b = *pairs[pair].second;
     size_t at = pair;
-    for (const Axis& axis : layout.axes) {
-      const Comparison comparison = compare(axis, a.row, b.row);
+    for (const BridgeAxis& axis : layout.axes) {
+      const AxisComparison comparison = compare(axis, a.row, b.row);
       gaps_[at] = comparison.square;
       gaps_[at + count_] = comparison.differs ? 1 : 0;
       products_[at] = comparison.product;
@@ -163,7 +163,7 @@ std::vector<double> Pairs::covariances(const Draw& draw) const {
   const double even_share = 1 / static_cast<double>(layout_.axes.size());
   const double trust = draw.uses_source ? 1 : 0;
   for (size_t index = 0; index < layout_.axes.size(); ++index) {
-    const Axis& axis = layout_.axes[index];
+    const BridgeAxis& axis = layout_.axes[index];
     const auto own = [&](Own setting) {
       return std::exp(own_deviation * draw.settings[shared_priors.size() + own_count * index + setting]);
     };

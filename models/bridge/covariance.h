@@ -1,27 +1,29 @@
-// A bridge's covariance, and the priors of its settings. It is in units of a variance that is integrated out.
+// A bridge's covariance, and the priors of its hyperparameters. It is in units of a variance that is
+// integrated out.
 #pragma once
 
 #include <cstddef>
 #include <vector>
 
-#include "models/gp/bridge.h"
+#include "models/bridge/bridge.h"
 
 namespace perfcast::models {
 
-// The settings that all inputs share come first.
+// The hyperparameters that all inputs share come first.
 size_t shared_settings();
-size_t count_settings(const Layout& layout);
+size_t count_settings(const BridgeLayout& layout);
 
 // Pairs of places, with all that no setting changes worked out once.
 class Pairs {
  public:
-  Pairs(const Layout& layout, const std::vector<std::pair<const Place*, const Place*>>& pairs);
+  Pairs(const BridgeLayout& layout,
+        const std::vector<std::pair<const BridgePoint*, const BridgePoint*>>& pairs);
 
   // For each pair, without noise.
   std::vector<double> covariances(const Draw& draw) const;
 
  private:
-  const Layout& layout_;
+  const BridgeLayout& layout_;
   size_t count_;
   // Each holds a run of count_ numbers for each of its terms.
   std::vector<double> gaps_;
@@ -32,7 +34,7 @@ class Pairs {
 
 // The source's log seconds less their centre, held at the edge beyond the trained range. A change of slope
 // that a few noisy runs suggest would otherwise grow into a large error there.
-double held_source(const Layout& layout, const Place& place);
+double held_source(const BridgeLayout& layout, const BridgePoint& place);
 
 // The variance of a run's own noise.
 double noise_of(const Draw& draw);

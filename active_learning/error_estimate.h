@@ -1,4 +1,5 @@
-// A model's mean relative error, from its errors on fair trials.
+// A model's mean relative error, from its errors on the sampled trials, by self-normalised importance
+// sampling.
 #pragma once
 
 #include <optional>
@@ -11,7 +12,7 @@ struct WeightedError {
   double weight = 1;
 };
 
-struct Estimate {
+struct ErrorEstimate {
   double error = 0;
   double low = 0;  // with `high`, a 90% interval
   double high = 0;
@@ -22,6 +23,6 @@ struct Estimate {
 };
 
 // Nothing from too few errors.
-std::optional<Estimate> estimate_from(const std::vector<WeightedError>& errors);
+std::optional<ErrorEstimate> estimate_from(const std::vector<WeightedError>& errors);
 
 }  // namespace perfcast::active_learning

@@ -1,5 +1,6 @@
-// A bridge from a source's log times to a new machine's: a Gaussian process around the source's prediction.
-// A few runs cannot settle its settings, so it averages over draws from their posterior.
+// A bridge from a source's log times to a new machine's: a Gaussian process around the source's prediction,
+// as in the autoregressive model of Kennedy and O'Hagan (2000). A few runs cannot settle its hyperparameters,
+// so it averages over draws from their posterior, by Metropolis's algorithm.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +13,7 @@
 namespace perfcast::models {
 
 // A run as a bridge sees it.
-struct Place {
+struct BridgePoint {
   Row row;
   // What the source says of it.
   double source = 0;    // log seconds
@@ -21,7 +22,7 @@ struct Place {
 };
 
 // An input, and what the source knows of it.
-struct Axis {
+struct BridgeAxis {
   size_t first = 0;  // its columns in a row
   size_t last = 0;
   double reach = 0;  // of its first column if that is a number, else 0
@@ -33,8 +34,8 @@ struct Axis {
 };
 
 // What is known before the new runs.
-struct Layout {
-  std::vector<Axis> axes;
+struct BridgeLayout {
+  std::vector<BridgeAxis> axes;
   double centre = 0;  // of the source's log seconds
   double spread = 1;  // their deviation
   double error = 0;   // the deviation of the source's errors on its own machine
@@ -55,11 +56,11 @@ struct Guess {
 class Bridge {
  public:
   Bridge() = default;
-  Bridge(Layout layout, std::vector<Place> places, const std::vector<double>& log_seconds,
+  Bridge(BridgeLayout layout, std::vector<BridgePoint> places, const std::vector<double>& log_seconds,
          std::vector<Draw> draws);
 
-  std::vector<Guess> predict(const std::vector<Place>& places) const;
-  const Layout& layout() const;
+  std::vector<Guess> predict(const std::vector<BridgePoint>& places) const;
+  const BridgeLayout& layout() const;
   const std::vector<Draw>& draws() const;
 
  private:
@@ -74,7 +75,7 @@ struct BridgeFit {
 };
 
 // There are at least two runs, in random order. Runs with equal `groups` are repeats, and are adjacent.
-BridgeFit fit_bridge(const Layout& layout, const std::vector<Place>& places,
+BridgeFit fit_bridge(const BridgeLayout& layout, const std::vector<BridgePoint>& places,
                      const std::vector<double>& log_seconds, const std::vector<size_t>& groups,
                      uint64_t seed);
 

@@ -1,4 +1,5 @@
-// Keeps a trend of many terms from passing through each of a few runs, and swinging wildly between them.
+// Shrinkage by a spike-and-slab prior (George and McCulloch, 1993). It keeps a trend of many terms from
+// passing through each of a few runs, and swinging wildly between them.
 #pragma once
 
 #include <vector>
@@ -10,6 +11,6 @@ namespace perfcast::models {
 
 // The terms, of which the first is the intercept, with a narrow prior on each that the runs do not show to
 // matter much. They come back as they are where there are runs enough.
-std::vector<Term> restrained(const Sample& sample, const std::vector<Term>& terms);
+std::vector<Term> with_shrinkage(const Sample& sample, const std::vector<Term>& terms);
 
 }  // namespace perfcast::models

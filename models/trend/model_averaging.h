@@ -1,4 +1,5 @@
-// The laws that the runs cannot rule out along one input, with their chances (Bayesian model averaging).
+// The laws that the runs cannot rule out along one input, with their chances (Bayesian model averaging;
+// Hoeting, Madigan, Raftery and Volinsky, 1999).
 //
 // They are the trend with the input as a power or as an exponential, alone or times 1 + (input /
 // crossover)^gap: a steeper term that takes over at the crossover, within the data or beyond it.
@@ -13,11 +14,11 @@
 
 namespace perfcast::models {
 
-struct Rival {
+struct CandidateLaw {
   std::vector<Term> terms;
-  Belief belief;      // of the coefficients and, last, the constant
-  double noise = 0;   // as Solution::noise
-  double chance = 0;  // they add up to 1
+  MultivariateNormal posterior;  // of the coefficients and, last, the constant
+  double noise = 0;              // as TrendSolution::noise
+  double chance = 0;             // they add up to 1
   // How far the true crossover may lie from this one, as a deviation of the last summand's log ratio.
   double crossover_deviation = 0;
 };
@@ -32,7 +33,7 @@ struct Edge {
 };
 
 // `terms` are the trend's. The sample's times are free of what the trend's other parts explain.
-std::vector<Rival> find_rivals(const Sample& sample, const Encoding& encoding, std::vector<Term> terms,
-                               const Edge& edge);
+std::vector<CandidateLaw> candidate_laws(const Sample& sample, const Encoding& encoding,
+                                         std::vector<Term> terms, const Edge& edge);
 
 }  // namespace perfcast::models
