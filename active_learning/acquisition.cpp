@@ -218,7 +218,7 @@ void Acquisition::focus(const std::vector<models::Row>& sites) {
   }
 }
 
-std::optional<Proposal> Acquisition::best(const study::History& history, double affordable_seconds) const {
+std::optional<ProposedRun> Acquisition::best(const study::History& history, double affordable_seconds) const {
   if (candidates_.empty()) return std::nullopt;
   const std::vector<double> gains = measure_.kriging().gains();
   std::optional<size_t> best;
@@ -234,13 +234,13 @@ std::optional<Proposal> Acquisition::best(const study::History& history, double 
     best = site;
     best_rank = rank;
   }
-  return Proposal{pool_.points[*best], seconds_[*best]};
+  return ProposedRun{pool_.points[*best], seconds_[*best]};
 }
 
 // Odds in proportion to 1 / sqrt(cost) give the most precise mean for the time spent.
 double Acquisition::sampling_odds(size_t site) const { return std::sqrt(chances_[site] / cost_of(site)); }
 
-std::optional<Proposal> Acquisition::draw(const study::History& history) {
+std::optional<ProposedRun> Acquisition::draw(const study::History& history) {
   std::vector<double> odds(pool_.uniform);
   double open = 0;
   for (size_t site = 0; site < odds.size(); ++site) {
@@ -250,8 +250,8 @@ std::optional<Proposal> Acquisition::draw(const study::History& history) {
   }
   if (open == 0) return std::nullopt;
   const size_t site = std::discrete_distribution<size_t>(odds.begin(), odds.end())(random_);
-  return Proposal{pool_.points[site], seconds_[site],
-                  std::accumulate(odds.begin(), odds.end(), 0.0) / (open * odds[site])};
+  return ProposedRun{pool_.points[site], seconds_[site],
+                     std::accumulate(odds.begin(), odds.end(), 0.0) / (open * odds[site])};
 }
 
 }  // namespace perfcast::active_learning

@@ -8,7 +8,7 @@
 
 namespace perfcast::active_learning {
 
-struct Proposal {
+struct ProposedRun {
   study::Point point;
   double seconds = 0;  // that it is expected to take from the budget
   double weight = 0;   // of a sampled trial
@@ -24,9 +24,9 @@ class Acquisition {
 
   // The run that teaches most for its cost, among those within so many seconds if there are any.
   // Both give nothing once the space is used up.
-  std::optional<Proposal> best(const study::History& history, double affordable_seconds) const;
+  std::optional<ProposedRun> best(const study::History& history, double affordable_seconds) const;
   // A run sampled at random, mostly from the part aimed at.
-  std::optional<Proposal> draw(const study::History& history);
+  std::optional<ProposedRun> draw(const study::History& history);
 
   // Whether the trial, with what it measured, lies in the part on which the error is judged.
   bool is_in_aim(const study::Trial& trial) const;

@@ -61,13 +61,13 @@ std::optional<study::Request> Learner::ask(const History& history) {
   }
   const double affordable =
       (plan_.budget.seconds.value_or(INFINITY) - history.spent_seconds()) / static_cast<double>(plan_.slots);
-  const std::optional<Proposal> drawn =
+  const std::optional<ProposedRun> drawn =
       owes_sampled_trial(history) ? acquisition_.draw(history) : std::nullopt;
   if (drawn && drawn->seconds <= affordable) {
     drawn_.insert(drawn->point);
     return study::Request{drawn->point, sampled_purpose(drawn->weight), false, cutoff_for(*drawn, history)};
   }
-  const std::optional<Proposal> best = acquisition_.best(history, affordable);
+  const std::optional<ProposedRun> best = acquisition_.best(history, affordable);
   ending_ = best ? Ending::budget : Ending::space;
   if (!best) return std::nullopt;
   return study::Request{best->point, chosen_purpose, false, cutoff_for(*best, history)};
@@ -128,7 +128,7 @@ bool Learner::owes_sampled_trial(const History& history) const {
          seconds <= more * ration.of_time * history.spent_seconds();
 }
 
-std::optional<double> Learner::cutoff_for(const Proposal& proposal, const History& history) const {
+std::optional<double> Learner::cutoff_for(const ProposedRun& proposal, const History& history) const {
   if (!plan_.may_stop_runs) return std::nullopt;
   std::optional<double> cutoff;
   if (history.trials().size() >= models::minimum_examples) {

@@ -34,7 +34,7 @@ class Learner : public study::Strategy {
   bool is_confirmed(const study::History& history) const;
   bool has_stalled(const study::History& history) const;
   bool owes_sampled_trial(const study::History& history) const;
-  std::optional<double> cutoff_for(const Proposal& proposal, const study::History& history) const;
+  std::optional<double> cutoff_for(const ProposedRun& proposal, const study::History& history) const;
 
   Plan plan_;
   Acquisition acquisition_;

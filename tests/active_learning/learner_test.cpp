@@ -139,7 +139,7 @@ TEST(Learner, SampledTrialsAreCheapAndYetTheirWeightsSpeakForTheWholeSpace) {
   double plain = 0;
   double weighted = 0;
   for (int count = 0; count < draws; ++count) {
-    const Proposal drawn = *acquisition.draw(history);
+    const ProposedRun drawn = *acquisition.draw(history);
     plain += smooth(drawn.point) / draws;
     weighted += *importance_weight(sampled_purpose(drawn.weight)) * smooth(drawn.point) / draws;
   }
