@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "models/model.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
@@ -85,6 +86,23 @@ TEST_F(Parameters, TheSameSeedGivesTheSameModel) {
       box.run("perfcast train solver --seed 5 --out a && perfcast train solver --seed 5 --out b && cmp a b")
           .status,
       0);
+}
+
+TEST_F(Parameters, AModelFileKeepsItsTarget) {
+  using models::TargetKind;
+  using models::TargetUnit;
+  const std::filesystem::path file = box.folder() / "solver.model";
+  models::Model model = models::load_model(file);
+  EXPECT_TRUE(model.target.is_time());
+  for (const models::Target& target : {models::Target{TargetKind::memory, "peak memory", TargetUnit::bytes},
+                                       {TargetKind::objective, "read_bytes", TargetUnit::bytes},
+                                       {TargetKind::objective, "the objective", TargetUnit::unknown},
+                                       {}}) {
+    model.target = target;
+    models::save_model(model, file);
+    const models::Target read = models::load_model(file).target;
+    EXPECT_EQ(std::tie(read.kind, read.name, read.unit), std::tie(target.kind, target.name, target.unit));
+  }
 }
 
 TEST_F(Parameters, ADamagedOrNewerModelIsRefused) {
