@@ -221,7 +221,7 @@ Description describe(const Subcommand& subcommand) {
   CLI::App parser;
   const std::vector<std::string> no_job;
   Flags flags(parser, no_job);
-  const std::unique_ptr<Command> command = subcommand.make();
+  const std::unique_ptr<CliCommand> command = subcommand.make();
   command->declare(flags);
   Description description{.takes_job = flags.takes_job()};
   for (const CLI::Option* option : parser.get_options()) {
@@ -241,7 +241,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
       "Example:\n  perfcast predict lulesh -- mpirun -np 8 ./lulesh -s 60\n\nEach command has its own "
       "--help.");
   program.require_subcommand(0, 1);
-  std::unique_ptr<Command> chosen;
+  std::unique_ptr<CliCommand> chosen;
   std::string help = "perfcast --help";
   std::optional<Flags> flags;
   for (const Subcommand& subcommand : subcommands) {

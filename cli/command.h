@@ -73,9 +73,9 @@ class Flags {
   const std::filesystem::path* store_ = nullptr;
 };
 
-class Command {
+class CliCommand {
  public:
-  virtual ~Command() = default;
+  virtual ~CliCommand() = default;
   virtual void declare(Flags& flags) = 0;
   // Returns the exit status.
   virtual int run() = 0;
@@ -88,11 +88,11 @@ struct Subcommand {
   const char* name;  // "jobs train" follows its group "jobs", which has no `make`
   const char* summary;
   const char* example;
-  std::unique_ptr<Command> (*make)();
+  std::unique_ptr<CliCommand> (*make)();
 };
 
 template <typename T>
-std::unique_ptr<Command> make() {
+std::unique_ptr<CliCommand> make() {
   return std::make_unique<T>();
 }
 

@@ -17,7 +17,7 @@ namespace {
 using scheduler::Predictor;
 using Evaluations = std::map<Predictor, scheduler::Evaluation>;
 
-class JobsEvaluate : public Command {
+class JobsEvaluate : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("LOG", log_, job_log_help);

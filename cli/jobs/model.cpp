@@ -16,7 +16,7 @@
 namespace perfcast::cli {
 namespace {
 
-class JobsTrain : public Command {
+class JobsTrain : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("LOG", log_, job_log_help);
@@ -48,7 +48,7 @@ class JobsTrain : public Command {
   bool json_ = false;
 };
 
-class JobsPredict : public Command {
+class JobsPredict : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("FILE", file_, "A job model, from `jobs train`");

@@ -91,7 +91,7 @@ nlohmann::json json_of_advice(const Advice& advice) {
           {"skipped", advice.why_not.empty() ? nullptr : nlohmann::json(advice.why_not)}};
 }
 
-class JobsServe : public Command {
+class JobsServe : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.flag("--apply", apply_, "Set TimeMin on pending jobs, and clear it on stopping [only advise]");

@@ -112,7 +112,7 @@ void print_comparison(const Workload& workload, const std::vector<Simulated>& al
   if (all.size() > 1) print_gains(all);
 }
 
-class JobsSimulate : public Command {
+class JobsSimulate : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("LOG", log_, job_log_help);

@@ -11,7 +11,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Models : public Command {
+class Models : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("APP", "", selection_.app, "List only this app's models");

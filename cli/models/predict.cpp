@@ -39,7 +39,7 @@ base::Table masked_table(const std::string& path) {
   return table;
 }
 
-class Predict : public Command {
+class Predict : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("MODEL", "", model_,

@@ -46,7 +46,7 @@ nlohmann::json json_of_part(const models::Regression& regression, const models::
   return part;
 }
 
-class Train : public Command {
+class Train : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", options_.app, "The app to model");

@@ -10,7 +10,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Convert : public Command {
+class Convert : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("SPACE", file_, "A T1 search space, plain or compressed; - for standard input");

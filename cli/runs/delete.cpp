@@ -14,7 +14,7 @@ namespace {
 
 using study::Deletion;
 
-class Delete : public Command {
+class Delete : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.texts("RUN", options_.ids, "Runs to delete, each by the start of its id");

@@ -191,7 +191,7 @@ void print_features(const char* title, const std::vector<FeatureChange>& changes
   print_changes(rows, "lrrrl", most);
 }
 
-class Diff : public Command {
+class Diff : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("BEFORE", "", before_, "A run's id, or its start [the run of that app before AFTER]");

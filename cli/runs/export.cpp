@@ -12,7 +12,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Export : public Command {
+class Export : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app whose runs to write");

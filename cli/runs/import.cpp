@@ -12,7 +12,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Import : public Command {
+class Import : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app that the file measures");

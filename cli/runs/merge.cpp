@@ -9,7 +9,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Merge : public Command {
+class Merge : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("OTHER", options_.other, "The store to copy from, which stays as it is");

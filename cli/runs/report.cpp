@@ -15,7 +15,7 @@ namespace {
 // How the title of report/page.html ends, in every release.
 constexpr const char* page_mark = " · Perfcast</title>";
 
-class ReportCommand : public Command {
+class ReportCommand : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", options_.app, "The app to report on");

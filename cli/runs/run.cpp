@@ -15,7 +15,7 @@ namespace {
 
 constexpr int timeout_status = 124;
 
-class RunCommand : public Command {
+class RunCommand : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("--app", "NAME", app_, "The app's name [that of the program]");

@@ -18,7 +18,7 @@ std::string minute_text(double seconds_since_1970) {
   return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &local)};
 }
 
-class Runs : public Command {
+class Runs : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("APP", "", selection_.app, "List only this app's runs");

@@ -106,7 +106,7 @@ void write_trace(const base::Run& run, int ranks, const collector::Timeline& tim
              printable(path), whose);
 }
 
-class Show : public Command {
+class Show : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("RUN", "", id_, "A run's id, or its start [the latest run]");

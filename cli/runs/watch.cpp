@@ -97,7 +97,7 @@ size_t print_watched(std::vector<Watched> all, size_t most_lines) {
   return rows.size() + 1;
 }
 
-class Watch : public Command {
+class Watch : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("WHICH", "", which_, "An app's name, or the start of a run's id [every running job]");

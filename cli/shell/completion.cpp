@@ -126,7 +126,7 @@ Completions what_follows(std::span<const std::string> typed, std::string_view be
   return subcommands_under(path, begun);
 }
 
-class Completion : public Command {
+class Completion : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.choice("SHELL", shell_, {"bash", "zsh", "fish"}, "The shell whose script to print [bash]");

@@ -11,7 +11,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Doctor : public Command {
+class Doctor : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.machine(machine_);

@@ -55,7 +55,7 @@ std::string roff_section(const Subcommand& subcommand) {
   return section + fmt::format(".PP\nExample:\n.EX\n{}\n.EE\n", roff(std::string("  ") + subcommand.example));
 }
 
-class Manual : public Command {
+class Manual : public CliCommand {
  public:
   void declare(Flags& /*flags*/) override {}
 

@@ -48,7 +48,7 @@ void print_scaling(const tuner::Scaling& scaling) {
                  : "no option is faster");
 }
 
-class Advise : public Command {
+class Advise : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("MODEL", model_, "An app's name, or a model file");

@@ -6,7 +6,7 @@
 
 namespace perfcast::cli {
 
-class StudyCommand : public Command {
+class StudyCommand : public CliCommand {
  public:
   // A subcommand calls it, and then declares its own flags.
   void declare(Flags& flags) override;

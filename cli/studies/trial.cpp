@@ -8,7 +8,7 @@
 namespace perfcast::cli {
 namespace {
 
-class CarryOut : public Command {
+class CarryOut : public CliCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("FOLDER", folder_, "The trial's folder in the store");
