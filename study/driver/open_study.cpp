@@ -80,9 +80,7 @@ std::string OpenStudy::machine() const {
 models::Target OpenStudy::objective() const {
   const std::string feature = study_ ? study_->recipe.objective.feature : "";
   return {models::TargetKind::objective, feature.empty() ? "the objective" : feature,
-          models::target_unit_named(feature.ends_with("seconds") ? "seconds"
-                                    : feature.ends_with("bytes") ? "bytes"
-                                                                 : "")};
+          models::target_unit_named(collector::unit_of(feature))};
 }
 
 std::vector<std::string> OpenStudy::lines_of(const Point& point) const {
