@@ -3,6 +3,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/statistics.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
@@ -21,9 +26,19 @@ TEST(Shares, AreThoseOfAMadeLawAlsoWhereSlowTrialsAreStopped) {
   box.output(R"(awk 'BEGIN { print "a,b,c,time"
     for (a = 1; a <= 8; a++) for (b = 1; b <= 8; b++) for (c = 1; c <= 8; c++)
       print a "," b "," c "," exp(0.3 * a + 0.2 * b + 0.1 * c) }' > law.csv)");
-  for (const char* flags : {"--seed 1", "--seed 1 --stop-slow", "--seed 2 --stop-slow"})
-    expect_known_shares(box.json(fmt::format("perfcast tune --table law.csv --json {}", flags))["importance"],
-                        0.07);
+  expect_known_shares(box.json("perfcast tune --table law.csv --json --seed 1")["importance"], 0.07);
+  // Stopped trials are only bounds, which leave about one study in ten off by a tenth. So the median is
+  // judged.
+  std::map<std::string, std::vector<double>> all;
+  for (int seed = 1; seed <= 5; ++seed) {
+    const Json shares = box.json(
+        fmt::format("perfcast tune --table law.csv --json --stop-slow --seed {}", seed))["importance"];
+    expect_known_shares(shares, 0.15);
+    for (const char* name : {"a", "b", "c"}) all[name].push_back(shares.value(name, -1.0));
+  }
+  EXPECT_NEAR(base::median(all["a"]), 9.0 / 14, 0.04);
+  EXPECT_NEAR(base::median(all["b"]), 4.0 / 14, 0.04);
+  EXPECT_NEAR(base::median(all["c"]), 1.0 / 14, 0.04);
 }
 
 TEST(Shares, AreTheSameInTuneAndInTheReport) {
