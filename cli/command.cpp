@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "cli/description.h"
+#include "collector/store/paths.h"
 #include "slurm/commands.h"
 
 namespace perfcast::cli {
@@ -26,7 +27,7 @@ const char* environment(const char* name) {
 
 const char* default_store() {
   const char* given = environment("PERFCAST_STORE");
-  return given ? given : ".perfcast";
+  return given ? given : collector::store_paths::default_store;
 }
 
 CLI::Option* add_text(CLI::App& parser, const char* name, const char* form, const char* help,

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "collector/job/srun.h"
 #include "collector/store/owner.h"
+#include "collector/store/paths.h"
 
 namespace perfcast::collector {
 namespace {
@@ -58,7 +59,8 @@ std::optional<RunningJob> find_running_job(const fs::path& folder) {
 std::vector<RunningJob> find_running_jobs(const fs::path& store, const base::Warn& warn) {
   std::vector<RunningJob> jobs;
   std::error_code absent;
-  for (fs::directory_iterator entry(store / "running", absent), end; entry != end; entry.increment(absent)) {
+  for (fs::directory_iterator entry(store / store_paths::running, absent), end; entry != end;
+       entry.increment(absent)) {
     try {
       if (auto job = find_running_job(entry->path())) jobs.push_back(std::move(*job));
     } catch (const base::Error& fault) {

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "collector/store/owner.h"
+#include "collector/store/paths.h"
 #include "instrument/trace/guard_protocol.h"
 
 namespace perfcast::collector {
@@ -16,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view scratch_prefix = "probe.";
+using store_paths::scratch_prefix;
 
 // The guard knows what else a probe keeps on this node. Ctrl-C must not stop it half-way.
 void sweep(const fs::path& folder) {

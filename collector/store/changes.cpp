@@ -6,6 +6,7 @@
 
 #include "collector/command/secrets.h"
 #include "collector/store/errors.h"
+#include "collector/store/paths.h"
 #include "collector/store/run_folder.h"
 #include "collector/store/writer.h"
 
@@ -124,7 +125,7 @@ std::vector<base::Run> Store::running() const {
   const std::vector<fs::path> ended = folders_to_take_in(folder_);
   std::vector<base::Run> jobs;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder_ / "running", absent)) {
+  for (const auto& entry : fs::directory_iterator(folder_ / store_paths::running, absent)) {
     try {
       if (std::ranges::count(ended, entry.path()) == 0) jobs.push_back(read_run_file(entry).run);
     } catch (const base::Error&) {

@@ -1,6 +1,7 @@
 #include "collector/store/folder.h"
 
 #include <fstream>
+#include "collector/store/paths.h"
 
 namespace perfcast::collector {
 
@@ -13,9 +14,11 @@ std::error_code make_store(const fs::path& store) {
   std::error_code unknown;
   const auto holds = [&](const char* name) { return fs::exists(store / name, unknown); };
   // A probe or the user may have made the folder. Under another name it may hold the user's own files.
-  const bool unused = (store / "").parent_path().filename() == ".perfcast" && !holds(".gitignore") &&
-                      !holds("incoming") && !holds("runs.db") && !holds("studies") && !holds("models");
-  if (made || unused) std::ofstream(store / ".gitignore") << "*\n";
+  const bool unused = (store / "").parent_path().filename() == store_paths::default_store &&
+                      !holds(store_paths::git_ignore) && !holds(store_paths::incoming) &&
+                      !holds(store_paths::database) && !holds(store_paths::studies) &&
+                      !holds(store_paths::models);
+  if (made || unused) std::ofstream(store / store_paths::git_ignore) << "*\n";
   return {};
 }
 

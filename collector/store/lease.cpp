@@ -11,13 +11,14 @@
 #include "base/descriptor.h"
 #include "base/run.h"
 #include "collector/store/owner.h"
+#include "collector/store/paths.h"
 
 namespace perfcast::collector {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view lease_prefix = "lease.";
+using store_paths::lease_prefix;
 constexpr size_t bytes_in_a_copy_step = 1 << 30;
 
 fs::path gate_of(const fs::path& link) { return link.string() + ".d"; }

@@ -8,6 +8,7 @@
 #include "collector/schema.h"
 #include "collector/store/errors.h"
 #include "collector/store/folder.h"
+#include "collector/store/paths.h"
 #include "collector/store/vfs.h"
 
 namespace perfcast::collector {
@@ -16,12 +17,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int store_version = 1;
-constexpr const char* database_file = "runs.db";
 
 }  // namespace
 
 void Store::rethrow() const {
-  const std::string path = folder_ / database_file;
+  const std::string path = folder_ / store_paths::database;
   if (was_taken_over()) {
     throw TakenOver(
         fmt::format("another command took over {} while this one was suspended", folder_.string()),
@@ -46,7 +46,7 @@ void Store::rethrow() const {
 }
 
 Store::Store(const fs::path& folder, const base::Warn& warn, Access access)
-    : folder_(folder), file_(fs::weakly_canonical(fs::absolute(folder / database_file))) {
+    : folder_(folder), file_(fs::weakly_canonical(fs::absolute(folder / store_paths::database))) {
   if (fs::exists(folder) && !fs::is_directory(folder))
     throw base::BadInput(folder.string() + " is not a folder", "--store names the store's folder");
   while (true) {
@@ -71,7 +71,7 @@ Store::~Store() = default;
 
 void Store::lock(const base::Warn& warn, Access access) {
   if (access == Access::full) std::ignore = make_store(folder_);  // The lock then fails too.
-  if (lock_.emplace(folder_ / "lock", warn).failure()) return;
+  if (lock_.emplace(folder_ / store_paths::lock, warn).failure()) return;
   lease_.emplace(file_, *lock_);
   vfs_ = std::make_unique<StoreVfs>(*lease_);
 }
@@ -109,7 +109,7 @@ void Store::create() const {
 }
 
 void Store::check_whole() const {
-  const std::string path = folder_ / database_file;
+  const std::string path = folder_ / store_paths::database;
   const auto pragma = [&](const char* sql) { return database_->execAndGet(sql).getInt64(); };
   const int64_t version = pragma("PRAGMA user_version");
   if (version > store_version) {

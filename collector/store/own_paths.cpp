@@ -1,23 +1,20 @@
 #include "collector/store/own_paths.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "base/files.h"
+#include "collector/store/paths.h"
 
 namespace perfcast::collector {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array store_entries{"runs.db", "runs.db-journal", "running", "incoming",
-                                   "models",  "studies",         "trash",   "lock"};
-
 bool is_in_trial_dir(const fs::path& within_store) {
   const fs::path folder = within_store.parent_path();
-  return *within_store.begin() == "studies" &&
-         std::find(folder.begin(), folder.end(), "files") != folder.end();
+  return *within_store.begin() == store_paths::studies &&
+         std::find(folder.begin(), folder.end(), store_paths::trial_files) != folder.end();
 }
 
 std::optional<fs::path> store_above(const fs::path& file, const fs::path& store_in_use) {
@@ -25,13 +22,13 @@ std::optional<fs::path> store_above(const fs::path& file, const fs::path& store_
   for (fs::path entry = file; entry.has_relative_path(); entry = entry.parent_path()) {
     fs::path folder = entry.parent_path();
     if (is_in_trial_dir(file.lexically_relative(folder))) return std::nullopt;
-    if (folder.filename() == ".perfcast") return folder;
-    if (std::ranges::count(store_entries, entry.filename().string()) > 0 &&
-        (fs::exists(folder / "runs.db", absent) ||
+    if (folder.filename() == store_paths::default_store) return folder;
+    if (std::ranges::count(store_paths::reserved, entry.filename().string()) > 0 &&
+        (fs::exists(folder / store_paths::database, absent) ||
          base::resolved(folder / "") == base::resolved(store_in_use / "")))
       return folder;
     // An entry may be a link to another disk.
-    for (const char* name : store_entries) {
+    for (const char* name : store_paths::reserved) {
       if (fs::equivalent(entry, store_in_use / name, absent)) return store_in_use;
     }
   }

@@ -14,6 +14,7 @@
 #include "collector/command/secrets.h"
 #include "collector/store/folder.h"
 #include "collector/store/owner.h"
+#include "collector/store/paths.h"
 
 namespace perfcast::collector {
 namespace {
@@ -109,9 +110,9 @@ bool is_abandoned(const fs::path& folder) {
 }  // namespace
 
 fs::path open_run_folder(const fs::path& store, const base::Run& run, const Outlook& outlook) {
-  fs::path folder = fs::absolute(store).lexically_normal() / "running" / run.id;
+  fs::path folder = fs::absolute(store).lexically_normal() / store_paths::running / run.id;
   std::ignore = make_store(store);  // make_folder() names any failure.
-  make_folder(store / "incoming");
+  make_folder(store / store_paths::incoming);
   make_folder(folder);
   RunFile file{run};
   file.run.status = base::Status::killed;
@@ -148,7 +149,7 @@ std::optional<double> last_heartbeat(const fs::path& folder) {
 }
 
 void publish(const fs::path& folder, const RunFile& file) {
-  const fs::path incoming = folder.parent_path().parent_path() / "incoming";
+  const fs::path incoming = folder.parent_path().parent_path() / store_paths::incoming;
   // The job may have cleaned up its working folder, store and all.
   std::ignore = make_store(incoming.parent_path());
   make_folder(folder);
@@ -170,11 +171,11 @@ void publish(const fs::path& folder, const RunFile& file) {
 std::vector<fs::path> folders_to_take_in(const fs::path& store) {
   std::vector<fs::path> folders;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(store / "running", absent)) {
+  for (const auto& entry : fs::directory_iterator(store / store_paths::running, absent)) {
     // Its owner may have published it and exited since it was listed.
     if (is_abandoned(entry.path()) && fs::exists(entry.path(), absent)) folders.push_back(entry.path());
   }
-  for (const auto& entry : fs::directory_iterator(store / "incoming", absent))
+  for (const auto& entry : fs::directory_iterator(store / store_paths::incoming, absent))
     folders.push_back(entry.path());
   return folders;
 }

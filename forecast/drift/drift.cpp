@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "collector/store/paths.h"
 #include "collector/store/run_folder.h"
 #include "collector/store/store.h"
 #include "forecast/shelf/check_files.h"
@@ -61,7 +62,7 @@ void watch_run(const fs::path& store, const base::Run& run, const base::Warn& wa
   const fs::path file = shelf_path(store, run.app, run.machine);
   if (!fs::is_regular_file(file)) return;
   const models::Model model = models::load_model(file);
-  const fs::path folder = store / "incoming" / run.id;
+  const fs::path folder = store / collector::store_paths::incoming / run.id;
   const base::Run ended = collector::read_run_file(folder).run;
   collector::Timeline timeline{ended.started};
   if (model.by_probe) {

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "collector/store/paths.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -24,7 +25,9 @@ std::string file_name(const std::string& name) {
   return plain;
 }
 
-fs::path shelf_of(const fs::path& store, const std::string& app) { return store / "models" / file_name(app); }
+fs::path shelf_of(const fs::path& store, const std::string& app) {
+  return store / collector::store_paths::models / file_name(app);
+}
 
 std::vector<fs::path> shelved_files(const fs::path& store, const std::string& app) {
   std::vector<fs::path> files;

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collector/store/folder.h"
+#include "collector/store/paths.h"
 #include "forecast/shelf/model_shelf.h"
 
 namespace perfcast::forecast {
@@ -95,7 +96,8 @@ void forget_checks(const fs::path& store, const std::vector<base::Run>& runs) {
 collector::Merged merge_models(const fs::path& other, const fs::path& store, bool dry_run) {
   collector::Merged merged;
   for (const fs::path& model : stored_models(other, {})) {
-    const fs::path own = store / "models" / model.parent_path().filename() / model.filename();
+    const fs::path own =
+        store / collector::store_paths::models / model.parent_path().filename() / model.filename();
     std::vector<fs::path> versions = {model};
     for (const fs::path& file : entries_of(model.parent_path())) {
       if (file.stem() == model.filename() && file.extension().string().starts_with(set_aside_mark))

@@ -14,6 +14,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/store/folder.h"
+#include "collector/store/paths.h"
 #include "study/journal/keyed_hash.h"
 #include "study/recipe/masking.h"
 
@@ -68,7 +69,7 @@ fs::path study_folder(const Recipe& recipe, const std::string& machine, const fs
   const json identity = identity_of(recipe, machine);
   const std::string text = base::json_text(identity) + recipe.folder.lexically_relative(store).string();
   const auto named = [&](uint64_t key) {
-    return store / "studies" / fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
+    return store / collector::store_paths::studies / fmt::format("{}{:016x}", folder_prefix(recipe.app), key);
   };
   fs::path plain = named(base::stable_hash(text));
   if (identity == identity_of(masked(recipe), collector::Secrets().masked(machine)) || fs::exists(plain))
@@ -299,7 +300,7 @@ void Journal::clear(const Slot& slot) const {
 std::set<std::string> outdated_run_ids(const fs::path& store, const std::string& app) {
   std::set<std::string> ids;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(store / "studies", absent)) {
+  for (const auto& entry : fs::directory_iterator(store / collector::store_paths::studies, absent)) {
     if (entry.is_directory(absent) && entry.path().filename().string().starts_with(folder_prefix(app)))
       ids.merge(run_ids_in(entry, true));
   }
@@ -314,7 +315,7 @@ size_t drop_outdated(std::vector<base::Run>& runs, const fs::path& store, const 
 std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
   std::vector<Record> records;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(store / "studies", absent)) {
+  for (const auto& entry : fs::directory_iterator(store / collector::store_paths::studies, absent)) {
     const std::string name = entry.path().filename();
     // Locks, and studies that --fresh has set aside, have a dot.
     if (!name.starts_with(folder_prefix(app)) || name.find('.') != std::string::npos) continue;

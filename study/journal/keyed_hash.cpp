@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/run.h"
+#include "collector/store/paths.h"
 
 namespace perfcast::study {
 namespace {
@@ -47,7 +48,7 @@ void sip_rounds(std::array<uint64_t, 4>& v, int rounds) {
 }  // namespace
 
 HashKey own_key(const fs::path& store) {
-  const fs::path path = store / fmt::format("key.{}", getuid());
+  const fs::path path = store / fmt::format("{}{}", collector::store_paths::key_prefix, getuid());
   if (!fs::exists(path)) make_key(path);
   const std::string bytes = base::read_file(path);
   HashKey key{};

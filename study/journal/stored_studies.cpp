@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collector/store/owner.h"
+#include "collector/store/paths.h"
 #include "study/journal/journal.h"
 #include "study/journal/ticket.h"
 
@@ -90,7 +91,7 @@ void copy_trials(const std::vector<fs::path>& trials, const fs::path& to) {
 std::vector<StoredStudy> stored_studies(const fs::path& store, const collector::Selection& selection) {
   std::vector<StoredStudy> studies;
   std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(store / "studies", absent)) {
+  for (const auto& entry : fs::directory_iterator(store / collector::store_paths::studies, absent)) {
     const auto study = entry.is_directory(absent) ? study_in(entry) : std::nullopt;
     if (study && study->app == selection.app.value_or(study->app) &&
         study->machine == selection.machine.value_or(study->machine))
@@ -117,7 +118,7 @@ void check_idle(const StoredStudy& study) {
 
 void remove_study(const StoredStudy& study) {
   check_idle(study);
-  const fs::path trash = study.folder.parent_path().parent_path() / "trash";
+  const fs::path trash = study.folder.parent_path().parent_path() / collector::store_paths::trash;
   try {
     const collector::StoreLock lock(lock_of(study.folder));
     fs::create_directory(trash);
@@ -132,7 +133,7 @@ void remove_study(const StoredStudy& study) {
 collector::Merged merge_studies(const fs::path& other, const fs::path& store, bool dry_run) {
   collector::Merged merged;
   for (const StoredStudy& study : stored_studies(other, {})) {
-    const fs::path same_name = store / "studies" / study.folder.filename();
+    const fs::path same_name = store / collector::store_paths::studies / study.folder.filename();
     try {
       const fs::path to = place_for(study.folder, same_name);
       std::vector<fs::path> missing;

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/process.h"
+#include "collector/store/paths.h"
 #include "study/recipe/placeholders.h"
 
 namespace perfcast::study {
@@ -208,7 +209,7 @@ class FileSearch {
 }  // namespace
 
 std::set<std::string> named_files(const Recipe& recipe, const base::Params& params, const fs::path& store) {
-  const Steps steps = steps_of(recipe, params, store / "studies");
+  const Steps steps = steps_of(recipe, params, store / collector::store_paths::studies);
   FileSearch search(recipe, store);
   for (const std::string* line : {&steps.build, &steps.command, &steps.check})
     search.read_line(with_variables(*line, steps.environment), recipe.folder);

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/stop_signals.h"
 #include "base/text.h"
+#include "collector/store/paths.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/placeholders.h"
 #include "study/runners/batch_trial.h"
@@ -154,7 +155,7 @@ Ticket SlurmRunner::new_ticket(size_t number) const {
 void SlurmRunner::submit(Submitted& trial) {
   const fs::path folder = journal_.folder_of(trial.order.number);
   base::Params values = with_real_values(journal_.recipe(), trial.order.params);
-  values[trial_dir] = folder / "files";
+  values[trial_dir] = folder / collector::store_paths::trial_files;
   const SbatchOptions options = options_.filled(values);
   base::write_file(folder / limit_file, fmt::to_string(limit_seconds(options)));
   trial.ticket.issue();

@@ -1,6 +1,7 @@
 #include "study/runners/workspace.h"
 
 #include "base/files.h"
+#include "collector/store/paths.h"
 #include "study/recipe/masking.h"
 
 namespace perfcast::study {
@@ -19,7 +20,7 @@ void copy_tree(const fs::path& from, const fs::path& to, const fs::path& store, 
   fs::create_directories(to);
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     const fs::path target = to / entry.path().filename();
-    if (entry.path() == store || entry.path() == store / "studies") continue;
+    if (entry.path() == store || entry.path() == store / collector::store_paths::studies) continue;
     if (entry.is_symlink()) {
       fs::copy_symlink(entry, target);
     } else if (entry.is_directory() && entry.path().filename() != ".git") {
@@ -57,7 +58,7 @@ fs::path private_copy(const fs::path& original, const fs::path& slot, const fs::
 
 Workspace::Workspace(const Assignment& assignment, const fs::path& trial_folder)
     : folder_(assignment.recipe.folder),
-      trial_files_(trial_folder / "files"),
+      trial_files_(trial_folder / collector::store_paths::trial_files),
       secrets_(secrets_of(assignment.recipe).distinctive()),
       watch_(trial_folder, folder_) {
   const fs::path slot = slot_folder(trial_folder.parent_path(), assignment.slot);

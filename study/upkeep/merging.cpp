@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "collector/store/folder.h"
+#include "collector/store/paths.h"
 #include "collector/store/store.h"
 #include "forecast/shelf/stored_models.h"
 #include "study/journal/stored_studies.h"
@@ -16,11 +17,12 @@ void check_folders(const MergeOptions& options) {
   const fs::path other = options.other;
   std::error_code failure;
   const auto holds = [&](const char* name) { return fs::exists(other / name, failure); };
-  if (!holds("runs.db") && !holds("incoming") && !holds("studies") &&
-      forecast::stored_models(other, {}).empty()) {
-    throw base::BadInput(options.other + " is no store", holds(".perfcast")
-                                                             ? "name " + (other / ".perfcast").string()
-                                                             : "name its folder, such as ../other/.perfcast");
+  if (!holds(collector::store_paths::database) && !holds(collector::store_paths::incoming) &&
+      !holds(collector::store_paths::studies) && forecast::stored_models(other, {}).empty()) {
+    throw base::BadInput(options.other + " is no store",
+                         holds(collector::store_paths::default_store)
+                             ? "name " + (other / collector::store_paths::default_store).string()
+                             : "name its folder, such as ../other/.perfcast");
   }
   if (fs::equivalent(other, options.store, failure))
     throw base::BadInput(options.other + " is this store", "name the one to merge into with --store");
