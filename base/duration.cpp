@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 
+#include "base/clock_text.h"
 #include "base/error.h"
 #include "base/number.h"
 #include "base/time_unit.h"
@@ -17,8 +17,6 @@ namespace {
 constexpr int64_t minute = 60;
 constexpr int64_t hour = 60 * minute;
 constexpr int64_t day = 24 * hour;
-// About 32 years: longer than any job, and safe to count in nanoseconds.
-constexpr double longest_seconds = 1e9;
 
 // Removes and returns the leading run of those characters.
 std::string_view take(std::string_view& text, std::string_view characters) {
@@ -27,14 +25,12 @@ std::string_view take(std::string_view& text, std::string_view characters) {
   return run;
 }
 
-std::optional<double> take_number(std::string_view& text) { return parse_number(take(text, "0123456789.")); }
-
 // Units must fall, so that a slip such as "1m30m" is caught.
 std::optional<double> parse_units(std::string_view text) {
   std::optional<double> total;
   double last_unit = HUGE_VAL;
   while (!text.empty()) {
-    const auto count = take_number(text);
+    const auto count = parse_number(take(text, "0123456789."));
     take(text, " ");
     const std::string_view name = text.substr(0, text.find_first_of("0123456789. "));
     text.remove_prefix(name.size());
@@ -51,23 +47,14 @@ std::optional<double> parse_units(std::string_view text) {
 
 // [DAYS-]HOURS:MINUTES:SECONDS. For the days, pandas writes "2 days " and Python "1 day, ".
 std::optional<double> parse_clock(std::string_view text) {
-  std::optional<double> days = 0;
-  if (text.find('-') != std::string_view::npos) {
-    days = take_number(text);
-    if (take(text, "-") != "-") return std::nullopt;
-  } else if (text.find(" day") != std::string_view::npos) {
-    days = take_number(text);
+  std::string days;
+  if (text.find(" day") != std::string_view::npos) {
+    days = std::string(take(text, "0123456789.")) + "-";
     if (take(text, " ") != " " || time_unit(take(text, "days")) != time_unit("d")) return std::nullopt;
     take(text, ", ");
   }
-  const auto hours = take_number(text);
-  if (take(text, ":") != ":") return std::nullopt;
-  const auto minutes = take_number(text);
-  if (take(text, ":") != ":") return std::nullopt;
-  const auto seconds = take_number(text);
-  if (!days || !hours || !minutes || !seconds || !text.empty()) return std::nullopt;
-  if (*minutes >= 60 || *seconds >= 60) return std::nullopt;
-  return *days * day + *hours * hour + *minutes * minute + *seconds;
+  const auto clock = parse_clock_text(days.append(text));
+  return clock && clock->fields == 3 && !clock->overflows ? std::optional(clock->seconds) : std::nullopt;
 }
 
 }  // namespace
@@ -79,7 +66,7 @@ double parse_duration(std::string_view text) {
   if (!seconds || *seconds < 0) {
     throw BadInput(fmt::format("'{}' is not a duration", text), "write it as 90, 90s, 10m, 1h30m or 1:30:00");
   }
-  if (*seconds > longest_seconds) {
+  if (*seconds > longest_duration_seconds) {
     throw BadInput(fmt::format("the duration '{}' is too long", text), "give one below 30 years");
   }
   return *seconds;
@@ -93,22 +80,13 @@ std::string format_duration(double seconds) {
   if (seconds < 999.5e-6) return fmt::format("{:.0f}us", seconds * 1e6);
   if (seconds < 0.9995) return fmt::format("{:.0f}ms", seconds * 1e3);
   if (seconds < 59.95) return fmt::format("{:.1f}s", seconds);
-  if (seconds > longest_seconds) return fmt::format("{:.3g} years", seconds / (365.25 * day));
+  if (seconds > longest_duration_seconds) return fmt::format("{:.3g} years", seconds / (365.25 * day));
   if (const auto n = std::llround(seconds); n < hour) return fmt::format("{}m {:02}s", n / 60, n % 60);
   if (const auto n = std::llround(seconds / minute); n < day / minute) {
     return fmt::format("{}h {:02}m", n / 60, n % 60);
   }
   const auto hours = std::llround(seconds / hour);
   return fmt::format("{}d {:02}h", hours / 24, hours % 24);
-}
-
-std::string format_slurm_limit(double seconds) {
-  if (!(seconds <= longest_seconds)) return "UNLIMITED";
-  // At least a minute, since Slurm reads 0 as no limit.
-  const auto minutes = static_cast<int64_t>(std::max(1.0, std::ceil(seconds / minute)));
-  const int64_t days = minutes * minute / day;
-  const std::string clock = fmt::format("{:02}:{:02}:00", minutes / 60 % 24, minutes % 60);
-  return days == 0 ? clock : fmt::format("{}-{}", days, clock);
 }
 
 }  // namespace perfcast::base

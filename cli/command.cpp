@@ -11,7 +11,7 @@
 #include "base/number.h"
 #include "cli/description.h"
 #include "collector/store/paths.h"
-#include "slurm/commands.h"
+#include "slurm/times.h"
 
 namespace perfcast::cli {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/duration.h"
 #include "cli/output.h"
 #include "forecast/parameters/no_limit.h"
+#include "slurm/times.h"
 
 namespace perfcast::cli {
 
@@ -17,14 +18,13 @@ std::string predicted_text(const models::Model& model, double value) {
 }
 
 nlohmann::json request_json(const models::Prediction& prediction) {
-  return std::isfinite(prediction.limit) ? nlohmann::json(base::format_slurm_limit(prediction.limit))
-                                         : nullptr;
+  return std::isfinite(prediction.limit) ? nlohmann::json(slurm::format_limit(prediction.limit)) : nullptr;
 }
 
 std::string request_text(const models::Prediction& prediction, const base::Params& params) {
   if (prediction.no_limit)
     return "no limit can be given: " + printable(forecast::describe_no_limit(prediction, params));
-  return "request --time=" + base::format_slurm_limit(prediction.limit);
+  return "request --time=" + slurm::format_limit(prediction.limit);
 }
 
 }  // namespace perfcast::cli

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include "slurm/times.h"
 
 namespace perfcast::scheduler {
 
@@ -12,8 +13,7 @@ using Seconds = int64_t;
 constexpr Seconds minute = 60;
 constexpr Seconds hour = 60 * minute;
 constexpr Seconds day = 24 * hour;
-// The request of a job that has none. Slurm's backfill, too, plans with a year for it.
-constexpr Seconds no_limit = 365 * day;
+using slurm::no_limit;
 
 enum class Ending : uint8_t { unknown, completed, failed, cancelled, timed_out };
 

@@ -1,16 +1,13 @@
 #include "slurm/commands.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdlib>
 #include <random>
 
 #include "base/capture.h"
-#include "base/number.h"
 
 namespace perfcast::slurm {
 namespace {
@@ -86,26 +83,6 @@ std::vector<std::vector<std::string>> list_slurm_jobs(const std::vector<std::str
       throw base::Error("squeue did not print the fields that it was asked for", "use Slurm 22.05 or later");
   }
   return rows;
-}
-
-std::optional<double> parse_sbatch_time(std::string_view text) {
-  const std::string word(text);
-  if (strcasecmp(word.c_str(), "UNLIMITED") == 0 || strcasecmp(word.c_str(), "INFINITE") == 0)
-    return HUGE_VAL;
-  const bool has_days = text.find('-') != std::string_view::npos;
-  const auto colons = std::ranges::count(text, ':');
-  if (colons > 2) return std::nullopt;
-  constexpr std::array<double, 4> units{86400, 3600, 60, 1};
-  double seconds = 0;
-  for (size_t unit = has_days ? 0 : colons == 2 ? 1 : 2;; ++unit) {
-    const size_t end = text.find(unit == 0 ? '-' : ':');
-    const std::string_view digits = text.substr(0, end);
-    const auto count = base::parse_number(digits);
-    if (!count || digits.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
-    seconds += *count * units.at(unit);
-    if (end == std::string_view::npos) return seconds > 0 ? seconds : HUGE_VAL;
-    text.remove_prefix(end + 1);
-  }
 }
 
 bool is_final_slurm_state(std::string_view state) {

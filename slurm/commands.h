@@ -1,7 +1,6 @@
 // Calling Slurm's commands so that neither the user's settings nor a job's name can change their meaning.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,10 +27,6 @@ std::string call_slurm(const std::vector<std::string>& words, std::string_view i
 // A value that Slurm shows as "(null)" is empty.
 std::vector<std::vector<std::string>> list_slurm_jobs(const std::vector<std::string>& fields,
                                                       const std::vector<std::string>& options);
-
-// Seconds, from what sbatch --time takes: MINUTES[:SECONDS], HOURS:MINUTES:SECONDS or
-// DAYS-HOURS[:MINUTES[:SECONDS]]. Infinite for 0, UNLIMITED and INFINITE, and nothing for any other text.
-std::optional<double> parse_sbatch_time(std::string_view text);
 
 // Whether a job in this state, as squeue names it, has left its nodes and will not start again by itself.
 bool is_final_slurm_state(std::string_view state);

@@ -82,7 +82,7 @@ class JobsPredict : public CliCommand {
  private:
   void print(const scheduler::Prediction& prediction, scheduler::Seconds limit) const {
     const bool is_own = limit == job_.request;
-    const std::string request = base::format_slurm_limit(is_own ? *request_ : static_cast<double>(limit));
+    const std::string request = slurm::format_limit(is_own ? *request_ : static_cast<double>(limit));
     if (json_) {
       return print_json({{"seconds", prediction.seconds},
                          {"low", prediction.low},

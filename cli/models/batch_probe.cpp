@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "collector/probe/batch_probe.h"
-#include "study/runners/sbatch_options.h"
+#include "slurm/sbatch_options.h"
 
 namespace perfcast::cli {
 namespace {
@@ -36,7 +36,7 @@ std::string own_line_without_sbatch() {
 }  // namespace
 
 int probe_in_batch_job(const std::string& options, const fs::path& store, double longest_probe_seconds) {
-  const study::SbatchOptions given({options});
+  const slurm::SbatchOptions given({options});
   const auto announce = [](const std::string& id) {
     std::fprintf(stderr, "The probe is job %s; waiting for it.\n", id.c_str());
   };

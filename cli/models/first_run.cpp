@@ -8,6 +8,7 @@
 #include "base/duration.h"
 #include "cli/models/probe_answer.h"
 #include "cli/output.h"
+#include "slurm/times.h"
 
 namespace perfcast::cli {
 namespace {
@@ -76,7 +77,7 @@ void print_first_run(const std::string& app, const forecast::Probed& probed,
       fmt::print("  {}\n", printable(caveat));
   }
   print_probe_lines(probed, options.in_place);
-  fmt::print("  request --time={}\n", base::format_slurm_limit(prediction.limit));
+  fmt::print("  request --time={}\n", slurm::format_limit(prediction.limit));
 }
 
 nlohmann::json projection_json(const Projection& projection, const forecast::ProbeOptions& options) {

@@ -22,6 +22,7 @@
 #include "forecast/probe/probe.h"
 #include "forecast/shelf/later_runs.h"
 #include "forecast/shelf/model_shelf.h"
+#include "slurm/times.h"
 
 namespace perfcast::cli {
 namespace {
@@ -240,7 +241,7 @@ class Predict : public CliCommand {
         row.push_back(predicted_text(model, value));
       row.push_back(!model.target.is_time() ? ""
                     : prediction.no_limit   ? "none"
-                                            : base::format_slurm_limit(prediction.limit));
+                                            : slurm::format_limit(prediction.limit));
       row.push_back(std::move(note));
     }
     print_columns(rows, std::string(table.columns.size() + 4, 'r') + "l");

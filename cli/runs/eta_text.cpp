@@ -7,6 +7,7 @@
 
 #include "base/duration.h"
 #include "base/local_time.h"
+#include "slurm/times.h"
 
 namespace perfcast::cli {
 
@@ -45,7 +46,7 @@ std::string overrun_text(const forecast::Interval& eta, const collector::TimeLim
 std::string enough_text(const forecast::Interval& eta, const collector::TimeLimit& limit) {
   const double enough = limit.given + eta.limit - limit.seconds;
   return limit.slurm_job.empty() ? fmt::format("--timeout {:.0f}s", std::ceil(enough))
-                                 : "--time=" + base::format_slurm_limit(enough);
+                                 : "--time=" + slurm::format_limit(enough);
 }
 
 }  // namespace perfcast::cli

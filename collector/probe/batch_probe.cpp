@@ -13,6 +13,7 @@
 #include "collector/probe/scratch_folder.h"
 #include "slurm/commands.h"
 #include "slurm/queue.h"
+#include "slurm/times.h"
 
 namespace perfcast::collector {
 namespace {
@@ -113,7 +114,7 @@ BatchProbeOutput run_batch_probe(const BatchProbeOptions& options,
   // The options may be those of the whole job, and a short limit is what lets the probe be backfilled.
   if (const double enough = options.longest_probe_seconds + spare_seconds;
       options.time_limit.value_or(enough) >= enough)
-    words.push_back("--time=" + base::format_slurm_limit(enough));
+    words.push_back("--time=" + slurm::format_limit(enough));
   return BatchProbe(options.store, warn).run(options.line, words, submitted);
 }
 

@@ -9,8 +9,8 @@
 
 #include "base/text.h"
 #include "scheduler/feed/queue.h"
-#include "scheduler/logs/slurm_time.h"
 #include "slurm/commands.h"
+#include "slurm/times.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -57,7 +57,7 @@ std::string value_of(const std::string& line, const std::string& key) {
 
 // The nodes of one that is under way are out of every job's reach already, but it may come again.
 std::optional<Seconds> next_start(const std::string& reservation, Seconds now) {
-  const std::optional<Seconds> start = parse_slurm_moment(value_of(reservation, "StartTime"));
+  const std::optional<Seconds> start = slurm::parse_moment(value_of(reservation, "StartTime"));
   if (!start) throw base::Error("cannot tell when a reservation starts: " + reservation);
   if (*start > now) return start;
   const std::string flags = value_of(reservation, "Flags");
@@ -102,7 +102,7 @@ std::map<std::string, Partition> read_partitions(Seconds now) {
   std::map<std::string, Partition> partitions;
   std::istringstream limits(slurm::call_slurm({"sinfo", "--noheader", "--all", "--local", "--format=%R %l"}));
   for (std::string name, limit; limits >> name >> limit;)
-    partitions[name].max_time = limit == "infinite" ? no_limit : parse_slurm_limit(limit).value_or(0);
+    partitions[name].max_time = limit == "infinite" ? no_limit : slurm::parse_limit(limit).value_or(0);
 
   std::istringstream lines(slurm::call_slurm({"scontrol", "--oneliner", "show", "reservation"}));
   for (std::string line; std::getline(lines, line);) {

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <ctime>
 
-#include "base/duration.h"
 #include "slurm/commands.h"
+#include "slurm/times.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -173,11 +173,11 @@ void Feed::warn_of_cut_limits(const std::vector<Advice>& jobs) {
     const Job& job = advice.queued.job;
     const Change* origin = advice.queued.is_running() ? journal_.origin_of(advice.queued) : nullptr;
     if (!origin || job.request >= origin->request || !warned_of_.insert(job.id).second) continue;
-    warn_(fmt::format(
-        "job {0} asked for {1} and runs with {2}; unless its user did that, restore it with: "
-        "scontrol update JobId={0} TimeLimit={1}",
-        job.id, origin->request == no_limit ? "UNLIMITED" : base::format_slurm_limit(origin->request),
-        base::format_slurm_limit(job.request)));
+    warn_(
+        fmt::format("job {0} asked for {1} and runs with {2}; unless its user did that, restore it with: "
+                    "scontrol update JobId={0} TimeLimit={1}",
+                    job.id, origin->request == no_limit ? "UNLIMITED" : slurm::format_limit(origin->request),
+                    slurm::format_limit(job.request)));
   }
 }
 

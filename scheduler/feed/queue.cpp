@@ -9,8 +9,8 @@
 #include <sstream>
 
 #include "scheduler/logs/sacct/record.h"
-#include "scheduler/logs/slurm_time.h"
 #include "slurm/commands.h"
+#include "slurm/times.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -33,15 +33,15 @@ using Row = std::vector<std::string>;
 int64_t leading_number(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
 
 QueuedJob job_of(const Row& row) {
-  const std::optional<Seconds> request = parse_slurm_limit(row[limit]);
+  const std::optional<Seconds> request = slurm::parse_limit(row[limit]);
   QueuedJob queued{.family = row[family],
                    .account = row[account],
                    .state = row[state],
                    .reason = row[reason],
                    .comment = row[comment],
-                   .eligible = parse_slurm_moment(row[eligible]).value_or(0),
+                   .eligible = slurm::parse_moment(row[eligible]).value_or(0),
                    // One that cannot be read is still the user's own.
-                   .time_min = parse_slurm_duration(row[time_min]).value_or(no_limit),
+                   .time_min = slurm::parse_elapsed(row[time_min]).value_or(no_limit),
                    .has_limit = request.value_or(0) > 0,
                    .has_deadline = row[deadline] != "N/A",
                    .has_reservation = !row[reservation].empty(),
@@ -53,15 +53,15 @@ QueuedJob job_of(const Row& row) {
   job.name = row[name];
   job.partition = row[partition];
   job.qos = row[qos];
-  job.submit = parse_slurm_moment(row[submit]).value_or(0);
+  job.submit = slurm::parse_moment(row[submit]).value_or(0);
   job.request = queued.has_limit ? *request : no_limit;
   job.procs = std::max<int64_t>(leading_number(row[cpus]), 1);
   job.nodes = leading_number(row[nodes]);
   job.gpus = gpus_in(row[tres]);
   job.held = std::max<Seconds>(queued.eligible - job.submit, 0);
-  job.start = parse_slurm_moment(row[start]).value_or(0);
-  job.end = parse_slurm_moment(row[end]).value_or(0);
-  job.run = std::min(parse_slurm_duration(row[used]).value_or(0), job.request);
+  job.start = slurm::parse_moment(row[start]).value_or(0);
+  job.end = slurm::parse_moment(row[end]).value_or(0);
+  job.run = std::min(slurm::parse_elapsed(row[used]).value_or(0), job.request);
   job.ending = ending_of(row[state]);
   return queued;
 }

@@ -37,7 +37,11 @@ void pause_for(double seconds) {
   if (signals.caught() != 0) throw base::Interrupted(signals.caught());
 }
 
-double limit_seconds(const SbatchOptions& options) {
+slurm::SbatchOptions with_values(const slurm::SbatchOptions& options, const base::Params& values) {
+  return options.filled([&](const std::string& text) { return fill_text(text, values); });
+}
+
+double limit_seconds(const slurm::SbatchOptions& options) {
   constexpr double unlimited = 1e12;
   return std::min(options.time_limit().value_or(0), unlimited);
 }
@@ -51,7 +55,7 @@ std::vector<slurm::BatchJob> with_name(const std::vector<slurm::BatchJob>& jobs,
 
 }  // namespace
 
-std::string slurm_place(const SbatchOptions& options, const std::optional<std::string>& machine,
+std::string slurm_place(const slurm::SbatchOptions& options, const std::optional<std::string>& machine,
                         const base::Warn& warn) {
   return fmt::format("{} by sbatch {}", machine ? *machine : slurm::BatchQueue(warn, pause_for).cluster(),
                      fmt::join(options.words_that_matter(), " "));
@@ -62,7 +66,7 @@ std::optional<std::string> machine_of_jobs(const Journal& journal) {
   return fs::exists(file) ? std::optional(base::read_file(file)) : std::nullopt;
 }
 
-SlurmRunner::SlurmRunner(const Journal& journal, SbatchOptions options, size_t slots,
+SlurmRunner::SlurmRunner(const Journal& journal, slurm::SbatchOptions options, size_t slots,
                          std::optional<std::string> machine, const base::Warn& warn)
     : journal_(journal),
       options_(std::move(options)),
@@ -104,7 +108,7 @@ bool SlurmRunner::has_more_time(const Outcome& outcome) const {
   double before = 0;
   return outcome.verdict != Verdict::ok && outcome.detail.ends_with("Slurm's time limit") &&
          std::ifstream(journal_.folder_of(outcome.order.number) / limit_file) >> before &&
-         limit_seconds(options_.filled(outcome.order.params)) > before;
+         limit_seconds(with_values(options_, outcome.order.params)) > before;
 }
 
 // The jobs of trials that --fresh has set aside would write into the folders of the new ones.
@@ -156,7 +160,7 @@ void SlurmRunner::submit(Submitted& trial) {
   const fs::path folder = journal_.folder_of(trial.order.number);
   base::Params values = with_real_values(journal_.recipe(), trial.order.params);
   values[trial_dir] = folder / collector::store_paths::trial_files;
-  const SbatchOptions options = options_.filled(values);
+  const slurm::SbatchOptions options = with_values(options_, values);
   base::write_file(folder / limit_file, fmt::to_string(limit_seconds(options)));
   trial.ticket.issue();
   // Only its owner can read a job's script, and --export does not keep that from the job.
@@ -182,7 +186,7 @@ void SlurmRunner::start(const Order& order) {
     submit(trial);
   } catch (const slurm::TooLarge& refusal) {
     // Options that are the same for all trials are the study's fault, and not this configuration's.
-    if (options_.filled(order.params).words() == options_.words()) throw;
+    if (with_values(options_, order.params).words() == options_.words()) throw;
     finish({.order = order, .verdict = Verdict::crashed, .detail = refusal.what()});
   }
 }

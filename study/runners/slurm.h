@@ -5,15 +5,15 @@
 #include <map>
 
 #include "slurm/queue.h"
+#include "slurm/sbatch_options.h"
 #include "study/journal/journal.h"
 #include "study/journal/ticket.h"
-#include "study/runners/sbatch_options.h"
 
 namespace perfcast::study {
 
 // What stands for the machine in the journal's key. The driver may run on any login node, and the options
 // choose the hardware. Throws Error and Interrupted.
-std::string slurm_place(const SbatchOptions& options, const std::optional<std::string>& machine,
+std::string slurm_place(const slurm::SbatchOptions& options, const std::optional<std::string>& machine,
                         const base::Warn& warn);
 
 // The machine that the study's jobs have recorded their runs under, once there has been one.
@@ -22,8 +22,8 @@ std::optional<std::string> machine_of_jobs(const Journal& journal);
 class SlurmRunner : public Runner {
  public:
   // Without `machine`, a run takes the default name of the node that it ran on.
-  SlurmRunner(const Journal& journal, SbatchOptions options, size_t slots, std::optional<std::string> machine,
-              const base::Warn& warn);
+  SlurmRunner(const Journal& journal, slurm::SbatchOptions options, size_t slots,
+              std::optional<std::string> machine, const base::Warn& warn);
   // Names the jobs that go on.
   ~SlurmRunner() override;
   SlurmRunner(const SlurmRunner&) = delete;
@@ -58,7 +58,7 @@ class SlurmRunner : public Runner {
   bool has_new_outcome();
 
   const Journal& journal_;
-  SbatchOptions options_;
+  slurm::SbatchOptions options_;
   size_t slots_;
   std::optional<std::string> machine_;
   base::Warn warn_;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "slurm/times.h"
 
 namespace perfcast::base {
 namespace {
@@ -66,13 +67,46 @@ TEST(Duration, WhatIsPrintedReadsBackWithinItsRounding) {
   }
 }
 
+TEST(Duration, EachReaderTakesItsOwnPartOfSlurmsGrammar) {
+  struct Reading {
+    const char* text;
+    std::optional<double> typed;
+    std::optional<int64_t> printed;
+    std::optional<double> by_sbatch;
+  };
+  for (const auto& [text, typed, printed, by_sbatch] :
+       std::vector<Reading>{{"1-02:03:04", 93784, 93784, 93784},
+                            {"2:03:04", 7384, 7384, 7384},
+                            {"3:04", {}, 184, 184},
+                            {"3", 3, {}, 180},
+                            {"1-02", {}, {}, 93600},
+                            {"1-02:03", {}, {}, 93780},
+                            {"0:90:00", {}, 5400, 5400},
+                            {"0:00:01.5", 1.5, {}, {}},
+                            {"1 day, 0:00:01", 86401, {}, {}},
+                            {"1 day 1-0:00:01"},
+                            {"000000000001:00", {}, {}, 60},
+                            {"1:2-3"},
+                            {"1-"},
+                            {"+1:00:00"},
+                            {"1e1:00:00"},
+                            {"1-1:1:1:1"}}) {
+    if (typed)
+      EXPECT_EQ(parse_duration(text), *typed) << text;
+    else
+      EXPECT_THROW(parse_duration(text), BadInput) << text;
+    EXPECT_EQ(slurm::parse_elapsed(text), printed) << text;
+    EXPECT_EQ(slurm::parse_sbatch_time(text), by_sbatch) << text;
+  }
+}
+
 TEST(Duration, ASlurmLimitIsNeverTooShortAndNeverZero) {
-  EXPECT_EQ(format_slurm_limit(0), "00:01:00");
-  EXPECT_EQ(format_slurm_limit(900), "00:15:00");
-  EXPECT_EQ(format_slurm_limit(900.1), "00:16:00");
-  EXPECT_EQ(format_slurm_limit(86399), "1-00:00:00");
-  EXPECT_EQ(format_slurm_limit(93600), "1-02:00:00");
-  EXPECT_EQ(format_slurm_limit(1e300), "UNLIMITED");
+  EXPECT_EQ(slurm::format_limit(0), "00:01:00");
+  EXPECT_EQ(slurm::format_limit(900), "00:15:00");
+  EXPECT_EQ(slurm::format_limit(900.1), "00:16:00");
+  EXPECT_EQ(slurm::format_limit(86399), "1-00:00:00");
+  EXPECT_EQ(slurm::format_limit(93600), "1-02:00:00");
+  EXPECT_EQ(slurm::format_limit(1e300), "UNLIMITED");
 }
 
 }  // namespace

@@ -19,9 +19,10 @@
 #include "forecast/progress/whole_run.h"
 #include "instrument/trace/format.h"
 #include "scheduler/simulator/simulation.h"
+#include "slurm/sbatch_options.h"
+#include "slurm/times.h"
 #include "study/file/study.h"
 #include "study/recipe/placeholders.h"
-#include "study/runners/sbatch_options.h"
 #include "study/space/expression.h"
 #include "tests/support/sandbox.h"
 #include "workloads/bsp_density/point_file.h"
@@ -49,7 +50,7 @@ void read_and_write_table(const fs::path& file) {
 void read_duration(const fs::path& file) {
   const double seconds = base::parse_duration(base::read_file(file));
   base::format_duration(seconds);
-  base::format_slurm_limit(seconds);
+  slurm::format_limit(seconds);
 }
 
 void read_expression(const fs::path& file) {
@@ -64,7 +65,10 @@ void read_shell_line(const fs::path& file) {
 }
 
 void read_sbatch_options(const fs::path& file) {
-  const study::SbatchOptions options = study::SbatchOptions({base::read_file(file)}).filled({{"n", "4"}});
+  const slurm::SbatchOptions options =
+      slurm::SbatchOptions({base::read_file(file)}).filled([](const std::string& text) {
+        return study::fill_text(text, {{"n", "4"}});
+      });
   options.words_that_matter();
   options.time_limit();
 }

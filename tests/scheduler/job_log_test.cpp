@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "scheduler/logs/slurm_time.h"
 #include "scheduler/simulator/workload.h"
+#include "slurm/times.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -47,17 +47,17 @@ std::string refusal(const std::string& text, const WorkloadOptions& options = {}
 }
 
 TEST(SlurmTime, MomentsAndDurationsReadAsSlurmPrintsThem) {
-  EXPECT_EQ(parse_slurm_moment("2024-03-01T00:00:00Z"), 1709251200);
-  EXPECT_EQ(parse_slurm_moment("2024-03-01T01:30:00+01:30"), 1709251200);
-  EXPECT_EQ(parse_slurm_moment("2024-02-29T19:00:00-0500"), 1709251200);
-  EXPECT_EQ(parse_slurm_moment("1709251200"), 1709251200);
+  EXPECT_EQ(slurm::parse_moment("2024-03-01T00:00:00Z"), 1709251200);
+  EXPECT_EQ(slurm::parse_moment("2024-03-01T01:30:00+01:30"), 1709251200);
+  EXPECT_EQ(slurm::parse_moment("2024-02-29T19:00:00-0500"), 1709251200);
+  EXPECT_EQ(slurm::parse_moment("1709251200"), 1709251200);
   for (const char* text : {"Unknown", "None", "", "0", "2023-02-29T00:00:00", "01/02/2024 10:00"}) {
-    EXPECT_EQ(parse_slurm_moment(text), std::nullopt) << text;
+    EXPECT_EQ(slurm::parse_moment(text), std::nullopt) << text;
   }
-  EXPECT_EQ(parse_slurm_duration("10-00:00:01"), 10 * day + 1);
-  EXPECT_EQ(parse_slurm_duration("05:30"), 330);
-  EXPECT_EQ(parse_slurm_duration("INVALID"), std::nullopt);
-  EXPECT_EQ(parse_slurm_limit("Partition_Limit"), no_limit);
+  EXPECT_EQ(slurm::parse_elapsed("10-00:00:01"), 10 * day + 1);
+  EXPECT_EQ(slurm::parse_elapsed("05:30"), 330);
+  EXPECT_EQ(slurm::parse_elapsed("INVALID"), std::nullopt);
+  EXPECT_EQ(slurm::parse_limit("Partition_Limit"), no_limit);
 }
 
 TEST(Swf, MinusOneIsUnknownAndUnusableRowsAreCounted) {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/number.h"
-#include "scheduler/logs/slurm_time.h"
+#include "slurm/times.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -59,16 +59,16 @@ Resources resources_of(const SacctRecord& record) {
 std::optional<Seconds> limit_of(const SacctRecord& record) {
   if (const auto minutes = parse_count(record.timelimit_raw)) return *minutes * minute;
   const std::string& text = record.timelimit.empty() ? record.timelimit_raw : record.timelimit;
-  if (!text.ends_with(cut_mark)) return parse_slurm_limit(text);
+  if (!text.ends_with(cut_mark)) return slurm::parse_limit(text);
   if (text.starts_with("Partition")) return no_limit;
   // Limits are whole minutes, so "10-00:00:+" and "365-00:00+" have lost only zeros.
   const size_t colon = text.find(':');
-  return colon == std::string::npos ? std::nullopt : parse_slurm_limit(text.substr(0, colon + 3) + ":00");
+  return colon == std::string::npos ? std::nullopt : slurm::parse_limit(text.substr(0, colon + 3) + ":00");
 }
 
 std::optional<Seconds> elapsed_of(const SacctRecord& record) {
   const auto raw = parse_count(record.elapsed_raw);
-  return raw ? raw : parse_slurm_duration(record.elapsed);
+  return raw ? raw : slurm::parse_elapsed(record.elapsed);
 }
 
 bool is_any(std::string_view state, std::initializer_list<std::string_view> states) {
@@ -89,22 +89,22 @@ const char* read_times(const SacctRecord& record, Job& job) {
   if (is_any(record.state, {"REQUEUE", "RESIZING"})) return "an attempt that was requeued or resized";
   if (is_unset(record.start) || record.state.starts_with("PENDING")) return "not started";
   if (is_unset(record.end) || is_any(record.state, {"RUNNING", "SUSPENDED"})) return "still running";
-  const auto submit = parse_slurm_moment(record.submit);
-  const auto start = parse_slurm_moment(record.start);
-  const auto end = parse_slurm_moment(record.end);
+  const auto submit = slurm::parse_moment(record.submit);
+  const auto start = slurm::parse_moment(record.start);
+  const auto end = slurm::parse_moment(record.end);
   auto elapsed = elapsed_of(record);
   if (!submit || !start || (!end && (!record.end.empty() || !elapsed))) {
     return "a time that is neither like 2026-01-31T23:59:00 nor seconds since 1970";
   }
   // Local times run back by an hour when summer time ends.
   if (*start < *submit - hour || end.value_or(*start) < *start - hour) return "times out of order";
-  if (!elapsed) elapsed = *end - *start - parse_slurm_duration(record.suspended).value_or(0);
+  if (!elapsed) elapsed = *end - *start - slurm::parse_elapsed(record.suspended).value_or(0);
   if (*elapsed <= 0) return "no run time";
   job.request = limit_of(record).value_or(0);
   if (job.request <= 0) return "no time limit";
   job.submit = *submit;
   job.start = std::max(*start, *submit);
-  job.held = std::clamp(parse_slurm_moment(record.eligible).value_or(0), job.submit, job.start) - job.submit;
+  job.held = std::clamp(slurm::parse_moment(record.eligible).value_or(0), job.submit, job.start) - job.submit;
   job.end = std::max(end.value_or(0), job.start + *elapsed);
   job.run = std::min(*elapsed, job.request);
   return nullptr;
@@ -134,10 +134,10 @@ bool may_hold(std::string SacctRecord::* field, std::string_view text) {
   };
   if (is({&R::job_id, &R::job_id_raw})) return !text.empty() && text.find(' ') == std::string_view::npos;
   if (text.empty()) return true;
-  if (is({&R::submit, &R::eligible, &R::start, &R::end})) return is_unset(text) || parse_slurm_moment(text);
+  if (is({&R::submit, &R::eligible, &R::start, &R::end})) return is_unset(text) || slurm::parse_moment(text);
   if (is({&R::ncpus, &R::req_cpus, &R::nnodes, &R::elapsed_raw})) return parse_count(text).has_value();
   if (is({&R::timelimit, &R::timelimit_raw, &R::elapsed, &R::suspended}))
-    return text == "INVALID" || parse_slurm_limit(text) || parse_count(text);
+    return text == "INVALID" || slurm::parse_limit(text) || parse_count(text);
   if (field == &R::state) return text.front() >= 'A' && text.front() <= 'Z';
   if (field == &R::alloc_tres) return text.find('=') != std::string_view::npos;
   return field == &R::job_name || text.find(' ') == std::string_view::npos;

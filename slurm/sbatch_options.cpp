@@ -1,4 +1,4 @@
-#include "study/runners/sbatch_options.h"
+#include "slurm/sbatch_options.h"
 
 #include <fmt/core.h>
 
@@ -9,10 +9,9 @@
 #include <utility>
 
 #include "base/error.h"
-#include "slurm/commands.h"
-#include "study/recipe/placeholders.h"
+#include "slurm/times.h"
 
-namespace perfcast::study {
+namespace perfcast::slurm {
 namespace {
 
 constexpr std::array refused{"--array",   "-a", "--wait",  "-W", "--wrap",  "--test-only", "--clusters",
@@ -71,10 +70,10 @@ SbatchOptions::SbatchOptions(const std::vector<std::string>& lines) {
   }
 }
 
-SbatchOptions SbatchOptions::filled(const base::Params& values) const {
+SbatchOptions SbatchOptions::filled(const std::function<std::string(const std::string&)>& fill) const {
   SbatchOptions result = *this;
   for (Option& option : result.options_) {
-    if (option.value) option.value = fill_text(*option.value, values);
+    if (option.value) option.value = fill(*option.value);
   }
   return result;
 }
@@ -100,10 +99,9 @@ std::vector<std::string> SbatchOptions::words_that_matter() const {
 std::optional<double> SbatchOptions::time_limit() const {
   std::optional<double> limit;
   for (const auto& [name, value] : options_) {
-    if ((name == "--time" || name == "-t") && value)
-      limit = slurm::parse_sbatch_time(*value).value_or(HUGE_VAL);
+    if ((name == "--time" || name == "-t") && value) limit = parse_sbatch_time(*value).value_or(HUGE_VAL);
   }
   return limit;
 }
 
-}  // namespace perfcast::study
+}  // namespace perfcast::slurm

@@ -1,10 +1,15 @@
-#include "scheduler/logs/slurm_time.h"
+#include "slurm/times.h"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <ctime>
+#include "base/clock_text.h"
+#include "base/duration.h"
+#include "base/words.h"
 
-namespace perfcast::scheduler {
+namespace perfcast::slurm {
 namespace {
 
 // Any longer number could overflow a sum of times.
@@ -27,19 +32,19 @@ std::optional<int64_t> take_after(std::string_view& text, std::string_view separ
 }
 
 // "Z", "+01:00" or "-0500", in seconds east of UTC.
-std::optional<Seconds> parse_offset(std::string_view text) {
+std::optional<int64_t> parse_offset(std::string_view text) {
   if (text == "Z") return 0;
   const int64_t sign = text.starts_with('-') ? -1 : 1;
   const bool compact = text.size() == 5;
   const auto first = take_after(text, "+-");
   const auto minutes = compact ? first.value_or(0) % 100 : take_after(text, ":");
   if (!first || !minutes || !text.empty()) return std::nullopt;
-  return sign * ((compact ? *first / 100 : *first) * hour + *minutes * minute);
+  return sign * ((compact ? *first / 100 : *first) * 3600 + *minutes * 60);
 }
 
 }  // namespace
 
-std::optional<Seconds> parse_slurm_moment(std::string_view text) {
+std::optional<int64_t> parse_moment(std::string_view text) {
   const auto year = take_number(text);
   if (year && text.empty()) return *year > 0 ? year : std::nullopt;
   const auto month = take_after(text, "-");
@@ -66,22 +71,33 @@ std::optional<Seconds> parse_slurm_moment(std::string_view text) {
   return timegm(&parts) - *offset;
 }
 
-std::optional<Seconds> parse_slurm_duration(std::string_view text) {
-  auto first = take_number(text);
-  const bool has_days = text.starts_with('-');
-  const Seconds days = has_days ? first.value_or(0) * day : 0;
-  if (first && has_days) first = take_after(text, "-");
-  const auto second = take_after(text, ":");
-  if (!first || !second) return std::nullopt;
-  if (text.empty() && !has_days) return *first * minute + *second;
-  const auto third = take_after(text, ":");
-  if (!third || !text.empty()) return std::nullopt;
-  return days + *first * hour + *second * minute + *third;
+std::optional<int64_t> parse_elapsed(std::string_view text) {
+  const auto clock = base::parse_clock_text(text);
+  if (!clock || clock->has_fraction || clock->longest_field > most_digits ||
+      clock->fields < (clock->has_days ? 3U : 2U))
+    return std::nullopt;
+  return static_cast<int64_t>(clock->seconds);
 }
 
-std::optional<Seconds> parse_slurm_limit(std::string_view text) {
+std::optional<int64_t> parse_limit(std::string_view text) {
   if (text == "UNLIMITED" || text == "Partition_Limit") return no_limit;
-  return parse_slurm_duration(text);
+  return parse_elapsed(text);
 }
 
-}  // namespace perfcast::scheduler
+std::optional<double> parse_sbatch_time(std::string_view text) {
+  if (base::is_among(base::in_lower_case(text), {"unlimited", "infinite"})) return HUGE_VAL;
+  const auto clock = base::parse_clock_text(text);
+  if (!clock || clock->has_fraction) return std::nullopt;
+  return clock->seconds > 0 ? clock->seconds : HUGE_VAL;
+}
+
+std::string format_limit(double seconds) {
+  if (!(seconds <= base::longest_duration_seconds)) return "UNLIMITED";
+  // At least a minute, since Slurm reads 0 as no limit.
+  const auto minutes = static_cast<int64_t>(std::max(1.0, std::ceil(seconds / 60)));
+  const int64_t days = minutes / 60 / 24;
+  const std::string clock = fmt::format("{:02}:{:02}:00", minutes / 60 % 24, minutes % 60);
+  return days == 0 ? clock : fmt::format("{}-{}", days, clock);
+}
+
+}  // namespace perfcast::slurm

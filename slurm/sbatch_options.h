@@ -1,13 +1,12 @@
 // Options for sbatch, as a user writes them in a study or after --sbatch.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/run.h"
-
-namespace perfcast::study {
+namespace perfcast::slurm {
 
 class SbatchOptions {
  public:
@@ -15,8 +14,8 @@ class SbatchOptions {
   // option that would not give one plain job, such as --array.
   explicit SbatchOptions(const std::vector<std::string>& lines);
 
-  // With their placeholders filled in. A value never becomes a word of its own.
-  SbatchOptions filled(const base::Params& values) const;
+  // With each value as `fill` gives it. A value never becomes a word of its own.
+  SbatchOptions filled(const std::function<std::string(const std::string&)>& fill) const;
 
   std::vector<std::string> words() const;
   // Without those that cannot change a result, such as --time and --account.
@@ -34,4 +33,4 @@ class SbatchOptions {
   std::vector<Option> options_;
 };
 
-}  // namespace perfcast::study
+}  // namespace perfcast::slurm
