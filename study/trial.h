@@ -44,8 +44,9 @@ struct Outcome {
   std::optional<double> limited;  // the second measure: the mean of the repeats
   double spent_seconds = 0;       // what counts against a budget: warm-up too, but no build and no queue
   double cores = 1;
-  std::string detail;  // why it is not ok, in a few words
-  std::string output;  // the file with its output; empty for a table's row
+  std::string detail;           // why it is not ok, in a few words
+  std::string output;           // the file with its output; empty for a table's row
+  bool at_batch_limit = false;  // Slurm ended its job at the job's time limit
 };
 
 // What a study is after.

@@ -387,6 +387,9 @@ std::optional<Outcome> read_outcome(const fs::path& folder) {
   if (!fs::exists(folder / outcome_file)) return std::nullopt;
   return read_json(folder / outcome_file, [&](const json& from) {
     const std::string output = from.at("output");
+    const std::string detail = from.at("detail");
+    // Older versions said it only in words.
+    const bool at_batch_limit = from.value("at_batch_limit", detail.ends_with("Slurm's time limit"));
     return Outcome{read_assignment(folder).order,
                    verdict_named(from.at("verdict").get<std::string>()),
                    from.at("values"),
@@ -394,8 +397,9 @@ std::optional<Outcome> read_outcome(const fs::path& folder) {
                    maybe(from.at("limited")),
                    from.at("spent_seconds"),
                    from.at("cores"),
-                   from.at("detail"),
-                   output.empty() ? "" : (folder / output).lexically_normal().string()};
+                   detail,
+                   output.empty() ? "" : (folder / output).lexically_normal().string(),
+                   at_batch_limit};
   });
 }
 
@@ -415,6 +419,7 @@ void write_outcome(const fs::path& folder, const Outcome& outcome) {
               {"spent_seconds", outcome.spent_seconds},
               {"cores", outcome.cores},
               {"detail", outcome.detail},
+              {"at_batch_limit", outcome.at_batch_limit},
               {"output", fs::path(outcome.output).lexically_proximate(folder).string()}});
 }
 

@@ -54,6 +54,7 @@ std::optional<Outcome> outcome_of_job(const fs::path& trial, const slurm::BatchJ
   if (fs::exists(trial / job_output_file)) outcome.output = trial / job_output_file;
   if (state == "TIMEOUT") {
     outcome.detail = fmt::format("its job {} reached Slurm's time limit", ended.id);
+    outcome.at_batch_limit = true;
     if (!seconds) return outcome;
     outcome.verdict = Verdict::timed_out;
     outcome.seconds = {*seconds};

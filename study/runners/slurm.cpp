@@ -106,7 +106,7 @@ bool SlurmRunner::adopt(const Order& order, const std::vector<slurm::BatchJob>& 
 
 bool SlurmRunner::has_more_time(const Outcome& outcome) const {
   double before = 0;
-  return outcome.verdict != Verdict::ok && outcome.detail.ends_with("Slurm's time limit") &&
+  return outcome.at_batch_limit &&
          std::ifstream(journal_.folder_of(outcome.order.number) / limit_file) >> before &&
          limit_seconds(with_values(options_, outcome.order.params)) > before;
 }
