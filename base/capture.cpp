@@ -9,7 +9,10 @@
 #include <cstring>
 #include <thread>
 
+#include "base/descriptor.h"
+#include "base/exit_status.h"
 #include "base/files.h"
+#include "base/held_signals.h"
 
 namespace perfcast::base {
 namespace {
@@ -21,22 +24,16 @@ constexpr std::chrono::milliseconds poll_pause{2};
 // Unlike a pipe, it never makes its writer wait for the reader.
 class MemoryFile {
  public:
-  explicit MemoryFile(std::string_view bytes = {}) : descriptor_(memfd_create("capture", MFD_CLOEXEC)) {
-    if (descriptor_ < 0 || pwrite(descriptor_, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
-      const std::string reason = std::strerror(errno);
-      close(descriptor_);
-      throw Error("cannot make a file in memory: " + reason);
-    }
+  explicit MemoryFile(std::string_view bytes = {}) : file_(memfd_create("capture", MFD_CLOEXEC)) {
+    if (!file_ || pwrite(file_.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
+      throw Error(fmt::format("cannot make a file in memory: {}", std::strerror(errno)));
   }
-  ~MemoryFile() { close(descriptor_); }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
 
-  int descriptor() const { return descriptor_; }
-  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+  int descriptor() const { return file_.get(); }
+  std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
  private:
-  int descriptor_;
+  Descriptor file_;
 };
 
 }  // namespace
@@ -50,9 +47,7 @@ Captured capture(Command command, double timeout_seconds, std::string_view input
   command.errors = err.path();
   command.signal_at_our_death = SIGKILL;
   std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the exit status would be lost.
-  sigset_t none;
-  sigemptyset(&none);
-  const pid_t child = start(command, none);
+  const pid_t child = start(command, signal_set({}));
 
   Captured captured;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout_seconds);
@@ -61,7 +56,7 @@ Captured capture(Command command, double timeout_seconds, std::string_view input
     captured.timed_out = std::chrono::steady_clock::now() > deadline;
     if (captured.timed_out) kill(child, SIGKILL);
   }
-  captured.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  captured.status = WIFSIGNALED(status) ? signal_status_base + WTERMSIG(status) : WEXITSTATUS(status);
   captured.out = read_file(out.path(), most_captured_bytes);
   captured.err = read_file(err.path());
   return captured;

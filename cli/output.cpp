@@ -8,6 +8,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "base/exit_status.h"
 #include "base/json.h"
 #include "base/number.h"
 
@@ -34,7 +35,7 @@ void die_of(int signal) {
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
-  std::exit(128 + signal);
+  std::exit(base::signal_status_base + signal);
 }
 
 void print_json(const nlohmann::json& document) { fmt::print("{}\n", base::json_text(document, 2)); }

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/capture.h"
+#include "base/exit_status.h"
 
 namespace perfcast::slurm {
 namespace {
@@ -52,7 +53,7 @@ std::string call_slurm(const std::vector<std::string>& words, std::string_view i
   if (program != "sbatch") command.environment = {{"SLURM_TIME_FORMAT", "%s"}, {"SLURM_BITSTR_LEN", "0"}};
   base::Captured captured = base::capture(command, timeout_seconds, input);
   if (captured.status == 0) return std::move(captured.out);
-  if (captured.status > 128)
+  if (captured.status > base::signal_status_base)
     throw SlurmUnreachable(program + (captured.timed_out ? " did not answer" : " was interrupted"));
   std::string message = on_one_line(captured.err.empty() ? captured.out : captured.err);
   if (!message.starts_with(program)) message = fmt::format("{} failed: {}", program, message);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/duration.h"
+#include "base/exit_status.h"
 #include "cli/output.h"
 #include "cli/progress_flags.h"
 #include "cli/runs/live_eta.h"
@@ -60,7 +61,7 @@ class RunCommand : public CliCommand {
     }
     if (recorded.stored && ending.status != base::Status::failed)
       forecast::watch_run(options_.store, run_, warn);
-    if (ending.status == base::Status::timeout) return timeout_status;
+    if (ending.status == base::Status::timeout) return base::timeout_status;
     if (ending.signal != 0) die_of(ending.signal);
     return ending.exit_status;
   }

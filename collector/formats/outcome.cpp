@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/exit_status.h"
 #include "base/input.h"
 #include "base/number.h"
 #include "base/words.h"
@@ -15,9 +16,6 @@ namespace perfcast::collector {
 namespace {
 
 using StateForm = StateColumn::Form;
-
-constexpr int timeout_exit_code = 124;  // of timeout(1), and of `perfcast run`
-constexpr int shell_signal_base = 128;
 
 std::optional<bool> truth_in(std::string_view cell) {
   const std::string word = base::in_lower_case(cell);
@@ -104,8 +102,8 @@ std::optional<RowState> state_in_exit_code(std::string_view cell) {
   auto signal = colon == std::string_view::npos ? 0 : base::parse_number(cell.substr(colon + 1));
   if (!code || !signal || *code != std::floor(*code)) return std::nullopt;
   if (*code == 0 && *signal == 0) return RowState::ok;
-  if (*code == timeout_exit_code) return RowState::timeout;
-  if (*signal == 0) signal = *code < 0 ? -*code : *code - shell_signal_base;
+  if (*code == base::timeout_status) return RowState::timeout;
+  if (*signal == 0) signal = *code < 0 ? -*code : *code - base::signal_status_base;
   // Those that come from outside. The others are crashes.
   return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGXCPU ? RowState::killed
                                                                                          : RowState::failed;

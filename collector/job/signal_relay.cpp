@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <fstream>
 #include <thread>
 
@@ -19,33 +17,25 @@ constexpr std::chrono::milliseconds witness_delay{20};
 
 }  // namespace
 
-SignalRelay::SignalRelay() {
-  sigemptyset(&watched_);
-  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, the job's exit status would be lost.
-  for (const int signal :
-       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG}) {
-    struct sigaction action{};
-    sigaction(signal, nullptr, &action);
-    if (action.sa_handler != SIG_IGN) sigaddset(&watched_, signal);  // nohup still holds.
-  }
-  pthread_sigmask(SIG_BLOCK, &watched_, &original_);
+SignalRelay::SignalRelay()
+    : signals_(base::signals_of_parent(
+          {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG})) {
   call_witness();
 }
 
 SignalRelay::~SignalRelay() {
   dismiss_witness();
-  const timespec now{};
-  while (sigtimedwait(&watched_, nullptr, &now) > 0) {
+  while (base::take_signal(signals_.held(), 0) != 0) {
     // These were meant for the job, which has ended.
   }
-  pthread_sigmask(SIG_SETMASK, &original_, nullptr);
 }
 
 // It is another program, so that `pkill perfcast` passes it by. It blocks the signals, which stay pending.
 void SignalRelay::call_witness() {
   try {
-    witness_ = base::start(
-        {.words = {"sleep", "infinity"}, .output = "/dev/null", .signal_at_our_death = SIGKILL}, watched_);
+    witness_ =
+        base::start({.words = {"sleep", "infinity"}, .output = "/dev/null", .signal_at_our_death = SIGKILL},
+                    signals_.held());
   } catch (const base::Error&) {
     witness_ = 0;  // Every signal is then passed on.
   }
@@ -71,10 +61,7 @@ bool SignalRelay::witness_got(int signal) const {
 }
 
 int SignalRelay::relay_next(pid_t job, double seconds) {
-  double whole = 0;
-  const double fraction = std::modf(std::max(seconds, 0.0), &whole);
-  const timespec timeout{static_cast<time_t>(whole), static_cast<long>(fraction * 1e9)};
-  const int signal = std::max(sigtimedwait(&watched_, nullptr, &timeout), 0);
+  const int signal = base::take_signal(signals_.held(), seconds);
   if (signal == 0 || signal == SIGCHLD || job == 0) return signal;
   if (witness_got(signal)) {
     dismiss_witness();

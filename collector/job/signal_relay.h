@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include "base/held_signals.h"
 
 namespace perfcast::collector {
 
@@ -19,7 +20,7 @@ class SignalRelay {
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
 
-  const sigset_t& original_mask() const { return original_; }
+  const sigset_t& original_mask() const { return signals_.original_mask(); }
 
   // Waits up to that long for a signal, SIGCHLD included, and returns it, or 0.
   // Passes it on, unless `job` is 0.
@@ -31,8 +32,7 @@ class SignalRelay {
   void call_witness();
   bool witness_got(int signal) const;
 
-  sigset_t watched_{};
-  sigset_t original_{};
+  base::HeldSignals signals_;
   pid_t witness_ = 0;
 };
 

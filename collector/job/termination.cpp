@@ -5,23 +5,15 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/exit_status.h"
+#include "base/held_signals.h"
 #include "slurm/commands.h"
 
 namespace perfcast::collector {
 namespace {
 
-// A shell, srun and mpirun exit with this plus the number of the signal that ended their child.
-constexpr int signal_status_base = 128;
-constexpr int status_of_timeout_program = 124;
 // Slurm signals a job's processes one by one, and its steps before its script.
-constexpr timespec slurm_signal_delay{0, 200'000'000};
-
-bool termination_comes_within(const timespec& delay) {
-  sigset_t termination{};
-  sigemptyset(&termination);
-  sigaddset(&termination, SIGTERM);
-  return sigtimedwait(&termination, nullptr, &delay) == SIGTERM;
-}
+constexpr double slurm_signal_delay_seconds = 0.2;
 
 // An srun with an allocation of its own gets no signal, and exits as its tasks do.
 bool was_ended_by_slurm(const std::string& job) {
@@ -40,17 +32,18 @@ bool was_ended_by_slurm(const std::string& job) {
 }  // namespace
 
 void note_termination(Ending& ending, const base::Command& command, const std::filesystem::path& folder) {
-  if (termination_comes_within(std::getenv("SLURM_JOB_ID") ? slurm_signal_delay : timespec{}))
+  if (base::take_signal(base::signal_set({SIGTERM}),
+                        std::getenv("SLURM_JOB_ID") ? slurm_signal_delay_seconds : 0) != 0)
     ending.interruption = SIGTERM;
   if (ending.status == base::Status::killed || ending.status == base::Status::timeout) return;
   const int status = ending.exit_status;
   const std::string allocation = steps_in(folder).slurm_job;
-  if (status == status_of_timeout_program &&
+  if (status == base::timeout_status &&
       std::filesystem::path(command.words.front()).filename() == "timeout") {
     ending.status = base::Status::timeout;
-  } else if (ending.interruption != 0 || status == status_of_timeout_program ||
+  } else if (ending.interruption != 0 || status == base::timeout_status ||
              (status == ETIMEDOUT && std::ranges::count(command.words, "--timeout") > 0) ||  // mpirun's
-             status == signal_status_base + SIGTERM || status == signal_status_base + SIGKILL ||
+             status == base::signal_status_base + SIGTERM || status == base::signal_status_base + SIGKILL ||
              (!allocation.empty() && was_ended_by_slurm(allocation))) {
     ending.status = base::Status::killed;
   }

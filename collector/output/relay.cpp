@@ -11,6 +11,7 @@
 #include <csignal>
 #include <set>
 
+#include "base/held_signals.h"
 #include "base/run.h"
 #include "collector/output/pager_keys.h"
 #include "collector/output/progress_trace.h"
@@ -39,12 +40,10 @@ void close_all_but(const std::set<int>& kept) {
 }
 
 base::Descriptor terminal_signals() {
-  sigset_t signals;
-  sigfillset(&signals);
+  sigset_t signals = base::every_signal();
   sigdelset(&signals, SIGTTOU);  // With `stty tostop`, output from the background stops the job.
   sigprocmask(SIG_SETMASK, &signals, nullptr);
-  sigemptyset(&signals);
-  for (const int signal : {SIGWINCH, SIGTSTP, SIGCONT}) sigaddset(&signals, signal);
+  signals = base::signal_set({SIGWINCH, SIGTSTP, SIGCONT});
   return base::Descriptor(signalfd(-1, &signals, SFD_NONBLOCK));
 }
 

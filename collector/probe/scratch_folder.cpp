@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "base/files.h"
+#include "base/held_signals.h"
 #include "base/process.h"
 #include "collector/store/owner.h"
 #include "collector/store/paths.h"
@@ -21,10 +22,8 @@ using store_paths::scratch_prefix;
 
 // The guard knows what else a probe keeps on this node. Ctrl-C must not stop it half-way.
 void sweep(const fs::path& folder) {
-  sigset_t all;
-  sigfillset(&all);
   try {
-    waitpid(base::start({.words = {guard_program(), folder, "--sweep"}}, all), nullptr, 0);
+    waitpid(base::start({.words = {guard_program(), folder, "--sweep"}}, base::every_signal()), nullptr, 0);
   } catch (const base::Error&) {
     std::error_code ignored;
     fs::remove_all(folder, ignored);

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/held_signals.h"
 #include "collector/store/owner.h"
 
 namespace perfcast::collector {
@@ -86,10 +87,7 @@ StoreLock::StoreLock(fs::path path, const base::Warn& warn)
     : path_(std::move(path)), failure_(acquire(path_, warn)) {
   if (failure_) return;
   // The thread is born deaf to signals, so that those which the caller waits for reach the caller.
-  sigset_t all{};
-  sigset_t before{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
+  const base::HeldSignals deaf(base::every_signal());
   heartbeat_ = std::jthread([this](const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -98,7 +96,6 @@ StoreLock::StoreLock(fs::path path, const base::Warn& warn)
       utimensat(AT_FDCWD, path_.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
     }
   });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 StoreLock::~StoreLock() {

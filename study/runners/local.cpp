@@ -9,6 +9,7 @@
 #include <span>
 #include <sstream>
 
+#include "base/cores.h"
 #include "base/process.h"
 #include "base/stop_signals.h"
 
@@ -18,12 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // The threads of one core lie side by side, so that a slot gets whole cores.
-std::vector<int> allowed_cores() {
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
+std::vector<int> cores_in_order() {
   std::multimap<int, int> by_first_thread;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
+  for (const int cpu : base::allowed_cores()) {
     int first = cpu;
     std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)) >> first;
     by_first_thread.emplace(first, cpu);
@@ -73,33 +71,8 @@ class Confinement {
 
 }  // namespace
 
-// Holds back the signals that would end the driver, so that it can end its trials first.
-class LocalRunner::Signals {
- public:
-  Signals() {
-    sigemptyset(&held_);
-    std::signal(SIGCHLD, SIG_DFL);
-    for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGTERM}) {
-      struct sigaction action{};
-      sigaction(signal, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&held_, signal);
-    }
-    pthread_sigmask(SIG_BLOCK, &held_, &original_);
-  }
-  ~Signals() { pthread_sigmask(SIG_SETMASK, &original_, nullptr); }
-  Signals(const Signals&) = delete;
-  Signals& operator=(const Signals&) = delete;
-
-  const sigset_t& original_mask() const { return original_; }
-  int wait() const { return sigwaitinfo(&held_, nullptr); }
-
- private:
-  sigset_t held_{};
-  sigset_t original_{};
-};
-
 LocalRunner::LocalRunner(const Journal& journal, size_t slots, const base::Warn& warn)
-    : journal_(journal), slots_(slots), cores_(allowed_cores()), gpus_(visible_gpus()) {
+    : journal_(journal), slots_(slots), cores_(cores_in_order()), gpus_(visible_gpus()) {
   if (slots > cores_.size())
     warn(fmt::format("{} trials at once share {} cores, so they slow each other", slots, cores_.size()));
   if (!gpus_.empty() && slots > gpus_.size())
@@ -132,7 +105,7 @@ void LocalRunner::start(const Order& order) {
           fmt::to_string(fmt::join(share_of(gpus_, slot.index, slots_), ","));
   }
   command.environment.merge(journal_.secrets_for(order));
-  if (!signals_) signals_ = std::make_unique<Signals>();
+  if (!signals_) signals_.emplace(base::signals_of_parent({SIGHUP, SIGINT, SIGTERM}));
   const Confinement confinement(share_of(cores_, slot.index, slots_));
   const pid_t process = base::start(command, signals_->original_mask());
   workers_[slot.index] = {process, order};
@@ -162,7 +135,7 @@ Outcome LocalRunner::next() {
       if (workers_.empty()) signals_.reset();
       return outcome;
     }
-    if (const int signal = signals_->wait(); signal > 0 && signal != SIGCHLD) {
+    if (const int signal = base::take_signal(signals_->held()); signal > 0 && signal != SIGCHLD) {
       stop_workers();
       throw base::Interrupted(signal);
     }

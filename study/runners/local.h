@@ -4,8 +4,9 @@
 
 #include <sys/types.h>
 
-#include <memory>
+#include <optional>
 
+#include "base/held_signals.h"
 #include "study/journal/journal.h"
 
 namespace perfcast::study {
@@ -30,7 +31,6 @@ class LocalRunner : public Runner {
     pid_t process = 0;
     Order order;
   };
-  class Signals;
 
   Outcome outcome_of(const Worker& worker, int wait_status) const;
   void stop_workers();
@@ -41,7 +41,8 @@ class LocalRunner : public Runner {
   std::vector<std::string> gpus_;
   std::map<size_t, Worker> workers_;  // by slot
   size_t slots_used_ = 0;
-  std::unique_ptr<Signals> signals_;  // while any trial runs
+  // While any trial runs, so that the driver can end its trials before a signal ends it.
+  std::optional<base::HeldSignals> signals_;
 };
 
 }  // namespace perfcast::study

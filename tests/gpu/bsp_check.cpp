@@ -1,10 +1,10 @@
 // bsp-density on GPUs: the CPU's partition in every mode, and what the GPUs gain.
 #include <string>
 
+#include "base/cores.h"
 #include "tests/gpu/check.h"
 #include "workloads/bsp_density/density.h"
 #include "workloads/bsp_density/mixture.h"
-#include "workloads/device/thread_team.h"
 
 namespace perfcast::gpu_check {
 namespace {
@@ -32,7 +32,7 @@ Fit fit_on(const bsp::Hardware& hardware, int threads, const bsp::Points& points
 }
 
 bsp::Points made_points(uint64_t count, size_t axes) {
-  bsp::Team team(workloads::allowed_cores());
+  bsp::Team team(workloads::static_cast<int>(base::allowed_cores().size()));
   return bsp::Mixture(axes, 4, 1).draw({0, count}, team);
 }
 
@@ -81,7 +81,7 @@ void print_gain(const std::string& what, const Fit& slow, const Fit& fast, const
 // The limit on regions keeps one thread's fit under a minute.
 void time_modes(Check& check) {
   const bool cuda = !check.pretend();
-  const int cores = workloads::allowed_cores();
+  const int cores = workloads::static_cast<int>(base::allowed_cores().size());
   const bsp::Points points = made_points(check.pretend() ? 20'000 : 20'000'000, 10);
   bsp::Fitting fitting{.sampling = {.max_regions = check.pretend() ? 20U : 3000U}};
   const Fit thread = fit_on({}, 1, points, fitting);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/cores.h"
 #include "tests/gpu/check.h"
 #include "tests/gpu/pretend_gpu.h"
 #include "workloads/cgc_svm/solver/blas.h"
@@ -164,7 +165,8 @@ void time_syrk(const Check& check, const Samples& samples, int rank, int threads
 }
 
 void time_all(Check& check) {
-  const int threads = check.pretend() ? 2 : std::min(64, workloads::allowed_cores());
+  const int threads =
+      check.pretend() ? 2 : std::min(64, workloads::static_cast<int>(base::allowed_cores().size()));
   const uint64_t rows = check.pretend() ? 500 : 300'000;
   const int rank = check.pretend() ? 16 : 1024;
   Check::figure("the CPU path, with OpenBLAS's " + blas::core_name() + " kernels", threads, "threads");

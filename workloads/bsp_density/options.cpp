@@ -2,8 +2,8 @@
 
 #include <thread>
 
+#include "base/cores.h"
 #include "base/error.h"
-#include "workloads/device/thread_team.h"
 #include "workloads/program/flags.h"
 
 namespace perfcast::workloads::bsp {
@@ -77,7 +77,8 @@ std::optional<Options> parse_options(int argc, const char* const* argv, Place on
   options.hardware.cuda = device == "cuda";
   if (device_mebibytes > 0) options.hardware.device_bytes = static_cast<size_t>(device_mebibytes * (1 << 20));
   const int share_of_node = static_cast<int>(std::thread::hardware_concurrency()) / on_node.count;
-  if (options.threads == 0) options.threads = std::clamp(share_of_node, 1, allowed_cores());
+  if (options.threads == 0)
+    options.threads = std::clamp(share_of_node, 1, static_cast<int>(base::allowed_cores().size()));
   check_combination(options, flags);
   return options;
 }

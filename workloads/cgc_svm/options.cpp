@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "workloads/program/flags.h"
 
@@ -15,7 +16,7 @@ constexpr int most_rank = 16384;  // each thread holds a square of that side: 2 
 // Ranks that are not bound to cores all see the whole node.
 int default_threads(Place on_node) {
   const int share = static_cast<int>(std::thread::hardware_concurrency()) / on_node.count;
-  return std::clamp(std::min(allowed_cores(), share), 1, most_threads);
+  return std::clamp(std::min(static_cast<int>(base::allowed_cores().size()), share), 1, most_threads);
 }
 
 void add_data_flags(Flags& flags, Options& options) {

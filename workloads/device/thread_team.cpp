@@ -1,7 +1,5 @@
 #include "workloads/device/thread_team.h"
 
-#include <sched.h>
-
 #include <chrono>
 #include <utility>
 
@@ -16,11 +14,6 @@ void poll_briefly(const Ready& ready) {
 }
 
 }  // namespace
-
-int allowed_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 ThreadTeam::ThreadTeam(int size) {
   try {

@@ -12,9 +12,6 @@
 
 namespace perfcast::workloads {
 
-// The cores that this process may run on.
-int allowed_cores();
-
 class ThreadTeam {
  public:
   explicit ThreadTeam(int size);

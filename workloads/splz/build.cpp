@@ -1,11 +1,11 @@
 // splz build: from a graph to its index.
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
+#include "base/cores.h"
 #include "base/error.h"
 #include "workloads/distributed/world.h"
 #include "workloads/program/flags.h"
@@ -39,11 +39,6 @@ struct Options {
   bool json = false;
 };
 
-size_t allowed_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 std::optional<Options> parse_options(int argc, const char* const* argv) {
   Options options;
   Flags flags("splz build",
@@ -73,7 +68,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   if (options.graph.empty() && options.vertices == 0) {
     throw base::BadInput("there is no graph to index", "name a file, or make one with --vertices N");
   }
-  if (options.threads == 0) options.threads = rank_count() > 1 ? 1 : allowed_cores();
+  if (options.threads == 0) options.threads = rank_count() > 1 ? 1 : base::allowed_cores().size();
   return options;
 }
 
