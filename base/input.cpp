@@ -52,10 +52,25 @@ std::string_view Input::next_block() {
   const void* bytes = nullptr;
   size_t size = 0;
   la_int64_t offset = 0;
-  if (ended_) return {};
+  if (!unread_.empty() || ended_) return std::exchange(unread_, {});
   if (archive_read_data_block(archive_.get(), &bytes, &size, &offset) < ARCHIVE_WARN) fail();
   ended_ = size == 0;
   return {static_cast<const char*>(bytes), size};
+}
+
+bool Input::read_into(std::string& text, size_t most_bytes,
+                      const std::function<void(std::string_view)>& check) {
+  while (!(unread_ = next_block()).empty() && text.size() < most_bytes) {
+    const std::string_view piece = unread_.substr(0, most_bytes - text.size());
+    unread_.remove_prefix(piece.size());
+    if (check) check(piece);
+    // Pages that stay unused cost only addresses, and with long steps the copy is small beside the whole.
+    for (size_t room = most_bytes; text.size() + piece.size() > text.capacity(); room /= 4) {
+      if (room / 4 < text.size() + piece.size()) text.reserve(room);
+    }
+    text += piece;
+  }
+  return unread_.empty();
 }
 
 void Input::fail() const {
@@ -76,8 +91,16 @@ void Barren::add(size_t lines, size_t bytes, const std::string& source) {
                  "check that it is the right file");
 }
 
-Lines::Lines(const std::string& path)
-    : input_(path), block_(input_.next_block()), line_end_(line_end_of(block_)) {}
+Lines::Lines(const std::string& path) : Lines(std::make_shared<Input>(path)) {}
+
+Lines::Lines(const std::shared_ptr<Input>& input)
+    : Lines(input->name(), [input] { return input->next_block(); }) {}
+
+Lines::Lines(std::string name, std::function<std::string_view()> next_block)
+    : name_(std::move(name)),
+      next_block_(std::move(next_block)),
+      block_(next_block_()),
+      line_end_(line_end_of(block_)) {}
 
 std::optional<std::string_view> Lines::next() {
   joined_.clear();
@@ -85,11 +108,10 @@ std::optional<std::string_view> Lines::next() {
   while ((end = block_.find(line_end_)) == std::string_view::npos) {
     joined_ += block_;
     if (joined_.size() > max_line_bytes) {
-      throw BadInput(
-          fmt::format("{}:{}: the line is longer than {} MiB", name(), number_ + 1, max_line_bytes >> 20),
-          "check that this is a text file");
+      throw fault_at(name_, number_ + 1, fmt::format("the line is longer than {} MiB", max_line_bytes >> 20),
+                     "check that this is a text file");
     }
-    block_ = input_.next_block();
+    block_ = next_block_();
     if (block_.empty()) break;
   }
   if (block_.empty() && joined_.empty()) return std::nullopt;
@@ -98,6 +120,7 @@ std::optional<std::string_view> Lines::next() {
   if (!joined_.empty()) line = joined_ += line;
   if (++number_ == 1 && line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
+  in_line_ = false;
   bytes_ = line.size();
   return line;
 }
@@ -105,6 +128,10 @@ std::optional<std::string_view> Lines::next() {
 void Lines::pass_over() {
   if (std::exchange(passed_until_, number_) != number_ - 1) barren_ = {};
   barren_.add(1, bytes_, name());
+}
+
+BadInput fault_at(const std::string& source, size_t line, const std::string& what, std::string fix) {
+  return BadInput(fmt::format("{}:{}: {}", source, line, what), std::move(fix));
 }
 
 std::string excerpt(std::string_view text) {

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include "base/text.h"
 
 namespace perfcast::base {
 namespace {
@@ -87,8 +88,7 @@ std::optional<fs::path> find_program(const std::string& word) {
   };
   if (word.find('/') != std::string::npos) return runs(word) ? std::optional<fs::path>(word) : std::nullopt;
   const char* search = std::getenv("PATH");
-  std::istringstream folders(search ? search : "/usr/bin:/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (const std::string& folder : split(search ? search : "/usr/bin:/bin", ':')) {
     if (runs(fs::path(folder) / word)) return fs::path(folder) / word;
   }
   return std::nullopt;

@@ -23,6 +23,13 @@ std::string in_lower_case(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  for (size_t at = 0; at < text.size(); at += pieces.back().size() + 1)
+    pieces.emplace_back(text.substr(at, text.find(separator, at) - at));
+  return pieces;
+}
+
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char letter) {
     return letter >= 128 || std::isalnum(letter) ||

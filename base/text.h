@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace perfcast::base {
 
@@ -11,6 +12,9 @@ namespace perfcast::base {
 std::string_view trimmed(std::string_view text);
 
 std::string in_lower_case(std::string_view text);
+
+// The pieces between separators. One at the text's end starts no piece, so an empty text has none.
+std::vector<std::string> split(std::string_view text, char separator);
 
 // The text as one word of a shell line, quoted only where it must be.
 std::string shell_word(std::string_view text);

@@ -126,13 +126,10 @@ Model load_model(const std::filesystem::path& path) {
   };
   base::Input input(path);
   std::string bytes;
-  for (auto block = input.next_block(); !block.empty(); block = input.next_block()) {
-    bytes += block;
-    if (bytes.size() > largest_file || !magic.starts_with(std::string_view(bytes).substr(0, magic.size())))
-      throw refuse("is not a model");
-  }
+  input.read_into(bytes, magic.size());
+  if (bytes != magic || !input.read_into(bytes, largest_file)) throw refuse("is not a model");
   const size_t line_end = bytes.find('\n');
-  if (!bytes.starts_with(magic) || line_end == std::string::npos) throw refuse("is not a model");
+  if (line_end == std::string::npos) throw refuse("is not a model");
   int version = 0;
   uint64_t expected = 0;
   std::istringstream head(bytes.substr(magic.size(), line_end - magic.size()));

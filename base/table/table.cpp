@@ -28,10 +28,6 @@ namespace {
 constexpr size_t max_rows = 1'000'000;
 constexpr size_t max_cells = 10'000'000;
 
-BadInput fault(const std::string& source, size_t line, const std::string& what, std::string fix) {
-  return BadInput(fmt::format("{}:{}: {}", source, line, what), std::move(fix));
-}
-
 // The length of the leading part that is UTF-8 with no NUL.
 size_t text_length(std::string& bytes) {
   iconv_t handle = iconv_open("UTF-8", "UTF-8");
@@ -50,22 +46,20 @@ size_t text_length(std::string& bytes) {
 
 std::string read_text(Input& input) {
   std::string text;
-  for (auto block = input.next_block(); !block.empty(); block = input.next_block()) {
-    if (text.size() + block.size() > largest_table) {
-      throw BadInput(
-          fmt::format("{} holds more than {} MiB, the limit for a table", input.name(), largest_table >> 20),
-          "keep fewer rows or columns");
-    }
-    text += block;
+  if (!input.read_into(text, largest_table)) {
+    throw BadInput(
+        fmt::format("{} holds more than {} MiB, the limit for a table", input.name(), largest_table >> 20),
+        "keep fewer rows or columns");
   }
   return text;
 }
 
 void check_encoding(const std::string& source, std::string& text) {
   if (const size_t good = text_length(text); good < text.size()) {
-    throw fault(source, 1 + std::count(text.data(), text.data() + good, '\n'),
-                fmt::format("this is not UTF-8 text (byte 0x{:02X})", static_cast<unsigned char>(text[good])),
-                "save the table as \"CSV UTF-8\"; workbooks, archives, UTF-16 and Latin-1 are not read");
+    throw fault_at(
+        source, 1 + std::count(text.data(), text.data() + good, '\n'),
+        fmt::format("this is not UTF-8 text (byte 0x{:02X})", static_cast<unsigned char>(text[good])),
+        "save the table as \"CSV UTF-8\"; workbooks, archives, UTF-16 and Latin-1 are not read");
   }
 }
 
@@ -99,18 +93,19 @@ void append_row(std::string& csv, const std::vector<std::string>& cells, bool is
 
 void check_record(const std::string& source, const Record& record) {
   if (record.open_quote) {
-    throw fault(source, record.line, "a quote opens here and never closes",
-                "close it; a quote inside a quoted cell is written twice");
+    throw fault_at(source, record.line, "a quote opens here and never closes",
+                   "close it; a quote inside a quoted cell is written twice");
   }
   if (record.cells.size() > max_columns) {
-    throw fault(source, record.line, fmt::format("more than {} columns, the limit for a table", max_columns),
-                "keep fewer columns");
+    throw fault_at(source, record.line,
+                   fmt::format("more than {} columns, the limit for a table", max_columns),
+                   "keep fewer columns");
   }
   for (const std::string& cell : record.cells) {
     if (cell.size() <= max_cell_bytes) continue;
-    throw fault(source, record.line,
-                fmt::format("the cell {} is longer than {} KiB", excerpt(cell), max_cell_bytes >> 10),
-                "shorten it, or look for a stray quote");
+    throw fault_at(source, record.line,
+                   fmt::format("the cell {} is longer than {} KiB", excerpt(cell), max_cell_bytes >> 10),
+                   "shorten it, or look for a stray quote");
   }
 }
 
@@ -123,14 +118,14 @@ void take_header(Table& table, Record header) {
   std::unordered_set<std::string_view> seen;
   for (std::string& name : table.columns) {
     if (looks_like_number(name)) {
-      throw fault(table.source, header.line,
-                  fmt::format("no header: {} is a number, not a column's name", excerpt(name)),
-                  "put a row that names the columns first, such as: size,ranks,time");
+      throw fault_at(table.source, header.line,
+                     fmt::format("no header: {} is a number, not a column's name", excerpt(name)),
+                     "put a row that names the columns first, such as: size,ranks,time");
     }
     remove_guard(name);
     if (!name.empty() && !seen.insert(name).second) {
-      throw fault(table.source, header.line, fmt::format("two columns are named {}", excerpt(name)),
-                  "rename or remove one");
+      throw fault_at(table.source, header.line, fmt::format("two columns are named {}", excerpt(name)),
+                     "rename or remove one");
     }
   }
 }
@@ -141,14 +136,16 @@ bool is_remark(const Table& table, const Record& record) {
   const std::string& first = record.cells.front();
   if (first.starts_with("# ") || record.filled_width() == 1 || record.cells.size() < table.columns.size())
     return true;
-  throw fault(table.source, record.line, fmt::format("{} may be a value or start a comment", excerpt(first)),
-              "put a space after the # for a comment, or an apostrophe before it for a value");
+  throw fault_at(table.source, record.line,
+                 fmt::format("{} may be a value or start a comment", excerpt(first)),
+                 "put a space after the # for a comment, or an apostrophe before it for a value");
 }
 
 BadInput nameless(const Table& table, size_t column, const std::string& cell, size_t line) {
-  return fault(table.source, table.header_line,
-               fmt::format("column {} has no name, but holds {} on line {}", column + 1, excerpt(cell), line),
-               "name it, or remove it if it only numbers the rows");
+  return fault_at(
+      table.source, table.header_line,
+      fmt::format("column {} has no name, but holds {} on line {}", column + 1, excerpt(cell), line),
+      "name it, or remove it if it only numbers the rows");
 }
 
 // pandas and R number the rows in a nameless first column, with gaps after a filter. Sizes may stand there
@@ -175,16 +172,17 @@ void take_row(Table& table, Record record, std::vector<size_t>& row_numbers) {
   if (record.cells.size() < width || record.filled_width() > width) {
     const bool is_short = record.cells.size() < width;
     const size_t count = is_short ? record.cells.size() : record.filled_width();
-    throw fault(table.source, record.line,
-                fmt::format("the row ends with {} in column {}, but the header on line {} ends in column {}",
-                            excerpt(record.cells[count - 1]), count, table.header_line, width),
-                is_short ? "give every column a cell, even an empty one, or remove the row"
-                         : "name every column, and put quotes around a value that holds the separator");
+    throw fault_at(
+        table.source, record.line,
+        fmt::format("the row ends with {} in column {}, but the header on line {} ends in column {}",
+                    excerpt(record.cells[count - 1]), count, table.header_line, width),
+        is_short ? "give every column a cell, even an empty one, or remove the row"
+                 : "name every column, and put quotes around a value that holds the separator");
   }
   if (table.rows.size() == max_rows || (table.rows.size() + 1) * width > max_cells) {
-    throw fault(table.source, record.line,
-                fmt::format("more than {} rows or {} cells, the limits for a table", max_rows, max_cells),
-                "keep fewer rows or columns");
+    throw fault_at(table.source, record.line,
+                   fmt::format("more than {} rows or {} cells, the limits for a table", max_rows, max_cells),
+                   "keep fewer rows or columns");
   }
   Row& row = table.rows.emplace_back(Row{record.line, {}});
   row.cells.reserve(width);
@@ -233,8 +231,8 @@ Table table_in(const std::string& source, std::string text) {
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   const Layout layout = find_layout(text);
   if (layout.header_line == 0) {
-    throw fault(source, 1, "there is no table here",
-                "give a row that names the columns, then a row for each run");
+    throw fault_at(source, 1, "there is no table here",
+                   "give a row that names the columns, then a row for each run");
   }
   Table table{.source = source, .header_line = layout.header_line};
   Records records(text, layout.separator);

@@ -30,7 +30,7 @@ std::filesystem::path default_state() {
 }
 
 std::set<std::string> names_in(const std::optional<std::string>& list) {
-  const std::vector<std::string> names = scheduler::items_of(list.value_or(""));
+  const std::vector<std::string> names = base::split(list.value_or(""), ',');
   return {names.begin(), names.end()};
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/hyperfine.h"
 #include "collector/formats/row_labels.h"
@@ -80,7 +81,7 @@ std::set<size_t> chosen_columns(const base::Table& table, const ImportChoices& c
 
 // As Google Benchmark has one.
 bool holds_time_units(const base::Table& table, size_t column) {
-  const auto is_unit = [&](const base::Row& row) { return unit_named(row.cells[column]).has_value(); };
+  const auto is_unit = [&](const base::Row& row) { return base::unit_named(row.cells[column]).has_value(); };
   return base::is_among(base::squeezed(table.columns[column]), {"unit", "units", "timeunit", "timeunits"}) &&
          std::ranges::any_of(table.rows, is_unit) &&
          std::ranges::all_of(table.rows,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/columns.h"
 #include "collector/formats/hyperfine.h"
@@ -119,7 +120,7 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
   check_shape(table, roles, choices);
   const TimeCells times(table, roles.times.front(), roles.time_heading, choices.unit, roles.unit, warn);
   TableRuns read{.time = table.columns[roles.times.front()],
-                 .unit = choices.unit.value_or(roles.time_heading.unit.value_or(TimeUnit()))};
+                 .unit = choices.unit.value_or(roles.time_heading.unit.value_or(base::TimeUnit()))};
   const bool has_commands = roles.tool == ColumnRoles::Tool::hyperfine && choices.columns.empty();
   for (const size_t column : roles.parameters) {
     const std::string& name = table.columns[column];
@@ -182,17 +183,17 @@ base::Table table_of(const std::vector<base::Run>& runs, const std::string& time
                     time_column),
         "give the time's column another name with --time");
   }
-  const TimeUnit unit = unit_of_export(time_column, names);
+  const base::TimeUnit unit = unit_of_export(time_column, names);
   base::Table table{.columns = {names.begin(), names.end()}};
   table.columns.push_back(time_column);
   for (const base::Run& run : runs) {
     auto& cells = table.rows.emplace_back().cells;
     for (const std::string& name : names)
       cells.push_back(run.params.contains(name) ? run.params.at(name) : "");
-    cells.push_back(run.status == base::Status::ok ? number_in(unit, *run.seconds) : "");
+    cells.push_back(run.status == base::Status::ok ? base::number_in(unit, *run.seconds) : "");
     if (!has_bounds) continue;
     cells.emplace_back(base::name_of(run.status));
-    cells.push_back(base::was_cut_short(run) ? number_in(unit, *run.seconds) : "");
+    cells.push_back(base::was_cut_short(run) ? base::number_in(unit, *run.seconds) : "");
   }
   if (has_bounds) table.columns.insert(table.columns.end(), {status_column, lower_bound_column});
   mark_parameters(table, names.size());

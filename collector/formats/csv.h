@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/table/table.h"
+#include "base/time_unit.h"
 #include "collector/formats/choices.h"
 #include "collector/formats/packed_runs.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "base/text.h"
+#include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/csv.h"
 #include "collector/formats/extrap/extrap.h"
@@ -120,7 +121,7 @@ Imported read_table_runs(Source source, const ImportChoices& choices, const base
   Imported imported{.runs = std::move(read.runs), .side_names = std::move(read.others)};
   if (!choices.metric && base::in_lower_case(read.time) != "time")
     imported.time_note = "the times are those of " + base::excerpt(read.time);
-  if (read.unit != TimeUnit())
+  if (read.unit != base::TimeUnit())
     imported.time_note =
         fmt::format("the times are those of {}, in {}", base::excerpt(read.time), read.unit.name);
   return imported;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/time_unit.h"
 #include "base/words.h"
 
 namespace perfcast::collector {
@@ -157,7 +158,7 @@ Heading read_heading(std::string name, const std::set<std::string>& neighbours) 
   return heading;
 }
 
-TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& neighbours) {
+base::TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& neighbours) {
   std::set<std::string> lower;
   for (const std::string& neighbour : neighbours) lower.insert(base::in_lower_case(neighbour));
   const Heading heading = read_heading(name, lower);
@@ -165,7 +166,7 @@ TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& ne
     throw base::BadInput("times cannot be written in the unit of " + base::excerpt(name),
                          "give --time a name such as time, time_ms or 'time (min)'");
   }
-  return heading.unit.value_or(TimeUnit());
+  return heading.unit.value_or(base::TimeUnit());
 }
 
 }  // namespace perfcast::collector

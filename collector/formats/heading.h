@@ -5,14 +5,13 @@
 #include <set>
 #include <string>
 #include <vector>
-
-#include "collector/formats/time_unit.h"
+#include "base/time_unit.h"
 
 namespace perfcast::collector {
 
 struct Heading {
   std::vector<std::string> words;  // in lower case, without the unit and what is in brackets
-  std::optional<TimeUnit> unit;
+  std::optional<base::TimeUnit> unit;
   std::string unknown_unit;  // what stands in a unit's place, and is none or may be none
   bool is_clock = false;     // as "time (mm:ss)", whose unit is that of the first of two fields
 
@@ -26,6 +25,6 @@ struct Heading {
 Heading read_heading(std::string name, const std::set<std::string>& neighbours = {});
 
 // The unit in which times must be written under that name, to be read back. Throws BadInput.
-TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& neighbours = {});
+base::TimeUnit unit_of_export(const std::string& name, const std::set<std::string>& neighbours = {});
 
 }  // namespace perfcast::collector

@@ -9,6 +9,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "base/time_unit.h"
 
 namespace perfcast::collector {
 namespace {
@@ -104,7 +105,7 @@ class HyperfineReader {
       ++zeros_;
       return;
     }
-    runs_.add(time.line, params, time.spelling, choices_.unit.value_or(TimeUnit()), state);
+    runs_.add(time.line, params, time.spelling, choices_.unit.value_or(base::TimeUnit()), state);
   }
 
   void add(const JsonValue& result) {

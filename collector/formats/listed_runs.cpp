@@ -2,6 +2,7 @@
 
 #include "base/input.h"
 #include "base/number.h"
+#include "base/time_unit.h"
 
 namespace perfcast::collector {
 
@@ -24,7 +25,7 @@ Imported read_listed_runs(const Source& source) {
     const std::string seconds = run.spelling_of("seconds");
     if (state != RowState::ok && base::parse_number(seconds).value_or(0) <= 0)
       return runs.add_failure(run.line, std::move(params));
-    runs.add(run.line, std::move(params), seconds, TimeUnit(), *state);
+    runs.add(run.line, std::move(params), seconds, base::TimeUnit(), *state);
   };
   read_json(source, {"runs", add});
   Imported imported = std::move(runs).finish();

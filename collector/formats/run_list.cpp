@@ -4,6 +4,7 @@
 
 #include "base/input.h"
 #include "base/number.h"
+#include "base/time_unit.h"
 
 namespace perfcast::collector {
 namespace {
@@ -30,12 +31,13 @@ std::string word_of(const JsonValue& value, const std::string& name, const Sourc
 
 }  // namespace
 
-void RunList::add(size_t line, base::Params params, std::string_view time, TimeUnit unit, RowState state) {
+void RunList::add(size_t line, base::Params params, std::string_view time, base::TimeUnit unit,
+                  RowState state) {
   if (!base::parse_number(time)) {
     source_.refuse(line, fmt::format("the time {} is not a number", base::excerpt(time)),
                    "write it with a decimal point and no unit");
   }
-  const std::optional<double> seconds = seconds_from(time, unit);
+  const std::optional<double> seconds = base::seconds_from(time, unit);
   if (seconds.value_or(0) <= 0)
     source_.refuse(line, fmt::format("the time {} is not above zero", base::excerpt(time)));
   base::Run run{.params = std::move(params)};

@@ -7,11 +7,11 @@
 
 #include "base/error.h"
 #include "base/run.h"
+#include "base/time_unit.h"
 #include "collector/formats/choices.h"
 #include "collector/formats/json.h"
 #include "collector/formats/outcome.h"
 #include "collector/formats/packed_runs.h"
-#include "collector/formats/time_unit.h"
 
 namespace perfcast::collector {
 
@@ -27,7 +27,7 @@ class RunList {
  public:
   explicit RunList(const Source& source) : source_(source) {}
 
-  void add(size_t line, base::Params params, std::string_view time, TimeUnit unit,
+  void add(size_t line, base::Params params, std::string_view time, base::TimeUnit unit,
            RowState state = RowState::ok);
   void add_failure(size_t line, base::Params params);
   // Gives the runs so far the kernel and the problem's size that a file's header states, unless the user

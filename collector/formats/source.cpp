@@ -14,7 +14,7 @@ constexpr size_t start_bytes = 1 << 20;
 }  // namespace
 
 void Source::refuse(size_t line, const std::string& what, const std::string& fix) const {
-  throw base::BadInput(fmt::format("{}:{}: {}", name, line, what), fix);
+  throw base::fault_at(name, line, what, fix);
 }
 
 void Source::for_each_line(const std::function<void(std::string_view, size_t)>& take) const {
@@ -32,21 +32,13 @@ void Source::for_each_line(const std::function<void(std::string_view, size_t)>& 
 Source read_source(const std::string& path, const std::function<size_t(const Source&)>& most_bytes) {
   base::Input input(path);
   Source source{input.name()};
-  std::string_view block = input.next_block();
-  for (; !block.empty() && source.text.size() < start_bytes; block = input.next_block()) source.text += block;
+  input.read_into(source.text, start_bytes);
   if (source.text.starts_with(base::byte_order_mark)) source.text.erase(0, base::byte_order_mark.size());
   const size_t limit = most_bytes(source);
-  for (; !block.empty(); block = input.next_block()) {
-    if (source.text.size() + block.size() > limit) {
-      throw base::BadInput(
-          fmt::format("{} holds more than {} MiB, the limit for its format", source.name, limit >> 20),
-          "split it, or keep less in it");
-    }
-    // Pages that stay unused cost only addresses, and with long steps the copy is small beside the whole.
-    for (size_t room = limit; source.text.size() + block.size() > source.text.capacity(); room /= 4) {
-      if (room / 4 < source.text.size() + block.size()) source.text.reserve(room);
-    }
-    source.text += block;
+  if (!input.read_into(source.text, limit)) {
+    throw base::BadInput(
+        fmt::format("{} holds more than {} MiB, the limit for its format", source.name, limit >> 20),
+        "split it, or keep less in it");
   }
   return source;
 }

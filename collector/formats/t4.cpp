@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "base/number.h"
+#include "base/time_unit.h"
 
 namespace perfcast::collector {
 namespace {
@@ -51,13 +52,14 @@ class T4Reader {
     const JsonValue* objectives = result.find("objectives");
     if (measurement(result, "time") || !objectives || objectives->parts.size() != 1) return "time";
     const JsonValue* objective = measurement(result, objectives->parts[0].spelling);
-    return objective && unit_named(objective->spelling_of("unit")) ? objective->spelling_of("name") : "time";
+    return objective && base::unit_named(objective->spelling_of("unit")) ? objective->spelling_of("name")
+                                                                         : "time";
   }
 
-  TimeUnit unit_of(const std::string& own_unit, size_t line) const {
+  base::TimeUnit unit_of(const std::string& own_unit, size_t line) const {
     if (choices_.unit) return *choices_.unit;
     const std::string& unit = own_unit.empty() ? file_unit_ : own_unit;
-    if (const auto known = unit_named(unit)) return *known;
+    if (const auto known = base::unit_named(unit)) return *known;
     source_.refuse(line, unit.empty() ? "the time has no unit" : base::excerpt(unit) + " is no unit of time",
                    "give it with --unit ns, us, ms, s, min, h or d");
   }
@@ -123,7 +125,7 @@ std::string t4_result(const base::Run& run, const std::string& metric) {
     members.push_back(json_string(name) + ": " + json_scalar(value));
   const bool ok = run.status == base::Status::ok;
   const bool timed_out = run.status == base::Status::timeout;
-  const std::string time = number_in(*base::time_unit("ms"), run.seconds.value_or(0));
+  const std::string time = base::number_in(*base::time_unit("ms"), run.seconds.value_or(0));
   constexpr const char* form = R"({{"name": {}, "value": {}, "unit": "ms"}})";
   std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
   if (base::was_cut_short(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);

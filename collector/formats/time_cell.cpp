@@ -6,6 +6,7 @@
 #include "base/input.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/outcome.h"
 
@@ -31,8 +32,9 @@ void respell_decimal_comma(std::string& text) {
 
 }  // namespace
 
-TimeCells::TimeCells(const base::Table& table, size_t column, Heading heading, std::optional<TimeUnit> unit,
-                     std::optional<size_t> unit_column, const base::Warn& warn)
+TimeCells::TimeCells(const base::Table& table, size_t column, Heading heading,
+                     std::optional<base::TimeUnit> unit, std::optional<size_t> unit_column,
+                     const base::Warn& warn)
     : table_(table), heading_(std::move(heading)), unit_column_(unit_column) {
   const std::string name = base::excerpt(table.columns[column]);
   if (!unit && !heading_.unknown_unit.empty()) {
@@ -89,8 +91,8 @@ CellTime TimeCells::read(const base::Row& row, size_t column, bool finished) con
   std::string text = base::in_lower_case(cell);
   CellTime time{.at_least = remove_bound_sign(text)};
   respell_decimal_comma(text);
-  const auto own_unit = unit_column_ ? unit_named(row.cells[*unit_column_]) : std::nullopt;
-  time.seconds = seconds_from(text, heading_.unit.value_or(own_unit.value_or(TimeUnit())));
+  const auto own_unit = unit_column_ ? base::unit_named(row.cells[*unit_column_]) : std::nullopt;
+  time.seconds = base::seconds_from(text, heading_.unit.value_or(own_unit.value_or(base::TimeUnit())));
   if (time.seconds && heading_.is_clock)
     throw refusal("is not in the form that its header gives", "give the unit of such numbers with --unit");
   if (!time.seconds) {

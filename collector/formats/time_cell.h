@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/table/table.h"
+#include "base/time_unit.h"
 #include "collector/formats/heading.h"
 
 namespace perfcast::collector {
@@ -16,7 +17,7 @@ struct CellTime {
 class TimeCells {
  public:
   // `unit` takes the place of the heading's. With neither, each row may have its own in `unit_column`.
-  TimeCells(const base::Table& table, size_t column, Heading heading, std::optional<TimeUnit> unit,
+  TimeCells(const base::Table& table, size_t column, Heading heading, std::optional<base::TimeUnit> unit,
             std::optional<size_t> unit_column, const base::Warn& warn);
 
   // A run that did not finish may have taken no time.

@@ -19,7 +19,7 @@ constexpr std::pair first_version_with_soft_limits{23, 11};
 constexpr const char* soft_limit_flag = "time_min_as_soft_limit";
 
 bool lists(const std::string& list, const std::string& item) {
-  return std::ranges::count(items_of(base::in_lower_case(list)), item) > 0;
+  return std::ranges::count(base::split(base::in_lower_case(list), ','), item) > 0;
 }
 
 std::optional<base::Error> refusal_by(std::map<std::string, std::string>& settings) {
@@ -83,8 +83,7 @@ std::vector<std::string> partitions_with(const std::string& nodes) {
 
 Controller parse_controller(const std::string& configuration) {
   std::map<std::string, std::string> settings;
-  std::istringstream lines(configuration);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : base::split(configuration, '\n')) {
     std::string key;
     std::string equals;
     std::string value;
@@ -104,8 +103,8 @@ std::map<std::string, Partition> read_partitions(Seconds now) {
   for (std::string name, limit; limits >> name >> limit;)
     partitions[name].max_time = limit == "infinite" ? no_limit : slurm::parse_limit(limit).value_or(0);
 
-  std::istringstream lines(slurm::call_slurm({"scontrol", "--oneliner", "show", "reservation"}));
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line :
+       base::split(slurm::call_slurm({"scontrol", "--oneliner", "show", "reservation"}), '\n')) {
     const auto start = line.starts_with("ReservationName=") ? next_start(line, now) : std::nullopt;
     if (!start) continue;
     for (const std::string& name : partitions_with(value_of(line, "Nodes"))) {

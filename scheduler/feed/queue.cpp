@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <map>
 #include <optional>
-#include <sstream>
 
 #include "scheduler/logs/sacct/record.h"
 #include "slurm/commands.h"
@@ -124,13 +123,6 @@ void set_time_min(const std::vector<std::string>& ids, Seconds seconds) {
     }
   }
   if (!refusal.empty()) throw slurm::SlurmRefusal(refusal);
-}
-
-std::vector<std::string> items_of(const std::string& list) {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
-  return items;
 }
 
 }  // namespace perfcast::scheduler

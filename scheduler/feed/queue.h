@@ -35,7 +35,4 @@ std::vector<QueuedJob> read_queue();
 // 0 clears it. Slurm ignores the change for a job that has started. Throws Error.
 void set_time_min(const std::vector<std::string>& ids, Seconds seconds);
 
-// The items of "a,b,c".
-std::vector<std::string> items_of(const std::string& list);
-
 }  // namespace perfcast::scheduler

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/text.h"
 #include "scheduler/soft_limit.h"
 
 namespace perfcast::scheduler {
@@ -36,7 +37,7 @@ std::string obstacle(const Advice& advice, const Site& site) {
   // No TaskProlog can mend the end time that salloc has given to its shell.
   if (!queued.is_batch) return "is interactive";
   if (!queued.has_limit) return "its limit is not set yet";
-  for (const std::string& name : items_of(queued.job.partition)) {
+  for (const std::string& name : base::split(queued.job.partition, ',')) {
     const auto found = site.partitions.find(name);
     if (found == site.partitions.end()) return "its partition is unknown";
     const auto& [max_time, reservation] = found->second;
@@ -53,7 +54,7 @@ std::map<std::string, Seconds> longest_waits(const std::vector<Advice>& jobs, Se
   for (const Advice& advice : jobs) {
     const QueuedJob& queued = advice.queued;
     if (!queued.is_pending() || !waits_for_nodes(queued) || queued.eligible == 0) continue;
-    for (const std::string& name : items_of(queued.job.partition))
+    for (const std::string& name : base::split(queued.job.partition, ','))
       waits[name] = std::max(waits[name], now - queued.eligible);
   }
   return waits;
@@ -64,7 +65,7 @@ std::map<std::string, Seconds> longest_waits(const std::vector<Advice>& jobs, Se
 bool Pilot::admits(const QueuedJob& queued) const {
   const auto is_listed = [&](const std::string& name) { return partitions.contains(name); };
   return (accounts.empty() || accounts.contains(queued.account)) &&
-         (partitions.empty() || std::ranges::all_of(items_of(queued.job.partition), is_listed));
+         (partitions.empty() || std::ranges::all_of(base::split(queued.job.partition, ','), is_listed));
 }
 
 void decide(std::vector<Advice>& jobs, const Site& site) {
@@ -75,7 +76,7 @@ void decide(std::vector<Advice>& jobs, const Site& site) {
     advice.why_not = obstacle(advice, site);
     if (!advice.why_not.empty()) continue;
     Seconds longest_wait = 0;
-    for (const std::string& name : items_of(queued.job.partition))
+    for (const std::string& name : base::split(queued.job.partition, ','))
       longest_wait = std::max(longest_wait, waits[name]);
     const Seconds planned = advice.prediction.planned;
     advice.time_min = soft_limit(planned, queued.job.request, longest_wait).value_or(0);

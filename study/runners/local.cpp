@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <fstream>
 #include <span>
-#include <sstream>
 
 #include "base/cores.h"
 #include "base/process.h"
 #include "base/stop_signals.h"
+#include "base/text.h"
 
 namespace perfcast::study {
 namespace {
@@ -32,12 +32,8 @@ std::vector<int> cores_in_order() {
 }
 
 std::vector<std::string> visible_gpus() {
+  if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) return base::split(list, ',');
   std::vector<std::string> gpus;
-  if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) {
-    std::istringstream names(list);
-    for (std::string name; std::getline(names, name, ',');) gpus.push_back(name);
-    return gpus;
-  }
   std::error_code absent;
   for (auto gpu = fs::directory_iterator("/proc/driver/nvidia/gpus", absent); gpu != fs::directory_iterator();
        ++gpu)

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/time_unit.h"
 #include "collector/formats/extrap/names.h"
-#include "collector/formats/time_unit.h"
 #include "tests/collector/import_fixture.h"
 #include "tests/support/json.h"
 
@@ -200,12 +200,15 @@ TEST_F(Formats, InputPastALimitIsRefused) {
 }
 
 TEST(TimeUnits, MillisecondsComeBackAsTheSameSeconds) {
-  EXPECT_EQ(collector::shifted_decimal("0.00125", 3), "1.25");
+  EXPECT_EQ(base::shifted_decimal("0.00125", 3), "1.25");
   EXPECT_TRUE(rc::check([](uint64_t digits, int8_t exponent) {
     const double seconds = std::ldexp(static_cast<double>(digits | 1), exponent / 2 - 40);
     const std::string milliseconds = collector::shifted_decimal(fmt::to_string(seconds), 3);
     RC_ASSERT(std::abs(Json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
     RC_ASSERT(*base::parse_number(collector::shifted_decimal(milliseconds, -3)) == seconds);
+    const std::string milliseconds = base::shifted_decimal(fmt::to_string(seconds), 3);
+    RC_ASSERT(std::abs(nlohmann::json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
+    RC_ASSERT(*base::parse_number(base::shifted_decimal(milliseconds, -3)) == seconds);
   }));
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <numeric>
-#include <sstream>
 
 #include "base/input.h"
 #include "base/number.h"
@@ -23,23 +22,14 @@ constexpr size_t piece_bytes = 1 << 20;
 
 using ChooseColumns = std::function<std::vector<size_t>(const PointFile&)>;
 
-base::BadInput fault_in(const std::string& source, size_t line, const std::string& what, std::string fix) {
-  return base::BadInput(fmt::format("{}:{}: {}", source, line, what), std::move(fix));
-}
-
 std::string whole_text(base::Input& input) {
   std::string text;
   size_t line_bytes = 0;
   base::Barren barren;
-  for (auto block = input.next_block(); !block.empty(); block = input.next_block()) {
+  const auto check = [&](std::string_view block) {
     if (block.find('\0') != std::string_view::npos) {
       throw base::BadInput(input.name() + " is not UTF-8 text",
                            "save the points as \"CSV UTF-8\"; workbooks, archives and UTF-16 are not read");
-    }
-    if (text.size() + block.size() > max_text_bytes) {
-      throw base::BadInput(
-          fmt::format("{} holds more than {} GiB of text", input.name(), max_text_bytes >> 30),
-          "keep fewer rows, columns or digits");
     }
     const size_t line_end = block.find_last_of("\r\n");
     line_bytes = line_end == std::string_view::npos ? line_bytes + block.size() : block.size() - line_end;
@@ -50,7 +40,10 @@ std::string whole_text(base::Input& input) {
     }
     if (block.find_first_of("0123456789") != std::string_view::npos) barren = {};
     barren.add(std::ranges::count(block, '\n'), block.size(), input.name());
-    text += block;
+  };
+  if (!input.read_into(text, max_text_bytes, check)) {
+    throw base::BadInput(fmt::format("{} holds more than {} GiB of text", input.name(), max_text_bytes >> 30),
+                         "keep fewer rows, columns or digits");
   }
   if (text.starts_with(base::byte_order_mark)) text.erase(0, base::byte_order_mark.size());
   return text;
@@ -76,8 +69,8 @@ class PointReader {
     file_.used = choose(file_);
     file_.points.axes = file_.used.size();
     if (file_.used.size() > max_axes) {
-      throw fault_in(file_.source, first.line, fmt::format("more than {} columns, the limit", max_axes),
-                     "pick some with --columns");
+      throw base::fault_at(file_.source, first.line, fmt::format("more than {} columns, the limit", max_axes),
+                           "pick some with --columns");
     }
     takes_all_ = file_.used.size() == places_.size();
     for (const size_t column : file_.used)
@@ -105,20 +98,21 @@ class PointReader {
  private:
   void check_shape(const base::Record& record) const {
     if (record.open_quote)
-      throw fault_in(file_.source, record.line, "a quote opens here and never closes", "close or remove it");
+      throw base::fault_at(file_.source, record.line, "a quote opens here and never closes",
+                           "close or remove it");
     if (record.cells.size() <= places_.back() || record.filled_width() > places_.back() + 1) {
-      throw fault_in(file_.source, record.line,
-                     fmt::format("the row ends in column {}, but line {} ends in column {}",
-                                 record.filled_width(), first_line_, places_.back() + 1),
-                     "give every row a number in every column");
+      throw base::fault_at(file_.source, record.line,
+                           fmt::format("the row ends in column {}, but line {} ends in column {}",
+                                       record.filled_width(), first_line_, places_.back() + 1),
+                           "give every row a number in every column");
     }
     for (size_t place = 0; takes_all_ && places_.size() <= places_.back() && place < places_.back();
          ++place) {
       if (record.cells[place].empty() || std::ranges::binary_search(places_, place)) continue;
-      throw fault_in(file_.source, first_line_,
-                     fmt::format("column {} is empty here, but holds {} on line {}", place + 1,
-                                 base::excerpt(record.cells[place]), record.line),
-                     "fill it in, or remove the column if it only numbers the rows");
+      throw base::fault_at(file_.source, first_line_,
+                           fmt::format("column {} is empty here, but holds {} on line {}", place + 1,
+                                       base::excerpt(record.cells[place]), record.line),
+                           "fill it in, or remove the column if it only numbers the rows");
     }
   }
 
@@ -132,11 +126,12 @@ class PointReader {
           continue;
         }
         if (!must) return false;
-        throw fault_in(file_.source, row.line,
-                       fmt::format("{} in column {} is not a finite number", base::excerpt(row.cells[axis]),
-                                   base::excerpt(piece_.columns[axis])),
-                       "remove the row, or pick other columns with --columns; cells are separated by commas, "
-                       "tabs or semicolons");
+        throw base::fault_at(
+            file_.source, row.line,
+            fmt::format("{} in column {} is not a finite number", base::excerpt(row.cells[axis]),
+                        base::excerpt(piece_.columns[axis])),
+            "remove the row, or pick other columns with --columns; cells are separated by commas, "
+            "tabs or semicolons");
       }
     }
     return true;
@@ -212,8 +207,7 @@ size_t column_named(const PointFile& file, const std::string& name) {
 
 std::vector<size_t> listed_columns(const PointFile& file, const std::string& list) {
   std::vector<size_t> used;
-  std::istringstream items(list);
-  for (std::string item; std::getline(items, item, ',');) {
+  for (const std::string& item : base::split(list, ',')) {
     const std::string name(base::trimmed(item));
     const double number = base::parse_number(name).value_or(0);
     const bool is_place = number >= 1 && number <= file.names.size() && number == static_cast<size_t>(number);

@@ -92,7 +92,7 @@ Classifier parse_model(const std::string& path) {
         parse_point_line(line, classifier.model);
       }
     } catch (const base::BadInput& error) {
-      throw base::BadInput(fmt::format("{}:{}: {}", lines.name(), lines.number(), error.what()), error.fix());
+      throw base::fault_at(lines.name(), lines.number(), error.what(), error.fix());
     }
     ++place;
   }

@@ -45,7 +45,7 @@ bool fill_hands(base::Lines& lines, const ParseLine& parse, ByRank<uint64_t>& ha
       }
       if (!text.empty()) parse(text, hand);
     } catch (const base::BadInput& error) {
-      throw base::BadInput(fmt::format("{}:{}: {}", lines.name(), lines.number(), error.what()), error.fix());
+      throw base::fault_at(lines.name(), lines.number(), error.what(), error.fix());
     }
     if (hand.size() == before) lines.pass_over();
     words += hand.size() - before;

@@ -68,7 +68,7 @@ class Records {
   }
 
   [[noreturn]] void fail(const std::string& what, const std::string& fix) const {
-    throw base::BadInput(fmt::format("{}:{}: {}", name(), lines_.number(), what), fix);
+    throw base::fault_at(name(), lines_.number(), what, fix);
   }
 
  private:

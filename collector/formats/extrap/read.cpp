@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/input.h"
+#include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/extrap/extrap.h"
 #include "collector/formats/extrap/names.h"
@@ -43,7 +44,8 @@ bool is_time_metric(const std::string& metric) {
   return heading.words.size() == 1 && base::is_among(heading.words[0], {"time", "runtime", "walltime"});
 }
 
-TimeUnit unit_of_metric(const std::string& metric, const CallpathsByMetric& series, const Source& source) {
+base::TimeUnit unit_of_metric(const std::string& metric, const CallpathsByMetric& series,
+                              const Source& source) {
   std::set<std::string> metrics;
   for (const auto& [name, callpaths] : series) metrics.insert(base::in_lower_case(name));
   const Heading heading = read_heading(from_extrap_name(metric), metrics);
@@ -52,7 +54,7 @@ TimeUnit unit_of_metric(const std::string& metric, const CallpathsByMetric& seri
         fmt::format("{}: the unit of the metric {} is not clear", source.name, base::excerpt(metric)),
         "give it with --unit ns, us, ms, s, min, h or d");
   }
-  return heading.unit.value_or(TimeUnit());
+  return heading.unit.value_or(base::TimeUnit());
 }
 
 std::string choose_metric(const CallpathsByMetric& series, const ImportChoices& choices, const Source& source,
@@ -102,7 +104,7 @@ Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices&
   const CallpathsByMetric series = series_in(source, form);
   const std::string chosen_metric = choose_metric(series, choices, source, warn);
   const std::set<std::string> callpaths = choose_callpaths(series.at(chosen_metric), choices, source);
-  const TimeUnit unit = choices.unit ? *choices.unit : unit_of_metric(chosen_metric, series, source);
+  const base::TimeUnit unit = choices.unit ? *choices.unit : unit_of_metric(chosen_metric, series, source);
   RunList runs(source);
   base::Params words;
   const auto wants = [&](const std::string& callpath, const std::string& metric, size_t /*line*/) {
@@ -120,7 +122,7 @@ Imported read_extrap(const Source& source, ExtrapForm form, const ImportChoices&
     if (note.spelling_of("metric") != chosen_metric || choices.callpath.value_or(callpath) != callpath)
       return;
     runs.add(note.line, parameters_in(note.need("params", JsonValue::Type::object, source), source),
-             note.need("seconds", JsonValue::Type::number, source).spelling, TimeUnit(),
+             note.need("seconds", JsonValue::Type::number, source).spelling, base::TimeUnit(),
              note.spelling_of("status") == "killed" ? RowState::killed : RowState::timeout);
   };
   scan_extrap(source, form, {wants, take, take_bound});

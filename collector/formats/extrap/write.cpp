@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "base/time_unit.h"
 #include "collector/formats/extrap/extrap.h"
 #include "collector/formats/extrap/names.h"
 #include "collector/formats/heading.h"
@@ -78,14 +79,14 @@ base::Params words_of_run(const Experiment& experiment, const base::Run& run) {
   return words;
 }
 
-Experiment experiment_of(const std::vector<base::Run>& runs, ExtrapForm form, TimeUnit unit) {
+Experiment experiment_of(const std::vector<base::Run>& runs, ExtrapForm form, base::TimeUnit unit) {
   Experiment experiment;
   sort_parameters(experiment, runs, form);
   for (const base::Run& run : runs) {
     Coordinates point;
     for (const std::string& name : experiment.numbers)
       point.push_back(*base::parse_number(run.params.at(name)));
-    experiment.callpaths[words_of_run(experiment, run)][point].push_back(number_in(unit, *run.seconds));
+    experiment.callpaths[words_of_run(experiment, run)][point].push_back(base::number_in(unit, *run.seconds));
   }
   check_same_points(experiment);
   return experiment;

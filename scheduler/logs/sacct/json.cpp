@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <istream>
+#include <iterator>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -65,6 +65,24 @@ struct JsonJob {
     // Null, unset or infinite: the job's own limit, or its partition's, is none.
     if (record.timelimit_raw.empty()) record.timelimit = "UNLIMITED";
   }
+};
+
+// The log's bytes, as the parser takes them. Any cursor that is compared with it stands for the end.
+struct LogCursor {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = ptrdiff_t;
+  using pointer = const char*;
+  using reference = char;
+
+  base::Lines* bytes = nullptr;
+
+  char operator*() const { return bytes->ahead().front(); }
+  LogCursor& operator++() {
+    bytes->skip_byte();
+    return *this;
+  }
+  bool operator==(const LogCursor& /*end*/) const { return bytes->ahead().empty(); }
 };
 
 // Follows the path to each value, as keys joined by "/"; arrays add nothing to it.
@@ -158,10 +176,10 @@ class Reader : public nlohmann::json::json_sax_t {
 }  // namespace
 
 void read_sacct_json(LogStream& stream, JobLog& log) {
-  std::istream input(&stream);
   while (!stream.peek().empty()) {
     Reader reader(stream, log);
-    if (!nlohmann::json::sax_parse(input, &reader, nlohmann::json::input_format_t::json, false)) {
+    if (!nlohmann::json::sax_parse(LogCursor{&stream.bytes()}, LogCursor{}, &reader,
+                                   nlohmann::json::input_format_t::json, false)) {
       throw base::BadInput(fmt::format("{}:{}: the JSON is damaged or cut short", log.source, stream.line()),
                            sacct_advice());
     }
