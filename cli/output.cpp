@@ -76,9 +76,17 @@ nlohmann::json json_of(const base::Run& run) {
 void print_runs_json(const std::vector<base::Run>& runs) {
   fmt::print("{{\"runs\": [");
   for (const base::Run& run : runs) {
-    std::string line = base::json_text(json_of(run), 0);
-    std::ranges::replace(line, '\n', ' ');
-    fmt::print("{}\n  {}", &run == runs.data() ? "" : ",", line);
+    nlohmann::ordered_json entry = nlohmann::ordered_json::object();
+    entry["id"] = run.id;
+    entry["app"] = run.app;
+    entry["machine"] = run.machine;
+    entry["status"] = name_of(run.status);
+    entry["seconds"] = run.seconds.value_or(NAN);
+    entry["started"] = run.started;
+    entry["params"] = json_of(run.params);
+    entry["spellings"] = run.params;
+    entry["command"] = run.command;
+    fmt::print("{}\n  {}", &run == runs.data() ? "" : ",", base::json_line(entry));
   }
   fmt::print("\n]}}\n");
 }

@@ -24,6 +24,7 @@ endif()
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # What the workloads share.
@@ -32,7 +33,8 @@ add_library(perfcast_workloads STATIC
   distributed/matrix.cpp distributed/mpi_ranks.cpp distributed/numbering.cpp distributed/partition.cpp
   distributed/stream.cpp distributed/world.cpp
   program/binary_file.cpp program/flags.cpp program/ids.cpp program/output.cpp program/output_file.cpp)
-target_link_libraries(perfcast_workloads PUBLIC perfcast_base MPI::MPI_CXX PRIVATE CLI11::CLI11 ZLIB::ZLIB)
+target_link_libraries(perfcast_workloads PUBLIC perfcast_base MPI::MPI_CXX nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # It runs once, and optimising CLI11 would take most of the build's time.
 set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -141,6 +141,16 @@ JsonValue parse_json(const Source& source, std::string_view text, size_t line, c
   return std::move(builder.top);
 }
 
+// Calls `visit` with the place of each byte that is outside quotes. It may put a quotation there.
+void for_each_unquoted(const std::string& text, const auto& visit) {
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (!quoted) visit(at);
+    if (text[at] == '"') quoted = !quoted;
+    if (quoted && text[at] == '\\') ++at;
+  }
+}
+
 }  // namespace
 
 const JsonValue* JsonValue::find(std::string_view name) const {
@@ -189,28 +199,19 @@ bool looks_like_json(std::string_view text) {
 }
 
 void quote_non_finite(std::string& text) {
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char byte = text[at];
-    if (byte == '"') quoted = !quoted;
-    if (quoted && byte == '\\') ++at;
-    if (quoted || (byte != 'N' && byte != 'I' && byte != '-')) continue;
+  for_each_unquoted(text, [&](size_t at) {
+    if (text[at] != 'N' && text[at] != 'I' && text[at] != '-') return;
     for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (text.compare(at, word.size(), word) != 0) continue;
-      text.replace(at, word.size(), fmt::format("\"{:?<{}}\"", "", word.size() - 2));
-      at += word.size() - 1;
-      break;
+      if (text.compare(at, word.size(), word) == 0)
+        text.replace(at, word.size(), fmt::format("\"{:?<{}}\"", "", word.size() - 2));
     }
-  }
+  });
 }
 
 void replace_semicolons(std::string& text) {
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') quoted = !quoted;
-    if (text[at] == ';' && !quoted) text[at] = ',';
-    if (text[at] == '\\' && quoted) ++at;
-  }
+  for_each_unquoted(text, [&](size_t at) {
+    if (text[at] == ';') text[at] = ',';
+  });
 }
 
 bool is_non_finite(const JsonValue& value) {

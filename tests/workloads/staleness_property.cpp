@@ -7,6 +7,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "base/json.h"
 #include "workloads/paramserver/server/server.h"
 #include "workloads/program/output.h"
 
@@ -130,7 +131,7 @@ void run(uint64_t seed) {
       reached_bound += staleness > 0 && highest == staleness;
     }
   }
-  print_once(Json().add("trials", trials).add("reached_bound", sum_over_ranks(reached_bound)).line());
+  print_once(base::json_line({{"trials", trials}, {"reached_bound", sum_over_ranks(reached_bound)}}) + "\n");
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "base/amount.h"
+#include "base/json.h"
 #include "workloads/distributed/world.h"
-#include "workloads/program/output.h"
 
 namespace perfcast::workloads::bsp {
 namespace {
@@ -29,29 +29,28 @@ std::string as_json(const Options& options, const Outcome& outcome) {
   const Density& density = outcome.density;
   size_t marginal_regions = 0;
   for (const Marginal& marginal : density.marginals) marginal_regions += marginal.size();
-  return Json()
-      .add("regions", density.joint.size())
-      .add("test_log_likelihood", outcome.likelihoods.estimate)
-      .add("marginals_log_likelihood", outcome.likelihoods.marginals)
-      .add("true_log_likelihood", outcome.likelihoods.truth)
-      .add("log_score", density.joint.score())
-      .add("marginal_regions", marginal_regions)
-      .add("partition", fmt::format("{:016x}", density.fingerprint))
-      .add("points", density.joint.points)
-      .add("dimensions", density.scales.size())
-      .add("test_points", outcome.test_points)
-      .add("ties_spread", outcome.ties_spread)
-      .add("device", options.hardware.cuda ? "cuda" : "cpu")
-      .add("mode", mode_of(outcome))
-      .add("ranks", rank_count())
-      .add("threads", options.threads)
-      .add("devices", outcome.devices)
-      .add("host_share", host_share_of(outcome.effort))
-      .add("batches", outcome.effort.batches)
-      .add("queries", outcome.effort.queries)
-      .add("seconds", outcome.seconds)
-      .add("counting_seconds", outcome.effort.seconds)
-      .line();
+  return base::json_line({{"regions", density.joint.size()},
+                          {"test_log_likelihood", outcome.likelihoods.estimate},
+                          {"marginals_log_likelihood", outcome.likelihoods.marginals},
+                          {"true_log_likelihood", outcome.likelihoods.truth},
+                          {"log_score", density.joint.score()},
+                          {"marginal_regions", marginal_regions},
+                          {"partition", fmt::format("{:016x}", density.fingerprint)},
+                          {"points", density.joint.points},
+                          {"dimensions", density.scales.size()},
+                          {"test_points", outcome.test_points},
+                          {"ties_spread", outcome.ties_spread},
+                          {"device", options.hardware.cuda ? "cuda" : "cpu"},
+                          {"mode", mode_of(outcome)},
+                          {"ranks", rank_count()},
+                          {"threads", options.threads},
+                          {"devices", outcome.devices},
+                          {"host_share", host_share_of(outcome.effort)},
+                          {"batches", outcome.effort.batches},
+                          {"queries", outcome.effort.queries},
+                          {"seconds", outcome.seconds},
+                          {"counting_seconds", outcome.effort.seconds}}) +
+         "\n";
 }
 
 std::string as_text(const Outcome& outcome) {

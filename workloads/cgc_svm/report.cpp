@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "workloads/cgc_svm/solver/blas.h"
 #include "workloads/distributed/world.h"
@@ -11,34 +12,34 @@ namespace perfcast::workloads::svm {
 namespace {
 
 std::string outcome_as_json(const Outcome& outcome, const Options& options) {
-  Json json;
+  nlohmann::ordered_json json = nlohmann::ordered_json::object();
   if (outcome.test_rows > 0) {
-    json.add("test_accuracy", outcome.test_accuracy)
-        .add("test_rows", outcome.test_rows)
-        .add("test_seconds", outcome.test_seconds);
+    json.update({{"test_accuracy", outcome.test_accuracy},
+                 {"test_rows", outcome.test_rows},
+                 {"test_seconds", outcome.test_seconds}});
   }
   if (const auto& training = outcome.training) {
     const Solution& solution = training->solution;
-    json.add("duality_gap", solution.duality_gap)
-        .add("iterations", solution.iterations)
-        .add("dual_objective", solution.dual_objective)
-        .add("rows", outcome.rows)
-        .add("features", outcome.features)
-        .add("rank", training->rank)
-        .add("residual", training->residual)
-        .add("seconds", training->factor_seconds + training->solve_seconds)
-        .add("factor_seconds", training->factor_seconds)
-        .add("syrk_seconds", solution.syrk_seconds)
-        .add("share_on_gpus", training->share_on_gpus);
+    json.update({{"duality_gap", solution.duality_gap},
+                 {"iterations", solution.iterations},
+                 {"dual_objective", solution.dual_objective},
+                 {"rows", outcome.rows},
+                 {"features", outcome.features},
+                 {"rank", training->rank},
+                 {"residual", training->residual},
+                 {"seconds", training->factor_seconds + training->solve_seconds},
+                 {"factor_seconds", training->factor_seconds},
+                 {"syrk_seconds", solution.syrk_seconds},
+                 {"share_on_gpus", training->share_on_gpus}});
   }
-  json.add("kernel", outcome.kernel.rbf ? "rbf" : "linear");
-  if (outcome.kernel.rbf) json.add("gamma", outcome.kernel.gamma);
-  return json.add("device", options.device)
-      .add("ranks", rank_count())
-      .add("threads", options.pipeline.threads)
-      .add("blas", blas::core_name())
-      .add("peak_bytes", outcome.peak_bytes)
-      .line();
+  json["kernel"] = outcome.kernel.rbf ? "rbf" : "linear";
+  if (outcome.kernel.rbf) json["gamma"] = outcome.kernel.gamma;
+  json.update({{"device", options.device},
+               {"ranks", rank_count()},
+               {"threads", options.pipeline.threads},
+               {"blas", blas::core_name()},
+               {"peak_bytes", outcome.peak_bytes}});
+  return base::json_line(json) + "\n";
 }
 
 std::string outcome_as_text(const Outcome& outcome, const Options& options) {

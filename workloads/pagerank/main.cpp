@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/json.h"
 #include "workloads/distributed/exchange.h"
 #include "workloads/pagerank/edge_list.h"
 #include "workloads/pagerank/options.h"
@@ -32,21 +33,19 @@ struct Summary {
 };
 
 std::string as_json(const Solution& solution, const Summary& summary) {
-  std::vector<Json> top;
+  std::vector<nlohmann::ordered_json> top;
   top.reserve(summary.leaders.size());
-  for (const Leader& leader : summary.leaders)
-    top.push_back(Json().add("vertex", leader.id).add("rank", leader.score));
-  return Json()
-      .add("vertices", solution.scores.partition().size())
-      .add("edges", summary.edges)
-      .add("iterations", solution.iterations)
-      .add("resumed_from", solution.resumed_from)
-      .add("change", solution.change)
-      .add("seconds_per_iteration",
-           solution.seconds / std::max(1, solution.iterations - solution.resumed_from))
-      .add("checkpoint_seconds", solution.checkpoint_seconds)
-      .add("top", top)
-      .line();
+  for (const Leader& leader : summary.leaders) top.push_back({{"vertex", leader.id}, {"rank", leader.score}});
+  return base::json_line({{"vertices", solution.scores.partition().size()},
+                          {"edges", summary.edges},
+                          {"iterations", solution.iterations},
+                          {"resumed_from", solution.resumed_from},
+                          {"change", solution.change},
+                          {"seconds_per_iteration",
+                           solution.seconds / std::max(1, solution.iterations - solution.resumed_from)},
+                          {"checkpoint_seconds", solution.checkpoint_seconds},
+                          {"top", top}}) +
+         "\n";
 }
 
 std::string as_text(const Solution& solution, const Summary& summary) {

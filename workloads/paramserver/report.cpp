@@ -7,8 +7,8 @@
 
 #include "base/amount.h"
 #include "base/duration.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "workloads/program/output.h"
 
 namespace perfcast::workloads::paramserver {
 namespace {
@@ -22,9 +22,9 @@ constexpr std::array<std::pair<std::string_view, double Layers::*>, 5> layer_nam
      {"waiting", &Layers::waiting},
      {"checkpoint", &Layers::checkpoint}}};
 
-Json layers_json(const Layers& layers) {
-  Json json;
-  for (const auto& [name, field] : layer_names) json.add(name, layers.*field);
+nlohmann::ordered_json layers_json(const Layers& layers) {
+  nlohmann::ordered_json json = nlohmann::ordered_json::object();
+  for (const auto& [name, field] : layer_names) json[name] = layers.*field;
   return json;
 }
 
@@ -32,34 +32,34 @@ std::string spell_staleness(Clock staleness) {
   return staleness == unbounded ? "unbounded" : std::to_string(staleness);
 }
 
-Json& add_staleness(Json& json, Clock staleness) {
-  if (staleness == unbounded) return json.add("staleness", std::string_view("unbounded"));
-  return json.add("staleness", staleness);
+nlohmann::ordered_json staleness_json(Clock staleness) {
+  return staleness == unbounded ? nlohmann::ordered_json("unbounded") : nlohmann::ordered_json(staleness);
 }
 
 std::string result_json(const Result& result, const Schedule& schedule) {
   const Outcome& outcome = result.outcome;
-  std::vector<Json> history;
+  nlohmann::ordered_json history = nlohmann::ordered_json::array();
   for (const Iteration& iteration : outcome.history) {
-    Json& entry = history.emplace_back();
-    entry.add("loss", iteration.loss).add("seconds", iteration.seconds);
-    add_staleness(entry.add("waiting_seconds", iteration.waiting_seconds), iteration.staleness);
+    history.push_back({{"loss", iteration.loss},
+                       {"seconds", iteration.seconds},
+                       {"waiting_seconds", iteration.waiting_seconds},
+                       {"staleness", staleness_json(iteration.staleness)}});
   }
-  Json json;
-  for (const Score& score : result.scores) json.add(score.name, score.value);
-  return json.add("seconds", outcome.layers.total())
-      .add("max_staleness_seen", outcome.max_staleness_seen)
-      .add("rows", result.problem.rows)
-      .add("ranks", rank_count())
-      .add("iterations", outcome.progress.iterations)
-      .add("resumed_from", result.resumed_from)
-      .add("converged", converged(schedule, outcome.progress))
-      .add("loss", outcome.progress.losses[0])
-      .add("training_seconds", outcome.layers.total() - outcome.layers.data)
-      .add("layers", layers_json(outcome.layers))
-      .add("bytes_sent", result.bytes_sent)
-      .add("history", history)
-      .line();
+  nlohmann::ordered_json json = nlohmann::ordered_json::object();
+  for (const Score& score : result.scores) json[score.name] = score.value;
+  json.update({{"seconds", outcome.layers.total()},
+               {"max_staleness_seen", outcome.max_staleness_seen},
+               {"rows", result.problem.rows},
+               {"ranks", rank_count()},
+               {"iterations", outcome.progress.iterations},
+               {"resumed_from", result.resumed_from},
+               {"converged", converged(schedule, outcome.progress)},
+               {"loss", outcome.progress.losses[0]},
+               {"training_seconds", outcome.layers.total() - outcome.layers.data},
+               {"layers", layers_json(outcome.layers)},
+               {"bytes_sent", result.bytes_sent},
+               {"history", history}});
+  return base::json_line(json) + "\n";
 }
 
 std::string result_text(const Result& result) {
@@ -84,14 +84,16 @@ std::string result_text(const Result& result) {
   return text;
 }
 
-Json forecast_json(const Forecast& forecast) {
-  Json json;
-  add_staleness(json.add("ranks", forecast.setting.ranks), forecast.setting.staleness);
-  return json.add("checkpoint_every", forecast.setting.checkpoint_every)
-      .add("iterations", forecast.iterations)
-      .add("converges", forecast.converges)
-      .add("seconds", forecast.seconds())
-      .add("layers", layers_json(forecast.layers).add("redone", forecast.redone_seconds));
+nlohmann::ordered_json forecast_json(const Forecast& forecast) {
+  nlohmann::ordered_json layers = layers_json(forecast.layers);
+  layers["redone"] = forecast.redone_seconds;
+  return {{"ranks", forecast.setting.ranks},
+          {"staleness", staleness_json(forecast.setting.staleness)},
+          {"checkpoint_every", forecast.setting.checkpoint_every},
+          {"iterations", forecast.iterations},
+          {"converges", forecast.converges},
+          {"seconds", forecast.seconds()},
+          {"layers", layers}};
 }
 
 std::string forecast_line(const Forecast& forecast, bool recommended) {
@@ -151,14 +153,13 @@ std::string describe(const Result& result, const Options& options) {
 
 std::string describe(const Plan& plan, const Options& options, const std::vector<std::string>& arguments) {
   if (options.json) {
-    std::vector<Json> forecasts(plan.forecasts.size());
+    std::vector<nlohmann::ordered_json> forecasts(plan.forecasts.size());
     std::ranges::transform(plan.forecasts, forecasts.begin(), forecast_json);
-    return Json()
-        .add("iterations", plan.reached.iterations)
-        .add("loss", plan.reached.losses[0])
-        .add("recommended", forecast_json(plan.recommended))
-        .add("forecasts", forecasts)
-        .line();
+    return base::json_line({{"iterations", plan.reached.iterations},
+                            {"loss", plan.reached.losses[0]},
+                            {"recommended", forecast_json(plan.recommended)},
+                            {"forecasts", forecasts}}) +
+           "\n";
   }
   const std::string next = options.checkpoint.empty()
                                ? "start it with:"

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <functional>
 
+#include "base/json.h"
 #include "workloads/program/flags.h"
 #include "workloads/program/output.h"
 #include "workloads/program/random.h"
@@ -63,15 +64,14 @@ void bench(int argc, const char* const* argv) {
 
   const double ratio = compression_ratio(index.header().vertices, index.file_bytes());
   if (json) {
-    return print_once(Json()
-                          .add("queries", queries)
-                          .add("tree_seconds", tree_seconds)
-                          .add("tree_and_distance_seconds", both_seconds)
-                          .add("dijkstra_seconds", dijkstra_seconds)
-                          .add("speedup", dijkstra_seconds / tree_seconds)
-                          .add("index_bytes", index.file_bytes())
-                          .add("compression_ratio", ratio)
-                          .line());
+    return print_once(base::json_line({{"queries", queries},
+                                       {"tree_seconds", tree_seconds},
+                                       {"tree_and_distance_seconds", both_seconds},
+                                       {"dijkstra_seconds", dijkstra_seconds},
+                                       {"speedup", dijkstra_seconds / tree_seconds},
+                                       {"index_bytes", index.file_bytes()},
+                                       {"compression_ratio", ratio}}) +
+                      "\n");
   }
   print_once(fmt::format(
       "Dijkstra's algorithm  {:10.1f} us\n"

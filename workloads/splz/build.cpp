@@ -7,6 +7,7 @@
 
 #include "base/cores.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "workloads/distributed/world.h"
 #include "workloads/program/flags.h"
 #include "workloads/program/output.h"
@@ -119,15 +120,14 @@ std::pair<Roads, std::vector<Point>> load(const Options& options, const std::opt
 void report(const Options& options, const Roads& roads, size_t regions, uint64_t bytes, double seconds) {
   const double ratio = compression_ratio(roads.vertices, bytes);
   if (options.json) {
-    return print_once(Json()
-                          .add("vertices", roads.vertices)
-                          .add("arcs", roads.arcs.size())
-                          .add("regions", regions)
-                          .add("dictionary_distance", options.dictionary_distance)
-                          .add("index_bytes", bytes)
-                          .add("compression_ratio", ratio)
-                          .add("seconds", seconds)
-                          .line());
+    return print_once(base::json_line({{"vertices", roads.vertices},
+                                       {"arcs", roads.arcs.size()},
+                                       {"regions", regions},
+                                       {"dictionary_distance", options.dictionary_distance},
+                                       {"index_bytes", bytes},
+                                       {"compression_ratio", ratio},
+                                       {"seconds", seconds}}) +
+                      "\n");
   }
   print_once(
       fmt::format("{} vertices, {} arcs, {} regions: built in {:.1f}s\n"

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "workloads/distributed/world.h"
 #include "workloads/program/flags.h"
 #include "workloads/program/output.h"
@@ -60,7 +61,7 @@ void check(int argc, const char* const* argv) {
   const Vertex vertices = index->header().vertices;
   count = all ? vertices : std::min(count, vertices);
   together([&] { compare_with_dijkstra(*index, random_vertices(vertices, count, seed)); });
-  print_once(json ? Json().add("vertices", vertices).add("sources", count).line()
+  print_once(json ? base::json_line({{"vertices", vertices}, {"sources", count}}) + "\n"
                   : fmt::format("{} is sound, and has Dijkstra's distances from {} of {} sources\n", path,
                                 count, vertices));
 }

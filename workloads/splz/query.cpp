@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "workloads/program/flags.h"
 #include "workloads/program/output.h"
 #include "workloads/program/output_file.h"
@@ -68,17 +69,21 @@ void write_tree(const MappedIndex& index, const Answer& answer, OutputFile& file
 
 // `target` is the user's number, or 0.
 std::string as_json(const MappedIndex& index, const Answer& answer, Vertex target) {
-  Json json;
-  json.add("reached", answer.reached)
-      .add_spelt("distance_sum", fmt::format("{}", answer.distance_sum))
-      .add("distance_max", answer.distance_max)
-      .add("tree_seconds", answer.tree_seconds)
-      .add("distance_seconds", answer.distance_seconds);
-  if (target == 0) return json.line();
-  const std::vector<Vertex> path = path_to(index, answer, target - 1);
-  return json.add_spelt("distance", path.empty() ? "null" : std::to_string(answer.distances[target - 1]))
-      .add_spelt("path", fmt::format("[{}]", fmt::join(path, ", ")))
-      .line();
+  nlohmann::ordered_json json = {{"reached", answer.reached},
+                                 {"distance_sum", nullptr},
+                                 {"distance_max", answer.distance_max},
+                                 {"tree_seconds", answer.tree_seconds},
+                                 {"distance_seconds", answer.distance_seconds}};
+  if (target != 0) {
+    const std::vector<Vertex> path = path_to(index, answer, target - 1);
+    json["distance"] =
+        path.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(answer.distances[target - 1]);
+    json["path"] = path;
+  }
+  // The library has no number of 128 bits.
+  constexpr std::string_view gap = "null";
+  std::string line = base::json_line(json) + "\n";
+  return line.replace(line.find(gap), gap.size(), fmt::format("{}", answer.distance_sum));
 }
 
 std::string as_text(const MappedIndex& index, const Answer& answer, Vertex target) {
