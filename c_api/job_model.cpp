@@ -50,7 +50,7 @@ perfcast_status perfcast_job_predict(const perfcast_job_model* model, const perf
     c_api::require_confidence(confidence);
     // The file knows nothing of the time since, which would look like a pause in the user's work.
     const scheduler::Job asked = job_of(*job, model->model.latest_end());
-    const scheduler::Prediction said = model->model.predict(asked, confidence);
+    const scheduler::JobPrediction said = model->model.predict(asked, confidence);
     *prediction = {static_cast<double>(said.seconds), static_cast<double>(said.low),
                    static_cast<double>(said.high), static_cast<double>(model->model.limit(asked)),
                    said.user_jobs == 0};

@@ -21,16 +21,16 @@ namespace fs = std::filesystem;
 constexpr double longest_step_seconds = 60;
 constexpr const char* counting_program = "int main(void) { for (int i = 0; i < 7; i++) {} }\n";
 
-struct Answer {
+struct ToolAnswer {
   bool ok = false;
   std::string first_line;
 };
 
-Answer ask(base::Command command, const fs::path& folder) {
+ToolAnswer ask(base::Command command, const fs::path& folder) {
   command.output = folder / "output";
   fs::remove(command.output);
   try {
-    Job job(command);
+    ChildJob job(command);
     const auto ending = job.wait(longest_step_seconds);
     job.stop(0);
     const std::string output = base::read_file(command.output);
@@ -40,12 +40,12 @@ Answer ask(base::Command command, const fs::path& folder) {
   }
 }
 
-Check check_library(const char* name, const char* file) {
+InstallationCheck check_library(const char* name, const char* file) {
   const fs::path path = base::library_folder() / file;
   return {name, fs::exists(path), path, "build and install Perfcast again", true};
 }
 
-Check check_store(const fs::path& store) {
+InstallationCheck check_store(const fs::path& store) {
   fs::path existing = fs::absolute(store).lexically_normal();
   std::error_code ignored;
   while (!fs::exists(existing, ignored)) existing = existing.parent_path();
@@ -55,7 +55,7 @@ Check check_store(const fs::path& store) {
           "name another folder with --store or PERFCAST_STORE"};
 }
 
-Check check_guard(const fs::path& folder) {
+InstallationCheck check_guard(const fs::path& folder) {
   try {
     const auto ending = ProbedJob({"true"}, folder, false).wait(longest_step_seconds);
     if (!ending || ending->status != base::Status::ok) throw base::Error("a trial job did not run under it");
@@ -65,10 +65,11 @@ Check check_guard(const fs::path& folder) {
   }
 }
 
-void check_recording(const fs::path& programs, const fs::path& folder, std::vector<Check>& checks) {
+void check_recording(const fs::path& programs, const fs::path& folder,
+                     std::vector<InstallationCheck>& checks) {
   base::write_file(folder / "count.c", counting_program);
   const std::string compiler = programs / "perfcast-cc";
-  Answer answer = ask({{compiler, folder / "count.c", "-o", folder / "count"}}, folder);
+  ToolAnswer answer = ask({{compiler, folder / "count.c", "-o", folder / "count"}}, folder);
   Profile profile;
   if (answer.ok) {
     answer = ask({{folder / "count"}, job_environment(folder, {{trace::folder_variable, folder}})}, folder);
@@ -100,17 +101,17 @@ void check_recording(const fs::path& programs, const fs::path& folder, std::vect
        "build Perfcast with PAPI (Debian: libpapi-dev), and set kernel.perf_event_paranoid to 2 or less"});
 }
 
-Check check_cuda_compiler(const fs::path& programs, const fs::path& folder) {
+InstallationCheck check_cuda_compiler(const fs::path& programs, const fs::path& folder) {
   base::write_file(folder / "kernel.cu", "__global__ void kernel() {}\n");
-  const Answer answer =
+  const ToolAnswer answer =
       ask({{programs / "perfcast-nvcc", "-c", folder / "kernel.cu", "-o", folder / "kernel.o"}}, folder);
   return {"CUDA compiler", answer.ok, answer.ok ? "perfcast-nvcc builds" : answer.first_line,
           "for CUDA programs, install or load a CUDA toolkit that accepts Clang " LLVM_MAJOR};
 }
 
-Check check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
+InstallationCheck check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
   base::write_file(folder / "empty.f90", "end\n");
-  const Answer answer =
+  const ToolAnswer answer =
       ask({{programs / "perfcast-fortran", folder / "empty.f90", "-o", folder / "empty"}}, folder);
   return {"Fortran compiler", answer.ok, answer.ok ? "perfcast-fortran builds" : answer.first_line,
           "for Fortran programs, install Flang " LLVM_MAJOR " (Debian: flang-" LLVM_MAJOR ")"};
@@ -118,16 +119,16 @@ Check check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
 
 }  // namespace
 
-std::vector<Check> check_installation(const fs::path& store) {
-  std::vector<Check> checks = {check_library("runtime", trace::runtime_library),
-                               check_library("probe", trace::guard::program), check_store(store)};
+std::vector<InstallationCheck> check_installation(const fs::path& store) {
+  std::vector<InstallationCheck> checks = {check_library("runtime", trace::runtime_library),
+                                           check_library("probe", trace::guard::program), check_store(store)};
   const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + base::new_run_id());
   fs::create_directory(folder);
   const fs::path programs = (base::library_folder() / "../../bin").lexically_normal();
   checks.push_back(check_guard(folder));
   check_recording(programs, folder, checks);
   const char* install_mpi = "install or load an MPI (Debian: libopenmpi-dev openmpi-bin)";
-  const Answer launcher = ask({{"mpirun", "--version"}}, folder);
+  const ToolAnswer launcher = ask({{"mpirun", "--version"}}, folder);
   checks.push_back({"MPI launcher", launcher.ok, launcher.first_line, install_mpi});
   const auto wrapper = base::find_program("mpicc");
   checks.push_back(
@@ -135,7 +136,7 @@ std::vector<Check> check_installation(const fs::path& store) {
   checks.push_back(check_fortran_compiler(programs, folder));
   checks.push_back(check_cuda_compiler(programs, folder));
   fs::remove_all(folder);
-  for (Check& check : checks) {
+  for (InstallationCheck& check : checks) {
     if (check.ok) check.fix.clear();
   }
   return checks;

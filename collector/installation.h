@@ -7,7 +7,7 @@
 
 namespace perfcast::collector {
 
-struct Check {
+struct InstallationCheck {
   std::string name;
   bool ok = false;
   std::string detail;
@@ -15,6 +15,6 @@ struct Check {
   bool required = false;  // without it nothing can be recorded
 };
 
-std::vector<Check> check_installation(const std::filesystem::path& store);
+std::vector<InstallationCheck> check_installation(const std::filesystem::path& store);
 
 }  // namespace perfcast::collector

@@ -50,7 +50,7 @@ struct AppData {
   std::vector<Profiled> sample;      // of successful runs
   std::optional<Profiled> close_up;  // the one run whose loops, calls and kernels are listed
 
-  std::vector<study::Record> studies;  // of any machine
+  std::vector<study::StudyRecord> studies;  // of any machine
 };
 
 struct ReportOptions {

@@ -21,7 +21,7 @@ struct Validations {
 using Shares = std::map<std::string, double>;
 
 struct WeighedStudy {
-  const study::Record* record;
+  const study::StudyRecord* record;
   Shares shares;  // those that `tune` prints
 };
 

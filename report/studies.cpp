@@ -12,7 +12,7 @@ namespace perfcast::report {
 namespace {
 
 using study::History;
-using study::Record;
+using study::StudyRecord;
 using study::Trial;
 
 constexpr size_t most_studies = 3;

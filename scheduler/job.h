@@ -15,7 +15,7 @@ constexpr Seconds hour = 60 * minute;
 constexpr Seconds day = 24 * hour;
 using slurm::no_limit;
 
-enum class Ending : uint8_t { unknown, completed, failed, cancelled, timed_out };
+enum class EndState : uint8_t { unknown, completed, failed, cancelled, timed_out };
 
 struct Job {
   // Known at submission. Text may be empty.
@@ -35,7 +35,7 @@ struct Job {
   Seconds start = 0;
   Seconds end = 0;
   Seconds run = 0;  // without time suspended; above 0, and cut to the request
-  Ending ending = Ending::unknown;
+  EndState ending = EndState::unknown;
 
   // Of a job from a log.
   bool wait_logged = true;  // if not, `start` is `submit`

@@ -21,14 +21,14 @@ constexpr size_t sample_bytes = 1 << 20;
 // The row that crosses sample_bytes is read to its end, but no further than this.
 constexpr size_t max_sample_bytes = 8 << 20;
 
-struct Sample {
-  std::vector<Record> rows;
-  std::vector<Record> comments;
+struct LeadingRows {
+  std::vector<CsvRecord> rows;
+  std::vector<CsvRecord> comments;
 };
 
-Sample take_sample(std::string_view text, char separator) {
-  Sample sample;
-  Records records(text, separator);
+LeadingRows take_sample(std::string_view text, char separator) {
+  LeadingRows sample;
+  CsvRecords records(text, separator);
   while (sample.rows.size() < sample_rows && text.size() - records.bytes_left() < sample_bytes) {
     auto record = records.next();
     if (!record) break;
@@ -38,40 +38,40 @@ Sample take_sample(std::string_view text, char separator) {
   return sample;
 }
 
-struct Shape {
+struct RowShape {
   size_t width = 0;         // the commonest number of cells
   size_t filled_width = 0;  // how far rows of that width hold values
 };
 
 // From the later half of the rows, where no title is.
-Shape shape_of(std::span<const Record> rows) {
+RowShape shape_of(std::span<const CsvRecord> rows) {
   rows = rows.subspan(rows.size() / 2);
   std::map<size_t, size_t> counts;
-  for (const Record& row : rows) ++counts[row.cells.size()];
-  Shape shape;
+  for (const CsvRecord& row : rows) ++counts[row.cells.size()];
+  RowShape shape;
   size_t most = 0;
   for (const auto& [width, count] : counts) {
     if (count >= most) shape.width = width;
     most = std::max(most, count);
   }
-  for (const Record& row : rows) {
+  for (const CsvRecord& row : rows) {
     if (row.cells.size() == shape.width)
       shape.filled_width = std::max(shape.filled_width, row.filled_width());
   }
   return shape;
 }
 
-bool has_number(const Record& row) { return std::ranges::any_of(row.cells, looks_like_number); }
+bool has_number(const CsvRecord& row) { return std::ranges::any_of(row.cells, looks_like_number); }
 
 // Less is better: the rows that a separator cuts unlike the rest, then the quotes that it leaves inside
 // cells.
 using Misfit = std::pair<size_t, size_t>;
 
-std::optional<Misfit> misfit_of(const Sample& sample) {
+std::optional<Misfit> misfit_of(const LeadingRows& sample) {
   const size_t width = shape_of(sample.rows).width;
   if (width < 2) return std::nullopt;
   Misfit misfit;
-  for (const Record& row : sample.rows) {
+  for (const CsvRecord& row : sample.rows) {
     misfit.first += row.cells.size() != width || row.open_quote;
     for (const std::string& cell : row.cells) misfit.second += std::ranges::count(cell, '"');
   }
@@ -79,15 +79,15 @@ std::optional<Misfit> misfit_of(const Sample& sample) {
 }
 
 // "time" above "1,5" and "2,25" is one column, not a title above two.
-bool is_one_column_of_numbers(std::span<const Record> rows) {
+bool is_one_column_of_numbers(std::span<const CsvRecord> rows) {
   const auto first_number = std::ranges::find_if(rows, has_number);
-  const auto is_name = [](const Record& row) {
+  const auto is_name = [](const CsvRecord& row) {
     return row.cells[0].find_first_of(separators) == std::string::npos;
   };
   return first_number != rows.begin() && first_number != rows.end() &&
          std::all_of(rows.begin(), first_number, is_name) &&
          std::all_of(first_number, rows.end(), has_number) &&
-         std::ranges::all_of(rows, [](const Record& row) { return row.cells.size() == 1; });
+         std::ranges::all_of(rows, [](const CsvRecord& row) { return row.cells.size() == 1; });
 }
 
 char find_separator(std::string_view text) {
@@ -96,7 +96,7 @@ char find_separator(std::string_view text) {
   char best = ',';
   std::optional<Misfit> least;
   for (const char separator : separators) {
-    const Sample sample = take_sample(text, separator);
+    const LeadingRows sample = take_sample(text, separator);
     if (separator == ';' && is_one_column_of_numbers(sample.rows)) return separator;
     if (const auto misfit = misfit_of(sample); misfit && (!least || *misfit < *least)) {
       best = separator;
@@ -106,18 +106,18 @@ char find_separator(std::string_view text) {
   return best;
 }
 
-size_t find_header(const Sample& sample) {
+size_t find_header(const LeadingRows& sample) {
   if (sample.rows.empty()) return 0;
-  const Shape shape = shape_of(sample.rows);
-  const auto spans_table = [&](const Record& row) {
+  const RowShape shape = shape_of(sample.rows);
+  const auto spans_table = [&](const CsvRecord& row) {
     return row.filled_width() >= shape.filled_width && row.filled_width() <= shape.width;
   };
-  const auto values = std::ranges::find_if(sample.rows, [&](const Record& row) {
+  const auto values = std::ranges::find_if(sample.rows, [&](const CsvRecord& row) {
     return row.filled_width() >= shape.filled_width && has_number(row);
   });
 
-  const Record* header = nullptr;
-  const Record* widest = nullptr;
+  const CsvRecord* header = nullptr;
+  const CsvRecord* widest = nullptr;
   for (auto row = sample.rows.begin(); row != values; ++row) {
     if (has_number(*row)) continue;
     if (!widest || row->filled_width() > widest->filled_width()) widest = &*row;
@@ -132,8 +132,8 @@ size_t find_header(const Sample& sample) {
   if (header) return header->line;
 
   // NumPy and gnuplot write the header as the last comment.
-  const Record* comment = nullptr;
-  for (const Record& row : sample.comments) {
+  const CsvRecord* comment = nullptr;
+  for (const CsvRecord& row : sample.comments) {
     if (row.line < sample.rows.front().line) comment = &row;
   }
   if (comment && spans_table(*comment) && !has_number(*comment)) return comment->line;
@@ -142,7 +142,7 @@ size_t find_header(const Sample& sample) {
 
 }  // namespace
 
-Layout find_layout(std::string_view text) {
+TableLayout find_layout(std::string_view text) {
   text = text.substr(0, max_sample_bytes);
   const char separator = find_separator(text);
   return {separator, find_header(take_sample(text, separator))};

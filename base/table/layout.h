@@ -6,11 +6,11 @@
 
 namespace perfcast::base {
 
-struct Layout {
+struct TableLayout {
   char separator = ',';
   size_t header_line = 0;  // if no row looks like a header, the first row of values; 0 if there are no rows
 };
 
-Layout find_layout(std::string_view text);
+TableLayout find_layout(std::string_view text);
 
 }  // namespace perfcast::base

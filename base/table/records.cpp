@@ -29,35 +29,35 @@ bool is_rule(const std::string& cell) {
 
 }  // namespace
 
-size_t Record::filled_width() const {
+size_t CsvRecord::filled_width() const {
   size_t width = cells.size();
   while (width > 0 && cells[width - 1].empty()) --width;
   return width;
 }
 
-Records::Records(std::string_view text, char separator)
+CsvRecords::CsvRecords(std::string_view text, char separator)
     : rest_(text), blanks_(std::string(" \t\r\n") + separator) {
   csv_init(&parser_, 0);
   csv_set_delim(&parser_, separator);
   csv_set_blk_size(&parser_, buffer_step_bytes);
 }
 
-Records::~Records() { csv_free(&parser_); }
+CsvRecords::~CsvRecords() { csv_free(&parser_); }
 
-void Records::end_cell(void* bytes, size_t size, void* self) {
-  auto& cells = static_cast<Records*>(self)->record_.cells;
+void CsvRecords::end_cell(void* bytes, size_t size, void* self) {
+  auto& cells = static_cast<CsvRecords*>(self)->record_.cells;
   const std::string_view cell(static_cast<const char*>(bytes), size);
   // An apostrophe may guard padding that is part of the value.
   if (cells.size() <= max_columns)
     cells.emplace_back((cell.starts_with('\'') ? cell : trimmed(cell)).substr(0, max_cell_bytes + 1));
 }
 
-void Records::end_record(int /*terminator*/, void* self) {
-  static_cast<Records*>(self)->record_ended_ = true;
+void CsvRecords::end_record(int /*terminator*/, void* self) {
+  static_cast<CsvRecords*>(self)->record_ended_ = true;
 }
 
 // libcsv gets a line at a time, because it counts no lines itself.
-void Records::parse_record() {
+void CsvRecords::parse_record() {
   record_.cells.clear();
   record_.after_gap = false;
   record_ended_ = false;
@@ -82,7 +82,7 @@ void Records::parse_record() {
   if (record_.open_quote) record_.cells.emplace_back("\"");
 }
 
-std::optional<Record> Records::next() {
+std::optional<CsvRecord> CsvRecords::next() {
   while (!rest_.empty()) {
     parse_record();
     const auto is_value = [](const std::string& cell) { return !cell.empty() && !is_rule(cell); };

@@ -14,7 +14,7 @@ namespace perfcast::base {
 constexpr size_t max_columns = 50'000;
 constexpr size_t max_cell_bytes = 64 << 10;
 
-struct Record : Row {
+struct CsvRecord : Row {
   bool after_gap = false;   // an empty row comes before it
   bool open_quote = false;  // the text ended inside a quoted cell
 
@@ -23,16 +23,16 @@ struct Record : Row {
   bool is_comment() const { return cells.front().starts_with('#'); }
 };
 
-class Records {
+class CsvRecords {
  public:
-  Records(std::string_view text, char separator);
-  ~Records();
-  Records(const Records&) = delete;
-  Records& operator=(const Records&) = delete;
+  CsvRecords(std::string_view text, char separator);
+  ~CsvRecords();
+  CsvRecords(const CsvRecords&) = delete;
+  CsvRecords& operator=(const CsvRecords&) = delete;
 
   // The next record that is neither empty nor a rule ("-----"). Cells past max_columns + 1 are dropped, and
   // bytes past max_cell_bytes + 1.
-  std::optional<Record> next();
+  std::optional<CsvRecord> next();
   size_t bytes_left() const { return rest_.size(); }
 
  private:
@@ -44,7 +44,7 @@ class Records {
   std::string_view rest_;
   std::string blanks_;  // what a line with no value may hold
   size_t line_ = 0;
-  Record record_;
+  CsvRecord record_;
   bool record_ended_ = false;
 };
 

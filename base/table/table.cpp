@@ -91,7 +91,7 @@ void append_row(std::string& csv, const std::vector<std::string>& cells, bool is
   csv += '\n';
 }
 
-void check_record(const std::string& source, const Record& record) {
+void check_record(const std::string& source, const CsvRecord& record) {
   if (record.open_quote) {
     throw fault_at(source, record.line, "a quote opens here and never closes",
                    "close it; a quote inside a quoted cell is written twice");
@@ -110,7 +110,7 @@ void check_record(const std::string& source, const Record& record) {
 }
 
 // Nameless columns stay for now, so that cells keep their places.
-void take_header(Table& table, Record header) {
+void take_header(Table& table, CsvRecord header) {
   if (header.cells.front().starts_with("# "))
     header.cells.front() = std::string(trimmed(header.cells.front().substr(1)));
   header.cells.resize(header.filled_width());
@@ -131,7 +131,7 @@ void take_header(Table& table, Record header) {
 }
 
 // Below the header "#4,2.5" may be a row that was commented out, or a value.
-bool is_remark(const Table& table, const Record& record) {
+bool is_remark(const Table& table, const CsvRecord& record) {
   if (!record.is_comment()) return false;
   const std::string& first = record.cells.front();
   if (first.starts_with("# ") || record.filled_width() == 1 || record.cells.size() < table.columns.size())
@@ -167,7 +167,7 @@ void check_row_numbers(const Table& table, std::vector<size_t> numbers) {
     throw nameless(table, 0, std::to_string(first), table.rows.front().line);
 }
 
-void take_row(Table& table, Record record, std::vector<size_t>& row_numbers) {
+void take_row(Table& table, CsvRecord record, std::vector<size_t>& row_numbers) {
   const size_t width = table.columns.size();
   if (record.cells.size() < width || record.filled_width() > width) {
     const bool is_short = record.cells.size() < width;
@@ -229,13 +229,13 @@ Table read_table(const std::string& path) try {
 Table table_in(const std::string& source, std::string text) {
   check_encoding(source, text);
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  const Layout layout = find_layout(text);
+  const TableLayout layout = find_layout(text);
   if (layout.header_line == 0) {
     throw fault_at(source, 1, "there is no table here",
                    "give a row that names the columns, then a row for each run");
   }
   Table table{.source = source, .header_line = layout.header_line};
-  Records records(text, layout.separator);
+  CsvRecords records(text, layout.separator);
   std::vector<size_t> row_numbers;
   while (auto record = records.next()) {
     check_record(table.source, *record);

@@ -40,8 +40,8 @@ double fastest_pipeline(int count, int features, int threads) {
   const Ranks ranks;
   svm::Hardware hardware(ranks, {threads});
   const Samples samples = svm::make_samples({.features = static_cast<uint64_t>(features)}, 0, count, {});
-  const svm::Rows rows(samples, hardware, hardware.host());
-  svm::Factor factor(hardware, {rows.size(), features + 1});
+  const svm::SampleRows rows(samples, hardware, hardware.host());
+  svm::LowRankFactor factor(hardware, {rows.size(), features + 1});
   std::vector<int32_t> slots(features);
   std::iota(slots.begin(), slots.end(), 1);
   factor.start(rows, slots, features + 1);

@@ -80,7 +80,7 @@ class JobsPredict : public CliCommand {
   }
 
  private:
-  void print(const scheduler::Prediction& prediction, scheduler::Seconds limit) const {
+  void print(const scheduler::JobPrediction& prediction, scheduler::Seconds limit) const {
     const bool is_own = limit == job_.request;
     const std::string request = slurm::format_limit(is_own ? *request_ : static_cast<double>(limit));
     if (json_) {

@@ -11,9 +11,9 @@
 namespace perfcast::cli {
 namespace {
 
-using scheduler::Advice;
 using scheduler::Cycle;
 using scheduler::Cycles;
+using scheduler::LimitAdvice;
 using scheduler::Seconds;
 
 // Slurm's own pause between backfill passes.
@@ -55,7 +55,7 @@ void print_jobs(const Cycle& cycle) {
       {"job", "user", "name", "state", "CPUs", "request", "predicted", "90%", ""}};
   for (const Advice& advice : cycle.jobs) {
     const scheduler::Job& job = advice.queued.job;
-    const scheduler::Prediction& prediction = advice.prediction;
+    const scheduler::JobPrediction& prediction = advice.prediction;
     rows.push_back({shortened(job.id), printable(job.user), shortened(job.name),
                     advice.queued.is_pending() ? "pending" : "running", std::to_string(job.procs),
                     time_text(job.request), time_text(prediction.seconds),
@@ -164,7 +164,7 @@ class JobsServe : public CliCommand {
   }
 
   // A closed output must not keep the feed from clearing, so this cannot throw.
-  void announce(const scheduler::Change& change) {
+  void announce(const scheduler::LimitChange& change) {
     if (json_) return changes_.push_back({{"id", change.id}, {"time_min", change.time_min}});
     std::printf("job %s of %s: TimeMin %s, limit %s\n", change.id.c_str(), printable(change.user).c_str(),
                 change.time_min > 0 ? time_text(change.time_min).c_str() : "cleared",

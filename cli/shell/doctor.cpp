@@ -20,7 +20,7 @@ class Doctor : public CliCommand {
   }
 
   int run() override {
-    const std::vector<collector::Check> checks = collector::check_installation(store_);
+    const std::vector<collector::InstallationCheck> checks = collector::check_installation(store_);
     const std::string machine = machine_ ? *machine_ : collector::default_machine();
     if (json_) {
       nlohmann::json list = nlohmann::json::array();

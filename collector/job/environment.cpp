@@ -21,7 +21,7 @@ namespace perfcast::collector {
 namespace {
 
 namespace fs = std::filesystem;
-using Variables = std::map<std::string, std::string>;
+using JobVariables = std::map<std::string, std::string>;
 
 constexpr const char* agent_variable = "OMPI_MCA_orte_fork_agent";
 constexpr const char* prrte_agent_variable = "PRTE_MCA_odls_base_exec_agent";  // of Open MPI 5
@@ -59,7 +59,7 @@ std::string guard_script(const fs::path& folder, const fs::path& guard) {
                      base::shell_word(guard.string()), base::shell_word(folder.string()));
 }
 
-std::string rank_script(const fs::path& folder, const Variables& settings) {
+std::string rank_script(const fs::path& folder, const JobVariables& settings) {
   std::string script =
       fmt::format("if [[ -d {} && -r {} ]]; then :; ", base::shell_word(fs::absolute(folder).string()),
                   base::shell_word((base::library_folder() / trace::runtime_library).string()));
@@ -91,8 +91,8 @@ std::string users_agent() {
 
 }  // namespace
 
-Variables list_heads() {
-  Variables heads{{"ASAN_OPTIONS", trace::asan_option}};
+JobVariables list_heads() {
+  JobVariables heads{{"ASAN_OPTIONS", trace::asan_option}};
   // A full path outlasts a script that resets LD_LIBRARY_PATH, but LD_PRELOAD cannot hold a space.
   fs::path prefix = base::library_folder();
   if (prefix.string().find(' ') != std::string::npos) {
@@ -103,8 +103,8 @@ Variables list_heads() {
   return heads;
 }
 
-Variables gpu_defaults() {
-  Variables defaults;
+JobVariables gpu_defaults() {
+  JobVariables defaults;
   const std::string cupti = current(trace::cupti_variable);
   if (!cupti.empty()) defaults[trace::cupti_variable] = cupti;
   const fs::path injection = base::library_folder() / trace::injection_library;
@@ -112,8 +112,8 @@ Variables gpu_defaults() {
   return defaults;
 }
 
-Variables job_environment(const fs::path& folder, const Variables& settings, const fs::path& guard) {
-  Variables variables = settings;
+JobVariables job_environment(const fs::path& folder, const JobVariables& settings, const fs::path& guard) {
+  JobVariables variables = settings;
   for (const auto& [name, head] : list_heads()) {
     const std::string rest = current(name);
     variables[name] = rest.empty() ? head : fmt::format("{}:{}", head, rest);

@@ -58,7 +58,7 @@ void fail_for_lost_output(const OutputTap& tap, Ending& ending) {
 
 }  // namespace
 
-Job::Job(const base::Command& command, const TapOptions& tap, const base::Warn& warn)
+ChildJob::ChildJob(const base::Command& command, const TapOptions& tap, const base::Warn& warn)
     : started_(base::seconds_since_1970()), start_(std::chrono::steady_clock::now()) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // Orphans stay our descendants, where stop() finds them.
   base::Command launch = with_variables_exported(command);
@@ -73,12 +73,12 @@ Job::Job(const base::Command& command, const TapOptions& tap, const base::Warn& 
     trace_folder_ = command.environment.at(trace::folder_variable);
 }
 
-double Job::elapsed() const {
+double ChildJob::elapsed() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() -
          steps_.wait_seconds;
 }
 
-void Job::reap() {
+void ChildJob::reap() {
   for (siginfo_t info{}; waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0;
        info = {}) {
     Ending ending{.seconds = elapsed()};
@@ -99,21 +99,21 @@ void Job::reap() {
   }
 }
 
-std::vector<base::Process> Job::processes() const {
+std::vector<base::Process> ChildJob::processes() const {
   std::vector<base::Process> all = base::descendants();
   std::erase_if(all, [&](const base::Process& process) { return tap_ && process.id == tap_->relay(); });
   return all;
 }
 
 // A slow reader, such as a pager, holds us as it would have held the job: until someone asks us to end.
-void Job::finish_output(double seconds) {
+void ChildJob::finish_output(double seconds) {
   for (const double until = elapsed() + seconds;
        tap_ && !tap_->finish(output_poll_seconds) && elapsed() < until;) {
     if (asks_to_end(relay_.relay_next(0, 0))) return;
   }
 }
 
-std::optional<Ending> Job::wait(double seconds) {
+std::optional<Ending> ChildJob::wait(double seconds) {
   for (double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
     const int signal = relay_.relay_next(first_, until - elapsed());
     if (!asks_to_end(signal)) continue;
@@ -128,7 +128,7 @@ std::optional<Ending> Job::wait(double seconds) {
   return ending_;
 }
 
-Ending Job::stop(double grace_seconds) {
+Ending ChildJob::stop(double grace_seconds) {
   const double asked = elapsed();
   relay_.dismiss_witness();
   if (tap_) tap_->dismiss_reporter();

@@ -25,10 +25,10 @@ struct Ending {
 };
 
 // A process has one at a time: everything that descends from the process counts as the job.
-class Job {
+class ChildJob {
  public:
   // Throws CannotStart. Where its output cannot be tapped, the job runs without, and `warn` is told.
-  explicit Job(const base::Command& command, const TapOptions& tap = {}, const base::Warn& warn = {});
+  explicit ChildJob(const base::Command& command, const TapOptions& tap = {}, const base::Warn& warn = {});
 
   // Null without one.
   const OutputTap* tap() const { return tap_ ? &*tap_ : nullptr; }
@@ -65,7 +65,7 @@ class Job {
   std::optional<Ending> ending_;
   int interruption_ = 0;
   std::filesystem::path trace_folder_;
-  Steps steps_;
+  SlurmSteps steps_;
 };
 
 }  // namespace perfcast::collector

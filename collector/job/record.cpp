@@ -19,7 +19,7 @@ constexpr double timeout_grace_seconds = 2;  // mpirun takes one to end its rank
 constexpr double interruption_poll_seconds = 0.1;
 
 // Nothing after an interruption, if `impatient`.
-std::optional<Ending> watch(Job& job, const fs::path& folder, double timeout_seconds, bool impatient) {
+std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeout_seconds, bool impatient) {
   // Not by the job's own time, which falls back when srun leaves the queue.
   const auto start = std::chrono::steady_clock::now();
   const auto age = [&] {
@@ -59,7 +59,7 @@ Outlook outlook_of(const RecordOptions& options) {
 // Sets the run's start.
 Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder,
                base::Run& run, const base::Warn& warn) {
-  Job job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
+  ChildJob job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
   Ending ending = options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
@@ -74,7 +74,7 @@ Ending run_job(const base::Command& command, const RecordOptions& options, const
 
 }  // namespace
 
-Ending supervise(Job& job, double timeout_seconds, const fs::path& folder) {
+Ending supervise(ChildJob& job, double timeout_seconds, const fs::path& folder) {
   const std::optional<Ending> own = watch(job, folder, timeout_seconds, true);
   // Also after its own end, the job may have left processes behind.
   const Ending stopped = job.stop(timeout_grace_seconds);

@@ -40,6 +40,6 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
 
 // Waits for the job, and stops it at the time-out or as soon as this process is asked to end. None of its
 // processes is left afterwards. `folder` is its run's, if it has one.
-Ending supervise(Job& job, double timeout_seconds, const std::filesystem::path& folder = {});
+Ending supervise(ChildJob& job, double timeout_seconds, const std::filesystem::path& folder = {});
 
 }  // namespace perfcast::collector

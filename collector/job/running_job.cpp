@@ -47,7 +47,7 @@ std::optional<RunningJob> find_running_job(const fs::path& folder) {
     if (job.elapsed < at_heartbeat || job.elapsed > at_heartbeat + job.heartbeat_interval)
       job.elapsed = at_heartbeat;
   }
-  const Steps steps = steps_in(folder);
+  const SlurmSteps steps = steps_in(folder);
   job.run.started += steps.first_wait_seconds;
   job.elapsed = std::max(job.elapsed - steps.first_wait_seconds, 0.0);
   if (job.outlook.timeout_seconds)

@@ -41,8 +41,8 @@ base::Command with_variables_exported(base::Command command) {
   return command;
 }
 
-Steps steps_in(const fs::path& trace_folder) {
-  Steps steps;
+SlurmSteps steps_in(const fs::path& trace_folder) {
+  SlurmSteps steps;
   if (trace_folder.empty()) return steps;
   std::map<double, double> waits;
   std::map<fs::path, std::string> jobs;

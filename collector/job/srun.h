@@ -12,13 +12,13 @@ namespace perfcast::collector {
 // Where --export or SLURM_EXPORT_ENV limits what srun passes to the ranks, adds the command's own variables.
 base::Command with_variables_exported(base::Command command);
 
-struct Steps {
+struct SlurmSteps {
   bool any = false;  // srun has started tasks, which are not our descendants
   double first_wait_seconds = 0;
   double wait_seconds = 0;  // for which some srun had no allocation yet
   std::string slurm_job;    // of the latest srun that made its own allocation
 };
 
-Steps steps_in(const std::filesystem::path& trace_folder);
+SlurmSteps steps_in(const std::filesystem::path& trace_folder);
 
 }  // namespace perfcast::collector

@@ -23,7 +23,7 @@ class ProbedJob {
   ProbedJob(const ProbedJob&) = delete;
   ProbedJob& operator=(const ProbedJob&) = delete;
 
-  const Job& job() const { return *job_; }
+  const ChildJob& job() const { return *job_; }
 
   // As Job's. Throws Error where a part of the job could not be guarded, and so did not start.
   std::optional<Ending> wait(double seconds);
@@ -51,7 +51,7 @@ class ProbedJob {
   ScratchFolder scratch_;
   OutputTail output_;
   GuardNotes notes_{scratch_.path()};
-  std::optional<Job> job_;
+  std::optional<ChildJob> job_;
   std::optional<Ending> ending_;
 };
 

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
+using LockClock = std::chrono::steady_clock;
 
 constexpr auto retry_pause = 10ms;
 constexpr auto silent_wait = 1s;
@@ -59,9 +59,9 @@ std::error_code evict(const fs::path& link, const fs::path& dead_owner) {
 }
 
 std::error_code acquire(const fs::path& link, base::Warn warn) {
-  const Clock::time_point start = Clock::now();
+  const LockClock::time_point start = LockClock::now();
   std::pair<fs::path, time_t> last_seen;
-  Clock::time_point last_change;
+  LockClock::time_point last_change;
   for (;; std::this_thread::sleep_for(retry_pause)) {
     std::error_code failure;
     fs::create_symlink(this_owner_on_host(), link, failure);
@@ -69,13 +69,13 @@ std::error_code acquire(const fs::path& link, base::Warn warn) {
     const std::pair seen(fs::read_symlink(link, failure), touched(link));
     if (failure == std::errc::no_such_file_or_directory) continue;
     if (failure) return failure;
-    if (std::exchange(last_seen, seen) != seen) last_change = Clock::now();
+    if (std::exchange(last_seen, seen) != seen) last_change = LockClock::now();
     const Presence owner = presence_of(seen.first);
     if (owner == Presence::gone ||
-        (owner == Presence::on_another_node && Clock::now() - last_change > longest_owner_silence)) {
+        (owner == Presence::on_another_node && LockClock::now() - last_change > longest_owner_silence)) {
       failure = evict(link, seen.first);
       if (failure) return failure;
-    } else if (warn && Clock::now() - start > silent_wait) {
+    } else if (warn && LockClock::now() - start > silent_wait) {
       std::exchange(warn, {})(who_holds(link, seen.first));
     }
   }

@@ -38,7 +38,7 @@ struct Sighting {
 
 Sighting watch(const models::Model* model, const ProbeOptions& options) {
   collector::ProbedJob probed(options.command, options.store, options.in_place, options.progress);
-  const collector::Job& job = probed.job();
+  const collector::ChildJob& job = probed.job();
   std::optional<collector::Ending> ending;
   Sighting seen;
   const auto so_far = [&](Discount discount) {

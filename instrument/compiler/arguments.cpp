@@ -25,7 +25,7 @@ void collect(const std::string& argument, std::set<std::string>& flags, int dept
   for (std::string word; file >> std::quoted(word);) collect(word, flags, depth - 1);
 }
 
-bool has_any(const Arguments& user, std::initializer_list<const char*> names) {
+bool has_any(const CompilerArguments& user, std::initializer_list<const char*> names) {
   std::set<std::string> flags;
   for (const std::string& argument : user) collect(argument, flags, deepest_response_file);
   return std::ranges::any_of(names, [&](const char* name) { return flags.contains(name); });
@@ -33,8 +33,9 @@ bool has_any(const Arguments& user, std::initializer_list<const char*> names) {
 
 // Asking for remarks from no pass makes the compiler track source locations without emitting debug
 // information, and leaves any -g of the user's as it is.
-Arguments plugin_and_recorder(const Arguments& user, const std::filesystem::path& libraries) {
-  Arguments ours = {"-fpass-plugin=" + (libraries / "libperfcast_pass.so").string(), "-Rpass-analysis=^$"};
+CompilerArguments plugin_and_recorder(const CompilerArguments& user, const std::filesystem::path& libraries) {
+  CompilerArguments ours = {"-fpass-plugin=" + (libraries / "libperfcast_pass.so").string(),
+                            "-Rpass-analysis=^$"};
   if (has_any(user, {"-static", "--static", "-static-pie"}) &&
       !has_any(user, {"-c", "-S", "-E", "-M", "-MM", "-r", "-shared", "-nostdlib"})) {
     ours.insert(ours.end(), {std::string("-Wl,-u,") + trace::register_symbol, "-L" + libraries.string(),
@@ -45,11 +46,11 @@ Arguments plugin_and_recorder(const Arguments& user, const std::filesystem::path
 
 }  // namespace
 
-Arguments instrumenting(const Arguments& user, const std::filesystem::path& libraries) {
+CompilerArguments instrumenting(const CompilerArguments& user, const std::filesystem::path& libraries) {
   // Code without a C library has no thread-local storage to count in.
   if (user.empty() || user.front().starts_with("-cc1") || has_any(user, {"-ffreestanding"})) return user;
 
-  Arguments all = plugin_and_recorder(user, libraries);
+  CompilerArguments all = plugin_and_recorder(user, libraries);
   all.insert(all.begin(), "--start-no-unused-arguments");
   all.emplace_back("--end-no-unused-arguments");
   const auto files_only = std::ranges::find(user, "--");
@@ -61,9 +62,10 @@ Arguments instrumenting(const Arguments& user, const std::filesystem::path& libr
   return all;
 }
 
-Arguments instrumenting_fortran(const Arguments& user, const std::filesystem::path& libraries) {
+CompilerArguments instrumenting_fortran(const CompilerArguments& user,
+                                        const std::filesystem::path& libraries) {
   if (user.empty() || user.front() == "-fc1") return user;
-  Arguments all = plugin_and_recorder(user, libraries);
+  CompilerArguments all = plugin_and_recorder(user, libraries);
   // An MPI's wrapper may pass on the flags with which gfortran built that MPI. Flang refuses these.
   const auto is_for_gfortran = [](const std::string& argument) {
     return std::ranges::any_of(std::array{"-fallow-argument-mismatch", "-fallow-invalid-boz",
@@ -74,9 +76,9 @@ Arguments instrumenting_fortran(const Arguments& user, const std::filesystem::pa
   return all;
 }
 
-std::optional<std::string> take_host_compiler(Arguments& user) {
+std::optional<std::string> take_host_compiler(CompilerArguments& user) {
   std::optional<std::string> named;
-  Arguments rest;
+  CompilerArguments rest;
   for (size_t i = 0; i < user.size(); ++i) {
     const std::string flag = user[i].substr(0, user[i].find('='));
     const bool joined = flag != user[i];

@@ -8,14 +8,15 @@
 
 namespace perfcast::compiler {
 
-using Arguments = std::vector<std::string>;
+using CompilerArguments = std::vector<std::string>;
 
 // The user's arguments, with ours around them. `libraries` holds the plugin and the static runtime.
-Arguments instrumenting(const Arguments& user, const std::filesystem::path& libraries);
+CompilerArguments instrumenting(const CompilerArguments& user, const std::filesystem::path& libraries);
 // The same for Flang.
-Arguments instrumenting_fortran(const Arguments& user, const std::filesystem::path& libraries);
+CompilerArguments instrumenting_fortran(const CompilerArguments& user,
+                                        const std::filesystem::path& libraries);
 
 // Removes from nvcc's arguments those that name a host compiler, and returns the last that they named.
-std::optional<std::string> take_host_compiler(Arguments& user);
+std::optional<std::string> take_host_compiler(CompilerArguments& user);
 
 }  // namespace perfcast::compiler

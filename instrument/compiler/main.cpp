@@ -34,7 +34,8 @@ std::string setting(const char* name, const char* otherwise) {
   return value && *value ? value : otherwise;
 }
 
-[[noreturn]] void become(const std::string& command, const Arguments& arguments, const std::string& fix) {
+[[noreturn]] void become(const std::string& command, const CompilerArguments& arguments,
+                         const std::string& fix) {
   std::vector<const char*> words = {command.c_str()};
   for (const std::string& argument : arguments) words.push_back(argument.c_str());
   words.push_back(nullptr);
@@ -55,7 +56,7 @@ void check_version(const std::string& clang, const std::string& variable) {
        "unset " + variable + ", or build Perfcast with -DPERFCAST_LLVM_VERSION=" + version);
 }
 
-[[noreturn]] void run_mpi_wrapper(const Arguments& user, const fs::path& programs) {
+[[noreturn]] void run_mpi_wrapper(const CompilerArguments& user, const fs::path& programs) {
   // The wrappers split these at spaces, so they get a bare name and the folder goes on PATH.
   setenv("PATH", (programs.string() + ":" + setting("PATH", "")).c_str(), 1);
   for (const char* name : {"OMPI_CC", "MPICH_CC", "I_MPI_CC"}) setenv(name, "perfcast-cc", 1);
@@ -72,7 +73,7 @@ void check_version(const std::string& clang, const std::string& variable) {
 }
 
 // nvcc keeps the device code, and hands the host code to a compiler of our choice.
-[[noreturn]] void run_nvcc(Arguments user, const fs::path& programs) {
+[[noreturn]] void run_nvcc(CompilerArguments user, const fs::path& programs) {
   const std::string asked = take_host_compiler(user).value_or(setting("NVCC_CCBIN", ""));
   const std::string name = fs::path(asked).filename();
   if (name.starts_with("mpi")) setenv("PERFCAST_MPICXX", asked.c_str(), 1);
@@ -82,7 +83,7 @@ void check_version(const std::string& clang, const std::string& variable) {
          "install or load the CUDA toolkit, or name its nvcc in PERFCAST_NVCC");
 }
 
-[[noreturn]] void run_clang(const Arguments& user, const fs::path& programs) {
+[[noreturn]] void run_clang(const CompilerArguments& user, const fs::path& programs) {
   const std::string keep = setting(trace::keep_variable, "");
   if (!keep.empty() && access(keep.c_str(), R_OK) != 0) {
     fail("cannot read " + keep + ", named by " + trace::keep_variable + ": " + std::strerror(errno),
@@ -109,7 +110,7 @@ int main(int argc, char** argv) {
   std::error_code ignored;
   const std::filesystem::path programs =
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  const Arguments user(argv + 1, argv + argc);
+  const CompilerArguments user(argv + 1, argv + argc);
   if (for_cuda) run_nvcc(user, programs);
   if (for_mpi) run_mpi_wrapper(user, programs);
   run_clang(user, programs);

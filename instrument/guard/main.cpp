@@ -12,15 +12,13 @@
 namespace perfcast::guard {
 namespace {
 
-using Mode = Invocation::Mode;
-
 int guard(const Invocation& invocation, Scratch& scratch) {
   const double began = seconds_since_1970();
-  const pid_t perfcast = invocation.mode == Mode::task ? 0 : getppid();
+  const pid_t perfcast = invocation.mode == Invocation::Mode::task ? 0 : getppid();
   if (!type_of(scratch.path(trace::guard::order_file)))
     throw Refusal{host_name() + " cannot see the store, " + parent_of(scratch.folder())};
   if (!scratch.open_notes()) throw Errno{errno};
-  if (invocation.mode == Mode::in_place) {
+  if (invocation.mode == Invocation::Mode::in_place) {
     const Janitor janitor(scratch, perfcast, [] {});
     return keep_in_place(invocation, scratch, perfcast);
   }
@@ -48,13 +46,13 @@ int guard(const Invocation& invocation, Scratch& scratch) {
 
 [[noreturn]] void run(const Invocation& invocation) {
   Scratch scratch(invocation.scratch);
-  if (invocation.mode == Mode::hold) stand_in_for_held_command();
-  if (invocation.mode == Mode::sweep) {
+  if (invocation.mode == Invocation::Mode::hold) stand_in_for_held_command();
+  if (invocation.mode == Invocation::Mode::sweep) {
     sweep(scratch);
     _exit(0);
   }
   // A launcher may start a task on its own node, with no daemon between them.
-  if (invocation.mode != Mode::in_place && access(trace::guard::presence_path, F_OK) == 0)
+  if (invocation.mode != Invocation::Mode::in_place && access(trace::guard::presence_path, F_OK) == 0)
     run_command(invocation);
   try {
     end_like(guard(invocation, scratch));

@@ -84,7 +84,7 @@ class Supervisor {
     const auto left = processes_.all();
     if (std::ranges::all_of(left, [](const auto& process) { return is_servant(*process); })) return true;
     if (perfcast_ == 0 && std::ranges::any_of(left, [](const auto& process) {
-          return process->program.role == Role::launcher;
+          return process->program.role == ProcessRole::launcher;
         }))
       ended_at_ = seconds_since_1970();
     return seconds_since_1970() > ended_at_ + straggler_seconds;
@@ -131,7 +131,7 @@ class Supervisor {
           kill(process->id, process->program.name == "srun" ? signal_for_srun : SIGKILL);
       }
       try {
-        if (!tracer_.serve([](Process&, int) {})) signals_.await(shortest_tick_seconds);
+        if (!tracer_.serve([](GuardedProcess&, int) {})) signals_.await(shortest_tick_seconds);
       } catch (const Refusal&) {
         return;
       }
@@ -152,20 +152,20 @@ class Supervisor {
 
   void serve() {
     const bool has_served =
-        tracer_.serve([this](Process& process, int status) { handle_exit(process, status); });
+        tracer_.serve([this](GuardedProcess& process, int status) { handle_exit(process, status); });
     if (!has_served && signals_.await(next_tick_ - seconds_since_1970())) next_tick_ = 0;
     if (seconds_since_1970() < next_tick_) return;
     tick();
     if (!has_served) tracer_.adopt_orphans();
   }
 
-  void handle_exit(Process& process, int status) {
+  void handle_exit(GuardedProcess& process, int status) {
     delays_.ended(process);
     if (const auto folder = view_.full_folder(status != 0 || &process == first_.get()))
       scratch_.note_once(Note::disk_full, *folder);
     const Thread* thread = processes_.find(process.parent);
-    Process* parent = thread ? thread->process.get() : nullptr;
-    if (!parent || parent->program.role != Role::hop) check_launch(process.program, status);
+    GuardedProcess* parent = thread ? thread->process.get() : nullptr;
+    if (!parent || parent->program.role != ProcessRole::hop) check_launch(process.program, status);
     if (&process != first_.get()) return steps_.ended(process, parent, status);
     status_ = status;
     ended_at_ = seconds_since_1970();
@@ -174,7 +174,7 @@ class Supervisor {
   // What a node has to say of a guard that did not start may be lost on the way, but the status is not.
   void check_launch(const Program& launcher, int status) const {
     if (launcher.launch.empty() || !WIFEXITED(status) || delays_.has_reports(launcher.launch)) return;
-    if (WEXITSTATUS(status) == (launcher.role == Role::hop ? not_found_status : ENOENT))
+    if (WEXITSTATUS(status) == (launcher.role == ProcessRole::hop ? not_found_status : ENOENT))
       throw Refusal{trace::guard::unseen_by_a_node + guard_path()};
     if (WEXITSTATUS(status) == refusal_status && scratch_.order() != Order::stop)
       throw Refusal{"a node cannot see the store, " + parent_of(scratch_.folder())};
@@ -189,12 +189,12 @@ class Supervisor {
   Signals signals_;
   Processes processes_;
   Delays delays_;
-  Steps steps_;
+  SrunSteps steps_;
   Network network_{scratch_, view_, processes_};
   ProbeSettings settings_{scratch_};
   Readers readers_{processes_};
   Tracer tracer_{{scratch_, view_, processes_, network_, settings_, readers_, steps_}, delays_};
-  std::shared_ptr<Process> first_;
+  std::shared_ptr<GuardedProcess> first_;
   std::optional<int> status_;  // of the first process
   double ended_at_ = 0;
   bool must_stop_ = false;

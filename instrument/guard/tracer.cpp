@@ -62,10 +62,10 @@ void prevent_core(pid_t thread, int signal) {
 
 }  // namespace
 
-Tracer::Tracer(const Context& context, Delays& delays)
+Tracer::Tracer(const CallContext& context, Delays& delays)
     : context_(context), delays_(delays), traps_(all_traps()) {}
 
-std::shared_ptr<Process> Tracer::start(const std::function<void()>& run) {
+std::shared_ptr<GuardedProcess> Tracer::start(const std::function<void()>& run) {
   if (native_architecture == 0) throw Refusal{"the guard runs only on x86-64 and 64-bit Arm"};
   std::vector<FilterRule> rules;
   for (const Trap& trap : traps_) rules.push_back({trap.number, trap.condition});
@@ -105,7 +105,7 @@ bool Tracer::serve(const OnExit& on_exit) {
   if (thread && WIFSTOPPED(status)) {
     handle_stop(*thread, status);
   } else if (thread) {
-    const std::shared_ptr<Process> process = thread->process;
+    const std::shared_ptr<GuardedProcess> process = thread->process;
     context_.processes.remove(id);
     if (id == process->id) on_exit(*process, status);
   } else if (status >> 16 == PTRACE_EVENT_EXIT) {
@@ -123,7 +123,7 @@ void Tracer::adopt_orphans() {
     if (seconds_since_1970() < since + longest_report_seconds ||
         proc_field(status, "Tgid") != std::to_string(id))
       return false;
-    Process& orphan = *context_.processes.add_process(id, nullptr, false).process;
+    GuardedProcess& orphan = *context_.processes.add_process(id, nullptr, false).process;
     orphan.program.name = proc_field(status, "Name").value_or("");
     delays_.started(orphan);
     ptrace(PTRACE_CONT, id, 0, 0);
@@ -167,7 +167,7 @@ void Tracer::handle_call(Thread& thread) {
   context_.view.on_copy = [&](const std::string& real, const std::string& copy) {
     context_.readers.move_to_copy(real, copy, thread);
   };
-  Call call(thread);
+  SystemCall call(thread);
   try {
     // The job may have a filter of its own, with other messages.
     const auto trap = rule < traps_.size() && traps_[rule].number == call.number()

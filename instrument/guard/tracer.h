@@ -14,12 +14,12 @@ namespace perfcast::guard {
 class Tracer {
  public:
   // Takes a process that has ended, and its status as waitpid gives it.
-  using OnExit = std::function<void(Process&, int)>;
+  using OnExit = std::function<void(GuardedProcess&, int)>;
 
-  Tracer(const Context& context, Delays& delays);
+  Tracer(const CallContext& context, Delays& delays);
 
   // `run` starts with all signals blocked, and must not return. Throws Refusal.
-  std::shared_ptr<Process> start(const std::function<void()>& run);
+  std::shared_ptr<GuardedProcess> start(const std::function<void()>& run);
   // Handles one event. Returns false if there is none. Throws Refusal.
   bool serve(const OnExit& on_exit);
   // Lets a child go on whose parent was killed before it could report it. To be called now and then.
@@ -30,7 +30,7 @@ class Tracer {
   void handle_call(Thread& thread);
   void adopt_child(const Thread& parent, int event);
 
-  Context context_;
+  CallContext context_;
   Delays& delays_;
   Traps traps_;
   std::map<pid_t, double> newcomers_;  // stopped, since then, before their parents have reported them

@@ -39,7 +39,7 @@ bool is_generated(const Loop& loop) {
          });
 }
 
-void choose_loop(Loop& loop, Naming& naming, Sites& sites, std::vector<Choice>& choices) {
+void choose_loop(Loop& loop, Naming& naming, Sites& sites, std::vector<ChosenMarker>& choices) {
   // Clang gives an id to the loops of the source, and none to its own or to those made of goto.
   const DILocation* at = loop.getLoopID() ? loop.getStartLoc().get() : nullptr;
   if (!at || is_generated(loop)) return;
@@ -72,7 +72,7 @@ SmallPtrSet<const Loop*, 8> coarse_scopes(const Function& function, const LoopIn
   return scopes;
 }
 
-std::optional<Site> branch_into(BasicBlock& block, Naming& naming) {
+std::optional<NamedSite> branch_into(BasicBlock& block, Naming& naming) {
   if (block.getName().starts_with("if.then")) {
     const DILocation* at = (*pred_begin(&block))->getTerminator()->getDebugLoc();
     if (at && at->getLine() != 0) return naming.condition(*at);
@@ -93,7 +93,7 @@ std::optional<Site> branch_into(BasicBlock& block, Naming& naming) {
   return std::nullopt;
 }
 
-void insert_marker(const Choice& choice) {
+void insert_marker(const ChosenMarker& choice) {
   IRBuilder<> builder(choice.before);
   if (choice.loop) tag_loop(*choice.loop, choice.site);
   if (!choice.number) {
@@ -110,14 +110,14 @@ void insert_marker(const Choice& choice) {
 }  // namespace
 
 void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& sites) {
-  Origin origin(module);
+  SourceOrigin origin(module);
   std::vector<Function*> functions;
   for (Function& function : module) {
-    if (Origin::may_change(function) && origin.is_users(function.getSubprogram()))
+    if (SourceOrigin::may_change(function) && origin.is_users(function.getSubprogram()))
       functions.push_back(&function);
   }
   Naming naming(origin.rewritten_by_nvcc());
-  std::vector<Choice> choices;
+  std::vector<ChosenMarker> choices;
   for (Function* function : functions) {
     if (is_fortran(*function)) {
       choose_in_fortran(*function, analyses.getResult<LoopAnalysis>(*function), naming, sites, choices);
@@ -137,7 +137,7 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
   }
   choose_values(functions, analyses, naming, sites, choices);
   sites.number_repeats();
-  for (const Choice& choice : choices) {
+  for (const ChosenMarker& choice : choices) {
     if (sites.kept(choice.site)) insert_marker(choice);
   }
 }

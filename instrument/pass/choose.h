@@ -16,7 +16,7 @@ class Type;
 namespace perfcast::pass {
 
 // A marker that is yet to be inserted: a lean build can tell only once all sites have their names.
-struct Choice {
+struct ChosenMarker {
   SiteId site = 0;
   llvm::Instruction* before = nullptr;
   llvm::Loop* loop = nullptr;        // for a loop's count

@@ -88,7 +88,7 @@ bool changes_unseen(const Value& address) {
 class Chooser {
  public:
   Chooser(const LoopInfo& loops, const Clocks& clocks, Naming& naming, Sites& sites,
-          std::vector<Choice>& choices)
+          std::vector<ChosenMarker>& choices)
       : loops_(loops), clocks_(clocks), naming_(naming), sites_(sites), choices_(choices) {}
 
   void visit(Instruction& instruction) {
@@ -136,9 +136,9 @@ class Chooser {
     }
   }
 
-  void choose(const Value& address, const Instruction& user, Choice choice, bool computed) {
+  void choose(const Value& address, const Instruction& user, ChosenMarker choice, bool computed) {
     if (!is_number(choice.at_address ? *choice.at_address : *choice.number->getType())) return;
-    std::optional<Site> site = naming_.variable(address, user);
+    std::optional<NamedSite> site = naming_.variable(address, user);
     if (!site) return;
     // One site serves all of a function's uses of the variable, so an option's default is recorded too.
     // It is shown at the first line that computes the variable, or else at its first use.
@@ -157,14 +157,14 @@ class Chooser {
   const Clocks& clocks_;
   Naming& naming_;
   Sites& sites_;
-  std::vector<Choice>& choices_;
+  std::vector<ChosenMarker>& choices_;
   DenseMap<SiteId, bool> shown_where_computed_;
 };
 
 }  // namespace
 
 void choose_values(const std::vector<Function*>& functions, FunctionAnalysisManager& analyses, Naming& naming,
-                   Sites& sites, std::vector<Choice>& choices) {
+                   Sites& sites, std::vector<ChosenMarker>& choices) {
   const auto setup = find_setup(functions, analyses);
   const Clocks clocks(functions);
   for (Function* function : functions) {

@@ -6,6 +6,6 @@
 namespace perfcast::pass {
 
 void choose_values(const std::vector<llvm::Function*>& functions, llvm::FunctionAnalysisManager& analyses,
-                   Naming& naming, Sites& sites, std::vector<Choice>& choices);
+                   Naming& naming, Sites& sites, std::vector<ChosenMarker>& choices);
 
 }  // namespace perfcast::pass

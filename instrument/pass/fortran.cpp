@@ -118,7 +118,7 @@ bool is_fortran(const Function& function) {
 }
 
 void choose_in_fortran(Function& function, const LoopInfo& loops, Naming& naming, Sites& sites,
-                       std::vector<Choice>& choices) {
+                       std::vector<ChosenMarker>& choices) {
   for (Loop* loop : loops.getLoopsInPreorder()) {
     const std::optional<DoLoop> found = as_do_loop(*loop, naming);
     // A `do concurrent` over several indices is a nest, and counts as its innermost loop.

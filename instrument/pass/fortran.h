@@ -12,6 +12,6 @@ bool is_fortran(const llvm::Function& function);
 
 // Its `do` loops, and the numbers that it reads into variables.
 void choose_in_fortran(llvm::Function& function, const llvm::LoopInfo& loops, Naming& naming, Sites& sites,
-                       std::vector<Choice>& choices);
+                       std::vector<ChosenMarker>& choices);
 
 }  // namespace perfcast::pass

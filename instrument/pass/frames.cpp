@@ -146,7 +146,7 @@ void Frames::define_attach() {
 void Frames::finish(const Nodes& nodes) {
   if (!table_) return;
   define_attach();
-  Strings strings;
+  StringTable strings;
   std::vector<uint32_t> words;
   for (const Nodes::Node& node : nodes.all())
     words.insert(words.end(), {node.parent, strings.offset(node.name), strings.offset(node.file), node.line});

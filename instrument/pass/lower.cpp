@@ -76,7 +76,7 @@ void lower_markers(Module& module, FunctionAnalysisManager& analyses, Sites& sit
     survivors.survey(functions.back(), analyses.getResult<LoopAnalysis>(function));
   }
   Slots slots(module, sites);
-  Origin origin(module);
+  SourceOrigin origin(module);
   Nodes nodes;
   Frames frames(module);
   for (MarkedFunction& marked : functions) {

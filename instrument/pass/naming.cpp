@@ -120,7 +120,7 @@ std::string member_chain(StringRef text, size_t at) {
 
 }  // namespace
 
-Site place_of(const DISubprogram& function) {
+NamedSite place_of(const DISubprogram& function) {
   const std::string path = full_path(*function.getFile());
   std::string name = sys::path::filename(path).str() + ":" + plain_name(function.getName());
   if (function.getName().contains(".omp_")) name.append(":").append(trace::openmp_region);
@@ -167,14 +167,14 @@ size_t Naming::find_keyword(const DILocation& at, trace::Kind kind) {
   return start + line.size() - line.ltrim().size();
 }
 
-Site Naming::site(trace::Kind kind, const DILocation& at, const std::string& what) {
+NamedSite Naming::site(trace::Kind kind, const DILocation& at, const std::string& what) {
   const std::string& path = file(at).path;
   const std::string function = plain_name(at.getScope()->getSubprogram()->getName());
   return {sys::path::filename(path).str() + ":" + function + ":" + what, path, at.getLine(), at.getColumn(),
           kind};
 }
 
-Site Naming::loop(const DILocation& at) {
+NamedSite Naming::loop(const DILocation& at) {
   const File& source = file(at);
   StringRef text = source.text().substr(columns_moved_ ? find_keyword(at, trace::Kind::loop)
                                                        : source.offset(at.getLine(), at.getColumn()));
@@ -198,12 +198,12 @@ Site Naming::loop(const DILocation& at) {
   if (keyword == "for" && clause.count(';') == 2) clause = clause.split(';').second.split(';').first;
   std::string what = keyword.empty() ? "loop" : keyword.str();
   if (clause.data()) what += "(" + squeeze(clause) + ")";
-  Site found = site(trace::Kind::loop, at, what);
+  NamedSite found = site(trace::Kind::loop, at, what);
   if (!text.empty()) found.line += lines_down;
   return found;
 }
 
-Site Naming::condition(const DILocation& at) {
+NamedSite Naming::condition(const DILocation& at) {
   const File& source = file(at);
   const StringRef text = source.text();
   const size_t inside =
@@ -213,7 +213,7 @@ Site Naming::condition(const DILocation& at) {
     if (!text.substr(start).starts_with("if") || !is_word_at(text, start, 2)) continue;
     const StringRef clause = bracketed(text.substr(start + 2));
     if (!clause.data() || clause.end() < text.data() + inside) break;
-    Site found = site(trace::Kind::branch, at, "if(" + squeeze(clause) + ")");
+    NamedSite found = site(trace::Kind::branch, at, "if(" + squeeze(clause) + ")");
     found.line -= text.slice(start, inside).count('\n');
     return found;
   }
@@ -225,11 +225,11 @@ StringRef Naming::rest_of_line(const DILocation& at) {
   return source.text().substr(source.offset(at.getLine(), at.getColumn())).split('\n').first;
 }
 
-Site Naming::label(const DILocation& at, const std::string& words) {
+NamedSite Naming::label(const DILocation& at, const std::string& words) {
   return site(trace::Kind::branch, at, words);
 }
 
-std::optional<Site> Naming::variable(const Value& address, const Instruction& user) {
+std::optional<NamedSite> Naming::variable(const Value& address, const Instruction& user) {
   const DISubprogram* function = user.getFunction()->getSubprogram();
   // A parameter is stored without a location, and its name needs no check against the source.
   const DILocation* at = user.getDebugLoc();

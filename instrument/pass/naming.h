@@ -21,25 +21,25 @@ class Value;
 namespace perfcast::pass {
 
 // "heat.c:solve", or "heat.c:solve:omp" for the body of an OpenMP directive in it.
-Site place_of(const llvm::DISubprogram& function);
+NamedSite place_of(const llvm::DISubprogram& function);
 
 class Naming {
  public:
   explicit Naming(bool columns_moved) : columns_moved_(columns_moved) {}
 
   // "for(i<n)", "while(t<end)" or "do", from the location of the keyword.
-  Site loop(const llvm::DILocation& at);
+  NamedSite loop(const llvm::DILocation& at);
   // "if(x>0)", from a location in the condition.
-  Site condition(const llvm::DILocation& at);
+  NamedSite condition(const llvm::DILocation& at);
   // "case 3", from the location of the label's first statement.
-  Site label(const llvm::DILocation& at, const std::string& words);
+  NamedSite label(const llvm::DILocation& at, const std::string& words);
   // "n" or "options.size" for the variable at an address that `user` reads or writes.
   // None for array elements and the compiler's temporaries.
-  std::optional<Site> variable(const llvm::Value& address, const llvm::Instruction& user);
+  std::optional<NamedSite> variable(const llvm::Value& address, const llvm::Instruction& user);
 
   // For a language whose words the caller reads itself.
   llvm::StringRef rest_of_line(const llvm::DILocation& at);
-  Site site(trace::Kind kind, const llvm::DILocation& at, const std::string& what);
+  NamedSite site(trace::Kind kind, const llvm::DILocation& at, const std::string& what);
 
  private:
   struct File {

@@ -31,10 +31,10 @@ bool belongs_to_cuda(StringRef path) {
 
 std::string full_path(const DIFile& file) { return path_from(file.getDirectory(), file.getFilename()); }
 
-Origin::Origin(const Module& module)
+SourceOrigin::SourceOrigin(const Module& module)
     : module_(module), rewritten_(StringRef(module.getSourceFileName()).ends_with(".cudafe1.cpp")) {}
 
-std::string Origin::source_path() const {
+std::string SourceOrigin::source_path() const {
   const DIFile& file =
       *cast<DICompileUnit>(module_.getNamedMetadata("llvm.dbg.cu")->getOperand(0))->getFile();
   if (!rewritten_) return full_path(file);
@@ -46,7 +46,7 @@ std::string Origin::source_path() const {
   return names_it && !sys::fs::current_path(folder) ? path_from(folder, first_line) : full_path(file);
 }
 
-bool Origin::is_users(const DISubprogram* source) {
+bool SourceOrigin::is_users(const DISubprogram* source) {
   // The compiler wrote it, so there is nothing to name it by.
   if (!source || !source->getFile()) return false;
   const auto [known, added] = users_files_.try_emplace(source->getFile());
@@ -57,7 +57,7 @@ bool Origin::is_users(const DISubprogram* source) {
                          !(rewritten_ && belongs_to_cuda(path));
 }
 
-bool Origin::may_change(const Function& function) {
+bool SourceOrigin::may_change(const Function& function) {
   // It has no code, or the code that runs is another file's copy.
   if (function.isDeclaration()) return false;
   // It has no frame in which to count, or its author forbade counting.

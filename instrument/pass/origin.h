@@ -17,9 +17,9 @@ namespace perfcast::pass {
 // Absolute and without dots, so that every file that includes a header spells it the same.
 std::string full_path(const llvm::DIFile& file);
 
-class Origin {
+class SourceOrigin {
  public:
-  explicit Origin(const llvm::Module& module);
+  explicit SourceOrigin(const llvm::Module& module);
 
   // nvcc writes a program's host code anew, into a temporary file. That keeps the lines but not the columns.
   bool rewritten_by_nvcc() const { return rewritten_; }

@@ -39,8 +39,8 @@ bool ends_a_jump(const Instruction& instruction) {
 
 class Planner {
  public:
-  Planner(const MarkedFunction& marked, FunctionAnalysisManager& analyses, const Sites& sites, Origin& origin,
-          Nodes& nodes)
+  Planner(const MarkedFunction& marked, FunctionAnalysisManager& analyses, const Sites& sites,
+          SourceOrigin& origin, Nodes& nodes)
       : marked_(marked),
         function_(*marked.function),
         analyses_(analyses),
@@ -142,7 +142,7 @@ class Planner {
   FunctionAnalysisManager& analyses_;
   LoopInfo& loops_;
   const Sites& sites_;
-  Origin& origin_;
+  SourceOrigin& origin_;
   Nodes& nodes_;
   DenseMap<const Loop*, Nodes::Id> node_of_loop_;
   DenseMap<std::pair<Nodes::Id, const DISubprogram*>, Nodes::Id> node_of_function_;
@@ -151,7 +151,7 @@ class Planner {
 
 }  // namespace
 
-Nodes::Id Nodes::within(Id outer, const Site& place) {
+Nodes::Id Nodes::within(Id outer, const NamedSite& place) {
   for (Id id = outer; id != 0; id = nodes_[id].parent) {
     if (nodes_[id].line == place.line && nodes_[id].name == place.name) return outer;
   }
@@ -161,10 +161,10 @@ Nodes::Id Nodes::within(Id outer, const Site& place) {
 }
 
 std::optional<Route> plan_route(const MarkedFunction& marked, FunctionAnalysisManager& analyses,
-                                const Sites& sites, Origin& origin, Nodes& nodes) {
+                                const Sites& sites, SourceOrigin& origin, Nodes& nodes) {
   const Function& function = *marked.function;
   // A coroutine that is not yet split would keep its frame while it is suspended.
-  if (!Origin::may_change(function) || function.isPresplitCoroutine()) return std::nullopt;
+  if (!SourceOrigin::may_change(function) || function.isPresplitCoroutine()) return std::nullopt;
   return Planner(marked, analyses, sites, origin, nodes).plan();
 }
 

@@ -26,7 +26,7 @@ class Nodes {
   };
 
   // The node for a place inside `outer`. That is `outer` itself where the place is on its path already.
-  Id within(Id outer, const Site& place);
+  Id within(Id outer, const NamedSite& place);
   const std::vector<Node>& all() const { return nodes_; }
 
  private:
@@ -44,6 +44,6 @@ struct Route {
 
 // None for a function that is too slight for a frame of its own: its time goes to its caller.
 std::optional<Route> plan_route(const MarkedFunction& marked, llvm::FunctionAnalysisManager& analyses,
-                                const Sites& sites, Origin& origin, Nodes& nodes);
+                                const Sites& sites, SourceOrigin& origin, Nodes& nodes);
 
 }  // namespace perfcast::pass

@@ -11,7 +11,7 @@ void Sites::keep_only(llvm::StringRef names_by_line) {
   }
 }
 
-SiteId Sites::add(Site site) {
+SiteId Sites::add(NamedSite site) {
   const auto [found, added] = ids_.try_emplace({site.name, site.file, site.line, site.column}, sites_.size());
   if (added) sites_.push_back(std::move(site));
   return found->second;
@@ -19,7 +19,7 @@ SiteId Sites::add(Site site) {
 
 SiteId Sites::part_of(SiteId loop, trace::Quantity quantity, unsigned comparison) {
   using trace::Quantity;
-  Site part = sites_[loop];
+  NamedSite part = sites_[loop];
   part.name = trace::feature_name(part.name, quantity, comparison);
   if (quantity != Quantity::entries) part.kind = trace::Kind::value;
   part.role = quantity == Quantity::cursor  ? trace::Role::cursor

@@ -15,7 +15,7 @@
 
 namespace perfcast::pass {
 
-struct Site {
+struct NamedSite {
   // FILE:FUNCTION:WHAT, such as "heat.c:solve:for(i<n)". It holds no line, so it survives edits elsewhere.
   std::string name;
   std::string file;
@@ -33,7 +33,7 @@ class Sites {
   void keep_only(llvm::StringRef names_by_line);
 
   // Instances of a template, and all assignments to one variable, give the same site.
-  SiteId add(Site site);
+  SiteId add(NamedSite site);
   // The site for a loop's entries, trips or flags, or for an operand of its exit comparison.
   SiteId part_of(SiteId loop, trace::Quantity quantity, unsigned comparison = 0);
 
@@ -42,11 +42,11 @@ class Sites {
   bool is_lean() const { return keep_.has_value(); }
   bool kept(SiteId id) const { return !keep_ || keep_->contains(sites_[id].name); }
 
-  Site& operator[](SiteId id) { return sites_[id]; }
-  const Site& operator[](SiteId id) const { return sites_[id]; }
+  NamedSite& operator[](SiteId id) { return sites_[id]; }
+  const NamedSite& operator[](SiteId id) const { return sites_[id]; }
 
  private:
-  std::vector<Site> sites_;
+  std::vector<NamedSite> sites_;
   std::map<std::tuple<std::string, std::string, unsigned, unsigned>, SiteId> ids_;
   std::optional<std::set<std::string>> keep_;
 };

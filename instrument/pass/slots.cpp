@@ -89,16 +89,16 @@ void Slots::define_attach() {
 }
 
 Constant* Slots::describe(uint64_t fingerprint) {
-  Strings strings;
+  StringTable strings;
   IRBuilder<> builder(module_.getContext());
   const auto offset = [&](const std::string& text) { return builder.getInt32(strings.offset(text)); };
-  offset(Origin(module_).source_path());
+  offset(SourceOrigin(module_).source_path());
 
   auto* layout = StructType::get(builder.getInt32Ty(), builder.getInt32Ty(), builder.getInt32Ty(),
                                  builder.getInt8Ty(), builder.getInt8Ty());
   std::vector<Constant*> rows;
   for (const SiteId id : order_) {
-    const Site& site = sites_[id];
+    const NamedSite& site = sites_[id];
     rows.push_back(
         ConstantStruct::get(layout, {offset(site.name), offset(site.file), builder.getInt32(site.line),
                                      builder.getInt8(static_cast<uint8_t>(site.kind)),

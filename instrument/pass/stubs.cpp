@@ -103,13 +103,13 @@ Instruction* after_locals(Function& function) {
   return first;
 }
 
-uint32_t Strings::offset(const std::string& text) {
+uint32_t StringTable::offset(const std::string& text) {
   const auto [found, added] = offsets_.try_emplace(text, all_.size());
   if (added) all_.append(text).push_back('\0');
   return found->second;
 }
 
-GlobalVariable* Strings::emit(Module& module) const {
+GlobalVariable* StringTable::emit(Module& module) const {
   return add_global(module, ConstantDataArray::getString(module.getContext(), all_, false), true,
                     "perfcast.strings");
 }

@@ -33,7 +33,7 @@ void register_at_start(llvm::GlobalVariable* table, const char* symbol);
 llvm::Instruction* after_locals(llvm::Function& function);
 
 // Texts for a table, which refers to them by offset.
-class Strings {
+class StringTable {
  public:
   uint32_t offset(const std::string& text);
   uint32_t bytes() const { return all_.size(); }

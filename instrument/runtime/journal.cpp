@@ -24,7 +24,7 @@ struct Told {
 }  // namespace
 
 // A module or an adapter: a range of feature ids.
-struct Journal::Source {
+struct TraceJournal::Source {
   Source* next;
   ModuleState* module;
   const Adapter* adapter;
@@ -34,7 +34,7 @@ struct Journal::Source {
   Told* told;
 };
 
-void Journal::start(const char* folder, int launcher_rank) {
+void TraceJournal::start(const char* folder, int launcher_rank) {
   origin_ns_ = read_clock(CLOCK_MONOTONIC);
   const uint64_t started_ns = read_clock(CLOCK_REALTIME);
   writer_.start(folder, launcher_rank, started_ns);
@@ -57,9 +57,9 @@ void Journal::start(const char* folder, int launcher_rank) {
   }
 }
 
-uint64_t Journal::elapsed_ns() const { return read_clock(CLOCK_MONOTONIC) - origin_ns_; }
+uint64_t TraceJournal::elapsed_ns() const { return read_clock(CLOCK_MONOTONIC) - origin_ns_; }
 
-void Journal::add(ModuleState* module, const Adapter* adapter, uint32_t size) {
+void TraceJournal::add(ModuleState* module, const Adapter* adapter, uint32_t size) {
   auto* source = allocate<Source>();
   if (!source) return;
   const uint32_t first_id = last_ ? last_->first_id + last_->size : 0;
@@ -69,21 +69,21 @@ void Journal::add(ModuleState* module, const Adapter* adapter, uint32_t size) {
   last_ = source;
 }
 
-void Journal::add(ModuleState* module) {
+void TraceJournal::add(ModuleState* module) {
   add(module, nullptr, module->module.site_count);
   write_source(*module);
 }
 
-void Journal::add(const Adapter* adapter) { add(nullptr, adapter, adapter->size); }
+void TraceJournal::add(const Adapter* adapter) { add(nullptr, adapter, adapter->size); }
 
-void Journal::write_source(const ModuleState& module) {
+void TraceJournal::write_source(const ModuleState& module) {
   writer_.begin(Record::source);
   writer_.integer(module.module.fingerprint);
   writer_.text(module.module.strings);
   writer_.end();
 }
 
-void Journal::rank(int rank, int ranks) {
+void TraceJournal::rank(int rank, int ranks) {
   rank_ = rank;
   ranks_ = ranks;
   writer_.begin(Record::rank);
@@ -92,13 +92,13 @@ void Journal::rank(int rank, int ranks) {
   writer_.end();
 }
 
-void Journal::note(const char* text) {
+void TraceJournal::note(const char* text) {
   writer_.begin(Record::note);
   writer_.text(text);
   writer_.end();
 }
 
-void Journal::define(Source& source, uint32_t index) {
+void TraceJournal::define(Source& source, uint32_t index) {
   if (source.told[index].defined) return;
   source.told[index].defined = true;
   const trace::Module* module = source.module ? &source.module->module : nullptr;
@@ -113,7 +113,8 @@ void Journal::define(Source& source, uint32_t index) {
   writer_.end();
 }
 
-uint64_t Journal::tick(const ModuleState& module, uint32_t site, const uint64_t* slots, uint64_t now_ns) {
+uint64_t TraceJournal::tick(const ModuleState& module, uint32_t site, const uint64_t* slots,
+                            uint64_t now_ns) {
   const uint64_t iteration = slots[site];
   Source* source = first_;
   while (source && source->module != &module) source = source->next;
@@ -131,7 +132,7 @@ uint64_t Journal::tick(const ModuleState& module, uint32_t site, const uint64_t*
   return now_ns - told.entered_ns;
 }
 
-void Journal::read_sources() {
+void TraceJournal::read_sources() {
   for (Source* source = first_; source; source = source->next) {
     if (source->module) {
       read_slots(*source->module, source->totals);
@@ -144,7 +145,7 @@ void Journal::read_sources() {
   }
 }
 
-void Journal::write_changes(uint64_t now_ns, bool lasting) {
+void TraceJournal::write_changes(uint64_t now_ns, bool lasting) {
   writer_.begin(Record::snapshot);
   writer_.integer(now_ns);
   uint32_t previous_id = 0;
@@ -168,18 +169,18 @@ void Journal::write_changes(uint64_t now_ns, bool lasting) {
   writer_.end();
 }
 
-void Journal::snapshot(uint64_t now_ns) {
+void TraceJournal::snapshot(uint64_t now_ns) {
   read_sources();
   write_changes(now_ns, true);
 }
 
-void Journal::flush() {
+void TraceJournal::flush() {
   const size_t lasting = writer_.pending_bytes();
   write_places(writer_, elapsed_ns());
   writer_.flush(lasting);
 }
 
-void Journal::refresh() {
+void TraceJournal::refresh() {
   read_sources();
   const size_t lasting = writer_.pending_bytes();
   write_changes(elapsed_ns(), false);
@@ -187,7 +188,7 @@ void Journal::refresh() {
   writer_.flush(lasting);
 }
 
-void Journal::finish() {
+void TraceJournal::finish() {
   snapshot(elapsed_ns());
   write_places(writer_, elapsed_ns());
   writer_.begin(Record::end);

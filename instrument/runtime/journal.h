@@ -10,7 +10,7 @@
 
 namespace perfcast::runtime {
 
-class Journal {
+class TraceJournal {
  public:
   // Begins the trace of a new process or of a forked child.
   void start(const char* folder, int launcher_rank);

@@ -37,8 +37,8 @@ struct WallTime {
 };
 
 // One place of the source, which may be several nodes in several files.
-struct Tally {
-  Tally* older;
+struct PlaceTally {
+  PlaceTally* older;
   const char* name;
   const char* file;
   uint32_t line;
@@ -46,27 +46,27 @@ struct Tally {
   std::atomic<uint64_t> thread_ns;
 };
 
-struct File {
+struct PlaceFile {
   const trace::Node* nodes;
   const char* strings;
   uint32_t node_count;
-  Tally** tallies;  // by node, found at its first sample
+  PlaceTally** tallies;  // by node, found at its first sample
 };
 
-File* files;  // by number, from 1
+PlaceFile* files;  // by number, from 1
 std::atomic<uint32_t> last_file;
-std::atomic<Tally*> newest_tally;
+std::atomic<PlaceTally*> newest_tally;
 uint64_t sampled_ns;
 
-Tally* find_tally(const File& file, const trace::Node& node) {
+PlaceTally* find_tally(const PlaceFile& file, const trace::Node& node) {
   const char* name = file.strings + node.name;
   const char* path = file.strings + node.file;
-  for (Tally* tally = newest_tally.load(); tally; tally = tally->older) {
+  for (PlaceTally* tally = newest_tally.load(); tally; tally = tally->older) {
     if (tally->line == node.line && std::strcmp(tally->name, name) == 0 &&
         std::strcmp(tally->file, path) == 0)
       return tally;
   }
-  auto* tally = allocate<Tally>();
+  auto* tally = allocate<PlaceTally>();
   if (!tally) return nullptr;
   tally->older = newest_tally.load();
   tally->name = name;
@@ -86,8 +86,8 @@ void sample_thread(ThreadStack& thread, uint64_t now_ns, uint64_t span_ns) {
     const uint32_t number = peek(thread.frames[i].file);
     uint32_t node = peek(thread.frames[i].node);
     if (number == 0 || number > last_file || node >= files[number].node_count) continue;
-    for (const File& file = files[number]; node != 0; node = file.nodes[node].parent) {
-      Tally*& tally = file.tallies[node];
+    for (const PlaceFile& file = files[number]; node != 0; node = file.nodes[node].parent) {
+      PlaceTally*& tally = file.tallies[node];
       if (!tally) tally = find_tally(file, file.nodes[node]);
       if (!tally) return;
       tally->total.add(now_ns, span_ns);
@@ -101,11 +101,11 @@ void sample_thread(ThreadStack& thread, uint64_t now_ns, uint64_t span_ns) {
 }  // namespace
 
 void add_places(trace::Places& places) {
-  if (!files) files = allocate<File>(most_files);
+  if (!files) files = allocate<PlaceFile>(most_files);
   const uint32_t number = last_file + 1;
   if (!files || number == most_files) return;
-  const File file = {copy(places.nodes, places.node_count), copy(places.strings, places.string_bytes),
-                     places.node_count, allocate<Tally*>(places.node_count)};
+  const PlaceFile file = {copy(places.nodes, places.node_count), copy(places.strings, places.string_bytes),
+                          places.node_count, allocate<PlaceTally*>(places.node_count)};
   if (!file.nodes || !file.strings || !file.tallies) return;
   files[number] = file;
   last_file = places.number = number;
@@ -128,7 +128,7 @@ uint64_t sample_places(uint64_t elapsed_ns) {
 void write_places(trace::Writer& writer, uint64_t elapsed_ns) {
   if (!newest_tally) return;
   writer.begin(trace::Record::places);
-  for (const Tally* tally = newest_tally.load(); tally; tally = tally->older) {
+  for (const PlaceTally* tally = newest_tally.load(); tally; tally = tally->older) {
     // The total grows first, so it is read after its parts.
     const uint64_t times[] = {tally->self.ns, tally->mpi.ns, tally->total.ns, tally->thread_ns};
     if (tally->total.ns <= elapsed_ns / least_share_divisor) continue;
@@ -141,7 +141,7 @@ void write_places(trace::Writer& writer, uint64_t elapsed_ns) {
 }
 
 void forget_places() {
-  for (Tally* tally = newest_tally.load(); tally; tally = tally->older)
+  for (PlaceTally* tally = newest_tally.load(); tally; tally = tally->older)
     tally->self.ns = tally->mpi.ns = tally->total.ns = tally->thread_ns = 0;
   for (ThreadStack* thread = newest_stack(); thread; thread = thread->older) {
     if (thread != own_stack) thread->stack.depth = 0;

@@ -44,7 +44,7 @@ constexpr uint64_t snapshot_age_ns = 4 * millisecond;
 // The most such snapshots for each doubling of the run's time, which bounds their cost and size.
 constexpr int tick_snapshots_per_doubling = 48;
 
-Journal journal;
+TraceJournal journal;
 pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 const char* folder;
 std::atomic<pid_t> recording_process;  // A child of vfork shares this memory, and must leave it alone.

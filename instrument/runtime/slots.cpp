@@ -9,9 +9,9 @@
 
 namespace perfcast::runtime {
 
-struct Block {
-  Block* older;  // in the same module
-  Block* same_thread;
+struct SlotBlock {
+  SlotBlock* older;  // in the same module
+  SlotBlock* same_thread;
   std::atomic<bool> taken;
   uint64_t* slots;
 };
@@ -23,16 +23,17 @@ constexpr uint64_t unset = ~uint64_t{0};  // A NaN.
 pthread_key_t thread_blocks;
 
 void release_blocks(void* first) {
-  for (auto* block = static_cast<Block*>(first); block;) {
-    Block* next = block->same_thread;
+  for (auto* block = static_cast<SlotBlock*>(first); block;) {
+    SlotBlock* next = block->same_thread;
     block->taken = false;
     block = next;
   }
 }
 
-Block* add_block(ModuleState& state) {
+SlotBlock* add_block(ModuleState& state) {
   const trace::Module& module = state.module;
-  auto* block = static_cast<Block*>(allocate_bytes(sizeof(Block) + module.site_count * sizeof(uint64_t)));
+  auto* block =
+      static_cast<SlotBlock*>(allocate_bytes(sizeof(SlotBlock) + module.site_count * sizeof(uint64_t)));
   if (!block) return nullptr;
   block->slots = reinterpret_cast<uint64_t*>(block + 1);
   for (uint32_t i = 0; i < module.site_count; ++i) {
@@ -63,11 +64,11 @@ ModuleState* module_state(trace::Module* module) {
 }
 
 uint64_t* take_slots(ModuleState& state) {
-  Block* block = state.blocks.load();
+  SlotBlock* block = state.blocks.load();
   while (block && block->taken.exchange(true)) block = block->older;
   if (!block) block = add_block(state);
   if (!block) return nullptr;
-  block->same_thread = static_cast<Block*>(pthread_getspecific(thread_blocks));
+  block->same_thread = static_cast<SlotBlock*>(pthread_getspecific(thread_blocks));
   pthread_setspecific(thread_blocks, block);
   return block->slots;
 }
@@ -75,7 +76,7 @@ uint64_t* take_slots(ModuleState& state) {
 void read_slots(const ModuleState& state, double* totals) {
   const trace::Module& module = state.module;
   for (uint32_t i = 0; i < module.site_count; ++i) totals[i] = NAN;
-  for (const Block* block = state.blocks.load(); block; block = block->older) {
+  for (const SlotBlock* block = state.blocks.load(); block; block = block->older) {
     for (uint32_t i = 0; i < module.site_count; ++i) {
       const uint64_t slot = std::atomic_ref(block->slots[i]).load(std::memory_order_relaxed);
       if (module.sites[i].kind == trace::Kind::value) {
@@ -90,7 +91,7 @@ void read_slots(const ModuleState& state, double* totals) {
 }
 
 void forget_counts(const ModuleState& state) {
-  for (const Block* block = state.blocks.load(); block; block = block->older) {
+  for (const SlotBlock* block = state.blocks.load(); block; block = block->older) {
     for (uint32_t i = 0; i < state.module.site_count; ++i) {
       if (state.module.sites[i].kind != trace::Kind::value && block->slots[i] != 0) block->slots[i] = 0;
     }

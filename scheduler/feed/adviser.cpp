@@ -71,7 +71,7 @@ void Adviser::learn(const std::vector<QueuedJob>& queue) {
   std::set<std::pair<std::string, Seconds>> listed;
   for (const QueuedJob& queued : queue) {
     const Job& job = queued.job;
-    if (job.ending == Ending::unknown || job.run <= 0) continue;
+    if (job.ending == EndState::unknown || job.run <= 0) continue;
     listed.emplace(job.id, job.start);
     if (!learnt_.contains({job.id, job.start})) fresh.push_back(&queued);
   }
@@ -87,12 +87,12 @@ void Adviser::learn(const std::vector<QueuedJob>& queue) {
   }
 }
 
-Advice Adviser::predict(const QueuedJob& queued) const {
-  Advice advice{.queued = queued, .prediction = model_.predict(queued.job)};
+LimitAdvice Adviser::predict(const QueuedJob& queued) const {
+  LimitAdvice advice{.queued = queued, .prediction = model_.predict(queued.job)};
   const auto claimed = takes_users_predictions_ ? prediction_in(queued.comment) : std::nullopt;
   const auto doubt = doubt_.find(queued.job.user);
   if (!claimed || (doubt != doubt_.end() && doubt->second >= doubt_that_disqualifies)) return advice;
-  advice.prediction = Prediction::of(std::min(*claimed, queued.job.request));
+  advice.prediction = JobPrediction::of(std::min(*claimed, queued.job.request));
   advice.from_user = true;
   return advice;
 }

@@ -22,7 +22,7 @@ class Adviser {
 
   void learn(const std::vector<QueuedJob>& queue);
   // With the prediction only; the rules decide the rest.
-  Advice predict(const QueuedJob& queued) const;
+  LimitAdvice predict(const QueuedJob& queued) const;
 
   const JobModel& model() const { return model_; }
 

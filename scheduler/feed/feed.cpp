@@ -40,7 +40,7 @@ std::shared_ptr<std::FILE> lock_state(const fs::path& folder) {
                     "name a folder on a local disk with --state");
 }
 
-Change change_to(const QueuedJob& queued, Seconds time_min, Seconds now) {
+LimitChange change_to(const QueuedJob& queued, Seconds time_min, Seconds now) {
   return {now, queued.job.id, queued.family, queued.job.user, time_min, queued.job.request};
 }
 
@@ -109,14 +109,14 @@ Cycle Feed::cycle() {
     journal_.forget_all_but(queue, now);
     if (now - model_saved_ > between_saves) save_model();
   }
-  std::erase_if(cycle.jobs, [&](const Advice& advice) { return !options_.pilot.admits(advice.queued); });
+  std::erase_if(cycle.jobs, [&](const LimitAdvice& advice) { return !options_.pilot.admits(advice.queued); });
   return cycle;
 }
 
-void Feed::apply(const std::vector<Advice>& jobs, Seconds now) {
-  std::vector<Change> changes;
+void Feed::apply(const std::vector<LimitAdvice>& jobs, Seconds now) {
+  std::vector<LimitChange> changes;
   size_t set = 0;
-  for (const Advice& advice : jobs) {
+  for (const LimitAdvice& advice : jobs) {
     const Seconds present = advice.is_ours ? advice.queued.time_min : 0;
     if (!advice.queued.is_pending() || advice.time_min == present) continue;
     if (advice.time_min == 0 || ++set <= most_set_in_a_cycle)
@@ -127,15 +127,15 @@ void Feed::apply(const std::vector<Advice>& jobs, Seconds now) {
   make(changes);
 }
 
-void Feed::make(const std::vector<Change>& changes) {
-  std::map<Seconds, std::vector<Change>> groups;  // Those to clear come first.
-  for (const Change& change : changes) groups[change.time_min].push_back(change);
+void Feed::make(const std::vector<LimitChange>& changes) {
+  std::map<Seconds, std::vector<LimitChange>> groups;  // Those to clear come first.
+  for (const LimitChange& change : changes) groups[change.time_min].push_back(change);
   for (const auto& [time_min, group] : groups) {
     std::vector<std::string> ids(group.size());
-    std::ranges::transform(group, ids.begin(), &Change::id);
+    std::ranges::transform(group, ids.begin(), &LimitChange::id);
     try {
       set_time_min(ids, time_min);
-      for (const Change& change : group) announce_(change);
+      for (const LimitChange& change : group) announce_(change);
     } catch (const slurm::SlurmRefusal& fault) {
       warn_(fault.what());  // as for a job that has just ended
     }
@@ -146,7 +146,7 @@ void Feed::withdraw() {
   if (journal_.empty()) return;
   if (!is_bound_) identify_controller();  // The same ids are other jobs on another cluster.
   for (int attempt = 0;; ++attempt) {
-    std::vector<Change> changes;
+    std::vector<LimitChange> changes;
     for (const QueuedJob& queued : read_queue()) {
       if (queued.is_pending() && journal_.origin_of(queued))
         changes.push_back(change_to(queued, 0, clock_now()));
@@ -168,10 +168,10 @@ void Feed::withdraw() {
 }
 
 // It can happen between the removal of the flag and the next cycle. The feed never sets a TimeLimit itself.
-void Feed::warn_of_cut_limits(const std::vector<Advice>& jobs) {
-  for (const Advice& advice : jobs) {
+void Feed::warn_of_cut_limits(const std::vector<LimitAdvice>& jobs) {
+  for (const LimitAdvice& advice : jobs) {
     const Job& job = advice.queued.job;
-    const Change* origin = advice.queued.is_running() ? journal_.origin_of(advice.queued) : nullptr;
+    const LimitChange* origin = advice.queued.is_running() ? journal_.origin_of(advice.queued) : nullptr;
     if (!origin || job.request >= origin->request || !warned_of_.insert(job.id).second) continue;
     warn_(
         fmt::format("job {0} asked for {1} and runs with {2}; unless its user did that, restore it with: "

@@ -26,13 +26,13 @@ struct FeedOptions {
 
 struct Cycle {
   Controller controller;
-  std::vector<Advice> jobs;  // the pilot's pending and running ones, as they were before any change
+  std::vector<LimitAdvice> jobs;  // the pilot's pending and running ones, as they were before any change
   size_t jobs_learnt = 0;
 };
 
 class Feed {
  public:
-  using Announce = std::function<void(const Change&)>;
+  using Announce = std::function<void(const LimitChange&)>;
 
   // Throws Error if it is to apply and another feed does so from the same state.
   Feed(FeedOptions options, base::Warn warn, Announce announce);
@@ -48,9 +48,9 @@ class Feed {
 
  private:
   Controller identify_controller();
-  void apply(const std::vector<Advice>& jobs, Seconds now);
-  void make(const std::vector<Change>& changes);
-  void warn_of_cut_limits(const std::vector<Advice>& jobs);
+  void apply(const std::vector<LimitAdvice>& jobs, Seconds now);
+  void make(const std::vector<LimitChange>& changes);
+  void warn_of_cut_limits(const std::vector<LimitAdvice>& jobs);
 
   FeedOptions options_;
   base::Warn warn_;

@@ -17,7 +17,7 @@ constexpr Seconds longest_delay = 10 * minute;
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, time, id, family, user, time_min, request)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LimitChange, time, id, family, user, time_min, request)
 
 FeedJournal::FeedJournal(std::filesystem::path file) : file_(std::move(file)) {
   if (!std::filesystem::exists(file_)) return;
@@ -28,7 +28,7 @@ FeedJournal::FeedJournal(std::filesystem::path file) : file_(std::move(file)) {
                                     version, journal_version));
     }
     cluster_ = json.at("cluster");
-    for (const Change& change : json.at("changes").get<std::vector<Change>>())
+    for (const LimitChange& change : json.at("changes").get<std::vector<LimitChange>>())
       changes_.emplace(change.family, change);
   } catch (const nlohmann::json::exception&) {
     throw base::Error(file_.string() + " is damaged, so the feed cannot tell its TimeMin from a user's",
@@ -45,24 +45,24 @@ void FeedJournal::bind_to(const std::string& cluster) {
   cluster_ = cluster;
 }
 
-const Change* FeedJournal::origin_of(const QueuedJob& queued) const {
-  const Change* latest = nullptr;
+const LimitChange* FeedJournal::origin_of(const QueuedJob& queued) const {
+  const LimitChange* latest = nullptr;
   for (auto [entry, last] = changes_.equal_range(queued.family); entry != last; ++entry) {
-    const Change& change = entry->second;
+    const LimitChange& change = entry->second;
     if (change.time_min > 0 && change.time_min == queued.time_min && change.user == queued.job.user)
       latest = &change;
   }
   return latest;
 }
 
-void FeedJournal::record(const std::vector<Change>& changes) {
+void FeedJournal::record(const std::vector<LimitChange>& changes) {
   Changes all = changes_;
-  for (const Change& change : changes) all.emplace(change.family, change);
+  for (const LimitChange& change : changes) all.emplace(change.family, change);
   save(std::move(all));
 }
 
 void FeedJournal::forget_all_but(const std::vector<QueuedJob>& queue, Seconds now) {
-  std::set<const Change*> in_force;
+  std::set<const LimitChange*> in_force;
   for (const QueuedJob& queued : queue) in_force.insert(origin_of(queued));
   Changes kept;
   for (const auto& [family, change] : changes_) {

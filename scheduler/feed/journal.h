@@ -10,7 +10,7 @@
 
 namespace perfcast::scheduler {
 
-struct Change {
+struct LimitChange {
   Seconds time = 0;
   std::string id;
   std::string family;
@@ -29,16 +29,16 @@ class FeedJournal {
   void bind_to(const std::string& cluster);
 
   // The change that gave the job the TimeMin that it has; null if there is none.
-  const Change* origin_of(const QueuedJob& queued) const;
+  const LimitChange* origin_of(const QueuedJob& queued) const;
 
   // They are on the disk when it returns. Throws Error.
-  void record(const std::vector<Change>& changes);
+  void record(const std::vector<LimitChange>& changes);
   // A job keeps its TimeMin when it is requeued, so a change is kept while the controller has any job with
   // it.
   void forget_all_but(const std::vector<QueuedJob>& queue, Seconds now);
 
  private:
-  using Changes = std::multimap<std::string, Change>;  // by family
+  using Changes = std::multimap<std::string, LimitChange>;  // by family
   void save(Changes changes);
 
   std::filesystem::path file_;

@@ -27,11 +27,11 @@ constexpr std::initializer_list<const char*> field_names = {
     "Reservation", "BatchFlag", "HetJobID", "NumCPUs", "NumNodes", "tres-alloc"};
 // clang-format on
 
-using Row = std::vector<std::string>;
+using SqueueRow = std::vector<std::string>;
 
 int64_t leading_number(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
 
-QueuedJob job_of(const Row& row) {
+QueuedJob job_of(const SqueueRow& row) {
   const std::optional<Seconds> request = slurm::parse_limit(row[limit]);
   QueuedJob queued{.family = row[family],
                    .account = row[account],
@@ -83,9 +83,9 @@ std::string suffix_for(std::vector<int64_t> tasks) {
 std::vector<QueuedJob> read_queue() {
   std::vector<QueuedJob> jobs;
   std::map<size_t, std::vector<int64_t>> tasks;  // by place in `jobs`
-  std::map<Row, size_t> alike;
+  std::map<SqueueRow, size_t> alike;
   // Without --array, squeue folds tasks together even where their TimeMin differs.
-  for (Row& row :
+  for (SqueueRow& row :
        slurm::list_slurm_jobs({field_names.begin(), field_names.end()}, {"--array", "--sort=-p,i"})) {
     QueuedJob queued = job_of(row);
     // "N/A", or the range of an ended array's tasks that never started.

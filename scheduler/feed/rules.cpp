@@ -26,7 +26,7 @@ bool waits_for_no_limit(const QueuedJob& queued) {
   return waits_for_nodes(queued) || std::ranges::find(harmless, queued.reason) != harmless.end();
 }
 
-std::string obstacle(const Advice& advice, const Site& site) {
+std::string obstacle(const LimitAdvice& advice, const FeedSite& site) {
   const QueuedJob& queued = advice.queued;
   if (!site.pilot.admits(queued)) return "outside the pilot";
   if (queued.time_min > 0 && !advice.is_ours) return "has its own TimeMin";
@@ -49,9 +49,9 @@ std::string obstacle(const Advice& advice, const Site& site) {
   return waits_for_no_limit(queued) ? "" : "waits for " + queued.reason;
 }
 
-std::map<std::string, Seconds> longest_waits(const std::vector<Advice>& jobs, Seconds now) {
+std::map<std::string, Seconds> longest_waits(const std::vector<LimitAdvice>& jobs, Seconds now) {
   std::map<std::string, Seconds> waits;
-  for (const Advice& advice : jobs) {
+  for (const LimitAdvice& advice : jobs) {
     const QueuedJob& queued = advice.queued;
     if (!queued.is_pending() || !waits_for_nodes(queued) || queued.eligible == 0) continue;
     for (const std::string& name : base::split(queued.job.partition, ','))
@@ -68,9 +68,9 @@ bool Pilot::admits(const QueuedJob& queued) const {
          (partitions.empty() || std::ranges::all_of(base::split(queued.job.partition, ','), is_listed));
 }
 
-void decide(std::vector<Advice>& jobs, const Site& site) {
+void decide(std::vector<LimitAdvice>& jobs, const FeedSite& site) {
   std::map<std::string, Seconds> waits = longest_waits(jobs, site.now);
-  for (Advice& advice : jobs) {
+  for (LimitAdvice& advice : jobs) {
     const QueuedJob& queued = advice.queued;
     if (!queued.is_pending()) continue;
     advice.why_not = obstacle(advice, site);

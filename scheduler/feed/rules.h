@@ -12,9 +12,9 @@
 
 namespace perfcast::scheduler {
 
-struct Advice {
+struct LimitAdvice {
   QueuedJob queued;
-  Prediction prediction;
+  JobPrediction prediction;
   bool from_user = false;  // the prediction is the user's own
   bool is_ours = false;    // the feed set the TimeMin that the job has
   Seconds time_min = 0;    // what it should have from the feed; 0 for none
@@ -30,7 +30,7 @@ struct Pilot {
   bool admits(const QueuedJob& queued) const;
 };
 
-struct Site {
+struct FeedSite {
   std::map<std::string, Partition> partitions;
   Pilot pilot;
   Seconds now = 0;
@@ -38,6 +38,6 @@ struct Site {
 };
 
 // Fills in `time_min` and `why_not`. It needs all pending jobs, also those outside the pilot.
-void decide(std::vector<Advice>& jobs, const Site& site);
+void decide(std::vector<LimitAdvice>& jobs, const FeedSite& site);
 
 }  // namespace perfcast::scheduler

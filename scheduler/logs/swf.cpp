@@ -58,10 +58,10 @@ void read_comment(std::string_view comment, JobLog& log) {
     log.max_procs = std::max<int64_t>(0, parse_whole(words[0]).value_or(0));
 }
 
-Ending ending_of(int64_t code) {
-  if (code == 0) return Ending::failed;
-  if (code == 1) return Ending::completed;
-  return code == 5 ? Ending::cancelled : Ending::unknown;
+EndState ending_of(int64_t code) {
+  if (code == 0) return EndState::failed;
+  if (code == 1) return EndState::completed;
+  return code == 5 ? EndState::cancelled : EndState::unknown;
 }
 
 }  // namespace

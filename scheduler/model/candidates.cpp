@@ -23,7 +23,7 @@ constexpr float at_limit = 0.98F;
 // The feature of a candidate to which it does not apply; below any real value.
 constexpr float absent = -100;
 
-enum class Kind : uint8_t { precedent, scaled, rung };
+enum class CandidateKind : uint8_t { precedent, scaled, rung };
 
 // One of the user's ended jobs, as it bears on the new one.
 struct Precedent {
@@ -126,7 +126,7 @@ class Builder {
     candidates_.features.reserve((most_precedents + most_scaled + ladder.size()) * RunCandidates::columns);
   }
 
-  void add(Kind kind, float seconds, float spread, float prior, const Precedent* past) {
+  void add(CandidateKind kind, float seconds, float spread, float prior, const Precedent* past) {
     seconds = std::clamp(seconds, 1.0F, job_.request);
     candidates_.seconds.push_back(seconds);
     candidates_.spreads.push_back(spread);
@@ -182,18 +182,18 @@ RunCandidates run_candidates(const JobFacts& job, std::span<const JobFacts> know
   size_t scaled = 0;
   for (const Precedent& past : std::span(precedents.begin(), best_end)) {
     const float prior = std::log(past.relevance);
-    builder.add(Kind::precedent, past.seconds, precedent_spread, prior, &past);
+    builder.add(CandidateKind::precedent, past.seconds, precedent_spread, prior, &past);
     // Users change the request along with the work.
     if (!past.alike && scaled++ < most_scaled) {
-      builder.add(Kind::scaled, job.request * past.job->run / past.job->request, 2 * precedent_spread, prior,
-                  &past);
+      builder.add(CandidateKind::scaled, job.request * past.job->run / past.job->request,
+                  2 * precedent_spread, prior, &past);
     }
   }
 
   const float height = std::log(job.request + 1);
   for (size_t rung = 0; rung < ladder.size(); ++rung) {
     const float step = ladder[std::max<size_t>(rung, 1)] - ladder[std::max<size_t>(rung, 1) - 1];
-    builder.add(Kind::rung, job.request * std::exp(-ladder[rung] * height),
+    builder.add(CandidateKind::rung, job.request * std::exp(-ladder[rung] * height),
                 rung == 0 ? precedent_spread / 2 : step * height / 3, 0, nullptr);
   }
   return builder.take();

@@ -4,20 +4,20 @@
 
 namespace perfcast::scheduler {
 
-Estimator::Key Estimator::key_of(const Job& job) const {
+OnlineEstimator::Key OnlineEstimator::key_of(const Job& job) const {
   return {job.user, predictor_ == Predictor::same_request ? job.request : 0};
 }
 
-Prediction Estimator::predict(const Job& job) const {
+JobPrediction OnlineEstimator::predict(const Job& job) const {
   if (predictor_ == Predictor::model) return model_.predict(job);
   Seconds seconds = predictor_ == Predictor::oracle ? job.run : job.request;
   if (const auto found = last_two_.find(key_of(job)); found != last_two_.end() && found->second.first > 0) {
     seconds = std::min(job.request, (found->second.first + found->second.second) / 2);
   }
-  return Prediction::of(seconds);
+  return JobPrediction::of(seconds);
 }
 
-void Estimator::learn(const Job& ended) {
+void OnlineEstimator::learn(const Job& ended) {
   if (predictor_ == Predictor::model) model_.learn(ended);
   // Jobs without a user are not all one user's.
   if ((predictor_ == Predictor::last2 || predictor_ == Predictor::same_request) && !ended.user.empty()) {

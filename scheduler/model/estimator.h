@@ -25,12 +25,12 @@ inline std::string_view name_of(Predictor predictor) {
 }
 
 // A predictor with what it has learnt so far.
-class Estimator {
+class OnlineEstimator {
  public:
-  explicit Estimator(Predictor predictor) : predictor_(predictor) {}
+  explicit OnlineEstimator(Predictor predictor) : predictor_(predictor) {}
 
   // Only the model gives an interval; the others give one figure for everything.
-  Prediction predict(const Job& job) const;
+  JobPrediction predict(const Job& job) const;
   void learn(const Job& ended);
 
  private:

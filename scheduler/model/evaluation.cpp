@@ -7,11 +7,11 @@ namespace perfcast::scheduler {
 Evaluation evaluate(const std::vector<Job>& jobs, Predictor predictor) {
   const std::vector<const Job*> ends = by_end(jobs);
   auto next_end = ends.begin();
-  Estimator estimator(predictor);
+  OnlineEstimator estimator(predictor);
   Evaluation result;
   for (const Job& job : jobs) {
     while (next_end != ends.end() && (*next_end)->end <= job.submit) estimator.learn(**next_end++);
-    const Prediction prediction = estimator.predict(job);
+    const JobPrediction prediction = estimator.predict(job);
     const auto [shorter, longer] = std::minmax(prediction.seconds, job.run);
     result.predicted.push_back(prediction.seconds);
     result.accuracy += static_cast<double>(shorter) / static_cast<double>(longer);

@@ -41,8 +41,8 @@ JobFacts facts_at_end(const Job& job) {
 }
 
 bool is_cut_short(const JobFacts& ended) {
-  const auto ending = static_cast<Ending>(ended.ending);
-  return ending == Ending::failed || ending == Ending::cancelled ||
+  const auto ending = static_cast<EndState>(ended.ending);
+  return ending == EndState::failed || ending == EndState::cancelled ||
          (ended.run <= std::max(longest_hidden_crash, hidden_crash_share * ended.request) &&
           ended.request >= shortest_request_of_real_work);
 }

@@ -79,7 +79,7 @@ double calibrated(const std::vector<float>& shares, double wanted) {
 
 }  // namespace
 
-Prediction Prediction::of(Seconds seconds) {
+JobPrediction JobPrediction::of(Seconds seconds) {
   return {.seconds = seconds,
           .low = seconds,
           .high = seconds,
@@ -154,11 +154,11 @@ void JobModel::learn(const Job& ended) {
   if (totals.jobs >= totals.jobs_at_fit + interval) state_->fit();
 }
 
-Prediction JobModel::predict(const Job& job, double confidence) const {
+JobPrediction JobModel::predict(const Job& job, double confidence) const {
   const State& state = *state_;
   const Seconds request = std::max<Seconds>(1, job.request);
   if (state.totals.jobs == 0) {
-    Prediction prediction = Prediction::of(request);
+    JobPrediction prediction = JobPrediction::of(request);
     prediction.low = 1;
     return prediction;
   }

@@ -11,7 +11,7 @@
 namespace perfcast::scheduler {
 
 // Always 0 < low <= seconds <= high <= the request.
-struct Prediction {
+struct JobPrediction {
   Seconds seconds = 0;
   Seconds low = 0;
   Seconds high = 0;
@@ -21,7 +21,7 @@ struct Prediction {
   double harmonic_mean = 0;  // of the run time or `slowdown_floor`, whichever is longer
 
   // From a rule that gives one figure.
-  static Prediction of(Seconds seconds);
+  static JobPrediction of(Seconds seconds);
 };
 
 // Slowdown counts a shorter job as this long, lest the shortest outweigh all others.
@@ -51,7 +51,7 @@ class JobModel {
   // takes up to a few seconds.
   void learn(const Job& ended);
   // Reads only what is known at submission. For a job that is yet to be submitted, set `submit` to now.
-  Prediction predict(const Job& job, double confidence = 0.9) const;
+  JobPrediction predict(const Job& job, double confidence = 0.9) const;
   // The time limit to ask for: a one-sided 99% bound that crashes do not lower. It is at most the job's own
   // request, and otherwise no less than a like job has taken.
   Seconds limit(const Job& job) const;

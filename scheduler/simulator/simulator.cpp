@@ -107,7 +107,7 @@ class Simulation {
   }
 
   void submit(size_t job) {
-    const Prediction prediction = estimator_.predict(jobs_[job]);
+    const JobPrediction prediction = estimator_.predict(jobs_[job]);
     Waiting& waiting = states_[job].waiting;
     waiting = {.job = job,
                .size = workload_.size_of(jobs_[job]),
@@ -190,7 +190,7 @@ class Simulation {
   const Workload& workload_;
   const std::vector<Job>& jobs_;
   Policy policy_;
-  Estimator estimator_;
+  OnlineEstimator estimator_;
   int64_t free_;  // below 0 for a moment where a job has started on processors that are due
   std::vector<State> states_;
   std::vector<Seconds> starts_;

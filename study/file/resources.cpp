@@ -6,21 +6,21 @@
 namespace perfcast::study {
 namespace {
 
-struct Resource {
+struct ResourcePattern {
   const char* before_placeholder;
   const char* names;
 };
 
-constexpr Resource ranks = {R"((?:\b(?:mpirun|mpiexec|srun)(?: -\S+(?: \d+)?)* -np?|--ntasks)[ =]*)",
-                            "(n|num)?_?(mpi_?)?(ranks|procs|processes|tasks)|np"};
-constexpr Resource nodes = {"--nodes[ =]*", "(n|num)?_?nodes"};
-constexpr Resource ranks_per_node = {"(?:--ntasks-per-node|-ppn|-npernode)[ =]*",
-                                     "ppn|n?(ranks|tasks)_per_node"};
-constexpr Resource threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", "(omp_?)?(n|num)?_?threads"};
-constexpr Resource any_cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
-constexpr Resource gpus = {"(?:--gpus|--gres=gpu:)[ =]*", "(n|num)?_?gpus"};
+constexpr ResourcePattern ranks = {R"((?:\b(?:mpirun|mpiexec|srun)(?: -\S+(?: \d+)?)* -np?|--ntasks)[ =]*)",
+                                   "(n|num)?_?(mpi_?)?(ranks|procs|processes|tasks)|np"};
+constexpr ResourcePattern nodes = {"--nodes[ =]*", "(n|num)?_?nodes"};
+constexpr ResourcePattern ranks_per_node = {"(?:--ntasks-per-node|-ppn|-npernode)[ =]*",
+                                            "ppn|n?(ranks|tasks)_per_node"};
+constexpr ResourcePattern threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", "(omp_?)?(n|num)?_?threads"};
+constexpr ResourcePattern any_cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
+constexpr ResourcePattern gpus = {"(?:--gpus|--gres=gpu:)[ =]*", "(n|num)?_?gpus"};
 
-std::optional<size_t> find(const Resource& kind, const std::vector<Parameter>& parameters,
+std::optional<size_t> find(const ResourcePattern& kind, const std::vector<Parameter>& parameters,
                            const std::string& lines) {
   std::string placed;
   RE2::PartialMatch(
@@ -47,8 +47,8 @@ Resources resources_of(const Study& study) {
   const std::vector<Parameter>& parameters = study.problem.space.parameters();
   std::string lines = fmt::format("{} {}", study.recipe.command, fmt::join(study.sbatch, " "));
   for (const auto& [name, value] : study.recipe.environment) lines += fmt::format(" {}={}", name, value);
-  const auto add = [&](std::set<size_t>& to, std::initializer_list<Resource> kinds) {
-    for (const Resource& kind : kinds) {
+  const auto add = [&](std::set<size_t>& to, std::initializer_list<ResourcePattern> kinds) {
+    for (const ResourcePattern& kind : kinds) {
       if (const auto index = find(kind, parameters, lines)) to.insert(*index);
     }
   };
@@ -67,7 +67,7 @@ Resources resources_of(const Study& study) {
 
 std::vector<std::string> usual_counts(const std::set<std::string>& names) {
   std::vector<std::string> counts;
-  for (const Resource& kind : {ranks, nodes, ranks_per_node, threads, any_cores, gpus}) {
+  for (const ResourcePattern& kind : {ranks, nodes, ranks_per_node, threads, any_cores, gpus}) {
     const RE2 usual(fmt::format("(?i){}", kind.names));
     for (const std::string& name : names) {
       if (RE2::FullMatch(name, usual)) counts.push_back(name);

@@ -16,8 +16,6 @@ namespace perfcast::study {
 namespace {
 
 using base::Params;
-using Type = Setting::Type;
-
 constexpr double most_steps = 1e15;  // A double tells whole numbers apart up to here.
 
 Range read_range(const Setting& setting) {
@@ -27,7 +25,7 @@ Range read_range(const Setting& setting) {
   const Setting* step = setting.find("step");
   const Setting* log = setting.find("log");
   if (!min || !max) setting.refuse(setting.key + " needs a min and a max", "or list its values: [1, 2, 4]");
-  const bool is_whole = min->type == Type::integer && max->type == Type::integer;
+  const bool is_whole = min->type == Setting::Type::integer && max->type == Setting::Type::integer;
   const Range range{min->number(), max->number(),
                     step       ? step->number()
                     : is_whole ? 1
@@ -46,7 +44,7 @@ Range read_range(const Setting& setting) {
 
 Parameter read_parameter(const Setting& setting) {
   if (setting.key == trial_dir) setting.refuse("trial_dir is the trial's folder, and cannot be a parameter");
-  if (setting.type == Type::table) return {setting.key, read_range(setting)};
+  if (setting.type == Setting::Type::table) return {setting.key, read_range(setting)};
   std::vector<std::string> values;
   for (const Setting& item : setting.items()) values.push_back(item.value());
   if (values.empty()) setting.refuse(setting.key + " has no values");

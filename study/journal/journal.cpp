@@ -111,8 +111,8 @@ std::set<std::string> run_ids_in(const fs::path& study, bool outdated = false) {
   return ids;
 }
 
-std::optional<Record> read_record(const fs::path& study, const std::string& app) {
-  Record record;
+std::optional<StudyRecord> read_record(const fs::path& study, const std::string& app) {
+  StudyRecord record;
   for (const auto& [number, folder] : trial_folders(study)) {
     auto outcome = read_outcome(folder);
     if (!outcome || is_outdated(folder)) continue;
@@ -204,7 +204,7 @@ fs::path Journal::folder_of(size_t number) const { return folder_ / std::to_stri
 
 Past Journal::past() const {
   Past past;
-  std::vector<Inputs::Trial> trials;
+  std::vector<TrialInputs::Trial> trials;
   std::vector<std::pair<Assignment, std::optional<Outcome>>> entries;
   for (const auto& [number, folder] : trial_folders(folder_)) {
     past.last_number = number;
@@ -312,8 +312,8 @@ size_t drop_outdated(std::vector<base::Run>& runs, const fs::path& store, const 
       runs, [ids = outdated_run_ids(store, app)](const base::Run& run) { return ids.contains(run.id); });
 }
 
-std::vector<Record> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
-  std::vector<Record> records;
+std::vector<StudyRecord> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
+  std::vector<StudyRecord> records;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(store / collector::store_paths::studies, absent)) {
     const std::string name = entry.path().filename();

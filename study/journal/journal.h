@@ -74,12 +74,12 @@ class Journal {
   std::filesystem::path store_;
   std::filesystem::path folder_;
   base::Warn warn_;
-  Inputs inputs_;
+  TrialInputs inputs_;
   std::optional<collector::StoreLock> lock_;
 };
 
 // What a study has left, read without its file and without waiting for its driver.
-struct Record {
+struct StudyRecord {
   Recipe recipe;
   std::optional<Goal> goal;
   std::vector<Outcome> outcomes;  // at least one
@@ -87,8 +87,8 @@ struct Record {
 };
 
 // Of an app's studies on any machine. A study that cannot be read is left out, with a warning.
-std::vector<Record> read_records(const std::filesystem::path& store, const std::string& app,
-                                 const base::Warn& warn);
+std::vector<StudyRecord> read_records(const std::filesystem::path& store, const std::string& app,
+                                      const base::Warn& warn);
 
 inline constexpr const char* outcome_file = "outcome.json";
 

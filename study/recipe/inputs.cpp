@@ -55,9 +55,9 @@ json read_note(const fs::path& file) {
   return note.is_object() ? note : json();
 }
 
-std::set<std::string> outputs_of(const std::vector<Inputs::Trial>& trials) {
+std::set<std::string> outputs_of(const std::vector<TrialInputs::Trial>& trials) {
   std::map<std::pair<std::string, std::string>, int> margins;  // by step and file
-  for (const Inputs::Trial& trial : trials) {
+  for (const TrialInputs::Trial& trial : trials) {
     const json inputs = read_note(trial.folder / inputs_file);
     const json changes = read_note(trial.folder / changes_file);
     for (const auto& [step, names] : changes.items()) {
@@ -77,7 +77,7 @@ std::set<std::string> outputs_of(const std::vector<Inputs::Trial>& trials) {
 
 }  // namespace
 
-std::string Inputs::fingerprint(const std::string& name) const {
+std::string TrialInputs::fingerprint(const std::string& name) const {
   const fs::path path = recipe_.folder / name;
   std::string stamp = stamp_of(path);
   std::error_code no_file;
@@ -91,13 +91,13 @@ std::string Inputs::fingerprint(const std::string& name) const {
   return known->second;
 }
 
-void Inputs::note(const fs::path& trial, const base::Params& params) const {
+void TrialInputs::note(const fs::path& trial, const base::Params& params) const {
   json fingerprints = json::object();
   for (const std::string& name : named_files(recipe_, params, store_)) fingerprints[name] = fingerprint(name);
   if (!fingerprints.empty()) base::write_file(trial / inputs_file, base::json_text(fingerprints, 1));
 }
 
-std::map<fs::path, std::string> Inputs::changed(const std::vector<Trial>& trials) const {
+std::map<fs::path, std::string> TrialInputs::changed(const std::vector<Trial>& trials) const {
   const std::set<std::string> outputs = outputs_of(trials);
   // Older versions noted no inputs. Whatever their trials wrote is older than the last of their folders.
   fs::file_time_type old_end = fs::file_time_type::min();

@@ -17,9 +17,10 @@
 namespace perfcast::study {
 
 // The driver's side.
-class Inputs {
+class TrialInputs {
  public:
-  Inputs(const Recipe& recipe, std::filesystem::path store) : recipe_(recipe), store_(std::move(store)) {}
+  TrialInputs(const Recipe& recipe, std::filesystem::path store)
+      : recipe_(recipe), store_(std::move(store)) {}
 
   void note(const std::filesystem::path& trial, const base::Params& params) const;
 

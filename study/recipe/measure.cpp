@@ -77,7 +77,7 @@ std::array<std::string, 2> for_other_reports(const std::string& pattern) {
       fmt::format(R"({}[-+]?{}|-\d*\.?\d+{})", before, with_exponent, after)};
 }
 
-struct Report {
+struct PrintedNumber {
   std::string number;
   size_t begin = 0;  // of the number, in the text
   size_t end = 0;
@@ -85,16 +85,16 @@ struct Report {
   size_t match_end = 0;
 
   // It is a later report, or more of the same number. With a wildcard, a pattern may also reach past its own.
-  bool replaces(const Report& other) const {
+  bool replaces(const PrintedNumber& other) const {
     return match_begin >= other.match_end || (begin <= other.begin && end >= other.end);
   }
 };
 
-std::optional<Report> last_match(const RE2& pattern, re2::StringPiece text, size_t from) {
+std::optional<PrintedNumber> last_match(const RE2& pattern, re2::StringPiece text, size_t from) {
   if (!pattern.ok()) return std::nullopt;
   const int parts = pattern.NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> found(parts);
-  std::optional<Report> last;
+  std::optional<PrintedNumber> last;
   const auto place = [&](const char* byte) { return static_cast<size_t>(byte - text.data()); };
   for (size_t at = from;
        at < text.size() && pattern.Match(text, at, text.size(), RE2::UNANCHORED, found.data(), parts);) {
@@ -111,7 +111,7 @@ std::optional<Report> last_match(const RE2& pattern, re2::StringPiece text, size
 }
 
 // As in "node-3", or a rule of dashes.
-bool starts_with_hyphen(const Report& report, re2::StringPiece text) {
+bool starts_with_hyphen(const PrintedNumber& report, re2::StringPiece text) {
   const auto before = static_cast<unsigned char>(report.begin > 0 ? text[report.begin - 1] : ' ');
   return report.number.starts_with('-') && (std::isalnum(before) || before == '-');
 }
@@ -126,10 +126,10 @@ std::optional<std::string> last_report(const std::string& pattern, const std::fi
   if (bytes == MAP_FAILED) throw base::Error(fmt::format("cannot read {}", path.string()));
   const std::shared_ptr<void> mapping(bytes, [size](void* start) { munmap(start, size); });
   const re2::StringPiece text(static_cast<const char*>(bytes), size);
-  std::optional<Report> last = last_match(*compile(pattern), text, 0);
+  std::optional<PrintedNumber> last = last_match(*compile(pattern), text, 0);
   const size_t line_start = last ? std::string_view(text.data(), last->begin).rfind('\n') + 1 : 0;
   for (const std::string& other : for_other_reports(pattern)) {
-    std::optional<Report> report = last_match(*compile(other), text, line_start);
+    std::optional<PrintedNumber> report = last_match(*compile(other), text, line_start);
     if (report && !starts_with_hyphen(*report, text) && (!last || report->replaces(*last)))
       last = std::move(report);
   }

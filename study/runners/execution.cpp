@@ -43,7 +43,7 @@ std::string failure_of(const Ending& ending) {
 
 Ending run_unrecorded(const base::Command& command, double timeout_seconds) {
   fs::remove(command.output);
-  collector::Job job(command);
+  collector::ChildJob job(command);
   Ending ending = collector::supervise(job, timeout_seconds);
   if (ending.interruption != 0) throw base::Interrupted(ending.interruption);
   return ending;

@@ -36,7 +36,7 @@ struct Raiser : two<'*'> {};
 
 struct Number : seq<sor<seq<plus<digit>, opt<one<'.'>, star<digit>>>, seq<one<'.'>, plus<digit>>>,
                     opt<one<'e', 'E'>, opt<one<'+', '-'>>, plus<digit>>> {};
-struct Word : sor<seq<one<'"'>, until<one<'"'>>>, seq<one<'\''>, until<one<'\''>>>> {};
+struct WordRule : sor<seq<one<'"'>, until<one<'"'>>>, seq<one<'\''>, until<one<'\''>>>> {};
 struct Name : seq<not_at<sor<Or, And, Not, In>>, identifier> {};
 
 struct Any;
@@ -44,13 +44,13 @@ struct Signed;
 template <char open, char close>
 using Bracketed = seq<Token<one<open>>, list_tail<Any, Token<one<','>>>, Token<one<close>>>;
 struct Group : sor<Bracketed<'(', ')'>, Bracketed<'[', ']'>> {};
-struct Call : seq<Token<Name>, opt<Group>> {};
-struct Power : seq<sor<Token<Number>, Token<Word>, Call, Group>, opt<Token<Raiser>, Signed>> {};
+struct CallRule : seq<Token<Name>, opt<Group>> {};
+struct Power : seq<sor<Token<Number>, Token<WordRule>, CallRule, Group>, opt<Token<Raiser>, Signed>> {};
 struct Signed : seq<star<Token<Adder>>, Power> {};
 struct Product : Chain<Signed, Multiplier> {};
-struct Sum : Chain<Product, Adder> {};
-struct Comparison : Chain<Sum, Comparer> {};
-struct Negation : seq<star<Token<Not>>, Comparison> {};
+struct SumRule : Chain<Product, Adder> {};
+struct ComparisonRule : Chain<SumRule, Comparer> {};
+struct Negation : seq<star<Token<Not>>, ComparisonRule> {};
 struct All : list<Negation, Token<And>> {};
 struct Any : list<All, Token<Or>> {};
 struct Rest : star<any> {};
@@ -58,37 +58,38 @@ struct Whole : seq<star<space>, opt<Any>, Rest> {};
 
 template <typename Rule>
 using Kept = parse_tree::selector<
-    Rule, parse_tree::store_content::on<Number, Word, Name, Comparer, Adder, Multiplier, Not, Group, Rest>,
-    parse_tree::fold_one::on<Call, Power, Signed, Product, Sum, Comparison, Negation, All, Any>>;
+    Rule,
+    parse_tree::store_content::on<Number, WordRule, Name, Comparer, Adder, Multiplier, Not, Group, Rest>,
+    parse_tree::fold_one::on<CallRule, Power, Signed, Product, SumRule, ComparisonRule, Negation, All, Any>>;
 
 }  // namespace grammar
 
 using Parsed = tao::pegtl::parse_tree::node;
-using Value = Expression::Value;
+using ExpressionValue = Expression::Value;
 
 // Far above what people write, and far below what would exhaust the stack.
 constexpr size_t longest_text = 4000;
 constexpr int deepest_brackets = 50;
 
-enum class Kind { constant, name, group, call, power, sign, arithmetic, comparison, negation, all, any };
+enum class NodeKind { constant, name, group, call, power, sign, arithmetic, comparison, negation, all, any };
 
 }  // namespace
 
 struct Expression::Node {
-  Kind kind = Kind::constant;
-  Value value;
+  NodeKind kind = NodeKind::constant;
+  ExpressionValue value;
   std::string name;
-  std::vector<Node> operands;
+  std::vector<SyntaxNode> operands;
   std::vector<std::string> operators;
 };
 
 namespace {
 
-using Node = Expression::Node;
+using SyntaxNode = Expression::Node;
 
 // A word that spells a number, true or false counts as a number beside one. Two words compare by their
 // letters.
-std::optional<double> number_in(const Value& value) {
+std::optional<double> number_in(const ExpressionValue& value) {
   const auto* word = std::get_if<std::string>(&value);
   if (!word) return std::get<double>(value);
   if (*word == "true" || *word == "True") return 1;
@@ -96,24 +97,24 @@ std::optional<double> number_in(const Value& value) {
   return base::parse_number(*word);
 }
 
-Kind kind_of(const Parsed& parsed) {
+NodeKind kind_of(const Parsed& parsed) {
   using namespace grammar;
-  return parsed.is_type<Group>()        ? Kind::group
-         : parsed.is_type<Call>()       ? Kind::call
-         : parsed.is_type<Power>()      ? Kind::power
-         : parsed.is_type<Signed>()     ? Kind::sign
-         : parsed.is_type<Comparison>() ? Kind::comparison
-         : parsed.is_type<Negation>()   ? Kind::negation
-         : parsed.is_type<All>()        ? Kind::all
-         : parsed.is_type<Any>()        ? Kind::any
-                                        : Kind::arithmetic;
+  return parsed.is_type<Group>()            ? NodeKind::group
+         : parsed.is_type<CallRule>()       ? NodeKind::call
+         : parsed.is_type<Power>()          ? NodeKind::power
+         : parsed.is_type<Signed>()         ? NodeKind::sign
+         : parsed.is_type<ComparisonRule>() ? NodeKind::comparison
+         : parsed.is_type<Negation>()       ? NodeKind::negation
+         : parsed.is_type<All>()            ? NodeKind::all
+         : parsed.is_type<Any>()            ? NodeKind::any
+                                            : NodeKind::arithmetic;
 }
 
-Node convert(const Parsed& parsed, std::set<std::string>& names, std::set<std::string>& words) {
+SyntaxNode convert(const Parsed& parsed, std::set<std::string>& names, std::set<std::string>& words) {
   using namespace grammar;
-  if (parsed.is_type<Number>() || parsed.is_type<Word>() || parsed.is_type<Name>()) {
+  if (parsed.is_type<Number>() || parsed.is_type<WordRule>() || parsed.is_type<Name>()) {
     const std::string text = parsed.string();
-    if (parsed.is_type<Word>()) {
+    if (parsed.is_type<WordRule>()) {
       const std::string word = text.substr(1, text.size() - 2);
       if (!number_in(word)) words.insert(word);
       return {.value = word};
@@ -121,12 +122,12 @@ Node convert(const Parsed& parsed, std::set<std::string>& names, std::set<std::s
     if (const auto number = number_in(text)) return {.value = *number};
     if (parsed.is_type<Number>()) throw base::BadInput(text + " is too large");
     names.insert(text);
-    return {.kind = Kind::name, .name = text};
+    return {.kind = NodeKind::name, .name = text};
   }
-  Node node{kind_of(parsed)};
-  if (node.kind == Kind::call) {
+  SyntaxNode node{kind_of(parsed)};
+  if (node.kind == NodeKind::call) {
     node = convert(*parsed.children[1], names, words);
-    node.kind = Kind::call;
+    node.kind = NodeKind::call;
     node.name = parsed.children[0]->string();
     if (node.name == "min" || node.name == "max" || (node.name == "abs" && node.operands.size() == 1))
       return node;
@@ -143,58 +144,60 @@ Node convert(const Parsed& parsed, std::set<std::string>& names, std::set<std::s
   return node;
 }
 
-class Evaluation {
+class Evaluator {
  public:
-  explicit Evaluation(const Expression::Lookup& lookup) : lookup_(lookup) {}
+  explicit Evaluator(const Expression::Lookup& lookup) : lookup_(lookup) {}
 
   bool divided_by_zero() const { return divided_by_zero_; }
 
-  double number(const Node& node) { return as_number(value(node)); }
-  static bool is_true(const Value& value) { return number_in(value) != 0.0 && value != Value(std::string()); }
+  double number(const SyntaxNode& node) { return as_number(value(node)); }
+  static bool is_true(const ExpressionValue& value) {
+    return number_in(value) != 0.0 && value != ExpressionValue(std::string());
+  }
 
-  Value value(const Node& node) {
-    const std::vector<Node>& operands = node.operands;
+  ExpressionValue value(const SyntaxNode& node) {
+    const std::vector<SyntaxNode>& operands = node.operands;
     switch (node.kind) {
-      case Kind::constant:
+      case NodeKind::constant:
         return node.value;
-      case Kind::name:
+      case NodeKind::name:
         return lookup_(node.name);
-      case Kind::group:
+      case NodeKind::group:
         if (operands.size() > 1) throw base::BadInput("a list can only follow \"in\"");
         return value(operands[0]);
-      case Kind::call:
+      case NodeKind::call:
         return call(node);
-      case Kind::power:
+      case NodeKind::power:
         return std::pow(number(operands[0]), number(operands[1]));
-      case Kind::sign:
+      case NodeKind::sign:
         return number(operands[0]) * (std::ranges::count(node.operators, "-") % 2 == 0 ? 1 : -1);
-      case Kind::arithmetic: {
+      case NodeKind::arithmetic: {
         double result = number(operands[0]);
         for (size_t i = 1; i < operands.size(); ++i)
           result = apply(node.operators[i - 1], result, number(operands[i]));
         return result;
       }
-      case Kind::comparison:
+      case NodeKind::comparison:
         return compare(node) ? 1.0 : 0.0;
-      case Kind::negation:
+      case NodeKind::negation:
         return is_true(value(operands[0])) == (node.operators.size() % 2 == 0) ? 1.0 : 0.0;
       default:
         for (size_t i = 0;; ++i) {
-          Value result = value(operands[i]);
-          if (i + 1 == operands.size() || is_true(result) == (node.kind == Kind::any)) return result;
+          ExpressionValue result = value(operands[i]);
+          if (i + 1 == operands.size() || is_true(result) == (node.kind == NodeKind::any)) return result;
         }
     }
   }
 
  private:
-  static double as_number(const Value& value) {
+  static double as_number(const ExpressionValue& value) {
     if (const auto number = number_in(value)) return *number;
     throw base::BadInput(
         fmt::format("{} is a word, where a number is needed", base::excerpt(std::get<std::string>(value))),
         "compare words with == or !=");
   }
 
-  double call(const Node& node) {
+  double call(const SyntaxNode& node) {
     double result = number(node.operands[0]);
     for (size_t i = 1; i < node.operands.size(); ++i)
       result = node.name == "min" ? std::min(result, number(node.operands[i]))
@@ -213,27 +216,27 @@ class Evaluation {
     return sign == "%" ? rest : std::round((a - rest) / b);
   }
 
-  bool compare(const Node& node) {
-    Value left = value(node.operands[0]);
+  bool compare(const SyntaxNode& node) {
+    ExpressionValue left = value(node.operands[0]);
     for (size_t i = 1; i < node.operands.size(); ++i) {
       const std::string& sign = node.operators[i - 1];
-      const Node& operand = node.operands[i];
+      const SyntaxNode& operand = node.operands[i];
       if (sign.ends_with("in")) {
-        if (operand.kind != Kind::group) throw base::BadInput("\"in\" needs a list, such as [1, 2]");
-        if (std::ranges::any_of(operand.operands, [&](const Node& item) {
+        if (operand.kind != NodeKind::group) throw base::BadInput("\"in\" needs a list, such as [1, 2]");
+        if (std::ranges::any_of(operand.operands, [&](const SyntaxNode& item) {
               return relates("==", value(item), left);
             }) != (sign == "in"))
           return false;
         continue;
       }
-      Value right = value(operand);
+      ExpressionValue right = value(operand);
       if (!relates(sign, left, right)) return false;
       left = std::move(right);
     }
     return true;
   }
 
-  static bool relates(const std::string& sign, const Value& a, const Value& b) {
+  static bool relates(const std::string& sign, const ExpressionValue& a, const ExpressionValue& b) {
     if (sign == "==" || sign == "!=")
       return (a.index() == b.index() ? a == b : number_in(a) == number_in(b)) == (sign == "==");
     if (a.index() != b.index()) return relates(sign, as_number(a), as_number(b));
@@ -272,18 +275,18 @@ Expression::Expression(std::string_view text) : text_(text) {
                                      rest.size() < text.size() ? " from " + base::excerpt(rest) + " on" : ""),
                          fix_for(rest));
   }
-  root_ = std::make_shared<Node>(convert(*tree->children.front(), names_, words_));
+  root_ = std::make_shared<SyntaxNode>(convert(*tree->children.front(), names_, words_));
 }
 
 double Expression::number(const Lookup& lookup) const {
-  Evaluation evaluation(lookup);
+  Evaluator evaluation(lookup);
   const double result = evaluation.number(*root_);
   return evaluation.divided_by_zero() ? NAN : result;
 }
 
 bool Expression::holds(const Lookup& lookup) const {
-  Evaluation evaluation(lookup);
-  return Evaluation::is_true(evaluation.value(*root_)) && !evaluation.divided_by_zero();
+  Evaluator evaluation(lookup);
+  return Evaluator::is_true(evaluation.value(*root_)) && !evaluation.divided_by_zero();
 }
 
 }  // namespace perfcast::study

@@ -20,20 +20,20 @@ struct Fit {
   bsp::Effort effort;
 };
 
-Fit fit_on(const bsp::Hardware& hardware, int threads, const bsp::Points& points,
+Fit fit_on(const bsp::CountingHardware& hardware, int threads, const bsp::PointSet& points,
            const bsp::Fitting& fitting) {
   bsp::Team team(threads);
   const workloads::Ranks one_rank;
-  bsp::Counter counter(hardware, team, one_rank);
+  bsp::RegionCounter counter(hardware, team, one_rank);
   Fit fit;
   fit.seconds = seconds_of([&] { fit.fingerprint = bsp::fit_density(points, fitting, counter).fingerprint; });
   fit.effort = counter.effort();
   return fit;
 }
 
-bsp::Points made_points(uint64_t count, size_t axes) {
+bsp::PointSet made_points(uint64_t count, size_t axes) {
   bsp::Team team(workloads::static_cast<int>(base::allowed_cores().size()));
-  return bsp::Mixture(axes, 4, 1).draw({0, count}, team);
+  return bsp::GaussianMixture(axes, 4, 1).draw({0, count}, team);
 }
 
 int device_count(const Check& check) {
@@ -41,16 +41,16 @@ int device_count(const Check& check) {
 }
 
 // The budget of a device that holds this part of the points.
-size_t budget_for(const bsp::Points& points, double part) {
+size_t budget_for(const bsp::PointSet& points, double part) {
   const auto tiles = static_cast<size_t>(part * static_cast<double>(points.size()) / bsp::tile_points);
   return bsp::max_batch_bytes + tiles * bsp::planes_per_tile(points.axes) * sizeof(bsp::Plane);
 }
 
-void compare_modes(Check& check, const std::string& name, const bsp::Points& points,
+void compare_modes(Check& check, const std::string& name, const bsp::PointSet& points,
                    const bsp::Fitting& fitting) {
   const bool cuda = !check.pretend();
   const uint64_t wanted = fit_on({}, 1, points, fitting).fingerprint;
-  const auto expect_same = [&](const std::string& mode, const bsp::Hardware& hardware, bool shared) {
+  const auto expect_same = [&](const std::string& mode, const bsp::CountingHardware& hardware, bool shared) {
     const Fit fit = fit_on(hardware, 2, points, fitting);
     const bool in_mode = fit.effort.device_tiles > 0 && (fit.effort.host_tiles > 0) == shared;
     check.expect(in_mode && fit.fingerprint == wanted, name + ": the CPU's partition " + mode);
@@ -66,7 +66,7 @@ void compare_inputs(Check& check, uint64_t count, uint32_t max_regions) {
   bsp::Fitting fitting{.sampling = {.max_regions = max_regions}};
   compare_modes(check, "10 axes", made_points(count, 10), fitting);
   compare_modes(check, "copula", made_points(count, 3), {.copula = true, .sampling = fitting.sampling});
-  bsp::Points rounded = made_points(count, 3);
+  bsp::PointSet rounded = made_points(count, 3);
   for (double& value : rounded.values) value = static_cast<int>(value);
   compare_modes(check, "ties", rounded, {.tied = true, .sampling = fitting.sampling});
   fitting.sampling.max_regions = max_regions / 8;
@@ -82,7 +82,7 @@ void print_gain(const std::string& what, const Fit& slow, const Fit& fast, const
 void time_modes(Check& check) {
   const bool cuda = !check.pretend();
   const int cores = workloads::static_cast<int>(base::allowed_cores().size());
-  const bsp::Points points = made_points(check.pretend() ? 20'000 : 20'000'000, 10);
+  const bsp::PointSet points = made_points(check.pretend() ? 20'000 : 20'000'000, 10);
   bsp::Fitting fitting{.sampling = {.max_regions = check.pretend() ? 20U : 3000U}};
   const Fit thread = fit_on({}, 1, points, fitting);
   const Fit threads = fit_on({}, cores, points, fitting);

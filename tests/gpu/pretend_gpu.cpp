@@ -39,7 +39,7 @@ class Allocations {
   std::map<uintptr_t, std::pair<size_t, const void*>> live_;
 };
 
-class PretendStream : public svm::Stream {
+class PretendStream : public svm::DeviceStream {
  public:
   PretendStream(svm::Device& cpu, Allocations& allocations)
       : owner_(&cpu), allocations_(allocations), cpu_(cpu.open_stream()) {}
@@ -47,32 +47,32 @@ class PretendStream : public svm::Stream {
   void copy(void* to, const void* from, size_t bytes) override {
     queue({{to, bytes}}, [=, this] { cpu_->copy(to, from, bytes); });
   }
-  void spread(svm::RowsView rows, const int32_t* slots, svm::Block out) override {
+  void spread(svm::RowsView rows, const int32_t* slots, svm::DenseBlock out) override {
     queue({{rows.values}, {slots}, of(out)}, [=, this] { cpu_->spread(rows, slots, out); });
   }
-  void kernel_columns(svm::RowsView rows, svm::PanelView panel, svm::Block out) override {
+  void kernel_columns(svm::RowsView rows, svm::PanelView panel, svm::DenseBlock out) override {
     queue({{rows.values}, {panel.slots}, {panel.table}, of(panel.squares, out.columns), of(out)},
           [=, this] { cpu_->kernel_columns(rows, panel, out); });
   }
-  void eliminate(svm::Block known, const double* lower, svm::Block fresh) override {
+  void eliminate(svm::DenseBlock known, const double* lower, svm::DenseBlock fresh) override {
     queue({of(known), of(lower, fresh.columns, known.columns + fresh.columns), of(fresh)},
           [=, this] { cpu_->eliminate(known, lower, fresh); });
   }
-  void row_squares(svm::Block block, double* out) override {
+  void row_squares(svm::DenseBlock block, double* out) override {
     queue({of(block), of(out, block.rows)}, [=, this] { cpu_->row_squares(block, out); });
   }
-  void scale_rows(svm::Block block, const double* scales, double* out) override {
+  void scale_rows(svm::DenseBlock block, const double* scales, double* out) override {
     queue({of(block), of(scales, block.rows), of(out, block.rows, block.columns)},
           [=, this] { cpu_->scale_rows(block, scales, out); });
   }
-  void syrk(svm::Block block, bool add, double* out) override {
+  void syrk(svm::DenseBlock block, bool add, double* out) override {
     queue({of(block), of(out, block.columns, block.columns)}, [=, this] { cpu_->syrk(block, add, out); });
   }
-  void multiply(svm::Block block, const double* x, double* out) override {
+  void multiply(svm::DenseBlock block, const double* x, double* out) override {
     queue({of(block), of(x, block.columns), of(out, block.rows)},
           [=, this] { cpu_->multiply(block, x, out); });
   }
-  void multiply_transposed(svm::Block block, const double* x, bool add, double* out) override {
+  void multiply_transposed(svm::DenseBlock block, const double* x, bool add, double* out) override {
     queue({of(block), of(x, block.rows), of(out, block.columns)},
           [=, this] { cpu_->multiply_transposed(block, x, add, out); });
   }
@@ -93,7 +93,7 @@ class PretendStream : public svm::Stream {
   static Operand of(const double* start, size_t rows, size_t columns = 1) {
     return {start, sizeof(double) * rows * columns};
   }
-  static Operand of(svm::Block block) { return of(block.data, block.size()); }
+  static Operand of(svm::DenseBlock block) { return of(block.data, block.size()); }
 
   void queue(std::vector<Operand> operands, std::function<void()> work) {
     waiting_.emplace_back(std::move(operands), std::move(work));
@@ -101,7 +101,7 @@ class PretendStream : public svm::Stream {
 
   const void* owner_;
   Allocations& allocations_;
-  std::unique_ptr<svm::Stream> cpu_;
+  std::unique_ptr<svm::DeviceStream> cpu_;
   std::vector<std::pair<std::vector<Operand>, std::function<void()>>> waiting_;
 };
 
@@ -117,7 +117,7 @@ class PretendGpu : public svm::Device {
     return track(bytes, cpu_.get());
   }
   svm::Memory allocate_on_host(size_t bytes) override { return track(bytes, nullptr); }
-  std::unique_ptr<svm::Stream> open_stream() override {
+  std::unique_ptr<svm::DeviceStream> open_stream() override {
     return std::make_unique<PretendStream>(*cpu_, *allocations_);
   }
 

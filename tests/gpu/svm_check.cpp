@@ -18,12 +18,12 @@ using workloads::Samples;
 
 const workloads::Ranks one_rank;
 
-Hardware with_gpus(const Check& check, const Pipeline& pipeline, int wanted = 0) {
+Hardware with_gpus(const Check& check, const PipelineSettings& pipeline, int wanted = 0) {
   if (check.pretend()) return {one_rank, pipeline, pretend_gpus(wanted > 0 ? wanted : 2, 1 << 30)};
   return {one_rank, pipeline, open_gpus(one_rank, wanted)};
 }
 
-Samples made(const Recipe& recipe) { return make_samples(recipe, 0, recipe.rows, {}); }
+Samples made(const SampleRecipe& recipe) { return make_samples(recipe, 0, recipe.rows, {}); }
 
 // Over the largest wanted number; NaN if any is.
 double largest_difference(const std::vector<double>& found, const std::vector<double>& wanted) {
@@ -40,7 +40,7 @@ double largest_difference(const std::vector<double>& found, const std::vector<do
 
 // A factor with made vectors in place.
 struct ReadyFactor {
-  ReadyFactor(const Samples& samples, Kernel kernel, int rank, Hardware& hardware)
+  ReadyFactor(const Samples& samples, SvmKernel kernel, int rank, Hardware& hardware)
       : rows(samples, hardware, hardware.host()),
         factor(hardware, {rows.size(), rank + 1, most_panel_bytes(samples, rows, {rank}, one_rank)}) {
     factor_kernel(kernel, samples, rows, {rank}, factor, hardware);
@@ -57,13 +57,13 @@ struct ReadyFactor {
     return results;
   }
 
-  Rows rows;
-  Factor factor;
+  SampleRows rows;
+  LowRankFactor factor;
 };
 
 struct Layout {
   std::string name;
-  Pipeline pipeline;
+  PipelineSettings pipeline;
 };
 
 // No block is a multiple of a warp, and each lane ends on a short one.
@@ -75,8 +75,8 @@ std::vector<Layout> layouts(double small_cap) {
            {.threads = 2, .block_rows = 45, .cpu_share = 0.2, .device_bytes = small_cap}}};
 }
 
-void compare_passes(Check& check, const std::string& name, const Recipe& recipe, Kernel kernel, int rank,
-                    const std::vector<Layout>& ways) {
+void compare_passes(Check& check, const std::string& name, const SampleRecipe& recipe, SvmKernel kernel,
+                    int rank, const std::vector<Layout>& ways) {
   const Samples samples = made(recipe);
   Hardware cpu(one_rank, {});
   const auto wanted = ReadyFactor(samples, kernel, rank, cpu).results_of_passes();
@@ -90,15 +90,15 @@ void compare_passes(Check& check, const std::string& name, const Recipe& recipe,
   }
 }
 
-void compare_training(Check& check, const std::string& name, const Recipe& recipe, const Problem& problem,
-                      const std::vector<Layout>& ways) {
+void compare_training(Check& check, const std::string& name, const SampleRecipe& recipe,
+                      const SvmProblem& problem, const std::vector<Layout>& ways) {
   const Samples samples = made(recipe);
   Hardware cpu(one_rank, {});
-  const Training wanted = train_svm(samples, problem, cpu);
+  const SvmTraining wanted = train_svm(samples, problem, cpu);
   const std::vector<double> decisions = decision_values(wanted.model, samples, cpu);
   for (const auto& [way, pipeline] : ways) {
     Hardware gpus = with_gpus(check, pipeline);
-    const Training found = train_svm(samples, problem, gpus);
+    const SvmTraining found = train_svm(samples, problem, gpus);
     const std::string what = name + ", " += way;
     check.expect_near(found.solution.dual_objective / wanted.solution.dual_objective, 1, 1e-6,
                       "optimum: " + what);
@@ -107,7 +107,7 @@ void compare_training(Check& check, const std::string& name, const Recipe& recip
   }
 }
 
-constexpr Kernel made_rbf{true, 0.05};
+constexpr SvmKernel made_rbf{true, 0.05};
 
 void compare(Check& check) {
   const uint64_t rows = check.pretend() ? 3001 : 20001;
@@ -125,18 +125,18 @@ void sanitize(Check& check) {
   compare_training(check, "linear", {301, 40}, {}, {layouts(0)[1]});
 }
 
-void time_training(Check& check, const std::string& name, const Samples& samples, const Problem& problem,
-                   const Pipeline& pipeline) {
+void time_training(Check& check, const std::string& name, const Samples& samples, const SvmProblem& problem,
+                   const PipelineSettings& pipeline) {
   Hardware cpu(one_rank, pipeline);
   Hardware gpu = with_gpus(check, pipeline, 1);
-  Problem warm_up = problem;  // loads cuBLAS's kernels
+  SvmProblem warm_up = problem;  // loads cuBLAS's kernels
   warm_up.solver.max_iterations = 1;
   train_svm(samples, warm_up, gpu);
-  const Training slow = train_svm(samples, problem, cpu);
-  const Training fast = train_svm(samples, problem, gpu);
+  const SvmTraining slow = train_svm(samples, problem, cpu);
+  const SvmTraining fast = train_svm(samples, problem, gpu);
   check.expect_near(fast.solution.dual_objective / slow.solution.dual_objective, 1, 1e-6,
                     name + ": same optimum");
-  const auto seconds = [](const Training& training) {
+  const auto seconds = [](const SvmTraining& training) {
     return training.factor_seconds + training.solve_seconds;
   };
   Check::figure(name + ": on the CPU", seconds(slow), "s");

@@ -110,7 +110,7 @@ TEST(Sacct, StepsArraysRequeuesAndSuspensionsAreReadRightly) {
   EXPECT_EQ(jobs_of(log), parsable_jobs());
   EXPECT_THAT(skipped_of(log), ElementsAre("an attempt that was requeued or resized: 1 from 6",
                                            "still running: 1 from 8", "not started: 1 from 9"));
-  EXPECT_EQ(log.jobs[2].ending, Ending::cancelled);
+  EXPECT_EQ(log.jobs[2].ending, EndState::cancelled);
 }
 
 TEST(Sacct, OtherDelimitersPromptsAndJoinedOutputsGiveTheSameJobs) {
@@ -163,7 +163,7 @@ TEST(Sacct, OldAndNewJsonGiveTheSameJobs) {
     const JobLog log = parse(text);
     EXPECT_THAT(jobs_of(log), ElementsAre("2_0 ada 'x' 0 5..25 ran 20 of 300 on 4/2/1"));
     EXPECT_THAT(skipped_of(log), ElementsAre("still running: 1 from 7"));
-    EXPECT_EQ(log.jobs[0].ending, Ending::failed);
+    EXPECT_EQ(log.jobs[0].ending, EndState::failed);
     EXPECT_EQ(make_workload(log).log.jobs[0].submit, 103);
     EXPECT_THAT(refusal(text.substr(0, text.size() - 2)),
                 HasSubstr("log:7: the JSON is damaged or cut short"));

@@ -45,7 +45,7 @@ TEST(JobModel, ChangingJobsThatHadNotEndedLeavesEarlierPredictionsAsTheyWere) {
     if (job.end <= jobs[last_same].submit) continue;
     job.run = job.request;
     job.end = job.start + job.run;
-    job.ending = Ending::timed_out;
+    job.ending = EndState::timed_out;
   }
   const std::vector<Seconds> before = evaluate(jobs, Predictor::model).predicted;
   const std::vector<Seconds> after = evaluate(changed, Predictor::model).predicted;
@@ -79,8 +79,8 @@ TEST(JobModel, AnswersAreOrderedWithinTheRequestAndSurviveTheFile) {
     for (const Seconds request : {Seconds{1}, minute, 2 * hour, no_limit}) {
       for (const char* user : {"u1", "stranger"}) {
         const Job job = {.user = user, .submit = model.latest_end(), .request = request, .procs = 2};
-        const Prediction a = model.predict(job);
-        const Prediction b = loaded.predict(job);
+        const JobPrediction a = model.predict(job);
+        const JobPrediction b = loaded.predict(job);
         EXPECT_TRUE(std::ranges::is_sorted(std::array<Seconds, 5>{1, a.low, a.seconds, a.high, request}));
         EXPECT_EQ(std::tie(a.seconds, a.low, a.high, a.planned),
                   std::tie(b.seconds, b.low, b.high, b.planned));

@@ -55,7 +55,7 @@ class ReferenceSimulator {
  private:
   struct Entry {
     Job* job;
-    Prediction prediction;
+    JobPrediction prediction;
     Seconds length = 0;  // as it was planned at its start
   };
 
@@ -92,7 +92,7 @@ class ReferenceSimulator {
   std::vector<Entry> in_order() const {
     std::vector<Entry> order = waiting_;
     std::ranges::stable_sort(order, {}, [&](const Entry& entry) {
-      const Prediction& predicted = entry.prediction;
+      const JobPrediction& predicted = entry.prediction;
       if (policy_ == Policy::easy_ranked) return entry.job->procs * predicted.mean * predicted.harmonic_mean;
       return policy_ == Policy::easy_sjbf ? static_cast<double>(predicted.seconds) : 0.0;
     });
@@ -142,7 +142,7 @@ class ReferenceSimulator {
 
   std::vector<Job> jobs_;
   Policy policy_;
-  Estimator estimator_;
+  OnlineEstimator estimator_;
   int64_t free_;
   std::set<Seconds> moments_;
   std::vector<Entry> waiting_;  // by arrival

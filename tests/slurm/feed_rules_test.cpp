@@ -13,7 +13,7 @@ using testing::ThrowsMessage;
 
 constexpr Seconds now = 1'800'000'000;
 
-Advice waiting(const std::string& partition = "main") {
+LimitAdvice waiting(const std::string& partition = "main") {
   return {
       .queued = {.job = {.id = "7", .user = "ada", .partition = partition, .request = 2 * hour, .procs = 1},
                  .family = "7",
@@ -24,9 +24,10 @@ Advice waiting(const std::string& partition = "main") {
       .prediction = {.seconds = 500, .planned = 590}};
 }
 
-Site site() { return {.partitions = {{"main", {}}, {"gpu", {}}}, .now = now, .lasting = minute}; }
+FeedSite site() { return {.partitions = {{"main", {}}, {"gpu", {}}}, .now = now, .lasting = minute}; }
 
-Advice decided(const Advice& job, const Site& where = site(), std::vector<Advice> others = {}) {
+LimitAdvice decided(const LimitAdvice& job, const FeedSite& where = site(),
+                    std::vector<LimitAdvice> others = {}) {
   others.push_back(job);
   decide(others, where);
   return others.back();
@@ -54,7 +55,7 @@ TEST(FeedRules, ApplyingNeedsTheVersionTheFlagAndBackfill) {
 
 TEST(FeedRules, ASoftLimitIsThePlannedTimeInWholeMinutesAndBelowTheLimit) {
   EXPECT_EQ(decided(waiting()).time_min, 10 * minute);
-  Advice job = waiting();
+  LimitAdvice job = waiting();
   job.prediction.planned = 2 * hour - 1;
   EXPECT_EQ(decided(job).time_min, 0);
   job = waiting();
@@ -63,7 +64,7 @@ TEST(FeedRules, ASoftLimitIsThePlannedTimeInWholeMinutesAndBelowTheLimit) {
 }
 
 TEST(FeedRules, ASmallChangeOfThePredictionChangesNothing) {
-  Advice job = waiting();
+  LimitAdvice job = waiting();
   job.is_ours = true;
   job.queued.time_min = 11 * minute;
   EXPECT_EQ(decided(job).time_min, 11 * minute);
@@ -72,7 +73,7 @@ TEST(FeedRules, ASmallChangeOfThePredictionChangesNothing) {
 }
 
 TEST(FeedRules, InteractiveJobsAndThoseHeldByALimitAreLeftAlone) {
-  Advice job = waiting();
+  LimitAdvice job = waiting();
   job.queued.is_batch = false;
   EXPECT_EQ(decided(job).why_not, "is interactive");
   for (const char* reason :
@@ -84,7 +85,7 @@ TEST(FeedRules, InteractiveJobsAndThoseHeldByALimitAreLeftAlone) {
 }
 
 TEST(FeedRules, TheFullLimitMustEndBeforeAReservationEvenIfTheJobStartsLate) {
-  Site reserved = site();
+  FeedSite reserved = site();
   reserved.partitions["gpu"].next_reservation = now + 2 * hour + minute;
   EXPECT_EQ(decided(waiting("main,gpu"), reserved).why_not, "its limit reaches a reservation");
   EXPECT_GT(decided(waiting("main"), reserved).time_min, 0);
@@ -93,7 +94,7 @@ TEST(FeedRules, TheFullLimitMustEndBeforeAReservationEvenIfTheJobStartsLate) {
 }
 
 TEST(FeedRules, APilotTakesOnlyJobsThatAreWhollyInIt) {
-  Site pilot = site();
+  FeedSite pilot = site();
   pilot.pilot = {{"gpu"}, {"physics"}};
   EXPECT_GT(decided(waiting("gpu"), pilot).time_min, 0);
   EXPECT_EQ(decided(waiting("gpu,main"), pilot).time_min, 0);
@@ -102,10 +103,10 @@ TEST(FeedRules, APilotTakesOnlyJobsThatAreWhollyInIt) {
 }
 
 TEST(FeedRules, ALongWaitStopsSoftLimitsInItsPartitionOnly) {
-  Advice starving = waiting();
+  LimitAdvice starving = waiting();
   starving.queued.account = "outside";
   starving.queued.eligible = now - 30 * day;
-  Site pilot = site();
+  FeedSite pilot = site();
   pilot.pilot.accounts = {"physics"};
   EXPECT_THAT(decided(waiting(), pilot, {starving}).why_not, HasSubstr("wait too long"));
   EXPECT_GT(decided(waiting("gpu"), pilot, {starving}).time_min, 0);
@@ -134,7 +135,7 @@ TEST(FeedRules, AUsersPredictionCountsOnlyIfAllowedAndUntilItIsAbused) {
     past.start = now + i * hour;
     past.run = hour;
     past.end = past.start + past.run;
-    past.ending = Ending::completed;
+    past.ending = EndState::completed;
     adviser.learn(ended);
   }
   EXPECT_EQ(adviser.model().jobs_learnt(), 3);

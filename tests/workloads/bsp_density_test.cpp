@@ -21,10 +21,10 @@ using testing::HasSubstr;
 
 // A counter on two threads, with all that it refers to.
 struct Counting {
-  explicit Counting(const Hardware& hardware = {}) : counter(hardware, team, ranks) {}
+  explicit Counting(const CountingHardware& hardware = {}) : counter(hardware, team, ranks) {}
 
   // The points must lie in the unit cube.
-  void load(const Points& points) {
+  void load(const PointSet& points) {
     planes.emplace(
         points.size(), points.axes, [&](size_t row, size_t axis) { return points[row][axis]; }, team);
     counter.load(planes->tiles());
@@ -32,28 +32,28 @@ struct Counting {
 
   Team team{2};
   Ranks ranks;
-  Counter counter;
+  RegionCounter counter;
   std::optional<BitPlanes> planes;
 };
 
-Density fitted(const Points& points, const Fitting& fitting = {}) {
+Density fitted(const PointSet& points, const Fitting& fitting = {}) {
   Counting counting;
   return fit_density(points, fitting, counting.counter);
 }
 
-Points made(uint64_t count, size_t axes, uint64_t first = 0) {
+PointSet made(uint64_t count, size_t axes, uint64_t first = 0) {
   Team team(1);
-  return Mixture(axes, 3, 5).draw({first, first + count}, team);
+  return GaussianMixture(axes, 3, 5).draw({first, first + count}, team);
 }
 
-Points skewed_in_cube(size_t count, size_t axes) {
-  Points points{axes, std::vector<double>(count * axes)};
-  Random random(3, 0);
+PointSet skewed_in_cube(size_t count, size_t axes) {
+  PointSet points{axes, std::vector<double>(count * axes)};
+  SeededRandom random(3, 0);
   for (double& value : points.values) value = random.uniform() * random.uniform();
   return points;
 }
 
-std::string csv_of(const Points& points) {
+std::string csv_of(const PointSet& points) {
   std::string text;
   for (size_t i = 0; i < points.values.size(); ++i)
     text += fmt::format("{:.2f}{}", points.values[i], (i + 1) % points.axes == 0 ? '\n' : ',');
@@ -75,7 +75,7 @@ TEST(BspScore, MatchesWorkedExamples) {
 }
 
 TEST(BspCounting, EveryRegionHoldsThePointsThatAPlainWalkFinds) {
-  const Points points = skewed_in_cube(3 * tile_points + 77, 5);
+  const PointSet points = skewed_in_cube(3 * tile_points + 77, 5);
   Counting counting({.devices = 2, .device_bytes = 400'000});
   counting.load(points);
   EXPECT_EQ(counting.counter.effort().device_tiles, 2);
@@ -149,7 +149,7 @@ TEST(BspSampling, CutsAreDrawnByTheirWeights) {
 }
 
 TEST(BspSampling, AnAxisOnWhichABoxsPointsAgreeIsNotCut) {
-  Points points{1};
+  PointSet points{1};
   points.values.assign(80, 0.1);
   points.values.resize(100, 0.9);
   Counting counting;
@@ -179,10 +179,10 @@ double integral_of(const Density& density) {
 }
 
 TEST(BspDensity, IntegratesToOneOverThePlane) {
-  Points constant = made(40, 2);
+  PointSet constant = made(40, 2);
   for (size_t row = 0; row < constant.size(); ++row) constant[row][1] = 2;
   // With six points, a third of the mass lies outside their range.
-  for (const Points& points : {made(3000, 2), made(6, 2), constant}) {
+  for (const PointSet& points : {made(3000, 2), made(6, 2), constant}) {
     for (const bool copula : {false, true})
       EXPECT_NEAR(integral_of(fitted(points, {.copula = copula})), 1, 0.005)
           << points.size() << ' ' << copula;
@@ -190,8 +190,8 @@ TEST(BspDensity, IntegratesToOneOverThePlane) {
 }
 
 TEST(BspDensity, ComesCloserToAKnownMixtureWithMorePoints) {
-  const Points test = made(4000, 2, max_points);
-  const Mixture truth(2, 3, 5);
+  const PointSet test = made(4000, 2, max_points);
+  const GaussianMixture truth(2, 3, 5);
   for (const bool copula : {false, true}) {
     double before = 1;
     for (const uint64_t count : {300, 3000, 30'000}) {
@@ -213,7 +213,7 @@ TEST(BspDensity, IsFiniteForExtremeValues) {
   Team team(1);
   for (const std::vector<double>& values : samples) {
     for (const bool tied : {false, true}) {
-      Points points{1, values};
+      PointSet points{1, values};
       if (!tied) spread_ties(points, 1, team);
       const Density density = fitted(points, {.copula = true, .tied = tied});
       for (const double at : {-most, -1.0, 0.0, 5e-324, 7.0, 1e300, most})

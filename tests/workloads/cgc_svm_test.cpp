@@ -22,13 +22,13 @@ using testing::HasSubstr;
 
 const Ranks alone;
 
-Samples made_rows(const Recipe& recipe) { return make_samples(recipe, 0, recipe.rows, {}); }
+Samples made_rows(const SampleRecipe& recipe) { return make_samples(recipe, 0, recipe.rows, {}); }
 
-double plain_kernel(Kernel kernel, const Point& u, const Point& v) {
-  const auto dot = [](const Point& a, const Point& b) {
+double plain_kernel(SvmKernel kernel, const SparseVector& u, const SparseVector& v) {
+  const auto dot = [](const SparseVector& a, const SparseVector& b) {
     double sum = 0;
-    for (const Entry& x : a) {
-      for (const Entry& y : b) sum += x.feature == y.feature ? x.value * y.value : 0;
+    for (const FeatureValue& x : a) {
+      for (const FeatureValue& y : b) sum += x.feature == y.feature ? x.value * y.value : 0;
     }
     return sum;
   };
@@ -37,8 +37,8 @@ double plain_kernel(Kernel kernel, const Point& u, const Point& v) {
 
 // The dual's minimum by another method: exact steps on the pair that violates optimality most, on the whole
 // matrix.
-double reference_optimum(const Samples& samples, Kernel kernel, double cost) {
-  const std::vector<Point> points = points_of(samples);
+double reference_optimum(const Samples& samples, SvmKernel kernel, double cost) {
+  const std::vector<SparseVector> points = points_of(samples);
   const size_t n = points.size();
   std::vector<double> k(n * n);
   for (size_t i = 0; i < n * n; ++i) k[i] = plain_kernel(kernel, points[i / n], points[i % n]);
@@ -67,7 +67,7 @@ double reference_optimum(const Samples& samples, Kernel kernel, double cost) {
 }
 
 // From the model alone, so it checks the map from the factor back to the kernel.
-double primal_objective(const Model& model, const Samples& samples, double cost, Hardware& hardware) {
+double primal_objective(const SvmModel& model, const Samples& samples, double cost, Hardware& hardware) {
   double objective = 0;
   for (size_t i = 0; i < model.points.size(); ++i) {
     for (size_t j = 0; j < model.points.size(); ++j)
@@ -82,13 +82,13 @@ double primal_objective(const Model& model, const Samples& samples, double cost,
 
 TEST(SvmSolver, AFullRankFactorGivesTheOptimumOfAnotherMethod) {
   Hardware hardware(alone, {.threads = 2, .block_rows = 17});
-  const std::vector<std::pair<Recipe, Kernel>> cases{
+  const std::vector<std::pair<SampleRecipe, SvmKernel>> cases{
       {{150, 4}, {}}, {{150, 4}, {true, 0.5}}, {{100, 3000, 6}, {}}, {{100, 3000, 6}, {true, 0.1}}};
   for (const auto& [recipe, kernel] : cases) {
     const Samples samples = made_rows(recipe);
     const double optimum = reference_optimum(samples, kernel, 2);
     for (const int correctors : {0, 2}) {
-      const Training found =
+      const SvmTraining found =
           train_svm(samples, {.kernel = kernel, .solver = {.cost = 2, .correctors = correctors}}, hardware);
       EXPECT_NEAR(found.solution.dual_objective / optimum, 1, 1e-6);
       EXPECT_NEAR(primal_objective(found.model, samples, 2, hardware) / -optimum, 1, 1e-6);
@@ -102,9 +102,9 @@ TEST(SvmSolver, AFullRankFactorGivesTheOptimumOfAnotherMethod) {
 TEST(SvmSolver, AHigherRankLeavesLessOfTheKernelAndPredictsThroughItsOwnMap) {
   Hardware hardware(alone, {});
   const Samples samples = made_rows({600, 4});
-  Training before{.solution = {.dual_objective = -INFINITY}, .residual = 1};
+  SvmTraining before{.solution = {.dual_objective = -INFINITY}, .residual = 1};
   for (const int rank : {5, 30, 140}) {
-    const Training found = train_svm(samples, {.kernel = {true, 0.3}, .rank = rank}, hardware);
+    const SvmTraining found = train_svm(samples, {.kernel = {true, 0.3}, .rank = rank}, hardware);
     EXPECT_EQ(found.rank, rank);
     EXPECT_LT(found.residual, before.residual);
     EXPECT_GT(found.solution.dual_objective, before.solution.dual_objective);
@@ -122,8 +122,8 @@ TEST(SvmSolver, WithoutARankTheFactorGrowsWithTheCost) {
     return train_svm(samples, {.kernel = {true, 0.7}, .solver = {.cost = cost, .max_iterations = 1}},
                      hardware);
   };
-  const Training loose = trained(1);
-  const Training tight = trained(100);
+  const SvmTraining loose = trained(1);
+  const SvmTraining tight = trained(100);
   EXPECT_LE(loose.residual, 0.1);
   EXPECT_LE(tight.residual, 0.001);
   EXPECT_LT(loose.rank, tight.rank);
@@ -138,7 +138,7 @@ TEST(SvmSolver, UnscaledAndDependentFeaturesStillConverge) {
     samples.values[i + 4] = samples.values[i + 1];
     samples.values[i + 5] = 100;
   }
-  const Training found = train_svm(samples, {}, hardware);
+  const SvmTraining found = train_svm(samples, {}, hardware);
   EXPECT_LE(found.solution.duality_gap, 1e-6);
   EXPECT_NEAR(primal_objective(found.model, samples, 1, hardware) / -found.solution.dual_objective, 1, 1e-6);
 }
@@ -147,7 +147,7 @@ TEST(SvmSolver, CholeskyOnThreadsRebuildsItsMatrixAndRefusesAnIndefiniteOne) {
   Hardware hardware(alone, {.threads = 3});
   constexpr int size = 300;
   std::vector<double> matrix(size_t{size} * size);
-  const Block block{matrix.data(), size, size};
+  const DenseBlock block{matrix.data(), size, size};
   const auto fill = [&] {  // min(i, j) + 1, whose factor is all ones
     for (int i = 0; i < size * size; ++i) matrix[i] = std::min(i / size, i % size) + 1;
   };
@@ -167,14 +167,15 @@ RC_GTEST_PROP(SvmPipeline, AnyLayoutWithinItsMemoryGivesTheSameSteps, ()) {
   };
   const Samples samples =
       made_rows({static_cast<uint64_t>(between(2, 900)), 9, static_cast<uint64_t>(between(0, 4))});
-  const Problem problem{
+  const SvmProblem problem{
       .kernel = {between(0, 1) == 1, 0.2}, .rank = between(1, 12), .solver = {.max_iterations = 2}};
-  const Pipeline pipeline{between(1, 2), between(1, 2), between(0, 40), between(0, 4) / 4.0,
-                          *rc::gen::element(Placement::automatic, Placement::host, Placement::zero_copy)};
+  const PipelineSettings pipeline{
+      between(1, 2), between(1, 2), between(0, 40), between(0, 4) / 4.0,
+      *rc::gen::element(Placement::automatic, Placement::host, Placement::zero_copy)};
   Hardware plain(alone, {});
   Hardware piped(alone, pipeline, gpu_check::pretend_gpus(between(1, 3), size_t{20'000} * pipeline.streams));
-  const Training wanted = train_svm(samples, problem, plain);
-  const Training found = train_svm(samples, problem, piped);
+  const SvmTraining wanted = train_svm(samples, problem, plain);
+  const SvmTraining found = train_svm(samples, problem, piped);
   RC_ASSERT(found.rank == wanted.rank);
   for (size_t j = 0; j < wanted.solution.weights.size(); ++j)
     RC_ASSERT(std::abs(found.solution.weights[j] - wanted.solution.weights[j]) < 1e-7);
@@ -182,12 +183,12 @@ RC_GTEST_PROP(SvmPipeline, AnyLayoutWithinItsMemoryGivesTheSameSteps, ()) {
 
 TEST(SvmPipeline, AFactorLargerThanTheGpusStaysOnThemInPart) {
   const Samples samples = made_rows({4000, 30});  // 1 MB
-  const auto trained = [&](Pipeline pipeline, size_t capacity) {
+  const auto trained = [&](PipelineSettings pipeline, size_t capacity) {
     Hardware hardware(alone, pipeline, gpu_check::pretend_gpus(2, capacity));
     return train_svm(samples, {}, hardware);
   };
-  const Training roomy = trained({.cpu_share = 0.25}, 10'000'000);
-  const Training tight = trained({.block_rows = 50}, 250'000);
+  const SvmTraining roomy = trained({.cpu_share = 0.25}, 10'000'000);
+  const SvmTraining tight = trained({.block_rows = 50}, 250'000);
   EXPECT_EQ(roomy.share_on_gpus, 0.75);
   EXPECT_EQ(tight.share_on_gpus, 0.4);
   EXPECT_NEAR(tight.solution.dual_objective / roomy.solution.dual_objective, 1, 1e-7);
@@ -198,7 +199,7 @@ TEST(SvmPipeline, AFactorLargerThanTheGpusStaysOnThemInPart) {
 }
 
 TEST(Gpus, RanksShareANodesGpusOnlyIfThereAreTooFew) {
-  const auto dealt = [](int present, Place place, int wanted) {
+  const auto dealt = [](int present, RankPlace place, int wanted) {
     std::vector<Gpu> visible(present);
     for (int id = 0; id < present; ++id) visible[id].id = id;
     std::vector<std::pair<int, int>> found;

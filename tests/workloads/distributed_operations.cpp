@@ -11,7 +11,7 @@
 namespace perfcast::workloads {
 namespace {
 
-constexpr Recipe recipe{.vertices = 9000, .degree = 3};
+constexpr GraphRecipe recipe{.vertices = 9000, .degree = 3};
 
 void expect(bool holds, const char* operation) {
   together([&] {
@@ -19,7 +19,7 @@ void expect(bool holds, const char* operation) {
   });
 }
 
-void check_reduce(const Matrix& matrix, const SparseRows& whole) {
+void check_reduce(const DistributedMatrix& matrix, const SparseRows& whole) {
   size_t longest = 0;
   for (size_t row = 0; row < whole.size(); ++row) longest = std::max(longest, whole[row].size());
   const auto larger = [](size_t a, size_t b) { return std::max(a, b); };
@@ -29,7 +29,7 @@ void check_reduce(const Matrix& matrix, const SparseRows& whole) {
 // The least of twice each row's columns: a product with the matrix, in which the sum is a minimum.
 void check_map_reduce(const Graph& graph, const SparseRows& whole) {
   constexpr double none = std::numeric_limits<double>::infinity();
-  const Partition& partition = graph.links.partition;
+  const IndexPartition& partition = graph.links.partition;
   Vector<double> out(partition);
   MapReduce(transposed(graph.links), 50)
       .run(
@@ -43,7 +43,7 @@ void check_map_reduce(const Graph& graph, const SparseRows& whole) {
   expect(std::ranges::equal(out.local(), expected), "MapReduce");
 }
 
-void check_reduce_by_key(const Matrix& matrix, const SparseRows& whole) {
+void check_reduce_by_key(const DistributedMatrix& matrix, const SparseRows& whole) {
   constexpr uint64_t key_step = 1'000'000'007;
   std::map<uint64_t, int> expected;
   for (const Index column : whole.columns) ++expected[column * key_step];

@@ -179,7 +179,7 @@ start() {
 };
 
 TEST_F(Checkpoint, AJobKilledAtRandomMomentsResumesOnOtherRanksToTheSameAnswer) {
-  Random random(1, 0);
+  SeededRandom random(1, 0);
   std::string lines;
   for (const int ranks : {2, 3, 1, 4}) {
     lines += fmt::format("start {}; sleep {:.3f}; kill -KILL $ranks; wait $job || true\n", ranks,

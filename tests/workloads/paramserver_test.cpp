@@ -62,7 +62,7 @@ TEST(Outbox, EachPrioritySendsItsOwnRowsFirstAndKeepsTheRest) {
       box.delta(entry)[0] = deltas[entry];
       box.queue(entry);
     }
-    Random random(seed, 0);
+    SeededRandom random(seed, 0);
     auto taken = box.take({0.5, priority}, [&](Index entry) { return std::span(&values[entry], 1); }, random);
     EXPECT_EQ(box.waiting(), 2);
     return taken;
@@ -86,7 +86,7 @@ Model serial_factorisation(const std::vector<Rating>& ratings, uint64_t batches,
     for (const int side : {0, 1}) {
       const uint64_t id = side ? rating.item : rating.user;
       const std::string key = fmt::format("{} {}", side ? "item" : "user", id);
-      Random random(mix(1, side), id);
+      SeededRandom random(mix(1, side), id);
       model[key] = {0};
       for (int factor = 0; factor < 3; ++factor) model[key].push_back(0.25 * (2 * random.uniform() - 1));
       ++counts[key];
@@ -117,7 +117,7 @@ TEST(Paramserver, BulkSynchronousFactorisationIsSerialMiniBatchDescent) {
   const tests::Sandbox box;
   std::vector<Rating> ratings;
   std::string text = "userId,movieId,rating,timestamp\r\n";
-  Random random(5, 0);
+  SeededRandom random(5, 0);
   for (uint64_t place = 0; place < 200; ++place) {
     const Rating& rating =
         ratings.emplace_back(Rating{place, random.below(20), random.below(12) << 40, place % 2 ? 1.0 : -1.0});
@@ -146,7 +146,7 @@ TEST(Paramserver, BulkSynchronousRegressionIsTheSameOnOneRankAndOnFour) {
 // A date in seconds, a share, an income and a rare flag, sorted by label. Gives the true model's accuracy.
 double write_unscaled(const tests::Sandbox& box, const std::string& name, uint64_t seed) {
   constexpr int rows = 4000;
-  Random random(seed, 0);
+  SeededRandom random(seed, 0);
   std::array<std::string, 2> by_label;
   int right = 0;
   for (int row = 0; row < rows; ++row) {
@@ -286,11 +286,11 @@ TEST(Paramserver, DivergenceIsAnErrorOnAllRanks) {
 }
 
 // The bounds that are chosen when an iteration under a bound takes seconds(bound), of which 1 is work.
-std::vector<Clock> adapt(const std::function<double(Clock)>& seconds, Clock stable_up_to) {
+std::vector<WorkerClock> adapt(const std::function<double(WorkerClock)>& seconds, WorkerClock stable_up_to) {
   Adaptation adaptation(16);
-  std::vector<Clock> bounds;
+  std::vector<WorkerClock> bounds;
   for (double loss = 1; bounds.size() < 8;) {
-    const Clock bound = adaptation.staleness();
+    const WorkerClock bound = adaptation.staleness();
     bounds.push_back(bound);
     loss *= bound <= stable_up_to ? 0.9 : 1.1;
     adaptation.observe({loss, seconds(bound), seconds(bound) - 1, 0, bound});
@@ -299,19 +299,19 @@ std::vector<Clock> adapt(const std::function<double(Clock)>& seconds, Clock stab
 }
 
 TEST(Adaptation, RaisesTheBoundOnlyWhileThatSavesWaitingAndCostsNoProgress) {
-  const auto rotating = [](Clock bound) { return std::max(1.0, 6.0 / static_cast<double>(bound + 1)); };
-  EXPECT_THAT(adapt([](Clock) { return 1.05; }, 16), testing::Each(0));
+  const auto rotating = [](WorkerClock bound) { return std::max(1.0, 6.0 / static_cast<double>(bound + 1)); };
+  EXPECT_THAT(adapt([](WorkerClock) { return 1.05; }, 16), testing::Each(0));
   EXPECT_THAT(adapt(rotating, 16), ElementsAre(0, 1, 3, 7, 7, 7, 7, 7));
   EXPECT_THAT(adapt(rotating, 3), ElementsAre(0, 1, 3, 7, 3, 3, 3, 3));
-  EXPECT_THAT(adapt([](Clock) { return 2.0; }, 16), ElementsAre(0, 1, 3, 7, 0, 0, 0, 0));
+  EXPECT_THAT(adapt([](WorkerClock) { return 2.0; }, 16), ElementsAre(0, 1, 3, 7, 0, 0, 0, 0));
 }
 
 // Two ranks, ten iterations of ten clocks, and 1 ms of computation on each rank in a clock.
-Forecast forecast(int ranks, Clock staleness, uint64_t interval, const Conditions& given) {
+Forecast forecast(int ranks, WorkerClock staleness, uint64_t interval, const Conditions& given) {
   Conditions conditions = given;
   conditions.schedule.max_iterations = 10;
   conditions.schedule.tolerance = 0;
-  Pilot pilot{2, 10, {}, 1, 2, 0.5, {{1e-3}, {1e-3}}, 1e-3};
+  PilotRun pilot{2, 10, {}, 1, 2, 0.5, {{1e-3}, {1e-3}}, 1e-3};
   pilot.curve = LossCurve({conditions.schedule, 10, 2, {}, {5, 4, 3, 2, 1}});
   return CostModel(pilot, conditions).forecast(ranks, staleness, {interval})[0];
 }

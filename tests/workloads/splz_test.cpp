@@ -40,7 +40,7 @@ std::string write_index(const tests::Sandbox& box, const Roads& roads, const std
                         uint32_t dictionary_distance) {
   OutputFile file(box.folder() / "index", {});
   const LinkLists incoming = incoming_links(roads);
-  const Network network(incoming.view());
+  const JunctionNetwork network(incoming.view());
   IndexWriter writer(file, roads.vertices, dictionary_distance);
   for (const Region& region : regions) writer.add(region, make_block(network, region, dictionary_distance));
   writer.finish(incoming.view());
@@ -56,7 +56,7 @@ std::vector<uint64_t> distances_from(MappedIndex& index, Vertex source) {
 }
 
 // Sparse ones fall apart; small weights bring ties and cycles of length 0.
-Roads random_roads(Random& random) {
+Roads random_roads(SeededRandom& random) {
   Roads roads{static_cast<Vertex>(1 + random.below(25)), {}};
   const uint64_t weights = std::array<uint64_t, 4>{2, 4, 1000, uint64_t{1} << 32}[random.below(4)];
   const double two_way = 1.5 * random.uniform();
@@ -77,11 +77,11 @@ Roads random_roads(Random& random) {
 }
 
 RC_GTEST_PROP(Splz, EverySourceHasDijkstrasDistancesOnAnyGraph, (uint64_t seed)) {
-  Random random(seed, 0);
+  SeededRandom random(seed, 0);
   const Roads roads = random_roads(random);
   const auto count = static_cast<Vertex>(1 + random.below(1 + random.below(roads.vertices)));
-  std::vector<Point> points(roads.vertices);
-  for (Point& point : points)
+  std::vector<MapPoint> points(roads.vertices);
+  for (MapPoint& point : points)
     point = {static_cast<double>(random.below(5)), static_cast<double>(random.below(5))};
   const tests::Sandbox box;
   MappedIndex index(write_index(
@@ -90,8 +90,8 @@ RC_GTEST_PROP(Splz, EverySourceHasDijkstrasDistancesOnAnyGraph, (uint64_t seed))
       1 + random.below(5)));
   const LinkLists outgoing = reversed(group_by_head(roads.vertices, roads.arcs).view());
   const LinkLists incoming = incoming_links(roads);
-  const Network network(incoming.view());
-  Search search;
+  const JunctionNetwork network(incoming.view());
+  ShortestPaths search;
   Tree tree;
   for (Vertex source = 0; source < roads.vertices; ++source) {
     dijkstra(outgoing.view(), std::span(&source, 1), search);
@@ -129,8 +129,9 @@ TEST(Splz, HelpersGetHelpersOfTheirOwn) {
   EXPECT_EQ(incoming.view()[0].size(), 2);
   std::vector<uint64_t> distances;
   ASSERT_TRUE(measure_tree(
-      incoming.view(), MovingTree(Skeleton(Network(incoming.view()), std::span(&source, 1)), source).tree(),
-      source, distances));
+      incoming.view(),
+      MovingTree(Skeleton(JunctionNetwork(incoming.view()), std::span(&source, 1)), source).tree(), source,
+      distances));
   EXPECT_EQ(distances[spokes], 1000 + 5 + 1);
 }
 

@@ -14,13 +14,13 @@
 namespace perfcast::workloads::paramserver {
 namespace {
 
-constexpr Clock clocks = 10;
-constexpr Clock settling_clock = 6;
+constexpr WorkerClock clocks = 10;
+constexpr WorkerClock settling_clock = 6;
 constexpr int pieces = 4;  // of a clock's step; exact in binary
 
 struct Trial {
   std::string name;
-  Policy policy;
+  ServerPolicy policy;
   std::vector<TableShape> shapes;
 };
 
@@ -33,9 +33,9 @@ int writer_of(Index row) { return static_cast<int>(row % rank_count()); }
 double step_of(Index row, size_t column) { return std::ldexp(1.0 + column, static_cast<int>(row % 7) * 3); }
 
 // A worker uses the rows that it writes and some of the others, so some rows are private.
-TableShape random_shape(Random& common, Random& own) {
+TableShape random_shape(SeededRandom& common, SeededRandom& own) {
   const auto rows = static_cast<Index>(1 + common.below(40));
-  TableShape shape{"counters", Partition::even(rows), 1 + common.below(3)};
+  TableShape shape{"counters", IndexPartition::even(rows), 1 + common.below(3)};
   for (Index row = 0; row < rows; ++row) {
     if (writer_of(row) == my_rank() || own.uniform() < 0.5) shape.used.push_back(row);
   }
@@ -71,19 +71,20 @@ void add_piece(ParameterServer& server, const Trial& trial) {
 }
 
 // Gives the highest staleness of this worker's reads.
-Clock run_trial(const Trial& trial, Random& own) {
-  const Policy& policy = trial.policy;
+WorkerClock run_trial(const Trial& trial, SeededRandom& own) {
+  const ServerPolicy& policy = trial.policy;
   const double start = seconds_now();
   ParameterServer server(trial.shapes, policy, own.bits());
   const double longest_pause = own.uniform() < 0.4 ? 1e-3 : 1e-4;
-  Clock highest = 0;
-  for (Clock clock = 0; clock < clocks; ++clock) {
+  WorkerClock highest = 0;
+  for (WorkerClock clock = 0; clock < clocks; ++clock) {
     if (clock == settling_clock) server.settle();
-    const Clock staleness = server.await_fresh();
+    const WorkerClock staleness = server.await_fresh();
     expect(staleness >= 0 && staleness <= policy.staleness, trial, "a read is staler than the bound");
     highest = std::max(highest, staleness);
     // Under bulk synchrony only a time-shared broadcast shows what others did in this clock.
-    const Clock most = policy.staleness == 0 && !policy.time_shared ? clock : clock + policy.staleness + 1;
+    const WorkerClock most =
+        policy.staleness == 0 && !policy.time_shared ? clock : clock + policy.staleness + 1;
     for (int piece = 0; piece < pieces; ++piece) {
       check_reads(server, trial, clock + static_cast<double>(piece) / pieces, clock - staleness, most);
       add_piece(server, trial);
@@ -93,14 +94,14 @@ Clock run_trial(const Trial& trial, Random& own) {
   }
   server.settle();
   check_reads(server, trial, clocks, clocks, clocks);
-  for (Table& table : server.tables()) {
+  for (ParameterTable& table : server.tables()) {
     for (size_t i = 0; i < table.shard().size(); ++i) {
       const double step = step_of(table.first_row() + i / table.width(), i % table.width());
       expect(table.shard()[i] == clocks * step, trial, "a settled shard lacks an add");
     }
   }
-  for (Clock clock = 0; clock < clocks; ++clock) {
-    expect(server.take_total() == Tally{static_cast<double>(clock * rank_count())}, trial,
+  for (WorkerClock clock = 0; clock < clocks; ++clock) {
+    expect(server.take_total() == TickTally{static_cast<double>(clock * rank_count())}, trial,
            "a total is wrong");
   }
   expect(policy.bytes_per_second == 0 ||
@@ -110,9 +111,9 @@ Clock run_trial(const Trial& trial, Random& own) {
 }
 
 void run(uint64_t seed) {
-  Random common(seed, rank_count());
-  Random own(seed, my_rank());
-  std::vector<Policy> policies{{}};
+  SeededRandom common(seed, rank_count());
+  SeededRandom own(seed, my_rank());
+  std::vector<ServerPolicy> policies{{}};
   for (const Priority priority :
        {Priority::round_robin, Priority::random, Priority::absolute, Priority::relative}) {
     for (const int early : {1, 2, 3})
@@ -120,14 +121,15 @@ void run(uint64_t seed) {
   }
   uint64_t trials = 0;
   uint64_t reached_bound = 0;
-  for (Policy policy : policies) {
-    for (const Clock staleness : {Clock{0}, static_cast<Clock>(1 + common.below(3)), unbounded}) {
+  for (ServerPolicy policy : policies) {
+    for (const WorkerClock staleness :
+         {WorkerClock{0}, static_cast<WorkerClock>(1 + common.below(3)), unbounded}) {
       policy.staleness = staleness;
       policy.bytes_per_second = common.uniform() < 0.25 ? 0 : 5e5 + 2e6 * common.uniform();
       const Trial trial{fmt::format("seed {}, trial {}", seed, trials++),
                         policy,
                         {random_shape(common, own), random_shape(common, own)}};
-      const Clock highest = run_trial(trial, own);
+      const WorkerClock highest = run_trial(trial, own);
       reached_bound += staleness > 0 && highest == staleness;
     }
   }

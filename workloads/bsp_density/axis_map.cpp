@@ -14,7 +14,7 @@ constexpr double least_relative_width = 0x1p-40;
 
 }  // namespace
 
-Scale::Scale(double least, double most, uint64_t points)
+AxisScale::AxisScale(double least, double most, uint64_t points)
     : half_least_(least / 2), half_most_(most / 2), tail_(1 / (static_cast<double>(points) + 2)) {
   if (half_most_ - half_least_ < narrowest_range) {
     const double margin = std::max(0.25, std::abs(half_least_) * least_relative_width);
@@ -26,18 +26,18 @@ Scale::Scale(double least, double most, uint64_t points)
   log_slope_ = std::log1p(-2 * tail_) - std::log(half_width) - std::numbers::ln2;
 }
 
-double Scale::half_beyond(double value) const {
+double AxisScale::half_beyond(double value) const {
   return std::max({0.0, half_least_ - value / 2, value / 2 - half_most_});
 }
 
-double Scale::unit(double value) const {
+double AxisScale::unit(double value) const {
   const double beyond = half_beyond(value);
   if (beyond == 0) return tail_ + (1 - 2 * tail_) * ((value / 2 - half_least_) / (half_most_ - half_least_));
   const double further_out = tail_ / (1 + beyond / half_tail_width_);
   return value / 2 < half_least_ ? further_out : 1 - further_out;
 }
 
-double Scale::log_slope(double value) const {
+double AxisScale::log_slope(double value) const {
   const double beyond = half_beyond(value);
   if (beyond == 0) return log_slope_;
   return log_slope_ - 2 * (std::log(beyond / 2 + half_tail_width_ / 2) - std::log(half_tail_width_ / 2));

@@ -11,10 +11,10 @@ namespace perfcast::workloads::bsp {
 
 // Linear over the training range. Each side beyond it gets about the chance that a new point falls there,
 // 1 / (N + 2), in a tail that starts at the same height and falls as the inverse square of the distance.
-class Scale {
+class AxisScale {
  public:
   // A range of one value becomes one of width 1 around it, which adds nothing to a log density.
-  Scale(double least, double most, uint64_t points);
+  AxisScale(double least, double most, uint64_t points);
 
   double unit(double value) const;
   double log_slope(double value) const;

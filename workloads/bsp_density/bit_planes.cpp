@@ -23,7 +23,7 @@ void transpose_bits(BitSquare& square) {
   if constexpr (side > 1) transpose_bits<side / 2>(square);
 }
 
-void fill_tile(Plane* tile, Run rows, size_t axes, const std::function<double(size_t, size_t)>& unit) {
+void fill_tile(Plane* tile, ItemRange rows, size_t axes, const std::function<double(size_t, size_t)>& unit) {
   for (size_t word = 0; word < plane_words; ++word) {
     const size_t first = std::min(rows.first + 64 * word, rows.end);
     const size_t present = std::min<size_t>(64, rows.end - first);
@@ -45,7 +45,7 @@ BitPlanes::BitPlanes(size_t points, size_t axes, const std::function<double(size
     : tiles_{nullptr, (points + tile_points - 1) / tile_points, planes_per_tile(axes)} {
   planes_.resize(tiles_.count * tiles_.planes_each);
   tiles_.planes = planes_.data();
-  team.deal(points, tile_points, [&](Run rows, int) {
+  team.deal(points, tile_points, [&](ItemRange rows, int) {
     fill_tile(&planes_[rows.first / tile_points * tiles_.planes_each], rows, axes, unit);
   });
 }

@@ -7,7 +7,7 @@
 
 namespace perfcast::workloads::bsp {
 
-Boxes::Boxes(Counter& counter, uint32_t points, std::span<const Values> axes)
+Boxes::Boxes(RegionCounter& counter, uint32_t points, std::span<const Values> axes)
     : counter_(counter), axes_(axes.begin(), axes.end()) {
   boxes_.push_back({.condition = condition_of(presence_plane, 1), .points = points});
   for (const Values values : axes_) cuts_.push_back({.allowed = values != Values::constant && points > 1});

@@ -29,7 +29,7 @@ struct Box {
 class Boxes {
  public:
   // Collective: counts the whole cube. `points` is their number on all ranks, which the counter has loaded.
-  Boxes(Counter& counter, uint32_t points, std::span<const Values> axes);
+  Boxes(RegionCounter& counter, uint32_t points, std::span<const Values> axes);
 
   size_t size() const { return boxes_.size(); }
   const Box& operator[](BoxId box) const { return boxes_[box]; }
@@ -70,7 +70,7 @@ class Boxes {
   void forbid_cuts_among_ties();
   void weigh(BoxId box);
 
-  Counter& counter_;
+  RegionCounter& counter_;
   std::vector<Values> axes_;
   LargeArray<Box> boxes_;
   LargeArray<Cut> cuts_;  // of each box, for each axis

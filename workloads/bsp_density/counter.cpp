@@ -8,8 +8,8 @@
 namespace perfcast::workloads::bsp {
 namespace {
 
-Devices open_devices(const Hardware& hardware, Team& team, const Ranks& ranks) {
-  Devices devices;
+CountingDevices open_devices(const CountingHardware& hardware, Team& team, const Ranks& ranks) {
+  CountingDevices devices;
   if (hardware.cuda) {
     [[maybe_unused]] const std::vector<Gpu> gpus = choose_gpus(ranks, hardware.devices);
 #ifdef PERFCAST_WITH_CUDA
@@ -40,14 +40,14 @@ std::vector<size_t> share_out(size_t tiles, std::span<const size_t> room, double
   return shares;
 }
 
-Counter::Counter(const Hardware& hardware, Team& team, const Ranks& ranks)
+RegionCounter::RegionCounter(const CountingHardware& hardware, Team& team, const Ranks& ranks)
     : team_(team),
       ranks_(ranks),
       host_share_(hardware.host_share),
       host_(make_cpu_device(team, unlimited_bytes)),
       devices_(open_devices(hardware, team, ranks)) {}
 
-void Counter::load(Tiles tiles) {
+void RegionCounter::load(Tiles tiles) {
   std::vector<size_t> room;
   room.reserve(devices_.size());
   for (const auto& device : devices_)
@@ -59,7 +59,7 @@ void Counter::load(Tiles tiles) {
 
   loaded_.clear();
   size_t first = 0;
-  const auto give = [&](Device& device, size_t share) {
+  const auto give = [&](CountingDevice& device, size_t share) {
     device.load(tiles.part(first, share));
     first += share;
     if (share > 0) loaded_.push_back(&device);
@@ -68,11 +68,11 @@ void Counter::load(Tiles tiles) {
   for (size_t i = 0; i < devices_.size(); ++i) give(*devices_[i], shares[i]);
 }
 
-std::span<const uint64_t> Counter::count(const Batch& batch) {
+std::span<const uint64_t> RegionCounter::count(const Batch& batch) {
   const auto start = std::chrono::steady_clock::now();
   sums_.assign(batch.counts, 0);
-  for (Device* device : loaded_) device->start(batch);
-  for (Device* device : loaded_) device->finish(sums_);
+  for (CountingDevice* device : loaded_) device->start(batch);
+  for (CountingDevice* device : loaded_) device->finish(sums_);
   ranks_.sum(std::span(sums_));
   effort_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++effort_.batches;

@@ -16,7 +16,7 @@ namespace perfcast::workloads::bsp {
 
 constexpr size_t unlimited_bytes = std::numeric_limits<size_t>::max();
 
-struct Hardware {
+struct CountingHardware {
   bool cuda = false;
   int devices = 0;                        // of each rank; 0: all its GPUs, or with no CUDA, the host alone
   size_t device_bytes = unlimited_bytes;  // the budget of each
@@ -36,10 +36,10 @@ struct Effort {
   uint64_t host_tiles = 0;
 };
 
-class Counter {
+class RegionCounter {
  public:
   // Collective. Throws Error if CUDA is asked for and there is no GPU.
-  Counter(const Hardware& hardware, Team& team, const Ranks& ranks);
+  RegionCounter(const CountingHardware& hardware, Team& team, const Ranks& ranks);
 
   Team& team() const { return team_; }
   const Ranks& ranks() const { return ranks_; }
@@ -55,9 +55,9 @@ class Counter {
   Team& team_;
   const Ranks& ranks_;
   double host_share_;
-  std::unique_ptr<Device> host_;
-  Devices devices_;
-  std::vector<Device*> loaded_;  // the host first, so that it counts before any GPU is waited for
+  std::unique_ptr<CountingDevice> host_;
+  CountingDevices devices_;
+  std::vector<CountingDevice*> loaded_;  // the host first, so that it counts before any GPU is waited for
   std::vector<uint64_t> sums_;
   Effort effort_;
 };

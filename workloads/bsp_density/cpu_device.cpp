@@ -98,9 +98,9 @@ void count_tiles(Tiles tiles, const Batch& batch, uint32_t* counts) {
   scan_tiles(tiles, batch, counts);
 }
 
-class CpuDevice final : public Device {
+class CpuCountingDevice final : public CountingDevice {
  public:
-  CpuDevice(Team& team, size_t memory_bytes) : team_(team), memory_bytes_(memory_bytes) {}
+  CpuCountingDevice(Team& team, size_t memory_bytes) : team_(team), memory_bytes_(memory_bytes) {}
 
   size_t memory_bytes() const override { return memory_bytes_; }
 
@@ -119,7 +119,7 @@ class CpuDevice final : public Device {
     constexpr size_t gap = 32;  // 128 bytes keep two threads' counts off one cache line and its neighbour
     const size_t stride = sums.size() + gap;
     counts_.assign(stride * team_.size(), 0);
-    team_.deal(tiles_.count, 1 + pairs_per_run / batch_->queries.size(), [&](Run run, int member) {
+    team_.deal(tiles_.count, 1 + pairs_per_run / batch_->queries.size(), [&](ItemRange run, int member) {
       count_tiles(tiles_.part(run.first, run.size()), *batch_, &counts_[stride * member]);
     });
     for (int member = 0; member < team_.size(); ++member) {
@@ -137,8 +137,8 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_cpu_device(Team& team, size_t memory_bytes) {
-  return std::make_unique<CpuDevice>(team, memory_bytes);
+std::unique_ptr<CountingDevice> make_cpu_device(Team& team, size_t memory_bytes) {
+  return std::make_unique<CpuCountingDevice>(team, memory_bytes);
 }
 
 }  // namespace perfcast::workloads::bsp

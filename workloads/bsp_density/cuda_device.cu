@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(block_threads)
   }
 }
 
-class CudaDevice final : public Device {
+class CudaDevice final : public CountingDevice {
  public:
   CudaDevice(const Gpu& gpu, size_t memory_bytes) : gpu_(gpu) {
     use_gpu(gpu_.id);
@@ -178,7 +178,7 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_cuda_device(const Gpu& gpu, size_t memory_bytes) {
+std::unique_ptr<CountingDevice> make_cuda_device(const Gpu& gpu, size_t memory_bytes) {
   return std::make_unique<CudaDevice>(gpu, memory_bytes);
 }
 

@@ -9,7 +9,7 @@ namespace perfcast::workloads::bsp {
 namespace {
 
 // Collective. For each axis, minus its least value and then its greatest.
-std::vector<double> extremes_of(const Points& points, const Ranks& ranks) {
+std::vector<double> extremes_of(const PointSet& points, const Ranks& ranks) {
   std::vector extremes(2 * points.axes, std::numeric_limits<double>::lowest());
   for (size_t row = 0, rows = points.size(); row < rows; ++row) {
     for (size_t axis = 0; axis < points.axes; ++axis) {
@@ -43,14 +43,14 @@ double Density::log_at(std::span<const double> point) const {
   return log_independent_at(point) + joint.log_density(std::span(units).first(point.size()));
 }
 
-Density fit_density(const Points& points, const Fitting& fitting, Counter& counter) {
+Density fit_density(const PointSet& points, const Fitting& fitting, RegionCounter& counter) {
   uint64_t total = points.size();
   counter.ranks().sum(std::span(&total, 1));
   const std::vector<double> extremes = extremes_of(points, counter.ranks());
   Density density;
   std::vector<Values> axes(points.axes, fitting.tied ? Values::some_tied : Values::distinct);
   for (size_t axis = 0; axis < points.axes; ++axis) {
-    const Scale& scale = density.scales.emplace_back(-extremes[2 * axis], extremes[2 * axis + 1], total);
+    const AxisScale& scale = density.scales.emplace_back(-extremes[2 * axis], extremes[2 * axis + 1], total);
     if (scale.unit(-extremes[2 * axis]) == scale.unit(extremes[2 * axis + 1])) axes[axis] = Values::constant;
   }
 

@@ -10,7 +10,7 @@
 namespace perfcast::workloads::bsp {
 
 struct Density {
-  std::vector<Scale> scales;
+  std::vector<AxisScale> scales;
   std::vector<Marginal> marginals;  // with the copula
   Regions joint;
   uint64_t fingerprint = 0;  // of all its partitions
@@ -30,6 +30,6 @@ struct Fitting {
 };
 
 // Collective: each rank gives its own points, and all get the same density. Together they have at least one.
-Density fit_density(const Points& points, const Fitting& fitting, Counter& counter);
+Density fit_density(const PointSet& points, const Fitting& fitting, RegionCounter& counter);
 
 }  // namespace perfcast::workloads::bsp

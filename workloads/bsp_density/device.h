@@ -37,9 +37,9 @@ struct Batch {
 // A device sets this much aside for a batch: a thousand usual queries, and five of the longest possible.
 constexpr size_t max_batch_bytes = 256 << 10;
 
-class Device {
+class CountingDevice {
  public:
-  virtual ~Device() = default;
+  virtual ~CountingDevice() = default;
 
   // Its budget, for tiles and a batch together.
   virtual size_t memory_bytes() const = 0;
@@ -51,11 +51,11 @@ class Device {
   virtual void finish(std::span<uint64_t> sums) = 0;
 };
 
-using Devices = std::vector<std::unique_ptr<Device>>;
+using CountingDevices = std::vector<std::unique_ptr<CountingDevice>>;
 
 // It counts on the team, in finish().
-std::unique_ptr<Device> make_cpu_device(Team& team, size_t memory_bytes);
+std::unique_ptr<CountingDevice> make_cpu_device(Team& team, size_t memory_bytes);
 // Its budget is the smaller of `memory_bytes` and its share of what is free. Only in a build with CUDA.
-std::unique_ptr<Device> make_cuda_device(const Gpu& gpu, size_t memory_bytes);
+std::unique_ptr<CountingDevice> make_cuda_device(const Gpu& gpu, size_t memory_bytes);
 
 }  // namespace perfcast::workloads::bsp

@@ -20,13 +20,13 @@ Forest::Forest(const Boxes& boxes, Team& team)
 
 void Forest::draw(std::span<Move> moves, uint64_t seed) {
   walks_.resize((moves.size() + trees_per_walk - 1) / trees_per_walk);
-  team_.deal(moves.size(), trees_per_walk, [&](Run run, int) {
+  team_.deal(moves.size(), trees_per_walk, [&](ItemRange run, int) {
     descend(moves.subspan(run.first, run.size()), walks_[run.first / trees_per_walk],
-            Random(seed, run.first));
+            SeededRandom(seed, run.first));
   });
 }
 
-void Forest::descend(std::span<Move> moves, Walk& walk, Random random) const {
+void Forest::descend(std::span<Move> moves, Walk& walk, SeededRandom random) const {
   std::vector<Turn>& turns = walk.turns;
   turns.clear();
   for (size_t step = 0; step < moves.size() + turns.size(); ++step) {
@@ -57,7 +57,7 @@ void Forest::cut(std::span<Move> moves) {
     size_ += walks_[walk].turns.size() + 3 * std::min(trees_per_walk, moves.size() - walk * trees_per_walk);
   }
   if (size_ > nodes_.size()) nodes_.resize(size_);
-  team_.deal(moves.size(), trees_per_walk, [&](Run run, int) {
+  team_.deal(moves.size(), trees_per_walk, [&](ItemRange run, int) {
     ascend(moves.subspan(run.first, run.size()), walks_[run.first / trees_per_walk]);
   });
 }

@@ -64,7 +64,7 @@ class Forest {
     NodeId first_new = 0;
   };
 
-  void descend(std::span<Move> moves, Walk& walk, Random random) const;
+  void descend(std::span<Move> moves, Walk& walk, SeededRandom random) const;
   void ascend(std::span<Move> moves, Walk& walk);
 
   const Boxes& boxes_;

@@ -17,10 +17,10 @@ namespace {
 
 constexpr uint64_t test_rows_per_run = 1024;
 
-struct Input {
-  Points train;                  // this rank's
-  Points test;                   // on rank 0
-  std::optional<Mixture> truth;  // of the test points
+struct PointSets {
+  PointSet train;                        // this rank's
+  PointSet test;                         // on rank 0
+  std::optional<GaussianMixture> truth;  // of the test points
   uint64_t ties_spread = 0;
 };
 
@@ -32,8 +32,8 @@ void require_room(uint64_t points, size_t axes, const Ranks& ranks) {
 }
 
 // Collective: rank 0 gives each rank its share.
-void deal_points(Points& points, const Ranks& ranks) {
-  const Place place = ranks.in_job();
+void deal_points(PointSet& points, const Ranks& ranks) {
+  const RankPlace place = ranks.in_job();
   std::array<uint64_t, 2> shape{points.size(), points.axes};
   ranks.sum(std::span(shape));
   points.axes = shape[1];
@@ -41,7 +41,7 @@ void deal_points(Points& points, const Ranks& ranks) {
   if (place.count == 1) return;
   ByRank<double> shares(place.count);
   for (int rank = 0; place.rank == 0 && rank < place.count; ++rank) {
-    const Run rows = even_share(shape[0], {rank, place.count});
+    const ItemRange rows = even_share(shape[0], {rank, place.count});
     const double* values = points.values.data();
     shares[rank].assign(values + rows.first * points.axes, values + rows.end * points.axes);
   }
@@ -49,8 +49,8 @@ void deal_points(Points& points, const Ranks& ranks) {
   points.values = std::move(workloads::exchange(std::move(shares)).front());
 }
 
-Input read_input(const Options& options, Team& team, const Ranks& ranks) {
-  Input input;
+PointSets read_input(const DensityOptions& options, Team& team, const Ranks& ranks) {
+  PointSets input;
   ranks.together([&] {
     if (my_rank() != 0) return;
     PointFile training = read_points(options.train, options.columns, warn_once);
@@ -63,10 +63,10 @@ Input read_input(const Options& options, Team& team, const Ranks& ranks) {
   return input;
 }
 
-Input make_input(const Options& options, Team& team, const Ranks& ranks) {
+PointSets make_input(const DensityOptions& options, Team& team, const Ranks& ranks) {
   require_room(options.points, options.dimensions, ranks);
-  const Mixture mixture(options.dimensions, options.components, options.fitting.sampling.seed);
-  Input input;
+  const GaussianMixture mixture(options.dimensions, options.components, options.fitting.sampling.seed);
+  PointSets input;
   ranks.together([&] {
     if (my_rank() != 0) return;
     if (options.test.empty()) {
@@ -82,9 +82,10 @@ Input make_input(const Options& options, Team& team, const Ranks& ranks) {
   return input;
 }
 
-Outcome fit(const Options& options, const Input& input, Counter& counter) {
+DensityResult fit(const DensityOptions& options, const PointSets& input, RegionCounter& counter) {
   const auto start = std::chrono::steady_clock::now();
-  Outcome outcome{fit_density(input.train, options.fitting, counter), input.ties_spread, input.test.size()};
+  DensityResult outcome{fit_density(input.train, options.fitting, counter), input.ties_spread,
+                        input.test.size()};
   outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   outcome.effort = counter.effort();
   outcome.effort.host_tiles = sum_over_ranks(outcome.effort.host_tiles);
@@ -99,10 +100,11 @@ Outcome fit(const Options& options, const Input& input, Counter& counter) {
   return outcome;
 }
 
-Likelihoods evaluate(const Density& density, const Input& input, Team& team, std::optional<OutputFile>& out) {
+Likelihoods evaluate(const Density& density, const PointSets& input, Team& team,
+                     std::optional<OutputFile>& out) {
   std::vector<double> logs(input.test.size());
   const auto mean_of = [&](const auto& log_at) {
-    team.deal(logs.size(), test_rows_per_run, [&](Run rows, int) {
+    team.deal(logs.size(), test_rows_per_run, [&](ItemRange rows, int) {
       for (uint64_t row = rows.first; row < rows.end; ++row) logs[row] = log_at(input.test[row]);
     });
     return std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
@@ -115,17 +117,17 @@ Likelihoods evaluate(const Density& density, const Input& input, Team& team, std
   return means;
 }
 
-void run(const Options& options, const Ranks& ranks) {
+void run(const DensityOptions& options, const Ranks& ranks) {
   Team team(options.threads);
-  Counter counter(options.hardware, team, ranks);
+  RegionCounter counter(options.hardware, team, ranks);
   std::optional<OutputFile> out;
   ranks.together([&] {
     if (my_rank() == 0 && !options.out.empty())
       out.emplace(options.out, std::vector{options.train, options.test});
   });
-  const Input input =
+  const PointSets input =
       options.train.empty() ? make_input(options, team, ranks) : read_input(options, team, ranks);
-  Outcome outcome = fit(options, input, counter);
+  DensityResult outcome = fit(options, input, counter);
   ranks.together([&] {
     if (outcome.test_points > 0) outcome.likelihoods = evaluate(outcome.density, input, team, out);
   });

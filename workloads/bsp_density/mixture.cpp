@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t made_rows_per_run = 4096;
 
 // Marsaglia's polar method.
-std::array<double, 2> two_normals(Random& random) {
+std::array<double, 2> two_normals(SeededRandom& random) {
   for (;;) {
     const double x = 2 * random.uniform() - 1;
     const double y = 2 * random.uniform() - 1;
@@ -26,9 +26,9 @@ std::array<double, 2> two_normals(Random& random) {
 
 }  // namespace
 
-Mixture::Mixture(size_t axes, size_t components, uint64_t seed)
+GaussianMixture::GaussianMixture(size_t axes, size_t components, uint64_t seed)
     : axes_(axes), seed_(mix(seed, axes)), components_(components) {
-  Random random(seed_, ~uint64_t{0});
+  SeededRandom random(seed_, ~uint64_t{0});
   for (Component& component : components_) {
     component.correlation = std::lerp(-0.8, 0.8, random.uniform());
     for (size_t axis = 0; axis < axes; ++axis) {
@@ -38,8 +38,8 @@ Mixture::Mixture(size_t axes, size_t components, uint64_t seed)
   }
 }
 
-void Mixture::draw_row(uint64_t row, std::span<double> point) const {
-  Random random(seed_, row);
+void GaussianMixture::draw_row(uint64_t row, std::span<double> point) const {
+  SeededRandom random(seed_, row);
   const Component& component = components_[random.below(components_.size())];
   const double fresh = std::sqrt(1 - component.correlation * component.correlation);
   std::array<double, 2> normals{};
@@ -51,15 +51,15 @@ void Mixture::draw_row(uint64_t row, std::span<double> point) const {
   }
 }
 
-Points Mixture::draw(Run rows, Team& team) const {
-  Points points{axes_, std::vector<double>(rows.size() * axes_)};
-  team.deal(rows.size(), made_rows_per_run, [&](Run run, int) {
+PointSet GaussianMixture::draw(ItemRange rows, Team& team) const {
+  PointSet points{axes_, std::vector<double>(rows.size() * axes_)};
+  team.deal(rows.size(), made_rows_per_run, [&](ItemRange run, int) {
     for (uint64_t row = run.first; row < run.end; ++row) draw_row(rows.first + row, points[row]);
   });
   return points;
 }
 
-double Mixture::log_density(std::span<const double> point) const {
+double GaussianMixture::log_density(std::span<const double> point) const {
   Weight sum;
   for (const Component& component : components_) {
     double log = -std::log(static_cast<double>(components_.size()));

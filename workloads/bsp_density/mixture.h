@@ -10,12 +10,12 @@
 
 namespace perfcast::workloads::bsp {
 
-class Mixture {
+class GaussianMixture {
  public:
-  Mixture(size_t axes, size_t components, uint64_t seed);
+  GaussianMixture(size_t axes, size_t components, uint64_t seed);
 
   // A row is the same whichever rank or thread makes it. Rows from max_points on serve as test points.
-  Points draw(Run rows, Team& team) const;
+  PointSet draw(ItemRange rows, Team& team) const;
   double log_density(std::span<const double> point) const;
 
  private:

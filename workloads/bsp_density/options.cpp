@@ -9,7 +9,7 @@
 namespace perfcast::workloads::bsp {
 namespace {
 
-void add_input_flags(Flags& flags, Options& options) {
+void add_input_flags(ProgramFlags& flags, DensityOptions& options) {
   flags.text("--train", "CSV", options.train, "The points, one a row, with or without a header");
   flags.text("--test", "CSV", options.test, "Points at which to evaluate the density");
   flags.text("--columns", "A,B,...", options.columns, "Use only these, by name or by number from 1");
@@ -24,7 +24,7 @@ void add_input_flags(Flags& flags, Options& options) {
   flags.need("--columns", "--train");
 }
 
-void add_sampling_flags(Flags& flags, Sampling& sampling) {
+void add_sampling_flags(ProgramFlags& flags, Sampling& sampling) {
   flags.number("--particles", sampling.particles, 1, 1e5, "Partitions that grow side by side");
   flags.number("--resample-every", sampling.resample_every, 1, 1e9, "Levels between resamplings");
   flags.number("--patience", sampling.patience, 1, 1e6, "Stop after this many levels without gain");
@@ -32,7 +32,7 @@ void add_sampling_flags(Flags& flags, Sampling& sampling) {
   flags.number("--seed", sampling.seed, 0, 1e15, "The random seed, also of made points");
 }
 
-void check_combination(const Options& options, const Flags& flags) {
+void check_combination(const DensityOptions& options, const ProgramFlags& flags) {
   if (options.train.empty() && options.points == 0) {
     throw base::BadInput("there are no points to learn from",
                          "read some with --train CSV, or make some with --points N");
@@ -49,12 +49,12 @@ void check_combination(const Options& options, const Flags& flags) {
 
 }  // namespace
 
-std::optional<Options> parse_options(int argc, const char* const* argv, Place on_node) {
-  Options options;
-  Flags flags("bsp-density", "Estimates a density by Bayesian Sequential Partitioning.",
-              "  bsp-density --train cells.csv --test others.csv --copula --out densities.csv\n"
-              "  bsp-density --points 1e6 --dimensions 10 --json\n"
-              "  mpirun -np 2 bsp-density --points 1e8 --device cuda --devices 2");
+std::optional<DensityOptions> parse_options(int argc, const char* const* argv, RankPlace on_node) {
+  DensityOptions options;
+  ProgramFlags flags("bsp-density", "Estimates a density by Bayesian Sequential Partitioning.",
+                     "  bsp-density --train cells.csv --test others.csv --copula --out densities.csv\n"
+                     "  bsp-density --points 1e6 --dimensions 10 --json\n"
+                     "  mpirun -np 2 bsp-density --points 1e8 --device cuda --devices 2");
   add_input_flags(flags, options);
   flags.toggle("--copula", options.fitting.copula, "Estimate each axis alone, and then their dependence");
   std::string ties = "spread";

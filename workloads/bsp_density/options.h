@@ -8,7 +8,7 @@
 
 namespace perfcast::workloads::bsp {
 
-struct Options {
+struct DensityOptions {
   std::string train;  // empty for made points
   std::string test;
   std::string columns;
@@ -18,12 +18,12 @@ struct Options {
   size_t components = 4;
   uint64_t test_points = 10'000;
   Fitting fitting;
-  Hardware hardware;
+  CountingHardware hardware;
   int threads = 0;
   bool json = false;
 };
 
 // Nothing if --help was asked for. Throws BadInput.
-std::optional<Options> parse_options(int argc, const char* const* argv, Place on_node);
+std::optional<DensityOptions> parse_options(int argc, const char* const* argv, RankPlace on_node);
 
 }  // namespace perfcast::workloads::bsp

@@ -56,7 +56,7 @@ class PointReader {
   }
 
   // The first row says which places of a row are columns. True if it names them, and so is no point.
-  bool take_columns(base::Record first, const ChooseColumns& choose) {
+  bool take_columns(base::CsvRecord first, const ChooseColumns& choose) {
     const bool is_header = std::ranges::none_of(first.cells, base::looks_like_number);
     if (first.cells[0].starts_with("# "))
       first.cells[0] = std::string(base::trimmed(first.cells[0].substr(1)));
@@ -78,7 +78,7 @@ class PointReader {
     return is_header;
   }
 
-  void take_point(base::Record record) {
+  void take_point(base::CsvRecord record) {
     check_shape(record);
     base::Row& row = piece_.rows.emplace_back(base::Row{record.line});
     row.cells.reserve(file_.used.size());
@@ -96,7 +96,7 @@ class PointReader {
   }
 
  private:
-  void check_shape(const base::Record& record) const {
+  void check_shape(const base::CsvRecord& record) const {
     if (record.open_quote)
       throw base::fault_at(file_.source, record.line, "a quote opens here and never closes",
                            "close or remove it");
@@ -146,7 +146,7 @@ class PointReader {
 };
 
 // pandas writes this as the header of a frame whose columns have no names.
-bool counts_from_zero(const base::Record& row) {
+bool counts_from_zero(const base::CsvRecord& row) {
   size_t next = 0;
   return row.cells.size() > 1 && std::ranges::all_of(row.cells, [&](const std::string& cell) {
            return cell == std::to_string(next++);
@@ -156,10 +156,10 @@ bool counts_from_zero(const base::Record& row) {
 PointFile read_point_file(const std::string& path, const ChooseColumns& choose, const base::Warn& warn) {
   base::Input input(path);
   const std::string text = whole_text(input);
-  const base::Layout layout = base::find_layout(text);
+  const base::TableLayout layout = base::find_layout(text);
   PointFile file{input.name()};
   PointReader reader(file, layout.separator);
-  base::Records records(text, layout.separator);
+  base::CsvRecords records(text, layout.separator);
   size_t left_at_piece = text.size();
   while (auto record = records.next()) {
     if (layout.header_line == 0 || record->line < layout.header_line) continue;

@@ -14,7 +14,7 @@ struct PointFile {
   std::string source;              // for messages
   std::vector<std::string> names;  // of all its columns; empty where it has no header
   std::vector<size_t> used;        // which of them is each axis
-  Points points;                   // at least one
+  PointSet points;                 // at least one
 };
 
 // `columns` lists names, or numbers from 1, with commas between them; empty for all. Both throw BadInput.

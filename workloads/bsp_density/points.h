@@ -15,7 +15,7 @@ namespace perfcast::workloads::bsp {
 constexpr uint64_t max_points = 4'000'000'000;
 constexpr size_t max_axes = 256;
 
-struct Points {
+struct PointSet {
   size_t axes = 0;
   std::vector<double> values;  // row after row, all finite
 
@@ -27,7 +27,7 @@ struct Points {
 // What is known of one axis's values over all ranks.
 enum class Values : uint8_t { distinct, some_tied, constant };
 
-inline Run even_share(uint64_t items, Place place) {
+inline ItemRange even_share(uint64_t items, RankPlace place) {
   return {items * place.rank / place.count, items * (place.rank + 1) / place.count};
 }
 

@@ -11,7 +11,7 @@
 namespace perfcast::workloads::bsp {
 namespace {
 
-std::string_view mode_of(const Outcome& outcome) {
+std::string_view mode_of(const DensityResult& outcome) {
   if (outcome.devices == 0) return "threads";
   return outcome.effort.host_tiles == 0 ? "distributed" : "collaborative";
 }
@@ -25,7 +25,7 @@ using base::counted;
 
 }  // namespace
 
-std::string as_json(const Options& options, const Outcome& outcome) {
+std::string as_json(const DensityOptions& options, const DensityResult& outcome) {
   const Density& density = outcome.density;
   size_t marginal_regions = 0;
   for (const Marginal& marginal : density.marginals) marginal_regions += marginal.size();
@@ -53,7 +53,7 @@ std::string as_json(const Options& options, const Outcome& outcome) {
          "\n";
 }
 
-std::string as_text(const Outcome& outcome) {
+std::string as_text(const DensityResult& outcome) {
   const Density& density = outcome.density;
   std::string text = fmt::format("{} in {}: {} in {:.3f}s\n", counted(density.joint.points, "point"),
                                  counted(density.scales.size(), "dimension"),

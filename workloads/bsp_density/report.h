@@ -16,7 +16,7 @@ struct Likelihoods {
   double truth = NAN;      // of made test points
 };
 
-struct Outcome {
+struct DensityResult {
   Density density;
   uint64_t ties_spread = 0;
   size_t test_points = 0;
@@ -26,8 +26,8 @@ struct Outcome {
   size_t devices = 0;  // of all ranks
 };
 
-std::string as_json(const Options& options, const Outcome& outcome);
-std::string as_text(const Outcome& outcome);
+std::string as_json(const DensityOptions& options, const DensityResult& outcome);
+std::string as_text(const DensityResult& outcome);
 void write_densities(OutputFile& file, std::span<const double> log_densities);
 
 }  // namespace perfcast::workloads::bsp

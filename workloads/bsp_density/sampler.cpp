@@ -19,7 +19,7 @@ struct Particle {
 
 class Sampler {
  public:
-  Sampler(Counter& counter, uint32_t points, std::span<const Values> axes, const Sampling& sampling)
+  Sampler(RegionCounter& counter, uint32_t points, std::span<const Values> axes, const Sampling& sampling)
       : axes_(axes.size()),
         boxes_(counter, points, axes),
         forest_(boxes_, counter.team()),
@@ -118,7 +118,7 @@ class Sampler {
   size_t axes_;
   Boxes boxes_;
   Forest forest_;
-  Random random_;
+  SeededRandom random_;
   NodeId best_root_ = 0;
   double best_score_;
   std::vector<Particle> particles_;
@@ -127,7 +127,7 @@ class Sampler {
 
 }  // namespace
 
-Regions sample_regions(Counter& counter, uint32_t points, std::span<const Values> axes,
+Regions sample_regions(RegionCounter& counter, uint32_t points, std::span<const Values> axes,
                        const Sampling& sampling) {
   Sampler sampler(counter, points, axes, sampling);
   int idle_levels = 0;

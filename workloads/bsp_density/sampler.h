@@ -19,7 +19,7 @@ struct Sampling {
 };
 
 // Collective: the best partition met, of the `points` that all ranks' counters have loaded.
-Regions sample_regions(Counter& counter, uint32_t points, std::span<const Values> axes,
+Regions sample_regions(RegionCounter& counter, uint32_t points, std::span<const Values> axes,
                        const Sampling& sampling);
 
 }  // namespace perfcast::workloads::bsp

@@ -15,7 +15,7 @@
 namespace perfcast::workloads::bsp {
 
 // The items from `first` up to, but not including, `end`.
-struct Run {
+struct ItemRange {
   uint64_t first = 0;
   uint64_t end = 0;
 
@@ -24,7 +24,7 @@ struct Run {
 
 class Team {
  public:
-  using Work = std::function<void(Run, int member)>;
+  using Work = std::function<void(ItemRange, int member)>;
 
   explicit Team(int size);
   ~Team();

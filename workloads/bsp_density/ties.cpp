@@ -11,7 +11,7 @@ namespace {
 // It lets the stretches of a grid whose step doubles meet, and keeps a cluster's edge out of the gap beyond.
 constexpr double most_lopsided = 2;
 
-uint64_t spread_axis(Points& points, size_t axis, Random random) {
+uint64_t spread_axis(PointSet& points, size_t axis, SeededRandom random) {
   std::vector<std::pair<double, uint32_t>> sorted(points.size());
   for (size_t row = 0; row < sorted.size(); ++row) sorted[row] = {points[row][axis], row};
   std::ranges::sort(sorted, {}, &std::pair<double, uint32_t>::first);
@@ -38,10 +38,11 @@ uint64_t spread_axis(Points& points, size_t axis, Random random) {
 
 }  // namespace
 
-uint64_t spread_ties(Points& points, uint64_t seed, Team& team) {
+uint64_t spread_ties(PointSet& points, uint64_t seed, Team& team) {
   std::atomic<uint64_t> moved = 0;
-  team.deal(points.axes, 1,
-            [&](Run axis, int) { moved += spread_axis(points, axis.first, Random(~seed, axis.first)); });
+  team.deal(points.axes, 1, [&](ItemRange axis, int) {
+    moved += spread_axis(points, axis.first, SeededRandom(~seed, axis.first));
+  });
   return moved;
 }
 

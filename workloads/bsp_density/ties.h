@@ -11,6 +11,6 @@ namespace perfcast::workloads::bsp {
 // Moves each repeated value to a random place in the stretch that would round to it: halfway to the next
 // value on each side, but on one side at most twice as far as on the other. A constant axis stays as it is.
 // Gives the number of values moved. It needs all the points.
-uint64_t spread_ties(Points& points, uint64_t seed, Team& team);
+uint64_t spread_ties(PointSet& points, uint64_t seed, Team& team);
 
 }  // namespace perfcast::workloads::bsp

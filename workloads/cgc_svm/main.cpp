@@ -24,7 +24,7 @@ struct Outputs {
 };
 
 // Before the training, so that a wrong path costs no time.
-void open_outputs(const Options& options, Outputs& outputs) {
+void open_outputs(const SvmOptions& options, Outputs& outputs) {
   const std::vector<std::string> inputs{options.train, options.test, options.model};
   if (!options.save.empty()) outputs.model.emplace(options.save, inputs);
   if (options.predictions.empty()) return;
@@ -38,7 +38,7 @@ struct Data {
   Samples test;
 };
 
-Data make_data(const Recipe& recipe, Place job) {
+Data make_data(const SampleRecipe& recipe, RankPlace job) {
   const uint64_t entries = recipe.nonzeros > 0 ? std::min(recipe.nonzeros, recipe.features) : recipe.features;
   const uint64_t test_rows = (recipe.rows + 3) / 4;
   constexpr double bytes_per_made_entry = 32;  // while the vectors grow
@@ -49,13 +49,14 @@ Data make_data(const Recipe& recipe, Place job) {
           make_samples(recipe, recipe.rows, test_rows, job)};
 }
 
-Data read_data(const Options& options) {
+Data read_data(const SvmOptions& options) {
   Data data{read_training_set(options.train)};
   if (!options.test.empty()) data.test = read_test_set(options.test, data.training.classes);
   return data;
 }
 
-Classifier train_classifier(const TrainingSet& set, Problem problem, Hardware& hardware, Outcome& outcome) {
+Classifier train_classifier(const TrainingSet& set, SvmProblem problem, Hardware& hardware,
+                            SvmResult& outcome) {
   outcome.rows = set.samples.total;
   outcome.features = number_ids(FeatureIndex(set.samples.features).ids()).ids.partition().size();
   if (problem.kernel.rbf && problem.kernel.gamma == 0)
@@ -69,7 +70,7 @@ Classifier train_classifier(const TrainingSet& set, Problem problem, Hardware& h
 void write_predictions(const std::vector<double>& decisions, uint64_t total, const Classes& classes,
                        const Ranks& ranks, std::optional<OutputFile>& file) {
   constexpr uint64_t rows_per_round = 1 << 18;
-  const Place job = ranks.in_job();
+  const RankPlace job = ranks.in_job();
   uint64_t mine = 0;
   for (uint64_t first = 0; first < total; first += rows_per_round) {
     std::vector<double> round(std::min(rows_per_round, total - first));
@@ -95,14 +96,14 @@ double peak_bytes_of_a_rank(const Ranks& ranks) {
   return bytes;
 }
 
-void run(const Options& options, const Ranks& ranks) {
+void run(const SvmOptions& options, const Ranks& ranks) {
   Hardware hardware(ranks, options.pipeline,
                     options.device == "cuda" ? open_gpus(ranks, options.devices) : Devices());
   Outputs outputs;
   together([&] {
     if (my_rank() == 0) open_outputs(options, outputs);
   });
-  Outcome outcome;
+  SvmResult outcome;
   Classifier classifier;
   Data data;
   if (options.model.empty()) {

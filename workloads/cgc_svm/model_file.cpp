@@ -51,9 +51,9 @@ void parse_header_line(size_t place, std::string_view line, Classifier& into) {
   }
 }
 
-void parse_point_line(std::string_view line, Model& into) {
+void parse_point_line(std::string_view line, SvmModel& into) {
   into.weights.push_back(model_number(next_word(line)));
-  Point& point = into.points.emplace_back();
+  SparseVector& point = into.points.emplace_back();
   while (!line.empty()) {
     std::string_view value = next_word(line);
     const uint64_t feature = parse_id(take_field(value, ":"), "feature", save_again);
@@ -128,15 +128,15 @@ Classifier read_model(const std::string& path) {
   together([&] {
     if (my_rank() == 0) classifier = parse_model(path);
   });
-  Model& model = classifier.model;
+  SvmModel& model = classifier.model;
   broadcast_text(classifier.classes.negative);
   broadcast_text(classifier.classes.positive);
   broadcast_bytes(std::as_writable_bytes(std::span(&model.kernel, 1)));
   broadcast_bytes(std::as_writable_bytes(std::span(&model.bias, 1)));
   broadcast_list(model.weights);
   std::vector<size_t> starts{0};
-  Point entries;
-  for (const Point& point : model.points) {
+  SparseVector entries;
+  for (const SparseVector& point : model.points) {
     entries.insert(entries.end(), point.begin(), point.end());
     starts.push_back(entries.size());
   }

@@ -13,7 +13,7 @@
 namespace perfcast::workloads::svm {
 
 struct Classifier {
-  Model model;
+  SvmModel model;
   Classes classes;
 };
 

@@ -14,12 +14,12 @@ constexpr int most_threads = 64;  // that may call Debian's OpenBLAS at once
 constexpr int most_rank = 16384;  // each thread holds a square of that side: 2 GB
 
 // Ranks that are not bound to cores all see the whole node.
-int default_threads(Place on_node) {
+int default_threads(RankPlace on_node) {
   const int share = static_cast<int>(std::thread::hardware_concurrency()) / on_node.count;
   return std::clamp(std::min(static_cast<int>(base::allowed_cores().size()), share), 1, most_threads);
 }
 
-void add_data_flags(Flags& flags, Options& options) {
+void add_data_flags(ProgramFlags& flags, SvmOptions& options) {
   flags.text("--train", "LIBSVM", options.train, "Rows to train on, plain or compressed");
   flags.text("--test", "LIBSVM", options.test, "Rows to predict and score");
   flags.number("--rows", options.recipe.rows, 2, 1e12,
@@ -38,7 +38,7 @@ void add_data_flags(Flags& flags, Options& options) {
   flags.need("--model", "--test");
 }
 
-void add_solver_flags(Flags& flags, Problem& problem) {
+void add_solver_flags(ProgramFlags& flags, SvmProblem& problem) {
   flags.number("--cost", problem.solver.cost, 1e-9, 1e9, "C, the price of a margin's violation");
   flags.number("--gamma", problem.kernel.gamma, 1e-30, 1e30,
                "In exp(-gamma |u - v|^2); by default 1 / features");
@@ -50,8 +50,8 @@ void add_solver_flags(Flags& flags, Problem& problem) {
                "Centrality correctors in an iteration; by default more for a higher rank");
 }
 
-void add_pipeline_flags(Flags& flags, Options& options, std::string& placement) {
-  Pipeline& pipeline = options.pipeline;
+void add_pipeline_flags(ProgramFlags& flags, SvmOptions& options, std::string& placement) {
+  PipelineSettings& pipeline = options.pipeline;
   flags.choice("--device", options.device, {"cpu", "cuda"}, "What trains");
   flags.number("--threads", pipeline.threads, 1, most_threads, "CPU threads of each rank");
   flags.number("--block", pipeline.block_rows, 1, 1e8, "Rows in a block; by default fitted to the device");
@@ -64,7 +64,7 @@ void add_pipeline_flags(Flags& flags, Options& options, std::string& placement) 
   flags.number("--device-memory", pipeline.device_bytes, 1, 1e15, "Bytes to use on each GPU, at most");
 }
 
-void refuse_idle_flags(const Flags& flags, const Options& options) {
+void refuse_idle_flags(const ProgramFlags& flags, const SvmOptions& options) {
   const auto refuse = [&](std::initializer_list<const char*> names, const char* reason, const char* fix) {
     for (const std::string name : names) {
       if (flags.given(name)) throw base::BadInput(name + " has no effect " + reason, fix);
@@ -86,14 +86,14 @@ void refuse_idle_flags(const Flags& flags, const Options& options) {
 
 }  // namespace
 
-std::optional<Options> parse_options(int argc, const char* const* argv, Place on_node) {
-  Options options;
+std::optional<SvmOptions> parse_options(int argc, const char* const* argv, RankPlace on_node) {
+  SvmOptions options;
   options.pipeline.threads = default_threads(on_node);
-  Flags flags("cgc-svm",
-              "Trains a support vector machine by an interior-point method, on ranks, threads and GPUs.",
-              "  cgc-svm --train a9a --test a9a.t --kernel rbf --gamma 0.05 --save a9a.model\n"
-              "  cgc-svm --model a9a.model --test a9a.t --predictions labels.txt\n"
-              "  mpirun -np 4 cgc-svm --rows 1e6 --kernel rbf --rank 512 --device cuda --json");
+  ProgramFlags flags(
+      "cgc-svm", "Trains a support vector machine by an interior-point method, on ranks, threads and GPUs.",
+      "  cgc-svm --train a9a --test a9a.t --kernel rbf --gamma 0.05 --save a9a.model\n"
+      "  cgc-svm --model a9a.model --test a9a.t --predictions labels.txt\n"
+      "  mpirun -np 4 cgc-svm --rows 1e6 --kernel rbf --rank 512 --device cuda --json");
   std::string kernel = "linear";
   std::string placement = "auto";
   add_data_flags(flags, options);

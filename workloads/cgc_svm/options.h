@@ -9,21 +9,21 @@
 
 namespace perfcast::workloads::svm {
 
-struct Options {
+struct SvmOptions {
   std::string train;
   std::string test;
   std::string model;
   std::string save;
   std::string predictions;
-  Recipe recipe;
-  Problem problem;  // a gamma of 0 waits for the number of features
-  Pipeline pipeline;
+  SampleRecipe recipe;
+  SvmProblem problem;  // a gamma of 0 waits for the number of features
+  PipelineSettings pipeline;
   std::string device = "cpu";
   int devices = 0;
   bool json = false;
 };
 
 // Nothing if the help was asked for. Throws BadInput.
-std::optional<Options> parse_options(int argc, const char* const* argv, Place on_node);
+std::optional<SvmOptions> parse_options(int argc, const char* const* argv, RankPlace on_node);
 
 }  // namespace perfcast::workloads::svm

@@ -11,7 +11,7 @@
 namespace perfcast::workloads::svm {
 namespace {
 
-std::string outcome_as_json(const Outcome& outcome, const Options& options) {
+std::string outcome_as_json(const SvmResult& outcome, const SvmOptions& options) {
   nlohmann::ordered_json json = nlohmann::ordered_json::object();
   if (outcome.test_rows > 0) {
     json.update({{"test_accuracy", outcome.test_accuracy},
@@ -19,7 +19,7 @@ std::string outcome_as_json(const Outcome& outcome, const Options& options) {
                  {"test_seconds", outcome.test_seconds}});
   }
   if (const auto& training = outcome.training) {
-    const Solution& solution = training->solution;
+    const DualSolution& solution = training->solution;
     json.update({{"duality_gap", solution.duality_gap},
                  {"iterations", solution.iterations},
                  {"dual_objective", solution.dual_objective},
@@ -42,10 +42,10 @@ std::string outcome_as_json(const Outcome& outcome, const Options& options) {
   return base::json_line(json) + "\n";
 }
 
-std::string outcome_as_text(const Outcome& outcome, const Options& options) {
+std::string outcome_as_text(const SvmResult& outcome, const SvmOptions& options) {
   std::string text;
   if (const auto& training = outcome.training) {
-    const Solution& solution = training->solution;
+    const DualSolution& solution = training->solution;
     text += fmt::format("data    {} rows, {} features\n", outcome.rows, outcome.features);
     text += fmt::format("factor  rank {} in {:.2f}s, {}\n", training->rank, training->factor_seconds,
                         training->residual == 0
@@ -64,13 +64,13 @@ std::string outcome_as_text(const Outcome& outcome, const Options& options) {
   return text;
 }
 
-void warn_of_weaknesses(const Training& training, const Problem& problem) {
+void warn_of_weaknesses(const SvmTraining& training, const SvmProblem& problem) {
   if (problem.rank == 0 && training.residual > 0.5) {
     warn_once(fmt::format("a factor of rank {} holds only {:.0f}% of the kernel's trace; raise --rank{}",
                           training.rank, 100 * (1 - training.residual),
                           problem.kernel.rbf ? ", lower --gamma, or scale the features to about 1" : ""));
   }
-  const Solution& solution = training.solution;
+  const DualSolution& solution = training.solution;
   if (problem.solver.tolerance == 0 || solution.duality_gap <= problem.solver.tolerance) return;
   warn_once(fmt::format("the duality gap is still {:.2g} after {} iterations; {}", solution.duality_gap,
                         solution.iterations,
@@ -81,7 +81,7 @@ void warn_of_weaknesses(const Training& training, const Problem& problem) {
 
 }  // namespace
 
-void print_outcome(const Outcome& outcome, const Options& options) {
+void print_outcome(const SvmResult& outcome, const SvmOptions& options) {
   if (outcome.training) warn_of_weaknesses(*outcome.training, options.problem);
   print_once(options.json ? outcome_as_json(outcome, options) : outcome_as_text(outcome, options));
 }

@@ -5,17 +5,17 @@
 
 namespace perfcast::workloads::svm {
 
-struct Outcome {
-  std::optional<Training> training;  // its model has been moved out
+struct SvmResult {
+  std::optional<SvmTraining> training;  // its model has been moved out
   uint64_t rows = 0;
   uint64_t features = 0;
-  Kernel kernel;
+  SvmKernel kernel;
   uint64_t test_rows = 0;
   double test_accuracy = 0;
   double test_seconds = 0;
   double peak_bytes = 0;  // of the largest rank
 };
 
-void print_outcome(const Outcome& outcome, const Options& options);
+void print_outcome(const SvmResult& outcome, const SvmOptions& options);
 
 }  // namespace perfcast::workloads::svm

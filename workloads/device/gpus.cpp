@@ -34,7 +34,7 @@ std::vector<Gpu> visible_gpus() {
 }
 #endif
 
-std::vector<Gpu> gpus_of_rank(const std::vector<Gpu>& visible, Place on_node, int wanted) {
+std::vector<Gpu> gpus_of_rank(const std::vector<Gpu>& visible, RankPlace on_node, int wanted) {
   const auto present = static_cast<int>(visible.size());
   if (wanted > present) {
     throw base::BadInput(

@@ -22,7 +22,7 @@ std::vector<Gpu> visible_gpus();
 
 // Deals a node's GPUs to its ranks, which share them only if there are too few. `wanted` is a rank's number
 // of GPUs, or 0 for all that fall to it. Throws BadInput if the node has fewer than that.
-std::vector<Gpu> gpus_of_rank(const std::vector<Gpu>& visible, Place on_node, int wanted);
+std::vector<Gpu> gpus_of_rank(const std::vector<Gpu>& visible, RankPlace on_node, int wanted);
 
 // Collective: both of the above.
 std::vector<Gpu> choose_gpus(const Ranks& ranks, int wanted);

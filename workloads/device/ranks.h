@@ -8,7 +8,7 @@
 namespace perfcast::workloads {
 
 // Where a rank stands among some ranks.
-struct Place {
+struct RankPlace {
   int rank = 0;
   int count = 1;
 };
@@ -18,8 +18,8 @@ class Ranks {
  public:
   virtual ~Ranks() = default;
 
-  virtual Place in_job() const { return {}; }
-  virtual Place on_node() const { return {}; }
+  virtual RankPlace in_job() const { return {}; }
+  virtual RankPlace on_node() const { return {}; }
 
   virtual void sum(std::span<double> /*items*/) const {}
   virtual void sum(std::span<uint64_t> /*items*/) const {}

@@ -14,8 +14,8 @@ constexpr size_t window_keys = 4096;
 constexpr size_t longest_ordered = 64;
 
 // For each rank, the entries in its columns, transposed: (its local column, our local row).
-ByRank<Entry> transpose_by_owner(const Matrix& matrix) {
-  const Partition& partition = matrix.partition;
+ByRank<Entry> transpose_by_owner(const DistributedMatrix& matrix) {
+  const IndexPartition& partition = matrix.partition;
   std::vector<size_t> counts(rank_count());
   for (const Index column : matrix.rows.columns) ++counts[partition.owner(column)];
   ByRank<Entry> entries(counts.size());
@@ -54,7 +54,7 @@ std::vector<Index> order_by_length(SparseRows& rows, size_t shortest) {
 
 }  // namespace
 
-MapReduce::MapReduce(const Matrix& matrix, size_t chunk_size, bool overlap)
+MapReduce::MapReduce(const DistributedMatrix& matrix, size_t chunk_size, bool overlap)
     : rank_(my_rank()), chunk_size_(chunk_size), overlap_(overlap) {
   const int ranks = rank_count();
   ByRank<Entry> entries = transpose_by_owner(matrix);

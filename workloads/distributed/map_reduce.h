@@ -17,7 +17,7 @@ class MapReduce {
  public:
   // Collective. A message holds at most chunk_size values. Without `overlap`, nothing is sent until all is
   // computed; that may suit an MPI that moves no data in the background.
-  MapReduce(const Matrix& matrix, size_t chunk_size, bool overlap = true);
+  MapReduce(const DistributedMatrix& matrix, size_t chunk_size, bool overlap = true);
 
   // Collective. out[column] = reduce over map(in[row]), for the rows that list the column. `reduce` is
   // associative and commutative, with that identity. The order is fixed, so a run repeats bit for bit on the

@@ -18,7 +18,7 @@ SparseRows group_by_row(std::span<const Entry> entries, size_t row_count) {
   return rows;
 }
 
-Matrix assemble_matrix(const Partition& partition, std::vector<Entry> entries) {
+DistributedMatrix assemble_matrix(const IndexPartition& partition, std::vector<Entry> entries) {
   ByRank<Entry> outgoing(rank_count());
   for (const Entry& entry : entries) {
     const int owner = partition.owner(entry.row);
@@ -31,7 +31,7 @@ Matrix assemble_matrix(const Partition& partition, std::vector<Entry> entries) {
   return {partition, group_by_row(entries, partition.local_size())};
 }
 
-Matrix transposed(const Matrix& matrix) {
+DistributedMatrix transposed(const DistributedMatrix& matrix) {
   std::vector<Entry> entries;
   entries.reserve(matrix.rows.columns.size());
   for (Index row = 0; row < matrix.rows.size(); ++row) {

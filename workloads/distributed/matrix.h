@@ -30,18 +30,18 @@ struct Entry {
 // Rows 0 to row_count - 1, each with its columns in the order given.
 SparseRows group_by_row(std::span<const Entry> entries, size_t row_count);
 
-struct Matrix {
-  Partition partition;
+struct DistributedMatrix {
+  IndexPartition partition;
   SparseRows rows;  // this rank's, with global columns
 
   const SparseRows& local() const { return rows; }
 };
 
 // Collective: any rank may bring any entries.
-Matrix assemble_matrix(const Partition& partition, std::vector<Entry> entries);
+DistributedMatrix assemble_matrix(const IndexPartition& partition, std::vector<Entry> entries);
 
 // Collective. A MapReduce over a matrix multiplies by its transpose, so one over this multiplies by the
 // matrix.
-Matrix transposed(const Matrix& matrix);
+DistributedMatrix transposed(const DistributedMatrix& matrix);
 
 }  // namespace perfcast::workloads

@@ -10,8 +10,8 @@ class MpiRanks : public Ranks {
   // Collective.
   MpiRanks();
 
-  Place in_job() const override { return in_job_; }
-  Place on_node() const override { return on_node_; }
+  RankPlace in_job() const override { return in_job_; }
+  RankPlace on_node() const override { return on_node_; }
 
   void sum(std::span<double> items) const override;
   void sum(std::span<uint64_t> items) const override;
@@ -19,8 +19,8 @@ class MpiRanks : public Ranks {
   void together(const std::function<void()>& step) const override;
 
  private:
-  Place in_job_;
-  Place on_node_;
+  RankPlace in_job_;
+  RankPlace on_node_;
 };
 
 }  // namespace perfcast::workloads

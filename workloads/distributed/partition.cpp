@@ -7,17 +7,17 @@
 
 namespace perfcast::workloads {
 
-Partition::Partition() : rank_(my_rank()) {}
+IndexPartition::IndexPartition() : rank_(my_rank()) {}
 
-Partition Partition::even(Index size) {
-  Partition partition;
+IndexPartition IndexPartition::even(Index size) {
+  IndexPartition partition;
   const uint64_t ranks = rank_count();
   for (uint64_t rank = 1; rank <= ranks; ++rank) partition.starts_.push_back(size * rank / ranks);
   return partition;
 }
 
-Partition Partition::of_local_size(size_t local_size) {
-  Partition partition;
+IndexPartition IndexPartition::of_local_size(size_t local_size) {
+  IndexPartition partition;
   for (const size_t size : gather_all(std::vector{local_size})) {
     if (partition.size() + size > max_vector_size) {
       throw base::BadInput("the input has more than " + std::to_string(max_vector_size) +

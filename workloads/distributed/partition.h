@@ -12,12 +12,12 @@ namespace perfcast::workloads {
 using Index = uint32_t;
 constexpr Index max_vector_size = 4'000'000'000;
 
-class Partition {
+class IndexPartition {
  public:
   // As evenly as possible.
-  static Partition even(Index size);
+  static IndexPartition even(Index size);
   // Collective: each rank says how many it holds. Throws BadInput above max_vector_size.
-  static Partition of_local_size(size_t local_size);
+  static IndexPartition of_local_size(size_t local_size);
 
   Index size() const { return starts_.back(); }
   Index first(int rank) const { return starts_[rank]; }
@@ -29,7 +29,7 @@ class Partition {
   }
 
  private:
-  Partition();
+  IndexPartition();
 
   std::vector<Index> starts_{0};  // of each rank, then the size
   int rank_;

@@ -15,18 +15,18 @@ namespace perfcast::workloads {
 template <typename T>
 class Vector {
  public:
-  explicit Vector(const Partition& partition, const T& value = {})
+  explicit Vector(const IndexPartition& partition, const T& value = {})
       : partition_(partition), local_(partition.local_size(), value) {}
   // Collective: the ranks' parts, one after another.
   explicit Vector(std::vector<T> local)
-      : partition_(Partition::of_local_size(local.size())), local_(std::move(local)) {}
+      : partition_(IndexPartition::of_local_size(local.size())), local_(std::move(local)) {}
 
-  const Partition& partition() const { return partition_; }
+  const IndexPartition& partition() const { return partition_; }
   std::span<T> local() { return local_; }
   std::span<const T> local() const { return local_; }
 
  private:
-  Partition partition_;
+  IndexPartition partition_;
   std::vector<T> local_;
 };
 

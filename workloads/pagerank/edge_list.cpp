@@ -99,7 +99,7 @@ Graph read_edge_list(const std::string& path) {
   auto [ids, ends] = number_ids(deal_edges(path));
   std::vector<Entry> edges(ends.size() / 2);
   for (size_t i = 0; i < edges.size(); ++i) edges[i] = {ends[2 * i], ends[2 * i + 1]};
-  Matrix links = assemble_matrix(ids.partition(), std::move(edges));
+  DistributedMatrix links = assemble_matrix(ids.partition(), std::move(edges));
   return {std::move(ids), std::move(links)};
 }
 

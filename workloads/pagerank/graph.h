@@ -9,8 +9,8 @@
 namespace perfcast::workloads {
 
 struct Graph {
-  Vector<uint64_t> ids;  // what the user calls each vertex
-  Matrix links;          // row v lists the vertices that v points to
+  Vector<uint64_t> ids;     // what the user calls each vertex
+  DistributedMatrix links;  // row v lists the vertices that v points to
 };
 
 }  // namespace perfcast::workloads

@@ -27,12 +27,12 @@ struct Leader {
   }
 };
 
-struct Summary {
+struct GraphSummary {
   uint64_t edges;
   std::vector<Leader> leaders;
 };
 
-std::string as_json(const Solution& solution, const Summary& summary) {
+std::string as_json(const PageRanks& solution, const GraphSummary& summary) {
   std::vector<nlohmann::ordered_json> top;
   top.reserve(summary.leaders.size());
   for (const Leader& leader : summary.leaders) top.push_back({{"vertex", leader.id}, {"rank", leader.score}});
@@ -48,7 +48,7 @@ std::string as_json(const Solution& solution, const Summary& summary) {
          "\n";
 }
 
-std::string as_text(const Solution& solution, const Summary& summary) {
+std::string as_text(const PageRanks& solution, const GraphSummary& summary) {
   const std::string resumed =
       solution.resumed_from == 0 ? "" : fmt::format(", resumed from {},", solution.resumed_from);
   std::string text = fmt::format("{} vertices, {} edges: {} iterations{} in {:.3f}s\n{:>12}  PageRank\n",
@@ -85,16 +85,16 @@ void write_scores(std::optional<OutputFile>& file, const Vector<uint64_t>& ids,
   });
 }
 
-void run(const Options& options) {
+void run(const PageRankOptions& options) {
   std::optional<OutputFile> out;
   together([&] {
     if (my_rank() == 0 && !options.out.empty()) out.emplace(options.out, std::vector{options.graph});
   });
   const Graph graph = options.graph.empty() ? make_graph(options.recipe) : read_edge_list(options.graph);
-  const Solution solution = solve_pagerank(graph, options.settings);
+  const PageRanks solution = solve_pagerank(graph, options.settings);
   const auto as_leader = [](uint64_t id, double score) { return Leader{id, score}; };
-  const Summary summary{sum([](SparseRow row) { return uint64_t{row.size()}; }, graph.links),
-                        least(options.top, as_leader, graph.ids, solution.scores)};
+  const GraphSummary summary{sum([](SparseRow row) { return uint64_t{row.size()}; }, graph.links),
+                             least(options.top, as_leader, graph.ids, solution.scores)};
   const double tolerance = options.settings.tolerance;
   if (tolerance > 0 && solution.change >= tolerance) {
     warn_once(

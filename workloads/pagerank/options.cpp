@@ -5,13 +5,13 @@
 
 namespace perfcast::workloads {
 
-std::optional<Options> parse_options(int argc, const char* const* argv) {
-  Options options;
-  Settings& settings = options.settings;
-  Flags flags("pagerank", "Finds the vertices of a directed graph with the highest PageRank.",
-              "  mpirun -np 4 pagerank --graph wiki-Vote.txt\n"
-              "  mpirun -np 4 pagerank --graph web.txt.gz --checkpoint saved --out ranks.csv\n"
-              "  pagerank --vertices 1e6 --degree 10 --tolerance 0 --max-iterations 50 --json");
+std::optional<PageRankOptions> parse_options(int argc, const char* const* argv) {
+  PageRankOptions options;
+  PowerIteration& settings = options.settings;
+  ProgramFlags flags("pagerank", "Finds the vertices of a directed graph with the highest PageRank.",
+                     "  mpirun -np 4 pagerank --graph wiki-Vote.txt\n"
+                     "  mpirun -np 4 pagerank --graph web.txt.gz --checkpoint saved --out ranks.csv\n"
+                     "  pagerank --vertices 1e6 --degree 10 --tolerance 0 --max-iterations 50 --json");
   flags.text("--graph", "EDGES", options.graph, "An edge list, plain or compressed: FROM TO on each line");
   flags.number("--vertices", options.recipe.vertices, 1, max_vector_size,
                "Make a graph with this many vertices");

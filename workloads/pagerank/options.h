@@ -9,16 +9,16 @@
 
 namespace perfcast::workloads {
 
-struct Options {
+struct PageRankOptions {
   std::string graph;  // without it, the graph is made from the recipe
-  Recipe recipe;
-  Settings settings;
+  GraphRecipe recipe;
+  PowerIteration settings;
   size_t top = 10;
   std::string out;  // empty for no file of all scores
   bool json = false;
 };
 
 // Nothing if --help was asked for, and printed. Throws BadInput.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+std::optional<PageRankOptions> parse_options(int argc, const char* const* argv);
 
 }  // namespace perfcast::workloads

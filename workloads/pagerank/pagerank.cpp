@@ -26,12 +26,12 @@ uint64_t fingerprint_of(const Graph& graph, double damping) {
   return mix(sum(of_vertex, graph.ids, graph.links), std::bit_cast<uint64_t>(damping));
 }
 
-std::vector<Slice> state_of(Solution& solution) {
+std::vector<Slice> state_of(PageRanks& solution) {
   return {slice("scores", solution.scores.partition().local_first(), solution.scores.local()),
           replicated("change", solution.change)};
 }
 
-void resume(Checkpoints& checkpoints, const Settings& settings, Solution& solution) {
+void resume(Checkpoints& checkpoints, const PowerIteration& settings, PageRanks& solution) {
   const uint64_t step = checkpoints.load(state_of(solution)).value_or(0);
   if (std::cmp_greater(step, settings.max_iterations)) {
     throw base::BadInput(fmt::format("the checkpoint in {} is at iteration {}, beyond --max-iterations {}",
@@ -41,7 +41,7 @@ void resume(Checkpoints& checkpoints, const Settings& settings, Solution& soluti
   solution.iterations = solution.resumed_from = static_cast<int>(step);
 }
 
-void save(Checkpoints& checkpoints, Solution& solution) {
+void save(Checkpoints& checkpoints, PageRanks& solution) {
   const double start = MPI_Wtime();
   checkpoints.save(solution.iterations, state_of(solution));
   solution.checkpoint_seconds += MPI_Wtime() - start;
@@ -49,10 +49,10 @@ void save(Checkpoints& checkpoints, Solution& solution) {
 
 }  // namespace
 
-Solution solve_pagerank(const Graph& graph, const Settings& settings) {
-  const Matrix& links = graph.links;
+PageRanks solve_pagerank(const Graph& graph, const PowerIteration& settings) {
+  const DistributedMatrix& links = graph.links;
   const double vertices = links.partition.size();
-  Solution solution{Vector<double>(links.partition, 1 / vertices)};
+  PageRanks solution{Vector<double>(links.partition, 1 / vertices)};
   std::optional<Checkpoints> checkpoints;
   if (!settings.checkpoint_folder.empty()) {
     resume(checkpoints.emplace(settings.checkpoint_folder, fingerprint_of(graph, settings.damping)), settings,

@@ -7,7 +7,7 @@
 
 namespace perfcast::workloads {
 
-struct Settings {
+struct PowerIteration {
   double damping = 0.85;     // the chance of following a link, as Brin and Page chose it
   double tolerance = 1e-10;  // on the summed change of the scores; 0 runs every iteration
   int max_iterations = 1000;
@@ -17,7 +17,7 @@ struct Settings {
   int checkpoint_every = 10;
 };
 
-struct Solution {
+struct PageRanks {
   Vector<double> scores;  // they sum to 1
   int iterations = 0;     // with those before resuming
   int resumed_from = 0;
@@ -28,6 +28,6 @@ struct Solution {
 
 // Collective. A vertex without links spreads its score over all vertices. Resumes from the folder's latest
 // checkpoint, and throws BadInput if that is of another graph or damping.
-Solution solve_pagerank(const Graph& graph, const Settings& settings);
+PageRanks solve_pagerank(const Graph& graph, const PowerIteration& settings);
 
 }  // namespace perfcast::workloads

@@ -40,7 +40,7 @@ void Adaptation::observe(const Iteration& iteration) {
 }
 
 // Each retreat doubles the time until the next try.
-void Adaptation::retreat(Clock staleness) {
+void Adaptation::retreat(WorkerClock staleness) {
   staleness_ = staleness;
   before_raising_.reset();
   fruitless_raises_ = 0;

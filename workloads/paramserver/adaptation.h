@@ -12,22 +12,22 @@ struct Iteration {
   double seconds = 0;
   double waiting_seconds = 0;
   double mean_staleness = 0;  // of its reads
-  Clock staleness = 0;        // their bound
+  WorkerClock staleness = 0;  // their bound
 };
 
 class Adaptation {
  public:
-  explicit Adaptation(Clock most) : most_(most) {}
+  explicit Adaptation(WorkerClock most) : most_(most) {}
 
   // Starts at 0.
-  Clock staleness() const { return staleness_; }
+  WorkerClock staleness() const { return staleness_; }
   void observe(const Iteration& iteration);
 
  private:
-  void retreat(Clock staleness);
+  void retreat(WorkerClock staleness);
 
-  Clock most_;
-  Clock staleness_ = 0;
+  WorkerClock most_;
+  WorkerClock staleness_ = 0;
   std::optional<Iteration> last_;
   std::optional<Iteration> before_raising_;  // the last one that a raise has not yet beaten
   int fruitless_raises_ = 0;

@@ -3,7 +3,7 @@
 
 namespace perfcast::workloads::paramserver {
 
-struct Layers {
+struct TimeByLayer {
   double data = 0;         // reading or making the rows, preparing them, and the test
   double computation = 0;  // with a straggler's delay
   double communication = 0;

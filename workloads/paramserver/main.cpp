@@ -14,31 +14,31 @@ namespace perfcast::workloads::paramserver {
 namespace {
 
 struct Loaded {
-  std::unique_ptr<Learner> learner;
+  std::unique_ptr<SgdLearner> learner;
   std::string description;
   double read_seconds = 0;  // which more ranks do not shorten
 };
 
-Loaded load_factorisation(const Options& options) {
+Loaded load_factorisation(const ParamServerOptions& options) {
   const double start = seconds_now();
   const bool made = options.train.empty();
   const std::vector<Rating> train =
-      made ? make_ratings(options.recipe, Purpose::train) : read_ratings(options.train);
+      made ? make_ratings(options.recipe, DataSplit::train) : read_ratings(options.train);
   std::vector<Rating> test;
-  if (made) test = make_ratings(options.recipe, Purpose::test);
+  if (made) test = make_ratings(options.recipe, DataSplit::test);
   if (!options.test.empty()) test = read_ratings(options.test);
   const double read_seconds = made ? 0 : seconds_now() - start;
   return {make_factorisation(train, std::move(test), options.factoring, options.batching),
           "a user or item has its bias, then its factors", read_seconds};
 }
 
-Loaded load_logistic(const Options& options) {
+Loaded load_logistic(const ParamServerOptions& options) {
   const double start = seconds_now();
   const bool made = options.train.empty();
-  TrainingSet train = made ? TrainingSet{make_samples(options.recipe, Purpose::train), {"-1", "1"}}
+  TrainingSet train = made ? TrainingSet{make_samples(options.recipe, DataSplit::train), {"-1", "1"}}
                            : read_training_set(options.train);
   Samples test;
-  if (made) test = make_samples(options.recipe, Purpose::test);
+  if (made) test = make_samples(options.recipe, DataSplit::test);
   if (!options.test.empty()) test = read_test_set(options.test, train.classes);
   const double read_seconds = made ? 0 : seconds_now() - start;
   return {
@@ -47,23 +47,23 @@ Loaded load_logistic(const Options& options) {
       read_seconds};
 }
 
-std::vector<Slice> state_of(ParameterServer& server, Progress& progress) {
+std::vector<Slice> state_of(ParameterServer& server, TrainingProgress& progress) {
   std::vector<Slice> slices{replicated("progress", progress)};
-  for (Table& table : server.tables()) {
+  for (ParameterTable& table : server.tables()) {
     slices.push_back(slice(table.name(), uint64_t{table.first_row()} * table.width(), table.shard()));
   }
   return slices;
 }
 
-void combine_ranks(Outcome& outcome) {
+void combine_ranks(TrainingOutcome& outcome) {
   outcome.max_staleness_seen = std::ranges::max(gather_all(std::vector{outcome.max_staleness_seen}));
-  for (const auto layer :
-       {&Layers::data, &Layers::computation, &Layers::communication, &Layers::waiting, &Layers::checkpoint}) {
+  for (const auto layer : {&TimeByLayer::data, &TimeByLayer::computation, &TimeByLayer::communication,
+                           &TimeByLayer::waiting, &TimeByLayer::checkpoint}) {
     outcome.layers.*layer = sum_over_ranks(outcome.layers.*layer) / rank_count();
   }
 }
 
-void warn_unless_converged(const Schedule& schedule, const Progress& progress) {
+void warn_unless_converged(const TrainingSchedule& schedule, const TrainingProgress& progress) {
   if (schedule.target_loss > 0 && progress.losses[0] > schedule.target_loss) {
     warn_once(fmt::format("the loss is {:.6g} after {} iterations, above its target", progress.losses[0],
                           progress.iterations));
@@ -73,7 +73,7 @@ void warn_unless_converged(const Schedule& schedule, const Progress& progress) {
   }
 }
 
-void run(const Options& options, const std::vector<std::string>& arguments) {
+void run(const ParamServerOptions& options, const std::vector<std::string>& arguments) {
   const double start = seconds_now();
   std::optional<OutputFile> out;  // opened first, so that a bad name costs no training
   together([&] {
@@ -81,17 +81,19 @@ void run(const Options& options, const std::vector<std::string>& arguments) {
       out.emplace(options.out, std::vector{options.train, options.test});
   });
   const Loaded loaded = options.factorise ? load_factorisation(options) : load_logistic(options);
-  Learner& learner = *loaded.learner;
+  SgdLearner& learner = *loaded.learner;
   ParameterServer server(learner.shapes(), options.policy, options.batching.seed);
-  Job job{learner, server};
+  TrainingJob job{learner, server};
   learner.start(server.tables());
   std::optional<Checkpoints> checkpoints;
   if (!options.checkpoint.empty()) {
     checkpoints.emplace(options.checkpoint, learner.problem().fingerprint);
     checkpoints->load(state_of(server, job.progress));
-    job.save = [&](Progress progress) { checkpoints->save(progress.iterations, state_of(server, progress)); };
+    job.save = [&](TrainingProgress progress) {
+      checkpoints->save(progress.iterations, state_of(server, progress));
+    };
   }
-  for (Table& table : server.tables()) table.spread();
+  for (ParameterTable& table : server.tables()) table.spread();
 
   if (options.plan) {
     learner.test(server.tables());  // for its time

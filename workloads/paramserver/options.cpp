@@ -25,7 +25,7 @@ constexpr uint64_t default_checkpoint_every = 10;
 struct Spelt {
   std::string model = "logistic";
   std::string staleness = "2";
-  Clock max_staleness = max_heeded_staleness;
+  WorkerClock max_staleness = max_heeded_staleness;
   double megabytes_per_second = 0;
   std::string updates = "tick";
   std::string broadcast = "burst";
@@ -34,11 +34,11 @@ struct Spelt {
   std::string slow_rank = "rotating";
   uint64_t checkpoint_every = default_checkpoint_every;
   bool plan = false;
-  Question question;
+  PlanRequest question;
   std::string failure_every;
 };
 
-void add_data_flags(Flags& flags, Options& options, Spelt& spelt) {
+void add_data_flags(ProgramFlags& flags, ParamServerOptions& options, Spelt& spelt) {
   flags.text("--train", "FILE", options.train,
              "Rows to learn from, plain or compressed: LIBSVM, or USER ITEM RATING");
   flags.text("--test", "FILE", options.test, "Rows to score the model on");
@@ -55,8 +55,8 @@ void add_data_flags(Flags& flags, Options& options, Spelt& spelt) {
   flags.number("--penalty", options.factoring.penalty, 0, 1e3, "factorisation: more gives smaller factors");
 }
 
-void add_descent_flags(Flags& flags, Options& options) {
-  Schedule& schedule = options.schedule;
+void add_descent_flags(ProgramFlags& flags, ParamServerOptions& options) {
+  TrainingSchedule& schedule = options.schedule;
   flags.number("--max-iterations", schedule.max_iterations, 1, 1e6,
                "Stop after this many passes over the rows");
   flags.number("--tolerance", schedule.tolerance, 0, 1,
@@ -69,7 +69,7 @@ void add_descent_flags(Flags& flags, Options& options) {
                "Fix the step size; by default it is 1, and less when reads are stale");
 }
 
-void add_server_flags(Flags& flags, Options& options, Spelt& spelt) {
+void add_server_flags(ProgramFlags& flags, ParamServerOptions& options, Spelt& spelt) {
   flags.text("--staleness", "S", spelt.staleness,
              "Clocks that a read may be behind: 0 or more, unbounded or adaptive");
   flags.number("--max-staleness", spelt.max_staleness, 1, 1e6, "The most that adaptive may choose");
@@ -87,7 +87,7 @@ void add_server_flags(Flags& flags, Options& options, Spelt& spelt) {
   for (const char* name : {"--slow-rank", "--slow-turn"}) flags.need(name, "--delay");
 }
 
-void add_job_flags(Flags& flags, Options& options, Spelt& spelt) {
+void add_job_flags(ProgramFlags& flags, ParamServerOptions& options, Spelt& spelt) {
   flags.text("--checkpoint", "DIR", options.checkpoint,
              "Save the model here, and resume from it on any number of ranks");
   flags.number("--checkpoint-every", spelt.checkpoint_every, 1, 1e9, "Iterations between checkpoints");
@@ -117,8 +117,8 @@ int64_t whole_number(const std::string& flag, const std::string& text, int64_t m
                        fmt::format("give a whole number from 0 to {}, or {}", most, words));
 }
 
-void read_server_flags(const Spelt& spelt, Options& options) {
-  Schedule& schedule = options.schedule;
+void read_server_flags(const Spelt& spelt, ParamServerOptions& options) {
+  TrainingSchedule& schedule = options.schedule;
   schedule.adaptive = spelt.staleness == "adaptive";
   if (schedule.adaptive) {
     schedule.staleness = spelt.max_staleness;
@@ -136,7 +136,7 @@ void read_server_flags(const Spelt& spelt, Options& options) {
   }
 }
 
-void refuse_idle_flags(const Flags& flags, const Options& options) {
+void refuse_idle_flags(const ProgramFlags& flags, const ParamServerOptions& options) {
   const auto needs = [&](const char* name, bool met, const char* other) {
     if (flags.given(name) && !met) {
       throw base::BadInput(fmt::format("{} has no effect here", name), fmt::format("it goes with {}", other));
@@ -150,11 +150,12 @@ void refuse_idle_flags(const Flags& flags, const Options& options) {
 
 }  // namespace
 
-std::optional<Options> parse_options(int argc, const char* const* argv) {
-  Options options;
+std::optional<ParamServerOptions> parse_options(int argc, const char* const* argv) {
+  ParamServerOptions options;
   Spelt spelt;
-  Flags flags("paramserver", "Learns a logistic regression or a matrix factorisation with bounded staleness.",
-              usage_examples);
+  ProgramFlags flags("paramserver",
+                     "Learns a logistic regression or a matrix factorisation with bounded staleness.",
+                     usage_examples);
   add_data_flags(flags, options, spelt);
   add_descent_flags(flags, options);
   add_server_flags(flags, options, spelt);

@@ -10,23 +10,23 @@
 
 namespace perfcast::workloads::paramserver {
 
-struct Options {
+struct ParamServerOptions {
   std::string train;  // empty: make the data
   std::string test;
-  Recipe recipe;
+  DataRecipe recipe;
   bool factorise = false;
   double cost = 1;
   Factoring factoring;
   Batching batching;
-  Policy policy;
-  Schedule schedule;
+  ServerPolicy policy;
+  TrainingSchedule schedule;
   std::string checkpoint;
-  std::optional<Question> plan;
+  std::optional<PlanRequest> plan;
   std::string out;
   bool json = false;
 };
 
 // Nothing if --help was asked for. Throws BadInput.
-std::optional<Options> parse_options(int argc, const char* const* argv);
+std::optional<ParamServerOptions> parse_options(int argc, const char* const* argv);
 
 }  // namespace perfcast::workloads::paramserver

@@ -15,29 +15,29 @@ namespace {
 
 using base::format_duration;
 
-constexpr std::array<std::pair<std::string_view, double Layers::*>, 5> layer_names{
-    {{"data", &Layers::data},
-     {"computation", &Layers::computation},
-     {"communication", &Layers::communication},
-     {"waiting", &Layers::waiting},
-     {"checkpoint", &Layers::checkpoint}}};
+constexpr std::array<std::pair<std::string_view, double TimeByLayer::*>, 5> layer_names{
+    {{"data", &TimeByLayer::data},
+     {"computation", &TimeByLayer::computation},
+     {"communication", &TimeByLayer::communication},
+     {"waiting", &TimeByLayer::waiting},
+     {"checkpoint", &TimeByLayer::checkpoint}}};
 
-nlohmann::ordered_json layers_json(const Layers& layers) {
+nlohmann::ordered_json layers_json(const TimeByLayer& layers) {
   nlohmann::ordered_json json = nlohmann::ordered_json::object();
   for (const auto& [name, field] : layer_names) json[name] = layers.*field;
   return json;
 }
 
-std::string spell_staleness(Clock staleness) {
+std::string spell_staleness(WorkerClock staleness) {
   return staleness == unbounded ? "unbounded" : std::to_string(staleness);
 }
 
-nlohmann::ordered_json staleness_json(Clock staleness) {
+nlohmann::ordered_json staleness_json(WorkerClock staleness) {
   return staleness == unbounded ? nlohmann::ordered_json("unbounded") : nlohmann::ordered_json(staleness);
 }
 
-std::string result_json(const Result& result, const Schedule& schedule) {
-  const Outcome& outcome = result.outcome;
+std::string result_json(const Result& result, const TrainingSchedule& schedule) {
+  const TrainingOutcome& outcome = result.outcome;
   nlohmann::ordered_json history = nlohmann::ordered_json::array();
   for (const Iteration& iteration : outcome.history) {
     history.push_back({{"loss", iteration.loss},
@@ -63,7 +63,7 @@ std::string result_json(const Result& result, const Schedule& schedule) {
 }
 
 std::string result_text(const Result& result) {
-  const Outcome& outcome = result.outcome;
+  const TrainingOutcome& outcome = result.outcome;
   std::string text = fmt::format("{} rows on {}: loss {:.6g} after {} iterations", result.problem.rows,
                                  base::counted(rank_count(), "rank"), outcome.progress.losses[0],
                                  outcome.progress.iterations);
@@ -106,7 +106,7 @@ std::string forecast_line(const Forecast& forecast, bool recommended) {
   return line + fmt::format(" {:>8}\n", format_duration(forecast.redone_seconds));
 }
 
-std::string next_command(const Setting& setting, const std::vector<std::string>& arguments) {
+std::string next_command(const JobSetting& setting, const std::vector<std::string>& arguments) {
   constexpr std::array<std::string_view, 7> replaced{"--plan-iterations", "--max-ranks", "--cores",
                                                      "--failure-every",   "--staleness", "--max-staleness",
                                                      "--checkpoint-every"};
@@ -126,11 +126,11 @@ std::string next_command(const Setting& setting, const std::vector<std::string>&
 }
 
 // The fastest staleness of each number of ranks, at the recommended interval.
-std::string plan_text(const Plan& plan) {
+std::string plan_text(const TrainingPlan& plan) {
   std::string text =
       "  ranks staleness iterations     time     data computation communication  waiting checkpoint   "
       "redone\n";
-  const Setting& chosen = plan.recommended.setting;
+  const JobSetting& chosen = plan.recommended.setting;
   std::vector<Forecast> shown;
   for (const Forecast& forecast : plan.forecasts) {
     if (forecast.setting.checkpoint_every != chosen.checkpoint_every) continue;
@@ -147,11 +147,12 @@ std::string plan_text(const Plan& plan) {
 
 }  // namespace
 
-std::string describe(const Result& result, const Options& options) {
+std::string describe(const Result& result, const ParamServerOptions& options) {
   return options.json ? result_json(result, options.schedule) : result_text(result);
 }
 
-std::string describe(const Plan& plan, const Options& options, const std::vector<std::string>& arguments) {
+std::string describe(const TrainingPlan& plan, const ParamServerOptions& options,
+                     const std::vector<std::string>& arguments) {
   if (options.json) {
     std::vector<nlohmann::ordered_json> forecasts(plan.forecasts.size());
     std::ranges::transform(plan.forecasts, forecasts.begin(), forecast_json);

@@ -8,15 +8,16 @@
 namespace perfcast::workloads::paramserver {
 
 struct Result {
-  Problem problem;
+  ProblemSize problem;
   uint64_t resumed_from = 0;
-  Outcome outcome;  // with means and maxima over the ranks
+  TrainingOutcome outcome;  // with means and maxima over the ranks
   double bytes_sent = 0;
   std::vector<Score> scores;
 };
 
-std::string describe(const Result& result, const Options& options);
+std::string describe(const Result& result, const ParamServerOptions& options);
 // `arguments` is the command line, for the one that resumes.
-std::string describe(const Plan& plan, const Options& options, const std::vector<std::string>& arguments);
+std::string describe(const TrainingPlan& plan, const ParamServerOptions& options,
+                     const std::vector<std::string>& arguments);
 
 }  // namespace perfcast::workloads::paramserver

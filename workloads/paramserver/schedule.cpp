@@ -14,7 +14,7 @@ constexpr double stability_limit = 4;
 
 }  // namespace
 
-bool converged(const Schedule& schedule, const Progress& progress) {
+bool converged(const TrainingSchedule& schedule, const TrainingProgress& progress) {
   const double loss = progress.losses[0];
   if (progress.iterations > 0 && schedule.target_loss > 0 && loss <= schedule.target_loss) return true;
   if (progress.iterations < progress.losses.size() || schedule.tolerance == 0) return false;
@@ -23,9 +23,9 @@ bool converged(const Schedule& schedule, const Progress& progress) {
   return most - least <= (progress.losses.size() - 1) * schedule.tolerance * loss;
 }
 
-bool diverged(const Progress& progress) { return !std::isfinite(progress.losses[0]); }
+bool diverged(const TrainingProgress& progress) { return !std::isfinite(progress.losses[0]); }
 
-Stride stride_at(const Schedule& schedule, uint64_t steps_done, int ranks, double staleness) {
+Stride stride_at(const TrainingSchedule& schedule, uint64_t steps_done, int ranks, double staleness) {
   const double decay = 1 / (1 + static_cast<double>(steps_done) / halving_steps);
   if (schedule.rate > 0) return {schedule.rate * decay, 1};
   const double unseen_steps = static_cast<double>(schedule.steps) * (staleness + 1) - 1;

@@ -14,27 +14,27 @@ namespace perfcast::workloads::paramserver {
 struct Straggler {
   double seconds = 0;
   std::optional<int> rank;  // none: each in turn
-  Clock turn = 1;           // clocks until the next rank's turn
+  WorkerClock turn = 1;     // clocks until the next rank's turn
 
-  double delay(int of_rank, int ranks, Clock clock) const {
+  double delay(int of_rank, int ranks, WorkerClock clock) const {
     return of_rank == rank.value_or(clock / turn % ranks) ? seconds : 0;
   }
 };
 
-struct Schedule {
+struct TrainingSchedule {
   uint64_t max_iterations = 100;
-  double tolerance = 1e-4;  // of the loss's relative change in an iteration
-  double target_loss = 0;   // 0 is none
-  uint64_t steps = 1;       // batches in a clock
-  double rate = 0;          // 0 is automatic: 1, with caution
-  Clock staleness = 2;      // the bound; if it adapts, the highest
+  double tolerance = 1e-4;    // of the loss's relative change in an iteration
+  double target_loss = 0;     // 0 is none
+  uint64_t steps = 1;         // batches in a clock
+  double rate = 0;            // 0 is automatic: 1, with caution
+  WorkerClock staleness = 2;  // the bound; if it adapts, the highest
   bool adaptive = false;
   Straggler straggler;
   uint64_t checkpoint_every = 0;  // iterations; 0 is never
 };
 
 // What a checkpoint holds beside the tables.
-struct Progress {
+struct TrainingProgress {
   uint64_t iterations = 0;
   std::array<double, 5> losses{};  // of the last iterations, the latest first
 
@@ -45,13 +45,13 @@ struct Progress {
   }
 };
 
-bool converged(const Schedule& schedule, const Progress& progress);
-bool diverged(const Progress& progress);
+bool converged(const TrainingSchedule& schedule, const TrainingProgress& progress);
+bool diverged(const TrainingProgress& progress);
 
 // Staleness above this shortens steps no further: a worker so far ahead sees all that the others have done.
-constexpr Clock max_heeded_staleness = 16;
+constexpr WorkerClock max_heeded_staleness = 16;
 
 // For the step that follows `steps_done`, when reads are `staleness` clocks old on average.
-Stride stride_at(const Schedule& schedule, uint64_t steps_done, int ranks, double staleness);
+Stride stride_at(const TrainingSchedule& schedule, uint64_t steps_done, int ranks, double staleness);
 
 }  // namespace perfcast::workloads::paramserver

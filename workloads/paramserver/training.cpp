@@ -11,10 +11,10 @@ namespace {
 
 enum TallyField : size_t { summed_loss, read_staleness, waited_seconds, clock_seconds };
 
-class Training {
+class TrainingLoop {
  public:
-  Training(Learner& learner, ParameterServer& server, const Schedule& schedule, const Progress& start,
-           const Hooks& hooks)
+  TrainingLoop(SgdLearner& learner, ParameterServer& server, const TrainingSchedule& schedule,
+               const TrainingProgress& start, const Hooks& hooks)
       : learner_(learner),
         server_(server),
         schedule_(schedule),
@@ -27,35 +27,35 @@ class Training {
     server_.set_staleness(bound());
   }
 
-  Outcome run();
+  TrainingOutcome run();
 
  private:
-  Clock bound() const { return schedule_.adaptive ? adaptation_.staleness() : schedule_.staleness; }
+  WorkerClock bound() const { return schedule_.adaptive ? adaptation_.staleness() : schedule_.staleness; }
   bool over() const { return converged(schedule_, outcome_.progress) || diverged(outcome_.progress); }
   void run_clock(uint64_t clock);
   void absorb_totals();
   void save();
 
-  Learner& learner_;
+  SgdLearner& learner_;
   ParameterServer& server_;
-  const Schedule& schedule_;
+  const TrainingSchedule& schedule_;
   const Hooks& hooks_;
-  const Problem problem_;
+  const ProblemSize problem_;
   const uint64_t clocks_;  // in an iteration
   const int rank_ = my_rank();
   const int ranks_ = rank_count();
   Adaptation adaptation_;
-  Outcome outcome_;
+  TrainingOutcome outcome_;
   double mean_staleness_;  // of the last whole iteration: one value for all ranks keeps their rows' weights
                            // equal
 
-  Tally sums_{};  // of the iteration that the slowest rank is in
+  TickTally sums_{};  // of the iteration that the slowest rank is in
   uint64_t summed_clocks_ = 0;
   double ticked_at_ = seconds_now();
   double waited_ = server_.traffic().waiting_seconds;
 };
 
-Outcome Training::run() {
+TrainingOutcome TrainingLoop::run() {
   const double start = seconds_now();
   const Traffic before = server_.traffic();
   bool stop = over();
@@ -71,15 +71,15 @@ Outcome Training::run() {
     stop = over();
     save();
   }
-  Layers& layers = outcome_.layers;
+  TimeByLayer& layers = outcome_.layers;
   layers.communication = server_.traffic().communication_seconds - before.communication_seconds;
   layers.waiting = server_.traffic().waiting_seconds - before.waiting_seconds;
   layers.computation = seconds_now() - start - layers.total();
   return outcome_;
 }
 
-void Training::run_clock(uint64_t clock) {
-  const Clock staleness = server_.await_fresh();
+void TrainingLoop::run_clock(uint64_t clock) {
+  const WorkerClock staleness = server_.await_fresh();
   absorb_totals();
   if (over()) return;
   outcome_.max_staleness_seen = std::max(outcome_.max_staleness_seen, staleness);
@@ -94,7 +94,7 @@ void Training::run_clock(uint64_t clock) {
     server_.serve_if_due();
   }
   const double computed = seconds_now() - start - (server_.traffic().communication_seconds - communicated);
-  const double delay = schedule_.straggler.delay(rank_, ranks_, static_cast<Clock>(clock));
+  const double delay = schedule_.straggler.delay(rank_, ranks_, static_cast<WorkerClock>(clock));
   if (delay > 0) server_.pause(delay);
 
   const double now = seconds_now();
@@ -106,8 +106,8 @@ void Training::run_clock(uint64_t clock) {
   if (hooks_.sample) hooks_.sample({now, computed, server_.traffic()});
 }
 
-void Training::absorb_totals() {
-  while (const std::optional<Tally> total = server_.take_total()) {
+void TrainingLoop::absorb_totals() {
+  while (const std::optional<TickTally> total = server_.take_total()) {
     if (over()) continue;  // of clocks that ranks ran before they heard
     for (size_t i = 0; i < sums_.size(); ++i) sums_[i] += (*total)[i];
     if (++summed_clocks_ < clocks_) continue;
@@ -124,7 +124,7 @@ void Training::absorb_totals() {
   }
 }
 
-void Training::save() {
+void TrainingLoop::save() {
   if (diverged(outcome_.progress)) {
     throw base::Error(fmt::format("the loss diverged in iteration {}", outcome_.progress.iterations),
                       "lower --rate, --steps or --staleness");
@@ -139,9 +139,9 @@ void Training::save() {
 
 }  // namespace
 
-Outcome train(Learner& learner, ParameterServer& server, const Schedule& schedule, const Progress& start,
-              const Hooks& hooks) {
-  return Training(learner, server, schedule, start, hooks).run();
+TrainingOutcome train(SgdLearner& learner, ParameterServer& server, const TrainingSchedule& schedule,
+                      const TrainingProgress& start, const Hooks& hooks) {
+  return TrainingLoop(learner, server, schedule, start, hooks).run();
 }
 
 }  // namespace perfcast::workloads::paramserver

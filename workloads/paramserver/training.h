@@ -18,22 +18,22 @@ struct ClockSample {
 
 struct Hooks {
   // Collective, on a settled server: at each checkpoint, and at the end.
-  std::function<void(const Progress&)> save;
+  std::function<void(const TrainingProgress&)> save;
   std::function<void(const ClockSample&)> sample;
   std::function<void(Stride&)> adjust;
 };
 
-struct Outcome {
-  Progress progress;
+struct TrainingOutcome {
+  TrainingProgress progress;
   std::vector<Iteration> history;
   // The rest is this rank's own.
-  Clock max_staleness_seen = 0;
-  Layers layers;
+  WorkerClock max_staleness_seen = 0;
+  TimeByLayer layers;
 };
 
 // Collective. Goes on from `start` until the schedule says stop, and leaves the server settled.
 // Throws Error if the loss diverges.
-Outcome train(Learner& learner, ParameterServer& server, const Schedule& schedule, const Progress& start,
-              const Hooks& hooks);
+TrainingOutcome train(SgdLearner& learner, ParameterServer& server, const TrainingSchedule& schedule,
+                      const TrainingProgress& start, const Hooks& hooks);
 
 }  // namespace perfcast::workloads::paramserver

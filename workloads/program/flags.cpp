@@ -30,15 +30,16 @@ base::BadInput refusal(const std::string& name, const std::string& text, const s
 
 }  // namespace
 
-Flags::Flags(const std::string& program, const std::string& description, const std::string& examples)
+ProgramFlags::ProgramFlags(const std::string& program, const std::string& description,
+                           const std::string& examples)
     : app_(std::make_unique<CLI::App>(description, program)) {
   app_->footer("Examples:\n" + examples);
 }
 
-Flags::~Flags() = default;
+ProgramFlags::~ProgramFlags() = default;
 
-void Flags::add_number(const std::string& name, Range range, double preset, const std::string& help,
-                       const std::function<void(double)>& store) {
+void ProgramFlags::add_number(const std::string& name, Range range, double preset, const std::string& help,
+                              const std::function<void(double)>& store) {
   CLI::Option* const option = add_value(*app_, name, help, [=](const std::string& text) {
     const auto value = base::parse_number(text);
     if (!value || *value < range.least || *value > range.most ||
@@ -53,8 +54,8 @@ void Flags::add_number(const std::string& name, Range range, double preset, cons
   if (preset >= range.least) option->default_str(fmt::format("{}", preset));
 }
 
-void Flags::text(const std::string& name, const std::string& kind, std::string& target,
-                 const std::string& help) {
+void ProgramFlags::text(const std::string& name, const std::string& kind, std::string& target,
+                        const std::string& help) {
   CLI::Option* const option = add_value(*app_, name, help, [name, kind, &target](const std::string& text) {
     if (text.empty()) throw refusal(name, text, fmt::format("{} {}", name, kind));
     target = text;
@@ -62,8 +63,8 @@ void Flags::text(const std::string& name, const std::string& kind, std::string& 
   option->type_name(kind)->default_str(target);
 }
 
-void Flags::choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
-                   const std::string& help) {
+void ProgramFlags::choice(const std::string& name, std::string& target,
+                          const std::vector<std::string>& choices, const std::string& help) {
   CLI::Option* const option = add_value(*app_, name, help, [name, choices, &target](const std::string& text) {
     if (std::ranges::find(choices, text) == choices.end()) {
       throw refusal(name, text, fmt::format("one of {}", fmt::join(choices, ", ")));
@@ -73,21 +74,21 @@ void Flags::choice(const std::string& name, std::string& target, const std::vect
   option->type_name(fmt::format("{}", fmt::join(choices, "|")))->default_str(target);
 }
 
-void Flags::toggle(const std::string& name, bool& target, const std::string& help) {
+void ProgramFlags::toggle(const std::string& name, bool& target, const std::string& help) {
   app_->add_flag(name, target, help);
 }
 
-void Flags::require(const std::string& name) { app_->get_option(name)->required(); }
+void ProgramFlags::require(const std::string& name) { app_->get_option(name)->required(); }
 
-void Flags::exclude(const std::string& name, const std::string& other) {
+void ProgramFlags::exclude(const std::string& name, const std::string& other) {
   app_->get_option(name)->excludes(app_->get_option(other));
 }
 
-void Flags::need(const std::string& name, const std::string& other) {
+void ProgramFlags::need(const std::string& name, const std::string& other) {
   app_->get_option(name)->needs(app_->get_option(other));
 }
 
-bool Flags::parse(int argc, const char* const* argv) {
+bool ProgramFlags::parse(int argc, const char* const* argv) {
   try {
     app_->parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -99,6 +100,6 @@ bool Flags::parse(int argc, const char* const* argv) {
   return true;
 }
 
-bool Flags::given(const std::string& name) const { return app_->count(name) > 0; }
+bool ProgramFlags::given(const std::string& name) const { return app_->count(name) > 0; }
 
 }  // namespace perfcast::workloads

@@ -14,10 +14,10 @@ class App;
 namespace perfcast::workloads {
 
 // A target's value before parsing is its default. A name without dashes is a positional argument.
-class Flags {
+class ProgramFlags {
  public:
-  Flags(const std::string& program, const std::string& description, const std::string& examples);
-  ~Flags();
+  ProgramFlags(const std::string& program, const std::string& description, const std::string& examples);
+  ~ProgramFlags();
 
   // Reads 1e6 as a whole number too, and 010 as ten. The help leaves out a default below `least`.
   template <typename T>

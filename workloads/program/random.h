@@ -17,9 +17,9 @@ constexpr uint64_t golden_ratio_bits = 0x9E3779B97F4A7C15;
 // Takes one more value into a hash. The order matters.
 constexpr uint64_t mix(uint64_t hash, uint64_t value) { return mix(mix(hash + golden_ratio_bits) + value); }
 
-class Random {
+class SeededRandom {
  public:
-  Random(uint64_t seed, uint64_t stream) : state_(mix(mix(seed) + stream)) {}
+  SeededRandom(uint64_t seed, uint64_t stream) : state_(mix(mix(seed) + stream)) {}
 
   uint64_t bits() { return mix(state_ += golden_ratio_bits); }
   // From 0 up to, but not including, 1.

@@ -51,8 +51,9 @@ ByRank<T> to_rank_zero(std::vector<T> items) {
 }
 
 // On rank 0, the blocks of the regions from `first` on.
-std::vector<Block> collect(std::vector<Block> own, const ByRank<size_t>& hands, size_t first, size_t count) {
-  std::vector<Block> blocks(count);
+std::vector<RegionBlock> collect(std::vector<RegionBlock> own, const ByRank<size_t>& hands, size_t first,
+                                 size_t count) {
+  std::vector<RegionBlock> blocks(count);
   own.resize(std::ranges::max_element(hands, {}, &std::vector<size_t>::size)->size());
   for (size_t i = 0; i < own.size(); ++i) {
     ByRank<uint8_t> bytes = to_rank_zero(std::move(own[i].bytes));
@@ -67,8 +68,9 @@ std::vector<Block> collect(std::vector<Block> own, const ByRank<size_t>& hands, 
 
 }  // namespace
 
-void make_all_blocks(const Network& network, const std::vector<Region>& regions, size_t dictionary_distance,
-                     size_t threads, const std::function<void(const Region&, const Block&)>& take) {
+void make_all_blocks(const JunctionNetwork& network, const std::vector<Region>& regions,
+                     size_t dictionary_distance, size_t threads,
+                     const std::function<void(const Region&, const RegionBlock&)>& take) {
   const std::vector<size_t> all_threads = gather_all(std::vector{threads});
   const size_t per_round = regions_per_thread * std::reduce(all_threads.begin(), all_threads.end());
   const size_t rounds = (regions.size() + per_round - 1) / per_round;
@@ -77,11 +79,11 @@ void make_all_blocks(const Network& network, const std::vector<Region>& regions,
     const size_t end = regions.size() * (round + 1) / rounds;
     const ByRank<size_t> hands = deal(regions, first, end, all_threads);
     const std::vector<size_t>& hand = hands[my_rank()];
-    std::vector<Block> own(hand.size());
+    std::vector<RegionBlock> own(hand.size());
     for_each_on_threads(hand.size(), threads, [&](size_t i) {
       own[i] = make_block(network, regions[hand[i]], dictionary_distance);
     });
-    const std::vector<Block> blocks = collect(std::move(own), hands, first, end - first);
+    const std::vector<RegionBlock> blocks = collect(std::move(own), hands, first, end - first);
     together([&] {
       for (size_t i = 0; my_rank() == 0 && i < blocks.size(); ++i) take(regions[first + i], blocks[i]);
     });

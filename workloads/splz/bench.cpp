@@ -22,7 +22,7 @@ constexpr size_t least_searches = 10;
 // Processor time, which other jobs on the node disturb less than they do the clock.
 double mean_seconds(const MappedIndex& index, size_t count, uint64_t seed,
                     const std::function<void(Vertex)>& work) {
-  Random random(seed, 0);
+  SeededRandom random(seed, 0);
   const std::clock_t start = std::clock();
   for (size_t i = 0; i < count; ++i) work(static_cast<Vertex>(random.below(index.header().vertices)));
   return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / static_cast<double>(count);
@@ -35,9 +35,10 @@ void bench(int argc, const char* const* argv) {
   size_t queries = 20'000;
   uint64_t seed = 1;
   bool json = false;
-  Flags flags("splz bench",
-              "Times queries from random sources, with the index in memory, against Dijkstra's algorithm.",
-              "  splz bench rome.splz --queries 1e5");
+  ProgramFlags flags(
+      "splz bench",
+      "Times queries from random sources, with the index in memory, against Dijkstra's algorithm.",
+      "  splz bench rome.splz --queries 1e5");
   flags.text("index", "INDEX", path, "A file made by splz build");
   flags.number("--queries", queries, 1, 1e9, "Trees to decode");
   flags.number("--seed", seed, 0, 1e15, "The random seed of the sources");
@@ -50,7 +51,7 @@ void bench(int argc, const char* const* argv) {
   const LinkLists outgoing = reversed(index.incoming());
   Tree tree;
   std::vector<uint64_t> distances;
-  Search search;
+  ShortestPaths search;
   const size_t searches = std::max(queries / trees_per_search, least_searches);
   const double tree_seconds =
       mean_seconds(index, queries, seed, [&](Vertex source) { index.find_tree(source, tree); });

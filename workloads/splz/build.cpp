@@ -27,7 +27,7 @@ constexpr double bytes_per_vertex = 64;
 constexpr double thread_bytes_per_vertex = 150;
 constexpr double progress_interval_seconds = 10;
 
-struct Options {
+struct BuildOptions {
   std::string graph;  // without it, the graph is made
   std::string coordinates;
   std::string out;
@@ -40,12 +40,12 @@ struct Options {
   bool json = false;
 };
 
-std::optional<Options> parse_options(int argc, const char* const* argv) {
-  Options options;
-  Flags flags("splz build",
-              "Finds the shortest-path tree of every vertex, and compresses them into an index.",
-              "  mpirun -np 4 splz build luxembourg.gr --out luxembourg.splz\n"
-              "  splz build --vertices 2e4 --region-factor 2 --dictionary-distance 8 --out made.splz --json");
+std::optional<BuildOptions> parse_options(int argc, const char* const* argv) {
+  BuildOptions options;
+  ProgramFlags flags(
+      "splz build", "Finds the shortest-path tree of every vertex, and compresses them into an index.",
+      "  mpirun -np 4 splz build luxembourg.gr --out luxembourg.splz\n"
+      "  splz build --vertices 2e4 --region-factor 2 --dictionary-distance 8 --out made.splz --json");
   flags.text("graph", "GRAPH.gr", options.graph, "A DIMACS graph, plain or compressed");
   flags.text("--out", "INDEX", options.out, "The file to write");
   flags.text("--coordinates", "FILE.co", options.coordinates,
@@ -73,14 +73,14 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   return options;
 }
 
-Vertex region_count(const Options& options, Vertex vertices) {
+Vertex region_count(const BuildOptions& options, Vertex vertices) {
   const double asked =
       options.regions > 0 ? options.regions : std::round(options.region_factor * std::sqrt(vertices));
   return static_cast<Vertex>(std::clamp<double>(asked, 1, vertices));
 }
 
 // Collective. Only rank 0 has the file.
-void require_room(const Options& options, const std::optional<OutputFile>& file, Vertex vertices,
+void require_room(const BuildOptions& options, const std::optional<OutputFile>& file, Vertex vertices,
                   size_t arcs) {
   const double root_bytes = static_cast<double>(region_count(options, vertices)) * vertices;
   together([&] {
@@ -96,13 +96,14 @@ void require_room(const Options& options, const std::optional<OutputFile>& file,
 }
 
 // Collective. Rank 0 reads the files.
-std::pair<Roads, std::vector<Point>> load(const Options& options, const std::optional<OutputFile>& file) {
+std::pair<Roads, std::vector<MapPoint>> load(const BuildOptions& options,
+                                             const std::optional<OutputFile>& file) {
   if (options.graph.empty()) {
     require_room(options, file, options.vertices, size_t{options.vertices} * 2);
     return {make_roads(options.vertices, options.seed), {}};
   }
   Roads roads;
-  std::vector<Point> points;
+  std::vector<MapPoint> points;
   together([&] {
     if (my_rank() == 0) roads = read_roads(options.graph);
   });
@@ -117,7 +118,7 @@ std::pair<Roads, std::vector<Point>> load(const Options& options, const std::opt
   return {std::move(roads), std::move(points)};
 }
 
-void report(const Options& options, const Roads& roads, size_t regions, uint64_t bytes, double seconds) {
+void report(const BuildOptions& options, const Roads& roads, size_t regions, uint64_t bytes, double seconds) {
   const double ratio = compression_ratio(roads.vertices, bytes);
   if (options.json) {
     return print_once(base::json_line({{"vertices", roads.vertices},
@@ -137,7 +138,7 @@ void report(const Options& options, const Roads& roads, size_t regions, uint64_t
                   static_cast<double>(bytes) / 1e6, ratio, options.out));
 }
 
-void run_build(const Options& options) {
+void run_build(const BuildOptions& options) {
   const double start = MPI_Wtime();
   std::optional<OutputFile> file;
   together([&] {
@@ -145,9 +146,9 @@ void run_build(const Options& options) {
   });
   const auto loaded = load(options, file);
   const Roads& roads = loaded.first;
-  const std::vector<Point>& points = loaded.second;
+  const std::vector<MapPoint>& points = loaded.second;
   const LinkLists incoming = incoming_links(roads);
-  const Network network(incoming.view());
+  const JunctionNetwork network(incoming.view());
   const Vertex count = region_count(options, roads.vertices);
   const std::vector<Region> regions = points.empty() ? regions_by_distance(roads, count, options.seed)
                                                      : regions_by_coordinates(points, count, options.seed);
@@ -159,7 +160,7 @@ void run_build(const Options& options) {
   size_t trees = 0;
   double last_progress = start;
   make_all_blocks(network, regions, options.dictionary_distance, options.threads,
-                  [&](const Region& region, const Block& block) {
+                  [&](const Region& region, const RegionBlock& block) {
                     writer->add(region, block);
                     trees += region.size();
                     if (MPI_Wtime() - last_progress < progress_interval_seconds) return;

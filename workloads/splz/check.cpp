@@ -21,7 +21,7 @@ void compare_with_dijkstra(MappedIndex& index, const std::vector<Vertex>& source
   const LinkLists outgoing = reversed(index.incoming());
   Tree tree;
   std::vector<uint64_t> distances;
-  Search search;
+  ShortestPaths search;
   for (size_t i = my_rank(); i < sources.size(); i += rank_count()) {
     index.find_tree(sources[i], tree);
     index.find_distances(sources[i], tree, distances);
@@ -41,9 +41,9 @@ void check(int argc, const char* const* argv) {
   bool all = false;
   uint64_t seed = 1;
   bool json = false;
-  Flags flags("splz check",
-              "Checks a whole index for damage, and its distances against Dijkstra's algorithm.",
-              "  mpirun -np 4 splz check rome.splz --all");
+  ProgramFlags flags("splz check",
+                     "Checks a whole index for damage, and its distances against Dijkstra's algorithm.",
+                     "  mpirun -np 4 splz check rome.splz --all");
   flags.text("index", "INDEX", path, "A file made by splz build");
   flags.number("--sources", count, 0, max_vertices, "Compare the distances from this many random vertices");
   flags.toggle("--all", all, "Or from every vertex");

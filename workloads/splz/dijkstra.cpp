@@ -4,7 +4,7 @@
 
 namespace perfcast::workloads::splz {
 
-void dijkstra(Links outgoing, std::span<const Vertex> sources, Search& search) {
+void dijkstra(Links outgoing, std::span<const Vertex> sources, ShortestPaths& search) {
   struct Label {
     uint64_t distance;
     Vertex vertex;

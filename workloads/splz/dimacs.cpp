@@ -17,9 +17,9 @@ namespace {
 constexpr double max_coordinate = 1e100;
 
 // The lines that are neither blank nor comments, as words.
-class Records {
+class DimacsLines {
  public:
-  explicit Records(const std::string& path) : lines_(path) {}
+  explicit DimacsLines(const std::string& path) : lines_(path) {}
 
   const std::string& name() const { return lines_.name(); }
 
@@ -80,7 +80,7 @@ class Records {
 }  // namespace
 
 Roads read_roads(const std::string& path) {
-  Records records(path);
+  DimacsLines records(path);
   if (!records.next())
     throw base::BadInput(records.name() + " holds no graph", "start it with: p sp VERTICES ARCS");
   records.expect({"p", "sp"}, 2, "p sp VERTICES ARCS");
@@ -103,8 +103,8 @@ Roads read_roads(const std::string& path) {
   return roads;
 }
 
-std::vector<Point> read_coordinates(const std::string& path, Vertex vertices) {
-  Records records(path);
+std::vector<MapPoint> read_coordinates(const std::string& path, Vertex vertices) {
+  DimacsLines records(path);
   if (!records.next()) {
     throw base::BadInput(records.name() + " holds no coordinates", "start it with: p aux sp co VERTICES");
   }
@@ -115,7 +115,7 @@ std::vector<Point> read_coordinates(const std::string& path, Vertex vertices) {
         fmt::format("these are the coordinates of {} vertices, and the graph has {}", announced, vertices),
         "name the graph's own .co file");
   }
-  std::vector<Point> points(vertices);
+  std::vector<MapPoint> points(vertices);
   std::vector<bool> placed(vertices);
   const std::vector<std::string_view> point_start{"v"};
   while (records.next()) {

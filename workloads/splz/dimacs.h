@@ -11,6 +11,6 @@ namespace perfcast::workloads::splz {
 
 // Both throw BadInput, with the line.
 Roads read_roads(const std::string& path);
-std::vector<Point> read_coordinates(const std::string& path, Vertex vertices);
+std::vector<MapPoint> read_coordinates(const std::string& path, Vertex vertices);
 
 }  // namespace perfcast::workloads::splz

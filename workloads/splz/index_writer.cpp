@@ -9,7 +9,7 @@ IndexWriter::IndexWriter(OutputFile& file, Vertex vertices, uint32_t dictionary_
   file.append(bytes_of(header_));
 }
 
-void IndexWriter::add(const Region& region, const Block& block) {
+void IndexWriter::add(const Region& region, const RegionBlock& block) {
   const auto bytes = std::as_bytes(std::span(block.bytes));
   for (size_t member = 0; member < region.size(); ++member)
     records_[region[member]] = file_->size() + block.offsets[member];

@@ -13,7 +13,7 @@ class IndexWriter {
  public:
   IndexWriter(OutputFile& file, Vertex vertices, uint32_t dictionary_distance);
 
-  void add(const Region& region, const Block& block);
+  void add(const Region& region, const RegionBlock& block);
   // Once every vertex's region is in. Publishes the file.
   void finish(Links incoming);
 

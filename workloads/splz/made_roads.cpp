@@ -23,7 +23,7 @@ struct Street {
   bool one_way;
 };
 
-std::vector<Street> lay_streets(Vertex side, Random& random) {
+std::vector<Street> lay_streets(Vertex side, SeededRandom& random) {
   std::vector<Street> streets;
   const auto lay = [&](Vertex from, Vertex to, bool main) {
     if (!main && random.uniform() < missing_share) return;
@@ -43,7 +43,7 @@ std::vector<Street> lay_streets(Vertex side, Random& random) {
 }  // namespace
 
 Roads make_roads(Vertex vertices, uint64_t seed) {
-  Random random(seed, 0);
+  SeededRandom random(seed, 0);
   const Vertex side = std::max(static_cast<Vertex>(std::sqrt(vertices / vertices_per_junction)), Vertex{2});
   Roads roads{vertices, {}};
   if (vertices < side * side) return roads;

@@ -16,7 +16,7 @@ namespace perfcast::workloads::splz {
 namespace {
 
 template <typename T>
-std::span<const T> take_table(Bytes& rest, size_t count) {
+std::span<const T> take_table(CodeBytes& rest, size_t count) {
   const std::span table(reinterpret_cast<const T*>(rest.data()), count);
   rest = rest.subspan(table.size_bytes());
   return table;
@@ -75,7 +75,7 @@ void MappedIndex::read_header() {
 }
 
 void MappedIndex::read_tables() {
-  Bytes rest = file_.subspan(header_.tables_offset);
+  CodeBytes rest = file_.subspan(header_.tables_offset);
   if (checksum(std::as_bytes(rest)) != header_.tables_checksum) fail("its tables fail their checksum");
   blocks_ = take_table<BlockEntry>(rest, header_.regions);
   records_ = take_table<uint64_t>(rest, header_.vertices);
@@ -94,8 +94,8 @@ void MappedIndex::read_tables() {
   if (!sound) fail("its tables contradict each other");
 }
 
-Bytes MappedIndex::checked_block(size_t region) {
-  const Bytes block = file_.subspan(blocks_[region].offset, blocks_[region].size);
+CodeBytes MappedIndex::checked_block(size_t region) {
+  const CodeBytes block = file_.subspan(blocks_[region].offset, blocks_[region].size);
   if (!checked_[region] && checksum(std::as_bytes(block)) != blocks_[region].checksum) {
     fail(fmt::format("region {} fails its checksum", region + 1));
   }
@@ -112,12 +112,12 @@ void MappedIndex::find_tree(Vertex source, Tree& tree) {
   const size_t after =
       std::ranges::upper_bound(blocks_, records_[source], {}, &BlockEntry::offset) - blocks_.begin();
   if (after == 0) fail_record();
-  const Bytes block = checked_block(after - 1);
+  const CodeBytes block = checked_block(after - 1);
   uint64_t offset = records_[source] - blocks_[after - 1].offset;
   if (offset >= block.size()) fail_record();
   chain_.clear();
   while (offset != 0) {
-    Bytes record = block.subspan(offset);
+    CodeBytes record = block.subspan(offset);
     const auto back = take_number(record);
     const auto size = take_number(record);
     if (!back || !size || *back > offset || *size > record.size()) fail_record();

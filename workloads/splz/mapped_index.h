@@ -36,18 +36,18 @@ class MappedIndex {
   void map();
   void read_header();
   void read_tables();
-  Bytes checked_block(size_t region);
+  CodeBytes checked_block(size_t region);
   [[noreturn]] void fail(const std::string& damage) const;
 
   std::string path_;
   std::unique_ptr<void, Unmap> mapping_;
-  Bytes file_;
+  CodeBytes file_;
   Header header_;
   std::span<const BlockEntry> blocks_;
   std::span<const uint64_t> records_;
   Links incoming_;
   std::vector<bool> checked_;
-  std::vector<Bytes> chain_;  // of the latest query: its codes, from the source back towards the root
+  std::vector<CodeBytes> chain_;  // of the latest query: its codes, from the source back towards the root
 };
 
 }  // namespace perfcast::workloads::splz

@@ -14,13 +14,13 @@ constexpr int64_t unreached_label = 2 * far;
 constexpr int64_t no_tilt = std::numeric_limits<int64_t>::min();
 
 // A label for a junction, by one of its incoming links.
-struct Offer {
+struct LabelOffer {
   int64_t gain;
   int64_t label;
   Junction junction;
   uint8_t link;
 
-  bool operator<(const Offer& other) const { return gain < other.gain; }
+  bool operator<(const LabelOffer& other) const { return gain < other.gain; }
 };
 
 uint8_t parent_of(const Skeleton::Stop& stop, std::array<int64_t, 2> end_labels) {
@@ -66,10 +66,10 @@ void MovingTree::restart(Junction source) {
 
 void MovingTree::spread(Junction source, int64_t source_label) {
   source_ = source;
-  std::priority_queue<Offer> offers;
-  std::vector<Offer> lesser;
+  std::priority_queue<LabelOffer> offers;
+  std::vector<LabelOffer> lesser;
   std::vector<Junction> open;
-  const auto take = [&](const Offer& offer) {
+  const auto take = [&](const LabelOffer& offer) {
     uint8_t& link = tree_[skeleton_->vertices[offer.junction]];
     if (offer.label == labels_[offer.junction]) link = std::min(link, offer.link);
     if (offer.label >= labels_[offer.junction]) return;
@@ -97,7 +97,7 @@ void MovingTree::spread(Junction source, int64_t source_label) {
       }
     }
     // Most of them have been beaten meanwhile, and are spared the heap.
-    for (const Offer& offer : lesser) {
+    for (const LabelOffer& offer : lesser) {
       if (offer.label <= labels_[offer.junction]) offers.push(offer);
     }
     lesser.clear();

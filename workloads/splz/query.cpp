@@ -15,7 +15,7 @@
 namespace perfcast::workloads::splz {
 namespace {
 
-struct Answer {
+struct QueryAnswer {
   Tree tree;
   std::vector<uint64_t> distances;
   size_t reached = 0;
@@ -25,9 +25,9 @@ struct Answer {
   double distance_seconds = 0;
 };
 
-Answer answer_for(MappedIndex& index, Vertex source) {
+QueryAnswer answer_for(MappedIndex& index, Vertex source) {
   using Clock = std::chrono::steady_clock;
-  Answer answer;
+  QueryAnswer answer;
   const Clock::time_point start = Clock::now();
   index.find_tree(source, answer.tree);
   const Clock::time_point decoded = Clock::now();
@@ -44,7 +44,7 @@ Answer answer_for(MappedIndex& index, Vertex source) {
 }
 
 // From the source to the target, by the users' numbers; empty if there is no way.
-std::vector<Vertex> path_to(const MappedIndex& index, const Answer& answer, Vertex target) {
+std::vector<Vertex> path_to(const MappedIndex& index, const QueryAnswer& answer, Vertex target) {
   if (answer.distances[target] == unreached) return {};
   std::vector<Vertex> path{target + 1};
   while (answer.tree[target] != no_parent) {
@@ -55,7 +55,7 @@ std::vector<Vertex> path_to(const MappedIndex& index, const Answer& answer, Vert
   return path;
 }
 
-void write_tree(const MappedIndex& index, const Answer& answer, OutputFile& file) {
+void write_tree(const MappedIndex& index, const QueryAnswer& answer, OutputFile& file) {
   std::string text = "vertex,distance,parent\n";
   for (Vertex vertex = 0; vertex < answer.distances.size(); ++vertex) {
     if (answer.distances[vertex] == unreached) continue;
@@ -68,7 +68,7 @@ void write_tree(const MappedIndex& index, const Answer& answer, OutputFile& file
 }
 
 // `target` is the user's number, or 0.
-std::string as_json(const MappedIndex& index, const Answer& answer, Vertex target) {
+std::string as_json(const MappedIndex& index, const QueryAnswer& answer, Vertex target) {
   nlohmann::ordered_json json = {{"reached", answer.reached},
                                  {"distance_sum", nullptr},
                                  {"distance_max", answer.distance_max},
@@ -86,7 +86,7 @@ std::string as_json(const MappedIndex& index, const Answer& answer, Vertex targe
   return line.replace(line.find(gap), gap.size(), fmt::format("{}", answer.distance_sum));
 }
 
-std::string as_text(const MappedIndex& index, const Answer& answer, Vertex target) {
+std::string as_text(const MappedIndex& index, const QueryAnswer& answer, Vertex target) {
   std::string text =
       fmt::format("reached       {} of {} vertices\ndistance sum  {}\ndistance max  {}\n", answer.reached,
                   answer.distances.size(), answer.distance_sum, answer.distance_max);
@@ -106,9 +106,9 @@ void query(int argc, const char* const* argv) {
   Vertex target = 0;
   uint64_t seed = 1;
   bool json = false;
-  Flags flags("splz query", "Gives the shortest paths from one source to every vertex.",
-              "  splz query rome.splz --source 1 --target 3000\n"
-              "  splz query rome.splz --source 1 --out distances.csv --json");
+  ProgramFlags flags("splz query", "Gives the shortest paths from one source to every vertex.",
+                     "  splz query rome.splz --source 1 --target 3000\n"
+                     "  splz query rome.splz --source 1 --out distances.csv --json");
   flags.text("index", "INDEX", path, "A file made by splz build");
   flags.number("--source", source, 1, max_vertices, "A vertex, numbered from 1 as in the graph's file");
   flags.number("--target", target, 1, max_vertices, "Also print the path to this vertex");
@@ -127,7 +127,7 @@ void query(int argc, const char* const* argv) {
     throw base::BadInput(fmt::format("{} has no vertex {}", path, std::max(source, target)),
                          fmt::format("give a number from 1 to {}", vertices));
   }
-  const Answer answer = answer_for(index, source - 1);
+  const QueryAnswer answer = answer_for(index, source - 1);
   if (file) write_tree(index, answer, *file);
   print_once(json ? as_json(index, answer, target) : as_text(index, answer, target));
 }

@@ -28,7 +28,7 @@ using Member = uint32_t;
 
 class BlockMaker {
  public:
-  BlockMaker(const Network& network, const Region& region, size_t dictionary_distance)
+  BlockMaker(const JunctionNetwork& network, const Region& region, size_t dictionary_distance)
       : incoming_(network.incoming),
         skeleton_(network, region),
         region_(region),
@@ -38,7 +38,7 @@ class BlockMaker {
     for (Member member = 0; member < region.size(); ++member) waiting_[region[member]] = member;
   }
 
-  Block make() && {
+  RegionBlock make() && {
     MovingTree tree(skeleton_, region_[0]);
     block_ = {tree.tree(), std::vector<uint64_t>(region_.size())};
     const Dictionary root{std::make_shared<Tree>(tree.tree()), 0};
@@ -130,12 +130,12 @@ class BlockMaker {
   std::vector<std::vector<Member>> children_;
   std::deque<MovingTree> copies_;  // one for each level of `descend`, kept to reuse its memory
   Tree parentless_;
-  Block block_;
+  RegionBlock block_;
 };
 
 }  // namespace
 
-Block make_block(const Network& network, const Region& region, size_t dictionary_distance) {
+RegionBlock make_block(const JunctionNetwork& network, const Region& region, size_t dictionary_distance) {
   return BlockMaker(network, region, dictionary_distance).make();
 }
 

@@ -8,7 +8,7 @@
 
 namespace perfcast::workloads::splz {
 
-struct Block {
+struct RegionBlock {
   std::vector<uint8_t> bytes;
   std::vector<uint64_t> offsets;  // of each vertex's record, in the region's order
 };
@@ -16,6 +16,6 @@ struct Block {
 // A vertex's dictionary is the tree of its ancestor `dictionary_distance` up in the root's tree, counting
 // only the region's own vertices. Of those that the root does not reach, the first takes its place, and so
 // on.
-Block make_block(const Network& network, const Region& region, size_t dictionary_distance);
+RegionBlock make_block(const JunctionNetwork& network, const Region& region, size_t dictionary_distance);
 
 }  // namespace perfcast::workloads::splz

@@ -13,11 +13,13 @@ namespace {
 // k-means makes most of its gain in its first few rounds.
 constexpr int k_means_rounds = 8;
 
-double squared_distance(Point a, Point b) { return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y); }
+double squared_distance(MapPoint a, MapPoint b) {
+  return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
 
 // Moves each point to its nearest centre. Only centres in a strip as wide as its present one is far can be
 // nearer.
-void assign_points(std::span<const Point> points, const std::vector<Point>& centres,
+void assign_points(std::span<const MapPoint> points, const std::vector<MapPoint>& centres,
                    std::vector<Vertex>& region_of) {
   std::vector<std::pair<double, Vertex>> by_x;
   by_x.reserve(centres.size());
@@ -53,7 +55,7 @@ LinkLists both_ways(const Roads& roads) {
 
 // The vertex of each tree from which the way to all its others is shortest: the lowest with over half below
 // it.
-std::vector<Vertex> centroids(const Search& search, const std::vector<Vertex>& region_of,
+std::vector<Vertex> centroids(const ShortestPaths& search, const std::vector<Vertex>& region_of,
                               const std::vector<Vertex>& roots) {
   std::vector<Vertex> below(region_of.size(), 1);
   for (auto vertex = search.order.rbegin(); vertex != search.order.rend(); ++vertex) {
@@ -87,14 +89,14 @@ void assign_islands(Links links, Vertex count, std::vector<Vertex>& region_of) {
 std::vector<Vertex> random_vertices(Vertex vertices, Vertex count, uint64_t seed) {
   std::vector<Vertex> all(vertices);
   std::iota(all.begin(), all.end(), 0);
-  Random random(seed, 1);
+  SeededRandom random(seed, 1);
   for (Vertex i = 0; i < count; ++i) std::swap(all[i], all[i + random.below(vertices - i)]);
   all.resize(count);
   return all;
 }
 
-std::vector<Region> regions_by_coordinates(std::span<const Point> points, Vertex count, uint64_t seed) {
-  std::vector<Point> centres;
+std::vector<Region> regions_by_coordinates(std::span<const MapPoint> points, Vertex count, uint64_t seed) {
+  std::vector<MapPoint> centres;
   for (const Vertex vertex : random_vertices(points.size(), count, seed)) centres.push_back(points[vertex]);
   std::vector<Vertex> region_of(points.size());
   std::vector<Region> regions;
@@ -104,7 +106,7 @@ std::vector<Region> regions_by_coordinates(std::span<const Point> points, Vertex
     for (Vertex number = 0; number < count; ++number) {
       Region& region = regions[number];
       if (region.empty()) continue;
-      Point total{0, 0};
+      MapPoint total{0, 0};
       for (const Vertex vertex : region) total = {total.x + points[vertex].x, total.y + points[vertex].y};
       const auto size = static_cast<double>(region.size());
       centres[number] = {total.x / size, total.y / size};
@@ -120,7 +122,7 @@ std::vector<Region> regions_by_distance(const Roads& roads, Vertex count, uint64
   const LinkLists links = both_ways(roads);
   std::vector<Vertex> roots = random_vertices(roads.vertices, count, seed);
   std::vector<Vertex> region_of(roads.vertices, count);
-  Search search;
+  ShortestPaths search;
   for (int round = 0; round < k_means_rounds; ++round) {
     dijkstra(links.view(), roots, search);
     for (Vertex region = 0; region < count; ++region) region_of[roots[region]] = region;

@@ -8,7 +8,7 @@
 
 namespace perfcast::workloads::splz {
 
-struct Point {
+struct MapPoint {
   double x;
   double y;
 };
@@ -22,7 +22,7 @@ std::vector<Vertex> random_vertices(Vertex vertices, Vertex count, uint64_t seed
 // Both are k-means from `count` random vertices, which puts more regions where the roads are dense and so
 // evens out their sizes. Every vertex is in one region, and no region is empty.
 // Vertices that share a place may leave fewer regions.
-std::vector<Region> regions_by_coordinates(std::span<const Point> points, Vertex count, uint64_t seed);
+std::vector<Region> regions_by_coordinates(std::span<const MapPoint> points, Vertex count, uint64_t seed);
 std::vector<Region> regions_by_distance(const Roads& roads, Vertex count, uint64_t seed);
 
 }  // namespace perfcast::workloads::splz

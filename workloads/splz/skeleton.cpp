@@ -13,13 +13,13 @@ namespace {
 
 constexpr Junction no_junction = std::numeric_limits<Junction>::max();
 
-Vertex beyond(const Network& network, Vertex previous, Vertex vertex) {
+Vertex beyond(const JunctionNetwork& network, Vertex previous, Vertex vertex) {
   const auto [one, other] = network.sides[vertex];
   return one == previous ? other : one;
 }
 
 // The road through a vertex, from junction to junction. A ring without one starts and ends at the vertex.
-void trace_road(const Network& network, const std::vector<Junction>& junctions, Vertex through,
+void trace_road(const JunctionNetwork& network, const std::vector<Junction>& junctions, Vertex through,
                 std::vector<Vertex>& road) {
   const auto walk_on = [&] {
     while (junctions[road.back()] == no_junction && road.back() != through) {
@@ -35,7 +35,7 @@ void trace_road(const Network& network, const std::vector<Junction>& junctions, 
 }
 
 // Extends a way of that length by the arc between two neighbours. Gives `far` if either is missing.
-std::pair<int64_t, uint8_t> extend(const Network& network, int64_t length, Vertex tail, Vertex head) {
+std::pair<int64_t, uint8_t> extend(const JunctionNetwork& network, int64_t length, Vertex tail, Vertex head) {
   const std::span<const Link> links = network.incoming[head];
   const auto link = std::ranges::find(links, tail, &Link::other);
   if (length == far || link == links.end()) return {far, 0};
@@ -44,8 +44,8 @@ std::pair<int64_t, uint8_t> extend(const Network& network, int64_t length, Verte
 
 using ExitFrom = std::pair<Junction, Skeleton::Exit>;
 
-void add_road(const Network& network, const std::vector<Junction>& junctions, const std::vector<Vertex>& road,
-              Skeleton& skeleton, std::vector<ExitFrom>& exits) {
+void add_road(const JunctionNetwork& network, const std::vector<Junction>& junctions,
+              const std::vector<Vertex>& road, Skeleton& skeleton, std::vector<ExitFrom>& exits) {
   const std::array ends{junctions[road.front()], junctions[road.back()]};
   const auto first_stop = static_cast<uint32_t>(skeleton.stops.size());
   const size_t last = road.size() - 1;
@@ -68,7 +68,7 @@ void add_road(const Network& network, const std::vector<Junction>& junctions, co
 
 }  // namespace
 
-Network::Network(Links incoming_links)
+JunctionNetwork::JunctionNetwork(Links incoming_links)
     : incoming(incoming_links), has_two_sides(incoming.size()), sides(incoming.size()) {
   const LinkLists outgoing = reversed(incoming);
   std::vector<Vertex> neighbours;
@@ -93,7 +93,7 @@ Network::Network(Links incoming_links)
   }
 }
 
-Skeleton::Skeleton(const Network& network, std::span<const Vertex> sources)
+Skeleton::Skeleton(const JunctionNetwork& network, std::span<const Vertex> sources)
     : tree_size(network.incoming.size()) {
   std::vector<bool> untraced = network.has_two_sides;
   for (const Vertex source : sources) untraced[source] = false;

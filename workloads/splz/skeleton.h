@@ -15,9 +15,9 @@ namespace perfcast::workloads::splz {
 constexpr int64_t far = int64_t{1} << 60;
 
 // What all regions' skeletons share.
-struct Network {
+struct JunctionNetwork {
   // Throws BadInput if the weights are so large that a path could be `far` long.
-  explicit Network(Links incoming_links);
+  explicit JunctionNetwork(Links incoming_links);
 
   // An arc of weight 0 counts for less than any other but for more than nothing, or tied parents could form a
   // cycle.
@@ -51,7 +51,7 @@ struct Skeleton {
   };
 
   // The sources count as junctions.
-  Skeleton(const Network& network, std::span<const Vertex> sources);
+  Skeleton(const JunctionNetwork& network, std::span<const Vertex> sources);
 
   Junction junction_of(Vertex source) const;
   std::span<const Exit> exits_of(Junction junction) const {

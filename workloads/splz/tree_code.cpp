@@ -40,7 +40,7 @@ std::vector<uint8_t> encode_tree(const Tree& tree, const Tree& dictionary) {
   return code;
 }
 
-bool apply_code(Bytes code, Tree& dictionary) {
+bool apply_code(CodeBytes code, Tree& dictionary) {
   std::span<uint8_t> rest = dictionary;
   while (!code.empty()) {
     const auto kept = take_number(code);

@@ -14,12 +14,12 @@
 
 namespace perfcast::workloads::splz {
 
-using Bytes = std::span<const uint8_t>;
+using CodeBytes = std::span<const uint8_t>;
 
 void append_number(std::vector<uint8_t>& bytes, uint64_t number);
 
 // Removes a number from the front.
-inline std::optional<uint64_t> take_number(Bytes& bytes) {
+inline std::optional<uint64_t> take_number(CodeBytes& bytes) {
   uint64_t number = 0;
   for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const uint8_t byte = bytes.front();
@@ -32,6 +32,6 @@ inline std::optional<uint64_t> take_number(Bytes& bytes) {
 
 std::vector<uint8_t> encode_tree(const Tree& tree, const Tree& dictionary);
 // Turns the dictionary into the tree. False if the code is cut short or runs past the tree's end.
-[[nodiscard]] bool apply_code(Bytes code, Tree& dictionary);
+[[nodiscard]] bool apply_code(CodeBytes code, Tree& dictionary);
 
 }  // namespace perfcast::workloads::splz

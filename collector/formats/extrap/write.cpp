@@ -17,8 +17,8 @@ namespace {
 
 constexpr size_t most_text_parameters = 4;  // Extra-P's own limit
 
-using Coordinates = std::vector<double>;
-using TimesByPoint = std::map<Coordinates, std::vector<std::string>>;
+using ExtrapPoint = std::vector<double>;
+using TimesByPoint = std::map<ExtrapPoint, std::vector<std::string>>;
 
 struct Experiment {
   std::vector<std::string> numbers;  // the parameters of the points
@@ -83,7 +83,7 @@ Experiment experiment_of(const std::vector<base::Run>& runs, ExtrapForm form, ba
   Experiment experiment;
   sort_parameters(experiment, runs, form);
   for (const base::Run& run : runs) {
-    Coordinates point;
+    ExtrapPoint point;
     for (const std::string& name : experiment.numbers)
       point.push_back(*base::parse_number(run.params.at(name)));
     experiment.callpaths[words_of_run(experiment, run)][point].push_back(base::number_in(unit, *run.seconds));

@@ -14,14 +14,15 @@ constexpr long fchmodat2_call = 452;  // of Linux 6.6
 constexpr uint32_t lustre_get_stripe = _IOW('f', 155, long);
 
 // A terminal's mode, say, stays as it is.
-void change_place(Call& call, Context& context, Place place, int path, Right right) {
+void change_place(SystemCall& call, CallContext& context, ResolvedPath place, int path, Right right) {
   const bool is_device = S_ISCHR(place.type()) || S_ISBLK(place.type());
   if (!place.error && is_device && !place.upper_type) return call.answer(0);
   call.set_text(path, route_change(context.view, place, right).value_or(place.lower));
 }
 
 // The place of a real file, or of a folder with real entries. A change to any other is harmless.
-std::optional<Place> real_place_of(const Call& call, const Context& context, int descriptor) {
+std::optional<ResolvedPath> real_place_of(const SystemCall& call, const CallContext& context,
+                                          int descriptor) {
   const std::string link = open_path(call.thread(), descriptor);
   const std::string path = link_target(link).value_or("");
   struct stat file{};
@@ -33,9 +34,9 @@ std::optional<Place> real_place_of(const Call& call, const Context& context, int
 
 // Even a descriptor for reading can change a file's attributes. `by_path` makes the same change to a path,
 // and returns which argument takes it. `flags` is the argument with AT_EMPTY_PATH, if any.
-void change_open(Call& call, Context& context, Right right, const std::function<int()>& by_path,
+void change_open(SystemCall& call, CallContext& context, Right right, const std::function<int()>& by_path,
                  int flags = -1) {
-  const std::optional<Place> place = real_place_of(call, context, call.integer(0));
+  const std::optional<ResolvedPath> place = real_place_of(call, context, call.integer(0));
   if (!place) return;
   if (place->error == ENOENT) return call.answer(0);  // The job has removed it.
   if (place->type() == S_IFLNK) {
@@ -47,7 +48,7 @@ void change_open(Call& call, Context& context, Right right, const std::function<
 }
 
 // For a call that takes an empty path, or none, to mean the descriptor.
-void change_at(Call& call, Context& context, int flags, Right right) {
+void change_at(SystemCall& call, CallContext& context, int flags, Right right) {
   const uint64_t given = flags < 0 ? 0 : call[flags];
   const bool is_by_descriptor = call[1] == 0 || ((given & AT_EMPTY_PATH) && call.text(1).empty());
   if (is_by_descriptor) return change_open(call, context, right, [] { return 1; }, flags);
@@ -55,14 +56,14 @@ void change_at(Call& call, Context& context, int flags, Right right) {
 }
 
 Trap changes(long number, Last last, Right right) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             change_place(call, context, locate(context.view, PathAt{0}.of(call), last), 0, right);
           }};
 }
 
 // For a call on a descriptor whose twin has a path in its place.
 Trap changes_open(long number, long twin) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             change_open(call, context, Right::writer, [&] {
               call.become(twin);
               return 0;
@@ -72,7 +73,7 @@ Trap changes_open(long number, long twin) {
 
 // The same, where the twin has a folder and a path, and may end in flags.
 Trap changes_open_at(long number, long twin) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             change_open(call, context, Right::owner, [&] {
               call.become(twin);
               call.set(2, call[1]);
@@ -87,12 +88,12 @@ Trap changes_open_at(long number, long twin) {
 Trap controls_file_system(char family) {
   constexpr uint32_t mask = (_IOC_WRITE << _IOC_DIRSHIFT) | (_IOC_TYPEMASK << _IOC_TYPESHIFT);
   return {SYS_ioctl,
-          [](Call& call, Context& context) {
+          [](SystemCall& call, CallContext& context) {
             const auto request = static_cast<uint32_t>(call[1]);
             // An immutable file in the layer could not be removed.
             if (request == FS_IOC_SETFLAGS || request == FS_IOC_FSSETXATTR) return call.answer(0);
             if (request == FS_IOC_FIEMAP || request == lustre_get_stripe) return;
-            const std::optional<Place> place = real_place_of(call, context, call.integer(0));
+            const std::optional<ResolvedPath> place = real_place_of(call, context, call.integer(0));
             if (place && (place->error || S_ISREG(place->type()) || S_ISDIR(place->type())))
               throw Errno{ENOTTY};
           },
@@ -106,11 +107,14 @@ Right right_to_set_times(uint64_t times) { return times == 0 ? Right::writer : R
 Traps attribute_traps() {
   constexpr char btrfs_family = '\x94';
   return {
-      {SYS_fchmodat, [](Call& call, Context& context) { change_at(call, context, -1, Right::owner); }},
-      {fchmodat2_call, [](Call& call, Context& context) { change_at(call, context, 3, Right::owner); }},
-      {SYS_fchownat, [](Call& call, Context& context) { change_at(call, context, 4, Right::owner); }},
-      {SYS_utimensat,
-       [](Call& call, Context& context) { change_at(call, context, 3, right_to_set_times(call[2])); }},
+      {SYS_fchmodat,
+       [](SystemCall& call, CallContext& context) { change_at(call, context, -1, Right::owner); }},
+      {fchmodat2_call,
+       [](SystemCall& call, CallContext& context) { change_at(call, context, 3, Right::owner); }},
+      {SYS_fchownat,
+       [](SystemCall& call, CallContext& context) { change_at(call, context, 4, Right::owner); }},
+      {SYS_utimensat, [](SystemCall& call,
+                         CallContext& context) { change_at(call, context, 3, right_to_set_times(call[2])); }},
       changes_open_at(SYS_fchmod, SYS_fchmodat),
       changes_open_at(SYS_fchown, SYS_fchownat),
       changes(SYS_setxattr, Last::follow, Right::writer),
@@ -130,7 +134,9 @@ Traps attribute_traps() {
       changes(SYS_utime, Last::follow, Right::writer),
       changes(SYS_utimes, Last::follow, Right::writer),
       {SYS_futimesat,
-       [](Call& call, Context& context) { change_at(call, context, -1, right_to_set_times(call[2])); }},
+       [](SystemCall& call, CallContext& context) {
+         change_at(call, context, -1, right_to_set_times(call[2]));
+       }},
 #endif
   };
 }

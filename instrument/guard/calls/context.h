@@ -14,20 +14,20 @@
 
 namespace perfcast::guard {
 
-struct Context {
+struct CallContext {
   Scratch& scratch;
   View& view;
   Processes& processes;
   Network& network;
   const ProbeSettings& settings;
   Readers& readers;
-  Steps& steps;
+  SrunSteps& steps;
 };
 
 struct Trap {
   long number;
   // Throws Errno and Refusal. Where it does nothing, the call goes on as it is.
-  std::function<void(Call&, Context&)> handle;
+  std::function<void(SystemCall&, CallContext&)> handle;
   Condition condition;
 };
 
@@ -38,7 +38,7 @@ struct PathAt {
   int path;
   int folder = -1;  // -1 for the working folder
 
-  PathArgument of(const Call& call) const {
+  PathArgument of(const SystemCall& call) const {
     return {call.process().id, call.thread(), folder < 0 ? AT_FDCWD : call.integer(folder), call.text(path)};
   }
 };
@@ -48,7 +48,7 @@ inline constexpr PathAt usual_path_at{1, 0};
 
 inline Last last_of_flags(uint64_t flags) { return flags & AT_SYMLINK_NOFOLLOW ? Last::keep : Last::follow; }
 
-inline void follow_route(Call& call, int path, const std::optional<std::string>& route) {
+inline void follow_route(SystemCall& call, int path, const std::optional<std::string>& route) {
   if (route) call.set_text(path, *route);
 }
 

@@ -34,7 +34,7 @@ std::vector<std::string> interpreter_of(std::string_view head) {
 
 class Exec {
  public:
-  Exec(Call& call, Context& context, PathAt at)
+  Exec(SystemCall& call, CallContext& context, PathAt at)
       : call_(call), context_(context), at_(at), argument_(at.of(call)) {}
 
   void run() {
@@ -44,7 +44,7 @@ class Exec {
       argument_.path = descriptor_path(call_.thread(), argument_.folder);
       is_by_descriptor_ = true;
     }
-    const Place place =
+    const ResolvedPath place =
         find(argument_.path, is_at && !is_by_descriptor_ ? last_of_flags(call_[4]) : Last::follow);
     route_ = is_by_descriptor_ ? std::nullopt : route_read(place);
     // A search along PATH tries many.
@@ -70,7 +70,7 @@ class Exec {
   }
 
  private:
-  Place find(const std::string& path, Last last = Last::follow) const {
+  ResolvedPath find(const std::string& path, Last last = Last::follow) const {
     return locate(
         context_.view,
         {argument_.process, argument_.thread, path == argument_.path ? argument_.folder : AT_FDCWD, path},
@@ -87,12 +87,13 @@ class Exec {
       path = words[0];
     }
     words[0] = path;
-    const Process& process = call_.process();
+    const GuardedProcess& process = call_.process();
     Program& program = call_.process().next_program.emplace(Program{last_name(path)});
     call_.process().is_tool |= tries_commands_out(program.name);
     if (real_name == guard_path()) return true;
-    if (talks_to_daemons(program.name)) program.role = Role::launcher;
-    if (process.program.role == Role::hop) program = {program.name, Role::hop, process.program.launch};
+    if (talks_to_daemons(program.name)) program.role = ProcessRole::launcher;
+    if (process.program.role == ProcessRole::hop)
+      program = {program.name, ProcessRole::hop, process.program.launch};
 
     const Invocation task{.scratch = context_.scratch.folder(),
                           .launch = hash_of(context_.scratch.guard_name() + " " + std::to_string(process.id)),
@@ -101,12 +102,12 @@ class Exec {
       words = guard_srun(words, environment, srun_context(task));
       words_.resize(words_.size() > 1 && words_[1] == path ? 2 : 1);
       words_.insert(words_.end(), words.begin() + 1, words.end());
-      program = {program.name, Role::launcher, task.launch};
+      program = {program.name, ProcessRole::launcher, task.launch};
     } else if (!words_.empty() && guard_daemon(words_, words_before_command(task))) {
-      program = {program.name, Role::hop, task.launch};
+      program = {program.name, ProcessRole::hop, task.launch};
     } else {
       // ssh reaches a node behind another through a second ssh.
-      const bool is_jump = program.role == Role::hop && std::ranges::count(words, "-W") > 0;
+      const bool is_jump = program.role == ProcessRole::hop && std::ranges::count(words, "-W") > 0;
       return is_jump || (!hold_back(path, words) && !hold_back(real_name, words));
     }
     note_standard_error();
@@ -117,7 +118,7 @@ class Exec {
   SrunContext srun_context(const Invocation& task) const {
     return {context_.scratch, task,
             [this](const std::string& path) {
-              const Place folder = find(path);
+              const ResolvedPath folder = find(path);
               return !folder.error && folder.type() && folder.is_diverted ? folder.name : "";
             },
             [this](const std::string& path) { return content_of(find(path).shown()); }};
@@ -141,7 +142,7 @@ class Exec {
 
   // The kernel would look for the interpreter among the real files, and tell it the script's path in the
   // layer. Returns how the program at the end of the chain begins.
-  std::string start_interpreters(Place place) {
+  std::string start_interpreters(ResolvedPath place) {
     std::vector<std::string> words = words_;
     std::string path = argument_.path;
     bool is_diverted = route_.has_value();
@@ -165,7 +166,7 @@ class Exec {
     }
   }
 
-  void note_lost_rights(const Place& place) const {
+  void note_lost_rights(const ResolvedPath& place) const {
     struct stat file{};
     stat(place.shown().c_str(), &file);
     const bool gains_rights = ((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
@@ -175,20 +176,21 @@ class Exec {
                                  last_name(place.name) + " is set-uid, and ran without its rights");
   }
 
-  Call& call_;
-  Context& context_;
+  SystemCall& call_;
+  CallContext& context_;
   PathAt at_;
   PathArgument argument_;
   bool is_by_descriptor_ = false;
-  Route route_;
+  Redirection route_;
   std::vector<std::string> words_;
 };
 
 }  // namespace
 
 Traps exec_traps() {
-  return {{SYS_execve, [](Call& call, Context& context) { Exec(call, context, {0}).run(); }},
-          {SYS_execveat, [](Call& call, Context& context) { Exec(call, context, usual_path_at).run(); }}};
+  return {{SYS_execve, [](SystemCall& call, CallContext& context) { Exec(call, context, {0}).run(); }},
+          {SYS_execveat,
+           [](SystemCall& call, CallContext& context) { Exec(call, context, usual_path_at).run(); }}};
 }
 
 }  // namespace perfcast::guard

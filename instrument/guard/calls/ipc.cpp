@@ -9,16 +9,16 @@
 namespace perfcast::guard {
 namespace {
 
-void record(const Context& context, IpcKind kind, const std::string& id) {
+void record(const CallContext& context, IpcKind kind, const std::string& id) {
   const File mark(ipc_record_path(context.view.node_folder(), kind, id), O_WRONLY | O_CREAT);
 }
 
-bool is_own(const Call& call, const Context& context, IpcKind kind) {
+bool is_own(const SystemCall& call, const CallContext& context, IpcKind kind) {
   return type_of(ipc_record_path(context.view.node_folder(), kind, std::to_string(call.integer(0))));
 }
 
 Trap gets(long number, IpcKind kind, int flags) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             const auto salt = static_cast<uint32_t>(std::stoull(hash_of(context.scratch.folder())));
             if (call.integer(0) != IPC_PRIVATE) call.set(0, static_cast<uint32_t>(call[0]) ^ salt);
             if (call.integer(0) != IPC_PRIVATE && !(call[flags] & IPC_CREAT)) return;
@@ -31,7 +31,7 @@ Trap gets(long number, IpcKind kind, int flags) {
 
 // Scripts clear a node's leftovers with ipcrm.
 Trap controls(long number, IpcKind kind, int command) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             const int order = call.integer(command);
             const bool changes = order == IPC_RMID || order == IPC_SET ||
                                  (kind == IpcKind::semaphore && (order == SETVAL || order == SETALL));
@@ -41,14 +41,14 @@ Trap controls(long number, IpcKind kind, int command) {
           }};
 }
 
-void attach_memory(Call& call, Context& context) {
+void attach_memory(SystemCall& call, CallContext& context) {
   if ((call[2] & SHM_RDONLY) || is_own(call, context, IpcKind::memory)) return;
   context.scratch.note_once(Note::hindered,
                             call.process().program.name + " was denied another program's shared memory");
   throw Errno{EACCES};
 }
 
-void name_queue(Call& call, Context& context) {
+void name_queue(SystemCall& call, CallContext& context) {
   const std::string name = "perfcast-" + hash_of(context.scratch.folder() + call.text(0));
   record(context, IpcKind::posix_queue, name);
   call.set_text(0, name);

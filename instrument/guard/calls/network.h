@@ -20,7 +20,9 @@ class Network {
 
   void obey(Order order);
   bool is_closed() const { return is_closed_; }
-  bool confines(const Process& process) const { return is_closed_ && process.program.role == Role::plain; }
+  bool confines(const GuardedProcess& process) const {
+    return is_closed_ && process.program.role == ProcessRole::plain;
+  }
 
   // Takes the bytes of a sockaddr: of the internet, or in the abstract namespace.
   bool is_jobs(const std::string& address) const;

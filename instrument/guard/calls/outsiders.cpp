@@ -18,7 +18,7 @@ constexpr unsigned signal_process_group = 1U << 2;  // of pidfd_send_signal, sin
 
 // The name of a live process outside the job. The id means something else in a namespace of the job's own,
 // which holds only the job's processes.
-std::optional<std::string> outsider(const Call& call, Context& context, pid_t id) {
+std::optional<std::string> outsider(const SystemCall& call, CallContext& context, pid_t id) {
   if (id <= 0 || belongs_to_job(id, context.processes, context.scratch) || kill(id, 0) != 0)
     return std::nullopt;
   const std::string status = proc_path(id, "status");
@@ -33,7 +33,7 @@ void expect_end(Thread* target, int signal) {
     target->process->was_told_to_end = true;
 }
 
-void signal_one(Call& call, Context& context, pid_t id, int signal) {
+void signal_one(SystemCall& call, CallContext& context, pid_t id, int signal) {
   if (signal == 0) return;
   // srun, for one, signals a thread of its own at its end.
   if (Thread* target = context.processes.find(id); target && target->process->id != call.process().id)
@@ -45,7 +45,7 @@ void signal_one(Call& call, Context& context, pid_t id, int signal) {
 }
 
 // The job shares a group with Perfcast and the user's shell. `group` is -1 for all processes.
-void signal_group(Call& call, Context& context, pid_t group, int signal) {
+void signal_group(SystemCall& call, CallContext& context, pid_t group, int signal) {
   if (signal == 0 || link_target(proc_path(call.thread(), "ns/pid")) != link_target("/proc/self/ns/pid"))
     return;
   if (signal < 0 || signal > SIGRTMAX) throw Errno{EINVAL};
@@ -63,14 +63,14 @@ void signal_group(Call& call, Context& context, pid_t group, int signal) {
   call.answer(0);
 }
 
-void send_signal(Call& call, Context& context) {
+void send_signal(SystemCall& call, CallContext& context) {
   const pid_t id = call.integer(0);
   if (id > 0) return signal_one(call, context, id, call.integer(1));
   signal_group(call, context, id == 0 ? getpgid(call.process().id) : id == -1 ? -1 : -id, call.integer(1));
 }
 
 // The descriptor is one of pidfd_open, or of a folder in /proc.
-void signal_by_descriptor(Call& call, Context& context) {
+void signal_by_descriptor(SystemCall& call, CallContext& context) {
   const std::string number = std::to_string(call.integer(0));
   const std::string folder = link_target(proc_path(call.thread(), "fd/" + number)).value_or("");
   const std::string text =
@@ -81,12 +81,12 @@ void signal_by_descriptor(Call& call, Context& context) {
 }
 
 Trap signals(long number, int target, int signal) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             signal_one(call, context, call.integer(target), call.integer(signal));
           }};
 }
 
-void adjust(Call& call, Context& context, pid_t id) {
+void adjust(SystemCall& call, CallContext& context, pid_t id) {
   if (const auto name = outsider(call, context, id)) {
     context.scratch.note_once(Note::held_back, "a change to " + *name);
     call.answer(0);
@@ -95,20 +95,20 @@ void adjust(Call& call, Context& context, pid_t id) {
 
 Trap adjusts(long number) {
   return {number,
-          [](Call& call, Context& context) { adjust(call, context, call.integer(0)); },
+          [](SystemCall& call, CallContext& context) { adjust(call, context, call.integer(0)); },
           {0, ~0U, 0, true}};
 }
 
 // The same, for a call that can also take a whole group or user.
 Trap adjusts_one(long number, int one_process) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             if (call.integer(0) != one_process) return call.answer(0);
             adjust(call, context, call.integer(1));
           }};
 }
 
 // A keyring may hold the user's Kerberos tickets.
-void control_key(Call& call, Context& context) {
+void control_key(SystemCall& call, CallContext& context) {
   constexpr std::array harmless{
       KEYCTL_GET_KEYRING_ID, KEYCTL_JOIN_SESSION_KEYRING, KEYCTL_DESCRIBE,      KEYCTL_SEARCH,
       KEYCTL_READ,           KEYCTL_GET_SECURITY,         KEYCTL_GET_PERSISTENT};
@@ -119,7 +119,7 @@ void control_key(Call& call, Context& context) {
 
 Trap denies(long number, int error, const char* what, Condition condition = {}) {
   return {number,
-          [=](Call& call, Context& context) {
+          [=](SystemCall& call, CallContext& context) {
             context.scratch.note_once(Note::hindered, call.process().program.name + " was denied " + what);
             throw Errno{error};
           },
@@ -128,7 +128,7 @@ Trap denies(long number, int error, const char* what, Condition condition = {}) 
 
 // Paths would mean one thing to the job and another to the guard.
 Trap changes_mounts(long number) {
-  return {number, [](Call& call, Context&) {
+  return {number, [](SystemCall& call, CallContext&) {
             throw Refusal{
                 call.process().program.name +
                 " starts a container or changes the mounts, which hides the files from the guard; Perfcast "
@@ -137,7 +137,7 @@ Trap changes_mounts(long number) {
 }
 
 // Under Yama, ranks let their parent's descendants read their memory, for transfers with a single copy.
-void name_tracer(Call& call, Context&) {
+void name_tracer(SystemCall& call, CallContext&) {
   if (call.integer(1) == getpid()) call.set(1, getppid());
 }
 
@@ -162,14 +162,14 @@ Traps outsider_traps() {
       {SYS_keyctl, control_key},
       denies(SYS_add_key, EACCES, "a change to a keyring"),
       {SYS_prlimit64,
-       [](Call& call, Context& context) {
+       [](SystemCall& call, CallContext& context) {
          if (call[2] != 0) adjust(call, context, call.integer(0));
        },
        {0, ~0U, 0, true}},
       {SYS_prctl, name_tracer, {0, ~0U, PR_SET_PTRACER}},
       // It would close the process's memory to the guard. No core is dumped anyway.
       {SYS_prctl,
-       [](Call& call, Context&) {
+       [](SystemCall& call, CallContext&) {
          if (call[1] == 0) call.answer(0);
        },
        {0, ~0U, PR_SET_DUMPABLE}},

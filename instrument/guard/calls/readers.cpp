@@ -37,7 +37,7 @@ bool is_writing(pid_t thread) {
 
 void add_call(Thread& thread, long number, std::array<long, 3> arguments,
               const std::function<long(long)>& then = {}) {
-  thread.errands.emplace_front([=](Call& call) {
+  thread.errands.emplace_front([=](SystemCall& call) {
     call.become(number);
     for (int index = 0; index < std::ssize(arguments); ++index) call.set(index, arguments[index]);
     call.then(then);
@@ -61,7 +61,7 @@ void take_descriptor(Thread& thread, long guard, int descriptor,
 
 void add_move(Thread& thread, int descriptor, const std::string& real,
               const std::shared_ptr<Replacement>& replacement) {
-  thread.errands.emplace_back([=, &thread](Call& call) {
+  thread.errands.emplace_back([=, &thread](SystemCall& call) {
     // Closing the original would give up its lock.
     if (link_target(descriptor_path(thread.id, descriptor)) != real ||
         descriptor_state(thread.id, descriptor).holds_lock || !are_others_idle(thread))

@@ -13,7 +13,7 @@ namespace perfcast::guard {
 namespace {
 
 // Without a path, a call is about a descriptor, or fails.
-std::optional<Place> look_up(Call& call, const Context& context, PathAt at, Last last) {
+std::optional<ResolvedPath> look_up(SystemCall& call, const CallContext& context, PathAt at, Last last) {
   if (call[at.path] == 0) return std::nullopt;
   const PathArgument argument = at.of(call);
   if (argument.path.empty()) return std::nullopt;
@@ -21,17 +21,17 @@ std::optional<Place> look_up(Call& call, const Context& context, PathAt at, Last
     call.set_text(at.path, "/");
     return std::nullopt;
   }
-  Place place = locate(context.view, argument, last, Purpose::read);
+  ResolvedPath place = locate(context.view, argument, last, Purpose::read);
   follow_route(call, at.path, route_read(place));
   return place;
 }
 
 Trap reads(long number, PathAt at, Last last) {
-  return {number, [=](Call& call, Context& context) { look_up(call, context, at, last); }};
+  return {number, [=](SystemCall& call, CallContext& context) { look_up(call, context, at, last); }};
 }
 
-void read_status(Call& call, Context& context, PathAt at, Last last, int result) {
-  const std::optional<Place> place = look_up(call, context, at, last);
+void read_status(SystemCall& call, CallContext& context, PathAt at, Last last, int result) {
+  const std::optional<ResolvedPath> place = look_up(call, context, at, last);
   const std::optional<timespec> changed = place ? entries_changed(*place) : std::nullopt;
   if (!changed) return;
   const struct statx_timestamp extended{changed->tv_sec, static_cast<uint32_t>(changed->tv_nsec)};
@@ -47,14 +47,14 @@ void read_status(Call& call, Context& context, PathAt at, Last last, int result)
 
 Trap reads_status_at(long number, int flags, int result, Condition condition) {
   return {number,
-          [=](Call& call, Context& context) {
+          [=](SystemCall& call, CallContext& context) {
             read_status(call, context, usual_path_at, last_of_flags(call[flags]), result);
           },
           condition};
 }
 
-void read_link(Call& call, Context& context, PathAt at) {
-  const std::optional<Place> place = look_up(call, context, at, Last::keep);
+void read_link(SystemCall& call, CallContext& context, PathAt at) {
+  const std::optional<ResolvedPath> place = look_up(call, context, at, Last::keep);
   if (!place || place->error || place->type() != S_IFLNK || !is_within(place->name, "/proc")) return;
   const std::string target = link_target(place->lower).value_or("");
   const std::string name = context.view.job_name(target);
@@ -64,8 +64,8 @@ void read_link(Call& call, Context& context, PathAt at) {
   call.answer(std::ssize(shown));
 }
 
-void get_working_folder(Call& call, Context& context) {
-  const Place folder = locate_open(context.view, call.thread(), AT_FDCWD);
+void get_working_folder(SystemCall& call, CallContext& context) {
+  const ResolvedPath folder = locate_open(context.view, call.thread(), AT_FDCWD);
   if (!folder.is_diverted) return;
   if (folder.error) throw Errno{folder.error};
   if (folder.name.size() >= call[1]) throw Errno{ERANGE};
@@ -74,8 +74,8 @@ void get_working_folder(Call& call, Context& context) {
 }
 
 // The job's own changes happen in the layer.
-void watch(Call& call, Context& context) {
-  std::optional<Place> place =
+void watch(SystemCall& call, CallContext& context) {
+  std::optional<ResolvedPath> place =
       look_up(call, context, {1}, call[2] & IN_DONT_FOLLOW ? Last::keep : Last::follow);
   if (!place || place->error || place->is_kernels() || place->is_left_alone) return;
   copy_up_early(context.view, *place);
@@ -84,8 +84,8 @@ void watch(Call& call, Context& context) {
 }
 
 // No process ends when a script's `cd` fails.
-void change_folder(Call& call, Context& context) {
-  const Place place = locate(context.view, PathAt{0}.of(call), Last::follow);
+void change_folder(SystemCall& call, CallContext& context) {
+  const ResolvedPath place = locate(context.view, PathAt{0}.of(call), Last::follow);
   if (call.process().program.is_shell && (place.error || place.type() != S_IFDIR))
     context.steps.chore_failed(call.process(), "cd found no " + call.text(0));
   follow_route(call, 0, route_read(place));
@@ -96,8 +96,8 @@ void change_folder(Call& call, Context& context) {
 // descriptor that shares it, and seekdir and rewinddir work.
 class Listings {
  public:
-  void read(Call& call, const Context& context) {
-    const Place folder = locate_open(context.view, call.thread(), call.integer(0));
+  void read(SystemCall& call, const CallContext& context) {
+    const ResolvedPath folder = locate_open(context.view, call.thread(), call.integer(0));
     if (folder.error == ENOENT) throw Errno{ENOENT};
     if (folder.error || folder.type() != S_IFDIR || !needs_merging(context.view, folder)) return;
     const DescriptorState descriptor = descriptor_state(call.thread(), call.integer(0));
@@ -181,7 +181,7 @@ class Listings {
 
 Traps reading_traps() {
   constexpr Condition from_working_folder{0, ~0U, static_cast<uint32_t>(AT_FDCWD)};
-  const auto list = [listings = std::make_shared<Listings>()](Call& call, Context& context) {
+  const auto list = [listings = std::make_shared<Listings>()](SystemCall& call, CallContext& context) {
     listings->read(call, context);
   };
   return {
@@ -192,9 +192,11 @@ Traps reading_traps() {
       reads_status_at(SYS_statx, 2, 4, from_working_folder),
       reads(SYS_faccessat, usual_path_at, Last::follow),
       {SYS_faccessat2,
-       [](Call& call, Context& context) { look_up(call, context, usual_path_at, last_of_flags(call[3])); }},
+       [](SystemCall& call, CallContext& context) {
+         look_up(call, context, usual_path_at, last_of_flags(call[3]));
+       }},
       {SYS_name_to_handle_at,
-       [](Call& call, Context& context) {
+       [](SystemCall& call, CallContext& context) {
          look_up(call, context, usual_path_at, call[4] & AT_SYMLINK_FOLLOW ? Last::follow : Last::keep);
        }},
       reads(SYS_statfs, {0}, Last::follow),
@@ -203,15 +205,18 @@ Traps reading_traps() {
       reads(SYS_lgetxattr, {0}, Last::keep),
       reads(SYS_listxattr, {0}, Last::follow),
       reads(SYS_llistxattr, {0}, Last::keep),
-      {SYS_readlinkat, [](Call& call, Context& context) { read_link(call, context, usual_path_at); }},
+      {SYS_readlinkat,
+       [](SystemCall& call, CallContext& context) { read_link(call, context, usual_path_at); }},
       {SYS_getcwd, get_working_folder},
       {SYS_inotify_add_watch, watch},
       {SYS_getdents64, list},
 #ifdef SYS_stat
-      {SYS_stat, [](Call& call, Context& context) { read_status(call, context, {0}, Last::follow, 1); }},
-      {SYS_lstat, [](Call& call, Context& context) { read_status(call, context, {0}, Last::keep, 1); }},
+      {SYS_stat,
+       [](SystemCall& call, CallContext& context) { read_status(call, context, {0}, Last::follow, 1); }},
+      {SYS_lstat,
+       [](SystemCall& call, CallContext& context) { read_status(call, context, {0}, Last::keep, 1); }},
       reads(SYS_access, {0}, Last::follow),
-      {SYS_readlink, [](Call& call, Context& context) { read_link(call, context, {0}); }},
+      {SYS_readlink, [](SystemCall& call, CallContext& context) { read_link(call, context, {0}); }},
       {SYS_getdents, list},
 #endif
   };

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t path_offset = offsetof(sockaddr_un, sun_path);
 
-std::string address_at(const Call& call, int index) {
+std::string address_at(const SystemCall& call, int index) {
   if (static_cast<socklen_t>(call[index + 1]) > sizeof(sockaddr_storage)) throw Errno{EINVAL};
   return read_bytes(call.thread(), call[index], static_cast<socklen_t>(call[index + 1]));
 }
@@ -39,23 +39,23 @@ bool is_container_daemon(const std::string& name) {
 
 class SocketFiles {
  public:
-  void bind(Call& call, Context& context) {
+  void bind(SystemCall& call, CallContext& context) {
     const std::string path = path_in(address_at(call, 1));
     if (path.empty()) return;
-    const Place place = locate(context.view, argument_of(call, path), Last::entry);
+    const ResolvedPath place = locate(context.view, argument_of(call, path), Last::entry);
     if (!place.error && place.type()) throw Errno{EADDRINUSE};
-    if (const Route route = route_create(context.view, place, false))
+    if (const Redirection route = route_create(context.view, place, false))
       given_paths_[divert(call, 1, *route)] = path;
   }
 
   // For connect and sendto.
-  void reach(Call& call, Context& context, int index) {
+  void reach(SystemCall& call, CallContext& context, int index) {
     const std::string address = address_at(call, index);
     const std::string path = path_in(address);
     bool is_inside = family_of(address) == AF_UNSPEC || family_of(address) == AF_NETLINK;
     if (!path.empty()) {
-      const Place place = locate(context.view, argument_of(call, path), Last::follow, Purpose::read);
-      if (const Route route = route_read(place)) divert(call, index, *route);
+      const ResolvedPath place = locate(context.view, argument_of(call, path), Last::follow, Purpose::read);
+      if (const Redirection route = route_read(place)) divert(call, index, *route);
       is_inside = place.upper_type || !place.type();
       if (!is_inside && is_container_daemon(last_name(place.name))) {
         context.scratch.note_once(Note::held_work, "a request to " + place.name);
@@ -67,7 +67,7 @@ class SocketFiles {
   }
 
   // Python's multiprocessing tells its workers what this returns.
-  void name(Call& call) {
+  void name(SystemCall& call) {
     if (given_paths_.empty() || call[2] == 0) return;
     call.then([this, thread = call.thread(), at = call[1], size_at = call[2],
                room = read_value<socklen_t>(call.thread(), call[2])](long result) {
@@ -83,12 +83,12 @@ class SocketFiles {
   }
 
  private:
-  static PathArgument argument_of(const Call& call, const std::string& path) {
+  static PathArgument argument_of(const SystemCall& call, const std::string& path) {
     return {call.process().id, call.thread(), AT_FDCWD, path};
   }
 
   // An address holds only 107 bytes of a path, so a long one goes through a descriptor of ours.
-  std::string divert(Call& call, int index, std::string path) {
+  std::string divert(SystemCall& call, int index, std::string path) {
     if (path.size() >= sizeof sockaddr_un::sun_path) {
       File folder(parent_of(path), O_PATH | O_DIRECTORY);
       struct stat status{};
@@ -108,7 +108,7 @@ class SocketFiles {
 };
 
 // The order may come while a call waits, so these always stop at their return too.
-void publish_afterwards(Call& call, Context& context) {
+void publish_afterwards(SystemCall& call, CallContext& context) {
   call.then([&network = context.network, process = call.process().id, socket = call.integer(0)](long result) {
     if (network.is_closed()) network.publish(process, socket);
     return result;
@@ -116,7 +116,7 @@ void publish_afterwards(Call& call, Context& context) {
 }
 
 Trap makes_socket(long number, bool is_accepted) {
-  return {number, [=](Call& call, Context& context) {
+  return {number, [=](SystemCall& call, CallContext& context) {
             call.then([&network = context.network, &process = call.process(), is_accepted](long socket) {
               if (socket >= 0 && network.confines(process))
                 network.cut_unless_jobs(process.id, static_cast<int>(socket), is_accepted);
@@ -129,19 +129,19 @@ Trap makes_socket(long number, bool is_accepted) {
 
 Traps socket_traps() {
   const auto files = std::make_shared<SocketFiles>();
-  return {{SYS_bind, [=](Call& call, Context& context) { files->bind(call, context); }},
+  return {{SYS_bind, [=](SystemCall& call, CallContext& context) { files->bind(call, context); }},
           {SYS_connect,
-           [=](Call& call, Context& context) {
+           [=](SystemCall& call, CallContext& context) {
              files->reach(call, context, 1);
              publish_afterwards(call, context);
            }},
           {SYS_sendto,
-           [=](Call& call, Context& context) {
+           [=](SystemCall& call, CallContext& context) {
              if (call[4] != 0) files->reach(call, context, 4);
            },
            {5, ~0U, 0, true}},
-          {SYS_getsockname, [=](Call& call, Context&) { files->name(call); }},
-          {SYS_getpeername, [=](Call& call, Context&) { files->name(call); }},
+          {SYS_getsockname, [=](SystemCall& call, CallContext&) { files->name(call); }},
+          {SYS_getpeername, [=](SystemCall& call, CallContext&) { files->name(call); }},
           {SYS_listen, publish_afterwards},
           makes_socket(SYS_socket, false),
           makes_socket(SYS_accept, true),

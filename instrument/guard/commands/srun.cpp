@@ -44,9 +44,9 @@ bool is_opened_on_nodes(const std::string& pattern) {
   return letters_in(pattern).find_first_not_of("%AajJsux") != std::string::npos;
 }
 
-class Options {
+class SrunOptionList {
  public:
-  Options(std::vector<SrunOption>& given, const Environment& environment) : given_(given) {
+  SrunOptionList(std::vector<SrunOption>& given, const Environment& environment) : given_(given) {
     for (const auto& [name, option] : option_variables) {
       if (const auto value = environment.get(name)) values_[option] = *value;
     }
@@ -91,7 +91,7 @@ std::string guard_programs(const std::string& file, const std::vector<std::strin
 // Returns the names of the options that Slurm must not get.
 std::vector<std::string> guard_component(SrunComponent& component, const Environment& environment,
                                          const SrunContext& context, Invocation& task) {
-  Options options(component.options, environment);
+  SrunOptionList options(component.options, environment);
   for (const char* name :
        {"--task-prolog", "--task-epilog", "--bb", "--bbf", "--container-save", "--container-name"}) {
     if (options.has(name) && !trace::is_keyword(options[name], "none"))

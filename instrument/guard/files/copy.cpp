@@ -12,7 +12,7 @@ namespace {
 
 constexpr off_t chunk_bytes = 8 << 20;
 
-void copy_content(const std::string& from, const File& to, off_t size, const Progress& progress) {
+void copy_content(const std::string& from, const File& to, off_t size, const CopyProgress& progress) {
   const File source(from, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   check(source.descriptor());
   if (ioctl(to.descriptor(), FICLONE, source.descriptor()) == 0) return;
@@ -62,7 +62,8 @@ bool make_like(const std::string& from, const struct stat& status, const std::st
 
 }  // namespace
 
-bool copy_entry(const std::string& from, const std::string& to, Content content, const Progress& progress) {
+bool copy_entry(const std::string& from, const std::string& to, Content content,
+                const CopyProgress& progress) {
   const struct stat status = status_of(from);
   if (!make_like(from, status, to)) return false;
   try {

@@ -9,12 +9,13 @@
 namespace perfcast::guard {
 
 // Called every few megabytes. It may throw, to give the copy up.
-using Progress = std::function<void()>;
+using CopyProgress = std::function<void()>;
 
 enum class Content { keep, drop };
 
 // Of any type; a folder's copy is empty. Returns false if `to` exists.
-bool copy_entry(const std::string& from, const std::string& to, Content content, const Progress& progress);
+bool copy_entry(const std::string& from, const std::string& to, Content content,
+                const CopyProgress& progress);
 
 void copy_tree(const std::string& from, const std::string& to);
 

@@ -8,7 +8,7 @@ constexpr double draft_poll_seconds = 0.002;
 constexpr double longest_stall_seconds = 5;
 
 // link() publishes the whole copy, or finds that another guard was first. Returns false if `draft` is taken.
-bool publish_through(const View& view, const std::string& draft, const Place& place,
+bool publish_through(const View& view, const std::string& draft, const ResolvedPath& place,
                      const std::string& target, Content content) {
   if (type_of(target)) return true;
   if (!copy_entry(place.lower, draft, content, view.progress)) return false;
@@ -30,8 +30,9 @@ void wait_while_growing(const View& view, const std::string& draft) {
 }
 
 // Guards first try a draft named after the inode, so that a thousand ranks make one copy between them.
-void publish(const View& view, const Place& place, ino_t inode, const std::string& target, Content content) {
-  const Layer& layer = place.layer();
+void publish(const View& view, const ResolvedPath& place, ino_t inode, const std::string& target,
+             Content content) {
+  const UpperLayer& layer = place.layer();
   layer.make_folders(parent_of(target));
   if (content == Content::keep) {
     const std::string draft = layer.work_path(std::to_string(inode));
@@ -41,7 +42,7 @@ void publish(const View& view, const Place& place, ino_t inode, const std::strin
   publish_through(view, layer.unique_work_path(), place, target, content);
 }
 
-void make_stand_in(const Place& place) {
+void make_stand_in(const ResolvedPath& place) {
   const std::string stand_in = stand_in_path(place.upper());
   const std::string marks = parent_of(stand_in);
   const std::array entries_changed{timespec{.tv_nsec = UTIME_OMIT},
@@ -53,7 +54,7 @@ void make_stand_in(const Place& place) {
 
 }  // namespace
 
-void copy_up(const View& view, Place& place, Content content) {
+void copy_up(const View& view, ResolvedPath& place, Content content) {
   if (!place.lower_type || (place.upper_type && place.upper_type != S_IFDIR)) return;
   const struct stat real = status_of(place.lower);
   if (S_ISDIR(real.st_mode)) {

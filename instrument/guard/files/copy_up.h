@@ -6,6 +6,6 @@
 namespace perfcast::guard {
 
 // A folder gets only a stand-in for its attributes. Does nothing where there is a copy. Throws Errno.
-void copy_up(const View& view, Place& place, Content content);
+void copy_up(const View& view, ResolvedPath& place, Content content);
 
 }  // namespace perfcast::guard

@@ -29,10 +29,10 @@ std::string mark_path(const std::string& upper);
 std::string stand_in_path(const std::string& upper_folder);
 
 // Whatever changes the layer throws Errno.
-class Layer {
+class UpperLayer {
  public:
   // The root is made with the first change. Its parent must exist.
-  explicit Layer(std::string root) : root_(std::move(root)), upper_root_(join(root_, "upper")) {}
+  explicit UpperLayer(std::string root) : root_(std::move(root)), upper_root_(join(root_, "upper")) {}
 
   const std::string& root() const { return root_; }
   const std::string& upper_root() const { return upper_root_; }

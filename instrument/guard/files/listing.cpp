@@ -19,7 +19,7 @@ std::vector<FolderEntry> read_folder(const std::string& path) {
 
 }  // namespace
 
-bool needs_merging(const View& view, const Place& folder) {
+bool needs_merging(const View& view, const ResolvedPath& folder) {
   if (!folder.lower_type) return folder.has_marks;
   return folder.upper_type || std::ranges::any_of(view.hidden(), [&](const std::string& path) {
            return parent_of(path) == folder.lower;
@@ -27,7 +27,7 @@ bool needs_merging(const View& view, const Place& folder) {
 }
 
 // Real entries keep their order. One that is gone is left with no name.
-std::vector<FolderEntry> list_entries(const View& view, const Place& folder) {
+std::vector<FolderEntry> list_entries(const View& view, const ResolvedPath& folder) {
   std::vector<FolderEntry> entries =
       folder.lower_type ? read_folder(folder.lower) : std::vector<FolderEntry>();
   std::unordered_map<std::string, size_t> positions;

@@ -15,9 +15,9 @@ struct FolderEntry {
 };
 
 // Whether the kernel's own listing of the folder could be wrong.
-bool needs_merging(const View& view, const Place& folder);
+bool needs_merging(const View& view, const ResolvedPath& folder);
 
 // With "." and "..". Throws Errno.
-std::vector<FolderEntry> list_entries(const View& view, const Place& folder);
+std::vector<FolderEntry> list_entries(const View& view, const ResolvedPath& folder);
 
 }  // namespace perfcast::guard

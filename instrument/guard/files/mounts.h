@@ -6,7 +6,7 @@
 
 namespace perfcast::guard {
 
-class Layer;
+class UpperLayer;
 
 struct Mount {
   enum class Kind {
@@ -18,7 +18,7 @@ struct Mount {
 
   Kind kind = Kind::shared;
   std::string key;  // equal for two guards that see the same files here
-  const Layer* layer = nullptr;
+  const UpperLayer* layer = nullptr;
 };
 
 // By mount point.

@@ -55,8 +55,8 @@ class Walk {
     if (!error_ && must_be_folder && here().type() && here().type() != S_IFDIR) error_ = ENOTDIR;
   }
 
-  Place result() {
-    Place place = std::move(here());
+  ResolvedPath result() {
+    ResolvedPath place = std::move(here());
     place.error = error_;
     place.is_diverted = is_diverted_;
     place.trailing_slash = trailing_slash_;
@@ -66,7 +66,7 @@ class Walk {
   }
 
  private:
-  Place& here() { return trail_.back(); }
+  ResolvedPath& here() { return trail_.back(); }
   bool at_end() const { return rest_.find_first_not_of('/', at_) == std::string::npos; }
 
   bool follows_last() const {
@@ -87,7 +87,7 @@ class Walk {
     return type;
   }
 
-  void look_in_layer(Place& place) {
+  void look_in_layer(ResolvedPath& place) {
     const std::string upper = place.upper();
     place.upper_type = type_or_error(upper);
     if (!place.upper_type && view_.forget_missing_names(place.layer(), parent_of(upper)))
@@ -114,7 +114,8 @@ class Walk {
     if (trailing_dots_) return;
     enter(name);
     if (error_) return;
-    if (const Layer* layer = view_.layer_with(here().lower); layer && here().lower == layer->upper_root()) {
+    if (const UpperLayer* layer = view_.layer_with(here().lower);
+        layer && here().lower == layer->upper_root()) {
       // The job has learnt a path in a layer, say from /proc/self/maps. It stands for the job's own name.
       is_diverted_ = true;
       return go_to_root();
@@ -127,8 +128,9 @@ class Walk {
   // The entry is read before its mark, and a removal writes them in the other order, so a reader never
   // glimpses the real file under a copy that is being removed.
   void enter(const std::string& name) {
-    const Place& folder = here();
-    Place place{.name = join(folder.name, name), .lower = join(folder.lower, name), .mount = folder.mount};
+    const ResolvedPath& folder = here();
+    ResolvedPath place{
+        .name = join(folder.name, name), .lower = join(folder.lower, name), .mount = folder.mount};
     bool has_lower = folder.lower_type != 0;
     const auto mounted = has_lower ? view_.mounts().find(place.lower) : view_.mounts().end();
     if (mounted != view_.mounts().end()) place.mount = &mounted->second;
@@ -147,7 +149,7 @@ class Walk {
   }
 
   // A real file may have been changed under another of its names.
-  static void adopt_twin(Place& place) {
+  static void adopt_twin(ResolvedPath& place) {
     if (!type_of(place.layer().root() + "/twins")) return;
     const struct stat real = status_of(place.lower);
     const std::string twin = place.layer().twin_path(real);
@@ -198,7 +200,7 @@ class Walk {
   Purpose purpose_;
   pid_t process_ = 0;
   pid_t thread_ = 0;
-  std::vector<Place> trail_;  // from the root to where the walk is
+  std::vector<ResolvedPath> trail_;  // from the root to where the walk is
   std::string rest_;
   size_t at_ = 0;
   int symlinks_ = 0;
@@ -212,14 +214,14 @@ class Walk {
 }  // namespace
 
 // A real folder stays itself when entries change, so that its device and inode numbers hold.
-std::string Place::shown() const {
+std::string ResolvedPath::shown() const {
   if (!upper_type) return lower;
   if (upper_type != S_IFDIR || !lower_type) return upper();
   const std::string stand_in = stand_in_path(upper());
   return has_marks && type_of(stand_in) ? stand_in : lower;
 }
 
-Place locate(const View& view, const PathArgument& argument, Last last, Purpose purpose) {
+ResolvedPath locate(const View& view, const PathArgument& argument, Last last, Purpose purpose) {
   if (argument.path.empty()) throw Errno{ENOENT};
   Walk walk(view, last, purpose);
   if (argument.path.starts_with('/')) {
@@ -230,9 +232,11 @@ Place locate(const View& view, const PathArgument& argument, Last last, Purpose 
   return walk.result();
 }
 
-Place locate(const View& view, const std::string& name) { return locate(view, {.path = name}, Last::entry); }
+ResolvedPath locate(const View& view, const std::string& name) {
+  return locate(view, {.path = name}, Last::entry);
+}
 
-Place locate_open(const View& view, pid_t thread, int descriptor) {
+ResolvedPath locate_open(const View& view, pid_t thread, int descriptor) {
   Walk walk(view, Last::entry, Purpose::change);
   walk.start_at_open(thread, descriptor);
   return walk.result();

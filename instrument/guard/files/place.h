@@ -28,7 +28,7 @@ struct PathArgument {
   std::string path;
 };
 
-struct Place {
+struct ResolvedPath {
   std::string name;       // the canonical path, as the job sees it
   std::string lower;      // the real file behind the name
   mode_t upper_type = 0;  // S_IFMT bits; 0 where the level has no such file
@@ -41,7 +41,7 @@ struct Place {
   bool trailing_slash = false;
   int trailing_dots = 0;  // 1 or 2 when the last name was "." or ".."
 
-  const Layer& layer() const { return *mount->layer; }
+  const UpperLayer& layer() const { return *mount->layer; }
   bool is_kernels() const { return mount->kind == Mount::Kind::kernel; }
   mode_t type() const { return upper_type ? upper_type : lower_type; }
   // Where it is, or would be, in the layer.
@@ -50,11 +50,12 @@ struct Place {
   std::string shown() const;
 };
 
-Place locate(const View& view, const PathArgument& argument, Last last, Purpose purpose = Purpose::change);
+ResolvedPath locate(const View& view, const PathArgument& argument, Last last,
+                    Purpose purpose = Purpose::change);
 // Takes a canonical name.
-Place locate(const View& view, const std::string& name);
+ResolvedPath locate(const View& view, const std::string& name);
 
 // The place of an open file, or with AT_FDCWD of the working folder. ENOENT where it has lost its name.
-Place locate_open(const View& view, pid_t thread, int descriptor);
+ResolvedPath locate_open(const View& view, pid_t thread, int descriptor);
 
 }  // namespace perfcast::guard

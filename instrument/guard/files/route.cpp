@@ -6,11 +6,13 @@
 namespace perfcast::guard {
 namespace {
 
-Route as_it_is(const Place& place) { return place.is_diverted ? Route(place.shown()) : std::nullopt; }
+Redirection as_it_is(const ResolvedPath& place) {
+  return place.is_diverted ? Redirection(place.shown()) : std::nullopt;
+}
 
 bool changes_content(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC); }
 
-Route route_nameless(const Place& folder) {
+Redirection route_nameless(const ResolvedPath& folder) {
   if (folder.type() != S_IFDIR) throw Errno{folder.type() ? ENOTDIR : ENOENT};
   check(access(folder.shown().c_str(), W_OK | X_OK));
   folder.layer().make_folders(folder.upper());
@@ -19,11 +21,11 @@ Route route_nameless(const Place& folder) {
 
 }  // namespace
 
-Route route_read(const Place& place) {
+Redirection route_read(const ResolvedPath& place) {
   if (!place.is_diverted && (place.error || !place.has_marks)) return std::nullopt;
   if (place.error || !place.type()) throw Errno{place.error ? place.error : ENOENT};
   std::string shown = place.shown();
-  return place.is_diverted || shown != place.lower ? Route(std::move(shown)) : std::nullopt;
+  return place.is_diverted || shown != place.lower ? Redirection(std::move(shown)) : std::nullopt;
 }
 
 bool open_may_write(int flags) { return !(flags & O_PATH) && (changes_content(flags) || (flags & O_CREAT)); }
@@ -34,7 +36,7 @@ Last last_of_open(int flags) {
   return flags & O_NOFOLLOW ? Last::keep : Last::follow;
 }
 
-Route route_open(const View& view, Place& place, int flags) {
+Redirection route_open(const View& view, ResolvedPath& place, int flags) {
   if (place.error) throw Errno{place.error};
   if (place.is_left_alone) return as_it_is(place);
   if ((flags & O_TMPFILE) == O_TMPFILE) return route_nameless(place);
@@ -56,14 +58,14 @@ Route route_open(const View& view, Place& place, int flags) {
   return place.shown();
 }
 
-void copy_up_early(const View& view, Place& place) {
+void copy_up_early(const View& view, ResolvedPath& place) {
   constexpr off_t most_bytes = 64 << 20;
   if (place.upper_type || place.lower_type != S_IFREG || place.is_kernels() || place.is_left_alone) return;
   if (access(place.lower.c_str(), R_OK | W_OK) == 0 && status_of(place.lower).st_size <= most_bytes)
     copy_up(view, place, Content::keep);
 }
 
-Route route_create(const View& view, const Place& place, bool makes_folder) {
+Redirection route_create(const View& view, const ResolvedPath& place, bool makes_folder) {
   if (place.error) throw Errno{place.error};
   if (place.is_left_alone) return as_it_is(place);
   if (place.type()) throw Errno{EEXIST};
@@ -72,7 +74,7 @@ Route route_create(const View& view, const Place& place, bool makes_folder) {
   return place.upper();
 }
 
-Route route_change(const View& view, Place& place, Right right) {
+Redirection route_change(const View& view, ResolvedPath& place, Right right) {
   if (place.error || !place.type()) throw Errno{place.error ? place.error : ENOENT};
   if (place.is_left_alone) return as_it_is(place);
   if (place.is_kernels()) throw Errno{EPERM};
@@ -86,7 +88,7 @@ Route route_change(const View& view, Place& place, Right right) {
   return place.shown();
 }
 
-std::optional<timespec> entries_changed(const Place& folder) {
+std::optional<timespec> entries_changed(const ResolvedPath& folder) {
   if (folder.error || !folder.has_marks || folder.shown() != folder.lower) return std::nullopt;
   return status_of(join(folder.upper(), marks_name)).st_mtim;
 }

@@ -10,25 +10,25 @@
 namespace perfcast::guard {
 
 // None where the path that the job gave will do.
-using Route = std::optional<std::string>;
+using Redirection = std::optional<std::string>;
 
 // Who may change a file's attributes.
 enum class Right { owner, writer };
 
-Route route_read(const Place& place);
+Redirection route_read(const ResolvedPath& place);
 
 bool open_may_write(int flags);
 Last last_of_open(int flags);
 // For an open that may write.
-Route route_open(const View& view, Place& place, int flags);
+Redirection route_open(const View& view, ResolvedPath& place, int flags);
 
 // For a file that the job locks or watches, and so is likely to change. Only a small one is copied.
-void copy_up_early(const View& view, Place& place);
+void copy_up_early(const View& view, ResolvedPath& place);
 
-Route route_create(const View& view, const Place& place, bool makes_folder);
-Route route_change(const View& view, Place& place, Right right);
+Redirection route_create(const View& view, const ResolvedPath& place, bool makes_folder);
+Redirection route_change(const View& view, ResolvedPath& place, Right right);
 
 // When the job last changed the entries of a real folder, whose own time does not show it.
-std::optional<timespec> entries_changed(const Place& folder);
+std::optional<timespec> entries_changed(const ResolvedPath& folder);
 
 }  // namespace perfcast::guard

@@ -55,7 +55,7 @@ View::View(const Scratch& scratch)
   if (std::string made = content_of(scratch.path(trace::guard::made_folder_file)); !made.empty())
     hidden_.push_back(std::move(made));
 
-  const Layer& shared = layers_.emplace_back(scratch.path("shared"));
+  const UpperLayer& shared = layers_.emplace_back(scratch.path("shared"));
   for (auto& [point, mount] : mounts_) {
     const std::optional<NodeFolder>& folder = mount.kind == Mount::Kind::memory ? in_memory_ : on_disk_;
     const bool is_local = mount.kind == Mount::Kind::memory || mount.kind == Mount::Kind::disk;
@@ -84,7 +84,7 @@ bool View::is_left_alone(const std::string& real) const {
          (real.starts_with("/dev/shm/cuda.shm.") && type_of(real));  // of NVIDIA's Multi-Process Service
 }
 
-bool View::forget_missing_names(const Layer& layer, const std::string& upper_folder) const {
+bool View::forget_missing_names(const UpperLayer& layer, const std::string& upper_folder) const {
   if (!is_on_nfs_ || !has_other_guards || &layer != &layers_.front()) return false;
   std::string folder = upper_folder;
   while (!File(folder, O_RDONLY | O_DIRECTORY).is_open() && folder.size() >= layer.root().size())
@@ -93,17 +93,17 @@ bool View::forget_missing_names(const Layer& layer, const std::string& upper_fol
   return true;
 }
 
-const Layer* View::layer_with(std::string_view path) const {
+const UpperLayer* View::layer_with(std::string_view path) const {
   if (std::ranges::none_of(folders_, [&](const std::string& folder) { return is_within(path, folder); }))
     return nullptr;
-  const auto found =
-      std::ranges::find_if(layers_, [&](const Layer& layer) { return is_within(path, layer.upper_root()); });
+  const auto found = std::ranges::find_if(
+      layers_, [&](const UpperLayer& layer) { return is_within(path, layer.upper_root()); });
   return found == layers_.end() ? nullptr : &*found;
 }
 
 std::string View::job_name(const std::string& path) const {
   if (!path.starts_with('/')) return path;
-  const Layer* layer = layer_with(path);
+  const UpperLayer* layer = layer_with(path);
   if (!layer) return mount_of(mounts_, path).layer->name_of_real(path);
   std::string name = path.substr(layer->upper_root().size());
   while (last_name(name) == marks_name) name.resize(name.size() - marks_name.size() - 1);

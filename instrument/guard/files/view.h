@@ -32,7 +32,7 @@ class View {
   const std::vector<std::string>& hidden() const { return hidden_; }
 
   // The layer whose upper files hold this path.
-  const Layer* layer_with(std::string_view path) const;
+  const UpperLayer* layer_with(std::string_view path) const;
   // What the job calls a path that the kernel reports, such as its working folder.
   std::string job_name(const std::string& path) const;
 
@@ -41,15 +41,15 @@ class View {
 
   // NFS remembers for a minute that a name was missing, unless its folder is opened. Returns whether that was
   // necessary, since another node may have added the name to the layer.
-  bool forget_missing_names(const Layer& layer, const std::string& upper_folder) const;
+  bool forget_missing_names(const UpperLayer& layer, const std::string& upper_folder) const;
 
-  Progress progress;                                                              // of each copy
+  CopyProgress progress;                                                          // of each copy
   std::function<void(const std::string& real, const std::string& copy)> on_copy;  // of a regular file
   bool has_other_guards = false;
 
  private:
   Mounts mounts_;
-  std::deque<Layer> layers_;
+  std::deque<UpperLayer> layers_;
   std::optional<NodeFolder> in_memory_;
   std::optional<NodeFolder> on_disk_;
   bool is_on_nfs_ = false;

@@ -31,26 +31,26 @@ void map_buffer(Thread& thread, const Registers& entry, size_t bytes) {
 
 }  // namespace
 
-void Call::become(long number) {
+void SystemCall::become(long number) {
   changed_.set_number(number);
   is_changed_ = true;
 }
 
-void Call::set(int index, uint64_t value) {
+void SystemCall::set(int index, uint64_t value) {
   changed_.set_argument(index, value);
   is_changed_ = true;
 }
 
-size_t Call::append(std::string_view bytes) {
+size_t SystemCall::append(std::string_view bytes) {
   bytes_.append(-bytes_.size() % sizeof(uint64_t), '\0');
   const size_t offset = bytes_.size();
   bytes_.append(bytes);
   return offset;
 }
 
-void Call::set_bytes(int index, std::string_view bytes) { argument_offsets_[index] = append(bytes); }
+void SystemCall::set_bytes(int index, std::string_view bytes) { argument_offsets_[index] = append(bytes); }
 
-void Call::set_texts(int index, const std::vector<std::string>& texts) {
+void SystemCall::set_texts(int index, const std::vector<std::string>& texts) {
   std::vector<uint64_t> offsets;
   offsets.reserve(texts.size());
   for (const std::string& text : texts) offsets.push_back(append({text.c_str(), text.size() + 1}));
@@ -59,7 +59,7 @@ void Call::set_texts(int index, const std::vector<std::string>& texts) {
   append(bytes_of(uint64_t{0}));
 }
 
-bool Call::has_buffer() {
+bool SystemCall::has_buffer() {
   if (thread_.buffer.size >= bytes_.size()) return true;
   std::vector<Buffer>& spares = *process().spare_buffers;
   if (thread_.buffer.size > 0) spares.push_back(std::exchange(thread_.buffer, {}));
@@ -71,12 +71,12 @@ bool Call::has_buffer() {
   return true;
 }
 
-void Call::repeat() {
+void SystemCall::repeat() {
   entry_.repeat_call();
   entry_.store(thread());
 }
 
-bool Call::carry_out() {
+bool SystemCall::carry_out() {
   if (answer_) {
     entry_.set_number(-1);
     entry_.set_result(*answer_);
@@ -104,7 +104,7 @@ bool Call::carry_out() {
 
 void run_errand(Thread& thread) {
   for (; !thread.errands.empty(); thread.errands.pop_front()) {
-    Call call(thread);
+    SystemCall call(thread);
     thread.errands.front()(call);
     if (call.is_untouched()) continue;
     if (call.carry_out()) thread.errands.pop_front();

@@ -13,12 +13,12 @@
 
 namespace perfcast::guard {
 
-class Call {
+class SystemCall {
  public:
-  explicit Call(Thread& thread) : thread_(thread), entry_(thread.id), changed_(entry_) {}
+  explicit SystemCall(Thread& thread) : thread_(thread), entry_(thread.id), changed_(entry_) {}
 
   pid_t thread() const { return thread_.id; }
-  Process& process() const { return *thread_.process; }
+  GuardedProcess& process() const { return *thread_.process; }
   long number() const { return entry_.number(); }
   uint64_t operator[](int index) const { return entry_.argument(index); }
   int integer(int index) const { return static_cast<int>(entry_.argument(index)); }

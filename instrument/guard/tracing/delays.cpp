@@ -36,20 +36,20 @@ bool is_waiting(pid_t process) {
 }
 
 // Otherwise the job may be waiting for a worker, a GPU or a child all the same.
-bool does_nothing_else(const Process& process, const Processes& processes) {
+bool does_nothing_else(const GuardedProcess& process, const Processes& processes) {
   return other_threads(process.id).empty() && std::ranges::none_of(processes.all(), [&](const auto& other) {
            return other->parent == process.id;
          });
 }
 
-void reach(Process& process, double moment) {
+void reach(GuardedProcess& process, double moment) {
   process.delay.reached = moment;
   process.delay.cpu_at_reached = cpu_seconds(process.id);
 }
 
 }  // namespace
 
-void Delays::note(Process& process, double now) {
+void Delays::note(GuardedProcess& process, double now) {
   process.delay.noted_at = now;
   process.delay.noted_cpu = cpu_seconds(process.id);
   if (!writes_notes_) return;
@@ -59,7 +59,7 @@ void Delays::note(Process& process, double now) {
                                  std::to_string(process.delay.noted_cpu));
 }
 
-void Delays::add(Process& process, double seconds, double now, bool is_for_copy) {
+void Delays::add(GuardedProcess& process, double seconds, double now, bool is_for_copy) {
   if (now - seconds - process.delay.noted_at > note_seconds) note(process, now - seconds);
   process.delay.seconds += seconds;
   if (is_for_copy) process.delay.copying_seconds += seconds;
@@ -122,21 +122,21 @@ void Delays::release() {
   held_.reset();
 }
 
-void Delays::started(Process& child) {
+void Delays::started(GuardedProcess& child) {
   const double moment = seconds_since_1970() - child.delay.seconds;
   child.delay.born = child.delay.reached = moment;
   if (Thread* parent = processes_.find(child.parent)) reach(*parent->process, moment);
 }
 
-void Delays::is_ending(Process& process) { process.delay.is_awaited = is_waiting(process.parent); }
+void Delays::is_ending(GuardedProcess& process) { process.delay.is_awaited = is_waiting(process.parent); }
 
-void Delays::ended(Process& process) {
+void Delays::ended(GuardedProcess& process) {
   if (!process.program.launch.empty())
     process.delay.seconds = std::max(process.delay.seconds, delay_of_tasks(process.program.launch));
   if (writes_notes_ && process.delay.noted_at > 0) scratch_.note(Note::gone, std::to_string(process.id));
   Thread* thread = processes_.find(process.parent);
   if (!thread || !process.delay.is_awaited) return;
-  Process& parent = *thread->process;
+  GuardedProcess& parent = *thread->process;
   const double now = seconds_since_1970();
   const double own_work = cpu_seconds(parent.id) - parent.delay.cpu_at_reached;
   reach(parent, std::min(std::max(parent.delay.reached + own_work, now - process.delay.seconds), now));
@@ -148,7 +148,8 @@ void Delays::ended(Process& process) {
 
 void Delays::note_all() {
   const double now = seconds_since_1970();
-  for (const auto& process : writes_notes_ ? processes_.all() : std::vector<std::shared_ptr<Process>>()) {
+  for (const auto& process :
+       writes_notes_ ? processes_.all() : std::vector<std::shared_ptr<GuardedProcess>>()) {
     if (cpu_seconds(process->id) != process->delay.noted_cpu) note(*process, now);
   }
 }

@@ -30,10 +30,10 @@ class Delays {
   // During a long one, for a copy. Other processes may have stopped meanwhile.
   void keep_holding();
 
-  void started(Process& child);
+  void started(GuardedProcess& child);
   // Before the parent learns of it, and after.
-  static void is_ending(Process& process);
-  void ended(Process& process);
+  static void is_ending(GuardedProcess& process);
+  void ended(GuardedProcess& process);
   void note_all();
 
   // From a guard that a launcher has started, for that launcher.
@@ -41,15 +41,15 @@ class Delays {
   bool has_reports(const std::string& launch) const;
 
  private:
-  void add(Process& process, double seconds, double now, bool is_for_copy);
-  void note(Process& process, double now);
+  void add(GuardedProcess& process, double seconds, double now, bool is_for_copy);
+  void note(GuardedProcess& process, double now);
   void read_switch(double seconds);
   double delay_of_tasks(const std::string& launch) const;
 
   Scratch& scratch_;
   Processes& processes_;
   bool writes_notes_;
-  std::shared_ptr<Process> held_;
+  std::shared_ptr<GuardedProcess> held_;
   bool holds_first_thread_ = false;
   double held_since_ = 0;
   double own_cpu_ = 0;    // at that time

@@ -11,8 +11,8 @@ void give_back_buffer(Thread& thread) {
 
 }  // namespace
 
-Thread& Processes::add_process(pid_t id, const Process* parent, bool shares_memory) {
-  auto process = std::make_shared<Process>();
+Thread& Processes::add_process(pid_t id, const GuardedProcess* parent, bool shares_memory) {
+  auto process = std::make_shared<GuardedProcess>();
   process->id = id;
   if (parent) {
     process->parent = parent->id;
@@ -25,12 +25,12 @@ Thread& Processes::add_process(pid_t id, const Process* parent, bool shares_memo
   return add_thread(id, process);
 }
 
-Thread& Processes::add_thread(pid_t id, const std::shared_ptr<Process>& process) {
+Thread& Processes::add_thread(pid_t id, const std::shared_ptr<GuardedProcess>& process) {
   return threads_[id] = {.id = id, .process = process};
 }
 
 void Processes::replace_program(Thread& first) {
-  Process& process = *first.process;
+  GuardedProcess& process = *first.process;
   give_back_buffer(first);  // to the parent, after vfork
   first.pending.reset();
   first.errands.clear();
@@ -53,8 +53,8 @@ Thread* Processes::find(pid_t thread) {
   return found == threads_.end() ? nullptr : &found->second;
 }
 
-std::vector<std::shared_ptr<Process>> Processes::all() const {
-  std::vector<std::shared_ptr<Process>> processes;
+std::vector<std::shared_ptr<GuardedProcess>> Processes::all() const {
+  std::vector<std::shared_ptr<GuardedProcess>> processes;
   for (const auto& [id, thread] : threads_) {
     if (id == thread.process->id) processes.push_back(thread.process);
   }

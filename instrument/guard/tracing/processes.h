@@ -15,7 +15,7 @@
 
 namespace perfcast::guard {
 
-enum class Role {
+enum class ProcessRole {
   plain,
   launcher,  // starts or serves ranks, and so may always reach its daemons
   hop,       // carries a guard to another node, as mpirun's ssh does; so do the programs that it starts
@@ -24,7 +24,7 @@ enum class Role {
 // What a process was last asked to run.
 struct Program {
   std::string name;
-  Role role = Role::plain;
+  ProcessRole role = ProcessRole::plain;
   std::string launch;     // names the guards that it starts elsewhere
   bool is_shell = false;  // or a script of one
 };
@@ -47,7 +47,7 @@ struct Buffer {
   size_t size = 0;
 };
 
-struct Process {
+struct GuardedProcess {
   pid_t id = 0;
   pid_t parent = 0;
   Program program;
@@ -62,7 +62,7 @@ struct Process {
   std::optional<int> status_of_test;  // where its last child was a test that said no
 };
 
-class Call;
+class SystemCall;
 
 struct Thread {
   // What is left to do when the present call returns.
@@ -73,24 +73,24 @@ struct Thread {
   };
 
   pid_t id = 0;
-  std::shared_ptr<Process> process;
+  std::shared_ptr<GuardedProcess> process;
   Buffer buffer;
   std::optional<Pending> pending;
   // Each may turn the thread's next call into one of the guard's. The thread then makes its own again.
-  std::deque<std::function<void(Call&)>> errands;
+  std::deque<std::function<void(SystemCall&)>> errands;
 };
 
 class Processes {
  public:
-  Thread& add_process(pid_t id, const Process* parent, bool shares_memory);
-  Thread& add_thread(pid_t id, const std::shared_ptr<Process>& process);
+  Thread& add_process(pid_t id, const GuardedProcess* parent, bool shares_memory);
+  Thread& add_thread(pid_t id, const std::shared_ptr<GuardedProcess>& process);
   // Only its first thread is left, in new memory.
   void replace_program(Thread& first);
   void remove(pid_t thread);
 
   Thread* find(pid_t thread);
   bool is_empty() const { return threads_.empty(); }
-  std::vector<std::shared_ptr<Process>> all() const;
+  std::vector<std::shared_ptr<GuardedProcess>> all() const;
 
  private:
   std::map<pid_t, Thread> threads_;

@@ -79,7 +79,7 @@ bool is_chore(std::string_view name) {
 }
 
 // A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
-bool has_failed(const Process& process, const Process* parent, int status) {
+bool has_failed(const GuardedProcess& process, const GuardedProcess* parent, int status) {
   if (process.was_told_to_end || process.is_inside_tool || is_servant(process)) return false;
   if (WIFEXITED(status)) return WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != 128 + SIGPIPE;
   const int signal = WTERMSIG(status);
@@ -91,13 +91,13 @@ bool could_not_start(int status) {
 }
 
 // A subshell may only have run a test. Any other program is told when it cannot start another, and goes on.
-bool is_minor(const Process& process, int status) {
+bool is_minor(const GuardedProcess& process, int status) {
   if (!WIFEXITED(status)) return false;
   if (process.has_own_program) return is_chore(process.program.name);
   return process.program.is_shell ? !could_not_start(status) : process.has_tried_exec;
 }
 
-std::string describe(const Process& process, int status) {
+std::string describe(const GuardedProcess& process, int status) {
   const std::string& name = process.program.name;
   if (WIFSIGNALED(status)) return name + " was killed by signal " + std::to_string(WTERMSIG(status));
   if (!process.has_own_program && could_not_start(status)) return name + " could not start a command";
@@ -112,13 +112,13 @@ bool tries_commands_out(std::string_view name) {
       name, {"cmake", "configure", "meson", "parallel", "pip", "pip3", "lmod", "modulecmd", "modulecmd.tcl"});
 }
 
-bool is_servant(const Process& process) {
+bool is_servant(const GuardedProcess& process) {
   return is_one_of(process.program.name,
                    {"torch_shm_manager", "wandb-core", "ssh-agent", "gpg-agent", "dbus-daemon"});
 }
 
 // A shell's wall time is no work: on a busy machine, much passes between two commands.
-void Steps::count_work(const Process& process) {
+void SrunSteps::count_work(const GuardedProcess& process) {
   const bool is_shell = process.program.is_shell;
   if (is_chore(process.program.name) || (is_shell && process.delay.noted_cpu < work_seconds)) return;
   has_worked_ = true;
@@ -129,7 +129,7 @@ void Steps::count_work(const Process& process) {
   if (chore_->work_seconds >= work_seconds) chore_.reset();
 }
 
-void Steps::ended(const Process& process, Process* parent, int status) {
+void SrunSteps::ended(const GuardedProcess& process, GuardedProcess* parent, int status) {
   const std::string& name = process.program.name;
   const double now = seconds_since_1970() - process.delay.seconds;
   if (parent) parent->status_of_test.reset();
@@ -149,11 +149,11 @@ void Steps::ended(const Process& process, Process* parent, int status) {
   (is_test ? test_ : chore_) = {describe(process, status), now};
 }
 
-void Steps::chore_failed(const Process& process, const std::string& text) {
+void SrunSteps::chore_failed(const GuardedProcess& process, const std::string& text) {
   if (!process.is_inside_tool) chore_ = {text, seconds_since_1970() - process.delay.seconds};
 }
 
-void Steps::job_ended(const Process& first) {
+void SrunSteps::job_ended(const GuardedProcess& first) {
   count_work(first);
   for (const std::optional<Doubtful>& doubtful : {chore_, test_}) {
     if (doubtful) scratch_.note_once(Note::failed_step, doubtful->text);

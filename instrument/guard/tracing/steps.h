@@ -9,15 +9,15 @@
 
 namespace perfcast::guard {
 
-class Steps {
+class SrunSteps {
  public:
-  explicit Steps(Scratch& scratch) : scratch_(scratch) {}
+  explicit SrunSteps(Scratch& scratch) : scratch_(scratch) {}
 
   // For any process but the job's first. `status` is waitpid's, and `parent` null for an orphan.
-  void ended(const Process& process, Process* parent, int status);
-  void chore_failed(const Process& process, const std::string& text);
+  void ended(const GuardedProcess& process, GuardedProcess* parent, int status);
+  void chore_failed(const GuardedProcess& process, const std::string& text);
   // Notes a test or chore that failed, unless the job went on to work.
-  void job_ended(const Process& first);
+  void job_ended(const GuardedProcess& first);
 
  private:
   struct Doubtful {
@@ -26,7 +26,7 @@ class Steps {
     double work_seconds = 0;  // that have followed
   };
 
-  void count_work(const Process& process);
+  void count_work(const GuardedProcess& process);
 
   Scratch& scratch_;
   bool has_worked_ = false;
@@ -38,6 +38,6 @@ class Steps {
 bool tries_commands_out(std::string_view name);
 
 // Whether the process only serves others, so that a job is over without it.
-bool is_servant(const Process& process);
+bool is_servant(const GuardedProcess& process);
 
 }  // namespace perfcast::guard

@@ -62,20 +62,20 @@ void CUPTIAPI give_buffer(uint8_t** buffer, size_t* size, size_t* records) {
 }
 
 void read_copy(const CopyRecord& copy) {
-  const auto add = [&](Direction direction) { add_copy(direction, copy.bytes, {copy.start, copy.end}); };
+  const auto add = [&](CopyDirection direction) { add_copy(direction, copy.bytes, {copy.start, copy.end}); };
   switch (copy.copyKind) {
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return add(Direction::to_device);
+      return add(CopyDirection::to_device);
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
     case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return add(Direction::to_host);
+      return add(CopyDirection::to_host);
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-      return add(Direction::on_host);
+      return add(CopyDirection::on_host);
     case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return add(Direction::between_devices);
+      return add(CopyDirection::between_devices);
     default:
-      return add(Direction::on_device);
+      return add(CopyDirection::on_device);
   }
 }
 

@@ -32,7 +32,7 @@ constexpr const char* direction_names[] = {"host_to_device", "device_to_host", "
 constexpr int directions = std::size(direction_names);
 
 // A row is a kernel or a direction, which has no sizes.
-enum Column { count, nanoseconds, amount, grid, block, columns };
+enum TotalsColumn { count, nanoseconds, amount, grid, block, columns };
 using Endings = const char* const[columns];
 constexpr Endings kernel_endings = {ending_of(Quantity::launches), ending_of(Quantity::seconds),
                                     ending_of(Quantity::threads), ending_of(Quantity::grid),
@@ -40,22 +40,22 @@ constexpr Endings kernel_endings = {ending_of(Quantity::launches), ending_of(Qua
 constexpr Endings copy_endings = {ending_of(Quantity::copies), ending_of(Quantity::seconds),
                                   ending_of(Quantity::bytes), "", ""};
 
-struct Row {
+struct TotalsRow {
   const char* names[columns];
   std::atomic<uint64_t> values[columns];
   const char* symbol;
-  Row* same_bucket;
+  TotalsRow* same_bucket;
 };
 constexpr int most_rows = directions + 1 + most_kernels;
 
-struct Totals {
-  Row rows[most_rows];  // the directions, the further kernels, then each kernel
+struct GpuTotals {
+  TotalsRow rows[most_rows];  // the directions, the further kernels, then each kernel
   std::atomic<int> row_count;
-  Row* by_hash[buckets];
+  TotalsRow* by_hash[buckets];
   BusyTime<remembered_stretches> busy;
   std::atomic<uint64_t> busy_ns;
 };
-Totals* totals;
+GpuTotals* totals;
 
 const char* joined(const char* first, const char* second, const char* third) {
   char* text = allocate<char>(std::strlen(first) + std::strlen(second) + std::strlen(third) + 1);
@@ -63,9 +63,9 @@ const char* joined(const char* first, const char* second, const char* third) {
   return text;
 }
 
-Row* add_row(const char* prefix, const char* name, const Endings& endings) {
+TotalsRow* add_row(const char* prefix, const char* name, const Endings& endings) {
   if (totals->row_count == most_rows) return nullptr;
-  Row& row = totals->rows[totals->row_count];
+  TotalsRow& row = totals->rows[totals->row_count];
   row.symbol = joined("", name, "");
   for (int i = 0; i < columns; ++i) row.names[i] = joined(prefix, name, endings[i]);
   if (!row.symbol || std::ranges::count(row.names, nullptr) > 0) return nullptr;
@@ -74,19 +74,19 @@ Row* add_row(const char* prefix, const char* name, const Endings& endings) {
 }
 
 // By its text: a name's address may be used again once its module is unloaded.
-Row& kernel_row(const char* name) {
-  Row*& bucket = totals->by_hash[trace::checksum(name, std::strlen(name)) % buckets];
-  for (Row* row = bucket; row; row = row->same_bucket) {
+TotalsRow& kernel_row(const char* name) {
+  TotalsRow*& bucket = totals->by_hash[trace::checksum(name, std::strlen(name)) % buckets];
+  for (TotalsRow* row = bucket; row; row = row->same_bucket) {
     if (std::strcmp(row->symbol, name) == 0) return *row;
   }
-  Row* row = add_row("", name, kernel_endings);
+  TotalsRow* row = add_row("", name, kernel_endings);
   if (!row) return totals->rows[directions];
   row->same_bucket = bucket;
   bucket = row;
   return *row;
 }
 
-void add_to(Row& row, uint64_t added, Span span) {
+void add_to(TotalsRow& row, uint64_t added, GpuSpan span) {
   if (span.start != 0 && span.end > span.start) {
     row.values[nanoseconds].fetch_add(span.end - span.start, relaxed);
     totals->busy.add(span.start, span.end);
@@ -130,7 +130,7 @@ constexpr Adapter busy_adapter = {trace::Kind::system, 1, [](int) { return trace
 }  // namespace
 
 bool start_totals() {
-  totals = allocate<Totals>();
+  totals = allocate<GpuTotals>();
   if (!totals) return false;
   for (const char* direction : direction_names) {
     if (!add_row(trace::copy_prefix, direction, copy_endings)) return false;
@@ -141,14 +141,14 @@ bool start_totals() {
   return true;
 }
 
-void add_launch(const char* name, uint64_t blocks, uint64_t threads_in_a_block, Span span) {
-  Row& row = name ? kernel_row(name) : totals->rows[directions];
+void add_launch(const char* name, uint64_t blocks, uint64_t threads_in_a_block, GpuSpan span) {
+  TotalsRow& row = name ? kernel_row(name) : totals->rows[directions];
   raise_to(row.values[grid], blocks);
   raise_to(row.values[block], threads_in_a_block);
   add_to(row, blocks * threads_in_a_block, span);
 }
 
-void add_copy(Direction direction, uint64_t bytes, Span span) {
+void add_copy(CopyDirection direction, uint64_t bytes, GpuSpan span) {
   add_to(totals->rows[static_cast<int>(direction)], bytes, span);
 }
 

@@ -6,18 +6,18 @@
 namespace perfcast::runtime::cuda {
 
 // In nanoseconds of one clock. Both are 0 where the GPU gave no time.
-struct Span {
+struct GpuSpan {
   uint64_t start;
   uint64_t end;
 };
 
-enum class Direction { to_device, to_host, on_device, between_devices, on_host };
+enum class CopyDirection { to_device, to_host, on_device, between_devices, on_host };
 
 // Hands the totals to the recorder; false when memory has run out.
 bool start_totals();
 
 // `name` is the kernel's symbol. The trace's reader demangles it, which takes a C++ library.
-void add_launch(const char* name, uint64_t blocks, uint64_t threads_in_a_block, Span span);
-void add_copy(Direction direction, uint64_t bytes, Span span);
+void add_launch(const char* name, uint64_t blocks, uint64_t threads_in_a_block, GpuSpan span);
+void add_copy(CopyDirection direction, uint64_t bytes, GpuSpan span);
 
 }  // namespace perfcast::runtime::cuda

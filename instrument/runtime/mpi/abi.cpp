@@ -8,12 +8,12 @@ namespace perfcast::runtime::mpi {
 
 namespace {
 
-using Question = int (*)(Word, int*);
+using IntegerQuery = int (*)(Word, int*);
 
 struct {
   int (*initialized)(int*);
   int (*type_size)(Word, int64_t*);
-  Question rank, size, remote_size, is_inter, topology, dimensions;
+  IntegerQuery rank, size, remote_size, is_inter, topology, dimensions;
   int (*graph_degree)(Word, int, int*);
   int (*distributed_degree)(Word, int*, int*, int*);
 } ask;
@@ -71,7 +71,7 @@ Abi recognise(const void* library) {
   return {};
 }
 
-int answer(Question question, Word communicator) {
+int answer(IntegerQuery question, Word communicator) {
   int value = 0;
   question(communicator, &value);
   return value;
@@ -97,8 +97,8 @@ void learn_abi(const void* init, bool has_session) {
 std::optional<WorldPlace> place_in_world(Word session) {
   int (*group_of)(Word, const char*, Word*) = nullptr;
   int (*release)(Word*) = nullptr;
-  Question rank = nullptr;
-  Question size = nullptr;
+  IntegerQuery rank = nullptr;
+  IntegerQuery size = nullptr;
   const bool has_all = load(group_of, abi.library, "PMPI_Group_from_session_pset") &&
                        load(release, abi.library, "PMPI_Group_free") &&
                        load(rank, abi.library, "PMPI_Group_rank") &&

@@ -5,7 +5,7 @@
 namespace perfcast::runtime::mpi {
 namespace {
 
-bool in_place(const Call& call) { return call[0] == abi.in_place; }
+bool in_place(const WrappedCall& call) { return call[0] == abi.in_place; }
 
 // On an intercommunicator, the root's group passes MPI_ROOT or MPI_PROC_NULL. Both are negative.
 bool in_roots_group(int root) { return root < 0; }
@@ -29,67 +29,69 @@ uint64_t bytes_of_each(int size, const int* counts, Word types) {
 }
 
 // (buffer, count, type, root, communicator)
-uint64_t bcast(Call& call) {
+uint64_t bcast(WrappedCall& call) {
   if (!call.run()) return 0;
   const int root = call.integer(3);
   return root == abi.root || !in_roots_group(root) ? call.bytes(1) : 0;
 }
 
 // (send, receive, count, type, operation, root, communicator)
-uint64_t reduce(Call& call) { return call.run() && !in_roots_group(call.integer(5)) ? call.bytes(2) : 0; }
+uint64_t reduce(WrappedCall& call) {
+  return call.run() && !in_roots_group(call.integer(5)) ? call.bytes(2) : 0;
+}
 
 // (send, receive, counts, type, operation, communicator)
-uint64_t reduce_scatter(Call& call) {
+uint64_t reduce_scatter(WrappedCall& call) {
   return call.run() ? bytes_of_all(size_of(call[5]), call.integers(2), call[3]) : 0;
 }
 
 // (send, receive, count, type, operation, communicator)
-uint64_t reduce_scatter_block(Call& call) { return call.run() ? size_of(call[5]) * call.bytes(2) : 0; }
+uint64_t reduce_scatter_block(WrappedCall& call) { return call.run() ? size_of(call[5]) * call.bytes(2) : 0; }
 
 // (send, count, type, receive, count, type, root, communicator)
-uint64_t gather(Call& call) {
+uint64_t gather(WrappedCall& call) {
   if (!call.run() || in_roots_group(call.integer(6))) return 0;
   return call.bytes(in_place(call) ? 4 : 1);
 }
 
 // (send, count, type, receive, counts, offsets, type, root, communicator)
-uint64_t gatherv(Call& call) {
+uint64_t gatherv(WrappedCall& call) {
   if (!call.run() || in_roots_group(call.integer(7))) return 0;
   return in_place(call) ? bytes_of(call.integers(4)[call.integer(7)], call[6]) : call.bytes(1);
 }
 
 // (send, count, type, receive, count, type, root, communicator)
-uint64_t scatter(Call& call) {
+uint64_t scatter(WrappedCall& call) {
   if (!call.run()) return 0;
   if (is_root(call.integer(6), call[7])) return peers_in(call[7]) * call.bytes(1);
   return in_roots_group(call.integer(6)) ? 0 : call.bytes(4);
 }
 
 // (send, counts, offsets, type, receive, count, type, root, communicator)
-uint64_t scatterv(Call& call) {
+uint64_t scatterv(WrappedCall& call) {
   if (!call.run()) return 0;
   if (is_root(call.integer(7), call[8])) return bytes_of_all(peers_in(call[8]), call.integers(1), call[3]);
   return in_roots_group(call.integer(7)) ? 0 : call.bytes(5);
 }
 
 // (send, count, type, receive, count, type, communicator)
-uint64_t allgather(Call& call) { return call.run() ? call.bytes(in_place(call) ? 4 : 1) : 0; }
+uint64_t allgather(WrappedCall& call) { return call.run() ? call.bytes(in_place(call) ? 4 : 1) : 0; }
 
 // (send, count, type, receive, counts, offsets, type, communicator)
-uint64_t allgatherv(Call& call) {
+uint64_t allgatherv(WrappedCall& call) {
   if (!call.run()) return 0;
   return in_place(call) ? bytes_of(call.integers(4)[rank_in(call[7])], call[6]) : call.bytes(1);
 }
 
 // (send, count, type, receive, count, type, communicator)
 template <int (*destinations)(Word)>
-uint64_t alltoall(Call& call) {
+uint64_t alltoall(WrappedCall& call) {
   return call.run() ? destinations(call[6]) * call.bytes(in_place(call) ? 4 : 1) : 0;
 }
 
 // (send, counts, offsets, type or types, receive, counts, offsets, type or types, communicator)
 template <int (*destinations)(Word), uint64_t (*sum)(int, const int*, Word)>
-uint64_t varying(Call& call) {
+uint64_t varying(WrappedCall& call) {
   if (!call.run()) return 0;
   const int counts = in_place(call) ? 5 : 1;
   return sum(destinations(call[8]), call.integers(counts), call[counts + 2]);

@@ -5,7 +5,7 @@
 namespace perfcast::runtime::mpi {
 namespace {
 
-void start(Call& call, bool is_session) {
+void start(WrappedCall& call, bool is_session) {
   start_recording();
   add_totals();
   mpi_starting();
@@ -23,19 +23,19 @@ void start(Call& call, bool is_session) {
   mpi_started(place ? place->rank : launcher_rank(), place ? place->ranks : 1);
 }
 
-uint64_t initialise(Call& call) {
+uint64_t initialise(WrappedCall& call) {
   start(call, false);
   return 0;
 }
 
 // Each session has a level of thread support of its own.
-uint64_t initialise_session(Call& call) {
+uint64_t initialise_session(WrappedCall& call) {
   concurrent_calls = true;
   start(call, true);
   return 0;
 }
 
-uint64_t initialise_threads(Call& call) {
+uint64_t initialise_threads(WrappedCall& call) {
   initialise(call);
   constexpr int thread_multiple = 3;  // in Open MPI and MPICH alike
   concurrent_calls |= !abi.known || call.status != 0 || *call.integers(3) == thread_multiple;
@@ -43,7 +43,7 @@ uint64_t initialise_threads(Call& call) {
 }
 
 // A launcher may kill the other ranks as soon as one has left with an error.
-uint64_t finalise(Call& call) {
+uint64_t finalise(WrappedCall& call) {
   call.run();
   save_progress();
   return 0;

@@ -5,12 +5,12 @@ namespace perfcast::runtime::mpi {
 namespace {
 
 template <int index>
-uint64_t one_of_type_at(Call& call) {
+uint64_t one_of_type_at(WrappedCall& call) {
   return call.run() ? bytes_of(1, call[index]) : 0;
 }
 
 // The target's count and type, which match the origin's, since MPI_NO_OP ignores those.
-constexpr Rule get_accumulate = count_at<8>;
+constexpr ByteRule get_accumulate = count_at<8>;
 
 }  // namespace
 

@@ -9,7 +9,7 @@
 namespace perfcast::runtime::mpi {
 namespace {
 
-struct Request {
+struct PersistentRequest {
   Word handle;
   uint64_t bytes;
 };
@@ -24,22 +24,22 @@ struct RequestsLock {
 };
 
 int by_handle(const void* left, const void* right) {
-  const Word one = static_cast<const Request*>(left)->handle;
-  const Word other = static_cast<const Request*>(right)->handle;
+  const Word one = static_cast<const PersistentRequest*>(left)->handle;
+  const Word other = static_cast<const PersistentRequest*>(right)->handle;
   return (one > other) - (one < other);
 }
 
 // The lock is held.
-Request* find(Word handle) {
-  const Request key{handle};
+PersistentRequest* find(Word handle) {
+  const PersistentRequest key{handle};
   void* node = tfind(&key, &requests, by_handle);
-  return node ? *static_cast<Request**>(node) : nullptr;
+  return node ? *static_cast<PersistentRequest**>(node) : nullptr;
 }
 
 // Removes the request, and returns its bytes.
 uint64_t take(Word handle) {
   const RequestsLock lock;
-  Request* request = find(handle);
+  PersistentRequest* request = find(handle);
   if (!request) return 0;
   const uint64_t bytes = request->bytes;
   tdelete(request, &requests, by_handle);
@@ -49,7 +49,7 @@ uint64_t take(Word handle) {
 
 void remember(Word handle, uint64_t bytes) {
   take(handle);
-  auto* request = static_cast<Request*>(std::malloc(sizeof(Request)));
+  auto* request = static_cast<PersistentRequest*>(std::malloc(sizeof(PersistentRequest)));
   if (!request) return;
   *request = {handle, bytes};
   const RequestsLock lock;
@@ -57,20 +57,20 @@ void remember(Word handle, uint64_t bytes) {
 }
 
 // (buffer, count, type, peer, tag, communicator, request)
-uint64_t persistent(Call& call) {
+uint64_t persistent(WrappedCall& call) {
   if (call.run()) remember(handle_in(call[6], 0), call.bytes(1));
   return 0;
 }
 
 // Before the call: afterwards another thread may have been given the same handle.
-uint64_t request_free(Call& call) {
+uint64_t request_free(WrappedCall& call) {
   if (abi.known && call[0]) take(handle_in(call[0], 0));
   return no_data(call);
 }
 
 // Open MPI swaps in a new request when the old one's buffered send is still under way, so the handles are
 // compared before and after.
-uint64_t start_requests(Call& call, int count, Word array) {
+uint64_t start_requests(WrappedCall& call, int count, Word array) {
   if (!abi.known || count <= 0 || !array) return no_data(call);
   auto* before = static_cast<Word*>(std::malloc(count * sizeof(Word)));
   if (!before) return no_data(call);
@@ -81,14 +81,14 @@ uint64_t start_requests(Call& call, int count, Word array) {
     const Word after = handle_in(array, i);
     if (after != before[i]) remember(after, take(before[i]));
     const RequestsLock lock;
-    if (const Request* request = find(after)) bytes += request->bytes;
+    if (const PersistentRequest* request = find(after)) bytes += request->bytes;
   }
   std::free(before);
   return bytes;
 }
 
-uint64_t start(Call& call) { return start_requests(call, 1, call[0]); }
-uint64_t start_all(Call& call) { return start_requests(call, call.integer(0), call[1]); }
+uint64_t start(WrappedCall& call) { return start_requests(call, 1, call[0]); }
+uint64_t start_all(WrappedCall& call) { return start_requests(call, call.integer(0), call[1]); }
 
 }  // namespace
 

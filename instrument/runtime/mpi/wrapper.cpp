@@ -75,7 +75,7 @@ void forget_totals() {
 
 }  // namespace
 
-bool Call::run() {
+bool WrappedCall::run() {
   errno = error_number;
   const int64_t start = ticks_now();
   status = invoke(real, arguments);
@@ -85,12 +85,12 @@ bool Call::run() {
   return status == 0 && abi.known;
 }
 
-uint64_t no_data(Call& call) {
+uint64_t no_data(WrappedCall& call) {
   call.run();
   return 0;
 }
 
-uint64_t polling(Call& call) {
+uint64_t polling(WrappedCall& call) {
   nested = false;
   call.run();
   if (concurrent_calls) return 0;
@@ -121,7 +121,7 @@ int intercept(Function& function, bool usual_name, const Arguments& arguments, c
 
   outermost = frame;
   say_in_mpi(true);
-  Call call{arguments, function, real, error_number};
+  WrappedCall call{arguments, function, real, error_number};
   if (const uint64_t bytes = function.rule(call)) function.bytes.fetch_add(bytes, relaxed);
   say_in_mpi(false);
   outermost = nullptr;

@@ -13,15 +13,15 @@ namespace perfcast::runtime::mpi {
 // the stack slots, so the spare ones are harmless, and no signature has to be restated for each ABI.
 using Arguments = Word[13];
 
-struct Call;
+struct WrappedCall;
 
 // Makes the call, once, and returns the bytes that this rank passed in.
-using Rule = uint64_t (*)(Call&);
+using ByteRule = uint64_t (*)(WrappedCall&);
 
 struct alignas(64) Function {
   const char* profiling_name;  // "PMPI_Send"; the usual name starts a letter later
   const char* total_names[3];  // of calls, bytes and seconds
-  Rule rule;
+  ByteRule rule;
   void (*before)();                   // runs ahead of nested calls too; may be null
   std::atomic<Binding*> bindings[2];  // of the profiling name and the usual one
   std::atomic<uint64_t> calls, bytes, ticks;
@@ -29,7 +29,7 @@ struct alignas(64) Function {
   uint32_t untimed;       // and how many more are only counted
 };
 
-struct Call {
+struct WrappedCall {
   const Arguments& arguments;
   Function& function;
   void* real;
@@ -49,11 +49,11 @@ struct Call {
 };
 
 // The rule of a function that takes no data.
-uint64_t no_data(Call& call);
+uint64_t no_data(WrappedCall& call);
 
 // The rule of MPI_Test and its kin. Some programs poll between any two memory accesses, where reading the
 // clock would add half to their time. So of a long streak of brief calls only a sample is timed.
-uint64_t polling(Call& call);
+uint64_t polling(WrappedCall& call);
 
 // Set once threads may call MPI at the same time. Every call is then timed, as a streak has no lock.
 extern bool concurrent_calls;
@@ -75,7 +75,7 @@ inline Poll shortcut(Function& function, bool usual_name) {
 
 // The rule of a function with one buffer, whose count and datatype are the arguments from `index` on.
 template <int index>
-uint64_t count_at(Call& call) {
+uint64_t count_at(WrappedCall& call) {
   return call.run() ? call.bytes(index) : 0;
 }
 

@@ -24,15 +24,15 @@ std::optional<int64_t> parse_count(std::string_view text) {
   return std::llround(count);
 }
 
-struct Resources {
+struct TresCounts {
   int64_t cpus = 0;
   int64_t nodes = 0;
   int64_t gpus = 0;
 };
 
 // "cpu=4,gres/gpu:a100=2,gres/gpu=2,node=1". GPUs may be there in all, by type, or both.
-Resources parse_tres(std::string_view text) {
-  Resources resources;
+TresCounts parse_tres(std::string_view text) {
+  TresCounts resources;
   int64_t typed_gpus = 0;
   while (!text.empty()) {
     const std::string_view item = text.substr(0, text.find(','));
@@ -48,8 +48,8 @@ Resources parse_tres(std::string_view text) {
   return resources;
 }
 
-Resources resources_of(const SacctRecord& record) {
-  Resources resources = parse_tres(record.alloc_tres);
+TresCounts resources_of(const SacctRecord& record) {
+  TresCounts resources = parse_tres(record.alloc_tres);
   if (resources.cpus == 0) resources.cpus = parse_count(record.ncpus).value_or(0);
   if (resources.cpus == 0) resources.cpus = parse_count(record.req_cpus).value_or(0);
   if (resources.nodes == 0) resources.nodes = parse_count(record.nnodes).value_or(0);
@@ -112,11 +112,12 @@ const char* read_times(const SacctRecord& record, Job& job) {
 
 }  // namespace
 
-Ending ending_of(std::string_view state) {
-  if (state.starts_with("COMPLETED")) return Ending::completed;
-  if (state.starts_with("TIMEOUT")) return Ending::timed_out;
-  if (is_any(state, {"CANCELLED", "PREEMPTED", "DEADLINE"})) return Ending::cancelled;
-  return is_any(state, {"FAILED", "OUT_OF_ME", "NODE_FAIL", "BOOT_FAIL"}) ? Ending::failed : Ending::unknown;
+EndState ending_of(std::string_view state) {
+  if (state.starts_with("COMPLETED")) return EndState::completed;
+  if (state.starts_with("TIMEOUT")) return EndState::timed_out;
+  if (is_any(state, {"CANCELLED", "PREEMPTED", "DEADLINE"})) return EndState::cancelled;
+  return is_any(state, {"FAILED", "OUT_OF_ME", "NODE_FAIL", "BOOT_FAIL"}) ? EndState::failed
+                                                                          : EndState::unknown;
 }
 
 int64_t gpus_in(std::string_view tres) { return parse_tres(tres).gpus; }
@@ -155,7 +156,7 @@ void add_sacct_record(const SacctRecord& record, size_t line, JobLog& log) {
   if (is_step(record)) return;
   const bool has_id =
       !record.job_id.empty() && (!record.job_id.ends_with(cut_mark) || record.job_id_raw.empty());
-  const Resources resources = resources_of(record);
+  const TresCounts resources = resources_of(record);
   Job job = {.id = has_id ? record.job_id : record.job_id_raw,
              .user = record.user.empty() ? record.uid : record.user,
              .name = record.job_name,

@@ -21,7 +21,7 @@ struct SacctRecord {
 };
 
 // squeue spells a state and a list of resources in the same way.
-Ending ending_of(std::string_view state);
+EndState ending_of(std::string_view state);
 int64_t gpus_in(std::string_view tres);
 
 // "17", "17_3", "17_[1-9%2]", "17+0", "17.batch".

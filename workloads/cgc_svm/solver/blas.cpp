@@ -31,32 +31,32 @@ void use_threads(int count) { openblas_set_num_threads(count); }
 
 std::string core_name() { return openblas_get_corename(); }
 
-void syrk(Block a, bool add, double* out) {
+void syrk(DenseBlock a, bool add, double* out) {
   const double beta = add;
   dsyrk_("L", "T", &a.columns, &a.rows, &one, a.data, &a.rows, &beta, out, &a.columns);
 }
 
-void gemv(Block a, bool transposed, const double* x, bool add, double* out) {
+void gemv(DenseBlock a, bool transposed, const double* x, bool add, double* out) {
   // Some versions multiply by a beta of 0, which keeps a NaN.
   for (int i = 0; !add && i < (transposed ? a.columns : a.rows); ++i) out[i] = 0;
   dgemv_(transposed ? "T" : "N", &a.rows, &a.columns, &one, a.data, &a.rows, x, &no_gaps, &one, out,
          &no_gaps);
 }
 
-void subtract_product(Part a, Part b, Part out) {
+void subtract_product(Submatrix a, Submatrix b, Submatrix out) {
   dgemm_("N", "T", &out.rows, &out.columns, &a.columns, &minus_one, a.data, &a.stride, b.data, &b.stride,
          &one, out.data, &out.stride);
 }
 
-void divide_by_transposed(Part lower, Part b) {
+void divide_by_transposed(Submatrix lower, Submatrix b) {
   dtrsm_("R", "L", "T", "N", &b.rows, &b.columns, &one, lower.data, &lower.stride, b.data, &b.stride);
 }
 
-void solve_triangle(Part lower, bool transposed, double* x) {
+void solve_triangle(Submatrix lower, bool transposed, double* x) {
   dtrsv_("L", transposed ? "T" : "N", "N", &lower.rows, lower.data, &lower.stride, x, &no_gaps);
 }
 
-bool potrf(Part a) {
+bool potrf(Submatrix a) {
   int info = 0;
   dpotrf_("L", &a.rows, a.data, &a.stride, &info);
   return info == 0;

@@ -8,17 +8,17 @@
 namespace perfcast::workloads::svm::blas {
 
 // A part of a matrix that is stored by columns.
-struct Part {
+struct Submatrix {
   double* data;
   int rows;
   int columns;
   int stride;  // from one column to the next
 };
 
-inline Part part(Block whole, int first_row, int first_column, int rows, int columns) {
+inline Submatrix part(DenseBlock whole, int first_row, int first_column, int rows, int columns) {
   return {whole.column(first_column) + first_row, rows, columns, whole.rows};
 }
-inline Part all(Block whole) { return {whole.data, whole.rows, whole.columns, whole.rows}; }
+inline Submatrix all(DenseBlock whole) { return {whole.data, whole.rows, whole.columns, whole.rows}; }
 
 // The solver has threads of its own, and each call then stays on its caller's.
 void use_threads(int count);
@@ -26,16 +26,16 @@ void use_threads(int count);
 std::string core_name();
 
 // The lower triangle of out = a'a, or out += that.
-void syrk(Block a, bool add, double* out);
+void syrk(DenseBlock a, bool add, double* out);
 // out = a x or a'x, or out += that.
-void gemv(Block a, bool transposed, const double* x, bool add, double* out);
+void gemv(DenseBlock a, bool transposed, const double* x, bool add, double* out);
 // out -= a b'
-void subtract_product(Part a, Part b, Part out);
+void subtract_product(Submatrix a, Submatrix b, Submatrix out);
 // b = b L'^-1, for the lower triangle L.
-void divide_by_transposed(Part lower, Part b);
+void divide_by_transposed(Submatrix lower, Submatrix b);
 // x = L^-1 x, or L'^-1 x.
-void solve_triangle(Part lower, bool transposed, double* x);
+void solve_triangle(Submatrix lower, bool transposed, double* x);
 // Replaces the lower triangle by its Cholesky factor. False if it is not positive definite.
-bool potrf(Part a);
+bool potrf(Submatrix a);
 
 }  // namespace perfcast::workloads::svm::blas

@@ -6,7 +6,7 @@
 
 namespace perfcast::workloads::svm {
 
-bool factorise(Block matrix, Hardware& hardware) {
+bool factorise(DenseBlock matrix, Hardware& hardware) {
   constexpr int side =
       128;  // of a tile: its product runs near the peak, and a rank of 1000 gives 28 to share
   const int size = matrix.rows;

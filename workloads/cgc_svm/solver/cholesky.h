@@ -6,6 +6,6 @@
 namespace perfcast::workloads::svm {
 
 // Replaces the lower triangle by its factor. False if the matrix is not positive definite.
-bool factorise(Block matrix, Hardware& hardware);
+bool factorise(DenseBlock matrix, Hardware& hardware);
 
 }  // namespace perfcast::workloads::svm

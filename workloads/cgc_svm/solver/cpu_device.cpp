@@ -29,13 +29,13 @@ PanelDots dots_with_panel(RowsView rows, int row, PanelView panel) {
   return dots;
 }
 
-class CpuStream : public Stream {
+class CpuStream : public DeviceStream {
  public:
   void copy(void* to, const void* from, size_t bytes) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
-  void spread(RowsView rows, const int32_t* slots, Block out) override {
+  void spread(RowsView rows, const int32_t* slots, DenseBlock out) override {
     std::copy_n(rows.labels, out.rows, out.data);
     if (out.columns == 1) return;
     std::fill(out.column(1), out.column(out.columns), 0.0);
@@ -45,7 +45,7 @@ class CpuStream : public Stream {
     }
   }
 
-  void kernel_columns(RowsView rows, PanelView panel, Block out) override {
+  void kernel_columns(RowsView rows, PanelView panel, DenseBlock out) override {
     std::array<PanelDots, rows_per_line> dots{};
     for (int first = 0; first < out.rows; first += rows_per_line) {
       const int count = std::min(rows_per_line, out.rows - first);
@@ -59,13 +59,13 @@ class CpuStream : public Stream {
     }
   }
 
-  void eliminate(Block known, const double* lower, Block fresh) override {
-    const Block both{const_cast<double*>(lower), fresh.columns, known.columns + fresh.columns};
+  void eliminate(DenseBlock known, const double* lower, DenseBlock fresh) override {
+    const DenseBlock both{const_cast<double*>(lower), fresh.columns, known.columns + fresh.columns};
     blas::subtract_product(blas::all(known), blas::all(both.slice(0, known.columns)), blas::all(fresh));
     blas::divide_by_transposed(blas::all(both.slice(known.columns, fresh.columns)), blas::all(fresh));
   }
 
-  void row_squares(Block block, double* out) override {
+  void row_squares(DenseBlock block, double* out) override {
     std::fill_n(out, block.rows, 0.0);
     for (int j = 0; j < block.columns; ++j) {
       const double* column = block.column(j);
@@ -73,20 +73,20 @@ class CpuStream : public Stream {
     }
   }
 
-  void scale_rows(Block block, const double* scales, double* out) override {
+  void scale_rows(DenseBlock block, const double* scales, double* out) override {
     for (int j = 0; j < block.columns; ++j, out += block.rows) {
       const double* column = block.column(j);
       for (int i = 0; i < block.rows; ++i) out[i] = scales[i] * column[i];
     }
   }
 
-  void syrk(Block block, bool add, double* out) override { blas::syrk(block, add, out); }
+  void syrk(DenseBlock block, bool add, double* out) override { blas::syrk(block, add, out); }
 
-  void multiply(Block block, const double* x, double* out) override {
+  void multiply(DenseBlock block, const double* x, double* out) override {
     blas::gemv(block, false, x, false, out);
   }
 
-  void multiply_transposed(Block block, const double* x, bool add, double* out) override {
+  void multiply_transposed(DenseBlock block, const double* x, bool add, double* out) override {
     blas::gemv(block, true, x, add, out);
   }
 
@@ -100,7 +100,7 @@ class CpuDevice : public Device {
     return {::operator new(bytes, cache_line), [](void* memory) { ::operator delete(memory, cache_line); }};
   }
   Memory allocate_on_host(size_t bytes) override { return allocate(bytes); }
-  std::unique_ptr<Stream> open_stream() override { return std::make_unique<CpuStream>(); }
+  std::unique_ptr<DeviceStream> open_stream() override { return std::make_unique<CpuStream>(); }
 };
 
 }  // namespace

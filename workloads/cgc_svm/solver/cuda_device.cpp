@@ -20,7 +20,7 @@ struct DestroyCublas {
   void operator()(cublasHandle_t handle) const { cublas().destroy(handle); }
 };
 
-class GpuStream : public Stream {
+class GpuStream : public DeviceStream {
  public:
   explicit GpuStream(const Gpu& gpu) : id_(gpu.id), multiprocessors_(gpu.multiprocessors) {
     use_gpu(id_);
@@ -43,15 +43,15 @@ class GpuStream : public Stream {
     copy_async(static_cast<char*>(to), static_cast<const char*>(from), bytes, stream());
   }
 
-  void spread(RowsView rows, const int32_t* slots, Block out) override {
+  void spread(RowsView rows, const int32_t* slots, DenseBlock out) override {
     launch_spread(rows, slots, out, stream());
   }
 
-  void kernel_columns(RowsView rows, PanelView panel, Block out) override {
+  void kernel_columns(RowsView rows, PanelView panel, DenseBlock out) override {
     launch_kernel_columns(rows, panel, out, stream());
   }
 
-  void eliminate(Block known, const double* lower, Block fresh) override {
+  void eliminate(DenseBlock known, const double* lower, DenseBlock fresh) override {
     const int count = fresh.columns;
     if (known.columns > 0) {
       check_cublas(cublas().gemm(handle(), CUBLAS_OP_N, CUBLAS_OP_T, fresh.rows, count, known.columns,
@@ -66,15 +66,15 @@ class GpuStream : public Stream {
         "cublasDtrsm");
   }
 
-  void row_squares(Block block, double* out) override { launch_row_squares(block, out, stream()); }
+  void row_squares(DenseBlock block, double* out) override { launch_row_squares(block, out, stream()); }
 
-  void scale_rows(Block block, const double* scales, double* out) override {
+  void scale_rows(DenseBlock block, const double* scales, double* out) override {
     launch_scale_rows(block, scales, out, stream());
   }
 
   // A triangle of few tiles leaves most of the card idle. The full product does twice the work, but cuBLAS
   // may split its long inner dimension over the multiprocessors.
-  void syrk(Block block, bool add, double* out) override {
+  void syrk(DenseBlock block, bool add, double* out) override {
     const double* beta = add ? &one_scalar : &zero_scalar;
     const int width = block.columns;
     const int tiles = (width + cublas_tile - 1) / cublas_tile;
@@ -92,11 +92,11 @@ class GpuStream : public Stream {
                  "cublasDsyrk");
   }
 
-  void multiply(Block block, const double* x, double* out) override {
+  void multiply(DenseBlock block, const double* x, double* out) override {
     gemv(block, CUBLAS_OP_N, x, false, out);
   }
 
-  void multiply_transposed(Block block, const double* x, bool add, double* out) override {
+  void multiply_transposed(DenseBlock block, const double* x, bool add, double* out) override {
     gemv(block, CUBLAS_OP_T, x, add, out);
   }
 
@@ -116,7 +116,7 @@ class GpuStream : public Stream {
     return handle_.get();
   }
 
-  void gemv(Block block, cublasOperation_t operation, const double* x, bool add, double* out) const {
+  void gemv(DenseBlock block, cublasOperation_t operation, const double* x, bool add, double* out) const {
     check_cublas(cublas().gemv(handle(), operation, block.rows, block.columns, &one_scalar, block.data,
                                block.rows, x, 1, add ? &one_scalar : &zero_scalar, out, 1),
                  "cublasDgemv");
@@ -146,7 +146,7 @@ class GpuDevice : public Device {
     use_gpu(gpu_.id);
     return {allocate_page_locked(bytes), FreePageLocked()};
   }
-  std::unique_ptr<Stream> open_stream() override { return std::make_unique<GpuStream>(gpu_); }
+  std::unique_ptr<DeviceStream> open_stream() override { return std::make_unique<GpuStream>(gpu_); }
 
  private:
   Gpu gpu_;

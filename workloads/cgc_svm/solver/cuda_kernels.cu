@@ -14,12 +14,12 @@ static_assert(panel_width == 2 * warp_size);
 
 unsigned groups_for(int items, int per_group) { return (items + per_group - 1) / per_group; }
 
-__device__ double& at(Block block, int row, int column) {
+__device__ double& at(DenseBlock block, int row, int column) {
   return block.data[static_cast<size_t>(column) * block.rows + row];
 }
 
 // A warp takes a row, so that it reads the row from host memory in whole lines.
-__global__ void spread_kernel(RowsView rows, const int32_t* slots, Block out) {
+__global__ void spread_kernel(RowsView rows, const int32_t* slots, DenseBlock out) {
   const int row = blockIdx.x * group_warps + threadIdx.x / warp_size;
   const int lane = threadIdx.x % warp_size;
   if (row >= out.rows) return;
@@ -52,7 +52,7 @@ __device__ void dots_with_panel(RowsView rows, int row, PanelView panel, int lan
 }
 
 // A group takes 32 rows. Sums run along rows and stores along columns, so the tile turns in shared memory.
-__global__ void kernel_columns_kernel(RowsView rows, PanelView panel, Block out) {
+__global__ void kernel_columns_kernel(RowsView rows, PanelView panel, DenseBlock out) {
   __shared__ double tile[panel_width][warp_size + 1];  // padded against bank conflicts
   const int first_row = blockIdx.x * warp_size;
   const int warp = threadIdx.x / warp_size;
@@ -75,7 +75,7 @@ __global__ void kernel_columns_kernel(RowsView rows, PanelView panel, Block out)
   }
 }
 
-__global__ void row_squares_kernel(Block block, double* out) {
+__global__ void row_squares_kernel(DenseBlock block, double* out) {
   const int row = blockIdx.x * group_threads + threadIdx.x;
   if (row >= block.rows) return;
   double sum = 0;
@@ -85,7 +85,7 @@ __global__ void row_squares_kernel(Block block, double* out) {
 }
 
 // All loads come before the stores, since the compiler cannot move them there: `out` may be `block`.
-__global__ void scale_rows_kernel(Block block, const double* scales, Block out) {
+__global__ void scale_rows_kernel(DenseBlock block, const double* scales, DenseBlock out) {
   const int row = blockIdx.x * group_threads + threadIdx.x;
   if (row >= block.rows) return;
   const int first = blockIdx.y * columns_per_thread;
@@ -102,25 +102,25 @@ __global__ void scale_rows_kernel(Block block, const double* scales, Block out) 
 
 }  // namespace
 
-void launch_spread(RowsView rows, const int32_t* slots, Block out, cudaStream_t stream) {
+void launch_spread(RowsView rows, const int32_t* slots, DenseBlock out, cudaStream_t stream) {
   check_cuda(cudaMemsetAsync(out.data, 0, out.size() * sizeof(double), stream), "cudaMemsetAsync");
   spread_kernel<<<groups_for(out.rows, group_warps), group_threads, 0, stream>>>(rows, slots, out);
   check_cuda(cudaGetLastError(), "spread_kernel");
 }
 
-void launch_kernel_columns(RowsView rows, PanelView panel, Block out, cudaStream_t stream) {
+void launch_kernel_columns(RowsView rows, PanelView panel, DenseBlock out, cudaStream_t stream) {
   kernel_columns_kernel<<<groups_for(out.rows, warp_size), group_threads, 0, stream>>>(rows, panel, out);
   check_cuda(cudaGetLastError(), "kernel_columns_kernel");
 }
 
-void launch_row_squares(Block block, double* out, cudaStream_t stream) {
+void launch_row_squares(DenseBlock block, double* out, cudaStream_t stream) {
   row_squares_kernel<<<groups_for(block.rows, group_threads), group_threads, 0, stream>>>(block, out);
   check_cuda(cudaGetLastError(), "row_squares_kernel");
 }
 
-void launch_scale_rows(Block block, const double* scales, double* out, cudaStream_t stream) {
+void launch_scale_rows(DenseBlock block, const double* scales, double* out, cudaStream_t stream) {
   const dim3 grid(groups_for(block.rows, group_threads), groups_for(block.columns, columns_per_thread));
-  const Block scaled{out, block.rows, block.columns};
+  const DenseBlock scaled{out, block.rows, block.columns};
   scale_rows_kernel<<<grid, group_threads, 0, stream>>>(block, scales, scaled);
   check_cuda(cudaGetLastError(), "scale_rows_kernel");
 }

@@ -7,9 +7,9 @@
 
 namespace perfcast::workloads::svm {
 
-void launch_spread(RowsView rows, const int32_t* slots, Block out, cudaStream_t stream);
-void launch_kernel_columns(RowsView rows, PanelView panel, Block out, cudaStream_t stream);
-void launch_row_squares(Block block, double* out, cudaStream_t stream);
-void launch_scale_rows(Block block, const double* scales, double* out, cudaStream_t stream);
+void launch_spread(RowsView rows, const int32_t* slots, DenseBlock out, cudaStream_t stream);
+void launch_kernel_columns(RowsView rows, PanelView panel, DenseBlock out, cudaStream_t stream);
+void launch_row_squares(DenseBlock block, double* out, cudaStream_t stream);
+void launch_scale_rows(DenseBlock block, const double* scales, double* out, cudaStream_t stream);
 
 }  // namespace perfcast::workloads::svm

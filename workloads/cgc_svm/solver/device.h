@@ -19,27 +19,27 @@ T* items_of(const Memory& memory) {
 // Operations run in order, at any time up to finish(), and beside those of other streams. Their operands lie
 // in the device's memory or in its host memory; only copy() may read other memory. One thread uses a stream
 // at a time.
-class Stream {
+class DeviceStream {
  public:
-  virtual ~Stream() = default;
+  virtual ~DeviceStream() = default;
 
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
   // Column 0 gets the labels, and column slots[f] the feature f times the label. With one column, no slot is
   // read.
-  virtual void spread(RowsView rows, const int32_t* slots, Block out) = 0;
+  virtual void spread(RowsView rows, const int32_t* slots, DenseBlock out) = 0;
   // out(i, j) = kernel(row i, point j)
-  virtual void kernel_columns(RowsView rows, PanelView panel, Block out) = 0;
+  virtual void kernel_columns(RowsView rows, PanelView panel, DenseBlock out) = 0;
   // With lower = [B T], of as many rows as `fresh` has columns: fresh = (fresh - known B') T'^-1
-  virtual void eliminate(Block known, const double* lower, Block fresh) = 0;
-  virtual void row_squares(Block block, double* out) = 0;
+  virtual void eliminate(DenseBlock known, const double* lower, DenseBlock fresh) = 0;
+  virtual void row_squares(DenseBlock block, double* out) = 0;
   // out = diag(scales) block, which may be in place.
-  virtual void scale_rows(Block block, const double* scales, double* out) = 0;
+  virtual void scale_rows(DenseBlock block, const double* scales, double* out) = 0;
   // out = block'block, or out += that. Only its lower triangle is defined.
-  virtual void syrk(Block block, bool add, double* out) = 0;
+  virtual void syrk(DenseBlock block, bool add, double* out) = 0;
   // out = block x
-  virtual void multiply(Block block, const double* x, double* out) = 0;
+  virtual void multiply(DenseBlock block, const double* x, double* out) = 0;
   // out = block'x, or out += that.
-  virtual void multiply_transposed(Block block, const double* x, bool add, double* out) = 0;
+  virtual void multiply_transposed(DenseBlock block, const double* x, bool add, double* out) = 0;
   virtual void finish() = 0;
 };
 
@@ -54,7 +54,7 @@ class Device {
   // Host memory that every device of this kind reads in place and copies asynchronously: page-locked, for a
   // GPU.
   virtual Memory allocate_on_host(size_t bytes) = 0;
-  virtual std::unique_ptr<Stream> open_stream() = 0;
+  virtual std::unique_ptr<DeviceStream> open_stream() = 0;
 };
 
 // Its streams work at once, on the thread that calls them.

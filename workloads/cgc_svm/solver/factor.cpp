@@ -2,8 +2,9 @@
 
 namespace perfcast::workloads::svm {
 
-Factor::Factor(Hardware& hardware, const FactorShape& shape) : hardware_(hardware), shape_(shape) {
-  const Pipeline& pipeline = hardware.pipeline;
+LowRankFactor::LowRankFactor(Hardware& hardware, const FactorShape& shape)
+    : hardware_(hardware), shape_(shape) {
+  const PipelineSettings& pipeline = hardware.pipeline;
   std::vector<size_t> capacities;
   capacities.reserve(hardware.gpus.size());
   for (const auto& gpu : hardware.gpus) capacities.push_back(gpu->capacity());
@@ -23,7 +24,7 @@ Factor::Factor(Hardware& hardware, const FactorShape& shape) : hardware_(hardwar
   });
 }
 
-size_t Factor::rows_on_gpus() const {
+size_t LowRankFactor::rows_on_gpus() const {
   size_t count = 0;
   for (size_t i = hardware_.pipeline.threads; i < lanes_.size(); ++i) {
     if (!lanes_[i]) continue;
@@ -32,7 +33,7 @@ size_t Factor::rows_on_gpus() const {
   return count;
 }
 
-void Factor::on_lanes(const std::function<void(Lane&)>& pass) {
+void LowRankFactor::on_lanes(const std::function<void(Lane&)>& pass) {
   hardware_.team.run([&](int i) {
     if (!lanes_[i]) return;
     pass(*lanes_[i]);
@@ -40,7 +41,7 @@ void Factor::on_lanes(const std::function<void(Lane&)>& pass) {
   });
 }
 
-void Factor::start(const Rows& rows, std::span<const int32_t> slots, int columns) {
+void LowRankFactor::start(const SampleRows& rows, std::span<const int32_t> slots, int columns) {
   on_lanes([&](Lane& lane) {
     const int32_t* sent = lane.send_panel(slots);
     for (const Tile& tile : lane.tiles()) {
@@ -51,14 +52,14 @@ void Factor::start(const Rows& rows, std::span<const int32_t> slots, int columns
   columns_ = columns;
 }
 
-void Factor::extend(const Rows& rows, const Panel& panel, std::span<const double> lower) {
+void LowRankFactor::extend(const SampleRows& rows, const Panel& panel, std::span<const double> lower) {
   on_lanes([&](Lane& lane) {
     const PanelView sent{panel.kernel, lane.send_panel<int32_t>(panel.slots),
                          lane.send_panel<double>(panel.table), lane.send_panel<double>(panel.squares)};
     const double* sent_lower = lane.send_panel(lower);
     for (const Tile& tile : lane.tiles()) {
-      const Block block = lane.edit(tile, columns_);
-      const Block fresh = block.slice(columns_, panel.size());
+      const DenseBlock block = lane.edit(tile, columns_);
+      const DenseBlock fresh = block.slice(columns_, panel.size());
       lane.stream.kernel_columns(rows.from(tile.first_row), sent, fresh);
       lane.stream.scale_rows(fresh, block.column(0), fresh.data);  // by the labels
       lane.stream.eliminate(block.slice(1, columns_ - 1), sent_lower, fresh);
@@ -70,7 +71,7 @@ void Factor::extend(const Rows& rows, const Panel& panel, std::span<const double
   columns_ += panel.size();
 }
 
-void Factor::multiply(std::span<const double> x) {
+void LowRankFactor::multiply(std::span<const double> x) {
   on_lanes([&](Lane& lane) {
     const double* sent = lane.send_columns(x);
     for (const Tile& tile : lane.tiles()) {
@@ -80,7 +81,7 @@ void Factor::multiply(std::span<const double> x) {
   });
 }
 
-std::vector<double> Factor::multiply_transposed() {
+std::vector<double> LowRankFactor::multiply_transposed() {
   on_lanes([&](Lane& lane) {
     for (const Tile& tile : lane.tiles()) {
       const double* sent = lane.send_rows(tile, values());
@@ -96,12 +97,12 @@ std::vector<double> Factor::multiply_transposed() {
   return product;
 }
 
-std::vector<double> Factor::syrk() {
+std::vector<double> LowRankFactor::syrk() {
   const size_t width = columns_ + 1;
   on_lanes([&](Lane& lane) {
     for (const Tile& tile : lane.tiles()) {
       // The short copies go first: after the block, they would queue behind another stream's block.
-      const Block scaled = lane.scratch(tile, columns_ + 1);
+      const DenseBlock scaled = lane.scratch(tile, columns_ + 1);
       const double* sent = lane.send_rows(tile, scales());
       lane.stream.copy(scaled.column(columns_), values() + tile.first_row, sizeof(double) * tile.rows);
       lane.stream.scale_rows(lane.read(tile, columns_), sent, scaled.data);

@@ -12,10 +12,10 @@
 
 namespace perfcast::workloads::svm {
 
-class Factor {
+class LowRankFactor {
  public:
   // Collective. Throws BadInput if it cannot fit the GPUs.
-  Factor(Hardware& hardware, const FactorShape& shape);
+  LowRankFactor(Hardware& hardware, const FactorShape& shape);
 
   size_t rows() const { return shape_.rows; }
   int columns() const { return columns_; }
@@ -27,9 +27,9 @@ class Factor {
   double* values() const { return items_of<double>(values_); }
 
   // Makes the first columns, as Stream::spread does.
-  void start(const Rows& rows, std::span<const int32_t> slots, int columns);
+  void start(const SampleRows& rows, std::span<const int32_t> slots, int columns);
   // Adds a column for each point, as Stream::eliminate does. values() get each row's squares over those.
-  void extend(const Rows& rows, const Panel& panel, std::span<const double> lower);
+  void extend(const SampleRows& rows, const Panel& panel, std::span<const double> lower);
 
   // values() = H x
   void multiply(std::span<const double> x);

@@ -18,7 +18,7 @@ Devices open_gpus(const Ranks& ranks, int wanted) {
   return devices;
 }
 
-Hardware::Hardware(const Ranks& job, const Pipeline& settings, Devices devices)
+Hardware::Hardware(const Ranks& job, const PipelineSettings& settings, Devices devices)
     : ranks(job),
       pipeline(settings),
       cpu(open_cpu()),
@@ -44,7 +44,7 @@ void Hardware::spread_from_leader(std::span<double> numbers) const {
 }
 
 std::vector<uint64_t> Hardware::gather(const std::vector<uint64_t>& words) const {
-  const Place place = ranks.in_job();
+  const RankPlace place = ranks.in_job();
   std::vector<uint64_t> starts(place.count + 1);
   starts[place.rank + 1] = words.size();
   ranks.sum(starts);

@@ -19,7 +19,7 @@ Devices open_gpus(const Ranks& ranks, int wanted);
 
 class Hardware {
  public:
-  Hardware(const Ranks& job, const Pipeline& settings, Devices devices = {});
+  Hardware(const Ranks& job, const PipelineSettings& settings, Devices devices = {});
 
   // The device whose host memory all lanes can use.
   Device& host() const { return gpus.empty() ? *cpu : *gpus[0]; }
@@ -59,11 +59,11 @@ class Hardware {
   std::vector<uint64_t> gather(const std::vector<uint64_t>& words) const;
 
   const Ranks& ranks;
-  const Pipeline pipeline;
+  const PipelineSettings pipeline;
   const std::unique_ptr<Device> cpu;
   const Devices gpus;
-  ThreadTeam team;                               // a member for each lane, in the order of plan_lanes
-  std::vector<std::unique_ptr<Stream>> streams;  // likewise
+  ThreadTeam team;                                     // a member for each lane, in the order of plan_lanes
+  std::vector<std::unique_ptr<DeviceStream>> streams;  // likewise
 };
 
 }  // namespace perfcast::workloads::svm

@@ -41,13 +41,13 @@ double half_square_of_w(const std::vector<double>& u) {
 
 // A corrector saves about a tenth of the iterations for two more passes over the factor. That pays only where
 // the SYRK costs some twenty passes, which it does not on a GPU.
-int paying_correctors(const Factor& factor, const Hardware& hardware) {
+int paying_correctors(const LowRankFactor& factor, const Hardware& hardware) {
   return hardware.gpus.empty() ? std::min(3, factor.columns() / 256) : 0;
 }
 
 class InteriorPoint {
  public:
-  InteriorPoint(Factor& factor, const SolverSettings& settings, Hardware& hardware)
+  InteriorPoint(LowRankFactor& factor, const SolverSettings& settings, Hardware& hardware)
       : factor_(factor),
         hardware_(hardware),
         system_(factor.columns(), hardware),
@@ -67,7 +67,7 @@ class InteriorPoint {
     best_primal_ = cost_ * all_rows_;
   }
 
-  const Solution& best() const { return best_; }
+  const DualSolution& best() const { return best_; }
 
   // The sum of the products over the primal objective. It bounds the gap once the point is feasible.
   double estimated_gap() {
@@ -218,7 +218,7 @@ class InteriorPoint {
     for (size_t j = 0; j < at_.u.size(); ++j) at_.u[j] += step * direction_.u[j];
   }
 
-  Factor& factor_;
+  LowRankFactor& factor_;
   Hardware& hardware_;
   NewtonSystem system_;
   size_t rows_;
@@ -229,13 +229,13 @@ class InteriorPoint {
   std::vector<double> d_;
   double all_rows_ = 0;
   double mean_product_ = 0;
-  Solution best_;
+  DualSolution best_;
   double best_primal_ = 0;
 };
 
 }  // namespace
 
-Solution solve_svm(Factor& factor, const SolverSettings& settings, Hardware& hardware) {
+DualSolution solve_svm(LowRankFactor& factor, const SolverSettings& settings, Hardware& hardware) {
   InteriorPoint method(factor, settings, hardware);
   const double near = std::max(near_tolerance * settings.tolerance, near_rounding);
   for (int idle = 0; method.best().iterations < settings.max_iterations;) {

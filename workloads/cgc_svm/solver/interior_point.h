@@ -16,7 +16,7 @@ struct SolverSettings {
   int correctors = -1;  // Gondzio's, at most; -1 sets them by the factor's width
 };
 
-struct Solution {
+struct DualSolution {
   std::vector<double> weights;  // u
   double dual_objective = 0;    // as a minimum, so not above 0
   double duality_gap = 1;       // between the objectives of `weights` and of the dual, over the former
@@ -26,6 +26,6 @@ struct Solution {
 
 // Collective. If rounding ends the progress first, it gives the best point that it met, with that point's
 // gap.
-Solution solve_svm(Factor& factor, const SolverSettings& settings, Hardware& hardware);
+DualSolution solve_svm(LowRankFactor& factor, const SolverSettings& settings, Hardware& hardware);
 
 }  // namespace perfcast::workloads::svm

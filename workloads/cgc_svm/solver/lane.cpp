@@ -5,7 +5,7 @@
 namespace perfcast::workloads::svm {
 
 // working_bytes() counts what this allocates.
-Lane::Lane(Device& device, Stream& queue, Access access, const LanePlan& plan, const FactorShape& shape)
+Lane::Lane(Device& device, DeviceStream& queue, Access access, const LanePlan& plan, const FactorShape& shape)
     : stream(queue), device_(device), access_(access) {
   const size_t columns = shape.columns;
   const size_t width = columns + 1;
@@ -27,21 +27,21 @@ Lane::Lane(Device& device, Stream& queue, Access access, const LanePlan& plan, c
   }
 }
 
-Block Lane::read(const Tile& tile, int columns) {
-  return access_ == Access::zero_copy ? Block{tile.home, tile.rows, columns} : edit(tile, columns);
+DenseBlock Lane::read(const Tile& tile, int columns) {
+  return access_ == Access::zero_copy ? DenseBlock{tile.home, tile.rows, columns} : edit(tile, columns);
 }
 
-Block Lane::edit(const Tile& tile, int columns) {
+DenseBlock Lane::edit(const Tile& tile, int columns) {
   if (tile.resident) return {tile.home, tile.rows, columns};
-  const Block staged = scratch(tile, columns);
+  const DenseBlock staged = scratch(tile, columns);
   stream.copy(staged.data, tile.home, sizeof(double) * staged.size());
   return staged;
 }
 
 void Lane::write_back(const Tile& tile, int first_column, int count) {
   if (tile.resident) return;
-  const Block changed = scratch(tile, 0).slice(first_column, count);
-  stream.copy(Block{tile.home, tile.rows}.column(first_column), changed.data,
+  const DenseBlock changed = scratch(tile, 0).slice(first_column, count);
+  stream.copy(DenseBlock{tile.home, tile.rows}.column(first_column), changed.data,
               sizeof(double) * changed.size());
 }
 

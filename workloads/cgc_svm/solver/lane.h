@@ -22,19 +22,19 @@ class Lane {
  public:
   enum class Access { cpu, staged, zero_copy };
 
-  Lane(Device& device, Stream& queue, Access access, const LanePlan& plan, const FactorShape& shape);
+  Lane(Device& device, DeviceStream& queue, Access access, const LanePlan& plan, const FactorShape& shape);
 
-  Stream& stream;
+  DeviceStream& stream;
   const std::vector<Tile>& tiles() const { return tiles_; }
   bool is_first(const Tile& tile) const { return &tile == tiles_.data(); }
 
   // The tile's first columns, where the device can read them.
-  Block read(const Tile& tile, int columns);
+  DenseBlock read(const Tile& tile, int columns);
   // Likewise, where the device can add further columns. write_back() then takes those home.
-  Block edit(const Tile& tile, int columns);
+  DenseBlock edit(const Tile& tile, int columns);
   void write_back(const Tile& tile, int first_column, int count);
   // Room for a tile and one more column. read() and edit() may give this too.
-  Block scratch(const Tile& tile, int columns) const {
+  DenseBlock scratch(const Tile& tile, int columns) const {
     return {items_of<double>(scratch_), tile.rows, columns};
   }
 

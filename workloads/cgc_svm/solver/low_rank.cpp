@@ -19,10 +19,10 @@ constexpr double least_novelty = 0.2;
 constexpr double negligible_residual = 1e-10;
 
 // K(rows, points), by columns.
-std::vector<double> kernel_matrix(Kernel kernel, const Rows& rows, std::span<const Point> points,
-                                  Hardware& hardware) {
+std::vector<double> kernel_matrix(SvmKernel kernel, const SampleRows& rows,
+                                  std::span<const SparseVector> points, Hardware& hardware) {
   std::vector<double> matrix(rows.size() * points.size());
-  const Block whole{matrix.data(), static_cast<int>(rows.size()), static_cast<int>(points.size())};
+  const DenseBlock whole{matrix.data(), static_cast<int>(rows.size()), static_cast<int>(points.size())};
   hardware.share_out((points.size() + panel_width - 1) / panel_width,
                      [&](size_t first, size_t end, int thread) {
                        for (size_t j = first * panel_width; j < end * panel_width; j += panel_width) {
@@ -36,7 +36,7 @@ std::vector<double> kernel_matrix(Kernel kernel, const Rows& rows, std::span<con
 
 // Cholesky's steps on the candidates' residual matrix, in their order. Column j ends as the factor's, for
 // each j that is given back.
-std::vector<int> accept_candidates(Block residual, const std::vector<double>& floors, int most) {
+std::vector<int> accept_candidates(DenseBlock residual, const std::vector<double>& floors, int most) {
   std::vector<int> accepted;
   for (int j = 0; j < residual.rows && std::ssize(accepted) < most; ++j) {
     double* column = residual.column(j);
@@ -53,15 +53,15 @@ std::vector<int> accept_candidates(Block residual, const std::vector<double>& fl
 
 // On rank 0: appends the rows of L for the candidates that it accepts, and gives those. Their rows of G are
 // computed anew, which is cheaper than fetching them from the ranks' devices.
-std::vector<int> grow_lower(Kernel kernel, const Samples& candidates, const std::vector<Point>& pivots,
-                            Block lower, Hardware& hardware) {
+std::vector<int> grow_lower(SvmKernel kernel, const Samples& candidates,
+                            const std::vector<SparseVector>& pivots, DenseBlock lower, Hardware& hardware) {
   const auto count = static_cast<int>(candidates.size());
   const auto known = static_cast<int>(pivots.size());
-  const Rows rows(candidates, hardware, *hardware.cpu);
+  const SampleRows rows(candidates, hardware, *hardware.cpu);
   std::vector<double> against_pivots = kernel_matrix(kernel, rows, pivots, hardware);
   std::vector<double> among = kernel_matrix(kernel, rows, points_of(candidates), hardware);
-  const Block g{against_pivots.data(), count, known};
-  const Block residual{among.data(), count, count};
+  const DenseBlock g{against_pivots.data(), count, known};
+  const DenseBlock residual{among.data(), count, count};
   std::vector<double> floors(count);
   for (int i = 0; i < count; ++i) floors[i] = negligible_residual * residual.column(i)[i];
   blas::divide_by_transposed(blas::part(lower, 0, 0, known, known), blas::all(g));
@@ -78,7 +78,7 @@ std::vector<int> grow_lower(Kernel kernel, const Samples& candidates, const std:
 }
 
 // Collective: the rows of L from `first` up to `end`, by columns.
-std::vector<double> rows_of_lower(Block lower, int first, int end, const Hardware& hardware) {
+std::vector<double> rows_of_lower(DenseBlock lower, int first, int end, const Hardware& hardware) {
   const size_t count = end - first;
   std::vector<double> part(count * end);
   for (int j = 0; hardware.leads() && j < end; ++j)
@@ -89,7 +89,8 @@ std::vector<double> rows_of_lower(Block lower, int first, int end, const Hardwar
 
 }  // namespace
 
-size_t most_panel_bytes(const Samples& samples, const Rows& rows, const RankRule& rule, const Ranks& ranks) {
+size_t most_panel_bytes(const Samples& samples, const SampleRows& rows, const RankRule& rule,
+                        const Ranks& ranks) {
   double longest = 0;
   for (size_t row = 0; row < samples.size(); ++row)
     longest = std::max(longest, static_cast<double>(samples.starts[row + 1] - samples.starts[row]));
@@ -99,11 +100,11 @@ size_t most_panel_bytes(const Samples& samples, const Rows& rows, const RankRule
   return sizeof(int32_t) * features + sizeof(double) * panel_width * (slots + 1 + rule.most);
 }
 
-LowRank factor_kernel(Kernel kernel, const Samples& samples, const Rows& rows, const RankRule& rule,
-                      Factor& factor, Hardware& hardware) {
+LowRank factor_kernel(SvmKernel kernel, const Samples& samples, const SampleRows& rows, const RankRule& rule,
+                      LowRankFactor& factor, Hardware& hardware) {
   LowRank result;
   if (hardware.leads()) result.lower.resize(static_cast<size_t>(rule.most) * rule.most);
-  const Block lower{result.lower.data(), rule.most, rule.most};
+  const DenseBlock lower{result.lower.data(), rule.most, rule.most};
   const double* squares = rows.from(0).squares;
   const auto diagonal = [&](size_t row) { return kernel.rbf ? 1 : squares[row]; };
   std::vector<double> residuals(rows.size());
@@ -120,7 +121,7 @@ LowRank factor_kernel(Kernel kernel, const Samples& samples, const Rows& rows, c
     if (hardware.leads()) chosen = grow_lower(kernel, candidates, result.pivots, lower, hardware);
     const std::vector<uint64_t> accepted = hardware.gather({chosen.begin(), chosen.end()});
     if (accepted.empty()) break;
-    const std::vector<Point> points = points_of(candidates);
+    const std::vector<SparseVector> points = points_of(candidates);
     for (const uint64_t turn : accepted) result.pivots.push_back(points[turn]);
     const auto grown = static_cast<int>(result.pivots.size());
     factor.extend(rows, make_panel(kernel, std::span(result.pivots).subspan(known), rows.index()),

@@ -14,17 +14,18 @@ struct RankRule {
 };
 
 struct LowRank {
-  std::vector<Point> pivots;
+  std::vector<SparseVector> pivots;
   std::vector<double> lower;  // L, in a square of RankRule::most rows; only on rank 0
   double residual = 0;        // the share of the kernel matrix's trace that GG' lacks
 };
 
 // Collective: FactorShape::panel_bytes for that rule.
-size_t most_panel_bytes(const Samples& samples, const Rows& rows, const RankRule& rule, const Ranks& ranks);
+size_t most_panel_bytes(const Samples& samples, const SampleRows& rows, const RankRule& rule,
+                        const Ranks& ranks);
 
 // Collective. Fills the factor. It stops early if the matrix has no more rank.
-LowRank factor_kernel(Kernel kernel, const Samples& samples, const Rows& rows, const RankRule& rule,
-                      Factor& factor, Hardware& hardware);
+LowRank factor_kernel(SvmKernel kernel, const Samples& samples, const SampleRows& rows, const RankRule& rule,
+                      LowRankFactor& factor, Hardware& hardware);
 
 // Collective: turns weights of G's columns into weights of the pivots' kernels, which give the same function.
 std::vector<double> pivot_weights(LowRank& low_rank, const RankRule& rule, std::vector<double> weights,

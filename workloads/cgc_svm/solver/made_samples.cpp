@@ -11,9 +11,9 @@ namespace perfcast::workloads::svm {
 namespace {
 
 // With mean 0 and variance 1.
-double standard_draw(Random& random) { return std::numbers::sqrt3 * (2 * random.uniform() - 1); }
+double standard_draw(SeededRandom& random) { return std::numbers::sqrt3 * (2 * random.uniform() - 1); }
 
-std::vector<uint64_t> draw_features(const Recipe& recipe, Random& random) {
+std::vector<uint64_t> draw_features(const SampleRecipe& recipe, SeededRandom& random) {
   const bool dense = recipe.nonzeros == 0 || recipe.nonzeros >= recipe.features;
   std::vector<uint64_t> ids(dense ? recipe.features : recipe.nonzeros);
   std::iota(ids.begin(), ids.end(), 1);
@@ -27,11 +27,11 @@ std::vector<uint64_t> draw_features(const Recipe& recipe, Random& random) {
 
 }  // namespace
 
-Samples make_samples(const Recipe& recipe, uint64_t first, uint64_t count, Place job) {
+Samples make_samples(const SampleRecipe& recipe, uint64_t first, uint64_t count, RankPlace job) {
   constexpr double noise = 0.1;
   Samples samples{.total = count};
   for (uint64_t row = first + job.rank; row < first + count; row += job.count) {
-    Random random(recipe.seed, row);
+    SeededRandom random(recipe.seed, row);
     double score = noise * standard_draw(random);
     for (const uint64_t id : draw_features(recipe, random)) {
       const double value = standard_draw(random);

@@ -6,7 +6,7 @@
 
 namespace perfcast::workloads::svm {
 
-struct Recipe {
+struct SampleRecipe {
   uint64_t rows = 0;
   uint64_t features = 20;
   uint64_t nonzeros =
@@ -15,6 +15,6 @@ struct Recipe {
 };
 
 // This rank's share of `count` rows, from row `first` of an endless sequence.
-Samples make_samples(const Recipe& recipe, uint64_t first, uint64_t count, Place job);
+Samples make_samples(const SampleRecipe& recipe, uint64_t first, uint64_t count, RankPlace job);
 
 }  // namespace perfcast::workloads::svm

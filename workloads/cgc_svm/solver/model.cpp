@@ -7,7 +7,7 @@
 namespace perfcast::workloads::svm {
 namespace {
 
-void add_linear_terms(const Model& model, const Rows& rows, Hardware& hardware,
+void add_linear_terms(const SvmModel& model, const SampleRows& rows, Hardware& hardware,
                       std::vector<double>& decisions) {
   std::vector<double> weights(rows.index().ids().size());
   for (size_t j = 0; j < model.points.size(); ++j) {
@@ -23,7 +23,7 @@ void add_linear_terms(const Model& model, const Rows& rows, Hardware& hardware,
   });
 }
 
-void add_kernel_terms(const Model& model, const Rows& rows, Hardware& hardware,
+void add_kernel_terms(const SvmModel& model, const SampleRows& rows, Hardware& hardware,
                       std::vector<double>& decisions) {
   constexpr size_t rows_at_once = 256;  // their kernel values stay in the core's cache
   for (size_t j = 0; j < model.points.size(); j += panel_width) {
@@ -31,7 +31,8 @@ void add_kernel_terms(const Model& model, const Rows& rows, Hardware& hardware,
     hardware.share_out(rows.size(), [&](size_t first, size_t end, int thread) {
       std::vector<double> kernels(rows_at_once * panel_width);
       for (size_t row = first; row < end; row += rows_at_once) {
-        const Block block{kernels.data(), static_cast<int>(std::min(rows_at_once, end - row)), panel.size()};
+        const DenseBlock block{kernels.data(), static_cast<int>(std::min(rows_at_once, end - row)),
+                               panel.size()};
         hardware.streams[thread]->kernel_columns(rows.from(row), panel.view(), block);
         blas::gemv(block, false, &model.weights[j], true, &decisions[row]);
       }
@@ -41,8 +42,8 @@ void add_kernel_terms(const Model& model, const Rows& rows, Hardware& hardware,
 
 }  // namespace
 
-std::vector<double> decision_values(const Model& model, const Samples& samples, Hardware& hardware) {
-  const Rows rows(samples, hardware, *hardware.cpu);
+std::vector<double> decision_values(const SvmModel& model, const Samples& samples, Hardware& hardware) {
+  const SampleRows rows(samples, hardware, *hardware.cpu);
   std::vector<double> decisions(rows.size(), model.bias);
   (model.kernel.rbf ? add_kernel_terms : add_linear_terms)(model, rows, hardware, decisions);
   return decisions;

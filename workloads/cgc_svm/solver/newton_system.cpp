@@ -14,7 +14,7 @@ NewtonSystem::NewtonSystem(int size, Hardware& hardware)
 std::vector<double> NewtonSystem::factor(const std::vector<double>& packed) {
   std::vector<double> product(size_);
   if (!hardware_.leads()) return product;
-  const Block matrix{lower_.data(), size_, size_};
+  const DenseBlock matrix{lower_.data(), size_, size_};
   // Near the optimum D spans so many orders that J is lost to rounding, and dependent columns of H then make
   // the matrix singular. A slightly larger diagonal bends only this step, since the next starts from true
   // residuals.
@@ -34,7 +34,7 @@ std::vector<double> NewtonSystem::factor(const std::vector<double>& packed) {
 
 std::vector<double> NewtonSystem::solve(std::vector<double> right_side) {
   if (factored_) {
-    const blas::Part lower = blas::all({lower_.data(), size_, size_});
+    const blas::Submatrix lower = blas::all({lower_.data(), size_, size_});
     blas::solve_triangle(lower, false, right_side.data());
     blas::solve_triangle(lower, true, right_side.data());
   } else {

@@ -7,17 +7,17 @@
 namespace perfcast::workloads::svm {
 
 // A dense matrix, stored by columns with no gap between them.
-struct Block {
+struct DenseBlock {
   double* data = nullptr;
   int rows = 0;
   int columns = 0;
 
   size_t size() const { return static_cast<size_t>(rows) * columns; }
   double* column(int index) const { return data + static_cast<size_t>(rows) * index; }
-  Block slice(int first_column, int count) const { return {column(first_column), rows, count}; }
+  DenseBlock slice(int first_column, int count) const { return {column(first_column), rows, count}; }
 };
 
-struct Kernel {
+struct SvmKernel {
   bool rbf = false;  // exp(-gamma |u - v|^2), or else u'v
   double gamma = 0;
 };
@@ -37,7 +37,7 @@ constexpr int32_t no_slot = -1;
 
 // Up to panel_width points, dense over only the features that they have, so that wide data costs no more.
 struct PanelView {
-  Kernel kernel;
+  SvmKernel kernel;
   const int32_t* slots;   // by feature: its line of the table, or no_slot
   const double* table;    // panel_width values on each line
   const double* squares;  // by point

@@ -26,7 +26,7 @@ void keep_earliest(std::vector<Arrival>& arrivals, size_t count) {
 
 std::vector<Arrival> race_rows(const std::vector<double>& residuals, size_t count, uint64_t seed,
                                Hardware& hardware) {
-  const Place job = hardware.ranks.in_job();
+  const RankPlace job = hardware.ranks.in_job();
   std::vector<std::vector<Arrival>> by_thread(hardware.pipeline.threads);
   hardware.share_out(residuals.size(), [&](size_t first, size_t end, int thread) {
     std::vector<Arrival> early;
@@ -34,7 +34,7 @@ std::vector<Arrival> race_rows(const std::vector<double>& residuals, size_t coun
     for (size_t row = first; row < end; ++row) {
       if (residuals[row] <= 0) continue;
       const uint64_t place = row * job.count + job.rank;
-      const double time = -std::log(1 - Random(seed, place).uniform()) / residuals[row];
+      const double time = -std::log(1 - SeededRandom(seed, place).uniform()) / residuals[row];
       if (time <= latest) early.push_back({time, place});
       if (early.size() < 2 * count) continue;
       keep_earliest(early, count);
@@ -62,7 +62,7 @@ std::vector<Arrival> race_rows(const std::vector<double>& residuals, size_t coun
 Samples draw_candidates(const Samples& samples, const std::vector<double>& residuals, size_t count,
                         uint64_t seed, Hardware& hardware) {
   const std::vector<Arrival> drawn = race_rows(residuals, count, seed, hardware);
-  const Place job = hardware.ranks.in_job();
+  const RankPlace job = hardware.ranks.in_job();
   std::vector<uint64_t> words;  // for each entry: its row's turn in the draw, its feature and its value
   for (uint64_t turn = 0; turn < drawn.size(); ++turn) {
     if (static_cast<int>(drawn[turn].place % job.count) != job.rank) continue;
@@ -71,12 +71,12 @@ Samples draw_candidates(const Samples& samples, const std::vector<double>& resid
       words.insert(words.end(), {turn, samples.features[i], std::bit_cast<uint64_t>(samples.values[i])});
   }
   words = hardware.gather(words);
-  std::vector<Point> points(drawn.size());
+  std::vector<SparseVector> points(drawn.size());
   for (size_t i = 0; i < words.size(); i += 3)
     points[words[i]].push_back({words[i + 1], std::bit_cast<double>(words[i + 2])});
 
   Samples candidates{points.size(), std::vector<double>(points.size(), 1)};
-  for (const Point& point : points) {
+  for (const SparseVector& point : points) {
     for (const auto& [feature, value] : point) {
       candidates.features.push_back(feature);
       candidates.values.push_back(value);
@@ -86,8 +86,8 @@ Samples draw_candidates(const Samples& samples, const std::vector<double>& resid
   return candidates;
 }
 
-std::vector<Point> points_of(const Samples& samples) {
-  std::vector<Point> points(samples.size());
+std::vector<SparseVector> points_of(const Samples& samples) {
+  std::vector<SparseVector> points(samples.size());
   for (size_t row = 0; row < samples.size(); ++row) {
     for (size_t i = samples.starts[row]; i < samples.starts[row + 1]; ++i)
       points[row].push_back({samples.features[i], samples.values[i]});

@@ -11,6 +11,6 @@ namespace perfcast::workloads::svm {
 Samples draw_candidates(const Samples& samples, const std::vector<double>& residuals, size_t count,
                         uint64_t seed, Hardware& hardware);
 
-std::vector<Point> points_of(const Samples& samples);
+std::vector<SparseVector> points_of(const Samples& samples);
 
 }  // namespace perfcast::workloads::svm

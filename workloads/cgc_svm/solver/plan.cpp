@@ -29,7 +29,7 @@ int at_most_the_rows(int block_rows, const LanePlan& lane) {
 
 std::string megabytes(size_t bytes) { return std::to_string((bytes + 999'999) / 1'000'000) + " MB"; }
 
-void fit_to_gpu(LanePlan& lane, const FactorShape& shape, const Pipeline& pipeline, size_t capacity) {
+void fit_to_gpu(LanePlan& lane, const FactorShape& shape, const PipelineSettings& pipeline, size_t capacity) {
   const size_t budget = capacity / pipeline.streams;
   const size_t row_bytes = sizeof(double) * shape.columns;
   const size_t required = pipeline.placement == Placement::device ? lane.rows * row_bytes : 0;
@@ -62,7 +62,7 @@ size_t working_bytes(const FactorShape& shape, int block_rows) {
   return sizeof(double) * (width * width + (width + 1) * block_rows + width) + shape.panel_bytes;
 }
 
-std::vector<LanePlan> plan_lanes(const FactorShape& shape, const Pipeline& pipeline,
+std::vector<LanePlan> plan_lanes(const FactorShape& shape, const PipelineSettings& pipeline,
                                  const std::vector<size_t>& capacities) {
   const size_t cpu_rows =
       capacities.empty() ? shape.rows : std::llround(pipeline.cpu_share * static_cast<double>(shape.rows));

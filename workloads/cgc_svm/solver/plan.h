@@ -14,7 +14,7 @@ enum class Placement {
   zero_copy,  // in page-locked memory, which kernels read in place
 };
 
-struct Pipeline {
+struct PipelineSettings {
   int threads = 1;
   int streams = 2;       // on each GPU: one copies while the other computes
   int block_rows = 0;    // 0 fits them to the device. Beside GPUs, the CPU's are always fitted
@@ -41,7 +41,7 @@ size_t working_bytes(const FactorShape& shape, int block_rows);
 
 // A lane for each thread, then for each stream of each GPU. `capacities` has each GPU's bytes.
 // Throws BadInput if the pipeline cannot fit.
-std::vector<LanePlan> plan_lanes(const FactorShape& shape, const Pipeline& pipeline,
+std::vector<LanePlan> plan_lanes(const FactorShape& shape, const PipelineSettings& pipeline,
                                  const std::vector<size_t>& capacities);
 
 }  // namespace perfcast::workloads::svm

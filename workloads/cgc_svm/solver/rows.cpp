@@ -29,7 +29,7 @@ int32_t FeatureIndex::find(uint64_t id) const {
   return place != ids_.end() && *place == id ? static_cast<int32_t>(place - ids_.begin()) : no_slot;
 }
 
-Rows::Rows(const Samples& samples, Hardware& hardware, Device& reader)
+SampleRows::SampleRows(const Samples& samples, Hardware& hardware, Device& reader)
     : size_(samples.size()),
       index_(samples.features),
       starts_(reader.allocate_on_host(sizeof(uint64_t) * (size_ + 1))),
@@ -50,12 +50,12 @@ Rows::Rows(const Samples& samples, Hardware& hardware, Device& reader)
   });
 }
 
-RowsView Rows::from(size_t row) const {
+RowsView SampleRows::from(size_t row) const {
   return {items_of<uint64_t>(starts_) + row, items_of<int32_t>(features_), items_of<double>(values_),
           items_of<double>(squares_) + row, items_of<double>(labels_) + row};
 }
 
-Panel make_panel(Kernel kernel, std::span<const Point> points, const FeatureIndex& index) {
+Panel make_panel(SvmKernel kernel, std::span<const SparseVector> points, const FeatureIndex& index) {
   Panel panel{kernel, std::vector<int32_t>(index.ids().size(), no_slot)};
   panel.squares.resize(std::min<size_t>(points.size(), panel_width));
   for (int j = 0; j < panel.size(); ++j) {

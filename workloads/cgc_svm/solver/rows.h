@@ -9,12 +9,12 @@
 
 namespace perfcast::workloads::svm {
 
-struct Entry {
+struct FeatureValue {
   uint64_t feature;  // the file's own id
   double value;
 };
 
-using Point = std::vector<Entry>;  // by ascending feature
+using SparseVector = std::vector<FeatureValue>;  // by ascending feature
 
 // Numbers the ids that occur, from 0 in their own order.
 class FeatureIndex {
@@ -30,10 +30,10 @@ class FeatureIndex {
   std::vector<int32_t> by_id_;  // empty where the ids lie too far apart for a table
 };
 
-class Rows {
+class SampleRows {
  public:
   // The rows lie in the host memory of `reader`.
-  Rows(const Samples& samples, Hardware& hardware, Device& reader);
+  SampleRows(const Samples& samples, Hardware& hardware, Device& reader);
 
   size_t size() const { return size_; }
   const FeatureIndex& index() const { return index_; }
@@ -47,7 +47,7 @@ class Rows {
 
 // The arrays of a PanelView.
 struct Panel {
-  Kernel kernel;
+  SvmKernel kernel;
   std::vector<int32_t> slots;
   std::vector<double> table;
   std::vector<double> squares;
@@ -57,6 +57,6 @@ struct Panel {
 };
 
 // Of the first panel_width points, at most, for rows with this index.
-Panel make_panel(Kernel kernel, std::span<const Point> points, const FeatureIndex& index);
+Panel make_panel(SvmKernel kernel, std::span<const SparseVector> points, const FeatureIndex& index);
 
 }  // namespace perfcast::workloads::svm

@@ -28,14 +28,14 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-RankRule rank_rule(const Problem& problem) {
+RankRule rank_rule(const SvmProblem& problem) {
   if (problem.rank > 0) return {.most = problem.rank, .seed = problem.seed};
   if (!problem.kernel.rbf) return {.most = most_linear_rank, .seed = problem.seed};
   return {most_rbf_rank, least_rbf_rank, enough_residual / std::max(1.0, problem.solver.cost), problem.seed};
 }
 
 // Collective: the features of all ranks, unless there are more than `most`.
-std::optional<FeatureIndex> few_features(const Rows& rows, int most, const Hardware& hardware) {
+std::optional<FeatureIndex> few_features(const SampleRows& rows, int most, const Hardware& hardware) {
   auto widest = static_cast<double>(rows.index().ids().size());
   hardware.ranks.max({&widest, 1});
   if (widest > most) return std::nullopt;
@@ -57,7 +57,7 @@ double host_bytes(const Samples& samples, const FactorShape& shape, const Hardwa
          bytes_per_entry * static_cast<double>(samples.values.size());
 }
 
-void use_unit_points(Model& model) {
+void use_unit_points(SvmModel& model) {
   std::map<uint64_t, double> by_feature;
   for (size_t j = 0; j < model.points.size(); ++j) {
     for (const auto& [feature, value] : model.points[j]) by_feature[feature] += model.weights[j] * value;
@@ -72,10 +72,10 @@ void use_unit_points(Model& model) {
 
 }  // namespace
 
-Training train_svm(const Samples& samples, const Problem& problem, Hardware& hardware,
-                   const ReserveMemory& reserve) {
+SvmTraining train_svm(const Samples& samples, const SvmProblem& problem, Hardware& hardware,
+                      const ReserveMemory& reserve) {
   auto start = Clock::now();
-  std::optional<Rows> rows(std::in_place, samples, hardware, hardware.host());
+  std::optional<SampleRows> rows(std::in_place, samples, hardware, hardware.host());
   RankRule rule = rank_rule(problem);
   rule.most = static_cast<int>(std::min<uint64_t>(rule.most, samples.total));
   // With few enough features, the linear kernel's factor is the data itself.
@@ -84,7 +84,7 @@ Training train_svm(const Samples& samples, const Problem& problem, Hardware& har
       rows->size(), 1 + (dense ? static_cast<int>(dense->ids().size()) : rule.most),
       dense ? sizeof(int32_t) * dense->ids().size() : most_panel_bytes(samples, *rows, rule, hardware.ranks)};
   if (reserve) reserve(host_bytes(samples, shape, hardware));
-  Factor factor(hardware, shape);
+  LowRankFactor factor(hardware, shape);
   LowRank low_rank;
   if (dense) {
     std::vector<int32_t> slots;
@@ -94,7 +94,7 @@ Training train_svm(const Samples& samples, const Problem& problem, Hardware& har
     low_rank = factor_kernel(problem.kernel, samples, *rows, rule, factor, hardware);
   }
   rows.reset();
-  Training training{.rank = factor.columns() - 1, .residual = low_rank.residual};
+  SvmTraining training{.rank = factor.columns() - 1, .residual = low_rank.residual};
   training.share_on_gpus = static_cast<double>(factor.rows_on_gpus()) / static_cast<double>(samples.total);
   hardware.ranks.sum({&training.share_on_gpus, 1});
   training.factor_seconds = seconds_since(start);
@@ -104,7 +104,7 @@ Training train_svm(const Samples& samples, const Problem& problem, Hardware& har
   training.solve_seconds = seconds_since(start);
 
   const std::vector<double>& u = training.solution.weights;
-  Model& model = training.model = {problem.kernel, u[0], {u.begin() + 1, u.end()}};
+  SvmModel& model = training.model = {problem.kernel, u[0], {u.begin() + 1, u.end()}};
   if (dense) {
     for (const uint64_t id : dense->ids()) model.points.push_back({{id, 1}});
     return training;

@@ -6,16 +6,16 @@
 
 namespace perfcast::workloads::svm {
 
-struct Problem {
-  Kernel kernel;
+struct SvmProblem {
+  SvmKernel kernel;
   int rank = 0;  // of the factor, at most; 0 chooses it
   uint64_t seed = 1;
   SolverSettings solver;
 };
 
-struct Training {
-  Model model;
-  Solution solution;
+struct SvmTraining {
+  SvmModel model;
+  DualSolution solution;
   int rank = 0;
   double residual = 0;       // the share of the kernel matrix's trace that the factor lacks
   double share_on_gpus = 0;  // of the factor's rows
@@ -27,7 +27,7 @@ struct Training {
 using ReserveMemory = std::function<void(double bytes)>;
 
 // Collective. Every rank gets the model.
-Training train_svm(const Samples& samples, const Problem& problem, Hardware& hardware,
-                   const ReserveMemory& reserve = {});
+SvmTraining train_svm(const Samples& samples, const SvmProblem& problem, Hardware& hardware,
+                      const ReserveMemory& reserve = {});
 
 }  // namespace perfcast::workloads::svm

@@ -16,7 +16,7 @@ constexpr int power_rounds = 8;
 constexpr size_t sampled_batches = 4;
 
 // Per slot: its rows, their summed lengths, and its summed squares about the centre.
-std::vector<double> sum_moments(const Keys& keys, const Rows& rows, const std::vector<double>& means) {
+std::vector<double> sum_moments(const Keys& keys, const BatchedRows& rows, const std::vector<double>& means) {
   std::vector<double> moments(3 * keys.slot_count());
   for (size_t row = 0; row < rows.labels.size(); ++row) {
     for (size_t i = rows.starts[row]; i < rows.starts[row + 1]; ++i) {
@@ -30,8 +30,8 @@ std::vector<double> sum_moments(const Keys& keys, const Rows& rows, const std::v
 }
 
 // Multiplies the table's vector by the sample's covariance into `product`. Gives the sample's squared scores.
-double multiply(ParameterServer& server, const Rows& rows, size_t sample, const std::vector<Centre>& centres,
-                std::vector<double>& product) {
+double multiply(ParameterServer& server, const BatchedRows& rows, size_t sample,
+                const std::vector<Centre>& centres, std::vector<double>& product) {
   double offset = 0;
   for (const Centre& centre : centres) offset += centre.mean * server.get(0, centre.slot)[0];
   double scores = 0;
@@ -53,7 +53,7 @@ double multiply(ParameterServer& server, const Rows& rows, size_t sample, const 
 
 // How much steeper than its diagonal the covariance is: the top eigenvalue of A = covariance / diagonal. The
 // server can only add, so this is power iteration on I + A. Its start depends on the ids alone.
-double steepness(const Keys& keys, const Rows& rows, const std::vector<Centre>& centres,
+double steepness(const Keys& keys, const BatchedRows& rows, const std::vector<Centre>& centres,
                  const std::vector<Curvature>& diagonal) {
   const size_t sample = rows.batch_starts[std::min(sampled_batches, rows.batch_starts.size() - 1)];
   const double sample_rows = std::max(1.0, sum_over_ranks(static_cast<double>(sample)));
@@ -64,7 +64,7 @@ double steepness(const Keys& keys, const Rows& rows, const std::vector<Centre>& 
   const std::vector<double> users = keys.sum_by_row(std::vector<double>(keys.slot_count(), 1), 1);
   ParameterServer server({keys.shape("direction", 1)}, {}, 0);
   for (Index slot = 0; slot < keys.slot_count(); ++slot) {
-    const double start = (Random(0, keys.id_of_slot(slot)).uniform() - 0.25) * std::sqrt(inverse(slot));
+    const double start = (SeededRandom(0, keys.id_of_slot(slot)).uniform() - 0.25) * std::sqrt(inverse(slot));
     server.add(0, slot, std::array{start / users[slot]});
   }
   server.clock();
@@ -86,7 +86,7 @@ double steepness(const Keys& keys, const Rows& rows, const std::vector<Centre>& 
 
 }  // namespace
 
-std::vector<Centre> find_centres(const Keys& keys, const Rows& rows, uint64_t total_rows) {
+std::vector<Centre> find_centres(const Keys& keys, const BatchedRows& rows, uint64_t total_rows) {
   ParameterServer server({keys.shape("sums", 2)}, {}, 0);
   for (size_t i = 0; i < rows.slots.size(); ++i)
     server.add(0, rows.slots[i], std::array{1.0, rows.values[i]});
@@ -101,8 +101,8 @@ std::vector<Centre> find_centres(const Keys& keys, const Rows& rows, uint64_t to
   return gather_all(centres);
 }
 
-Conditioning measure_conditioning(const Keys& keys, const Rows& rows, const std::vector<Centre>& centres,
-                                  uint64_t total_rows) {
+Conditioning measure_conditioning(const Keys& keys, const BatchedRows& rows,
+                                  const std::vector<Centre>& centres, uint64_t total_rows) {
   const auto total = static_cast<double>(total_rows);
   const double batch = total / static_cast<double>(rows.batch_starts.size() - 1);
   std::vector<double> means(keys.slot_count());

@@ -7,7 +7,7 @@
 namespace perfcast::workloads::paramserver {
 
 // This rank's training rows, batch by batch, with slots for features.
-struct Rows {
+struct BatchedRows {
   std::vector<double> labels;
   std::vector<size_t> starts{0};
   std::vector<Index> slots;
@@ -23,7 +23,7 @@ struct Centre {
 
 // Collective: the features that are common enough to centre, the same on all ranks. Centring makes a feature
 // dense, so every worker needs a slot for each.
-std::vector<Centre> find_centres(const Keys& keys, const Rows& rows, uint64_t total_rows);
+std::vector<Centre> find_centres(const Keys& keys, const BatchedRows& rows, uint64_t total_rows);
 
 // What limits the step along one feature, per unit of the loss's second derivative.
 struct Curvature {
@@ -38,7 +38,7 @@ struct Conditioning {
 };
 
 // Collective.
-Conditioning measure_conditioning(const Keys& keys, const Rows& rows, const std::vector<Centre>& centres,
-                                  uint64_t total_rows);
+Conditioning measure_conditioning(const Keys& keys, const BatchedRows& rows,
+                                  const std::vector<Centre>& centres, uint64_t total_rows);
 
 }  // namespace perfcast::workloads::paramserver

@@ -83,19 +83,19 @@ class Side {
   std::vector<Index> touched_;
 };
 
-class Factorisation : public Learner {
+class Factorisation : public SgdLearner {
  public:
   Factorisation(const std::vector<Rating>& train, std::vector<Rating> test, const Factoring& factoring,
                 const Batching& batching);
 
-  Problem problem() const override { return problem_; }
+  ProblemSize problem() const override { return problem_; }
   std::vector<TableShape> shapes() const override {
     return {sides_[users].keys().shape("users", width_), sides_[items].keys().shape("items", width_)};
   }
-  void start(std::span<Table> tables) const override;
+  void start(std::span<ParameterTable> tables) const override;
   double step(ParameterServer& server, uint64_t batch, const Stride& stride) override;
-  std::vector<Score> test(std::span<Table> tables) const override;
-  std::vector<ModelPart> model(std::span<Table> tables) const override;
+  std::vector<Score> test(std::span<ParameterTable> tables) const override;
+  std::vector<ModelPart> model(std::span<ParameterTable> tables) const override;
 
  private:
   void scale(const std::vector<Rating>& ratings);
@@ -103,7 +103,7 @@ class Factorisation : public Learner {
   size_t width_;
   double penalty_;
   uint64_t seed_;
-  Problem problem_;
+  ProblemSize problem_;
   std::vector<size_t> batch_starts_;
   std::vector<Side> sides_;
   std::vector<double> values_;
@@ -151,12 +151,12 @@ void Factorisation::scale(const std::vector<Rating>& ratings) {
   for (const Rating& rating : ratings) values_.push_back((rating.value - mean_) / deviation_);
 }
 
-void Factorisation::start(std::span<Table> tables) const {
+void Factorisation::start(std::span<ParameterTable> tables) const {
   const double reach = start_length * std::sqrt(3.0 / static_cast<double>(width_ - 1));
   for (const size_t side : {users, items}) {
     auto number = tables[side].shard().begin();
     for (const uint64_t id : sides_[side].keys().shard_ids()) {
-      Random random(mix(seed_, side), id);
+      SeededRandom random(mix(seed_, side), id);
       for (size_t i = 0; i < width_; ++i) *number++ = i == 0 ? 0 : reach * (2 * random.uniform() - 1);
     }
   }
@@ -180,7 +180,7 @@ double Factorisation::step(ParameterServer& server, uint64_t batch, const Stride
   return loss;
 }
 
-std::vector<Score> Factorisation::test(std::span<Table> tables) const {
+std::vector<Score> Factorisation::test(std::span<ParameterTable> tables) const {
   const auto total = sum_over_ranks(static_cast<double>(test_.size()));
   if (total == 0) return {};
   const Distinct test_users = find_distinct(ids_of(test_, &Rating::user));
@@ -197,7 +197,7 @@ std::vector<Score> Factorisation::test(std::span<Table> tables) const {
 }
 
 // In the ratings' own unit.
-std::vector<ModelPart> Factorisation::model(std::span<Table> tables) const {
+std::vector<ModelPart> Factorisation::model(std::span<ParameterTable> tables) const {
   std::vector<ModelPart> parts{{"mean"}};
   if (my_rank() == 0) parts[0] = {"mean", {0}, {mean_}};
   for (const size_t side : {users, items}) {
@@ -214,8 +214,8 @@ std::vector<ModelPart> Factorisation::model(std::span<Table> tables) const {
 
 }  // namespace
 
-std::unique_ptr<Learner> make_factorisation(const std::vector<Rating>& train, std::vector<Rating> test,
-                                            const Factoring& factoring, const Batching& batching) {
+std::unique_ptr<SgdLearner> make_factorisation(const std::vector<Rating>& train, std::vector<Rating> test,
+                                               const Factoring& factoring, const Batching& batching) {
   return std::make_unique<Factorisation>(train, std::move(test), factoring, batching);
 }
 

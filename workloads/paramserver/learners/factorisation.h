@@ -16,7 +16,7 @@ struct Factoring {
 };
 
 // Collective. Its score is test_rmse, in the ratings' own unit.
-std::unique_ptr<Learner> make_factorisation(const std::vector<Rating>& train, std::vector<Rating> test,
-                                            const Factoring& factoring, const Batching& batching);
+std::unique_ptr<SgdLearner> make_factorisation(const std::vector<Rating>& train, std::vector<Rating> test,
+                                               const Factoring& factoring, const Batching& batching);
 
 }  // namespace perfcast::workloads::paramserver

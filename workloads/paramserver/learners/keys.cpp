@@ -28,7 +28,7 @@ Distinct find_distinct(const std::vector<uint64_t>& ids) {
   return distinct;
 }
 
-Keys::Keys(const std::vector<uint64_t>& ids, std::vector<Index>& slots) : row_keys_(Partition::even(0)) {
+Keys::Keys(const std::vector<uint64_t>& ids, std::vector<Index>& slots) : row_keys_(IndexPartition::even(0)) {
   Distinct distinct = find_distinct(ids);
   std::vector<std::pair<uint64_t, Index>> order;
   order.reserve(distinct.ids.size());
@@ -73,7 +73,7 @@ std::vector<double> Keys::sum_by_row(const std::vector<double>& numbers, size_t 
   return sums;
 }
 
-std::vector<double> Keys::look_up(Table& table, const std::vector<uint64_t>& ids) const {
+std::vector<double> Keys::look_up(ParameterTable& table, const std::vector<uint64_t>& ids) const {
   const std::span<const uint64_t> own = row_keys_.local();
   struct Shard {
     uint64_t last_key;

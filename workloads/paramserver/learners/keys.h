@@ -31,7 +31,7 @@ class Keys {
   // Takes `width` numbers for each slot, and gives their sums over the workers.
   std::vector<double> sum_by_row(const std::vector<double>& numbers, size_t width) const;
   // The rows of the ids in a settled table, one after another. An id that it does not have gets zeros.
-  std::vector<double> look_up(Table& table, const std::vector<uint64_t>& ids) const;
+  std::vector<double> look_up(ParameterTable& table, const std::vector<uint64_t>& ids) const;
 
  private:
   Vector<uint64_t> row_keys_;

@@ -28,26 +28,26 @@ struct ModelPart {
   std::vector<double> numbers;
 };
 
-struct Problem {
+struct ProblemSize {
   uint64_t rows = 0;         // to train on, over all ranks
   uint64_t batches = 0;      // in a pass
   uint64_t fingerprint = 0;  // of the rows and of the settings that give the tables their meaning
 };
 
-class Learner {
+class SgdLearner {
  public:
-  virtual ~Learner() = default;
+  virtual ~SgdLearner() = default;
 
-  virtual Problem problem() const = 0;
+  virtual ProblemSize problem() const = 0;
   virtual std::vector<TableShape> shapes() const = 0;
   // Fills this rank's shards for a fresh start.
-  virtual void start(std::span<Table> tables) const = 0;
+  virtual void start(std::span<ParameterTable> tables) const = 0;
   // Reads, then adds this rank's part of the batch's step. Gives its rows' summed loss before the step.
   virtual double step(ParameterServer& server, uint64_t batch, const Stride& stride) = 0;
 
   // Collective, on settled tables. There is no score without test rows.
-  virtual std::vector<Score> test(std::span<Table> tables) const = 0;
-  virtual std::vector<ModelPart> model(std::span<Table> tables) const = 0;
+  virtual std::vector<Score> test(std::span<ParameterTable> tables) const = 0;
+  virtual std::vector<ModelPart> model(std::span<ParameterTable> tables) const = 0;
 };
 
 // A look at the time costs about as much as a short row, so learners offer to serve only after this many.

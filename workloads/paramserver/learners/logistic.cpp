@@ -26,18 +26,18 @@ RowLoss log_loss(double label, double score) {
   return {std::log1p(odds) + std::max(-margin, 0.0), -label * (margin > 0 ? odds : 1) / (1 + odds)};
 }
 
-class Logistic : public Learner {
+class Logistic : public SgdLearner {
  public:
   Logistic(Samples train, Samples test, double cost, const Batching& batching);
 
-  Problem problem() const override { return problem_; }
+  ProblemSize problem() const override { return problem_; }
   std::vector<TableShape> shapes() const override {
-    return {keys_->shape("weights", 1), {"intercept", Partition::even(1), 1, {0}}};
+    return {keys_->shape("weights", 1), {"intercept", IndexPartition::even(1), 1, {0}}};
   }
-  void start(std::span<Table> /*tables*/) const override {}
+  void start(std::span<ParameterTable> /*tables*/) const override {}
   double step(ParameterServer& server, uint64_t batch, const Stride& stride) override;
-  std::vector<Score> test(std::span<Table> tables) const override;
-  std::vector<ModelPart> model(std::span<Table> tables) const override;
+  std::vector<Score> test(std::span<ParameterTable> tables) const override;
+  std::vector<ModelPart> model(std::span<ParameterTable> tables) const override;
 
  private:
   struct Gradient {
@@ -59,11 +59,11 @@ class Logistic : public Learner {
   }
   std::vector<uint64_t> take_rows(Samples train, const Batching& batching);
   double descend(ParameterServer& server, Index slot, const Stride& stride);
-  double raw_intercept(std::span<Table> tables) const;
+  double raw_intercept(std::span<ParameterTable> tables) const;
 
   double cost_;
-  Problem problem_;
-  Rows rows_;
+  ProblemSize problem_;
+  BatchedRows rows_;
   Samples test_;
   std::optional<Keys> keys_;
   std::vector<Centre> centres_;
@@ -161,13 +161,13 @@ double Logistic::descend(ParameterServer& server, Index slot, const Stride& stri
   return pull * gradient.weight / 2;
 }
 
-double Logistic::raw_intercept(std::span<Table> tables) const {
+double Logistic::raw_intercept(std::span<ParameterTable> tables) const {
   double value = tables[intercept].get(0)[0];
   for (const Centre& centre : centres_) value -= centre.mean * tables[weights].get(centre.slot)[0];
   return value;
 }
 
-std::vector<Score> Logistic::test(std::span<Table> tables) const {
+std::vector<Score> Logistic::test(std::span<ParameterTable> tables) const {
   if (test_.total == 0) return {};
   const Distinct features = find_distinct(test_.features);
   const std::vector<double> weight_of = keys_->look_up(tables[weights], features.ids);
@@ -186,7 +186,7 @@ std::vector<Score> Logistic::test(std::span<Table> tables) const {
   return {{"test_accuracy", sum_over_ranks(right) / total}, {"test_loss", sum_over_ranks(loss) / total}};
 }
 
-std::vector<ModelPart> Logistic::model(std::span<Table> tables) const {
+std::vector<ModelPart> Logistic::model(std::span<ParameterTable> tables) const {
   const std::span<const double> shard = tables[weights].shard();
   ModelPart constant{"intercept"};
   if (my_rank() == 0) constant = {constant.kind, {0}, {raw_intercept(tables)}};
@@ -195,7 +195,8 @@ std::vector<ModelPart> Logistic::model(std::span<Table> tables) const {
 
 }  // namespace
 
-std::unique_ptr<Learner> make_logistic(Samples train, Samples test, double cost, const Batching& batching) {
+std::unique_ptr<SgdLearner> make_logistic(Samples train, Samples test, double cost,
+                                          const Batching& batching) {
   return std::make_unique<Logistic>(std::move(train), std::move(test), cost, batching);
 }
 

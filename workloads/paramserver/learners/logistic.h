@@ -11,6 +11,6 @@
 namespace perfcast::workloads::paramserver {
 
 // Collective. Its scores are test_accuracy and test_loss.
-std::unique_ptr<Learner> make_logistic(Samples train, Samples test, double cost, const Batching& batching);
+std::unique_ptr<SgdLearner> make_logistic(Samples train, Samples test, double cost, const Batching& batching);
 
 }  // namespace perfcast::workloads::paramserver

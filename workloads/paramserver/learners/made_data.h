@@ -7,7 +7,7 @@
 namespace perfcast::workloads::paramserver {
 
 // For ratings, a row is a user and a column an item. A few columns are far more common than the rest.
-struct Recipe {
+struct DataRecipe {
   uint64_t rows = 0;
   uint64_t columns = 10'000;
   uint64_t nonzeros = 32;  // in a row; at most `columns`
@@ -15,10 +15,10 @@ struct Recipe {
 };
 
 // A test set has a fifth of the training set's entries.
-enum class Purpose { train, test };
+enum class DataSplit { train, test };
 
 // Each gives this rank's share. Collective; throws BadInput if it would not fit in memory.
-Samples make_samples(const Recipe& recipe, Purpose purpose);
-std::vector<Rating> make_ratings(const Recipe& recipe, Purpose purpose);
+Samples make_samples(const DataRecipe& recipe, DataSplit purpose);
+std::vector<Rating> make_ratings(const DataRecipe& recipe, DataSplit purpose);
 
 }  // namespace perfcast::workloads::paramserver

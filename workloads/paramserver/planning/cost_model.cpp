@@ -11,7 +11,7 @@ namespace perfcast::workloads::paramserver {
 namespace {
 
 // Several times the highest staleness that is planned, so that the start hardly counts.
-constexpr Clock replayed_clocks = 512;
+constexpr WorkerClock replayed_clocks = 512;
 
 // Daly's expected time for work between two checkpoints, beyond the work itself.
 double expected_loss(double work, double restart, double mean_life) {
@@ -20,7 +20,7 @@ double expected_loss(double work, double restart, double mean_life) {
 
 }  // namespace
 
-CostModel::CostModel(Pilot pilot, const Conditions& conditions)
+CostModel::CostModel(PilotRun pilot, const Conditions& conditions)
     : pilot_(std::move(pilot)), conditions_(conditions) {
   // Whatever the replay cannot explain of the pilot's own clocks.
   const double explained = replay(pilot_.ranks, 0, pilot_.ranks, {}).clock.total();
@@ -50,7 +50,8 @@ CostModel::Exchange CostModel::exchange_on(int ranks) const {
           budget > 0 ? traffic.bytes * rows * others / budget : 0};
 }
 
-CostModel::Replay CostModel::replay(int ranks, Clock staleness, int cores, const Straggler& straggler) const {
+CostModel::Replay CostModel::replay(int ranks, WorkerClock staleness, int cores,
+                                    const Straggler& straggler) const {
   const Exchange exchange = exchange_on(ranks);
   const double share = static_cast<double>(pilot_.ranks) / ranks;
   const double latency = ranks > 1 ? latency_seconds_ : 0;
@@ -62,7 +63,7 @@ CostModel::Replay CostModel::replay(int ranks, Clock staleness, int cores, const
   std::vector<double> readable;  // when all may read each clock
   double link_free_at = 0;
   Replay result;
-  for (Clock clock = 0; clock < replayed_clocks; ++clock) {
+  for (WorkerClock clock = 0; clock < replayed_clocks; ++clock) {
     const double allowed = clock > staleness ? readable[clock - staleness - 1] : 0;
     if (cores < ranks) std::ranges::sort(order, {}, [&](int rank) { return ended[rank]; });
     for (const int rank : order) {
@@ -96,14 +97,15 @@ CostModel::Replay CostModel::replay(int ranks, Clock staleness, int cores, const
   return result;
 }
 
-std::vector<Forecast> CostModel::forecast(int ranks, Clock staleness,
+std::vector<Forecast> CostModel::forecast(int ranks, WorkerClock staleness,
                                           const std::vector<uint64_t>& intervals) const {
-  const Schedule& schedule = conditions_.schedule;
+  const TrainingSchedule& schedule = conditions_.schedule;
   const Replay run = replay(ranks, staleness, conditions_.cores, schedule.straggler);
   // The curve credits shorter steps with less noise, but stale reads bring their own: they save no
   // iterations.
-  const Progress end = std::ranges::max(pilot_.curve.follow(ranks, run.mean_staleness),
-                                        pilot_.curve.follow(ranks, 0), {}, &Progress::iterations);
+  const TrainingProgress end =
+      std::ranges::max(pilot_.curve.follow(ranks, run.mean_staleness), pilot_.curve.follow(ranks, 0), {},
+                       &TrainingProgress::iterations);
   const auto iterations = static_cast<double>(end.iterations - pilot_.start.iterations);
   const double clocks =
       iterations * static_cast<double>(pilot_.batches) / static_cast<double>(schedule.steps);

@@ -8,10 +8,10 @@
 namespace perfcast::workloads::paramserver {
 
 // What a few bulk-synchronous iterations measured.
-struct Pilot {
+struct PilotRun {
   int ranks = 1;
-  uint64_t batches = 1;  // in an iteration
-  Progress start;        // before it: forecasts run from here
+  uint64_t batches = 1;    // in an iteration
+  TrainingProgress start;  // before it: forecasts run from here
   double serial_data_seconds = 0;
   double parallel_data_seconds = 0;
   double checkpoint_seconds = 0;
@@ -21,24 +21,24 @@ struct Pilot {
   LossCurve curve;
 };
 
-struct Setting {
+struct JobSetting {
   int ranks = 1;
-  Clock staleness = 0;
+  WorkerClock staleness = 0;
   uint64_t checkpoint_every = 0;  // 0 is never
 };
 
 struct Conditions {
-  Schedule schedule;
+  TrainingSchedule schedule;
   double bytes_per_second = 0;
   int cores = 1;
   double failure_seconds = 0;  // between one rank's failures; 0 is never
 };
 
 struct Forecast {
-  Setting setting;
+  JobSetting setting;
   uint64_t iterations = 0;    // at the end
   bool converges = false;     // before the schedule's limit
-  Layers layers;              // a mean over the ranks
+  TimeByLayer layers;         // a mean over the ranks
   double redone_seconds = 0;  // expected, after failures
 
   double seconds() const { return layers.total() + redone_seconds; }
@@ -46,10 +46,11 @@ struct Forecast {
 
 class CostModel {
  public:
-  CostModel(Pilot pilot, const Conditions& conditions);
+  CostModel(PilotRun pilot, const Conditions& conditions);
 
   // One forecast for each interval.
-  std::vector<Forecast> forecast(int ranks, Clock staleness, const std::vector<uint64_t>& intervals) const;
+  std::vector<Forecast> forecast(int ranks, WorkerClock staleness,
+                                 const std::vector<uint64_t>& intervals) const;
 
  private:
   // A rank's, in one clock.
@@ -58,15 +59,15 @@ class CostModel {
     double link_seconds = 0;  // that its bytes take under the budget
   };
   struct Replay {
-    Layers clock;              // a mean over ranks and clocks
+    TimeByLayer clock;         // a mean over ranks and clocks
     double drain_seconds = 0;  // that ranks wait for the last one when they settle
     double mean_staleness = 0;
   };
 
   Exchange exchange_on(int ranks) const;
-  Replay replay(int ranks, Clock staleness, int cores, const Straggler& straggler) const;
+  Replay replay(int ranks, WorkerClock staleness, int cores, const Straggler& straggler) const;
 
-  Pilot pilot_;
+  PilotRun pilot_;
   Conditions conditions_;
   double latency_seconds_ = 0;  // from the last tick until all may read
 };

@@ -138,9 +138,9 @@ void LossCurve::fit_sensitivity() {
   sensitivity_ = best.second;
 }
 
-Progress LossCurve::follow(int ranks, double staleness) const {
-  const Schedule& schedule = pilot_.schedule;
-  Progress progress = pilot_.start;
+TrainingProgress LossCurve::follow(int ranks, double staleness) const {
+  const TrainingSchedule& schedule = pilot_.schedule;
+  TrainingProgress progress = pilot_.start;
   if (schedule.tolerance == 0 && schedule.target_loss == 0) return {schedule.max_iterations};
   double effort = start_effort_;
   while (progress.iterations < schedule.max_iterations && !converged(schedule, progress)) {

@@ -12,10 +12,10 @@ namespace perfcast::workloads::paramserver {
 constexpr double probed_caution = 4;
 
 struct PilotLosses {
-  Schedule schedule;
+  TrainingSchedule schedule;
   uint64_t batches = 1;  // in an iteration
   int ranks = 1;
-  Progress start;
+  TrainingProgress start;
   std::vector<double> losses;           // of the iterations after it, at staleness 0; at least five
   std::vector<double> cautious_losses;  // the same with probed_caution; may be empty
 };
@@ -26,7 +26,7 @@ class LossCurve {
   explicit LossCurve(PilotLosses pilot);
 
   // Where the schedule stops, if reads are this stale on average.
-  Progress follow(int ranks, double staleness) const;
+  TrainingProgress follow(int ranks, double staleness) const;
 
  private:
   // In the middle of an iteration.

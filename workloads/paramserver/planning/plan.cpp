@@ -27,18 +27,19 @@ int cores_of_nodes() {
   return static_cast<int>(sum_over_ranks(cores));
 }
 
-std::vector<double> losses_of(const Outcome& outcome) {
+std::vector<double> losses_of(const TrainingOutcome& outcome) {
   std::vector<double> losses(outcome.history.size());
   std::ranges::transform(outcome.history, losses.begin(), &Iteration::loss);
   return losses;
 }
 
 // Runs the pilot's iterations with the short steps that stale reads bring, then undoes them.
-std::vector<double> try_caution(const Job& job, const Schedule& short_run) {
+std::vector<double> try_caution(const TrainingJob& job, const TrainingSchedule& short_run) {
   std::vector<std::vector<double>> shards;
-  for (Table& table : job.server.tables()) shards.emplace_back(table.shard().begin(), table.shard().end());
+  for (ParameterTable& table : job.server.tables())
+    shards.emplace_back(table.shard().begin(), table.shard().end());
   const Hooks hooks{.adjust = [](Stride& stride) { stride.caution *= probed_caution; }};
-  const Outcome outcome = train(job.learner, job.server, short_run, job.progress, hooks);
+  const TrainingOutcome outcome = train(job.learner, job.server, short_run, job.progress, hooks);
   for (size_t i = 0; i < shards.size(); ++i) {
     std::ranges::copy(shards[i], job.server.tables()[i].shard().begin());
     job.server.tables()[i].spread();
@@ -47,7 +48,7 @@ std::vector<double> try_caution(const Job& job, const Schedule& short_run) {
 }
 
 // The first iteration warms caches and buffers up, and is left out.
-void measure_clocks(std::span<const ClockSample> samples, size_t clocks_per_iteration, Pilot& pilot) {
+void measure_clocks(std::span<const ClockSample> samples, size_t clocks_per_iteration, PilotRun& pilot) {
   samples = samples.subspan(clocks_per_iteration - 1);
   const auto clocks = static_cast<double>(samples.size() - 1);
   const auto per_clock = [&](double first, double last) {
@@ -70,12 +71,13 @@ void measure_clocks(std::span<const ClockSample> samples, size_t clocks_per_iter
 
 // Bulk-synchronous, so that latency shows and the losses do not depend on timing. The replay adds the
 // straggler.
-std::pair<Pilot, Progress> run_pilot(const Job& job, const Schedule& schedule, uint64_t iterations) {
-  const Schedule short_run{.max_iterations = job.progress.iterations + iterations,
-                           .tolerance = 0,
-                           .steps = schedule.steps,
-                           .rate = schedule.rate,
-                           .staleness = 0};
+std::pair<PilotRun, TrainingProgress> run_pilot(const TrainingJob& job, const TrainingSchedule& schedule,
+                                                uint64_t iterations) {
+  const TrainingSchedule short_run{.max_iterations = job.progress.iterations + iterations,
+                                   .tolerance = 0,
+                                   .steps = schedule.steps,
+                                   .rate = schedule.rate,
+                                   .staleness = 0};
   const bool loss_matters = schedule.tolerance > 0 || schedule.target_loss > 0;
   std::vector<double> cautious_losses;
   if (loss_matters && schedule.rate == 0) cautious_losses = try_caution(job, short_run);
@@ -83,29 +85,29 @@ std::pair<Pilot, Progress> run_pilot(const Job& job, const Schedule& schedule, u
   std::vector<ClockSample> samples;
   const Hooks hooks{.save = job.save,
                     .sample = [&](const ClockSample& sample) { samples.push_back(sample); }};
-  const Outcome outcome = train(job.learner, job.server, short_run, job.progress, hooks);
-  Pilot pilot{rank_count(),
-              job.learner.problem().batches,
-              job.progress,
-              job.serial_data_seconds,
-              job.parallel_data_seconds,
-              outcome.layers.checkpoint};
+  const TrainingOutcome outcome = train(job.learner, job.server, short_run, job.progress, hooks);
+  PilotRun pilot{rank_count(),
+                 job.learner.problem().batches,
+                 job.progress,
+                 job.serial_data_seconds,
+                 job.parallel_data_seconds,
+                 outcome.layers.checkpoint};
   measure_clocks(samples, pilot.batches / schedule.steps, pilot);
   pilot.curve =
       LossCurve({schedule, pilot.batches, pilot.ranks, job.progress, losses_of(outcome), cautious_losses});
   return {std::move(pilot), outcome.progress};
 }
 
-std::vector<Forecast> forecast_all(const CostModel& model, const Schedule& schedule, int max_ranks) {
+std::vector<Forecast> forecast_all(const CostModel& model, const TrainingSchedule& schedule, int max_ranks) {
   std::set<int> rank_counts{max_ranks, std::min(rank_count(), max_ranks)};
   for (int ranks = 1; ranks < max_ranks; ranks *= 2)
     rank_counts.insert({ranks, std::min(ranks + ranks / 2, max_ranks)});
-  const std::set<Clock> bounds{0, 1, 2, 4, 8, max_heeded_staleness, schedule.staleness};
+  const std::set<WorkerClock> bounds{0, 1, 2, 4, 8, max_heeded_staleness, schedule.staleness};
   std::set<uint64_t> intervals{0};
   if (schedule.checkpoint_every > 0) intervals.insert({1, 3, 10, 30, 100, schedule.checkpoint_every});
   std::vector<Forecast> forecasts;
   for (const int ranks : rank_counts) {
-    for (const Clock bound : bounds) {
+    for (const WorkerClock bound : bounds) {
       const std::vector<Forecast> some = model.forecast(ranks, bound, {intervals.begin(), intervals.end()});
       forecasts.insert(forecasts.end(), some.begin(), some.end());
     }
@@ -119,7 +121,7 @@ Forecast recommend(const std::vector<Forecast>& forecasts, const Conditions& con
   std::vector<Forecast> best;  // of each number of ranks and staleness
   const bool any_converges = std::ranges::any_of(forecasts, &Forecast::converges);
   for (const Forecast& forecast : forecasts) {
-    const Setting& setting = forecast.setting;
+    const JobSetting& setting = forecast.setting;
     if (any_converges && !forecast.converges) continue;
     // Without failures no checkpoint pays, so the user's interval stands.
     if (conditions.failure_seconds == 0 && setting.checkpoint_every != conditions.schedule.checkpoint_every)
@@ -141,7 +143,8 @@ Forecast recommend(const std::vector<Forecast>& forecasts, const Conditions& con
 
 }  // namespace
 
-Plan make_plan(const Job& job, const Schedule& schedule, const Policy& policy, const Question& question) {
+TrainingPlan make_plan(const TrainingJob& job, const TrainingSchedule& schedule, const ServerPolicy& policy,
+                       const PlanRequest& question) {
   if (converged(schedule, job.progress) ||
       job.progress.iterations + question.iterations > schedule.max_iterations) {
     throw base::BadInput(
@@ -161,7 +164,7 @@ Plan make_plan(const Job& job, const Schedule& schedule, const Policy& policy, c
 
   const Conditions conditions{schedule, policy.bytes_per_second,
                               question.cores > 0 ? question.cores : max_ranks, question.failure_seconds};
-  Plan plan{reached, forecast_all(CostModel(std::move(pilot), conditions), schedule, max_ranks)};
+  TrainingPlan plan{reached, forecast_all(CostModel(std::move(pilot), conditions), schedule, max_ranks)};
   plan.recommended = recommend(plan.forecasts, conditions);
   return plan;
 }

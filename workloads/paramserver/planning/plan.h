@@ -8,7 +8,7 @@ namespace perfcast::workloads::paramserver {
 
 constexpr uint64_t least_pilot_iterations = 5;
 
-struct Question {
+struct PlanRequest {
   uint64_t iterations = 10;
   int max_ranks = 0;  // 0: the cores of this job's nodes
   int cores = 0;      // 0: one for each rank
@@ -16,22 +16,23 @@ struct Question {
 };
 
 // A job that is ready to train.
-struct Job {
-  Learner& learner;
+struct TrainingJob {
+  SgdLearner& learner;
   ParameterServer& server;
-  Progress progress;
-  std::function<void(const Progress&)> save;  // empty without a checkpoint folder
+  TrainingProgress progress;
+  std::function<void(const TrainingProgress&)> save;  // empty without a checkpoint folder
   double serial_data_seconds = 0;
   double parallel_data_seconds = 0;
 };
 
-struct Plan {
-  Progress reached;  // by the pilot, and saved
+struct TrainingPlan {
+  TrainingProgress reached;  // by the pilot, and saved
   std::vector<Forecast> forecasts;
   Forecast recommended;
 };
 
 // Collective; only rank 0 gets the forecasts.
-Plan make_plan(const Job& job, const Schedule& schedule, const Policy& policy, const Question& question);
+TrainingPlan make_plan(const TrainingJob& job, const TrainingSchedule& schedule, const ServerPolicy& policy,
+                       const PlanRequest& question);
 
 }  // namespace perfcast::workloads::paramserver

@@ -25,7 +25,7 @@ double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void Link::send(int rank, Message message) {
+void ThrottledLink::send(int rank, Message message) {
   if (message.size() > std::numeric_limits<int>::max()) {
     throw std::length_error("one rank has over 2 GB of updates for another; use more ranks");
   }
@@ -36,7 +36,7 @@ void Link::send(int rank, Message message) {
   held_.push_back({rank, std::move(message), due});
 }
 
-void Link::advance() {
+void ThrottledLink::advance() {
   const double now = seconds_now();
   for (; !held_.empty() && held_.front().due <= now; held_.pop_front()) {
     Parcel& parcel = leaving_.emplace_back(std::move(held_.front()));
@@ -49,7 +49,7 @@ void Link::advance() {
   }
 }
 
-std::optional<Parcel> Link::receive() {
+std::optional<Parcel> ThrottledLink::receive() {
   // Open MPI looks at the network only after a probe has failed, so it takes a second one to see the news.
   for (int probe = 0; probe < 2 && arriving_.empty(); ++probe) start_receiving();
   if (arriving_.empty()) return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<Parcel> Link::receive() {
   return parcel;
 }
 
-void Link::start_receiving() {
+void ThrottledLink::start_receiving() {
   int found = 0;
   MPI_Message handle = MPI_MESSAGE_NULL;
   MPI_Status status;
@@ -74,11 +74,11 @@ void Link::start_receiving() {
   MPI_Imrecv(parcel.message.data(), bytes, MPI_BYTE, &handle, &parcel.request);
 }
 
-bool Link::free() const {
+bool ThrottledLink::free() const {
   return held_.empty() && leaving_bytes_ < max_leaving_bytes && leaving_.size() < max_leaving_messages;
 }
 
-std::optional<double> Link::next_due() const {
+std::optional<double> ThrottledLink::next_due() const {
   return held_.empty() ? std::nullopt : std::optional(held_.front().due);
 }
 

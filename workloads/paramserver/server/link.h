@@ -21,10 +21,10 @@ struct Parcel {
   MPI_Request request = MPI_REQUEST_NULL;
 };
 
-class Link {
+class ThrottledLink {
  public:
   // 0 is no budget.
-  explicit Link(double bytes_per_second) : bytes_per_second_(bytes_per_second) {}
+  explicit ThrottledLink(double bytes_per_second) : bytes_per_second_(bytes_per_second) {}
 
   void send(int rank, Message message);
   // Hands MPI the messages that are paid for, and frees those that it has delivered.

@@ -15,7 +15,8 @@ double squared_length(std::span<const double> row) {
 
 }  // namespace
 
-std::vector<Index> Outbox::take(const Selection& selection, const ValueOf& value_of, Random& random) {
+std::vector<Index> Outbox::take(const OutboxSelection& selection, const ValueOf& value_of,
+                                SeededRandom& random) {
   const auto count = static_cast<size_t>(std::ceil(std::min(selection.share, 1.0) * queue_.size()));
   if (count < queue_.size() && selection.priority != Priority::round_robin) {
     move_to_front(count, [&](Index entry) {

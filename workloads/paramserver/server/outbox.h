@@ -18,7 +18,7 @@ enum class Priority {
 };
 
 // Which of the waiting rows leave now.
-struct Selection {
+struct OutboxSelection {
   double share = 1;
   Priority priority = Priority::round_robin;
 };
@@ -40,7 +40,7 @@ class Outbox {
   size_t waiting() const { return queue_.size(); }
 
   // Takes the share, rounded up, off the queue.
-  std::vector<Index> take(const Selection& selection, const ValueOf& value_of, Random& random);
+  std::vector<Index> take(const OutboxSelection& selection, const ValueOf& value_of, SeededRandom& random);
 
  private:
   void move_to_front(size_t count, const std::function<double(Index)>& urgency);

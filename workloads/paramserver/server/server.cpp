@@ -9,7 +9,7 @@ namespace perfcast::workloads::paramserver {
 namespace {
 
 // The clock of a worker that has come to settle: it holds nobody up.
-constexpr Clock resting = std::numeric_limits<Clock>::max();
+constexpr WorkerClock resting = std::numeric_limits<WorkerClock>::max();
 
 // Looking for messages takes about a microsecond, so this costs a computing worker 1%.
 constexpr double serve_interval_seconds = 100e-6;
@@ -29,8 +29,8 @@ void nap(double idle_seconds, double longest) {
   std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
 }
 
-Clock highest_clock(Clock own) {
-  Clock highest = 0;
+WorkerClock highest_clock(WorkerClock own) {
+  WorkerClock highest = 0;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(&own, &highest, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD, &request);
   const double start = seconds_now();
@@ -42,7 +42,8 @@ Clock highest_clock(Clock own) {
 
 }  // namespace
 
-ParameterServer::ParameterServer(const std::vector<TableShape>& shapes, const Policy& policy, uint64_t seed)
+ParameterServer::ParameterServer(const std::vector<TableShape>& shapes, const ServerPolicy& policy,
+                                 uint64_t seed)
     : policy_(policy),
       random_(seed, my_rank()),
       link_(policy.bytes_per_second),
@@ -53,7 +54,7 @@ ParameterServer::ParameterServer(const std::vector<TableShape>& shapes, const Po
       tallies_(rank_count()),
       ticked_at_(seconds_now()) {}
 
-void ParameterServer::clock(const Tally& tally) {
+void ParameterServer::clock(const TickTally& tally) {
   const double now = seconds_now();
   clock_seconds_ += (clock_ == 0 ? 1 : newest_clock_weight) * (now - ticked_at_ - clock_seconds_);
   ticked_at_ = now;
@@ -63,7 +64,7 @@ void ParameterServer::clock(const Tally& tally) {
   serve(true);
 }
 
-Clock ParameterServer::await_fresh() {
+WorkerClock ParameterServer::await_fresh() {
   if (fresh_) return staleness_seen_;
   const auto staleness = [&] { return clock_ - std::ranges::min(server_clocks_); };
   wait_until([&] { return policy_.staleness == unbounded || staleness() <= policy_.staleness; });
@@ -71,9 +72,9 @@ Clock ParameterServer::await_fresh() {
   return staleness_seen_ = staleness();
 }
 
-std::optional<Tally> ParameterServer::take_total() {
+std::optional<TickTally> ParameterServer::take_total() {
   if (totals_.empty()) return std::nullopt;
-  const Tally total = totals_.front();
+  const TickTally total = totals_.front();
   totals_.pop_front();
   return total;
 }
@@ -86,8 +87,8 @@ void ParameterServer::pause(double seconds) {
 }
 
 void ParameterServer::settle() {
-  const Clock reached = std::exchange(clock_, resting);
-  for (Table& table : tables_) table.queue_private_rows();
+  const WorkerClock reached = std::exchange(clock_, resting);
+  for (ParameterTable& table : tables_) table.queue_private_rows();
   wait_until([&] { return std::ranges::min(server_clocks_) == resting && link_.drained(); });
   // Also a barrier: nobody sends for the next clock while another rank still serves this one.
   const double start = seconds_now();
@@ -96,7 +97,7 @@ void ParameterServer::settle() {
   traffic_.waiting_seconds += ticked_at_ - start;
   std::ranges::fill(server_clocks_, clock_);
   std::ranges::fill(worker_clocks_, clock_);
-  for (std::deque<Tally>& unmatched : tallies_) unmatched.clear();
+  for (std::deque<TickTally>& unmatched : tallies_) unmatched.clear();
   fresh_ = false;
 }
 
@@ -158,7 +159,7 @@ bool ParameterServer::send_what_is_due() {
   if (!link_.free()) return false;
   const bool flush = flushed_ < clock_;
   if (flush) send({flushed_ = clock_, Kind::updates, static_cast<uint32_t>(unsent_tallies_.size())}, {});
-  const Clock slowest = std::ranges::min(worker_clocks_);
+  const WorkerClock slowest = std::ranges::min(worker_clocks_);
   if (slowest == pushed_) return flush;
   publish();
   send({pushed_ = slowest, Kind::pushes, 0}, {});
@@ -173,7 +174,7 @@ void ParameterServer::send_slice() {
   slices_left_ = std::max(1, slices_left_ - 1);
   double update_bytes = 0;
   double push_bytes = 0;
-  for (const Table& table : tables_) {
+  for (const ParameterTable& table : tables_) {
     if (policy_.continuous) update_bytes += table.update_bytes();
     if (policy_.time_shared) push_bytes += static_cast<double>(table.push_bytes()) / slices_left_;
   }
@@ -189,16 +190,16 @@ void ParameterServer::send_slice() {
 }
 
 void ParameterServer::publish() {
-  for (Table& table : tables_) traffic_.published_rows += table.publish();
+  for (ParameterTable& table : tables_) traffic_.published_rows += table.publish();
 }
 
-void ParameterServer::send(const Header& header, const Selection& selection) {
+void ParameterServer::send(const Header& header, const OutboxSelection& selection) {
   Message head;
   append(head, header);
   for (size_t i = 0; i < header.tallies; ++i) append(head, unsent_tallies_[i]);
   if (header.tallies > 0) unsent_tallies_.clear();
   std::vector<Message> messages(server_clocks_.size(), head);
-  for (Table& table : tables_) {
+  for (ParameterTable& table : tables_) {
     if (header.kind == Kind::updates) {
       traffic_.updated_rows += table.pack_updates(selection, random_, messages);
     } else {
@@ -218,20 +219,20 @@ void ParameterServer::deliver(int sender, const Message& message) {
   MessageReader reader(message);
   const auto header = reader.read<Header>();
   if (header.kind == Kind::pushes) {
-    for (Table& table : tables_) table.unpack_pushes(sender, reader);
+    for (ParameterTable& table : tables_) table.unpack_pushes(sender, reader);
     server_clocks_[sender] = header.clock;
     return;
   }
-  for (size_t i = 0; i < header.tallies; ++i) tallies_[sender].push_back(reader.read<Tally>());
-  for (Table& table : tables_) table.unpack_updates(sender, reader);
+  for (size_t i = 0; i < header.tallies; ++i) tallies_[sender].push_back(reader.read<TickTally>());
+  for (ParameterTable& table : tables_) table.unpack_updates(sender, reader);
   worker_clocks_[sender] = header.clock;
   sum_tallies();
 }
 
 void ParameterServer::sum_tallies() {
-  while (std::ranges::none_of(tallies_, [](const std::deque<Tally>& list) { return list.empty(); })) {
-    Tally& total = totals_.emplace_back();
-    for (std::deque<Tally>& list : tallies_) {
+  while (std::ranges::none_of(tallies_, [](const std::deque<TickTally>& list) { return list.empty(); })) {
+    TickTally& total = totals_.emplace_back();
+    for (std::deque<TickTally>& list : tallies_) {
       for (size_t i = 0; i < total.size(); ++i) total[i] += list.front()[i];
       list.pop_front();
     }

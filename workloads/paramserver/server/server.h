@@ -15,11 +15,11 @@
 
 namespace perfcast::workloads::paramserver {
 
-using Clock = int64_t;
-constexpr Clock unbounded = std::numeric_limits<int32_t>::max();
+using WorkerClock = int64_t;
+constexpr WorkerClock unbounded = std::numeric_limits<int32_t>::max();
 
-struct Policy {
-  Clock staleness = 0;
+struct ServerPolicy {
+  WorkerClock staleness = 0;
   double bytes_per_second = 0;  // that a rank may send; 0 is no budget
   bool continuous = false;      // workers send between ticks too
   bool time_shared = false;     // servers push in slices, and not only once all workers have ticked
@@ -38,12 +38,12 @@ struct Traffic {
 };
 
 // Numbers that a worker hands in with a tick, and that every rank later gets summed over the workers.
-using Tally = std::array<double, 4>;
+using TickTally = std::array<double, 4>;
 
 class ParameterServer {
  public:
   // Collective.
-  ParameterServer(const std::vector<TableShape>& shapes, const Policy& policy, uint64_t seed);
+  ParameterServer(const std::vector<TableShape>& shapes, const ServerPolicy& policy, uint64_t seed);
 
   // The view lasts until the next call that serves, which a get does only as the first of its clock.
   std::span<const double> get(size_t table, Index slot) {
@@ -51,13 +51,13 @@ class ParameterServer {
     return tables_[table].get(slot);
   }
   void add(size_t table, Index slot, std::span<const double> delta) { tables_[table].add(slot, delta); }
-  void clock(const Tally& tally = {});
+  void clock(const TickTally& tally = {});
 
   // Waits as a get would. Gives the staleness of this clock's reads.
-  Clock await_fresh();
-  void set_staleness(Clock staleness) { policy_.staleness = staleness; }
+  WorkerClock await_fresh();
+  void set_staleness(WorkerClock staleness) { policy_.staleness = staleness; }
   // The sums of the next clock that all workers have ended. They are the same, bit for bit, on all ranks.
-  std::optional<Tally> take_total();
+  std::optional<TickTally> take_total();
 
   // Cheap enough to call every few microseconds of computation.
   void serve_if_due() {
@@ -70,7 +70,7 @@ class ParameterServer {
   // travels. Workers may come with different clocks; they leave with the highest.
   void settle();
   // For reading and writing shards while the server is settled.
-  std::span<Table> tables() { return tables_; }
+  std::span<ParameterTable> tables() { return tables_; }
 
   const Traffic& traffic() const { return traffic_; }
 
@@ -78,7 +78,7 @@ class ParameterServer {
   enum class Kind : uint32_t { updates, pushes };
   struct Header {
     // Updates: the worker has sent all its clocks below this. Pushes: the server has sent those of all.
-    Clock clock;
+    WorkerClock clock;
     Kind kind;
     uint32_t tallies;
   };
@@ -86,30 +86,30 @@ class ParameterServer {
   bool serve(bool computing);
   bool send_what_is_due();
   void send_slice();
-  void send(const Header& header, const Selection& selection);
+  void send(const Header& header, const OutboxSelection& selection);
   void deliver(int sender, const Message& message);
   void publish();
   void wait_until(const std::function<bool()>& done, double wake_at = 0);
   void sum_tallies();
 
-  Policy policy_;
-  Random random_;
-  Link link_;
-  std::vector<Table> tables_;
+  ServerPolicy policy_;
+  SeededRandom random_;
+  ThrottledLink link_;
+  std::vector<ParameterTable> tables_;
   int rank_;
   Traffic traffic_;
 
-  Clock clock_ = 0;
-  Clock flushed_ = 0;
+  WorkerClock clock_ = 0;
+  WorkerClock flushed_ = 0;
   bool fresh_ = false;
-  Clock staleness_seen_ = 0;
-  std::vector<Clock> server_clocks_;
-  std::vector<Tally> unsent_tallies_;
+  WorkerClock staleness_seen_ = 0;
+  std::vector<WorkerClock> server_clocks_;
+  std::vector<TickTally> unsent_tallies_;
 
-  Clock pushed_ = 0;
-  std::vector<Clock> worker_clocks_;
-  std::vector<std::deque<Tally>> tallies_;
-  std::deque<Tally> totals_;
+  WorkerClock pushed_ = 0;
+  std::vector<WorkerClock> worker_clocks_;
+  std::vector<std::deque<TickTally>> tallies_;
+  std::deque<TickTally> totals_;
 
   double serve_at_ = 0;
   double ticked_at_;

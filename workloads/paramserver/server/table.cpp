@@ -16,7 +16,7 @@ bool all_zero(std::span<const double> row) {
 
 }  // namespace
 
-void Table::Channel::open(const ByRank<Index>& rows, size_t width) {
+void ParameterTable::Channel::open(const ByRank<Index>& rows, size_t width) {
   for (size_t rank = 0; rank < rows.size(); ++rank) {
     ranks.insert(ranks.end(), rows[rank].size(), static_cast<int>(rank));
     firsts.push_back(static_cast<Index>(ranks.size()));
@@ -24,7 +24,7 @@ void Table::Channel::open(const ByRank<Index>& rows, size_t width) {
   box = Outbox(ranks.size(), width);
 }
 
-size_t Table::Channel::pack(const std::vector<Index>& entries, std::vector<Message>& messages) {
+size_t ParameterTable::Channel::pack(const std::vector<Index>& entries, std::vector<Message>& messages) {
   for (const Index entry : entries) {
     const std::span<double> delta = box.delta(entry);
     Message& message = messages[ranks[entry]];
@@ -36,7 +36,7 @@ size_t Table::Channel::pack(const std::vector<Index>& entries, std::vector<Messa
   return entries.size();
 }
 
-Table::Table(const TableShape& shape)
+ParameterTable::ParameterTable(const TableShape& shape)
     : name_(shape.name),
       width_(shape.width),
       first_row_(shape.partition.local_first()),
@@ -65,14 +65,14 @@ Table::Table(const TableShape& shape)
   }
 }
 
-void Table::list_users() {
+void ParameterTable::list_users() {
   for (const Index row : row_of_use_) ++first_use_[row];
   std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
   uses_.resize(row_of_use_.size());
   for (size_t use = 0; use < uses_.size(); ++use) uses_[--first_use_[row_of_use_[use]]] = use;
 }
 
-void Table::spread() {
+void ParameterTable::spread() {
   ByRank<double> values(rank_count());
   for (size_t use = 0; use < row_of_use_.size(); ++use) {
     const auto row = shard_.begin() + row_of_use_[use] * width_;
@@ -85,18 +85,19 @@ void Table::spread() {
   }
 }
 
-void Table::queue_private_rows() {
+void ParameterTable::queue_private_rows() {
   for (Index slot = 0; slot < shared_.size(); ++slot) {
     if (!shared_[slot] && !all_zero(updates_.box.delta(slot))) updates_.box.queue(slot);
   }
 }
 
-size_t Table::pack_updates(const Selection& selection, Random& random, std::vector<Message>& messages) {
+size_t ParameterTable::pack_updates(const OutboxSelection& selection, SeededRandom& random,
+                                    std::vector<Message>& messages) {
   const auto value_of = [&](Index slot) { return get(slot); };
   return updates_.pack(updates_.box.take(selection, value_of, random), messages);
 }
 
-void Table::unpack_updates(int worker, MessageReader& reader) {
+void ParameterTable::unpack_updates(int worker, MessageReader& reader) {
   for (auto place = reader.read<Index>(); place != end_of_table; place = reader.read<Index>()) {
     const size_t use = pushes_.firsts[worker] + place;
     const Index row = row_of_use_[use];
@@ -111,8 +112,8 @@ void Table::unpack_updates(int worker, MessageReader& reader) {
   }
 }
 
-size_t Table::publish() {
-  Random unused(0, 0);
+size_t ParameterTable::publish() {
+  SeededRandom unused(0, 0);
   const std::vector<Index> rows = unpublished_.take({}, {}, unused);
   for (const Index row : rows) {
     const std::span<double> news = unpublished_.delta(row);
@@ -131,14 +132,15 @@ size_t Table::publish() {
   return rows.size();
 }
 
-size_t Table::pack_pushes(const Selection& selection, Random& random, std::vector<Message>& messages) {
+size_t ParameterTable::pack_pushes(const OutboxSelection& selection, SeededRandom& random,
+                                   std::vector<Message>& messages) {
   const auto value_of = [&](Index use) {
     return std::span<const double>(&shard_[row_of_use_[use] * width_], width_);
   };
   return pushes_.pack(pushes_.box.take(selection, value_of, random), messages);
 }
 
-void Table::unpack_pushes(int server, MessageReader& reader) {
+void ParameterTable::unpack_pushes(int server, MessageReader& reader) {
   for (auto place = reader.read<Index>(); place != end_of_table; place = reader.read<Index>()) {
     const size_t slot = updates_.firsts[server] + place;
     for (size_t i = 0; i < width_; ++i) copy_[slot * width_ + i] += reader.read<double>();

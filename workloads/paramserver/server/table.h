@@ -14,16 +14,16 @@ namespace perfcast::workloads::paramserver {
 
 struct TableShape {
   std::string name;
-  Partition partition;  // of the rows, over the servers
+  IndexPartition partition;  // of the rows, over the servers
   size_t width = 1;
   // The rows that this rank's worker gets or adds to, ascending. It names each by its place here, its slot.
   std::vector<Index> used;
 };
 
-class Table {
+class ParameterTable {
  public:
   // Collective. All rows start at 0.
-  explicit Table(const TableShape& shape);
+  explicit ParameterTable(const TableShape& shape);
 
   const std::string& name() const { return name_; }
   size_t width() const { return width_; }
@@ -46,12 +46,12 @@ class Table {
   // Updates go from the worker to the servers, and pushes from the server to the workers.
   // Packing gives the number of rows.
   size_t update_bytes() const { return updates_.box.waiting() * row_bytes(); }
-  size_t pack_updates(const Selection& selection, Random& random, std::vector<Message>& messages);
+  size_t pack_updates(const OutboxSelection& selection, SeededRandom& random, std::vector<Message>& messages);
   void unpack_updates(int worker, MessageReader& reader);
   // Queues what the server has received for the other workers that use it. Gives the number of rows.
   size_t publish();
   size_t push_bytes() const { return pushes_.box.waiting() * row_bytes(); }
-  size_t pack_pushes(const Selection& selection, Random& random, std::vector<Message>& messages);
+  size_t pack_pushes(const OutboxSelection& selection, SeededRandom& random, std::vector<Message>& messages);
   void unpack_pushes(int server, MessageReader& reader);
 
  private:
