@@ -31,8 +31,9 @@ find_package(ZLIB REQUIRED)
 add_library(perfcast_workloads STATIC
   distributed/checkpoint.cpp distributed/checkpoint_manifest.cpp distributed/exchange.cpp distributed/map_reduce.cpp
   distributed/matrix.cpp distributed/mpi_ranks.cpp distributed/numbering.cpp distributed/partition.cpp
-  distributed/stream.cpp distributed/world.cpp
-  program/binary_file.cpp program/flags.cpp program/ids.cpp program/output.cpp program/output_file.cpp)
+  distributed/stream.cpp
+  program/binary_file.cpp program/flags.cpp program/ids.cpp program/output.cpp program/output_file.cpp
+  program/world.cpp)
 target_link_libraries(perfcast_workloads PUBLIC perfcast_base MPI::MPI_CXX nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ZLIB::ZLIB)
 target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -6,7 +6,7 @@
 
 #include "base/amount.h"
 #include "base/json.h"
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads::bsp {
 namespace {

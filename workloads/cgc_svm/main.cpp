@@ -11,7 +11,7 @@
 #include "workloads/cgc_svm/report.h"
 #include "workloads/distributed/mpi_ranks.h"
 #include "workloads/distributed/numbering.h"
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads::svm {
 namespace {

@@ -5,8 +5,8 @@
 #include "base/input.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "workloads/distributed/world.h"
 #include "workloads/libsvm/dealing.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads::svm {
 namespace {

@@ -5,8 +5,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "workloads/cgc_svm/solver/blas.h"
-#include "workloads/distributed/world.h"
 #include "workloads/program/output.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads::svm {
 namespace {

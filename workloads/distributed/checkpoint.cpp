@@ -11,9 +11,9 @@
 
 #include "base/error.h"
 #include "workloads/distributed/checkpoint_manifest.h"
-#include "workloads/distributed/world.h"
 #include "workloads/program/binary_file.h"
 #include "workloads/program/output.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 namespace {

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 

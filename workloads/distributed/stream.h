@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 

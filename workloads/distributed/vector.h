@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "workloads/distributed/partition.h"
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 

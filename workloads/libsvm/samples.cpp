@@ -8,9 +8,9 @@
 
 #include "base/input.h"
 #include "base/number.h"
-#include "workloads/distributed/world.h"
 #include "workloads/libsvm/dealing.h"
 #include "workloads/program/random.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 

@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "workloads/distributed/world.h"
 #include "workloads/program/flags.h"
 #include "workloads/program/output.h"
+#include "workloads/program/world.h"
 #include "workloads/splz/commands.h"
 #include "workloads/splz/mapped_index.h"
 #include "workloads/splz/regions.h"

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/input.h"
-#include "workloads/distributed/world.h"
 #include "workloads/program/output.h"
+#include "workloads/program/world.h"
 #include "workloads/splz/commands.h"
 
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "workloads/distributed/world.h"
 #include "workloads/program/random.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads::paramserver {
 namespace {

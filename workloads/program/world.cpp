@@ -1,4 +1,4 @@
-#include "workloads/distributed/world.h"
+#include "workloads/program/world.h"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
