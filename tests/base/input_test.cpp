@@ -41,6 +41,18 @@ TEST(Input, CompressedFilesGiveTheSameLinesAcrossBlocks) {
     EXPECT_TRUE(lines_of(box.folder() / name) == expected) << name;
 }
 
+TEST(Input, AWholeInputStopsAtItsLimitAndGoesOnFromThere) {
+  const tests::Sandbox box;
+  const std::string whole = box.output("seq 50000 | tee plain; gzip plain");
+  Input input(box.folder() / "plain.gz");
+  std::string text;
+  EXPECT_FALSE(input.read_into(text, 5));
+  EXPECT_EQ(text, "1\n2\n3");
+  EXPECT_FALSE(input.read_into(text, whole.size() - 1));
+  EXPECT_TRUE(input.read_into(text, whole.size()));
+  EXPECT_TRUE(text == whole);
+}
+
 TEST(Input, AFileThatCannotBeReadWholeIsAnError) {
   const tests::Sandbox box;
   box.output(

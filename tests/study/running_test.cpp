@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "study/journal/journal.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
@@ -27,6 +28,22 @@ class Study : public testing::Test {
 
   Sandbox box_;
 };
+
+TEST_F(Study, AnOutcomeSaysThatSlurmsLimitEndedItAlsoInAnOlderJournal) {
+  write("command = 'false {n}'\n[parameters]\nn = [1]");
+  box_.run("perfcast sweep work/s.toml");
+  const std::filesystem::path trial = box_.output("printf %s $PWD/$(dirname $(find . -name outcome.json))");
+  study::Outcome outcome = study::read_outcome(trial).value();
+  EXPECT_FALSE(outcome.at_batch_limit);
+  outcome.at_batch_limit = true;
+  study::write_outcome(trial, outcome);
+  EXPECT_TRUE(study::read_outcome(trial).value().at_batch_limit);
+
+  outcome.detail = "its job 7 reached Slurm's time limit";
+  study::write_outcome(trial, outcome);
+  box_.output("sed -i /at_batch_limit/d " + (trial / "outcome.json").string());
+  EXPECT_TRUE(study::read_outcome(trial).value().at_batch_limit);
+}
 
 TEST_F(Study, BuildsOnlyWhenAParameterOfTheBuildChanges) {
   write(R"toml(build = "echo {u}$CFLAGS | tee -a builds > {trial_dir}/built"
