@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/duration.h"
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
 #include "scheduler/feed/service.h"
@@ -44,7 +45,7 @@ std::string shortened(const std::string& text) {
   return printable(text.substr(0, end)) + (end < text.size() ? "..." : "");
 }
 
-std::string note_on(const Advice& advice) {
+std::string note_on(const LimitAdvice& advice) {
   if (advice.queued.is_running()) return "has run for " + time_text(advice.queued.job.run);
   return advice.time_min > 0 ? "TimeMin " + time_text(advice.time_min)
                              : "left alone: " + printable(advice.why_not);
@@ -53,7 +54,7 @@ std::string note_on(const Advice& advice) {
 void print_jobs(const Cycle& cycle) {
   std::vector<std::vector<std::string>> rows = {
       {"job", "user", "name", "state", "CPUs", "request", "predicted", "90%", ""}};
-  for (const Advice& advice : cycle.jobs) {
+  for (const LimitAdvice& advice : cycle.jobs) {
     const scheduler::Job& job = advice.queued.job;
     const scheduler::JobPrediction& prediction = advice.prediction;
     rows.push_back({shortened(job.id), printable(job.user), shortened(job.name),
@@ -69,7 +70,7 @@ void print_jobs(const Cycle& cycle) {
   if (!cycle.jobs.empty()) print_columns(rows, "llllrrrrl");
 }
 
-nlohmann::json json_of_advice(const Advice& advice) {
+nlohmann::json json_of_advice(const LimitAdvice& advice) {
   const scheduler::QueuedJob& queued = advice.queued;
   const auto or_null = [](Seconds seconds) { return seconds > 0 ? nlohmann::json(seconds) : nullptr; };
   return {{"id", queued.job.id},
@@ -153,7 +154,7 @@ class JobsServe : public CliCommand {
                    {"refusal", refusal ? nlohmann::json(refusal->what()) : nullptr},
                    {"jobs_learnt", cycle.jobs_learnt},
                    {"jobs", nlohmann::json::array()}};
-      for (const Advice& advice : cycle.jobs) document_["jobs"].push_back(json_of_advice(advice));
+      for (const LimitAdvice& advice : cycle.jobs) document_["jobs"].push_back(json_of_advice(advice));
       return;
     }
     print_jobs(cycle);

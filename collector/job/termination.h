@@ -7,8 +7,8 @@
 
 namespace perfcast::collector {
 
-// Makes the ending `killed` or `timeout` if that is what it was. Call it while the Job still exists, which
-// holds back the signals. `folder` is the run's, or empty.
+// Makes the ending `killed` or `timeout` if that is what it was. Call it while the ChildJob still exists,
+// which holds back the signals. `folder` is the run's, or empty.
 void note_termination(Ending& ending, const base::Command& command, const std::filesystem::path& folder);
 
 }  // namespace perfcast::collector

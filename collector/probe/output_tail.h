@@ -19,7 +19,7 @@ class OutputTail {
 
   // For this process, or a child before it runs its program, to open.
   std::filesystem::path entrance() const;
-  // Once the job has started, so that the reading thread blocks the signals that Job waits for.
+  // Once the job has started, so that the reading thread blocks the signals that ChildJob waits for.
   void start_reading();
 
   // These include all that has been written.

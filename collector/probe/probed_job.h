@@ -25,7 +25,7 @@ class ProbedJob {
 
   const ChildJob& job() const { return *job_; }
 
-  // As Job's. Throws Error where a part of the job could not be guarded, and so did not start.
+  // As ChildJob's. Throws Error where a part of the job could not be guarded, and so did not start.
   std::optional<Ending> wait(double seconds);
 
   // These leave out the guard's own time.

@@ -9,12 +9,12 @@
 
 namespace perfcast::runtime {
 
-struct Block;
+struct SlotBlock;
 
 // The runtime's side of a compiled file. It owns copies of the tables, as the file may be unloaded.
 struct ModuleState {
   trace::Module module;
-  std::atomic<Block*> blocks;
+  std::atomic<SlotBlock*> blocks;
 };
 
 // Made at first sight; null when memory has run out.

@@ -79,7 +79,7 @@ struct Expression::Node {
   NodeKind kind = NodeKind::constant;
   ExpressionValue value;
   std::string name;
-  std::vector<SyntaxNode> operands;
+  std::vector<Node> operands;
   std::vector<std::string> operators;
 };
 
