@@ -203,11 +203,8 @@ TEST(TimeUnits, MillisecondsComeBackAsTheSameSeconds) {
   EXPECT_EQ(base::shifted_decimal("0.00125", 3), "1.25");
   EXPECT_TRUE(rc::check([](uint64_t digits, int8_t exponent) {
     const double seconds = std::ldexp(static_cast<double>(digits | 1), exponent / 2 - 40);
-    const std::string milliseconds = collector::shifted_decimal(fmt::to_string(seconds), 3);
-    RC_ASSERT(std::abs(Json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
-    RC_ASSERT(*base::parse_number(collector::shifted_decimal(milliseconds, -3)) == seconds);
     const std::string milliseconds = base::shifted_decimal(fmt::to_string(seconds), 3);
-    RC_ASSERT(std::abs(nlohmann::json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
+    RC_ASSERT(std::abs(Json::parse(milliseconds).get<double>() / seconds - 1000) < 1e-9);
     RC_ASSERT(*base::parse_number(base::shifted_decimal(milliseconds, -3)) == seconds);
   }));
 }
