@@ -26,7 +26,7 @@ study::Space space_of(const std::vector<study::Outcome>& outcomes) {
   return {{names.begin(), names.end()}, rows};
 }
 
-History replay(const study::Space& space, const Record& record) {
+History replay(const study::Space& space, const StudyRecord& record) {
   History history(record.goal.value_or(study::Goal{record.recipe.objective.is_wall_time()}));
   for (const study::Outcome& outcome : record.outcomes) {
     base::Params params = outcome.order.params;
@@ -93,7 +93,7 @@ Figure failures_figure(const History& history) {
           std::nullopt, table, Width::full};
 }
 
-Section study_section(const Record& record, const Shares& shares, size_t number) {
+Section study_section(const StudyRecord& record, const Shares& shares, size_t number) {
   Section section{fmt::format("study-{}", number),
                   number == 1 ? "Study" : fmt::format("Earlier study {}", number - 1)};
   const History history = replay(space_of(record.outcomes), record);
@@ -141,9 +141,9 @@ Section effects_section(const AppData& app) {
 
 Studies studies_of(const AppData& app) {
   // A study belongs to the machine by its runs, as a batch job's machine is known only once it has run.
-  std::map<size_t, const Record*, std::greater<>> by_last_run;
+  std::map<size_t, const StudyRecord*, std::greater<>> by_last_run;
   size_t in_studies = 0;
-  for (const Record& record : app.studies) {
+  for (const StudyRecord& record : app.studies) {
     std::optional<size_t> last;
     for (size_t index = 0; index < app.runs.size(); ++index) {
       if (!record.run_ids.contains(app.runs[index].id)) continue;
