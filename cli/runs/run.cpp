@@ -14,8 +14,6 @@
 namespace perfcast::cli {
 namespace {
 
-constexpr int timeout_status = 124;
-
 class RunCommand : public CliCommand {
  public:
   void declare(Flags& flags) override {
