@@ -151,9 +151,12 @@ pause = { min = 10, max = 25 }
       "perfcast-cc -O2 sleeper.c -o sleeper\n"
       "perfcast learn study.toml --runs 16 --parallel 4 --json --out sleeper.model");
   EXPECT_EQ(said["model"]["probe"], true);
-  // The margins are wide, as a busy machine oversleeps.
-  EXPECT_NEAR(predicted("sleeper.model --param steps=50 --param pause=20"), 1.5, 0.8);
-  EXPECT_NEAR(predicted("sleeper -- ./sleeper 3000 20"), 70, 35);
+  // A busy machine oversleeps, so the upper bounds go by what the trials took.
+  const double mean_trial = said["spent_seconds"].get<double>() / 16;
+  EXPECT_THAT(predicted("sleeper.model --param steps=50 --param pause=20"),
+              AllOf(testing::Gt(0.7), testing::Lt(3 * mean_trial)));
+  EXPECT_THAT(predicted("sleeper -- ./sleeper 3000 20"),
+              AllOf(testing::Gt(35), testing::Lt(300 * mean_trial)));
 }
 #endif
 

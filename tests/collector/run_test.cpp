@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <csignal>
 
 #include "tests/support/features.h"
@@ -17,11 +18,20 @@ class Recording : public testing::Test {
   Json shown() const { return box.json("perfcast show --json"); }
   double total(const char* name) const { return feature_named(shown(), name).at("sum"); }
 
-  // Starts a job that notes each SIGUSR1 and exits with 7 on SIGTERM. $! is perfcast, and leads its group.
+  // A busy machine stretches a run, so its time is held against this and never against a constant.
+  double seconds_taken(const std::string& line, int status = 0) const {
+    const auto start = std::chrono::steady_clock::now();
+    EXPECT_EQ(box.run(line).status, status) << line;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  // Starts a job that notes each SIGUSR1 in `got` and exits with 7 on SIGTERM. $! is perfcast, and leads its
+  // group.
   static std::string start_listener() {
     return R"(set -m
-perfcast run -- bash -c 'trap "echo got" USR1; trap "exit 7" TERM; touch ready; while :; do sleep 0.01; done' 2>/dev/null &
+perfcast run -- bash -c 'trap "echo got >> got" USR1; trap "exit 7" TERM; touch ready; while :; do sleep 0.01; done' 2>/dev/null &
 until [ -e ready ]; do sleep 0.01; done
+await_signals() { for _ in {1..3000}; do [ -e got ] && (($(wc -l < got) >= $1)) && return; sleep 0.01; done; }
 )";
   }
 
@@ -66,23 +76,26 @@ TEST_F(Recording, AMissingProgramIsNoRun) {
 TEST_F(Recording, ATimeOutIsALowerBoundAndLeavesNoProcess) {
   box.write("job.sh",
             "trap '' TERM\n(setsid sleep 300 & echo $! > daemon)\nsleep 300 & echo $! > child\nwait\n");
-  EXPECT_EQ(box.run("perfcast run --timeout 0.5s -- bash job.sh").status, 124);
+  const double taken = seconds_taken("perfcast run --timeout 0.5s -- bash job.sh", 124);
   EXPECT_EQ(shown()["status"], "timeout");
-  EXPECT_NEAR(shown()["seconds"], 1, 0.5);
+  EXPECT_GE(shown()["seconds"], 0.5);
+  EXPECT_LT(shown()["seconds"], taken - 1.5) << "the two seconds of grace do not count";
   EXPECT_NE(box.run("kill -0 $(cat daemon) || kill -0 $(cat child)").status, 0);
   EXPECT_THAT(box.output("perfcast show"), HasSubstr("at least"));
 }
 
 TEST_F(Recording, ASignalToPerfcastReachesTheJob) {
-  const Outcome outcome = box.run(start_listener() + "kill -USR1 $!; sleep 0.5; kill -TERM $!; wait $!");
-  EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(7, "got\n"));
+  const Outcome outcome =
+      box.run(start_listener() + "kill -USR1 $!; await_signals 1; kill -TERM $!; wait $!");
+  EXPECT_EQ(std::tuple(outcome.status, box.read("got")), std::tuple(7, "got\n"));
   EXPECT_EQ(shown()["status"], "killed");
 }
 
 TEST_F(Recording, ASignalToTheWholeGroupReachesTheJobOnce) {
-  const Outcome outcome = box.run(
-      start_listener() + "kill -USR1 -$!; sleep 0.5; kill -USR1 $!; sleep 0.5; kill -TERM $!; wait $!");
-  EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(7, "got\ngot\n"));
+  // The sleeps give a signal too many its time to arrive.
+  const Outcome outcome = box.run(start_listener() + R"(kill -USR1 -$!; await_signals 1; sleep 0.5
+kill -USR1 $!; await_signals 2; sleep 0.2; kill -TERM $!; wait $!)");
+  EXPECT_EQ(std::tuple(outcome.status, box.read("got")), std::tuple(7, "got\ngot\n"));
 }
 
 TEST_F(Recording, ARunWhosePerfcastWasKilledIsStillStored) {
@@ -93,8 +106,10 @@ TEST_F(Recording, ARunWhosePerfcastWasKilledIsStillStored) {
 }
 
 TEST_F(Recording, TimeIsElapsedTimeAndResourcesAreEachRunsOwn) {
-  box.output("perfcast run -- sh -c 'sleep 0.4 & sleep 0.4 & sleep 0.4 & sleep 0.4; wait'");
-  EXPECT_NEAR(shown()["seconds"], 0.9, 0.5);
+  const double taken =
+      seconds_taken("perfcast run -- sh -c 'sleep 0.4 & sleep 0.4 & sleep 0.4 & sleep 0.4; wait'");
+  EXPECT_GE(shown()["seconds"], 0.4);
+  EXPECT_LT(shown()["seconds"], taken);
   EXPECT_LT(total("cpu_seconds"), 0.2);
   box.output("perfcast run -- dd if=/dev/zero of=/dev/null bs=200M count=1");
   EXPECT_NEAR(total("peak_memory_bytes"), 210e6, 10e6);

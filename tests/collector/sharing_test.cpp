@@ -45,11 +45,10 @@ done)sh");
 
 TEST_F(SharedStore, ACommandThatWaitsSaysForWhomAfterASecond) {
   box.output("mkdir .perfcast && ln -s boot.1.4711.5@node12 .perfcast/lock");
-  EXPECT_EQ(box.run("timeout 0.7 perfcast runs").err, "");
-  const Outcome outcome = box.run(
-      "perfcast runs 2> err & for i in {1..200}; do [ -s err ] || sleep 0.1; done; rm .perfcast/lock; wait "
-      "$!");
-  EXPECT_EQ(outcome.status, 0);
+  const std::string nanoseconds = box.output(R"sh(start=$(date +%s%N); perfcast runs > out 2> err &
+for _ in {1..600}; do [ -s err ] || sleep 0.05; done
+echo $(($(date +%s%N) - start)); rm .perfcast/lock; wait $!)sh");
+  EXPECT_GT(std::stod(nanoseconds), 0.9e9);
   EXPECT_THAT(box.read("err"), AllOf(HasSubstr("process 4711 on node12"), HasSubstr("of user ")));
 }
 

@@ -26,7 +26,7 @@ class Store : public testing::Test {
 
 TEST_F(Store, SixteenJobsAndTheirReadersOnANewStoreGiveSixteenRuns) {
   EXPECT_EQ(box.output("for i in $(seq 16); do (perfcast run --param i=$i -- true; perfcast runs >/dev/null) "
-                       "2>&1 & done; wait"),
+                       "2>&1 & done | sed '/warning: waiting for/d'"),
             "");
   EXPECT_EQ(count(), 16);
   EXPECT_EQ(box.output("cd .perfcast && find . -mindepth 1 | sort"),

@@ -177,14 +177,15 @@ TEST_F(TableImport, RecordedLowerBoundsSurviveEveryExport) {
       "sleep 9;"
       "perfcast run --app app --param n=3 -- sh -c 'kill $$'");
   const std::string recorded = listed("");
-  EXPECT_THAT(recorded, AllOf(HasSubstr("n=2 timeout 0."), HasSubstr("n=3 killed 0.")));
+  EXPECT_THAT(recorded,
+              AllOf(testing::ContainsRegex("n=2 timeout [0-9]"), testing::ContainsRegex("n=3 killed [0-9]")));
   for (const std::string flags : {"", "--time 'time (min)'", "--format t4", "--format extrap --time time_ms",
                                   "--format extrap-text --time 'time [h]'", "--json"}) {
     EXPECT_EQ(runs(box.output("perfcast export app " + flags)), recorded) << flags;
     EXPECT_EQ(added("f"), 0) << flags;
   }
   EXPECT_THAT(box.output("perfcast export app"),
-              testing::ContainsRegex("n,time,status,at_least\n1,[^\n]*,ok,\n2,,timeout,0"));
+              testing::ContainsRegex("n,time,status,at_least\n1,[^\n]*,ok,\n2,,timeout,[0-9]"));
   box.write("f", "n,time\n2,\n3,\n3,\n");
   EXPECT_EQ(added("f"), 1);
 }

@@ -31,7 +31,7 @@ TEST_F(NothingOutside, ASubmissionIsHeldBackAndGetsNoLimit) {
 TEST_F(NothingOutside, AScriptGoesOnPastItsMailAndItsCancellations) {
   make_commands("mail scancel scontrol qdel");
   const Json said = answer_for(
-      "set -eo pipefail; seq 50000 | mail me; env -i $TOP/bin/scancel 7; scontrol requeue 7\n"
+      "set -eo pipefail; seq 50000 | (read -r; mail me); env -i $TOP/bin/scancel 7; scontrol requeue 7\n"
       "ln -s $TOP/bin/qdel other; ./other 7; sleep 0.1");
   EXPECT_EQ(said["held_back"], (Json{"mail", "scancel", "scontrol", "qdel"}));
   EXPECT_EQ(said["complete"], true);

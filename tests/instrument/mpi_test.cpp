@@ -147,8 +147,9 @@ TEST_F(MpiJob, AnAbortKeepsTheCountsAndTheTimeSpentWaiting) {
   EXPECT_EQ(box.run("perfcast run -- mpirun --mca odls_base_sigkill_timeout 0 -np 2 ./job").status, 7);
   const Json mpi = box.json("perfcast show --json").at("mpi");
   EXPECT_EQ(mpi.at("MPI_Ssend").at("calls"), 2);
-  EXPECT_GT(mpi.at("MPI_Probe").at("seconds"), 0.2);
-  EXPECT_LT(mpi.at("MPI_Probe").at("seconds"), 0.6);
+  const double waited = std::stod(box.read("waited"));
+  EXPECT_GT(mpi.at("MPI_Probe").at("seconds"), 0.5 * waited);
+  EXPECT_LT(mpi.at("MPI_Probe").at("seconds"), 1.1 * waited);
 }
 
 TEST_F(MpiJob, PythonsMpiIsFound) {

@@ -1,7 +1,8 @@
-// Rank 1 keeps rank 0 waiting for 0.3 s. Rank 0 then escapes from one failed call by longjmp, and aborts the
-// job from the error handler of another.
+// Rank 1 keeps rank 0 waiting for 0.3 s, and rank 0 notes in `waited` how long it really was. It then escapes
+// from one failed call by longjmp, and aborts the job from the error handler of another.
 #include <mpi.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static jmp_buf escape;
@@ -23,7 +24,12 @@ int main(int argc, char** argv) {
     pause();
   }
   MPI_Send(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  const double start = MPI_Wtime();
   MPI_Probe(1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  const double seconds = MPI_Wtime() - start;
+  FILE* waited = fopen("waited", "w");
+  fprintf(waited, "%f\n", seconds);
+  fclose(waited);
 
   MPI_Errhandler handler;
   MPI_Comm_create_errhandler(on_error, &handler);
