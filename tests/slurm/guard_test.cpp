@@ -106,7 +106,7 @@ TEST_F(GuardedTasks, AKilledProbeEndsItsTasksAndItsAllocation) {
 TEST_F(GuardedTasks, AJobThatIsCutOffStillStartsStepsWhoseRanksTalk) {
   box.write("job.sh", "srun='srun -Q --mpi=pmix -N2 ./ranks'; $srun && $srun");
   const std::string said =
-      output(R"sh(mpicc.openmpi $SOURCE/tests/guard/guard_programs/waiting_ranks.c -o ranks
+      output(R"sh(mpicc.openmpi $SOURCE/tests/instrument/guard/guard_programs/waiting_ranks.c -o ranks
     OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=127.0.0.0/8 $BUILD/tests/cut_off_driver sh job.sh | tee said | grep -c '^2 ranks' || true)sh");
   EXPECT_EQ(said, "4\n") << box.read("said");
   EXPECT_THAT(box.read("said"), StartsWith("ready"));

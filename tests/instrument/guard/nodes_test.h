@@ -1,14 +1,14 @@
 // Two pretend nodes, whose processes a daemon starts that is outside the probe.
 #pragma once
 
-#include "tests/guard/guard_test.h"
+#include "tests/instrument/guard/guard_test.h"
 
 namespace perfcast::tests {
 
 class NodesTest : public GuardTest {
  protected:
   NodesTest() {
-    box.output("mkdir bin; cp $SOURCE/tests/guard/guard_programs/node_daemon.py bin/ssh");
+    box.output("mkdir bin; cp $SOURCE/tests/instrument/guard/guard_programs/node_daemon.py bin/ssh");
     start_daemon();
     setup = "PATH=$TOP/bin:$PATH; ";
   }

@@ -1,5 +1,5 @@
 // A probed job acts on nothing outside itself, and leaves nothing behind.
-#include "tests/guard/guard_test.h"
+#include "tests/instrument/guard/guard_test.h"
 #include "tests/support/json.h"
 
 namespace perfcast::tests {

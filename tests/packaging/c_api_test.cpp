@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tests/install/installed.h"
+#include "tests/packaging/installed.h"
 #include "tests/support/json.h"
 
 namespace perfcast::tests {
@@ -9,7 +9,7 @@ namespace {
 using CApi = Installed;
 
 TEST_F(CApi, AProgramBuiltWithCMakeOrPkgConfigGetsTheCommandsNumbersInAnyLocale) {
-  box.copy("install/install_programs");
+  box.copy("packaging/install_programs");
   box.output("bash install_programs/train.sh");
   const Json app =
       box.json("perfcast predict app --param n=12.5 --param layout=rows --confidence 0.8 --json");

@@ -14,7 +14,7 @@ class Compiling : public testing::Test {
  protected:
   Compiling() {
     box.output(
-        R"(cp "$SOURCE"/tests/{install/install_programs/*.f90,instrument/mpi_programs/allreduce.*} .)");
+        R"(cp "$SOURCE"/tests/{packaging/install_programs/*.f90,instrument/mpi_programs/allreduce.*} .)");
   }
 
   bool without_flang() const { return box.run("perfcast-fortran --version").status != 0; }

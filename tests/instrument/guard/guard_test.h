@@ -20,7 +20,8 @@ class GuardTest : public testing::Test {
   }
 
   void build(const std::string& compiler, const std::string& source, const std::string& flags = "") const {
-    box.output(compiler + " $SOURCE/tests/guard/guard_programs/" + source + " -o program " + flags);
+    box.output(compiler + " $SOURCE/tests/instrument/guard/guard_programs/" + source + " -o program " +
+               flags);
   }
 
   // Others may not be able to reach the build.

@@ -1,5 +1,5 @@
 // Every rank starts under the guard, or not at all.
-#include "tests/guard/nodes_test.h"
+#include "tests/instrument/guard/nodes_test.h"
 #include "tests/support/json.h"
 
 namespace perfcast::tests {

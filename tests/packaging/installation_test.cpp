@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tests/install/installed.h"
+#include "tests/packaging/installed.h"
 
 namespace perfcast::tests {
 namespace {

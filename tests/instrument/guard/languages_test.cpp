@@ -1,5 +1,5 @@
 // The guard holds whatever a job is written in, and however it is linked.
-#include "tests/guard/guard_test.h"
+#include "tests/instrument/guard/guard_test.h"
 
 namespace perfcast::tests {
 namespace {
@@ -25,7 +25,7 @@ TEST_F(GuardedPrograms, Fortran) {
 }
 
 TEST_F(GuardedPrograms, FreePascal) {
-  box.output("fpc -FU. -oprogram -FE. $SOURCE/tests/guard/guard_programs/pascal_job.pas");
+  box.output("fpc -FU. -oprogram -FE. $SOURCE/tests/instrument/guard/guard_programs/pascal_job.pas");
   EXPECT_THAT(probe_and_compare("../program"), HasSubstr("./results 644 from Pascal"));
 }
 

@@ -1,5 +1,5 @@
 // A job that ends in its probe gets a limit only if that was its true end. The guard's time is not the job's.
-#include "tests/guard/guard_test.h"
+#include "tests/instrument/guard/guard_test.h"
 #include "tests/support/json.h"
 
 namespace perfcast::tests {

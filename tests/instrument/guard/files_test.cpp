@@ -1,7 +1,7 @@
 // A probed job sees its own changes to files, and makes none.
 #include <rapidcheck.h>
 
-#include "tests/guard/guard_test.h"
+#include "tests/instrument/guard/guard_test.h"
 
 namespace perfcast::tests {
 namespace {

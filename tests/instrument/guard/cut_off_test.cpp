@@ -1,5 +1,5 @@
 // The switch for a job that skips work: nothing leaves it any more, and its ranks go on talking.
-#include "tests/guard/nodes_test.h"
+#include "tests/instrument/guard/nodes_test.h"
 
 namespace perfcast::tests {
 namespace {
@@ -16,7 +16,7 @@ class CutOff : public NodesTest {
 };
 
 TEST_F(CutOff, OnlyTheJobsOwnSocketsStillWork) {
-  const std::string job = "/usr/bin/python3 $SOURCE/tests/guard/guard_programs/talking_job.py";
+  const std::string job = "/usr/bin/python3 $SOURCE/tests/instrument/guard/guard_programs/talking_job.py";
   in_folder(job +
             " serve &> ../service.log & echo $! > ../service.pid; until [ -e ports ]; do sleep 0.02; done");
   EXPECT_EQ(
