@@ -380,8 +380,9 @@ class FirstRunCommand : public testing::Test {
   void probe_all(const std::map<std::string, std::string>& lines) const {
     std::string script;
     for (const auto& [name, line] : lines)
-      script += fmt::format("(perfcast predict --store {0}.store {1} > {0} 2>&1; echo $? > {0}.status) &\n",
-                            name, line);
+      script +=
+          fmt::format("(set +e; perfcast predict --store {0}.store {1} > {0} 2>&1; echo $? > {0}.status) &\n",
+                      name, line);
     box.output(script + "wait");
   }
   nlohmann::json said(const std::string& name) const { return nlohmann::json::parse(box.read(name)); }
