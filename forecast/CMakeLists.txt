@@ -1,6 +1,8 @@
 # The C API links only the first two, and so needs no database.
 perfcast_library(parameters perfcast_base_table perfcast_models)
 perfcast_library(shelf perfcast_forecast_parameters)
+# It calls the collector, so the C API must be able to leave it out.
+set_source_files_properties(shelf/stored_models.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 perfcast_library(progress perfcast_collector)
 perfcast_library(estimate perfcast_forecast_parameters perfcast_forecast_progress)
 perfcast_library(training perfcast_forecast_estimate)
