@@ -33,7 +33,9 @@ class Learn : public testing::Test {
 };
 
 TEST_F(Learn, ATableGivesAModelAndItsCurve) {
-  const std::string line = "perfcast learn --table solver.csv --runs 24 --seed 3 --json --out solver.model";
+  // Without a target, too few of these trials are sampled to tell the error.
+  const std::string line =
+      "perfcast learn --table solver.csv --runs 24 --target-error 0.0001% --seed 3 --json --out solver.model";
   const Json said = box.json(line);
   EXPECT_EQ(said["trials"].size(), 24);
   EXPECT_EQ(said["stopped"], "budget");
