@@ -19,10 +19,9 @@ constexpr double unsure_probe_share = 0.1;
 constexpr double longest_unsure_watch_seconds = 20;
 
 // A loop that is soon over may be set-up, so the probe waits to see what follows. It waits longer for a
-// loop that looks like one over data, and hardly at all for the end of an epoch.
+// loop that looks like one over data.
 constexpr double brief_loop_seconds = 6;
 constexpr double brief_fine_loop_seconds = 15;
-constexpr double brief_epoch_seconds = 1;
 
 // How long it goes on without a sign of something to follow, and with signs that there is nothing.
 constexpr double wait_for_a_sign_seconds = 10;
@@ -33,7 +32,7 @@ bool has_steady_pace(const Support& support) {
   const auto has = [&](double iterations, double seconds) {
     return support.iterations >= iterations && support.seconds >= seconds;
   };
-  return !support.is_late && (has(7, 0.3) || has(3, 2.5) || has(1, longest_steady_watch_seconds));
+  return has(7, 0.3) || has(3, 2.5) || has(1, longest_steady_watch_seconds);
 }
 
 }  // namespace
@@ -41,10 +40,10 @@ bool has_steady_pace(const Support& support) {
 bool StopRule::has_seen_enough(const Projection& projection, double now) const {
   const Support& support = projection.support;
   const Interval& end = projection.end;
-  if (support.fills_memory && support.ends < longest_seconds_.value_or(usual_longest_probe_seconds))
+  if (support.fills_memory && end.median < longest_seconds_.value_or(usual_longest_probe_seconds))
     return false;
   const double brief = support.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
-  if (end.median - now < brief || support.ends - now < brief_epoch_seconds) return false;
+  if (end.median - now < brief) return false;
   const bool is_unsure =
       projection.may_end_sooner ? support.awaits_tolerance : end.high > unsure_ratio * end.low;
   const double share = is_unsure ? unsure_probe_share : probe_share;
@@ -56,11 +55,9 @@ bool StopRule::has_seen_enough(const Projection& projection, double now) const {
 bool StopRule::is_over(const Estimate& estimate, double now) {
   if (now >= longest_seconds_.value_or(usual_longest_probe_seconds)) return true;
   const auto& [time, weight, projected, reading] = estimate;
-  // A model knows how far into the job to look, unless the job's own progress says that it is far too short.
+  // A model knows how far into the job to look.
   const auto& modelled = reading.prediction;
-  const bool is_contradicted =
-      modelled && projected.projection && projected.projection->end.median > modelled->high;
-  if (modelled && (modelled->no_limit || (time && !is_contradicted))) {
+  if (modelled && (modelled->no_limit || time)) {
     if (!first_modelled_) first_modelled_ = now;
     return !reading.may_see_more || now - *first_modelled_ >= straggler_seconds;
   }

@@ -28,7 +28,6 @@ constexpr double levelling_chance = 0.06;
 // The spread of the iterations left grows by this and by a law's misfit, for each power of e by which they
 // outnumber those seen.
 constexpr double spread_per_reach = 0.03;
-constexpr double largest_exit_spread = 0.7;
 constexpr double most_iterations = 1e15;
 
 struct Distance {
@@ -185,7 +184,7 @@ class ClosingLaws {
   MixtureComponent component(double end, double misfit, double weight) const {
     end = std::min(end, most_iterations);
     const double spread = std::hypot(misfit, (spread_per_reach + misfit) * std::log(end / now_.iteration));
-    return {end - now_.iteration, std::min(spread, largest_exit_spread), weight};
+    return {end - now_.iteration, spread, weight};
   }
 
   FittedLaw fit(const RateLaw& law) const {

@@ -71,7 +71,6 @@ class LoopWalk {
     whole.pace = pace;
     whole.exit = Approach::counted;
     whole.drifts = false;
-    is_repeated_ = false;
   }
 
   void take_followed(const Phase& phase, const Projection& projection) {
@@ -83,18 +82,11 @@ class LoopWalk {
                Prospect::unknown);
       return;
     }
-    if (found_.projection && found_.projection->end.median > projection.end.median) return;
     found_ = {projection};
-    // Threads enter a loop together, each for its own part.
-    is_repeated_ = phase.entries > 1 && phase.entered() - phase.first_entered > together_seconds;
   }
 
-  // What runs inside a loop with no end in sight is one of its steps, unless it outlasts all of them.
+  // What runs inside a loop with no end in sight is one of its steps.
   void take_endless(const Phase& phase, const PhaseEnd& end) {
-    if (const auto& inner = found_.projection;
-        inner && !is_repeated_ &&
-        inner->end.median - inner->support.began > phase_ratio * (inner->support.began - phase.entered()))
-      return enclose(phase);
     const std::string what = describe(phase.follows);
     constexpr double iterations_to_judge = 8;
     if (end.awaits_tolerance) {
@@ -116,12 +108,9 @@ class LoopWalk {
     }
   }
 
-  static constexpr double together_seconds = 0.05;
-
   double confidence_;
   Projected found_{std::nullopt, "no loop has run long enough to show its pace", Prospect::unknown,
                    follow_output};
-  bool is_repeated_ = false;  // what was found is a later entry of its loop
 };
 
 }  // namespace

@@ -18,8 +18,7 @@ constexpr double drift_window_ratio = 40;
 constexpr double shortest_interval_share = 0.12;
 // A mark is used for that only where its blur is below this share of its iterations.
 constexpr double largest_blur_share = 0.002;
-// Load comes and goes slowly, so an interval keeps this much of the error of the one before.
-constexpr double noise_memory = 0.5;
+// Load comes and goes slowly, so more intervals than this add no weight.
 constexpr double most_independent_intervals = 6;
 constexpr double least_clock_noise = 1e-4;
 constexpr double least_work_noise = 1e-7;
@@ -30,7 +29,7 @@ constexpr double largest_noise_spread = 0.5;
 // How much a first iteration differs from the others.
 constexpr double first_iteration_spread = 0.25;
 
-// The cost is (1 + slope * share / power) ^ power, or share * (1 - share) where the power is 0.
+// The cost is (1 + slope * share / power) ^ power.
 struct CostShape {
   double slope = 0;
   double power = 1;
@@ -38,9 +37,7 @@ struct CostShape {
 
   double at(double share) const {
     constexpr double least_cost = 1e-12;
-    return std::max(
-        power == 0 ? share * (1 - share) : std::pow(std::max(1 + slope * share / power, 0.0), power),
-        least_cost);
+    return std::max(std::pow(std::max(1 + slope * share / power, 0.0), power), least_cost);
   }
   double mean(double from, double to) const { return (at(from) + 4 * at((from + to) / 2) + at(to)) / 6; }
 };
@@ -49,15 +46,14 @@ enum NamedShape : uint8_t { steady_cost, shrinking_row, shrinking_square };
 
 const std::vector<CostShape>& cost_shapes() {
   static const std::vector<CostShape> shapes = [] {
-    // The last is a left-looking factorisation.
-    std::vector<CostShape> all = {{0, 1, 1}, {-1, 1, 0.003}, {-2, 2, 0.003}, {0, 0, 0.0005}};
+    std::vector<CostShape> all = {{0, 1, 1}, {-1, 1, 0.003}, {-2, 2, 0.003}};
     constexpr double prior_of_each = 2e-5;
     constexpr int falls = 25;
     constexpr int rises = 130;
     constexpr double least_rise = 0.05;
     constexpr double rise_ratio = 1.07;
     constexpr int fine_rises = 100;  // Beyond them the cost is nearly a pure power.
-    for (const double power : {1.0, 2.0, 0.5}) {
+    for (const double power : {1.0, 2.0}) {
       const double prior = power == 1 ? prior_of_each : prior_of_each / 4;
       for (int fall = 1; fall < falls; ++fall) all.push_back({-power * fall / falls, power, prior});
       double slope = least_rise;
@@ -97,21 +93,10 @@ std::vector<double> log_levels(std::span<const PaceMark> marks, const CostShape&
   return levels;
 }
 
-// The mean square of what is new in each level, about the constant that fits them best.
-double innovation(std::span<const double> levels) {
-  const double first_scale = std::sqrt(1 - noise_memory * noise_memory);
-  const auto scale = [&](size_t i) { return i == 0 ? first_scale : 1 - noise_memory; };
-  const auto news = [&](size_t i) {
-    return i == 0 ? first_scale * levels[0] : levels[i] - noise_memory * levels[i - 1];
-  };
-  double products = 0;
-  double squares = 0;
-  for (size_t i = 0; i < levels.size(); ++i) {
-    products += scale(i) * news(i);
-    squares += scale(i) * scale(i);
-  }
+double variance_of(std::span<const double> levels) {
+  const double mean = std::reduce(levels.begin(), levels.end()) / static_cast<double>(levels.size());
   double sum = 0;
-  for (size_t i = 0; i < levels.size(); ++i) sum += std::pow(news(i) - scale(i) * products / squares, 2);
+  for (const double level : levels) sum += (level - mean) * (level - mean);
   return sum / static_cast<double>(levels.size());
 }
 
@@ -121,7 +106,7 @@ void weigh_shapes(std::span<const PaceMark> marks, double iterations, double lea
                   std::vector<double>& weights) {
   const double freedom = std::min(static_cast<double>(marks.size()) - 1, most_independent_intervals) - 1;
   for (size_t i = 0; freedom >= 1 && i < weights.size(); ++i) {
-    const double noise = innovation(log_levels(marks, cost_shapes()[i], iterations));
+    const double noise = variance_of(log_levels(marks, cost_shapes()[i], iterations));
     weights[i] *= std::pow(noise + least_noise * least_noise, -freedom / 2);
   }
   const double sum = std::reduce(weights.begin(), weights.end());
@@ -140,13 +125,11 @@ std::vector<double> priors_from_work(const PaceHistory& history, double iteratio
   const auto per_iteration = [](const std::vector<PaceMark>& marks) {
     return (marks.back().total - marks.front().total) / (marks.back().iteration - marks.front().iteration);
   };
-  const double density = per_iteration(history.work) / per_iteration(history.clock) / dense_work_per_second;
-  const bool dense = density >= 1;
-  // The denser the counted work, the less room there is for time that it does not explain.
+  const bool dense = per_iteration(history.work) / per_iteration(history.clock) >= dense_work_per_second;
+  // Dense work leaves little room for time that it does not explain.
   constexpr double trust_in_dense = 50;
-  constexpr double most_trust = 1e5;
   constexpr double trust_in_sparse = 0.3;
-  const double trust = dense ? std::min(trust_in_dense * density * density, most_trust) : trust_in_sparse;
+  const double trust = dense ? trust_in_dense : trust_in_sparse;
   for (size_t i = 0; i < priors.size(); ++i) {
     if (i != steady_cost) priors[i] += trust * counted[i];
   }
@@ -190,7 +173,7 @@ PaceOutlook follow_pace(const PaceHistory& history, double iterations, double co
 
   const double done = history.clock.back().iteration;
   const CostShape& best = cost_shapes()[likeliest];
-  const double noise = marks.size() < 3 ? 0 : std::sqrt(innovation(log_levels(marks, best, iterations)));
+  const double noise = marks.size() < 3 ? 0 : std::sqrt(variance_of(log_levels(marks, best, iterations)));
   const double spread = std::hypot(rerun_deviation, std::min(noise, largest_noise_spread),
                                    first_iteration_spread / std::max(done, 1.0));
   std::vector<MixtureComponent> mixture;

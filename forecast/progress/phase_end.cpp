@@ -12,8 +12,6 @@ constexpr double soonest_share = 0.05;
 // Beside a tolerance or a count of idle rounds, so many iterations are a limit that is not meant to be met.
 constexpr double least_safeguard = 10'000;
 constexpr double finest_step_seconds = 20e-6;
-constexpr double late_iterations = 4;
-constexpr double shortest_lateness_seconds = 0.02;
 
 // Such as the epochs without gain: a small count that stays below its bound, and may reach it at any time.
 bool counts_idle_rounds(const std::vector<ExitReading>& readings) {
@@ -39,8 +37,7 @@ Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, doub
   seconds.limit = std::min(seconds.limit, largest_limit_ratio * seconds.high);
   // The time that the current iteration is overdue is lost for good.
   const double overdue = std::max(phase.seen - phase.advanced - outlook.pace, 0.0);
-  const Interval end = seconds + (last.total + overdue);
-  return {.end = end,
+  return {.end = seconds + (last.total + overdue),
           .follows = phase.follows,
           .iteration = std::floor(last.iteration),
           .iterations = std::max(std::round(last.iteration + left.median), std::floor(last.iteration) + 1),
@@ -52,8 +49,6 @@ Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, doub
               .began = phase.entered(),
               .iterations = last.iteration - phase.history.clock.front().iteration,
               .seconds = last.total - phase.entered(),
-              .ends = end.median,
-              .is_late = overdue > late_iterations * outlook.pace + shortest_lateness_seconds,
               .is_fine = phase.follows.source == trace::Source::code && outlook.pace < finest_step_seconds,
               .fills_memory = phase.fills_memory}};
 }

@@ -10,8 +10,6 @@ struct Support {
   double began = 0;       // when the phase whose pace was measured did
   double iterations = 0;  // that it has done,
   double seconds = 0;     // in this time
-  double ends = 0;        // when it will; before the job does, if it is inside another loop's first iteration
-  bool is_late = false;   // its current iteration has taken much longer than the others
   bool is_fine = false;   // an iteration takes microseconds, as in a loop over data
   bool fills_memory = false;
   bool awaits_tolerance = false;  // it has one, which it does not yet near steadily

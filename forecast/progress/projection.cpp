@@ -59,7 +59,6 @@ Projected project(const collector::Timeline& timeline, double now, const collect
       projection->end =
           projection->end.each([&](double end) { return std::max({started + end, now, shortest_seconds}); });
       projection->support.began += started;
-      projection->support.ends += started;
     }
     if (is_output(process)) {
       from_output = std::move(own);

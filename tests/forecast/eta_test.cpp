@@ -59,6 +59,13 @@ TEST(Eta, AModelThatHasSeenTheJobAddsWhatFollowsButCannotShortenIt) {
   EXPECT_NEAR(combine(projected_as(300), modelled_as(100), 1, Overlap::seen_by_model).time->median, 300, 3);
 }
 
+TEST(Eta, AProjectionThatSaysNextToNothingIsNoAnswer) {
+  const forecast::Estimate vague =
+      forecast::combine({forecast::Projection{{10, 100, 1000, 1500}}}, {}, 5, {}, 0.9);
+  EXPECT_FALSE(vague.time);
+  EXPECT_THAT(vague.projected.reason, HasSubstr("so unevenly"));
+}
+
 TEST(Eta, AModelAloneNeverPointsIntoThePastAndGivesUpWhenOutlasted) {
   const forecast::Projected none{.reason = "no loop"};
   EXPECT_NEAR(combine(none, modelled_as(100), 1, Overlap::perhaps_a_phase).time->high, 110, 0.1);

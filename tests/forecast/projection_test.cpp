@@ -268,6 +268,73 @@ TEST(Projecting, AFactorisationsDriftIsReadFromItsWorkOrFromAQuietClock) {
                   0.1);
 }
 
+TEST(Projecting, ACostMayGrowAsASquareOrShrinkInALibrary) {
+  expect_foreseen(
+      [](Played& job) { job.count("rows", 2000, [&](double k) { job.spend(1e-8 * std::pow(500 + k, 2)); }); },
+      0.15);
+  // Only the panels are counted, and the clock is noisy.
+  expect_foreseen(
+      [](Played& job) {
+        std::mt19937 random(1);
+        job.count("panels", 300, [&](double k) {
+          job.add("rows", 300 - k, Kind::loop);
+          job.spend(6e-6 * std::pow(300 - k, 2) * (0.85 + 0.3 * (random() / 4.3e9)));
+        });
+      },
+      0.15);
+}
+
+TEST(Projecting, IteratorsAndABoundThatMovesAreFollowed) {
+  const auto step = [](Played& job) { return [&job](double) { job.spend(0.05); }; };
+  expect_foreseen(
+      [&](Played& job) {
+        job.add("items.bound1", 1200, Kind::value, Role::bound);
+        job.loop("items", 1200, -1, {}, step(job));
+      },
+      0.02);
+  expect_foreseen(
+      [](Played& job) {
+        job.loop("left", 1200, -1, {{[](double) { return 0; }, 1201}}, [&](double) {
+          job.add("left.bound1", -1, Kind::value, Role::bound);
+          job.spend(0.05);
+        });
+      },
+      0.02);
+}
+
+TEST(Projecting, AToleranceThatIsNotYetFollowedKeepsACountFromBeingTheAnswer) {
+  const Program slow = [](Played& job) {
+    job.add("main.cursor2", 1e30, Kind::value, Role::cursor);
+    job.loop("main", 30, 500,
+             {{[](double k) { return k; }, 500}, {[](double k) { return std::pow(0.5, k); }, 1e-9}},
+             [&](double) { job.spend(1); });
+  };
+  EXPECT_FALSE(projected_at(3.5, slow).projection);
+  EXPECT_NEAR(projected_at(6.5, slow).projection.value().end.median, 30, 2);
+  const Projected unread = projected_at(3, [](Played& job) {
+    job.add("main.bound2", 1e-6, Kind::value, Role::bound);
+    job.count("main", 500, [&](double) { job.spend(0.1); });
+  });
+  EXPECT_TRUE(unread.projection.value().may_end_sooner);
+}
+
+TEST(Projecting, ALoopThatIsEnteredAgainAndAgainIsNoAnswer) {
+  const Projected projected = projected_at(10.5, [](Played& job) {
+    for (int round = 0; round < 20; ++round) job.count("inner", 200, [&](double) { job.spend(0.015); });
+  });
+  EXPECT_FALSE(projected.projection);
+}
+
+TEST(Projecting, TheLimitAllowsForWhatAnEpochDoesAfterItsBatches) {
+  const Program validating = [](Played& job) {
+    job.count("epochs", 3, [&](double) {
+      job.count("batches", 400, [&](double) { job.spend(0.05); });
+      job.spend(6);
+    });
+  };
+  EXPECT_GE(projected_at(3, validating).projection.value().end.limit, whole_seconds(validating));
+}
+
 TEST(Projecting, NeitherNoiseNorWarmingUpPassesForADrift) {
   int wrong = 0;
   for (unsigned seed = 0; seed < 40; ++seed) {
