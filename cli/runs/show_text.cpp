@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/amount.h"
 #include "base/duration.h"
 #include "cli/output.h"
 #include "collector/profile/costs.h"
@@ -183,7 +184,7 @@ void print_resources(const Profile& profile) {
 void print_profile(const base::Run& run, const Profile& profile, bool all) {
   fmt::print("{} on {}: {}", printable(run.app), printable(run.machine), name_of(run.status));
   if (run.seconds) fmt::print(", {}{}", was_cut_short(run) ? "at least " : "", format_duration(*run.seconds));
-  if (profile.ranks > 0) fmt::print(", {} rank{}", profile.ranks, profile.ranks == 1 ? "" : "s");
+  if (profile.ranks > 0) fmt::print(", {}", base::counted(profile.ranks, "rank"));
   fmt::print(" ({} {})\n", run.command.empty() ? "imported run" : "run", run.id.substr(0, 8));
   if (!run.command.empty()) fmt::print("  {}\n", printable(fmt::to_string(fmt::join(run.command, " "))));
   if (!run.params.empty()) fmt::print("  {}\n", printable(params_text(run.params)));

@@ -4,16 +4,14 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "collector/output/progress_trace.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
 namespace {
 
 using forecast::Overlap;
-using nlohmann::json;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
@@ -86,13 +84,13 @@ done)sh");
   }
 
   // A job on another node, whose clock is `skew` ahead of ours. After 1000 s it has done 100 of 400 steps.
-  void plant(const std::string& id, double skew, const json& outlook = json::object()) const {
+  void plant(const std::string& id, double skew, const Json& outlook = Json::object()) const {
     const double started = base::seconds_since_1970() + skew - 1000;
-    json file = {{"version", 1},         {"owner", "elsewhere.1.1"}, {"id", id},
+    Json file = {{"version", 1},         {"owner", "elsewhere.1.1"}, {"id", id},
                  {"app", "app-" + id},   {"machine", "m"},           {"status", "killed"},
-                 {"seconds", 0},         {"started", started},       {"params", json::object()},
-                 {"command", {"./job"}}, {"usage", json::object()}};
-    if (!outlook.is_null()) file["outlook"] = outlook;
+                 {"seconds", 0},         {"started", started},       {"params", Json::object()},
+                 {"command", {"./job"}}, {"usage", Json::object()}};
+    if (!outlook.is_null()) file.emplace("outlook", outlook);
     const std::string folder = ".perfcast/running/" + id;
     box.write(folder + "/run.json", file.dump());
     collector::ProgressTrace steps(box.folder() / folder, {"x", 400}, static_cast<uint64_t>(started * 1e9));
@@ -101,7 +99,7 @@ done)sh");
     box.output(fmt::format("touch -d @{:.3f} {}/run.json", started + 1000, folder));
   }
 
-  json watched(const std::string& which) const {
+  Json watched(const std::string& which) const {
     return box.json("perfcast watch --json " + which)["jobs"].at(0);
   }
 
@@ -168,7 +166,7 @@ TEST_F(LiveEta, WatchFollowsAJobWithoutEtaToItsEndAndWritesNothing) {
       R"sh(perfcast run --progress 'step (\d+)' --total 100000 -- sh job.sh 'from the job' > /dev/null &
 for _ in $(seq 600); do perfcast watch | grep -q 'from the job' && break; sleep 0.05; done
 perfcast watch --json > seen; timeout 60 script -qefc 'perfcast watch' log; ls .perfcast > files)sh");
-  const json seen = json::parse(box.read("seen"))["jobs"].at(0);
+  const Json seen = Json::parse(box.read("seen"))["jobs"].at(0);
   EXPECT_EQ(seen["status"], "running");
   EXPECT_GT(seen["remaining"], 1000);
   EXPECT_THAT(box.read("log"), HasSubstr("the job has ended"));

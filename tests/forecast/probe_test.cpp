@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
-#include <nlohmann/json.hpp>
 
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::tests {
@@ -16,7 +16,7 @@ using testing::Not;
 class Probe : public testing::Test {
  protected:
   // On runs of 0.2 to 1.6 s. They start one after another, lest a crowd delay their first values.
-  nlohmann::json train(const std::string& compiler = "perfcast-cc", const std::string& launcher = "") const {
+  Json train(const std::string& compiler = "perfcast-cc", const std::string& launcher = "") const {
     box.copy("forecast/probe_programs/sleeper.c");
     return box.json(
         compiler +
@@ -29,7 +29,7 @@ class Probe : public testing::Test {
 
   // The job would take a minute. The margin is wide, as a busy machine oversleeps.
   void expect_a_minute(const std::string& line) const {
-    const nlohmann::json said = box.json(line);
+    const Json said = box.json(line);
     EXPECT_NEAR(said["seconds"], 65, 25);
     EXPECT_LT(said["probe_seconds"], 10);
     EXPECT_LE(said["low"], said["seconds"]);
@@ -50,7 +50,7 @@ class Probe : public testing::Test {
 
 TEST_F(Probe, AModelIsCarriedToAnotherBuildWithThreeRuns) {
   train();
-  const nlohmann::json said = box.json(
+  const Json said = box.json(
       "perfcast-cc -O3 sleeper.c -o sleeper\nfor job in '24 20' '40 15' '60 25'; do\n"
       "perfcast run --store new -- ./sleeper $job > /dev/null & done; wait\n"
       "perfcast train sleeper --store new --from sleeper.model --json");
@@ -95,7 +95,7 @@ TEST_F(Probe, TheEtaAgreesWithAProbeOnWhatFollowsTheMainLoop) {
   train("perfcast-cc", "bash twice.sh");
   const std::string job = " -- bash twice.sh ./sleeper 3000 20";
   const double probed = box.json("perfcast predict sleeper --json" + job).at("seconds");
-  const nlohmann::json watched = box.json("perfcast run --app sleeper" + job + R"sh( > /dev/null &
+  const Json watched = box.json("perfcast run --app sleeper" + job + R"sh( > /dev/null &
 for _ in $(seq 600); do perfcast watch --json > seen; grep -q '"basis": ".*model' seen && break; sleep 0.05; done
 kill $!; wait $! || cat seen)sh");
   EXPECT_GT(probed, 90);
@@ -106,7 +106,7 @@ TEST_F(Probe, AValueThatNeverVariedInTrainingIsNamedWhenItDoes) {
   train();
   const Outcome outcome = box.run("ROUNDS=5000 perfcast predict sleeper --json -- ./sleeper 9 10");
   EXPECT_THAT(outcome.err, HasSubstr("sleeper.c:main:rounds is 5000, not 1"));
-  const nlohmann::json said = nlohmann::json::parse(outcome.out);
+  const Json said = Json::parse(outcome.out);
   EXPECT_EQ(said["extrapolating"], true);
   EXPECT_LT(said["probe_seconds"], 10) << "a main loop that is soon entered again is not waited for";
   const Outcome unread = box.run("ROUNDS=50000 perfcast predict sleeper -- ./sleeper 2 1");
@@ -177,15 +177,14 @@ TEST_F(Probe, AFailingJobsOutputIsShownAndAShortJobIsMeasured) {
       box.run("perfcast predict sleeper --json -- ./sleeper 3000 20 'echo no such mesh; false'");
   EXPECT_EQ(std::tuple(outcome.status, outcome.out), std::tuple(1, ""));
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("no such mesh"), HasSubstr("exited with status 3")));
-  const nlohmann::json said = box.json("perfcast predict sleeper --json -- ./sleeper 2 100");
+  const Json said = box.json("perfcast predict sleeper --json -- ./sleeper 2 100");
   EXPECT_EQ(said["finished"], true);
   EXPECT_NEAR(said["seconds"], 0.6, 0.4);
 }
 
 TEST_F(Probe, AModelGivesNoLimitAfterAFailedStep) {
   train();
-  const nlohmann::json said =
-      box.json("perfcast predict sleeper --json -- sh -c './sleeper 3000 20 false; echo done'");
+  const Json said = box.json("perfcast predict sleeper --json -- sh -c './sleeper 3000 20 false; echo done'");
   EXPECT_EQ(said.at("complete"), false);
   EXPECT_TRUE(said.at("request").is_null());
 }

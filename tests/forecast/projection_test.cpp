@@ -8,13 +8,13 @@
 #include <bit>
 #include <cmath>
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "forecast/estimate/inputs.h"
 #include "forecast/estimate/observation.h"
 #include "forecast/probe/stop_rule.h"
 #include "forecast/progress/whole_run.h"
+#include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::forecast {
@@ -276,9 +276,9 @@ TEST(Projecting, ACostMayGrowAsASquareOrShrinkInALibrary) {
   expect_foreseen(
       [](Played& job) {
         std::mt19937 random(1);
-        job.count("panels", 300, [&](double k) {
-          job.add("rows", 300 - k, Kind::loop);
-          job.spend(6e-6 * std::pow(300 - k, 2) * (0.85 + 0.3 * (random() / 4.3e9)));
+        job.count("panels", 3000, [&](double k) {
+          job.add("rows", 3000 - k, Kind::loop);
+          job.spend(6e-9 * std::pow(3000 - k, 2) * (0.85 + 0.3 * (random() / 4.3e9)));
         });
       },
       0.15);
@@ -295,8 +295,8 @@ TEST(Projecting, IteratorsAndABoundThatMovesAreFollowed) {
   expect_foreseen(
       [](Played& job) {
         job.loop("left", 1200, -1, {{[](double) { return 0; }, 1201}}, [&](double) {
-          job.add("left.bound1", -1, Kind::value, Role::bound);
           job.spend(0.05);
+          job.add("left.bound1", -1, Kind::value, Role::bound);
         });
       },
       0.02);
@@ -452,7 +452,7 @@ class FirstRunCommand : public testing::Test {
                       name, line);
     box.output(script + "wait");
   }
-  nlohmann::json said(const std::string& name) const { return nlohmann::json::parse(box.read(name)); }
+  tests::Json said(const std::string& name) const { return tests::Json::parse(box.read(name)); }
 
   tests::Sandbox box;
 };
@@ -505,18 +505,18 @@ TEST_F(FirstRunCommand, APlainProgramIsFollowedByItsOutputOrItsCalls) {
 
 TEST_F(FirstRunCommand, APlainProgramIsTrainedAndProbedByItsCallsAndParameters) {
   box.copy("forecast/projection_programs/steps.c");
-  const nlohmann::json trained = box.json(
+  const tests::Json trained = box.json(
       "mpicc steps.c -o steps\nfor steps in 50 75 110; do for pause in 12 18 27; do\n"
       "perfcast run --param steps=$steps --param halo=1 -- ./steps $steps $pause > /dev/null & sleep 0.3; "
       "done; done; wait\n"
       "perfcast train steps --json");
   EXPECT_EQ(trained["from_probe"]["main_loop"], "MPI_Barrier.calls");
-  const nlohmann::json probed = box.json("perfcast predict --json --param steps=500 -- ./steps 500 40");
+  const tests::Json probed = box.json("perfcast predict --json --param steps=500 -- ./steps 500 40");
   EXPECT_FALSE(probed.contains("projection"));
   EXPECT_GT(probed["seconds"], 8);
   EXPECT_LT(probed["seconds"], 50);
   EXPECT_THAT(box.run("perfcast predict -- ./steps 500 40").err, HasSubstr("also needs steps"));
-  const nlohmann::json unsure =
+  const tests::Json unsure =
       box.json("perfcast predict --json --param steps=500 --param halo=auto -- ./steps 500 40");
   EXPECT_EQ(unsure["complete"], false);
   EXPECT_THAT(unsure.value("no_limit", ""), HasSubstr("halo=auto"));
