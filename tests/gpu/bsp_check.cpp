@@ -32,7 +32,7 @@ Fit fit_on(const bsp::CountingHardware& hardware, int threads, const bsp::PointS
 }
 
 bsp::PointSet made_points(uint64_t count, size_t axes) {
-  bsp::Team team(workloads::static_cast<int>(base::allowed_cores().size()));
+  bsp::Team team(static_cast<int>(base::allowed_cores().size()));
   return bsp::GaussianMixture(axes, 4, 1).draw({0, count}, team);
 }
 
@@ -81,7 +81,7 @@ void print_gain(const std::string& what, const Fit& slow, const Fit& fast, const
 // The limit on regions keeps one thread's fit under a minute.
 void time_modes(Check& check) {
   const bool cuda = !check.pretend();
-  const int cores = workloads::static_cast<int>(base::allowed_cores().size());
+  const int cores = static_cast<int>(base::allowed_cores().size());
   const bsp::PointSet points = made_points(check.pretend() ? 20'000 : 20'000'000, 10);
   bsp::Fitting fitting{.sampling = {.max_regions = check.pretend() ? 20U : 3000U}};
   const Fit thread = fit_on({}, 1, points, fitting);

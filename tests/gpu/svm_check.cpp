@@ -165,8 +165,7 @@ void time_syrk(const Check& check, const Samples& samples, int rank, int threads
 }
 
 void time_all(Check& check) {
-  const int threads =
-      check.pretend() ? 2 : std::min(64, workloads::static_cast<int>(base::allowed_cores().size()));
+  const int threads = check.pretend() ? 2 : std::min(64, static_cast<int>(base::allowed_cores().size()));
   const uint64_t rows = check.pretend() ? 500 : 300'000;
   const int rank = check.pretend() ? 16 : 1024;
   Check::figure("the CPU path, with OpenBLAS's " + blas::core_name() + " kernels", threads, "threads");
