@@ -98,7 +98,7 @@ void Acquisition::survey(const study::History& history) {
   pool_ = gather_pool(problem_.space, plan_.aim, history, pool_, random_);
   candidates_.clear();
   if (pool_.points.empty()) return;
-  std::vector<models::Row> sites = embedding_.places_of(pool_.points);
+  std::vector<models::FeatureRow> sites = embedding_.places_of(pool_.points);
   if (plan_.aim.part == Aim::Part::fast) find_median(trials);
   if (plan_.of_objective || plan_.aim.part == Aim::Part::fast) spending_.refit(history, sites);
   if (std::ranges::any_of(trials, [&](const auto& trial) { return !trial.ok() || !plan_.measure_of(trial); }))
@@ -193,7 +193,7 @@ std::vector<size_t> Acquisition::pick_targets() {
   return targets;
 }
 
-void Acquisition::focus(const std::vector<models::Row>& sites) {
+void Acquisition::focus(const std::vector<models::FeatureRow>& sites) {
   const std::vector<size_t> targets = pick_targets();
   // Candidates are drawn without replacement, mostly among cheap runs within the aim.
   std::vector<double> waits(pool_.points.size());
@@ -209,7 +209,7 @@ void Acquisition::focus(const std::vector<models::Row>& sites) {
   candidates_.resize(std::min(candidates_.size(), candidate_count));
   measure_.kriging().focus(targets, candidates_);
 
-  std::vector<models::Row> target_places(targets.size());
+  std::vector<models::FeatureRow> target_places(targets.size());
   std::ranges::transform(targets, target_places.begin(), [&](size_t site) { return sites[site]; });
   density_weights_.clear();
   for (const size_t site : candidates_) {

@@ -37,7 +37,7 @@ class Acquisition {
   std::optional<double> emulated_measure(const study::Trial& trial) const;
   void find_aimed_part();
   std::vector<size_t> pick_targets();
-  void focus(const std::vector<models::Row>& sites);
+  void focus(const std::vector<models::FeatureRow>& sites);
   void appraise();
   double closeness(const study::Point& point) const;
   double cost_of(size_t site) const;

@@ -57,11 +57,11 @@ double Embedding::coordinate(size_t parameter, double value) const {
   return low < high ? 2 * (domain.scaled(value) - low) / (high - low) - 1 : 0;
 }
 
-std::vector<models::Row> Embedding::places_of(const std::vector<study::Point>& points) const {
+std::vector<models::FeatureRow> Embedding::places_of(const std::vector<study::Point>& points) const {
   const std::vector<double> hints = hint_ ? hint_(points) : std::vector<double>{};
-  std::vector<models::Row> places = points;
+  std::vector<models::FeatureRow> places = points;
   for (size_t index = 0; index < places.size(); ++index) {
-    models::Row& place = places[index];
+    models::FeatureRow& place = places[index];
     for (size_t axis = 0; axis < place.size(); ++axis) place[axis] = coordinate(axis, place[axis]);
     if (hint_) place.push_back(std::log(hints[index]) - usual_hint_);
   }

@@ -21,7 +21,7 @@ class Embedding {
 
   // What a kernel may expect of each before any trial.
   std::vector<models::KernelAxis> axes() const;
-  std::vector<models::Row> places_of(const std::vector<study::Point>& points) const;
+  std::vector<models::FeatureRow> places_of(const std::vector<study::Point>& points) const;
   double coordinate(size_t parameter, double value) const;
 
  private:

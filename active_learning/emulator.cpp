@@ -48,7 +48,7 @@ void Emulator::fit_kernel(const std::vector<GpObservation>& observations) {
   kernel_ = models::fit_kernel<double>(some, prior_, kernel_, ascent).last;
 }
 
-void Emulator::refit(const study::History& history, const std::vector<models::Row>& sites) {
+void Emulator::refit(const study::History& history, const std::vector<models::FeatureRow>& sites) {
   const std::vector<study::Trial>& trials = history.trials();
   const size_t count = std::min(trials.size(), most_observations);
   std::vector<study::Point> points;
@@ -58,7 +58,7 @@ void Emulator::refit(const study::History& history, const std::vector<models::Ro
     points.push_back(trial.point);
     observations.push_back(reader_(trial));
   }
-  const std::vector<models::Row> places = embedding_.places_of(points);
+  const std::vector<models::FeatureRow> places = embedding_.places_of(points);
   for (size_t index = 0; index < count; ++index) observations[index].point = places[index];
   // A bound is judged by those before it, and a trial without a value must not mislead those after it.
   std::ranges::stable_sort(observations, {},

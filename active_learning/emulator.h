@@ -22,7 +22,7 @@ class Emulator {
   Emulator(const Embedding& embedding, Reader reader);
 
   // Fits the kernel anew, and moves to other sites.
-  void refit(const study::History& history, const std::vector<models::Row>& sites);
+  void refit(const study::History& history, const std::vector<models::FeatureRow>& sites);
   // Takes in the trials that have begun or ended since.
   void follow(const study::History& history);
 

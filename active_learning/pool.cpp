@@ -80,9 +80,9 @@ std::vector<size_t> spread_by_weight(const std::vector<double>& weights, size_t 
   return places;
 }
 
-double typicality(const models::Row& place, const std::vector<models::Row>& others) {
+double typicality(const models::FeatureRow& place, const std::vector<models::FeatureRow>& others) {
   double sum = 0;
-  for (const models::Row& other : others) {
+  for (const models::FeatureRow& other : others) {
     double fall = 0;
     for (size_t axis = 0; axis < place.size(); ++axis) {
       // No two words are further apart than the ends of a range.

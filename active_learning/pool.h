@@ -21,6 +21,6 @@ Pool gather_pool(const study::Space& space, const Aim& aim, const study::History
 std::vector<size_t> spread_by_weight(const std::vector<double>& weights, size_t count, study::Random& random);
 
 // How like the others a place is on average, from 0 to 1.
-double typicality(const models::Row& place, const std::vector<models::Row>& others);
+double typicality(const models::FeatureRow& place, const std::vector<models::FeatureRow>& others);
 
 }  // namespace perfcast::active_learning

@@ -61,9 +61,9 @@ Features::Features(const study::Space& space, const Prior* prior) : space_(space
   if (prior != nullptr) axes_.push_back(prior_effect);
 }
 
-std::vector<models::Row> Features::rows_of(const std::vector<study::Point>& points) const {
+std::vector<models::FeatureRow> Features::rows_of(const std::vector<study::Point>& points) const {
   const std::vector<double> expected = prior_ != nullptr ? prior_->scores(points) : std::vector<double>();
-  std::vector<models::Row> rows(points.size());
+  std::vector<models::FeatureRow> rows(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
     rows[i].reserve(axes_.size());
     for (const auto& [parameter, is_position] : columns_) {

@@ -14,7 +14,7 @@ class Features {
   Features(const study::Space& space, const Prior* prior);
 
   // With a prior, its score is the last column.
-  std::vector<models::Row> rows_of(const std::vector<study::Point>& points) const;
+  std::vector<models::FeatureRow> rows_of(const std::vector<study::Point>& points) const;
   const std::vector<models::KernelAxis>& expected_axes() const { return axes_; }
 
  private:

@@ -77,7 +77,7 @@ study::Parameter parameter_as_tried(const std::string& name, const study::Histor
 }
 
 struct Costs {
-  std::vector<models::Row> rows;
+  std::vector<models::FeatureRow> rows;
   std::vector<double> values;  // standardised
   std::vector<bool> is_bound;
 };
@@ -87,8 +87,8 @@ std::vector<models::Posterior> held_out_posteriors(const std::vector<models::Ker
                                                    const Costs& costs) {
   std::vector<models::Posterior> posteriors(costs.rows.size());
   for (size_t fold = 0; fold < folds; ++fold) {
-    std::vector<models::Row> seen;
-    std::vector<models::Row> unseen;
+    std::vector<models::FeatureRow> seen;
+    std::vector<models::FeatureRow> unseen;
     std::vector<double> targets;
     for (size_t i = 0; i < costs.rows.size(); ++i) {
       (i % folds == fold ? unseen : seen).push_back(costs.rows[i]);
@@ -116,7 +116,7 @@ double mean_above(const models::Posterior& posterior, double bound) {
 void impute_bounds(const std::vector<models::KernelAxis>& expected, Costs& costs) {
   if (std::ranges::count(costs.is_bound, true) == 0) return;
   const std::vector<double> bounds = costs.values;
-  std::vector<models::Row> rows;
+  std::vector<models::FeatureRow> rows;
   std::vector<double> targets;
   for (size_t i = 0; i < bounds.size(); ++i) {
     if (costs.is_bound[i]) continue;

@@ -12,8 +12,8 @@
 namespace perfcast::tuner {
 namespace {
 
+using models::FeatureRow;
 using models::Posterior;
-using models::Row;
 using study::History;
 using study::Point;
 using study::Trial;

@@ -31,8 +31,8 @@ class Surrogate {
 
  private:
   double earned_tree_share(const study::History& history, const std::vector<double>& standing) const;
-  void learn_limit(const study::History& history, const std::vector<models::Row>& rows);
-  double trend_of(const models::Row& row) const;
+  void learn_limit(const study::History& history, const std::vector<models::FeatureRow>& rows);
+  double trend_of(const models::FeatureRow& row) const;
 
   Method method_;
   bool has_prior_;

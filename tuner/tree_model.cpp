@@ -11,7 +11,7 @@ constexpr double growth_between_fits = 1.08;
 
 }  // namespace
 
-void TreeModel::follow(const std::vector<models::Row>& rows, const std::vector<double>& labels,
+void TreeModel::follow(const std::vector<models::FeatureRow>& rows, const std::vector<double>& labels,
                        const std::vector<double>& standings) {
   const size_t fitted = scores_.size();
   const bool has_grown =
@@ -25,7 +25,7 @@ void TreeModel::follow(const std::vector<models::Row>& rows, const std::vector<d
   std::ranges::sort(standings_);
 }
 
-std::vector<double> TreeModel::predict(const std::vector<models::Row>& rows) const {
+std::vector<double> TreeModel::predict(const std::vector<models::FeatureRow>& rows) const {
   const double span = scores_.back() - scores_.front();
   const double slope = span > 0 ? (standings_.back() - standings_.front()) / span : 0;
   std::vector<double> predictions = trees_->predict(rows);

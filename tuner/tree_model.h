@@ -9,14 +9,14 @@ namespace perfcast::tuner {
 
 class TreeModel {
  public:
-  using Learner = models::Trees (*)(const std::vector<models::Row>&, const std::vector<double>&);
+  using Learner = models::Trees (*)(const std::vector<models::FeatureRow>&, const std::vector<double>&);
 
   explicit TreeModel(Learner learner) : learner_(learner) {}
 
   // A fit takes milliseconds, so it waits until the rows have grown by a share or one of the new ones leads.
-  void follow(const std::vector<models::Row>& rows, const std::vector<double>& labels,
+  void follow(const std::vector<models::FeatureRow>& rows, const std::vector<double>& labels,
               const std::vector<double>& standings);
-  std::vector<double> predict(const std::vector<models::Row>& rows) const;
+  std::vector<double> predict(const std::vector<models::FeatureRow>& rows) const;
 
  private:
   Learner learner_;

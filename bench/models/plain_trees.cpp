@@ -9,11 +9,12 @@ namespace {
 using models::Example;
 
 // Numbers as they are, and a code for each word.
-std::vector<models::Row> plain_rows(const std::vector<Example>& examples, const std::set<std::string>& inputs,
-                                    std::map<std::string, double>& codes) {
-  std::vector<models::Row> rows;
+std::vector<models::FeatureRow> plain_rows(const std::vector<Example>& examples,
+                                           const std::set<std::string>& inputs,
+                                           std::map<std::string, double>& codes) {
+  std::vector<models::FeatureRow> rows;
   for (const Example& example : examples) {
-    models::Row& row = rows.emplace_back();
+    models::FeatureRow& row = rows.emplace_back();
     for (const std::string& input : inputs) {
       const auto found = example.question.inputs.find(input);
       if (found == example.question.inputs.end()) {

@@ -24,9 +24,9 @@ const char* exit_word(forecast::Approach exit) {
 
 std::string course_sentence(const Projection& projection) {
   const Followed& follows = projection.follows;
-  const char* unit = follows.source == trace::Source::code ? "iterations"
-                     : follows.is_call()                   ? "steps"
-                                                           : "reports";
+  const char* unit = follows.source == trace::CountSource::code ? "iterations"
+                     : follows.is_call()                        ? "steps"
+                                                                : "reports";
   const bool counted = projection.exit == forecast::Approach::counted;
   const std::string pace = projection.pace < 1e-3 ? fmt::format("{:.3g}us", 1e6 * projection.pace)
                                                   : base::format_duration(projection.pace);
@@ -44,7 +44,7 @@ std::vector<std::string> caveats_of(const Projection& projection, const forecast
   const Followed& follows = projection.follows;
   std::vector<std::string> caveats = {
       fmt::format("it cannot see what follows {}",
-                  follows.source == trace::Source::code ? "that loop" : "the last of them")};
+                  follows.source == trace::CountSource::code ? "that loop" : "the last of them")};
   if (follows.is_call() && options.steps.call.empty())
     caveats.emplace_back(
         "it takes each such call for a step; if that is wrong, give --step-call and --calls-per-step");
@@ -53,7 +53,7 @@ std::vector<std::string> caveats_of(const Projection& projection, const forecast
   if (projection.inside)
     caveats.push_back(
         fmt::format("it lies inside {}, which may enter it again", describe(*projection.inside)));
-  if (projection.support.fills_memory)
+  if (projection.basis.fills_memory)
     caveats.emplace_back("it fills memory, as set-up does; a longer --max-probe would wait for its end");
   return caveats;
 }
@@ -82,9 +82,9 @@ void print_first_run(const std::string& app, const forecast::Probed& probed,
 
 nlohmann::json projection_json(const Projection& projection, const forecast::ProbeOptions& options) {
   const Followed& follows = projection.follows;
-  nlohmann::json all = {{"follows", follows.source == trace::Source::code ? "loop"
-                                    : follows.is_call()                   ? "calls"
-                                                                          : "output"},
+  nlohmann::json all = {{"follows", follows.source == trace::CountSource::code ? "loop"
+                                    : follows.is_call()                        ? "calls"
+                                                                               : "output"},
                         {"name", follows.name()},
                         {"exit", exit_word(projection.exit)},
                         {"iterations", projection.iterations},
@@ -93,7 +93,8 @@ nlohmann::json projection_json(const Projection& projection, const forecast::Pro
                         {"drifts", projection.drifts},
                         {"may_end_sooner", projection.may_end_sooner},
                         {"caveats", caveats_of(projection, options)}};
-  if (follows.source == trace::Source::code) all.update({{"file", follows.file}, {"line", follows.line}});
+  if (follows.source == trace::CountSource::code)
+    all.update({{"file", follows.file}, {"line", follows.line}});
   return all;
 }
 

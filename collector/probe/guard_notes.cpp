@@ -56,7 +56,7 @@ std::vector<std::string> GuardNotes::operator[](Note kind) const {
   return texts_.contains(kind) ? texts_.at(kind) : std::vector<std::string>();
 }
 
-bool GuardNotes::all_have_obeyed(trace::guard::Order order) const {
+bool GuardNotes::all_have_obeyed(trace::guard::Directive order) const {
   std::error_code absent;
   const fs::directory_iterator running(scratch_ / trace::guard::alive_folder, absent);
   const auto has_obeyed = [&](const fs::directory_entry& mark) {

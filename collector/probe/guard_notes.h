@@ -27,7 +27,7 @@ class GuardNotes {
     return discount == Discount::likely ? delays_ : copy_delays_;
   }
   // Whether every guard that is still running has said so.
-  bool all_have_obeyed(trace::guard::Order order) const;
+  bool all_have_obeyed(trace::guard::Directive order) const;
 
  private:
   struct Guard {

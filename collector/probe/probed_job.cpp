@@ -14,9 +14,9 @@ namespace perfcast::collector {
 namespace {
 
 namespace fs = std::filesystem;
+using trace::guard::Directive;
+using trace::guard::GuardSetting;
 using trace::guard::Note;
-using trace::guard::Order;
-using trace::guard::Setting;
 
 // What a job saves on SIGTERM is of no use, so it gets time only to release what it holds.
 constexpr double in_place_grace_seconds = 0.2;
@@ -28,14 +28,14 @@ constexpr size_t read_error_bytes = 16 << 10;
 
 std::string guard_settings(const std::map<std::string, std::string>& settings) {
   std::string entries;
-  const auto add = [&](Setting kind, const std::map<std::string, std::string>& variables) {
+  const auto add = [&](GuardSetting kind, const std::map<std::string, std::string>& variables) {
     for (const auto& [name, value] : variables)
       entries += fmt::format("{}{}={}{}", static_cast<char>(kind), name, value, '\0');
   };
-  add(Setting::fallback, settings);
-  add(Setting::fallback, gpu_defaults());
-  add(Setting::list, list_heads());
-  if (const char* temporary = std::getenv("TMPDIR")) add(Setting::own, {{"TMPDIR", temporary}});
+  add(GuardSetting::fallback, settings);
+  add(GuardSetting::fallback, gpu_defaults());
+  add(GuardSetting::list, list_heads());
+  if (const char* temporary = std::getenv("TMPDIR")) add(GuardSetting::own, {{"TMPDIR", temporary}});
   return entries;
 }
 
@@ -65,7 +65,7 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
       {trace::folder_variable, folder / trace::guard::traces_folder}, {trace::counters_variable, "none"}};
   if (progress) settings.merge(prompt_output_settings());
   base::write_file(folder / trace::guard::environment_file, guard_settings(settings));
-  base::write_file(folder / trace::guard::order_file, std::string{static_cast<char>(Order::run)});
+  base::write_file(folder / trace::guard::order_file, std::string{static_cast<char>(Directive::run)});
   fs::create_directory(folder / trace::guard::traces_folder);
 
   base::Command launch{
@@ -127,14 +127,14 @@ double ProbedJob::elapsed(Discount discount) const {
   return std::max(ending_->seconds - (discount == Discount::likely ? likely : sure), shortest_seconds);
 }
 
-void ProbedJob::give(Order order) {
+void ProbedJob::give(Directive order) {
   std::fstream(scratch_.path() / trace::guard::order_file) << static_cast<char>(order);
   job_->signal(trace::guard::order_signal);
 }
 
 std::optional<std::string> ProbedJob::cut_off() {
   if (in_place_) return "it runs without the guard";
-  for (const Order order : {Order::publish, Order::cut}) {
+  for (const Directive order : {Directive::publish, Directive::cut}) {
     give(order);
     for (const double until = job_->elapsed() + longest_obeying_seconds; !notes_.all_have_obeyed(order);) {
       if (wait(obeying_poll_seconds)) return "it has ended";
@@ -147,7 +147,7 @@ std::optional<std::string> ProbedJob::cut_off() {
 
 void ProbedJob::stop() {
   if (!in_place_) {
-    give(Order::stop);
+    give(Directive::stop);
     job_->wait(longest_guard_stop_seconds);
   }
   job_->stop(in_place_grace_seconds);

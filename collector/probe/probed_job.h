@@ -44,7 +44,7 @@ class ProbedJob {
   void stop();
 
  private:
-  void give(trace::guard::Order order);
+  void give(trace::guard::Directive order);
   void check_refusal();
 
   bool in_place_;

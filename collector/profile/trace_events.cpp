@@ -107,7 +107,7 @@ double return_of_init(const trace::Trace& process, const trace::Series& seconds)
   return earlier >= clocks_agree * counted.value ? earlier : counted.seconds;
 }
 
-void add_phases(Track& track, const trace::View& view, const std::string& main_loop) {
+void add_phases(Track& track, const trace::TraceView& view, const std::string& main_loop) {
   const trace::Trace& process = view.process();
   const double end = process.snapshots.back();
   const trace::Series* loop = view.find(main_loop);
@@ -172,12 +172,12 @@ void add_rate(Track& track, const char* name, const char* unit,
     track.counter(name, unit, times[index], scale * rates[index]);
 }
 
-void add_counters(Track& track, const trace::View& view) {
+void add_counters(Track& track, const trace::TraceView& view) {
   const trace::Trace& process = view.process();
   const std::vector<double> times = counter_times(process);
   std::vector<const trace::Series*> calls;
   for (const trace::Call& call : view.calls()) {
-    if (call.source == trace::Source::mpi && call.seconds && !trace::starts_mpi(call.name) &&
+    if (call.source == trace::CountSource::mpi && call.seconds && !trace::starts_mpi(call.name) &&
         !trace::ends_mpi(call.name))
       calls.push_back(call.seconds);
   }
@@ -205,7 +205,7 @@ std::string trace_events(const base::Run& run, const Timeline& timeline, const s
     // Another node's clock may be behind.
     Track track(events, ++number, std::max(process.started - timeline.launched, 0.0));
     track.name(fmt::format("rank {}: {}", process.rank, process.program));
-    const trace::View view(process);
+    const trace::TraceView view(process);
     add_phases(track, view, main_loop);
     add_counters(track, view);
   }

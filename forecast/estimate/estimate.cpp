@@ -111,7 +111,7 @@ Estimate estimate(const JobSoFar& job, const models::Model* model, double confid
   if (modelled && modelled->no_limit) modelled.reset();
   const std::optional<Projection>& own = projected.projection;
   const bool follows_other_loop =
-      own && own->follows.source == trace::Source::code &&
+      own && own->follows.source == trace::CountSource::code &&
       !(model->by_probe && model->by_probe->point.main_loop == own->follows.feature);
   if (reading.is_waiting && follows_other_loop && job.elapsed < usual_longest_probe_seconds) {
     projected = {std::nullopt, describe(own->follows) + " comes before the work that its model knows",

@@ -42,7 +42,7 @@ class InputSet {
     if (process.ranks > 0) add({InputKind::ranks}, process.ranks);
   }
 
-  Observation finish(double elapsed, bool has_pace) const {
+  JobObservation finish(double elapsed, bool has_pace) const {
     return {{{values_.begin(), values_.end()}, std::max(elapsed, 0.0)},
             has_pace,
             {unsettled_.begin(), unsettled_.end()}};
@@ -67,7 +67,7 @@ bool shows_its_pace(const Phase& phase) {
 
 // The phase at the first of its exact counts that shows its pace, or at its longest once no more will come.
 // So the same iterations are read however long the job has gone on.
-std::optional<Phase> first_showing(const trace::View& view, const Series& count, bool is_over) {
+std::optional<Phase> first_showing(const trace::TraceView& view, const Series& count, bool is_over) {
   std::optional<Phase> longest;
   for (const Sample& moment : count.ticks.empty() ? count.changes : count.ticks) {
     std::optional<Phase> phase = read_phase(view, count.name, moment.seconds);
@@ -133,8 +133,8 @@ void add_times(const Phase& phase, InputSet& inputs) {
     inputs.add({InputKind::projection, phase.follows.feature}, projection->end.median - phase.entered());
 }
 
-std::optional<Observation> observe_phase(const collector::Timeline& timeline, const std::string& feature,
-                                         bool ended) {
+std::optional<JobObservation> observe_phase(const collector::Timeline& timeline, const std::string& feature,
+                                            bool ended) {
   InputSet inputs;
   std::optional<double> start;  // all three since 1970
   double seen = 0;
@@ -142,7 +142,7 @@ std::optional<Observation> observe_phase(const collector::Timeline& timeline, co
   bool too_short = false;
   std::vector<const Trace*> others;
   for (const Trace& process : timeline.traces) {
-    const trace::View view(process);
+    const trace::TraceView view(process);
     const Series* count = view.find(feature);
     // Only a loop's first entry is read, so there is no more to wait for after it.
     const Series* entries = view.find(feature_name(feature, trace::Quantity::entries));
@@ -167,7 +167,7 @@ std::optional<Observation> observe_phase(const collector::Timeline& timeline, co
     seen = std::max(seen, process.started + phase->seen);
     until = std::max(until, process.started + late);
   }
-  if (!start) return too_short ? std::optional(Observation{}) : std::nullopt;
+  if (!start) return too_short ? std::optional(JobObservation{}) : std::nullopt;
   for (const Trace* process : others) {
     add_values(*process, seen - process->started, until - process->started, inputs);
     inputs.add_ranks(*process);
@@ -175,12 +175,12 @@ std::optional<Observation> observe_phase(const collector::Timeline& timeline, co
   return inputs.finish(*start - timeline.launched, true);
 }
 
-std::optional<Observation> observe_values(const collector::Timeline& timeline) {
+std::optional<JobObservation> observe_values(const collector::Timeline& timeline) {
   InputSet inputs;
   std::optional<double> ready;
   for (const Trace& process : timeline.traces) {
     if (!is_instrumented(process) || process.snapshots.empty()) continue;
-    const trace::View view(process);
+    const trace::TraceView view(process);
     inputs.add_ranks(process);
     if (!ready) ready = process.started + view.ready_at();
     for (const Series& series : process.series) {
@@ -194,8 +194,8 @@ std::optional<Observation> observe_values(const collector::Timeline& timeline) {
 
 }  // namespace
 
-std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_phase,
-                                   bool ended) {
+std::optional<JobObservation> observe(const collector::Timeline& timeline, const std::string& main_phase,
+                                      bool ended) {
   return main_phase.empty() ? observe_values(timeline) : observe_phase(timeline, main_phase, ended);
 }
 

@@ -12,7 +12,7 @@
 
 namespace perfcast::forecast {
 
-struct Observation {
+struct JobObservation {
   models::Question question;  // its inputs are named as in inputs.h
   bool has_pace = false;
   // For training only: the inputs that changed after they were seen, or came too late for a probe.
@@ -22,8 +22,8 @@ struct Observation {
 // The job when the phase of that feature first showed its pace, and none before that; a job that has `ended`
 // gives what it has, which is no input at all if the phase was too short. Where `main_phase` is empty, the
 // values that the job has set so far.
-std::optional<Observation> observe(const collector::Timeline& timeline, const std::string& main_phase,
-                                   bool ended);
+std::optional<JobObservation> observe(const collector::Timeline& timeline, const std::string& main_phase,
+                                      bool ended);
 
 // A job that is not instrumented may show its pace but not its length. Its parameters are then inputs too,
 // and so is each number among them times the pace, in case it counts the steps.

@@ -38,7 +38,7 @@ ModelReading read_probe(const models::ProbeModel& model, const JobSoFar& job, do
   const models::ProbePoint& point = model.point;
   const bool by_phase = !point.main_loop.empty();
   const collector::Timeline stage = stage_of(job.timeline, point.stage);
-  std::optional<Observation> seen = observe(stage, point.main_loop, job.is_over);
+  std::optional<JobObservation> seen = observe(stage, point.main_loop, job.is_over);
   if (!seen) return {.missing = {by_phase ? point.main_loop : "the program start"}, .is_waiting = true};
   if (by_phase && !seen->has_pace) return {.missing = {"enough iterations of " + point.main_loop}};
   if (model.sources.empty()) add_parameters(job.params, seen->question);

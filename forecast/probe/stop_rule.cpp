@@ -28,9 +28,9 @@ constexpr double wait_for_a_sign_seconds = 10;
 constexpr double wait_against_signs_seconds = 2;
 
 // The slower the iterations, the fewer are waited for.
-bool has_steady_pace(const Support& support) {
+bool has_steady_pace(const ProjectionBasis& basis) {
   const auto has = [&](double iterations, double seconds) {
-    return support.iterations >= iterations && support.seconds >= seconds;
+    return basis.iterations >= iterations && basis.seconds >= seconds;
   };
   return has(7, 0.3) || has(3, 2.5) || has(1, longest_steady_watch_seconds);
 }
@@ -38,18 +38,17 @@ bool has_steady_pace(const Support& support) {
 }  // namespace
 
 bool StopRule::has_seen_enough(const Projection& projection, double now) const {
-  const Support& support = projection.support;
+  const ProjectionBasis& basis = projection.basis;
   const Interval& end = projection.end;
-  if (support.fills_memory && end.median < longest_seconds_.value_or(usual_longest_probe_seconds))
-    return false;
-  const double brief = support.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
+  if (basis.fills_memory && end.median < longest_seconds_.value_or(usual_longest_probe_seconds)) return false;
+  const double brief = basis.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
   if (end.median - now < brief) return false;
   const bool is_unsure =
-      projection.may_end_sooner ? support.awaits_tolerance : end.high > unsure_ratio * end.low;
+      projection.may_end_sooner ? basis.awaits_tolerance : end.high > unsure_ratio * end.low;
   const double share = is_unsure ? unsure_probe_share : probe_share;
   const double watch = is_unsure ? longest_unsure_watch_seconds : longest_steady_watch_seconds;
-  return has_steady_pace(support) &&
-         now >= std::max(shortest_probe_seconds, std::min(share * end.median, support.began + watch));
+  return has_steady_pace(basis) &&
+         now >= std::max(shortest_probe_seconds, std::min(share * end.median, basis.began + watch));
 }
 
 bool StopRule::is_over(const Estimate& estimate, double now) {

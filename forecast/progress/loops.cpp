@@ -97,7 +97,7 @@ class LoopWalk {
              Prospect::unknown);
     } else if (phase.has_bound && phase.done() < iterations_to_judge) {
       refuse(fmt::format("{} has done too few iterations", what), Prospect::likely);
-    } else if (phase.follows.source == trace::Source::output) {
+    } else if (phase.follows.source == trace::CountSource::output) {
       found_ = {
           std::nullopt,
           phase.has_bound ? "the job's output is not nearing its total" : "the job's output has no total",

@@ -45,12 +45,12 @@ Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, doub
           .exit = exit.approach,
           .drifts = outlook.drifts,
           .may_end_sooner = may_end_sooner,
-          .support = {
-              .began = phase.entered(),
-              .iterations = last.iteration - phase.history.clock.front().iteration,
-              .seconds = last.total - phase.entered(),
-              .is_fine = phase.follows.source == trace::Source::code && outlook.pace < finest_step_seconds,
-              .fills_memory = phase.fills_memory}};
+          .basis = {.began = phase.entered(),
+                    .iterations = last.iteration - phase.history.clock.front().iteration,
+                    .seconds = last.total - phase.entered(),
+                    .is_fine = phase.follows.source == trace::CountSource::code &&
+                               outlook.pace < finest_step_seconds,
+                    .fills_memory = phase.fills_memory}};
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ PhaseEnd project_phase(const Phase& phase, double confidence) {
     return {.awaits_tolerance = awaits_tolerance, .has_only_safeguard = true};
   const bool has_unseen_exit = phase.has_flag_exit && first->approach == Approach::counted;
   Projection projection = timed(phase, *first, awaits_tolerance || may_idle || has_unseen_exit, confidence);
-  projection.support.awaits_tolerance = awaits_tolerance;
+  projection.basis.awaits_tolerance = awaits_tolerance;
   return {.projection = projection};
 }
 

@@ -6,7 +6,7 @@
 namespace perfcast::forecast {
 
 // What a projection rests on, by which a probe tells whether to watch for longer.
-struct Support {
+struct ProjectionBasis {
   double began = 0;       // when the phase whose pace was measured did
   double iterations = 0;  // that it has done,
   double seconds = 0;     // in this time
@@ -26,7 +26,7 @@ struct Projection {
   bool drifts = false;                // the pace changes steadily
   bool may_end_sooner = false;        // it has another exit, whose time cannot be told
   std::optional<Followed> inside;     // a loop around it, which may or may not enter it again
-  Support support;
+  ProjectionBasis basis;
 };
 
 struct PhaseEnd {

@@ -11,9 +11,9 @@
 namespace perfcast::forecast {
 namespace {
 
+using trace::CountSource;
 using trace::Sample;
 using trace::Series;
-using trace::Source;
 
 // A phase has stalled once its current iteration has taken this many of the others, and half as long as all.
 constexpr double stalling_iterations = 4;
@@ -34,7 +34,7 @@ std::optional<double> value_at(const Series* series, double seconds) {
 
 class LoopReader {
  public:
-  LoopReader(const trace::View& view, const trace::Loop& loop, double seconds)
+  LoopReader(const trace::TraceView& view, const trace::LoopSeries& loop, double seconds)
       : snapshots_(view.process().snapshots), loop_(loop), count_(*loop.count), seconds_(seconds) {}
 
   std::optional<Phase> read() {
@@ -64,7 +64,7 @@ class LoopReader {
   void read_clock() {
     const bool is_first = phase_.entries == 1;
     // Output is stamped as it comes, but a snapshot falls anywhere within an iteration.
-    const double blur = loop_.source == Source::output ? 0 : 0.5;
+    const double blur = loop_.source == CountSource::output ? 0 : 0.5;
     std::vector<PaceMark> marks;
     for (const Sample& tick : up_to(count_.ticks, is_first ? seconds_ : -1)) {
       marks.push_back({tick.value - 1, tick.seconds});
@@ -107,7 +107,7 @@ class LoopReader {
       return;
     }
     // In a first iteration, a residual still has the value that merely lets the loop start.
-    const double first = loop_.source == Source::code && phase_.entries == 1 ? 1 : 0;
+    const double first = loop_.source == CountSource::code && phase_.entries == 1 ? 1 : 0;
     for (const double seconds : snapshots_) {
       const double iteration = count_.at(seconds).value_or(-1) - before_;
       if (seconds >= since_ && seconds <= seconds_ && iteration >= first && cursor->at(seconds) &&
@@ -117,7 +117,7 @@ class LoopReader {
   }
 
   const std::vector<double>& snapshots_;
-  const trace::Loop& loop_;
+  const trace::LoopSeries& loop_;
   const Series& count_;
   double seconds_;
   double since_ = 0;   // when its latest entry was first seen,
@@ -144,7 +144,7 @@ std::span<const Sample> even_stretch(std::span<const Sample> counts) {
   return counts.subspan(from);
 }
 
-std::optional<Phase> read_calls(const trace::View& view, const trace::Call& call, double seconds) {
+std::optional<Phase> read_calls(const trace::TraceView& view, const trace::Call& call, double seconds) {
   constexpr size_t fewest_samples = 3;
   std::span<const Sample> counts = up_to(call.count->changes, seconds);
   if (counts.size() >= fewest_samples) counts = even_stretch(counts);
@@ -165,7 +165,7 @@ std::optional<Phase> read_calls(const trace::View& view, const trace::Call& call
 }
 
 // What the rest of the process has done meanwhile.
-void read_surroundings(const trace::View& view, Phase& phase) {
+void read_surroundings(const trace::TraceView& view, Phase& phase) {
   for (const auto& [seconds, count] : phase.counts)
     phase.history.work.push_back({count - 1, view.iterations_at(seconds)});
   const Series* memory = view.find(trace::peak_memory_bytes);
@@ -176,7 +176,7 @@ void read_surroundings(const trace::View& view, Phase& phase) {
 }  // namespace
 
 std::string describe(const Followed& followed) {
-  if (followed.source == Source::output) return "the job's output";
+  if (followed.source == CountSource::output) return "the job's output";
   if (followed.is_call()) return "calls of " + followed.name();
   return fmt::format("the loop at {}:{}", trace::source_name(followed.file), followed.line);
 }
@@ -191,9 +191,9 @@ bool Phase::has_stalled() const {
                                      (history.clock.back().total - entered()) / 2, shortest_stall_seconds});
 }
 
-std::vector<Phase> read_phases(const trace::View& view, double seconds) {
+std::vector<Phase> read_phases(const trace::TraceView& view, double seconds) {
   std::vector<Phase> phases;
-  for (const trace::Loop& loop : view.loops()) {
+  for (const trace::LoopSeries& loop : view.loops()) {
     std::optional<Phase> phase = LoopReader(view, loop, seconds).read();
     if (!phase) continue;
     if (!phase->has_stalled()) read_surroundings(view, *phase);
@@ -206,8 +206,8 @@ std::vector<Phase> read_phases(const trace::View& view, double seconds) {
   return phases;
 }
 
-std::optional<Phase> read_phase(const trace::View& view, std::string_view feature, double seconds) {
-  for (const trace::Loop& loop : view.loops()) {
+std::optional<Phase> read_phase(const trace::TraceView& view, std::string_view feature, double seconds) {
+  for (const trace::LoopSeries& loop : view.loops()) {
     if (loop.count->name == feature) return LoopReader(view, loop, seconds).read();
   }
   for (const trace::Call& call : view.calls()) {

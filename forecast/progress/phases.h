@@ -14,12 +14,12 @@ namespace perfcast::forecast {
 
 // What a phase counts.
 struct Followed {
-  trace::Source source = trace::Source::code;
+  trace::CountSource source = trace::CountSource::code;
   std::string feature;
   std::string file;  // these two only for code
   unsigned line = 0;
 
-  bool is_call() const { return source == trace::Source::mpi || source == trace::Source::gpu; }
+  bool is_call() const { return source == trace::CountSource::mpi || source == trace::CountSource::gpu; }
   // The loop's or the call's.
   std::string name() const { return is_call() ? std::string(trace::split_name(feature).subject) : feature; }
 };
@@ -54,10 +54,10 @@ struct Phase {
 };
 
 // As at that time of the trace, the latest to start first.
-std::vector<Phase> read_phases(const trace::View& view, double seconds);
+std::vector<Phase> read_phases(const trace::TraceView& view, double seconds);
 
 // It reads only the features of features_of_loop(), so that a lean build gives the same.
-std::optional<Phase> read_phase(const trace::View& view, std::string_view feature, double seconds);
+std::optional<Phase> read_phase(const trace::TraceView& view, std::string_view feature, double seconds);
 
 // The loop's own first.
 std::vector<std::string> features_of_loop(const std::string& loop);

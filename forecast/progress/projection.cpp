@@ -15,7 +15,7 @@ Projected project_output(const trace::Trace& output, double seconds, double conf
     return {std::nullopt, "--progress has matched nothing in the job's output", Prospect::unknown,
             "check the pattern, and that the job prints its progress as it goes"};
   }
-  const std::vector<Phase> phases = read_phases(trace::View(output), seconds);
+  const std::vector<Phase> phases = read_phases(trace::TraceView(output), seconds);
   Projected projected = project_loops(phases, confidence);
   if (projected.projection || projected.prospect != Prospect::unknown) return projected;
   if (phases.empty() || (phases.front().entries == 1 && phases.front().is_in_first_iteration()))
@@ -28,7 +28,7 @@ Projected project_output(const trace::Trace& output, double seconds, double conf
 
 Projected project_program(const trace::Trace& process, const collector::CountedSteps& steps,
                           double confidence) {
-  const std::vector<Phase> phases = read_phases(trace::View(process), last_snapshot(process));
+  const std::vector<Phase> phases = read_phases(trace::TraceView(process), last_snapshot(process));
   Projected by_calls = project_calls(phases, steps, confidence);
   if (by_calls.projection || !is_instrumented(process)) return by_calls;
   Projected by_loops = project_loops(phases, confidence);
@@ -58,7 +58,7 @@ Projected project(const collector::Timeline& timeline, double now, const collect
       constexpr double shortest_seconds = 1e-3;
       projection->end =
           projection->end.each([&](double end) { return std::max({started + end, now, shortest_seconds}); });
-      projection->support.began += started;
+      projection->basis.began += started;
     }
     if (is_output(process)) {
       from_output = std::move(own);

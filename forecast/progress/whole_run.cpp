@@ -53,7 +53,7 @@ struct Life {
 
 // Each snapshot stands for the time up to half-way to its neighbours, and the last, at the exit, for none.
 std::map<std::string, Life> lives_in(const Trace& process) {
-  const trace::View view(process);
+  const trace::TraceView view(process);
   const std::vector<double>& times = process.snapshots;
   const double seconds = last_snapshot(process) - view.ready_at();
   std::map<std::string, Life> lives;
@@ -129,9 +129,9 @@ std::vector<std::string> find_main_phases(const collector::Timeline& stage) {
 std::string find_anchor(const collector::Timeline& stage) {
   std::pair<double, std::string> busiest;
   for (const Trace& process : stage.traces) {
-    const trace::View view(process);
+    const trace::TraceView view(process);
     const double half_way = (view.ready_at() + last_snapshot(process)) / 2;
-    for (const trace::Loop& loop : view.loops()) {
+    for (const trace::LoopSeries& loop : view.loops()) {
       const trace::Sample& last = loop.count->changes.back();
       for (const trace::Series* sign : {loop.count, loop.exits.front().bound}) {
         if (last.seconds >= half_way && sign && comes_early(*sign, view))
@@ -148,7 +148,7 @@ bool has_feature(const collector::Timeline& timeline, const std::string& name) {
   });
 }
 
-bool comes_early(const trace::Series& series, const trace::View& view) {
+bool comes_early(const trace::Series& series, const trace::TraceView& view) {
   const std::vector<double>& snapshots = view.process().snapshots;
   // It was set at some time after the snapshot before the one that shows it.
   const auto shown = std::ranges::lower_bound(snapshots, series.changes.front().seconds);
@@ -158,7 +158,7 @@ bool comes_early(const trace::Series& series, const trace::View& view) {
 
 bool comes_early(const std::string& feature, const collector::Timeline& stage) {
   return std::ranges::any_of(stage.traces, [&](const Trace& process) {
-    const trace::View view(process);
+    const trace::TraceView view(process);
     return view.find(feature) && comes_early(*view.find(feature), view);
   });
 }

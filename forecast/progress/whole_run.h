@@ -26,7 +26,7 @@ std::string find_anchor(const collector::Timeline& stage);
 bool has_feature(const collector::Timeline& timeline, const std::string& name);
 
 // Whether it was set early enough in its run for a probe to wait for it.
-bool comes_early(const trace::Series& series, const trace::View& view);
+bool comes_early(const trace::Series& series, const trace::TraceView& view);
 bool comes_early(const std::string& feature, const collector::Timeline& stage);
 
 }  // namespace perfcast::forecast

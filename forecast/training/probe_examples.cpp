@@ -21,28 +21,28 @@ constexpr double unsettled_share = 0.1;
 // The main loop must show its pace in this share of the runs.
 constexpr double observable_share = 0.7;
 
-struct Recorded {
+struct TracedRun {
   const base::Run* run;
   const collector::Timeline* timeline;
-  Observation observation;
+  JobObservation observation;
 };
 
-size_t successful(const std::vector<Recorded>& runs) {
-  return std::ranges::count(runs, Status::ok, [](const Recorded& recorded) { return recorded.run->status; });
+size_t successful(const std::vector<TracedRun>& runs) {
+  return std::ranges::count(runs, Status::ok, [](const TracedRun& recorded) { return recorded.run->status; });
 }
 
 // Long runs have more say, as they are more like those that will be probed.
-size_t longest_stage(const std::vector<Recorded>& runs) {
+size_t longest_stage(const std::vector<TracedRun>& runs) {
   std::map<size_t, double> votes;
-  for (const Recorded& recorded : runs)
+  for (const TracedRun& recorded : runs)
     votes[find_longest_stage(*recorded.timeline)] += *recorded.run->seconds;
   return std::ranges::max_element(votes, {}, [](const auto& cast) { return cast.second; })->first;
 }
 
 // Each run halves its say from one choice to the next. An instrumented one's last choice is to have none.
-std::vector<std::string> main_phases(const std::vector<Recorded>& runs, bool is_instrumented) {
+std::vector<std::string> main_phases(const std::vector<TracedRun>& runs, bool is_instrumented) {
   std::map<std::string, double> votes;
-  for (const Recorded& recorded : runs) {
+  for (const TracedRun& recorded : runs) {
     std::vector<std::string> choices = find_main_phases(*recorded.timeline);
     if (is_instrumented) choices.emplace_back();
     double say = *recorded.run->seconds;
@@ -56,17 +56,17 @@ std::vector<std::string> main_phases(const std::vector<Recorded>& runs, bool is_
 }
 
 // One that is late or missing in some run would keep a probe of such a run waiting.
-std::string common_anchor(const std::vector<Recorded>& runs) {
-  for (const Recorded& proposer : runs) {
+std::string common_anchor(const std::vector<TracedRun>& runs) {
+  for (const TracedRun& proposer : runs) {
     std::string anchor = find_anchor(*proposer.timeline);
-    if (std::ranges::all_of(runs, [&](const Recorded& run) { return comes_early(anchor, *run.timeline); }))
+    if (std::ranges::all_of(runs, [&](const TracedRun& run) { return comes_early(anchor, *run.timeline); }))
       return anchor;
   }
   return {};
 }
 
-std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::string& main_loop) {
-  std::vector<Recorded> observed;
+std::vector<TracedRun> observe_all(const std::vector<TracedRun>& runs, const std::string& main_loop) {
+  std::vector<TracedRun> observed;
   for (const auto& [run, timeline, unused] : runs) {
     auto observation = observe(*timeline, main_loop, true);
     const bool paced = observation && (main_loop.empty() || observation->has_pace);
@@ -78,13 +78,13 @@ std::vector<Recorded> observe_all(const std::vector<Recorded>& runs, const std::
 
 // This looks at when features change and never at how long runs took, so it need not be repeated in each
 // fold.
-void drop_unsettled(std::vector<Recorded>& runs, const models::ProbeModel* source) {
+void drop_unsettled(std::vector<TracedRun>& runs, const models::ProbeModel* source) {
   std::map<std::string, double> unsettled;
-  for (const Recorded& recorded : runs) {
+  for (const TracedRun& recorded : runs) {
     for (const std::string& name : recorded.observation.unsettled) ++unsettled[name];
   }
   std::map<std::string_view, double> present;
-  for (const Recorded& recorded : runs) {
+  for (const TracedRun& recorded : runs) {
     for (const auto& [name, value] : recorded.observation.question.inputs) ++present[name];
   }
   std::erase_if(unsettled,
@@ -93,15 +93,15 @@ void drop_unsettled(std::vector<Recorded>& runs, const models::ProbeModel* sourc
   if (source) {
     for (const models::Driver& driver : source->regression.drivers()) unsettled.erase(driver.input);
   }
-  for (Recorded& recorded : runs) {
+  for (TracedRun& recorded : runs) {
     std::erase_if(recorded.observation.question.inputs,
                   [&](const auto& input) { return unsettled.contains(input.first); });
   }
 }
 
 // The program's timers follow the time of their own run, and its timestamps the order of the runs.
-void drop_clocks(std::vector<Recorded>& runs) {
-  for (Recorded& recorded : runs) {
+void drop_clocks(std::vector<TracedRun>& runs) {
+  for (TracedRun& recorded : runs) {
     for (const trace::Trace& process : recorded.timeline->traces) {
       for (const trace::Series& series : process.series) {
         if (series.role == trace::Role::clock) recorded.observation.question.inputs.erase(series.name);
@@ -118,9 +118,9 @@ struct Origin {
   std::tuple<bool, bool, double, unsigned> order;
 };
 
-std::map<std::string, Origin> find_origins(const std::vector<Recorded>& runs) {
+std::map<std::string, Origin> find_origins(const std::vector<TracedRun>& runs) {
   std::map<std::string, Origin> origins;
-  for (const Recorded& recorded : runs) {
+  for (const TracedRun& recorded : runs) {
     for (const trace::Trace& process : recorded.timeline->traces) {
       for (const trace::Series& series : process.series) {
         if (origins.contains(series.name)) continue;
@@ -135,10 +135,10 @@ std::map<std::string, Origin> find_origins(const std::vector<Recorded>& runs) {
   return origins;
 }
 
-models::FitOptions fit_options(const std::vector<Recorded>& runs,
+models::FitOptions fit_options(const std::vector<TracedRun>& runs,
                                const std::map<std::string, Origin>& origins, uint64_t seed) {
   std::map<std::string, decltype(Origin::order)> orders;
-  for (const Recorded& recorded : runs) {
+  for (const TracedRun& recorded : runs) {
     for (const auto& [name, value] : recorded.observation.question.inputs) {
       if (orders.contains(name)) continue;
       const auto features = ProbeInput::named(name).features();
@@ -154,7 +154,7 @@ models::FitOptions fit_options(const std::vector<Recorded>& runs,
   return options;
 }
 
-std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
+std::map<std::string, double> find_constants(const std::vector<TracedRun>& runs,
                                              const std::map<std::string, Origin>& origins) {
   std::map<std::string, double> constants;
   for (const auto& input : runs.front().observation.question.inputs) {
@@ -163,7 +163,7 @@ std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
     const bool is_given = kind == InputKind::ranks ||
                           (kind == InputKind::parameter && std::holds_alternative<double>(input.second));
     if (origin == origins.end() ? !is_given : !origin->second.is_value) continue;
-    const auto has_it = [&](const Recorded& recorded) {
+    const auto has_it = [&](const TracedRun& recorded) {
       const models::Inputs& inputs = recorded.observation.question.inputs;
       return inputs.contains(input.first) && inputs.at(input.first) == input.second;
     };
@@ -173,7 +173,7 @@ std::map<std::string, double> find_constants(const std::vector<Recorded>& runs,
 }
 
 // One command may read another input file each time, so repeats must also have done about the same work.
-std::string repeat_key(const Recorded& recorded) {
+std::string repeat_key(const TracedRun& recorded) {
   double iterations = 0;
   for (const trace::Trace& process : recorded.timeline->traces) {
     for (const trace::Series& series : process.series) {
@@ -183,12 +183,12 @@ std::string repeat_key(const Recorded& recorded) {
   return fmt::format("{:.1e} {}", iterations, fmt::join(recorded.run->command, " "));
 }
 
-std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recorded>& runs,
+std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<TracedRun>& runs,
                                                          const base::Warn& warn) {
   std::map<std::string, std::set<uint64_t>> by_name;
   std::map<std::string, uint64_t> by_path;
   std::string changed;
-  for (const Recorded& recorded : runs) {
+  for (const TracedRun& recorded : runs) {
     for (const trace::Trace& process : recorded.timeline->traces) {
       for (const auto& [path, fingerprint] : process.sources) {
         by_name[trace::source_name(path)].insert(fingerprint);
@@ -207,8 +207,8 @@ std::map<std::string, std::set<uint64_t>> gather_sources(const std::vector<Recor
 }
 
 // At the first main phase that enough runs show. The source's comes first, as its features are counted by it.
-std::vector<Recorded> observe_at_main_phase(const std::vector<Recorded>& runs,
-                                            const models::ProbeModel* source, models::ProbeModel& model) {
+std::vector<TracedRun> observe_at_main_phase(const std::vector<TracedRun>& runs,
+                                             const models::ProbeModel* source, models::ProbeModel& model) {
   const double enough = std::max<double>(fewest_runs(source != nullptr),
                                          observable_share * static_cast<double>(successful(runs)));
   std::vector<std::string> phases = main_phases(runs, !model.sources.empty());
@@ -216,25 +216,25 @@ std::vector<Recorded> observe_at_main_phase(const std::vector<Recorded>& runs,
     phases.insert(phases.begin(), source->point.main_loop);
   for (const std::string& phase : phases) {
     model.point.main_loop = phase;
-    std::vector<Recorded> observed = observe_all(runs, phase);
+    std::vector<TracedRun> observed = observe_all(runs, phase);
     if (phase.empty() || static_cast<double>(successful(observed)) >= enough) return observed;
   }
   return {};
 }
 
-ProbeExamples examples_of(std::vector<Recorded> observed, models::ProbeModel model, uint64_t seed,
+ProbeExamples examples_of(std::vector<TracedRun> observed, models::ProbeModel model, uint64_t seed,
                           const models::ProbeModel* source) {
   drop_clocks(observed);
   drop_unsettled(observed, source);
   const auto origins = find_origins(observed);
   if (model.point.main_loop.empty()) model.point.anchor = common_anchor(observed);
-  model.point.uses_mpi = std::ranges::all_of(observed, [](const Recorded& run) {
+  model.point.uses_mpi = std::ranges::all_of(observed, [](const TracedRun& run) {
     return run.observation.question.inputs.contains(ProbeInput{InputKind::ranks}.name());
   });
   model.constants = find_constants(observed, origins);
   for (const auto& [name, origin] : origins) model.features[name] = origin.place;
   ProbeExamples seen{.options = fit_options(observed, origins, seed), .model = std::move(model)};
-  for (Recorded& recorded : observed) {
+  for (TracedRun& recorded : observed) {
     seen.run_ids.push_back(recorded.run->id);
     seen.examples.push_back({std::move(recorded.observation.question), *recorded.run->seconds,
                              was_cut_short(*recorded.run), repeat_key(recorded)});
@@ -250,7 +250,7 @@ std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t s
     return std::ranges::any_of(timeline.traces, trace::is_instrumented);
   };
   const bool is_instrumented = std::ranges::any_of(runs.timelines, has_code);
-  std::vector<Recorded> traced;
+  std::vector<TracedRun> traced;
   for (size_t i = 0; i < runs.runs.size(); ++i) {
     if (is_instrumented ? has_code(runs.timelines[i]) : !runs.timelines[i].traces.empty())
       traced.push_back({&runs.runs[i], &runs.timelines[i]});
@@ -259,13 +259,13 @@ std::optional<ProbeExamples> probe_examples(const TrainingRuns& runs, uint64_t s
   models::ProbeModel model{.point = {.stage = longest_stage(traced)},
                            .sources = gather_sources(traced, warn)};
   std::deque<collector::Timeline> stages;
-  for (Recorded& recorded : traced)
+  for (TracedRun& recorded : traced)
     recorded.timeline = &stages.emplace_back(stage_of(*recorded.timeline, model.point.stage));
-  std::vector<Recorded> observed = observe_at_main_phase(traced, source, model);
+  std::vector<TracedRun> observed = observe_at_main_phase(traced, source, model);
   // Such runs need not give a probe's model, so nothing is said if they do not.
   if (!is_instrumented) {
     if (observed.empty()) return std::nullopt;
-    for (Recorded& recorded : observed) add_parameters(recorded.run->params, recorded.observation.question);
+    for (TracedRun& recorded : observed) add_parameters(recorded.run->params, recorded.observation.question);
     return examples_of(std::move(observed), std::move(model), seed, source);
   }
   if (successful(observed) < fewest_runs(source != nullptr)) {

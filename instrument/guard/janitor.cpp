@@ -35,7 +35,7 @@ void close_inherited() {
 
 void sweep(const Scratch& scratch) {
   const std::vector<std::string> parents = node_folder_parents(scratch);
-  scratch.give(Order::stop);
+  scratch.give(Directive::stop);
   scratch.remove();
   for (const std::string& parent : parents) NodeFolder::remove_abandoned(parent);
 }
@@ -56,7 +56,7 @@ Janitor::Janitor(const Scratch& scratch, pid_t perfcast, const std::function<voi
   if (wakes_me.read(1).empty()) clean();
   if (perfcast == 0) _exit(0);
   while (state_of(perfcast) != 'Z' && type_of(scratch.folder())) sleep_for(poll_seconds);
-  scratch.give(Order::stop);
+  scratch.give(Directive::stop);
   scratch.await_other_guards(other_guards_seconds);
   sweep(scratch);
   _exit(0);

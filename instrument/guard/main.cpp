@@ -27,7 +27,7 @@ int guard(const Invocation& invocation, Scratch& scratch) {
   View view(scratch);
   view.has_other_guards = perfcast == 0;
   const auto clean = [&] {
-    view.leave(perfcast == 0 && scratch.order() != Order::stop);
+    view.leave(perfcast == 0 && scratch.order() != Directive::stop);
     scratch.withdraw_guard();
   };
   const Janitor janitor(scratch, perfcast, clean);

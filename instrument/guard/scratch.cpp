@@ -19,18 +19,18 @@ std::string Scratch::subfolder(std::string_view name) const {
   return path(name);
 }
 
-Order Scratch::order() const {
+Directive Scratch::order() const {
   const File file(path(protocol::order_file), O_RDONLY);
-  if (!file.is_open()) return errno == ENOENT || errno == ESTALE ? Order::stop : Order::run;
+  if (!file.is_open()) return errno == ENOENT || errno == ESTALE ? Directive::stop : Directive::run;
   const std::string byte = file.read(1);
-  return byte.empty() ? Order::run : static_cast<Order>(byte[0]);
+  return byte.empty() ? Directive::run : static_cast<Directive>(byte[0]);
 }
 
-void Scratch::give(Order order) const {
+void Scratch::give(Directive order) const {
   File(path(protocol::order_file), O_WRONLY).write(std::string(1, static_cast<char>(order)));
 }
 
-std::map<std::string, std::string> Scratch::settings(Setting kind) const {
+std::map<std::string, std::string> Scratch::settings(GuardSetting kind) const {
   std::map<std::string, std::string> settings;
   for (const std::string& entry : split(content_of(path(protocol::environment_file)), '\0')) {
     const size_t equals = entry.find('=');
@@ -78,7 +78,7 @@ void Scratch::publish_notes() {
 void Scratch::refuse(const std::string& reason) {
   note_once(Note::refused, reason);
   publish_notes();
-  give(Order::stop);
+  give(Directive::stop);
 }
 
 void Scratch::remove() const {

@@ -10,9 +10,9 @@
 
 namespace perfcast::guard {
 
+using trace::guard::Directive;
+using trace::guard::GuardSetting;
 using trace::guard::Note;
-using trace::guard::Order;
-using trace::guard::Setting;
 
 class Scratch {
  public:
@@ -24,10 +24,10 @@ class Scratch {
   std::string subfolder(std::string_view name) const;
 
   // `stop` once the folder is gone.
-  Order order() const;
-  void give(Order order) const;
+  Directive order() const;
+  void give(Directive order) const;
 
-  std::map<std::string, std::string> settings(Setting kind) const;
+  std::map<std::string, std::string> settings(GuardSetting kind) const;
 
   // This guard's name among all of the probe.
   const std::string& guard_name() const { return guard_name_; }

@@ -110,8 +110,8 @@ class Supervisor {
   // Slurm kills a whole step once one of its tasks dies. So all guards clean up before any ends its
   // processes.
   void stop() {
-    if (perfcast_ != 0) scratch_.give(Order::stop);
-    const bool is_probe_over = scratch_.order() == Order::stop;
+    if (perfcast_ != 0) scratch_.give(Directive::stop);
+    const bool is_probe_over = scratch_.order() == Directive::stop;
     view_.leave(false);
     scratch_.publish_notes();
     scratch_.withdraw_guard();
@@ -143,8 +143,8 @@ class Supervisor {
     for (const int signal : signals_.take()) {
       if (first_ && !status_) kill(first_->id, signal);
     }
-    const Order order = scratch_.order();
-    must_stop_ |= order == Order::stop || (perfcast_ != 0 && getppid() != perfcast_);
+    const Directive order = scratch_.order();
+    must_stop_ |= order == Directive::stop || (perfcast_ != 0 && getppid() != perfcast_);
     network_.obey(order);
     delays_.note_all();
     scratch_.publish_notes();
@@ -176,7 +176,7 @@ class Supervisor {
     if (launcher.launch.empty() || !WIFEXITED(status) || delays_.has_reports(launcher.launch)) return;
     if (WEXITSTATUS(status) == (launcher.role == ProcessRole::hop ? not_found_status : ENOENT))
       throw Refusal{trace::guard::unseen_by_a_node + guard_path()};
-    if (WEXITSTATUS(status) == refusal_status && scratch_.order() != Order::stop)
+    if (WEXITSTATUS(status) == refusal_status && scratch_.order() != Directive::stop)
       throw Refusal{"a node cannot see the store, " + parent_of(scratch_.folder())};
   }
 

@@ -55,13 +55,13 @@ constexpr KernelEvent generic_events[] = {
 // Events take turns where the registers are too few, and a count from part of the time is too low.
 constexpr double least_running_share = 0.99;
 
-struct Descriptor {
+struct EventFile {
   int number;
   uint64_t event_id;
 };
 
 // A PAPI preset may be made of several events.
-Descriptor noted[4 * most_event_descriptors];
+EventFile noted[4 * most_event_descriptors];
 size_t noted_count;
 
 const KernelEvent* find_event(std::span<const KernelEvent> events, const char* name) {
@@ -177,14 +177,14 @@ void note_event_descriptors() {
 }
 
 bool event_descriptors_intact() {
-  for (const Descriptor& descriptor : std::span(noted, noted_count)) {
+  for (const EventFile& descriptor : std::span(noted, noted_count)) {
     if (event_id(descriptor.number) != descriptor.event_id) return false;
   }
   return true;
 }
 
 bool event_descriptors_count() {
-  for (const Descriptor& descriptor : std::span(noted, noted_count)) {
+  for (const EventFile& descriptor : std::span(noted, noted_count)) {
     uint64_t count = 0;
     if (read(descriptor.number, &count, sizeof count) == 0) return false;
   }

@@ -25,7 +25,7 @@ inline constexpr const char* traces_folder = "traces";
 
 // Entries that end in a null: a Setting, then NAME=VALUE. Each program of the job starts with them.
 inline constexpr const char* environment_file = "environment";
-enum class Setting : char {
+enum class GuardSetting : char {
   fallback = 'f',  // yields to the job's own value
   list = 'l',      // an item that the variable's list, separated by colons, must hold
   own = 'o',       // for the guards themselves
@@ -36,7 +36,7 @@ inline constexpr const char* made_folder_file = "made";
 
 // One byte, which is overwritten in place, since NFS may hide a new file for a minute. Guards poll it.
 inline constexpr const char* order_file = "order";
-enum class Order : char {
+enum class Directive : char {
   run = 'r',
   publish = 'p',  // list the job's sockets, and from now on allow no new connection to any other
   cut = 'c',      // end the connections that lead elsewhere

@@ -19,7 +19,7 @@ bool Call::polls() const {
   return name.starts_with("MPI_Test") || name.starts_with("MPI_Iprobe") || name.starts_with("MPI_Improbe");
 }
 
-View::View(const Trace& process) : process_(process) {
+TraceView::TraceView(const Trace& process) : process_(process) {
   const auto recency = [](const Series& series) {
     return std::pair(series.changes.back().seconds, series.ticks.size());
   };
@@ -32,34 +32,34 @@ View::View(const Trace& process) : process_(process) {
     const Quantity quantity = measured_by(series);
     if (quantity == Quantity::calls || quantity == Quantity::launches) {
       const std::string_view name = split_name(series.name).subject;
-      calls_.push_back({series.kind == Kind::mpi ? Source::mpi : Source::gpu, name, &series,
+      calls_.push_back({series.kind == Kind::mpi ? CountSource::mpi : CountSource::gpu, name, &series,
                         find(feature_name(name, Quantity::seconds))});
     }
     if (!is_loop(series)) continue;
     const auto part = [&](Quantity which, unsigned exit = 0) {
       return find(feature_name(series.name, which, exit));
     };
-    Loop loop{is_output(process) ? Source::output : Source::code, &series, part(Quantity::entries),
-              part(Quantity::trips), part(Quantity::flags)};
+    LoopSeries loop{is_output(process) ? CountSource::output : CountSource::code, &series,
+                    part(Quantity::entries), part(Quantity::trips), part(Quantity::flags)};
     for (unsigned exit = 0; exit < most_exits; ++exit)
       loop.exits[exit] = {part(Quantity::cursor, exit), part(Quantity::bound, exit)};
     loops_.push_back(loop);
   }
 }
 
-const Series* View::find(std::string_view feature) const {
+const Series* TraceView::find(std::string_view feature) const {
   const auto found = by_name_.find(feature);
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-double View::iterations_at(double seconds) const {
+double TraceView::iterations_at(double seconds) const {
   double iterations = 0;
   for (const Series& series : process_.series)
     iterations += is_loop(series) ? series.at(seconds).value_or(0) : 0;
   return iterations;
 }
 
-double View::ready_at() const {
+double TraceView::ready_at() const {
   for (const Call& call : calls_) {
     if (!starts_mpi(call.name) || !call.seconds) continue;
     for (const auto& [seconds, spent] : call.seconds->changes) {

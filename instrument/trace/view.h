@@ -12,7 +12,7 @@
 namespace perfcast::trace {
 
 // Where a count comes from.
-enum class Source : uint8_t { code, output, mpi, gpu };
+enum class CountSource : uint8_t { code, output, mpi, gpu };
 
 // In these three, a series is null where the trace lacks it. Quantity says what each holds.
 struct ExitComparison {
@@ -20,8 +20,8 @@ struct ExitComparison {
   const Series* bound = nullptr;
 };
 
-struct Loop {
-  Source source = Source::code;
+struct LoopSeries {
+  CountSource source = CountSource::code;
   const Series* count = nullptr;  // never null; has the loop's name, place and ticks
   const Series* entries = nullptr;
   const Series* trips = nullptr;
@@ -31,7 +31,7 @@ struct Loop {
 
 // An MPI function or a GPU's kernel.
 struct Call {
-  Source source = Source::mpi;
+  CountSource source = CountSource::mpi;
   std::string_view name;
   const Series* count = nullptr;  // never null
   const Series* seconds = nullptr;
@@ -41,13 +41,13 @@ struct Call {
 };
 
 // It points into the trace, which must outlive it.
-class View {
+class TraceView {
  public:
-  explicit View(const Trace& process);
-  explicit View(Trace&&) = delete;
+  explicit TraceView(const Trace& process);
+  explicit TraceView(Trace&&) = delete;
 
   const Trace& process() const { return process_; }
-  const std::vector<Loop>& loops() const { return loops_; }
+  const std::vector<LoopSeries>& loops() const { return loops_; }
   const std::vector<Call>& calls() const { return calls_; }
   const std::vector<PlaceTime>& places() const { return process_.places; }
 
@@ -61,7 +61,7 @@ class View {
  private:
   const Trace& process_;
   std::unordered_map<std::string_view, const Series*> by_name_;
-  std::vector<Loop> loops_;
+  std::vector<LoopSeries> loops_;
   std::vector<Call> calls_;
 };
 

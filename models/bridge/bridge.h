@@ -14,7 +14,7 @@ namespace perfcast::models {
 
 // A run as a bridge sees it.
 struct BridgePoint {
-  Row row;
+  FeatureRow row;
   // What the source says of it.
   double source = 0;    // log seconds
   double bends = 0;     // the part of them that is no power law

@@ -85,7 +85,7 @@ struct AxisComparison {
   bool differs = false;
 };
 
-AxisComparison compare(const BridgeAxis& axis, const Row& a, const Row& b) {
+AxisComparison compare(const BridgeAxis& axis, const FeatureRow& a, const FeatureRow& b) {
   AxisComparison comparison;
   size_t column = axis.first;
   if (axis.reach > 0) {

@@ -21,8 +21,8 @@ double encode_value(const Column& column, const Domain& domain, const Value* val
 
 }  // namespace
 
-Row Encoding::encode(const Inputs& inputs) const {
-  Row row;
+FeatureRow Encoding::encode(const Inputs& inputs) const {
+  FeatureRow row;
   row.reserve(columns.size());
   for (const Column& column : columns) {
     const Domain& domain = domains[column.domain];

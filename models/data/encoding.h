@@ -27,7 +27,7 @@ struct Encoding {
   std::vector<Domain> domains;
   std::vector<Column> columns;  // only what varied
 
-  Row encode(const Inputs& inputs) const;
+  FeatureRow encode(const Inputs& inputs) const;
   const Domain& domain_of(size_t column) const { return domains[columns[column].domain]; }
   // Whether the column is a plain logarithm, so that its coefficient is an exponent.
   bool is_logarithm(size_t column) const;

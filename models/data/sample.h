@@ -7,7 +7,7 @@
 namespace perfcast::models {
 
 // A value for each column; NaN where an input holds no number.
-using Row = std::vector<double>;
+using FeatureRow = std::vector<double>;
 using RowView = std::span<const double>;
 
 struct Observation {
@@ -16,6 +16,6 @@ struct Observation {
   bool lower_bound = false;
 };
 
-using Sample = std::vector<Observation>;
+using Dataset = std::vector<Observation>;
 
 }  // namespace perfcast::models

@@ -139,7 +139,7 @@ double weighted_line(const KernelAxis& axis, const ArrayX<Real>& coordinates, co
 }  // namespace
 
 template <typename Real>
-auto Covariance<Real>::points_of(const std::vector<Row>& rows) const -> Matrix {
+auto Covariance<Real>::points_of(const std::vector<FeatureRow>& rows) const -> Matrix {
   Matrix points(rows.size(), kernel.axes.size());
   for (Index i = 0; i < points.rows(); ++i)
     points.row(i) = Eigen::VectorXd::Map(rows[i].data(), points.cols()).template cast<Real>();
@@ -148,7 +148,7 @@ auto Covariance<Real>::points_of(const std::vector<Row>& rows) const -> Matrix {
 
 template <typename Real>
 auto Covariance<Real>::points_of(const std::vector<GpObservation>& observations) const -> Matrix {
-  std::vector<Row> rows(observations.size());
+  std::vector<FeatureRow> rows(observations.size());
   std::ranges::transform(observations, rows.begin(), &GpObservation::point);
   return points_of(rows);
 }

@@ -17,7 +17,7 @@ struct Covariance {
 
   const MaternKernel& kernel;
 
-  Matrix points_of(const std::vector<Row>& rows) const;
+  Matrix points_of(const std::vector<FeatureRow>& rows) const;
   Matrix points_of(const std::vector<GpObservation>& observations) const;
 
   // Without noise: a row for each known point, and a column for each that is asked for.

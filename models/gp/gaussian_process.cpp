@@ -65,7 +65,7 @@ auto GaussianProcess<Real>::weights() const -> Vector {
 }
 
 template <typename Real>
-std::vector<Posterior> GaussianProcess<Real>::predict(const std::vector<Row>& rows) const {
+std::vector<Posterior> GaussianProcess<Real>::predict(const std::vector<FeatureRow>& rows) const {
   const Matrix points = covariance().points_of(rows);
   const Matrix explained = whitened(points);
   const Vector variances = covariance().variances(points);

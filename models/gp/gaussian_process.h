@@ -25,7 +25,7 @@ class GaussianProcess {
   void settle(size_t number, double value, bool lower_bound);
 
   // With a prior mean of 0.
-  std::vector<Posterior> predict(const std::vector<Row>& rows) const;
+  std::vector<Posterior> predict(const std::vector<FeatureRow>& rows) const;
   // Likewise. The mean at a point is the sum of these times its covariances with the observations.
   Vector weights() const;
 

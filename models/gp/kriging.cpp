@@ -20,7 +20,7 @@ struct Kriging::State {
   MatrixXd links;  // the posterior covariance of each target with each candidate
 };
 
-Kriging::Kriging(const MaternKernel& kernel, const std::vector<Row>& sites,
+Kriging::Kriging(const MaternKernel& kernel, const std::vector<FeatureRow>& sites,
                  std::vector<GpObservation> observations)
     : state_(std::make_unique<State>(State{{kernel, std::move(observations)}, kernel.noise_variance()})) {
   State& state = *state_;

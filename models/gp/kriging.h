@@ -13,7 +13,8 @@ namespace perfcast::models {
 class Kriging {
  public:
   // The prior mean is the first value observed.
-  Kriging(const MaternKernel& kernel, const std::vector<Row>& sites, std::vector<GpObservation> observations);
+  Kriging(const MaternKernel& kernel, const std::vector<FeatureRow>& sites,
+          std::vector<GpObservation> observations);
   ~Kriging();
 
   // Observations are numbered from 0, in the order given.

@@ -8,7 +8,7 @@
 namespace perfcast::models {
 
 struct GpObservation {
-  Row point;  // a finite number for each axis
+  FeatureRow point;  // a finite number for each axis
   // Absent while it is awaited. The means then stay as they are, and the variance around it falls all the
   // same: the kriging believer of Ginsbourger, Le Riche and Carraro (2010).
   std::optional<double> value;

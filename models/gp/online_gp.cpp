@@ -35,8 +35,8 @@ OnlineGp::OnlineGp(std::vector<KernelAxis> expected)
              .lengths = 1},
       kernel_(prior_.median) {}
 
-void OnlineGp::fit(const std::vector<Row>& rows, const std::vector<double>& targets,
-                   const std::vector<Row>& running) {
+void OnlineGp::fit(const std::vector<FeatureRow>& rows, const std::vector<double>& targets,
+                   const std::vector<FeatureRow>& running) {
   std::vector<GpObservation> observations(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) observations[i] = {rows[i], targets[i]};
   observations = thinned(std::move(observations));
@@ -45,11 +45,11 @@ void OnlineGp::fit(const std::vector<Row>& rows, const std::vector<double>& targ
         fit_kernel<float>(observations, prior_, kernel_, fitted_to_ == 0 ? first_ascent : later_ascent).last;
     fitted_to_ = rows.size();
   }
-  for (const Row& row : running) observations.push_back({row});
+  for (const FeatureRow& row : running) observations.push_back({row});
   process_ = std::make_shared<const GaussianProcess<float>>(kernel_, std::move(observations));
 }
 
-std::vector<Posterior> OnlineGp::predict(const std::vector<Row>& rows) const {
+std::vector<Posterior> OnlineGp::predict(const std::vector<FeatureRow>& rows) const {
   return process_->predict(rows);
 }
 

@@ -19,8 +19,9 @@ class OnlineGp {
 
   // Takes at least one row. Of very many it keeps those with the lowest targets, and a spread of the others.
   // Targets should have a mean near 0 and a variance near 1. `running` are being measured.
-  void fit(const std::vector<Row>& rows, const std::vector<double>& targets, const std::vector<Row>& running);
-  std::vector<Posterior> predict(const std::vector<Row>& rows) const;
+  void fit(const std::vector<FeatureRow>& rows, const std::vector<double>& targets,
+           const std::vector<FeatureRow>& running);
+  std::vector<Posterior> predict(const std::vector<FeatureRow>& rows) const;
 
  private:
   KernelPrior prior_;

@@ -29,7 +29,7 @@ Boosting boosting_for(size_t runs, uint64_t seed) {
 }
 
 // The trend is a column too: many effects differ between short and long runs.
-void append_trend(Row& row, const Trend& trend) { row.push_back(trend.log_seconds(row)); }
+void append_trend(FeatureRow& row, const Trend& trend) { row.push_back(trend.log_seconds(row)); }
 
 double loss(const HeldOut& run, double weight) {
   const double error = run.error - weight * run.correction;
@@ -38,12 +38,12 @@ double loss(const HeldOut& run, double weight) {
 
 }  // namespace
 
-std::optional<Trees> fit_correction(const Sample& sample, const Trend& trend, uint64_t seed) {
+std::optional<Trees> fit_correction(const Dataset& sample, const Trend& trend, uint64_t seed) {
   if (sample.front().row.empty()) return std::nullopt;
-  std::vector<Row> rows;
+  std::vector<FeatureRow> rows;
   std::vector<double> errors;
   for (const Observation& observation : std::span(sample).first(std::min(sample.size(), most_runs))) {
-    Row row(observation.row.begin(), observation.row.end());
+    FeatureRow row(observation.row.begin(), observation.row.end());
     append_trend(row, trend);
     double error = observation.log_seconds - row.back();
     if (observation.lower_bound) {
@@ -58,9 +58,9 @@ std::optional<Trees> fit_correction(const Sample& sample, const Trend& trend, ui
 }
 
 std::vector<double> corrections(const std::optional<Trees>& trees, const Trend& trend,
-                                std::vector<Row> rows) {
+                                std::vector<FeatureRow> rows) {
   if (!trees) return std::vector<double>(rows.size());
-  for (Row& row : rows) append_trend(row, trend);
+  for (FeatureRow& row : rows) append_trend(row, trend);
   return trees->predict(rows);
 }
 

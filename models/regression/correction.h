@@ -12,10 +12,11 @@
 namespace perfcast::models {
 
 // None where there are no columns to split on.
-std::optional<Trees> fit_correction(const Sample& sample, const Trend& trend, uint64_t seed);
+std::optional<Trees> fit_correction(const Dataset& sample, const Trend& trend, uint64_t seed);
 
 // What the trees add to the trend's log seconds; zeros without trees.
-std::vector<double> corrections(const std::optional<Trees>& trees, const Trend& trend, std::vector<Row> rows);
+std::vector<double> corrections(const std::optional<Trees>& trees, const Trend& trend,
+                                std::vector<FeatureRow> rows);
 
 // A run as seen by a model that was fitted without it.
 struct HeldOut {

@@ -38,11 +38,11 @@ double exponent_of(size_t column, const Encoding& encoding, const Trend& trend) 
 }
 
 // Each row, and later the same again, takes the columns from `first` to `last` from another.
-Effect trade(const std::vector<Row>& rows, size_t distinct, size_t first, size_t last,
+Effect trade(const std::vector<FeatureRow>& rows, size_t distinct, size_t first, size_t last,
              const std::vector<double>& before, const PredictLogSeconds& predict, double exponent) {
-  std::vector<Row> traded = rows;
+  std::vector<FeatureRow> traded = rows;
   for (size_t index = 0; index < rows.size(); ++index) {
-    const Row& other = rows[(index + 1 + index / distinct) % distinct];
+    const FeatureRow& other = rows[(index + 1 + index / distinct) % distinct];
     for (size_t column = first; column < last; ++column) traded[index][column] = other[column];
   }
   const std::vector<double> after = predict(traded);
@@ -105,7 +105,7 @@ Driver vary(const Domain& domain, const std::vector<Question>& questions, const 
 
 }  // namespace
 
-std::vector<Driver> find_drivers(std::vector<Row> rows, const Encoding& encoding, const Trend& trend,
+std::vector<Driver> find_drivers(std::vector<FeatureRow> rows, const Encoding& encoding, const Trend& trend,
                                  const PredictLogSeconds& predict) {
   const size_t distinct = std::min(rows.size(), trades);
   rows.resize(std::min(trades, distinct * (distinct - 1)));

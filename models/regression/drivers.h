@@ -10,11 +10,11 @@
 
 namespace perfcast::models {
 
-using PredictLogSeconds = std::function<std::vector<double>(const std::vector<Row>&)>;
+using PredictLogSeconds = std::function<std::vector<double>(const std::vector<FeatureRow>&)>;
 
 // A driver for each input that has a column. Its share is how far predictions move when rows, which must be
 // in random order, trade that input.
-std::vector<Driver> find_drivers(std::vector<Row> rows, const Encoding& encoding, const Trend& trend,
+std::vector<Driver> find_drivers(std::vector<FeatureRow> rows, const Encoding& encoding, const Trend& trend,
                                  const PredictLogSeconds& predict);
 
 using PredictQuestions = std::function<std::vector<double>(const std::vector<Question>&)>;

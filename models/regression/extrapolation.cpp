@@ -25,8 +25,8 @@ constexpr size_t draws = 2000;
 constexpr double within_deviation = 0.68;
 
 // The runs nearest to the edge, and a random sample of the others, without the surface.
-Sample runs_for(const Sample& sample, const Surface& surface, const Edge& edge) {
-  Sample runs = sample;
+Dataset runs_for(const Dataset& sample, const Surface& surface, const Edge& edge) {
+  Dataset runs = sample;
   if (runs.size() > random_runs + outermost_runs) {
     const auto inwards = [&](const Observation& run) {
       const double value = run.row[edge.column];
@@ -40,7 +40,7 @@ Sample runs_for(const Sample& sample, const Surface& surface, const Edge& edge) 
   // The surface keeps its value beyond the edge, so its shape along this input is the candidate laws' to
   // explain.
   for (Observation& run : runs) {
-    Row row(run.row.begin(), run.row.end());
+    FeatureRow row(run.row.begin(), run.row.end());
     if (!std::isnan(row[edge.column])) row[edge.column] = edge.value;
     run.log_seconds -= surface.value(row);
   }
@@ -82,24 +82,24 @@ Growth growth_of(const CandidateLaw& law, RowView from, RowView to, double least
 
 class Tabulation {
  public:
-  Tabulation(const Sample& sample, const Regression::Parts& parts, const Edge& edge)
+  Tabulation(const Dataset& sample, const Regression::Parts& parts, const Edge& edge)
       : trend_{parts.trend.terms, {parts.trend.coefficients}, 1},
         least_noise_(parts.calibration.margin(within_deviation, {})),
         edge_(edge) {
     trend_.posterior.means.push_back(parts.trend.constant);
-    const Sample runs = runs_for(sample, parts.trend.surface, edge);
+    const Dataset runs = runs_for(sample, parts.trend.surface, edge);
     // The other inputs decide how much of a run is start-up, so the excess is taken at both extremes.
-    std::vector<Row> rows;
+    std::vector<FeatureRow> rows;
     for (const Observation& run : runs) {
       if (std::isnan(run.row[edge.column])) continue;
       rows.emplace_back(run.row.begin(), run.row.end())[edge.column] = edge.value;
     }
     if (rows.empty()) return;
     const auto [shortest, longest] =
-        std::ranges::minmax(rows, {}, [&](const Row& row) { return parts.trend.unbent_seconds(row); });
+        std::ranges::minmax(rows, {}, [&](const FeatureRow& row) { return parts.trend.unbent_seconds(row); });
     starts_ = {longest};
     if (shortest != longest) starts_.push_back(shortest);
-    const Row inner = moved(shortest, -parts.encoding.columns[edge.column].reach / 2);
+    const FeatureRow inner = moved(shortest, -parts.encoding.columns[edge.column].reach / 2);
     edge_.inner = inner[edge.column];
     edge_.growth = growth_of(trend_, inner, shortest, 0).mean;
     laws_ = candidate_laws(runs, parts.encoding, parts.trend.terms, edge_);
@@ -112,7 +112,7 @@ class Tabulation {
     for (size_t step = 0; step < Excess::distances && !laws_.empty(); ++step) {
       std::vector<std::vector<double>> sorted;
       sorted.reserve(starts_.size());
-      for (const Row& start : starts_) sorted.push_back(sorted_excess(start, Excess::distance(step)));
+      for (const FeatureRow& start : starts_) sorted.push_back(sorted_excess(start, Excess::distance(step)));
       for (const double share : Excess::shares) {
         const auto rank = static_cast<size_t>(share * draws);
         const auto [least, most] = std::minmax(sorted.front()[rank], sorted.back()[rank]);
@@ -135,7 +135,7 @@ class Tabulation {
     });
   }
 
-  Row moved(Row row, double distance) const {
+  FeatureRow moved(FeatureRow row, double distance) const {
     row[edge_.column] += edge_.upwards ? distance : -distance;
     return row;
   }
@@ -153,8 +153,8 @@ class Tabulation {
     }
   }
 
-  std::vector<double> sorted_excess(const Row& start, double distance) const {
-    const Row end = moved(start, distance);
+  std::vector<double> sorted_excess(const FeatureRow& start, double distance) const {
+    const FeatureRow end = moved(start, distance);
     const double expected = growth_of(trend_, start, end, 0).mean;
     std::vector<Growth> growths;
     growths.reserve(laws_.size());
@@ -181,14 +181,14 @@ class Tabulation {
   CandidateLaw trend_;
   double least_noise_;
   Edge edge_;
-  std::vector<Row> starts_;  // at the edge
+  std::vector<FeatureRow> starts_;  // at the edge
   std::vector<CandidateLaw> laws_;
   std::vector<ExcessDraw> draws_;
 };
 
 }  // namespace
 
-std::vector<Excess> tabulate_excess(const Sample& sample, const Regression::Parts& parts) {
+std::vector<Excess> tabulate_excess(const Dataset& sample, const Regression::Parts& parts) {
   std::vector<Excess> tables;
   for (const Driver& driver : parts.drivers) {
     const auto ground = std::ranges::find(parts.grounds, driver.input, &Domain::input);

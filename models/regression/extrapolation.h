@@ -10,6 +10,6 @@ namespace perfcast::models {
 
 // For each end of each numeric input, from its candidate laws and the chance of a cliff. The sample is in
 // random order. `parts` has its trend, calibration, drivers and grounds.
-std::vector<Excess> tabulate_excess(const Sample& sample, const Regression::Parts& parts);
+std::vector<Excess> tabulate_excess(const Dataset& sample, const Regression::Parts& parts);
 
 }  // namespace perfcast::models

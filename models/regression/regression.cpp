@@ -33,7 +33,7 @@ Reading placed(const Regression::Parts& parts, const Question& question, double 
 }
 
 std::vector<Reading> read_trend(const Regression::Parts& parts, const std::vector<Question>& questions) {
-  std::vector<Row> rows;
+  std::vector<FeatureRow> rows;
   rows.reserve(questions.size());
   for (const Question& question : questions) rows.push_back(parts.encoding.encode(question.inputs));
   const std::vector<double> corrected = corrections(parts.trees, parts.trend, rows);

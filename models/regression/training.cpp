@@ -33,8 +33,8 @@ constexpr double least_seconds = 1e-30;
 constexpr double most_seconds = 1e30;
 
 // The first runs, and at least one that finished.
-Sample thinned(const Sample& sample) {
-  Sample kept(sample.begin(), sample.begin() + std::min<ptrdiff_t>(std::ssize(sample), most_trend_runs));
+Dataset thinned(const Dataset& sample) {
+  Dataset kept(sample.begin(), sample.begin() + std::min<ptrdiff_t>(std::ssize(sample), most_trend_runs));
   if (std::ranges::all_of(kept, &Observation::lower_bound)) {
     kept.front() = *std::ranges::find(sample, false, &Observation::lower_bound);
   }
@@ -45,8 +45,8 @@ Sample thinned(const Sample& sample) {
 struct Fit {
   std::vector<size_t> columns;
   Encoding encoding;
-  std::vector<Row> rows;  // of all examples, in the kept columns
-  Sample sample;          // the fitted ones; views of `rows`
+  std::vector<FeatureRow> rows;  // of all examples, in the kept columns
+  Dataset sample;                // the fitted ones; views of `rows`
   Trend trend;
 };
 
@@ -94,8 +94,8 @@ class RegressionTraining {
   }
 
  private:
-  Sample sample_of(const std::vector<size_t>& indices, const std::vector<Row>& rows) const {
-    Sample sample;
+  Dataset sample_of(const std::vector<size_t>& indices, const std::vector<FeatureRow>& rows) const {
+    Dataset sample;
     for (const size_t index : indices) {
       sample.push_back({rows[index], log_modelled_seconds(examples_[index]), examples_[index].lower_bound});
     }
@@ -116,8 +116,8 @@ class RegressionTraining {
     }
     // A parameter that never varied keeps its domain, so that another value of it is flagged.
     result.encoding = options_.select ? encoding_.subset(result.columns) : encoding_;
-    for (const Row& row : rows_) {
-      Row& kept = result.rows.emplace_back();
+    for (const FeatureRow& row : rows_) {
+      FeatureRow& kept = result.rows.emplace_back();
       for (const size_t column : result.columns) kept.push_back(row[column]);
     }
     result.sample = sample_of(indices, result.rows);
@@ -126,7 +126,7 @@ class RegressionTraining {
   }
 
   void test(const Fit& fit, const std::vector<size_t>& indices, std::vector<HeldOut>& held_out) const {
-    std::vector<Row> rows;
+    std::vector<FeatureRow> rows;
     rows.reserve(indices.size());
     for (const size_t index : indices) rows.push_back(fit.rows[index]);
     const std::vector<double> corrected =
@@ -145,7 +145,7 @@ class RegressionTraining {
   FitOptions options_;
   Encoding encoding_;
   std::vector<size_t> order_;  // random, so that the first of any list of examples are a random sample
-  std::vector<Row> rows_;
+  std::vector<FeatureRow> rows_;
   Candidates candidates_;
 };
 
@@ -234,7 +234,7 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
   parts.error = mean_relative_error(held_out, parts.tree_weight, examples);
   parts.examples = examples.size();
 
-  std::vector<Row> rows;
+  std::vector<FeatureRow> rows;
   std::vector<double> times;
   for (const Observation& observation : fit.sample) {
     rows.emplace_back(observation.row.begin(), observation.row.end());
@@ -242,13 +242,14 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
   }
   parts.shortest = std::ranges::min(times);
   parts.longest = std::ranges::max(times);
-  parts.drivers = find_drivers(std::move(rows), fit.encoding, fit.trend, [&](const std::vector<Row>& asked) {
-    std::vector<double> logs = corrections(parts.trees, fit.trend, asked);
-    for (size_t index = 0; index < asked.size(); ++index) {
-      logs[index] = fit.trend.log_seconds(asked[index]) + parts.tree_weight * logs[index];
-    }
-    return logs;
-  });
+  parts.drivers =
+      find_drivers(std::move(rows), fit.encoding, fit.trend, [&](const std::vector<FeatureRow>& asked) {
+        std::vector<double> logs = corrections(parts.trees, fit.trend, asked);
+        for (size_t index = 0; index < asked.size(); ++index) {
+          logs[index] = fit.trend.log_seconds(asked[index]) + parts.tree_weight * logs[index];
+        }
+        return logs;
+      });
 
   if (!options.select) {
     parts.grounds = of_finished(fit.encoding.domains, examples);

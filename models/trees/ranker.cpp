@@ -18,7 +18,7 @@ Boosting ranker_boosting(const char* objective) {
 
 }  // namespace
 
-Trees fit_ranker(const std::vector<Row>& rows, const std::vector<double>& costs) {
+Trees fit_ranker(const std::vector<FeatureRow>& rows, const std::vector<double>& costs) {
   // XGBoost 2 takes only whole numbers from 0 as labels.
   std::vector<double> sorted = costs;
   std::ranges::sort(sorted);
@@ -35,7 +35,7 @@ Trees fit_ranker(const std::vector<Row>& rows, const std::vector<double>& costs)
   return Trees::fit(rows, places, boosting);
 }
 
-Trees fit_regressor(const std::vector<Row>& rows, const std::vector<double>& costs) {
+Trees fit_regressor(const std::vector<FeatureRow>& rows, const std::vector<double>& costs) {
   Boosting boosting = ranker_boosting("reg:squarederror");
   const double mean = std::reduce(costs.begin(), costs.end()) / static_cast<double>(costs.size());
   boosting.parameters["base_score"] = std::to_string(mean);

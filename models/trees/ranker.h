@@ -6,9 +6,9 @@
 namespace perfcast::models {
 
 // Learns from the order of the costs alone, pair by pair. Its scores have no unit.
-Trees fit_ranker(const std::vector<Row>& rows, const std::vector<double>& costs);
+Trees fit_ranker(const std::vector<FeatureRow>& rows, const std::vector<double>& costs);
 
 // The same trees, fitted to the costs themselves.
-Trees fit_regressor(const std::vector<Row>& rows, const std::vector<double>& costs);
+Trees fit_regressor(const std::vector<FeatureRow>& rows, const std::vector<double>& costs);
 
 }  // namespace perfcast::models

@@ -84,10 +84,11 @@ std::vector<TreeNode> nodes_of(const nlohmann::json& tree) {
 
 }  // namespace
 
-Trees Trees::fit(const std::vector<Row>& rows, const std::vector<double>& targets, const Boosting& boosting) {
+Trees Trees::fit(const std::vector<FeatureRow>& rows, const std::vector<double>& targets,
+                 const Boosting& boosting) {
   const OneQuietThread guard;
   std::vector<float> values;
-  for (const Row& row : rows) values.insert(values.end(), row.begin(), row.end());
+  for (const FeatureRow& row : rows) values.insert(values.end(), row.begin(), row.end());
   const DMatrix matrix = make_matrix(values, rows.front().size());
   const std::vector<float> labels(targets.begin(), targets.end());
   check(XGDMatrixSetFloatInfo(matrix.get(), "label", labels.data(), labels.size()));
@@ -144,10 +145,10 @@ bool Trees::fits(size_t columns) const {
 }
 
 // In single precision, as XGBoost chose the thresholds.
-std::vector<double> Trees::predict(const std::vector<Row>& rows) const {
+std::vector<double> Trees::predict(const std::vector<FeatureRow>& rows) const {
   std::vector<double> scores;
   scores.reserve(rows.size());
-  for (const Row& row : rows) {
+  for (const FeatureRow& row : rows) {
     float score = base_score;
     for (const std::vector<TreeNode>& tree : trees) {
       const TreeNode* node = tree.data();

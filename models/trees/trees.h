@@ -36,7 +36,7 @@ struct Trees {
   std::vector<std::vector<TreeNode>> trees;  // each with its root first
 
   // Rows have one length, above 0. NaN is a missing value.
-  static Trees fit(const std::vector<Row>& rows, const std::vector<double>& targets,
+  static Trees fit(const std::vector<FeatureRow>& rows, const std::vector<double>& targets,
                    const Boosting& boosting);
   // With a loss of the caller's. `values` holds the rows one after another.
   static Trees fit(std::span<const float> values, size_t columns, const Objective& objective,
@@ -46,7 +46,7 @@ struct Trees {
 
   // Whether predict() stays within the nodes and within rows of that length, and ends.
   bool fits(size_t columns) const;
-  std::vector<double> predict(const std::vector<Row>& rows) const;
+  std::vector<double> predict(const std::vector<FeatureRow>& rows) const;
 };
 
 }  // namespace perfcast::models

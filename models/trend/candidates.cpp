@@ -26,9 +26,9 @@ double dot(const ColumnDirection& a, const ColumnDirection& b) {
 }
 
 // The column centred and of length 1; empty if it is constant.
-ColumnDirection direction_of(const std::vector<Row>& rows, size_t column) {
+ColumnDirection direction_of(const std::vector<FeatureRow>& rows, size_t column) {
   ColumnDirection direction;
-  for (const Row& row : rows) direction.push_back(std::isnan(row[column]) ? 0 : row[column]);
+  for (const FeatureRow& row : rows) direction.push_back(std::isnan(row[column]) ? 0 : row[column]);
   const double mean = std::reduce(direction.begin(), direction.end()) / static_cast<double>(rows.size());
   for (double& value : direction) value -= mean;
   const double length = std::sqrt(dot(direction, direction));
@@ -69,8 +69,9 @@ class DistinctDirections {
   std::multimap<double, ColumnDirection> directions_;
 };
 
-bool can_estimate(const std::vector<Row>& rows, const Encoding& encoding, size_t column) {
-  const auto absent = std::ranges::count_if(rows, [&](const Row& row) { return std::isnan(row[column]); });
+bool can_estimate(const std::vector<FeatureRow>& rows, const Encoding& encoding, size_t column) {
+  const auto absent =
+      std::ranges::count_if(rows, [&](const FeatureRow& row) { return std::isnan(row[column]); });
   return encoding.is_logarithm(column) &&
          static_cast<double>(absent) <= largest_absent_share * static_cast<double>(rows.size());
 }
@@ -88,7 +89,7 @@ void set_costs(std::vector<CandidateFactor>& candidates, size_t preferred) {
 
 }  // namespace
 
-Candidates find_candidates(const std::vector<Row>& rows, const Encoding& encoding,
+Candidates find_candidates(const std::vector<FeatureRow>& rows, const Encoding& encoding,
                            const FitOptions& options) {
   std::unordered_map<std::string_view, size_t> places;
   for (const std::string& input : options.preferred) places.emplace(input, places.size());

@@ -20,6 +20,7 @@ struct Candidates {
 };
 
 // Looks at the inputs alone, never at a time, so all folds may share the result.
-Candidates find_candidates(const std::vector<Row>& rows, const Encoding& encoding, const FitOptions& options);
+Candidates find_candidates(const std::vector<FeatureRow>& rows, const Encoding& encoding,
+                           const FitOptions& options);
 
 }  // namespace perfcast::models

@@ -60,7 +60,7 @@ bool has_sane_exponents(const TrendSolution& sum) {
 // The second summand sets out steeper in the term at `steeper`, and as large as the first near its top. Where
 // it is `apart`, it sets out free of the other terms; otherwise it shares them for good.
 TrendSolution solve_sum(const TrendSolution& product, const std::vector<size_t>& growing, size_t steeper,
-                        double gap, bool apart, const Sample& sample, const Encoding& encoding) {
+                        double gap, bool apart, const Dataset& sample, const Encoding& encoding) {
   std::vector<Term> terms = product.terms;
   const Term& lead = product.terms[steeper];
   double top = 0;
@@ -76,11 +76,11 @@ TrendSolution solve_sum(const TrendSolution& product, const std::vector<size_t>&
 
 }  // namespace
 
-double chance_of_exponential(size_t column, const Sample& sample, const Encoding& encoding) {
+double chance_of_exponential(size_t column, const Dataset& sample, const Encoding& encoding) {
   return may_be_logarithm(column, sample, encoding) ? chance_for_logarithm : chance_for_others;
 }
 
-TrendSolution with_exponentials(TrendSolution powers, const Sample& sample, const Encoding& encoding) {
+TrendSolution with_exponentials(TrendSolution powers, const Dataset& sample, const Encoding& encoding) {
   for (const size_t place : growing_terms(powers, encoding)) {
     const size_t column = powers.terms[place].factors[0].column;
     const std::optional<Factor> plain = plain_factor(column, encoding);
@@ -100,8 +100,8 @@ TrendSolution with_exponentials(TrendSolution powers, const Sample& sample, cons
   return powers;
 }
 
-std::vector<SummedLaw> find_sums(const TrendSolution& product, const Sample& sample, const Encoding& encoding,
-                                 std::optional<size_t> steeper_column) {
+std::vector<SummedLaw> find_sums(const TrendSolution& product, const Dataset& sample,
+                                 const Encoding& encoding, std::optional<size_t> steeper_column) {
   const std::vector<size_t> growing = growing_terms(product, encoding);
   if (growing.size() > most_sum_columns) return {};
   const auto runs = static_cast<double>(std::ranges::count(sample, false, &Observation::lower_bound));

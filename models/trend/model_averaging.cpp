@@ -42,7 +42,7 @@ constexpr double least_chance = 1e-5;
 
 class LawPosterior {
  public:
-  LawPosterior(const Sample& sample, const Encoding& encoding, const Edge& edge)
+  LawPosterior(const Dataset& sample, const Encoding& encoding, const Edge& edge)
       : sample_(sample), encoding_(encoding), edge_(edge) {}
 
   // The terms with the input read as `factor`: alone, and with each steeper term if `with_steeper`.
@@ -72,8 +72,8 @@ class LawPosterior {
 
  private:
   void enter_steeper(const TrendSolution& alone, const Factor& factor, int gap, double chance) {
-    const Row at_edge(encoding_.columns.size(), edge_.value);
-    const Row inside(encoding_.columns.size(), edge_.inner);
+    const FeatureRow at_edge(encoding_.columns.size(), edge_.value);
+    const FeatureRow inside(encoding_.columns.size(), edge_.inner);
     const double exponent = edge_.growth / std::abs(factor.value(at_edge) - factor.value(inside));
     const bool has_yet_to_grow = edge_.upwards && exponent < least_growing_exponent;
     const double direction = edge_.upwards                     ? 1
@@ -115,7 +115,7 @@ class LawPosterior {
     }
   }
 
-  const Sample& sample_;
+  const Dataset& sample_;
   const Encoding& encoding_;
   const Edge& edge_;
   std::vector<CandidateLaw> laws_;
@@ -123,7 +123,7 @@ class LawPosterior {
 
 }  // namespace
 
-std::vector<CandidateLaw> candidate_laws(const Sample& sample, const Encoding& encoding,
+std::vector<CandidateLaw> candidate_laws(const Dataset& sample, const Encoding& encoding,
                                          std::vector<Term> terms, const Edge& edge) {
   // The trend may hold this input's exponent near 0 for want of runs, which rules nothing out.
   for (Term& term : terms) {

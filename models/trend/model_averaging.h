@@ -33,7 +33,7 @@ struct Edge {
 };
 
 // `terms` are the trend's. The sample's times are free of what the trend's other parts explain.
-std::vector<CandidateLaw> candidate_laws(const Sample& sample, const Encoding& encoding,
+std::vector<CandidateLaw> candidate_laws(const Dataset& sample, const Encoding& encoding,
                                          std::vector<Term> terms, const Edge& edge);
 
 }  // namespace perfcast::models

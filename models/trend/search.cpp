@@ -179,7 +179,7 @@ class LineSearch {
 }  // namespace
 
 struct FactorSearch::Data {
-  const Sample& sample;
+  const Dataset& sample;
   const std::vector<CandidateFactor>& candidates;
   MatrixXd values;
   std::vector<std::vector<int>>
@@ -192,7 +192,7 @@ double penalty(const std::vector<Pick>& picks, size_t runs) {
   return sum;
 }
 
-FactorSearch::FactorSearch(const Sample& sample, const std::vector<CandidateFactor>& candidates) {
+FactorSearch::FactorSearch(const Dataset& sample, const std::vector<CandidateFactor>& candidates) {
   auto data = std::make_unique<Data>(
       Data{sample, candidates, MatrixXd::Zero(std::ssize(sample), std::ssize(candidates))});
   for (Index place = 0; place < data->values.cols(); ++place) {

@@ -22,7 +22,7 @@ double penalty(const std::vector<Pick>& picks, size_t runs);
 class FactorSearch {
  public:
   // Keeps references to both.
-  FactorSearch(const Sample& sample, const std::vector<CandidateFactor>& candidates);
+  FactorSearch(const Dataset& sample, const std::vector<CandidateFactor>& candidates);
   ~FactorSearch();
 
   // The lines that best explain the targets beside an intercept; none if none earns its penalty.

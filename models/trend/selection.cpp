@@ -32,7 +32,7 @@ struct Proposal {
 
 class TermSelection {
  public:
-  TermSelection(const Sample& sample, const Encoding& encoding, const Candidates& candidates)
+  TermSelection(const Dataset& sample, const Encoding& encoding, const Candidates& candidates)
       : sample_(sample), encoding_(encoding), candidates_(candidates), search_(sample, candidates.columns) {}
 
   // A cliff may pass for an exponential, so powers with steps stay in the contest.
@@ -195,7 +195,7 @@ class TermSelection {
     return solved({intercept_term(), fixed_term(estimate, weight)}, powers.picks);
   }
 
-  const Sample& sample_;
+  const Dataset& sample_;
   const Encoding& encoding_;
   const Candidates& candidates_;
   FactorSearch search_;
@@ -203,7 +203,7 @@ class TermSelection {
 
 }  // namespace
 
-std::vector<Term> select_terms(const Sample& sample, const Encoding& encoding, const Candidates& candidates,
+std::vector<Term> select_terms(const Dataset& sample, const Encoding& encoding, const Candidates& candidates,
                                bool sparse) {
   const TermSelection selection(sample, encoding, candidates);
   return (sparse ? selection.with_steps(selection.few_columns()) : selection.all_columns()).solution.terms;

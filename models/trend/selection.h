@@ -9,7 +9,7 @@
 namespace perfcast::models {
 
 // The intercept first. With `sparse`, only candidates that earn their penalty; otherwise all, and any steps.
-std::vector<Term> select_terms(const Sample& sample, const Encoding& encoding, const Candidates& candidates,
+std::vector<Term> select_terms(const Dataset& sample, const Encoding& encoding, const Candidates& candidates,
                                bool sparse);
 
 }  // namespace perfcast::models

@@ -26,7 +26,7 @@ struct Priors {
   double score = 0;
 };
 
-Priors scored_priors(const Sample& sample, std::vector<Term> terms) {
+Priors scored_priors(const Dataset& sample, std::vector<Term> terms) {
   const auto major =
       std::ranges::count_if(terms, [](const Term& term) { return term.deviation > minor_deviation; });
   const double score = -2 * solve(sample, terms).log_evidence + major_cost * static_cast<double>(major);
@@ -34,7 +34,7 @@ Priors scored_priors(const Sample& sample, std::vector<Term> terms) {
 }
 
 // Turns one term at a time from major to minor or back, while that helps.
-Priors swept(const Sample& sample, const std::vector<Term>& start, const std::vector<Term>& major) {
+Priors swept(const Dataset& sample, const std::vector<Term>& start, const std::vector<Term>& major) {
   Priors best = scored_priors(sample, start);
   for (int sweep = 0; sweep < shrinkage_sweeps && major.size() <= most_swept_terms; ++sweep) {
     const double before = best.score;
@@ -52,7 +52,7 @@ Priors swept(const Sample& sample, const std::vector<Term>& start, const std::ve
 
 }  // namespace
 
-std::vector<Term> with_shrinkage(const Sample& sample, const std::vector<Term>& terms) {
+std::vector<Term> with_shrinkage(const Dataset& sample, const std::vector<Term>& terms) {
   if (terms.size() < fewest_shrunk_terms || sample.size() >= ample_runs_per_term * terms.size()) return terms;
   std::vector<Term> minor = terms;
   for (Term& term : std::span(minor).subspan(1)) term.deviation = minor_deviation;

@@ -11,6 +11,6 @@ namespace perfcast::models {
 
 // The terms, of which the first is the intercept, with a narrow prior on each that the runs do not show to
 // matter much. They come back as they are where there are runs enough.
-std::vector<Term> with_shrinkage(const Sample& sample, const std::vector<Term>& terms);
+std::vector<Term> with_shrinkage(const Dataset& sample, const std::vector<Term>& terms);
 
 }  // namespace perfcast::models

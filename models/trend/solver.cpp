@@ -43,7 +43,7 @@ constexpr double largest_log_step = 3;
 constexpr double settled_share = 0.01;
 constexpr int most_steps = 30;
 
-double finished_quantile(const Sample& sample, double share) {
+double finished_quantile(const Dataset& sample, double share) {
   std::vector<double> times;
   for (const Observation& observation : sample) {
     if (!observation.lower_bound) times.push_back(observation.log_seconds);
@@ -56,7 +56,7 @@ std::vector<double> to_vector(const ArrayXd& values) { return {values.begin(), v
 
 class Solver {
  public:
-  Solver(const Sample& sample, std::vector<Term> terms)
+  Solver(const Dataset& sample, std::vector<Term> terms)
       : sample_(sample),
         terms_(std::move(terms)),
         size_(std::ssize(terms_)),
@@ -255,7 +255,7 @@ class Solver {
             .linearised = {to_vector(sums_ + errors_ / shares_), to_vector(weights_ * shares_.square())}};
   }
 
-  const Sample& sample_;
+  const Dataset& sample_;
   std::vector<Term> terms_;
   Index size_;  // of the terms; the constant follows them
   double log_unit_;
@@ -279,7 +279,7 @@ class Solver {
 
 }  // namespace
 
-Linearised first_linearised(const Sample& sample) {
+Linearised first_linearised(const Dataset& sample) {
   // A bound below the typical run says little, so it waits until there is a prediction to compare it with.
   const double typical = finished_quantile(sample, 0.5);
   Linearised first;
@@ -290,7 +290,7 @@ Linearised first_linearised(const Sample& sample) {
   return first;
 }
 
-TrendSolution solve(const Sample& sample, const std::vector<Term>& terms) {
+TrendSolution solve(const Dataset& sample, const std::vector<Term>& terms) {
   const auto from_constant = [&](double constant) {
     Solver solver(sample, terms);
     solver.start_from_least_squares(constant);
@@ -306,7 +306,7 @@ TrendSolution solve(const Sample& sample, const std::vector<Term>& terms) {
   return other.deviance + lead < best.deviance && other.log_evidence > best.log_evidence ? other : best;
 }
 
-TrendSolution solve_from(const TrendSolution& start, const Sample& sample, std::vector<Term> terms) {
+TrendSolution solve_from(const TrendSolution& start, const Dataset& sample, std::vector<Term> terms) {
   Solver solver(sample, std::move(terms));
   solver.start_from(start);
   return solver.finish();

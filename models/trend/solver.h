@@ -33,10 +33,10 @@ struct TrendSolution {
 };
 
 // The problem before anything is fitted: no constant, and no run taken for an outlier.
-Linearised first_linearised(const Sample& sample);
+Linearised first_linearised(const Dataset& sample);
 
-TrendSolution solve(const Sample& sample, const std::vector<Term>& terms);
+TrendSolution solve(const Dataset& sample, const std::vector<Term>& terms);
 // Starts from a solution whose terms are the first of `terms`, and from the others' `start`.
-TrendSolution solve_from(const TrendSolution& start, const Sample& sample, std::vector<Term> terms);
+TrendSolution solve_from(const TrendSolution& start, const Dataset& sample, std::vector<Term> terms);
 
 }  // namespace perfcast::models

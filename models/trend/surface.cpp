@@ -35,8 +35,8 @@ KernelPrior surface_prior(size_t axes) {
 }
 
 // Rounded, as points are stored.
-Row point_of(const std::vector<Factor>& axes, RowView row) {
-  Row point(axes.size());
+FeatureRow point_of(const std::vector<Factor>& axes, RowView row) {
+  FeatureRow point(axes.size());
   for (size_t axis = 0; axis < axes.size(); ++axis) point[axis] = static_cast<float>(axes[axis].value(row));
   return point;
 }
@@ -62,7 +62,7 @@ double Surface::value(RowView row) const {
   return weighted_covariances(kernel, points, weights, point_of(axes, row));
 }
 
-Surface fit_surface(const Sample& errors, const Encoding& encoding, bool is_bent) {
+Surface fit_surface(const Dataset& errors, const Encoding& encoding, bool is_bent) {
   std::vector<Factor> axes;
   axes.reserve(encoding.columns.size());
   for (size_t column = 0; column < encoding.columns.size(); ++column)

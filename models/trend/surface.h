@@ -24,6 +24,6 @@ struct Surface {
 
 // The sample is in random order and holds a trend's errors as its log seconds. The surface is 0 unless it
 // explains them far better than noise does, or `is_bent` says that they are known to have a shape.
-Surface fit_surface(const Sample& errors, const Encoding& encoding, bool is_bent);
+Surface fit_surface(const Dataset& errors, const Encoding& encoding, bool is_bent);
 
 }  // namespace perfcast::models

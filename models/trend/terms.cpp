@@ -30,7 +30,7 @@ constexpr size_t most_bends = 200;
 
 enum Family : size_t { curvature = 1, pairs, first_levels };
 
-std::set<double> find_levels(const Sample& sample, size_t column) {
+std::set<double> find_levels(const Dataset& sample, size_t column) {
   std::set<double> levels;
   for (const Observation& observation : sample) {
     if (!std::isnan(observation.row[column])) levels.insert(observation.row[column]);
@@ -113,7 +113,7 @@ std::optional<Factor> plain_factor(size_t column, const Encoding& encoding) {
   return Factor{column, Factor::Shape::plain, half_knee * middle, half_knee / middle};
 }
 
-bool may_be_logarithm(size_t column, const Sample& sample, const Encoding& encoding) {
+bool may_be_logarithm(size_t column, const Dataset& sample, const Encoding& encoding) {
   const Domain& domain = encoding.domain_of(column);
   if (domain.min < 0 || domain.max > largest_logarithm) return false;
   bool doubles = true;
@@ -151,7 +151,7 @@ Term fixed(Term term, double coefficient) {
 
 Term fixed_term(size_t column, double exponent) { return fixed({.factors = {{column}}}, exponent); }
 
-std::vector<Term> bend_terms(const Sample& sample, const Encoding& encoding) {
+std::vector<Term> bend_terms(const Dataset& sample, const Encoding& encoding) {
   std::vector<Factor> factors;
   std::vector<Term> square_terms;
   std::vector<Term> level_terms;

@@ -66,7 +66,7 @@ Factor bounded_factor(size_t column, const Encoding& encoding);
 std::optional<Factor> plain_factor(size_t column, const Encoding& encoding);
 
 // Whether the column's numbers are small and whole, and no powers of two, as a size's logarithm is.
-bool may_be_logarithm(size_t column, const Sample& sample, const Encoding& encoding);
+bool may_be_logarithm(size_t column, const Dataset& sample, const Encoding& encoding);
 
 // Whether loops would make the term's coefficient a whole number.
 bool is_exponent(const Term& term, const Encoding& encoding);
@@ -80,6 +80,6 @@ Term fixed(Term term, double coefficient);
 Term fixed_term(size_t column, double exponent);
 
 // What a power law misses: curvature, interactions, and effects of single values of a number.
-std::vector<Term> bend_terms(const Sample& sample, const Encoding& encoding);
+std::vector<Term> bend_terms(const Dataset& sample, const Encoding& encoding);
 
 }  // namespace perfcast::models

@@ -39,7 +39,7 @@ MultivariateNormal whole_posterior(const TrendSolution& solution, const Encoding
 }
 
 // The constant and the intercept do not follow the exponents in a straight line, so they are solved again.
-TrendSolution settle_exponents(const TrendSolution& solution, const Sample& sample,
+TrendSolution settle_exponents(const TrendSolution& solution, const Dataset& sample,
                                const Encoding& encoding) {
   const std::vector<size_t> places = open_exponents(solution, encoding);
   if (places.empty()) return solution;
@@ -51,7 +51,7 @@ TrendSolution settle_exponents(const TrendSolution& solution, const Sample& samp
 
 // Bends keep a shape that the terms lack from distorting their coefficients. The surface then takes their
 // place.
-std::optional<TrendSolution> solve_with_bends(const TrendSolution& straight, const Sample& sample,
+std::optional<TrendSolution> solve_with_bends(const TrendSolution& straight, const Dataset& sample,
                                               const Encoding& encoding) {
   std::vector<Term> terms = straight.terms;
   for (Term& bend : bend_terms(sample, encoding)) terms.push_back(std::move(bend));
@@ -83,7 +83,7 @@ double Trend::leverage(RowView row) const {
   return std::max(sum, 0.0);
 }
 
-Trend fit_trend(const Sample& sample, const Encoding& encoding, const std::vector<Term>& terms) {
+Trend fit_trend(const Dataset& sample, const Encoding& encoding, const std::vector<Term>& terms) {
   const TrendSolution straight = solve(sample, terms);
   const std::optional<TrendSolution> bent = solve_with_bends(straight, sample, encoding);
   const TrendSolution solution = settle_exponents(bent.value_or(straight), sample, encoding);
@@ -95,7 +95,7 @@ Trend fit_trend(const Sample& sample, const Encoding& encoding, const std::vecto
   trend.coefficients.resize(terms.size());
   for (double& value : trend.covariance) value /= straight.noise * straight.noise;
 
-  Sample errors = sample;
+  Dataset errors = sample;
   for (Observation& run : errors) run.log_seconds -= trend.log_seconds(run.row);
   trend.surface = fit_surface(errors, encoding, bent.has_value());
   return trend;

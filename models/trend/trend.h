@@ -30,6 +30,6 @@ struct Trend {
 };
 
 // The sample is in random order.
-Trend fit_trend(const Sample& sample, const Encoding& encoding, const std::vector<Term>& terms);
+Trend fit_trend(const Dataset& sample, const Encoding& encoding, const std::vector<Term>& terms);
 
 }  // namespace perfcast::models

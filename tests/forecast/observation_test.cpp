@@ -42,7 +42,7 @@ collector::Timeline stepping(int steps, double pace, double until = 1e9) {
   return {100, {process}};
 }
 
-double input(const Observation& seen, const char* name) {
+double input(const JobObservation& seen, const char* name) {
   return std::get<double>(seen.question.inputs.at(name));
 }
 
@@ -53,7 +53,7 @@ TEST(Observation, AKernelsGridIsAValueItsLaunchesAreACountAndItsTimeIsNeither) {
   series.push_back({.name = "step.launches", .kind = Kind::gpu, .changes = growing});
   series.push_back({.name = "step.seconds", .kind = Kind::gpu, .changes = growing});
   series.push_back({.name = "step.grid", .kind = Kind::gpu, .changes = {{1, 64}}});
-  const Observation seen = *observe(timeline, "main", true);
+  const JobObservation seen = *observe(timeline, "main", true);
   EXPECT_EQ(input(seen, "step.grid"), 64);
   EXPECT_EQ(input(seen, "step.launches per iteration"), 300);
   EXPECT_FALSE(seen.question.inputs.contains("step.grid per iteration"));
@@ -61,7 +61,7 @@ TEST(Observation, AKernelsGridIsAValueItsLaunchesAreACountAndItsTimeIsNeither) {
 }
 
 TEST(Observation, ItHoldsThePaceTheCountsPerIterationAndWhereTheBoundIsMet) {
-  const Observation seen = *observe(stepping(1000, 0.25), "main", true);
+  const JobObservation seen = *observe(stepping(1000, 0.25), "main", true);
   EXPECT_EQ(seen.question.elapsed, 2);
   EXPECT_EQ(input(seen, "pace"), 0.25);
   EXPECT_EQ(input(seen, "cells per iteration"), 300);

@@ -383,7 +383,7 @@ TEST(Projecting, CallsGiveThePaceWhereTheStepsAreGiven) {
   Played played(60);
   calling(10)(played);
   EXPECT_EQ(find_main_phases(played.timeline()).front(), "stencil.launches");
-  Observation seen = *observe(played.timeline(), "stencil.launches", false);
+  JobObservation seen = *observe(played.timeline(), "stencil.launches", false);
   add_parameters({{"steps", "6000"}}, seen.question);
   EXPECT_NEAR(std::get<double>(seen.question.inputs.at("parameter steps as seconds")), 30, 3);
 }

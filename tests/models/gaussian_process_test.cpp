@@ -72,7 +72,7 @@ TEST(GaussianProcess, AFitFindsTheAxisThatMattersAndMovesNothingWithoutAPrior) {
 }
 
 TEST(GaussianProcess, ObservationsAddedOneByOneGiveThePosteriorOfAllAtOnce) {
-  const std::vector<Row> sites{{0.1, 0, 1}, {-0.7, 1, 2}, {2, 0.5, 5}};
+  const std::vector<FeatureRow> sites{{0.1, 0, 1}, {-0.7, 1, 2}, {2, 0.5, 5}};
   for (const bool is_separable : {false, true}) {
     const Kriging at_once(kernel_with_every_part(is_separable), sites, wavy_observations());
     Kriging one_by_one(kernel_with_every_part(is_separable), sites, {});
@@ -86,7 +86,7 @@ TEST(GaussianProcess, ObservationsAddedOneByOneGiveThePosteriorOfAllAtOnce) {
 }
 
 TEST(GaussianProcess, AnAwaitedObservationLowersTheDeviationAndKeepsTheMean) {
-  const auto with_running = [](const std::vector<Row>& running) {
+  const auto with_running = [](const std::vector<FeatureRow>& running) {
     OnlineGp process({KernelAxis{.stretch = 2}});
     process.fit({{0}, {0.2}, {0.4}}, {-1, 0, 1}, running);
     return process.predict({{1}}).front();

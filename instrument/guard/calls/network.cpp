@@ -190,16 +190,16 @@ void Network::cut_all() {
   }
 }
 
-void Network::obey(Order order) {
-  if (order != Order::publish && order != Order::cut) return;
+void Network::obey(Directive order) {
+  if (order != Directive::publish && order != Directive::cut) return;
   if (!std::exchange(is_closed_, true)) {
     publish_launchers_daemon();
     publish_all();
-    scratch_.note(Note::obeyed, {static_cast<char>(Order::publish)});
+    scratch_.note(Note::obeyed, {static_cast<char>(Directive::publish)});
   }
-  if (order == Order::cut && !std::exchange(is_cut_, true)) {
+  if (order == Directive::cut && !std::exchange(is_cut_, true)) {
     cut_all();
-    scratch_.note(Note::obeyed, {static_cast<char>(Order::cut)});
+    scratch_.note(Note::obeyed, {static_cast<char>(Directive::cut)});
   }
 }
 

@@ -18,7 +18,7 @@ class Network {
  public:
   Network(Scratch& scratch, const View& view, Processes& processes);
 
-  void obey(Order order);
+  void obey(Directive order);
   bool is_closed() const { return is_closed_; }
   bool confines(const GuardedProcess& process) const {
     return is_closed_ && process.program.role == ProcessRole::plain;

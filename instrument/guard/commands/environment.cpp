@@ -54,8 +54,8 @@ void Environment::unset(std::string_view name) {
 }
 
 ProbeSettings::ProbeSettings(const Scratch& scratch)
-    : fallbacks_(scratch.settings(Setting::fallback)),
-      list_items_(scratch.settings(Setting::list)),
+    : fallbacks_(scratch.settings(GuardSetting::fallback)),
+      list_items_(scratch.settings(GuardSetting::list)),
       tracking_store_("sqlite:///" + scratch.path("mlflow.db")) {}
 
 void ProbeSettings::apply(Environment& environment, bool can_preload) const {

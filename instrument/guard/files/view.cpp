@@ -30,7 +30,7 @@ bool is_over_quota(const std::string& folder) {
 
 std::vector<std::string> node_folder_parents(const Scratch& scratch) {
   std::vector<std::string> parents;
-  for (const std::string& given : {std::string("/dev/shm"), scratch.settings(Setting::own)["TMPDIR"],
+  for (const std::string& given : {std::string("/dev/shm"), scratch.settings(GuardSetting::own)["TMPDIR"],
                                    std::string("/tmp"), std::string("/var/tmp")}) {
     std::error_code absent;
     parents.push_back(std::filesystem::canonical(given, absent));
