@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/bisection.h"
 #include "base/normal.h"
 
 namespace perfcast::forecast {
