@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "forecast/eta.h"
+#include "forecast/eta_reader.h"
 
 namespace perfcast::cli {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/command/secret_spans.h"
+#include "collector/command/secret_patterns.h"
 
 namespace perfcast::collector {
 namespace {

@@ -1,5 +1,5 @@
 // The live ETA: its arithmetic, `run --eta` and `watch`.
-#include "forecast/eta.h"
+#include "forecast/eta_reader.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "collector/command/secret_spans.h"
+#include "collector/command/secret_patterns.h"
 
 #include <re2/re2.h>
 

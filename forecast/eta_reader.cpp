@@ -1,4 +1,4 @@
-#include "forecast/eta.h"
+#include "forecast/eta_reader.h"
 
 #include "forecast/shelf/model_shelf.h"
 
