@@ -50,6 +50,8 @@ double weight_of_model(const Interval& modelled, const Projection& projection, d
   const Interval& projected = projection.end;
   const double since = overlap == Overlap::seen_by_model ? std::min(projection.support.began, elapsed) : 0;
   const double ahead = 1 - (elapsed - since) / (std::max(modelled.median, projected.median) - since);
+  // An upper bound says nothing against a shorter time.
+  if (projection.may_end_sooner && projected.median > modelled.high) return 1;
   if (overlap == Overlap::seen_by_model && projected.median <= modelled.high) return ahead;
   if (overlap == Overlap::perhaps_a_phase && projected.high < modelled.low) return ahead;
   const double own = std::pow(deviation_towards(projected.high, projected.median, confidence), 2);

@@ -1,6 +1,7 @@
 #include "forecast/estimate/observation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -17,7 +18,7 @@ using trace::Series;
 using trace::Trace;
 
 // Three whole iterations, of which the first, with its cold caches, is not timed.
-constexpr double fewest_iterations = 3;
+constexpr double first_telling_count = 4;
 // Several of the scheduler's time slices, so that one lost slice does not double the pace.
 constexpr double shortest_watch_seconds = 0.1;
 // Calls are less regular than iterations, and set-up makes them too.
@@ -53,8 +54,12 @@ class InputSet {
   std::set<std::string> unsettled_;
 };
 
+double seconds_watched(const Phase& phase) {
+  return phase.seen - (phase.follows.is_call() ? phase.entered() : phase.first_entered);
+}
+
 bool shows_its_pace(const Phase& phase) {
-  const double watched = phase.seen - phase.entered();
+  const double watched = seconds_watched(phase);
   if (phase.follows.is_call()) return watched >= shortest_call_watch_seconds;
   if (watched < shortest_watch_seconds) return false;
   double soonest = 0;
@@ -62,7 +67,7 @@ bool shows_its_pace(const Phase& phase) {
     const double iterations = follow_exit(readings, any_confidence).iterations.median;
     if (iterations >= 1 && (soonest == 0 || iterations < soonest)) soonest = iterations;
   }
-  return watched >= longest_watch_seconds || phase.done() + 1 >= watched_share * soonest;
+  return watched >= longest_watch_seconds || phase.counts.back().value >= watched_share * soonest;
 }
 
 // The phase at the first of its exact counts that shows its pace, or at its longest once no more will come.
@@ -71,12 +76,11 @@ std::optional<Phase> first_showing(const trace::TraceView& view, const Series& c
   std::optional<Phase> longest;
   for (const Sample& moment : count.ticks.empty() ? count.changes : count.ticks) {
     std::optional<Phase> phase = read_phase(view, count.name, moment.seconds);
-    if (!phase || phase->done() < fewest_iterations || phase->counts.size() < 2 ||
+    if (!phase || phase->counts.size() < 2 || moment.value < first_telling_count ||
         phase->counts.back().seconds != moment.seconds)
       continue;
     if (shows_its_pace(*phase)) return phase;
-    if (!longest || phase->seen - phase->entered() > longest->seen - longest->entered())
-      longest = std::move(phase);
+    if (!longest || seconds_watched(*phase) > seconds_watched(*longest)) longest = std::move(phase);
   }
   return is_over ? longest : std::nullopt;
 }
@@ -117,19 +121,37 @@ void add_counts(const Trace& process, const Phase& phase, double until, InputSet
   }
 }
 
-void add_times(const Phase& phase, InputSet& inputs) {
-  const double pace = recent_pace(phase.history.clock);
+// The iteration at which an exit is met if its gap goes on closing in a straight line.
+double along_a_line(const std::vector<ExitReading>& readings) {
+  const ExitReading& to = readings.back();
+  const ExitReading& from =
+      *std::ranges::lower_bound(readings, to.iteration / pace_window_ratio, {}, &ExitReading::iteration);
+  const double gap = to.bound - to.cursor;
+  return to.iteration + (to.iteration - from.iteration) * gap / (from.bound - from.cursor - gap);
+}
+
+void add_times(const trace::TraceView& view, const Phase& phase, InputSet& inputs) {
+  std::vector<PaceMark> marks;
+  marks.reserve(phase.counts.size());
+  for (const auto& [seconds, count] : phase.counts) marks.push_back({count - 1, seconds});
+  const double pace = recent_pace(marks);
   inputs.add({InputKind::pace}, pace);
   for (unsigned number = 0; number < trace::most_exits; ++number) {
-    const Exit exit = follow_exit(phase.exits[number], any_confidence);
-    if (exit.iterations.median < 1) continue;
     const std::string bound = feature_name(phase.follows.feature, trace::Quantity::bound, number);
-    inputs.add({exit.decays ? InputKind::decay_iterations : InputKind::iterations, bound},
-               exit.iterations.median);
-    inputs.add({exit.decays ? InputKind::decay_seconds : InputKind::seconds, bound},
-               exit.iterations.median * pace);
+    const auto add = [&](bool by_decay, double iterations) {
+      if (!std::isfinite(iterations) || iterations < 1) return;
+      inputs.add({by_decay ? InputKind::decay_iterations : InputKind::iterations, bound}, iterations);
+      inputs.add({by_decay ? InputKind::decay_seconds : InputKind::seconds, bound}, iterations * pace);
+    };
+    const std::vector<ExitReading>& readings = phase.exits[number];
+    const Exit exit = follow_exit(readings, any_confidence);
+    add(exit.decays, exit.iterations.median);
+    // A stored model may read the plain input of any bound.
+    if (const Series* limit = view.find(bound); limit && (exit.decays || exit.iterations.median < 1))
+      add(false, readings.empty() ? limit->at(phase.seen).value_or(0) : along_a_line(readings));
   }
-  if (const auto projection = project_phase(phase, any_confidence).projection)
+  if (const auto projection = project_phase(phase, any_confidence).projection;
+      projection && phase.entries == 1)
     inputs.add({InputKind::projection, phase.follows.feature}, projection->end.median - phase.entered());
 }
 
@@ -144,9 +166,9 @@ std::optional<JobObservation> observe_phase(const collector::Timeline& timeline,
   for (const Trace& process : timeline.traces) {
     const trace::TraceView view(process);
     const Series* count = view.find(feature);
-    // Only a loop's first entry is read, so there is no more to wait for after it.
     const Series* entries = view.find(feature_name(feature, trace::Quantity::entries));
-    const bool is_over = ended || process.ended || (entries && entries->changes.back().value > 1);
+    const bool is_over =
+        ended || process.ended || (entries && entries->changes.back().value > most_main_entries);
     const std::optional<Phase> phase = count ? first_showing(view, *count, is_over) : std::nullopt;
     if (!phase) {
       // A rank may make a call only as it sets up, but one that has entered the loop is waited for.
@@ -159,7 +181,7 @@ std::optional<JobObservation> observe_phase(const collector::Timeline& timeline,
     // At least half-way through the phase.
     const double late = (count->ticks.empty() ? count->changes : count->ticks).back().seconds;
     inputs.add_ranks(process);
-    add_times(*phase, inputs);
+    add_times(view, *phase, inputs);
     add_values(process, phase->seen, late, inputs);
     add_counts(process, *phase, late, inputs);
     // Other nodes' clocks may be off, so the first rank's is the one to trust.

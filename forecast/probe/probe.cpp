@@ -142,6 +142,7 @@ Probed probe(const models::Model* model, const ProbeOptions& options, const base
         estimate(seen.slowest, model, options.confidence).time.value_or(likely.each([&](double seconds) {
           return seconds * seen.slowest.elapsed / elapsed;
         }));
+    probed.is_modelled &= model_weight > 0;
     if (!probed.is_modelled) probed.projection = projected.projection;
   } else {
     throw refusal(projected, elapsed);

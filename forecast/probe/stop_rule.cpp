@@ -66,6 +66,8 @@ bool StopRule::is_over(const Estimate& estimate, double now) {
   if (is_hopeful || projected.prospect != Prospect::unlikely) undecided_until_ = now;
   if (is_hopeful)
     return !reading.is_waiting && projected.projection && has_seen_enough(*projected.projection, now);
+  // The model will never read this job.
+  if (!reading.missing.empty()) return now - hopeful_until_ >= wait_against_signs_seconds;
   return !longest_seconds_ && (now - hopeful_until_ >= wait_for_a_sign_seconds ||
                                now - undecided_until_ >= wait_against_signs_seconds);
 }

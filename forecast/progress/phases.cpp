@@ -66,8 +66,8 @@ class LoopReader {
     // Output is stamped as it comes, but a snapshot falls anywhere within an iteration.
     const double blur = loop_.source == CountSource::output ? 0 : 0.5;
     std::vector<PaceMark> marks;
-    for (const Sample& tick : up_to(count_.ticks, is_first ? seconds_ : -1)) {
-      marks.push_back({tick.value - 1, tick.seconds});
+    for (const Sample& tick : up_to(count_.ticks, seconds_)) {
+      if (is_first) marks.push_back({tick.value - 1, tick.seconds});
       if (std::ranges::binary_search(snapshots_, tick.seconds)) phase_.counts.push_back(tick);
     }
     for (const auto& [seconds, count] : up_to(count_.changes, seconds_)) {
@@ -100,8 +100,10 @@ class LoopReader {
     std::vector<ExitReading>& readings = phase_.exits[exit];
     if (!value_at(cursor, seconds_)) {
       // A loop over iterators has only its trip count. Any other would have compared by its second iteration.
+      // A lean build may lack the cursor too, and then lacks the trips.
       const double done = std::floor(phase_.done());
-      if (exit == 0 && phase_.entries == 1 && done >= 1 && *limit == std::trunc(*limit) && *limit >= done)
+      if (loop_.trips && exit == 0 && phase_.entries == 1 && done >= 1 && *limit == std::trunc(*limit) &&
+          *limit >= done)
         readings = {{0, 0, *limit}, {done, done, *limit}};
       phase_.has_unread_tolerance |= *limit > 0 && *limit < 1;
       return;
@@ -166,8 +168,9 @@ std::optional<Phase> read_calls(const trace::TraceView& view, const trace::Call&
 
 // What the rest of the process has done meanwhile.
 void read_surroundings(const trace::TraceView& view, Phase& phase) {
-  for (const auto& [seconds, count] : phase.counts)
-    phase.history.work.push_back({count - 1, view.iterations_at(seconds)});
+  for (const auto& [seconds, count] : phase.counts) {
+    if (phase.entries == 1) phase.history.work.push_back({count - 1, view.iterations_at(seconds)});
+  }
   const Series* memory = view.find(trace::peak_memory_bytes);
   const std::optional<double> half_way = value_at(memory, (phase.entered() + phase.seen) / 2);
   phase.fills_memory = half_way && memory->at(phase.seen) > (1 + filling_share) * *half_way;

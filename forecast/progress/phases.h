@@ -12,6 +12,9 @@
 
 namespace perfcast::forecast {
 
+// A loop that is entered more often is inside the main loop, and the runtime takes no snapshots at its ticks.
+inline constexpr double most_main_entries = 32;
+
 // What a phase counts.
 struct Followed {
   trace::CountSource source = trace::CountSource::code;
@@ -42,7 +45,7 @@ struct Phase {
   std::optional<double> trips;  // as planned when it was entered
   std::array<std::vector<ExitReading>, trace::most_exits> exits;
   PaceHistory history;  // its clock is never empty
-  // Its counts at the snapshots that tell how much else was done by then.
+  // Its counts, through all entries, at the snapshots that tell how much else was done by then.
   std::vector<trace::Sample> counts;
 
   double entered() const { return history.clock.front().total; }

@@ -16,8 +16,6 @@ constexpr double least_share = 0.4;  // of the run, once MPI has started
 constexpr double as_long = 0.7;      // of the longest life; lives are known to about a third
 // With fewer for each entry, the iterations are phases or retries.
 constexpr double fewest_main_iterations = 4;
-// A loop that is entered anew in every step is inside the main loop, and its first entries say little.
-constexpr double most_entries = 32;
 // A call that comes once in a step does so on any number of ranks, but one that comes seldom is slow to show
 // a pace.
 constexpr double slowest_call_seconds = 0.05;
@@ -71,7 +69,7 @@ std::map<std::string, Life> lives_in(const Trace& process) {
   }
   std::erase_if(lives, [&](const auto& life) {
     const double entries = life.second.last.entries;
-    return entries > most_entries ||
+    return entries > most_main_entries ||
            view.find(life.first)->changes.back().value < fewest_main_iterations * entries;
   });
   return lives;

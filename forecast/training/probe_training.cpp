@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "forecast/estimate/inputs.h"
+#include "forecast/progress/phases.h"
 #include "forecast/progress/whole_run.h"
 #include "forecast/training/probe_examples.h"
 
@@ -36,7 +37,8 @@ double estimate_noise(std::vector<models::Example> examples, models::FitOptions 
 }
 
 std::map<std::string, std::string> kept_features(const models::ProbeModel& model) {
-  std::vector<std::string> names = {model.point.main_loop, model.point.anchor};
+  std::vector<std::string> names = features_of_loop(model.point.main_loop);
+  names.push_back(model.point.anchor);
   for (const models::Driver& driver : model.regression.drivers())
     std::ranges::copy(ProbeInput::named(driver.input).features(), std::back_inserter(names));
   std::map<std::string, std::string> kept;

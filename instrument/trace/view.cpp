@@ -76,6 +76,7 @@ bool counts_work(const Series& series) {
 }
 
 bool describes_work(const Series& series) {
+  if (series.role == Role::entries && split_name(series.name).quantity == Quantity::flags) return false;
   return is_size(measured_by(series)) || (series.kind == Kind::value && series.role != Role::cursor);
 }
 

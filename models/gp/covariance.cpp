@@ -36,7 +36,7 @@ ArrayX<Real> linear_part(const MaternKernel& kernel, const auto& points, const a
   return sums;
 }
 
-// Likewise their distances, times the root of 3, as matern() takes them.
+// Likewise their distances, times the root of 3.
 template <typename Real>
 ArrayX<Real> distances(const MaternKernel& kernel, const auto& points, const auto& point) {
   const Index count = points.rows();

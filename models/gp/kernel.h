@@ -7,7 +7,7 @@
 
 namespace perfcast::models {
 
-// The correlation of two points at this squared distance.
+// The correlation of two points at this squared distance. covariance.cpp has its form for whole columns.
 inline double matern(double square) {
   const double distance = std::sqrt(3 * square);
   return (1 + distance) * std::exp(-distance);

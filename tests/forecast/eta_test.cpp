@@ -64,6 +64,14 @@ TEST(Eta, AProjectionThatSaysNextToNothingIsNoAnswer) {
   EXPECT_THAT(vague.projected.reason, HasSubstr("so unevenly"));
 }
 
+TEST(Eta, AnUpperBoundDoesNotOverruleAModel) {
+  forecast::Projected bound = projected_as(20000);
+  bound.projection->may_end_sooner = true;
+  const forecast::Interval time = combine(bound, modelled_as(100), 5, Overlap::seen_by_model).time.value();
+  EXPECT_NEAR(time.median, 100, 1);
+  EXPECT_LT(time.limit, 130);
+}
+
 TEST(Eta, AModelAloneNeverPointsIntoThePastAndGivesUpWhenOutlasted) {
   const forecast::Projected none{.reason = "no loop"};
   EXPECT_NEAR(combine(none, modelled_as(100), 1, Overlap::perhaps_a_phase).time->high, 110, 0.1);

@@ -397,6 +397,28 @@ TEST(Projecting, AModelGetsTheProjectionAsAnInput) {
               testing::IsSupersetOf({"main", "main.cursor2"}));
 }
 
+TEST(Projecting, AModelGetsThePaceOfALoopThatWasWarmedUpAndBothFormsOfADecay) {
+  Played warmed(30);
+  for (const int steps : {2, 1000}) warmed.count("main", steps, [&](double) { warmed.spend(0.05); });
+  EXPECT_NEAR(std::get<double>(observe(warmed.timeline(), "main", false).value().question.inputs.at("pace")),
+              0.05, 1e-6);
+  Played decaying(30);
+  until([](double k) { return std::pow(0.98, k); }, 1e-10)(decaying);
+  const models::Inputs inputs = observe(decaying.timeline(), "main", false).value().question.inputs;
+  EXPECT_NEAR(std::get<double>(inputs.at("main.bound2 by decay as iterations")), 1140, 10);
+  EXPECT_TRUE(inputs.contains("main.bound2 as seconds"));
+}
+
+TEST(Projecting, ALeanBuildsLoneBoundIsNotTakenForACount) {
+  Played played(3);
+  until([](double k) { return 60 * k; }, 86400)(played);
+  collector::Timeline lean = played.timeline();
+  std::erase_if(lean.traces[0].series, [](const trace::Series& series) {
+    return series.name != "main" && series.role != Role::bound;
+  });
+  EXPECT_FALSE(project(lean, 3, {}, usual_confidence).projection);
+}
+
 TEST(MainLoop, ItIsTheOutermostOfThoseThatAdvanceThroughTheRun) {
   const auto main_loop_of = [](const Program& program) {
     Played played(whole_seconds(program) - 1e-6);
