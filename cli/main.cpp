@@ -29,6 +29,7 @@ int main(int argc, char** argv) {
     const int status = dispatch(all_subcommands(), {argv + 1, argv + argc});
     if (std::fflush(stdout) != 0)
       throw base::Error(fmt::format("cannot write the output: {}", std::strerror(errno)));
+    if (std::ferror(stdout) != 0) throw base::Error("cannot write the output");
     return status;
   } catch (const base::BadInput& fault) {
     report_error(fault.what(), fault.fix());
