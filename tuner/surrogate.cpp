@@ -53,17 +53,17 @@ Surrogate::Surrogate(const study::Space& space, Method method, const Prior* prio
       trees_(method == Method::regression ? models::fit_regressor : models::fit_ranker),
       second_measure_(features_.expected_axes()) {}
 
-double Surrogate::trend_of(const Row& row) const {
+double Surrogate::trend_of(const models::FeatureRow& row) const {
   return has_prior_ ? prior_weight_ * (row.back() - prior_level_) : 0;
 }
 
 void Surrogate::learn(const History& history) {
-  const std::vector<Row> rows = features_.rows_of(points_of(history));
+  const std::vector<models::FeatureRow> rows = features_.rows_of(points_of(history));
   const std::vector<double> standing = standings(history);
   if (has_prior_) {
     std::vector<double> scores;
     scores.reserve(rows.size());
-    for (const Row& row : rows) scores.push_back(row.back());
+    for (const models::FeatureRow& row : rows) scores.push_back(row.back());
     prior_weight_ = weight_earned(scores, standing);
     prior_level_ = mean_of(scores);
   }
@@ -78,7 +78,7 @@ void Surrogate::learn(const History& history) {
 
   std::vector<const Trial*> order = leaders(history);
   order.resize(std::min(order.size(), leaders_compared));
-  std::vector<Row> best;
+  std::vector<models::FeatureRow> best;
   best.reserve(order.size());
   for (const Trial* leader : order) best.push_back(rows[leader - history.trials().data()]);
   const std::vector<Posterior> posteriors = process_.predict(best);
@@ -103,9 +103,9 @@ double Surrogate::earned_tree_share(const History& history, const std::vector<do
   return std::clamp(earned / at_stake, least_tree_share, most_tree_share);
 }
 
-void Surrogate::learn_limit(const History& history, const std::vector<Row>& rows) {
+void Surrogate::learn_limit(const History& history, const std::vector<models::FeatureRow>& rows) {
   const study::Goal& goal = history.goal();
-  std::vector<Row> measured;
+  std::vector<models::FeatureRow> measured;
   std::vector<double> values;
   for (size_t i = 0; i < rows.size(); ++i) {
     const Trial& trial = history.trials()[i];
@@ -131,7 +131,7 @@ void Surrogate::learn_limit(const History& history, const std::vector<Row>& rows
 }
 
 std::vector<Appraisal> Surrogate::appraise(const std::vector<Point>& points) const {
-  const std::vector<Row> rows = features_.rows_of(points);
+  const std::vector<models::FeatureRow> rows = features_.rows_of(points);
   const std::vector<Posterior> posteriors = process_.predict(rows);
   const std::vector<double> ranked = tree_share_ > 0 ? trees_.predict(rows) : std::vector<double>();
   const std::vector<Posterior> second = limits_ ? second_measure_.predict(rows) : std::vector<Posterior>();

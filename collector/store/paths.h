@@ -4,7 +4,6 @@
 
 #include <array>
 #include <string_view>
-#include "collector/store/paths.h"
 
 namespace perfcast::collector::store_paths {
 

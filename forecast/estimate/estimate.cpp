@@ -48,7 +48,7 @@ std::optional<Interval> given_survival(const models::Prediction& prediction, dou
 double weight_of_model(const Interval& modelled, const Projection& projection, double elapsed,
                        Overlap overlap, double confidence) {
   const Interval& projected = projection.end;
-  const double since = overlap == Overlap::seen_by_model ? std::min(projection.support.began, elapsed) : 0;
+  const double since = overlap == Overlap::seen_by_model ? std::min(projection.basis.began, elapsed) : 0;
   const double ahead = 1 - (elapsed - since) / (std::max(modelled.median, projected.median) - since);
   // An upper bound says nothing against a shorter time.
   if (projection.may_end_sooner && projected.median > modelled.high) return 1;
