@@ -56,7 +56,7 @@ def size_faults(files: list[Path]) -> Iterator[str]:
     sources = Counter(file.parent for file in files if file.suffix in SOURCE_ENDINGS)
     for folder, count in sources.items():
         if count > MOST_SOURCES:
-            yield f"{folder}/ has {count} source files, and may have {MOST_SOURCES}; give a subject a subfolder"
+            yield f"{folder}/ has {count} source files, and may have {MOST_SOURCES}; add a subfolder"
 
 
 def compile_faults(build: Path, pattern: str) -> Iterator[str]:
