@@ -60,10 +60,10 @@ def size_faults(files: list[Path]) -> Iterator[str]:
 
 
 def compile_faults(build: Path, pattern: str) -> Iterator[str]:
-    """A unity build hides a missing include, so this parses each of a unit's files alone."""
+    """A unity build hides a missing include, so this parses each file of the product alone."""
     commands = []
     for unit in json.loads((build / "compile_commands.json").read_text()):
-        if not unit["file"].endswith(".cxx"):
+        if not unit["file"].endswith(".cxx") or re.search("/(tests|bench)/.*CMakeFiles/", unit["file"]):
             continue
         words = shlex.split(unit["command"])
         flags = [word for word in words[1 : words.index("-o")] if not word.startswith(("-Wno-sha", "-O"))]

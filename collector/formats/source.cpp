@@ -9,7 +9,8 @@
 namespace perfcast::collector {
 namespace {
 
-constexpr size_t start_bytes = 1 << 20;
+// More than the longest text that JSON may hold, so that a longer one is refused as such.
+constexpr size_t start_bytes = (1 << 20) + (1 << 16);
 
 }  // namespace
 
