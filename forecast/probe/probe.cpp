@@ -106,9 +106,9 @@ bool heed_model(const models::Model& model, const Sighting& seen, const ProbeOpt
   const auto spent = seen.is_out_of_time
                          ? std::optional(options.longest_seconds.value_or(usual_longest_probe_seconds))
                          : std::nullopt;
-  const base::Error fault = unreadable(model, timeline, reading, spent);
-  if (seen.likely.is_over || !seen.estimate.projected.projection || !seen.estimate.time) throw fault;
-  warn(fmt::format("{}, so it does without the model", fault.what()));
+  if (seen.likely.is_over || !seen.estimate.projected.projection || !seen.estimate.time)
+    throw unreadable(model, timeline, reading, spent);
+  warn(fmt::format("{}, so it does without the model", unreadable(model, timeline, reading, spent).what()));
   return false;
 }
 

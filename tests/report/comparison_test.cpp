@@ -153,6 +153,7 @@ Events events_of(const Json& document, int pid) {
 TEST(Timeline, HasARanksPhasesIterationsAndShares) {
   trace::Trace process{.started = 101, .program = "heat", .ranks = 1, .snapshots = {1, 4, 8, 12}};
   process.series = {
+      {.name = "MPI_Init.calls", .kind = Kind::mpi, .changes = {{1, 1}}},
       {.name = "MPI_Init.seconds", .kind = Kind::mpi, .changes = {{1, 0.75}}},
       {"heat.c:main:for(step)",
        Kind::loop,
@@ -161,6 +162,7 @@ TEST(Timeline, HasARanksPhasesIterationsAndShares) {
        9,
        {{4, 3}, {8, 7}, {12, 8}},
        {{2, 1}, {3, 2}, {5, 4}, {9, 8}}},
+      {.name = "MPI_Wait.calls", .kind = Kind::mpi, .changes = {{8, 1}}},
       // Five seconds are counted in a step of four, so one of them began in the step before.
       {.name = "MPI_Wait.seconds", .kind = Kind::mpi, .changes = {{8, 5}}},
       {.name = "gpu_seconds", .kind = Kind::system, .changes = {{8, 2}, {12, 3}}},

@@ -40,6 +40,7 @@ TEST_F(CutOff, AJobThatWritesToARealPipeIsNotCutOff) {
   EXPECT_THAT(in_folder("mkfifo pipe").err, "");
   EXPECT_THAT(cut_off("sh -c 'exec 3<> pipe; echo ready; until [ -e cut ]; do sleep 0.02; done'"),
               HasSubstr("writes to the pipe"));
+  EXPECT_EQ(in_folder("rm cut").status, 0);
   EXPECT_THAT(cut_off("sh -c 'echo ready; until [ -e cut ]; do sleep 0.02; done' 7<> pipe"),
               HasSubstr("writes to the pipe"));
 }
