@@ -26,9 +26,11 @@ Answer eta_at(const Recording& recording, double moment, bool with_model) {
 Answer probe_of(const Recording& recording, bool with_model) {
   forecast::StopRule rule(std::nullopt);
   // It looks about as often as a probe does.
-  for (double now = 0.02; now < *recording.run.seconds; now += std::clamp(0.04 * now, 0.02, 0.25)) {
+  double now = 0.02;
+  while (now < *recording.run.seconds) {
     const forecast::Estimate estimate = estimate_at(recording, now, with_model);
     if (rule.is_over(estimate, now)) return answer_of(estimate, now);
+    now += std::clamp(0.04 * now, 0.02, 0.25);
   }
   return {*recording.run.seconds, std::nullopt, "it ends in the probe"};
 }
