@@ -23,10 +23,8 @@ constexpr size_t excerpt_bytes = 48;
 
 }  // namespace
 
-void Input::Close::operator()(archive* handle) const { archive_read_free(handle); }
-
 Input::Input(const std::string& path)
-    : name_(path == "-" ? "standard input" : path), archive_(archive_read_new()) {
+    : name_(path == "-" ? "standard input" : path), archive_(archive_read_new(), archive_read_free) {
   std::error_code ignored;
   if (path.empty()) throw BadInput("a file's name is empty", "name a file, or - for standard input");
   if (std::filesystem::is_directory(path, ignored)) throw BadInput(path + " is a folder", "name a file");
@@ -58,12 +56,10 @@ std::string_view Input::next_block() {
   return {static_cast<const char*>(bytes), size};
 }
 
-bool Input::read_into(std::string& text, size_t most_bytes,
-                      const std::function<void(std::string_view)>& check) {
+bool Input::read_into(std::string& text, size_t most_bytes) {
   while (!(unread_ = next_block()).empty() && text.size() < most_bytes) {
     const std::string_view piece = unread_.substr(0, most_bytes - text.size());
     unread_.remove_prefix(piece.size());
-    if (check) check(piece);
     // Pages that stay unused cost only addresses, and with long steps the copy is small beside the whole.
     for (size_t room = most_bytes; text.size() + piece.size() > text.capacity(); room /= 4) {
       if (room / 4 < text.size() + piece.size()) text.reserve(room);

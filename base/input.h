@@ -1,12 +1,12 @@
 // A user's input file as a stream of blocks or lines, plain or compressed.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <functional>
 #include "base/descriptor.h"
 #include "base/error.h"
 
@@ -24,20 +24,15 @@ class Input {
   // The next bytes; empty at the end.
   std::string_view next_block();
   // Appends the rest of the input, but stops where the text has `most_bytes`. False if more was to come,
-  // which a later call gives. `check` sees each piece first, and may throw.
-  bool read_into(std::string& text, size_t most_bytes,
-                 const std::function<void(std::string_view)>& check = {});
+  // which a later call gives.
+  bool read_into(std::string& text, size_t most_bytes);
 
  private:
-  struct Close {
-    void operator()(archive* handle) const;
-  };
-
   [[noreturn]] void fail() const;
 
   std::string name_;
   Descriptor file_;
-  std::unique_ptr<archive, Close> archive_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_;
   std::string_view unread_;  // of the last block
   bool ended_ = false;
 };
