@@ -81,6 +81,11 @@ pid_t start(const Command& command, const sigset_t& blocked) {
                     reason == ENOENT ? 127 : 126);
 }
 
+std::string variable_text(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value ? value : "";
+}
+
 std::optional<fs::path> find_program(const std::string& word) {
   const auto runs = [](const fs::path& path) {
     std::error_code ignored;

@@ -35,6 +35,9 @@ struct CannotStart : Error {
 // Returns once the child runs its program, with the given signals blocked.
 pid_t start(const Command& command, const sigset_t& blocked);
 
+// The value of a variable in this process's environment; empty where it is not set.
+std::string variable_text(const std::string& name);
+
 // The file that starting this word would run.
 std::optional<std::filesystem::path> find_program(const std::string& word);
 

@@ -23,8 +23,6 @@ constexpr std::array about_waiting{
     "--comment", "--wckey", "--requeue",  "--no-requeue", "--mail-type", "--mail-user", "--reservation",
     "--priority"};
 
-bool is_among(const std::string& name, const auto& names) { return std::ranges::count(names, name) > 0; }
-
 std::vector<std::string> split(const std::string& line) {
   std::vector<std::string> words;
   bool in_word = false;
@@ -63,7 +61,7 @@ SbatchOptions::SbatchOptions(const std::vector<std::string>& lines) {
       const size_t end = word[1] == '-' ? std::min(word.find('='), word.size()) : 2;
       Option& option = options_.emplace_back(Option{word.substr(0, end)});
       if (end < word.size()) option.value = word.substr(end + (word[1] == '-'));
-      if (is_among(option.name, refused))
+      if (std::ranges::count(refused, option.name) > 0)
         throw base::BadInput(option.name + " cannot be given to sbatch here",
                              "leave it out, as Perfcast submits and follows each job itself");
     }
@@ -91,7 +89,8 @@ std::vector<std::string> SbatchOptions::words() const { return words_of(options_
 
 std::vector<std::string> SbatchOptions::words_that_matter() const {
   std::vector<Option> kept = options_;
-  std::erase_if(kept, [](const Option& option) { return is_among(option.name, about_waiting); });
+  std::erase_if(kept,
+                [](const Option& option) { return std::ranges::count(about_waiting, option.name) > 0; });
   std::ranges::stable_sort(kept, {}, &Option::name);
   return words_of(kept);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "base/text.h"
+
 namespace perfcast::collector {
 namespace {
 
@@ -121,12 +123,7 @@ const Starter* starter_named(const std::string& name) {
 }  // namespace
 
 int times_listed(std::string_view list, std::string_view word) {
-  int times = 0;
-  for (size_t at = 0, end = 0; at < list.size(); at = end + 1) {
-    end = std::min(list.find(' ', at), list.size());
-    times += list.substr(at, end - at) == word ? 1 : 0;
-  }
-  return times;
+  return static_cast<int>(std::ranges::count(base::split(list, ' '), word));
 }
 
 const Starter* find_starter(std::string_view program, std::string_view next, bool& uses_next) {

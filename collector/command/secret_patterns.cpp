@@ -26,21 +26,13 @@ constexpr string_view nested_quote = "'\\''";
 // Commands need not be UTF-8.
 RE2::Options bytewise() { return RE2::Latin1; }
 
-bool matches(string_view text, const RE2& pattern) {
-  return RE2::FullMatch(re2::StringPiece(text.data(), text.size()), pattern);
-}
-
-bool occurs(string_view text, const RE2& pattern) {
-  return RE2::PartialMatch(re2::StringPiece(text.data(), text.size()), pattern);
-}
-
 // Calls `take` with the groups of each match.
 template <typename Take>
 void for_each_match(string_view text, const RE2& pattern, Take take) {
   std::array<re2::StringPiece, 3> found;
   const auto view = [&](size_t i) { return string_view(found[i].data(), found[i].size()); };
-  for (size_t at = 0; at < text.size() && pattern.Match({text.data(), text.size()}, at, text.size(),
-                                                        RE2::UNANCHORED, found.data(), found.size());) {
+  for (size_t at = 0; at < text.size() &&
+                      pattern.Match(text, at, text.size(), RE2::UNANCHORED, found.data(), found.size());) {
     take(view(1), view(2));
     at = found[0].data() + found[0].size() - text.data();
   }
@@ -50,7 +42,8 @@ void for_each_match(string_view text, const RE2& pattern, Take take) {
 bool looks_random(string_view value) {
   static const RE2 form(R"([A-Za-z0-9][\w+=-]{15,})", bytewise());
   static const RE2 mixed(R"(\d[A-Za-z]+\d|[a-z][A-Z]+[a-z]+[A-Z]|[A-Za-z0-9]{16})", bytewise());
-  return matches(value, form) && occurs(value, mixed) && !std::ranges::all_of(value, ::isdigit);
+  return RE2::FullMatch(value, form) && RE2::PartialMatch(value, mixed) &&
+         !std::ranges::all_of(value, ::isdigit);
 }
 
 // "hf_api_key" from --hfAPIKey, HF_API_KEY_2 or hf.api-key.
@@ -90,16 +83,16 @@ Secrecy secrecy_of(string_view name, bool in_query) {
   static const RE2 of_other_kind(
       ".*_(file|path|dir|stdin|env|var|name|ids?|type|len|length|limit|size|count|budget|url|level|policy)",
       bytewise());
-  if (name == "Pwd" || (in_query && matches(words, signature))) return Secrecy::always;
+  if (name == "Pwd" || (in_query && RE2::FullMatch(words, signature))) return Secrecy::always;
   if (name == "--pwd") return Secrecy::if_login;  // Apptainer's is a folder.
-  if (matches(words, harmless)) return Secrecy::none;
-  if (matches(words, password)) return Secrecy::always;
-  if (matches(words, token)) return Secrecy::unless_count;
-  if (matches(words, qualified) && !matches(words, of_other_kind))
+  if (RE2::FullMatch(words, harmless)) return Secrecy::none;
+  if (RE2::FullMatch(words, password)) return Secrecy::always;
+  if (RE2::FullMatch(words, token)) return Secrecy::unless_count;
+  if (RE2::FullMatch(words, qualified) && !RE2::FullMatch(words, of_other_kind))
     return words.find("passw") != std::string::npos ? Secrecy::unless_count : Secrecy::if_login;
   if (words == "pass" || words == "pw" || words == "auth" || words.starts_with("credential"))
     return Secrecy::if_login;
-  return matches(words, doubtful) ? Secrecy::if_random : Secrecy::none;
+  return RE2::FullMatch(words, doubtful) ? Secrecy::if_random : Secrecy::none;
 }
 
 bool is_secret(string_view value, Secrecy secrecy = Secrecy::always) {
@@ -109,13 +102,13 @@ bool is_secret(string_view value, Secrecy secrecy = Secrecy::always) {
       bytewise());
   static const RE2 count(R"([-+]?\d{1,12}(\.\d+)?|[\d.]+[eE]\+?\d\d?|\d+[kKmMgGbB]|(?i:yes|no|on|off|auto))",
                          bytewise());
-  if (secrecy == Secrecy::none || matches(value, no_secret)) return false;
+  if (secrecy == Secrecy::none || RE2::FullMatch(value, no_secret)) return false;
   // USER:PASSWORD, or more than a word, a number or a path: a "pass" may also be "forward" or 2.
   static const RE2 login(R"([^\s:/]+:[^/].*|[^./]*([A-Za-z]{3}\d|\d[A-Za-z]{3}|[!@#%^&*?]).*)", bytewise());
   if (secrecy == Secrecy::if_login)
-    return looks_random(value) || (value.size() >= 6 && matches(value, login));
+    return looks_random(value) || (value.size() >= 6 && RE2::FullMatch(value, login));
   if (secrecy == Secrecy::if_random) return looks_random(value);
-  return secrecy == Secrecy::always || !matches(value, count);
+  return secrecy == Secrecy::always || !RE2::FullMatch(value, count);
 }
 
 // Up to the closing quote, or the end of the command's word.
@@ -150,7 +143,8 @@ string_view assigned_value(string_view before, string_view rest) {
   static const RE2 starts_line(R"((?s).*(-[a-z]*c|--wrap=?|eval)[\s\x00]*['"\x00])", bytewise());
   constexpr size_t context = 12;
   const bool starts_word = !before.empty() && "'\"\0"sv.find(before.back()) != string_view::npos;
-  if (!starts_word || matches(before.substr(before.size() - std::min(context, before.size())), starts_line))
+  if (!starts_word ||
+      RE2::FullMatch(before.substr(before.size() - std::min(context, before.size())), starts_line))
     return shell_value(rest);
   if (before.ends_with(nested_quote)) return until_quote(rest, nested_quote);
   const string_view whole = until_quote(rest, before.substr(before.size() - 1));
@@ -248,7 +242,7 @@ bool may_hold_secret(string_view text) {
           "mysql|mariadb|redis|curl|wget|lftp|http|sig|@tcp|@unix|identified)|") +
           std::string(token_prefixes),
       bytewise());
-  return occurs(text, hint);
+  return RE2::PartialMatch(text, hint);
 }
 
 std::vector<string_view> secrets_in(string_view text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "collector/command/secret_patterns.h"
 
 namespace perfcast::collector {
@@ -65,10 +66,7 @@ void mask_secrets(base::Run& run) {
   for (const auto& [name, value] : run.params) secrets.find_in(name, value);
   if (secrets.empty()) return;
   for (auto& [name, value] : run.params) value = secrets.masked(name, value);
-  words = secrets.masked(words);
-  run.command.clear();
-  for (size_t at = 1; at < words.size(); at += run.command.back().size() + 1)
-    run.command.emplace_back(words.c_str() + at);
+  run.command = base::split(secrets.masked(words).substr(1), '\0');
 }
 
 base::Params masked(base::Params params) {

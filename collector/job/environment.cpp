@@ -2,12 +2,12 @@
 // command put before each rank's own, sets the variables there. The alternatives harm jobs: mca_base_env_list
 // aborts one that uses -x, and a tune file replaces the node's LD_LIBRARY_PATH and yields to -x LD_PRELOAD.
 #include "collector/job/environment.h"
+#include "base/process.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <fstream>
 #include <regex>
 #include <string_view>
@@ -37,11 +37,6 @@ constexpr std::string_view agent_tail = "';eval\trank perfcast-rank";
 constexpr std::string_view start_rank =
     R"([[ $1 == */* ]] && exec -- "$@"; )"
     R"sh(exec -a "$1" -- "$(PATH=${OMPI_exec_path:+$OMPI_exec_path:}$PATH:. type -P -- "$1")" "${@:2}")sh";
-
-std::string current(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value ? value : "";
-}
 
 std::string octal_escaped(std::string_view text) {
   std::string escaped;
@@ -76,12 +71,12 @@ std::string rank_script(const fs::path& folder, const JobVariables& settings) {
 
 // The fork agent that the job would have had without us.
 std::string users_agent() {
-  if (std::string agent = current(agent_variable); !agent.empty()) {
+  if (std::string agent = base::variable_text(agent_variable); !agent.empty()) {
     const size_t tail = agent.find(agent_tail);  // Ours, when one perfcast runs inside another.
     return tail == std::string::npos ? agent : agent.erase(0, tail + agent_tail.size() + 1);
   }
   std::string agent;
-  std::ifstream parameters(current("HOME") + "/.openmpi/mca-params.conf");
+  std::ifstream parameters(base::variable_text("HOME") + "/.openmpi/mca-params.conf");
   for (std::string line; std::getline(parameters, line);) {
     static const std::regex setting(R"(\s*orte_fork_agent\s*=\s*(.*\S)\s*)");
     if (std::smatch match; std::regex_match(line, match, setting)) agent = match[1];
@@ -105,7 +100,7 @@ JobVariables list_heads() {
 
 JobVariables gpu_defaults() {
   JobVariables defaults;
-  const std::string cupti = current(trace::cupti_variable);
+  const std::string cupti = base::variable_text(trace::cupti_variable);
   if (!cupti.empty()) defaults[trace::cupti_variable] = cupti;
   const fs::path injection = base::library_folder() / trace::injection_library;
   if (cupti != "none" && fs::exists(injection)) defaults[trace::injection_variable] = injection;
@@ -115,11 +110,11 @@ JobVariables gpu_defaults() {
 JobVariables job_environment(const fs::path& folder, const JobVariables& settings, const fs::path& guard) {
   JobVariables variables = settings;
   for (const auto& [name, head] : list_heads()) {
-    const std::string rest = current(name);
+    const std::string rest = base::variable_text(name);
     variables[name] = rest.empty() ? head : fmt::format("{}:{}", head, rest);
   }
   for (const auto& [name, value] : gpu_defaults()) {
-    if (current(name).empty()) variables[name] = value;
+    if (base::variable_text(name).empty()) variables[name] = value;
   }
   const std::string script =
       octal_escaped(rank_script(folder, settings) + (guard.empty() ? "" : guard_script(folder, guard)) +
@@ -128,7 +123,8 @@ JobVariables job_environment(const fs::path& folder, const JobVariables& setting
     return fmt::format("{}{}{}{}{}", agent_head, script, agent_tail, next.empty() ? "" : " ", next);
   };
   variables[agent_variable] = agent_before(users_agent());
-  if (!guard.empty()) variables[prrte_agent_variable] = agent_before(current(prrte_agent_variable));
+  if (!guard.empty())
+    variables[prrte_agent_variable] = agent_before(base::variable_text(prrte_agent_variable));
   return variables;
 }
 

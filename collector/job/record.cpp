@@ -1,7 +1,6 @@
 #include "collector/job/record.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <limits>
 
@@ -44,16 +43,12 @@ std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeou
 }
 
 Outlook outlook_of(const RecordOptions& options) {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value ? value : "");
-  };
   return {options.timeout_seconds,
           options.steps,
-          variable("SLURM_JOB_ID"),
-          variable("SLURM_CLUSTER_NAME"),
-          base::parse_number(variable("SLURM_JOB_START_TIME")),
-          base::parse_number(variable("SLURM_JOB_END_TIME"))};
+          base::variable_text("SLURM_JOB_ID"),
+          base::variable_text("SLURM_CLUSTER_NAME"),
+          base::parse_number(base::variable_text("SLURM_JOB_START_TIME")),
+          base::parse_number(base::variable_text("SLURM_JOB_END_TIME"))};
 }
 
 // Sets the run's start.

@@ -7,6 +7,7 @@
 
 #include "base/exit_status.h"
 #include "base/held_signals.h"
+#include "base/words.h"
 #include "slurm/commands.h"
 
 namespace perfcast::collector {
@@ -19,8 +20,7 @@ constexpr double slurm_signal_delay_seconds = 0.2;
 bool was_ended_by_slurm(const std::string& job) {
   try {
     for (const auto& row : slurm::list_slurm_jobs({"State", "Reason"}, {"--jobs=" + job})) {
-      if (row[0] == "TIMEOUT" || row[0] == "CANCELLED" || row[0] == "PREEMPTED" || row[0] == "DEADLINE" ||
-          row[1] == "TimeLimit")
+      if (base::is_among(row[0], {"TIMEOUT", "CANCELLED", "PREEMPTED", "DEADLINE"}) || row[1] == "TimeLimit")
         return true;
     }
   } catch (const base::Error&) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "base/duration.h"
 #include "base/number.h"
 #include "slurm/commands.h"
+#include "slurm/times.h"
 
 namespace perfcast::collector {
 namespace {
@@ -19,13 +19,6 @@ constexpr double asking_share = 0.1;  // of the youngest job's time so far
 // Clocks differ by less than this. An allocation that began so much later is another: a requeued job keeps
 // its id.
 constexpr double same_allocation_seconds = 300;
-
-// squeue writes "5:07" for minutes and seconds, and words such as UNLIMITED.
-std::optional<double> squeue_seconds(const std::string& text) {
-  const auto colons = std::ranges::count(text, ':');
-  if (colons == 0) return std::nullopt;
-  return base::parse_duration(colons == 1 ? "0:" + text : text);
-}
 
 template <typename TimePoint>
 double seconds_after(TimePoint moment) {
@@ -52,7 +45,8 @@ void TimeLimits::refresh(const std::vector<RunningJob>& jobs, bool is_urgent) {
          slurm::list_slurm_jobs({"JobID", "Cluster", "StartTime", "State", "TimeLimit", "TimeUsed"},
                                 {fmt::format("--jobs={}", fmt::join(ids, ","))})) {
       found[row[0]] = {row[1], base::parse_number(row[2]).value_or(0), slurm::is_final_slurm_state(row[3]),
-                       squeue_seconds(row[4]), squeue_seconds(row[5]).value_or(0)};
+                       slurm::parse_elapsed(row[4]),
+                       static_cast<double>(slurm::parse_elapsed(row[5]).value_or(0))};
     }
     answered_ = Clock::now();
   } catch (const base::Error&) {

@@ -5,6 +5,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/text.h"
+
 namespace perfcast::collector {
 
 std::string to_extrap_name(std::string_view word) {
@@ -41,14 +43,12 @@ std::string callpath_of(const base::Params& words) {
 
 std::optional<base::Params> words_in_callpath(std::string_view callpath) {
   base::Params words;
-  for (size_t at = 0; at <= callpath.size();) {
-    const std::string_view pair = callpath.substr(at, callpath.find(',', at) - at);
+  for (const std::string& pair : base::split(callpath, ',')) {
     const size_t equals = pair.find('=');
-    if (equals == 0 || equals == std::string_view::npos) return std::nullopt;
+    if (equals == 0 || equals == std::string::npos) return std::nullopt;
     words[from_extrap_name(pair.substr(0, equals))] = from_extrap_name(pair.substr(equals + 1));
-    at += pair.size() + 1;
   }
-  if (callpath_of(words) != callpath) return std::nullopt;
+  if (words.empty() || callpath_of(words) != callpath) return std::nullopt;
   std::erase_if(words, [](const auto& word) { return word.second.empty(); });
   return words;
 }
