@@ -9,11 +9,9 @@
 #include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/csv.h"
+#include "collector/formats/documents.h"
 #include "collector/formats/extrap/extrap.h"
 #include "collector/formats/hyperfine.h"
-#include "collector/formats/kernel_tuner.h"
-#include "collector/formats/listed_runs.h"
-#include "collector/formats/t4.h"
 
 namespace perfcast::collector {
 namespace {

@@ -75,74 +75,60 @@ std::string typed_command(const std::map<std::string, size_t>& votes, const std:
   return *best;
 }
 
-class HyperfineReader {
- public:
-  HyperfineReader(const Source& source, const ImportChoices& choices)
-      : source_(source), choices_(choices), runs_(source) {}
+// Old versions give no codes, and null for a run that a signal ended.
+RowState state_of_code(const JsonValue& code) {
+  return state_in_exit_code(code.spelling).value_or(RowState::failed);
+}
 
-  Imported read(const base::Warn& warn) && {
-    const JsonValue top = read_json(source_, {"results", [&](const JsonValue& result) { add(result); }});
-    top.need("results", JsonValue::Type::list, source_);
-    if (zeros_ > 0) {
-      warn(fmt::format(
-          "{}: {} of its times are zero and left out; hyperfine --shell=none measures such short runs",
-          source_.name, zeros_));
-    }
-    Imported imported = std::move(runs_).finish();
-    restore_commands(imported.runs);
-    return imported;
+// Counts the times that are zero in `zeros`, and leaves them out.
+void add_result(const JsonValue& result, const ImportChoices& choices, const Source& source, RunList& runs,
+                size_t& zeros) {
+  base::Params params;
+  if (result.find("parameters"))
+    params = parameters_in(result.need("parameters", JsonValue::Type::object, source), source);
+  if (auto own = params.extract(hyperfine_command))
+    params[std::string(hyperfine_prefix) + own.key()] = own.mapped();
+  params[hyperfine_command] = result.need("command", JsonValue::Type::text, source).spelling;
+  const auto add_run = [&](const JsonValue& time, RowState state) {
+    if (state == RowState::failed)
+      runs.add_failure(time.line, params);
+    else if (base::parse_number(time.spelling) == 0.0)
+      ++zeros;
+    else
+      runs.add(time.line, params, time.spelling, choices.unit.value_or(base::TimeUnit()), state);
+  };
+  const JsonValue* codes = result.find("exit_codes");
+  if (choices.metric || !result.find("times")) {
+    const auto is_ok = [](const JsonValue& code) { return state_of_code(code) == RowState::ok; };
+    const bool all_ok = !codes || std::ranges::all_of(codes->parts, is_ok);
+    const std::string statistic = choices.metric.value_or("mean");
+    if (!result.find(statistic))
+      source.refuse(result.line, "the result has no " + statistic,
+                    "leave out --time, or give mean, median, min or max");
+    return add_run(*result.find(statistic), all_ok ? RowState::ok : RowState::failed);
   }
-
- private:
-  // Old versions give no codes, and null for a run that a signal ended.
-  static RowState state_of(const JsonValue& code) {
-    return state_in_exit_code(code.spelling).value_or(RowState::failed);
-  }
-
-  void add_run(const JsonValue& time, RowState state, const base::Params& params) {
-    if (state == RowState::failed) return runs_.add_failure(time.line, params);
-    if (base::parse_number(time.spelling) == 0.0) {
-      ++zeros_;
-      return;
-    }
-    runs_.add(time.line, params, time.spelling, choices_.unit.value_or(base::TimeUnit()), state);
-  }
-
-  void add(const JsonValue& result) {
-    base::Params params;
-    if (result.find("parameters"))
-      params = parameters_in(result.need("parameters", JsonValue::Type::object, source_), source_);
-    if (auto own = params.extract(hyperfine_command))
-      params[std::string(hyperfine_prefix) + own.key()] = own.mapped();
-    params[hyperfine_command] = result.need("command", JsonValue::Type::text, source_).spelling;
-    const JsonValue* codes = result.find("exit_codes");
-    if (choices_.metric || !result.find("times")) {
-      const bool all_ok = !codes || std::ranges::all_of(codes->parts, [](const JsonValue& code) {
-        return state_of(code) == RowState::ok;
-      });
-      const std::string statistic = choices_.metric.value_or("mean");
-      if (!result.find(statistic))
-        source_.refuse(result.line, "the result has no " + statistic,
-                       "leave out --time, or give mean, median, min or max");
-      return add_run(*result.find(statistic), all_ok ? RowState::ok : RowState::failed, params);
-    }
-    const std::vector<JsonValue>& times = result.need("times", JsonValue::Type::list, source_).parts;
-    if (codes && codes->parts.size() != times.size())
-      source_.refuse(codes->line, "the result does not have one exit code for each time");
-    for (size_t i = 0; i < times.size(); ++i)
-      add_run(times[i], codes ? state_of(codes->parts[i]) : RowState::ok, params);
-  }
-
-  const Source& source_;
-  const ImportChoices& choices_;
-  RunList runs_;
-  size_t zeros_ = 0;
-};
+  const std::vector<JsonValue>& times = result.need("times", JsonValue::Type::list, source).parts;
+  if (codes && codes->parts.size() != times.size())
+    source.refuse(codes->line, "the result does not have one exit code for each time");
+  for (size_t i = 0; i < times.size(); ++i)
+    add_run(times[i], codes ? state_of_code(codes->parts[i]) : RowState::ok);
+}
 
 }  // namespace
 
 Imported read_hyperfine(const Source& source, const ImportChoices& choices, const base::Warn& warn) {
-  return HyperfineReader(source, choices).read(warn);
+  RunList runs(source);
+  size_t zeros = 0;
+  const auto add = [&](const JsonValue& result) { add_result(result, choices, source, runs, zeros); };
+  read_json(source, {"results", add}).need("results", JsonValue::Type::list, source);
+  if (zeros > 0) {
+    warn(fmt::format(
+        "{}: {} of its times are zero and left out; hyperfine --shell=none measures such short runs",
+        source.name, zeros));
+  }
+  Imported imported = std::move(runs).finish();
+  restore_commands(imported.runs);
+  return imported;
 }
 
 void restore_commands(PackedRuns& runs) {

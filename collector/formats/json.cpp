@@ -8,7 +8,6 @@
 #include "base/input.h"
 #include "base/json.h"
 #include "base/number.h"
-#include "base/run.h"
 
 namespace perfcast::collector {
 namespace {
@@ -225,6 +224,12 @@ std::string json_scalar(const std::string& text) {
   const auto number = base::parse_number(text);
   if (!number) return json_string(text);
   return nlohmann::json::accept(text) ? text : fmt::to_string(*number);
+}
+
+std::string json_object(const base::Params& params) {
+  std::vector<std::string> members;
+  for (const auto& [name, value] : params) members.push_back(json_string(name) + ": " + json_scalar(value));
+  return fmt::format("{{{}}}", fmt::join(members, ", "));
 }
 
 }  // namespace perfcast::collector

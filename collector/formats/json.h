@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/run.h"
 #include "collector/formats/source.h"
 
 namespace perfcast::collector {
@@ -56,5 +57,7 @@ void replace_semicolons(std::string& text);
 std::string json_string(const std::string& text);
 // A number, true or false where the text spells one, and else a string.
 std::string json_scalar(const std::string& text);
+// An object of such values, on one line.
+std::string json_object(const base::Params& params);
 
 }  // namespace perfcast::collector

@@ -1,5 +1,3 @@
-#include "collector/formats/kernel_tuner.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "base/input.h"
 #include "base/number.h"
 #include "collector/command/naming.h"
+#include "collector/formats/documents.h"
 
 namespace perfcast::collector {
 namespace {

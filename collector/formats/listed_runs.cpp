@@ -1,8 +1,7 @@
-#include "collector/formats/listed_runs.h"
-
 #include "base/input.h"
 #include "base/number.h"
 #include "base/time_unit.h"
+#include "collector/formats/documents.h"
 
 namespace perfcast::collector {
 

@@ -98,13 +98,9 @@ base::Params parameters_in(const JsonValue& object, const Source& source) {
 }
 
 std::string listed_choices(const std::vector<std::string>& names) {
-  std::vector<std::string> shown;
-  for (const std::string& name : names) {
-    if (shown.size() == choices_shown)
-      return fmt::format("'{}' and {} more", fmt::join(shown, "', '"), names.size() - shown.size());
-    shown.push_back(name);
-  }
-  return fmt::format("'{}'", fmt::join(shown, "', '"));
+  if (names.size() <= choices_shown) return fmt::format("'{}'", fmt::join(names, "', '"));
+  return fmt::format("'{}' and {} more", fmt::join(names.begin(), names.begin() + choices_shown, "', '"),
+                     names.size() - choices_shown);
 }
 
 }  // namespace perfcast::collector

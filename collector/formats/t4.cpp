@@ -1,5 +1,3 @@
-#include "collector/formats/t4.h"
-
 #include <fmt/chrono.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include "base/input.h"
 #include "base/number.h"
 #include "base/time_unit.h"
+#include "collector/formats/documents.h"
 
 namespace perfcast::collector {
 namespace {
@@ -120,9 +119,6 @@ class T4Reader {
 };
 
 std::string t4_result(const base::Run& run, const std::string& metric) {
-  std::vector<std::string> members;
-  for (const auto& [name, value] : run.params)
-    members.push_back(json_string(name) + ": " + json_scalar(value));
   const bool ok = run.status == base::Status::ok;
   const bool timed_out = run.status == base::Status::timeout;
   const std::string time = base::number_in(*base::time_unit("ms"), run.seconds.value_or(0));
@@ -130,9 +126,9 @@ std::string t4_result(const base::Run& run, const std::string& metric) {
   std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
   if (base::was_cut_short(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
   return fmt::format(
-      R"({{"timestamp": "{:%F %T}+00:00", "configuration": {{{}}}, "times": {{"runtimes": [{}]}}, )"
+      R"({{"timestamp": "{:%F %T}+00:00", "configuration": {}, "times": {{"runtimes": [{}]}}, )"
       R"("invalidity": "{}", "correctness": {:d}, "measurements": [{}], "objectives": [{}]}})",
-      fmt::gmtime(static_cast<time_t>(run.started)), fmt::join(members, ", "), ok ? time : "",
+      fmt::gmtime(static_cast<time_t>(run.started)), json_object(run.params), ok ? time : "",
       ok          ? "correct"
       : timed_out ? "timeout"
                   : "runtime",

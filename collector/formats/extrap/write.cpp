@@ -97,11 +97,8 @@ std::string callpath_or_app(const base::Params& words, const std::string& app) {
 }
 
 std::string bound_note(const Experiment& experiment, const base::Run& run, const std::string& metric) {
-  std::vector<std::string> members;
-  for (const auto& [name, value] : run.params)
-    members.push_back(json_string(name) + ": " + json_scalar(value));
-  return fmt::format(R"({{"params": {{{}}}, "callpath": "{}", "metric": {}, "status": "{}", "seconds": {}}})",
-                     fmt::join(members, ", "), callpath_or_app(words_of_run(experiment, run), run.app),
+  return fmt::format(R"({{"params": {}, "callpath": "{}", "metric": {}, "status": "{}", "seconds": {}}})",
+                     json_object(run.params), callpath_or_app(words_of_run(experiment, run), run.app),
                      json_string(metric), base::name_of(run.status), *run.seconds);
 }
 
@@ -134,12 +131,11 @@ std::string extrap_lines(const Experiment& experiment, const std::string& app, c
     const std::string names =
         fmt::format(R"("callpath": "{}", "metric": {})", callpath_or_app(words, app), json_string(metric));
     for (const auto& [point, times] : points) {
-      std::vector<std::string> members;
-      members.reserve(point.size());
-      for (size_t i = 0; i < point.size(); ++i)
-        members.push_back(fmt::format("{}: {}", json_string(experiment.numbers[i]), point[i]));
+      base::Params params;
+      for (size_t i = 0; i < point.size(); ++i) params[experiment.numbers[i]] = fmt::to_string(point[i]);
+      const std::string coordinates = json_object(params);
       for (const std::string& time : times) {
-        text += fmt::format(R"({{"params": {{{}}}, {}, "value": {})", fmt::join(members, ", "), names, time);
+        text += fmt::format(R"({{"params": {}, {}, "value": {})", coordinates, names, time);
         const auto own = notes.first(std::min(share, notes.size()));
         notes = notes.subspan(own.size());
         if (!own.empty()) text += fmt::format(R"(, "{}": [{}])", extrap_bound_note, fmt::join(own, ", "));
