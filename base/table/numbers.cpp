@@ -109,9 +109,10 @@ BadInput ambiguous(const Table& table, const Row& row, size_t column, const Read
   const bool comma_is_decimal = as.comma->find('.') != std::string::npos;
   const std::string& fraction = comma_is_decimal ? *as.comma : *as.point;
   const std::string& whole = comma_is_decimal ? *as.point : *as.comma;
-  return BadInput(
-      fmt::format("{}:{}: {} in column {} may mean {} or {}", table.source, row.line,
-                  excerpt(row.cells[column]), excerpt(table.columns[column]), fraction, whole),
+  return fault_at(
+      table.source, row.line,
+      fmt::format("{} in column {} may mean {} or {}", excerpt(row.cells[column]),
+                  excerpt(table.columns[column]), fraction, whole),
       fmt::format("write {}0 or {}, or save the table with decimal points and no thousands separators",
                   fraction, whole));
 }

@@ -1,7 +1,5 @@
 #include "collector/formats/columns.h"
 
-#include <fmt/core.h>
-
 #include <array>
 
 #include "base/error.h"
@@ -70,9 +68,8 @@ std::set<size_t> chosen_columns(const base::Table& table, const ImportChoices& c
   for (const std::string& name : choices.columns) {
     const auto column = table.find_column(name);
     if (!column) {
-      throw base::BadInput(
-          fmt::format("{}:{}: no column is named {}", table.source, table.header_line, base::excerpt(name)),
-          "give --columns some of: " + listed_choices(table.columns));
+      throw base::fault_at(table.source, table.header_line, "no column is named " + base::excerpt(name),
+                           "give --columns some of: " + listed_choices(table.columns));
     }
     chosen.insert(*column);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/input.h"
 #include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/columns.h"
@@ -33,9 +34,9 @@ void check_cell(const base::Table& table, const base::Row& row, size_t column, b
       is_parameter && cell.starts_with('#') &&
       base::is_among(base::in_lower_case(cell), {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#n/a"});
   if (!total && !error) return;
-  throw base::BadInput(
-      fmt::format("{}:{}: \"{}\" is no value of {}", table.source, row.line, cell, table.columns[column]),
-      total ? "remove the row of totals" : "mend the cell's formula, or empty it");
+  throw base::fault_at(table.source, row.line,
+                       fmt::format("\"{}\" is no value of {}", cell, table.columns[column]),
+                       total ? "remove the row of totals" : "mend the cell's formula, or empty it");
 }
 
 std::vector<std::string> names_at(const base::Table& table, const std::vector<size_t>& columns) {
@@ -46,21 +47,21 @@ std::vector<std::string> names_at(const base::Table& table, const std::vector<si
 }
 
 void check_shape(const base::Table& table, const ColumnRoles& roles, const ImportChoices& choices) {
-  const std::string place = fmt::format("{}:{}: ", table.source, table.header_line);
   if (roles.times.size() != 1) {
-    throw base::BadInput(
-        place + (roles.times.empty() ? "no column is named " + choices.metric.value_or("time")
-                                     : "several columns may be the time"),
+    throw base::fault_at(
+        table.source, table.header_line,
+        roles.times.empty() ? "no column is named " + choices.metric.value_or("time")
+                            : "several columns may be the time",
         fmt::format("name the measured time with --time, from: {}",
                     fmt::join(roles.times.empty() ? table.columns : names_at(table, roles.times), ", ")));
   }
-  if (table.rows.empty()) throw base::BadInput(place + "no rows follow the header");
+  if (table.rows.empty()) throw base::fault_at(table.source, table.header_line, "no rows follow the header");
   size_t name_bytes = 0;
   for (const size_t column : roles.parameters) name_bytes += table.columns[column].size();
   if (name_bytes * table.rows.size() > most_name_bytes) {
-    throw base::BadInput(
-        place + fmt::format("the parameters' names, once for each row, take more than {} MiB",
-                            most_name_bytes >> 20),
+    throw base::fault_at(
+        table.source, table.header_line,
+        fmt::format("the parameters' names, once for each row, take more than {} MiB", most_name_bytes >> 20),
         "shorten them, or keep fewer rows");
   }
 }

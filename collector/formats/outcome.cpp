@@ -126,8 +126,9 @@ RowState StateColumn::read(const base::Table& table, const base::Row& row) const
                       : form != Form::words      ? "write true or false"
                       : base::parse_number(cell) ? "name the column exit_code or success"
                                                  : "write ok, failed, timeout or killed";
-  throw base::BadInput(fmt::format("{}:{}: {} in column {} does not say how the run ended", table.source,
-                                   row.line, base::excerpt(cell), base::excerpt(table.columns[column])),
+  throw base::fault_at(table.source, row.line,
+                       fmt::format("{} in column {} does not say how the run ended", base::excerpt(cell),
+                                   base::excerpt(table.columns[column])),
                        fmt::format("{}; if the column is a parameter, list it in --columns", known));
 }
 

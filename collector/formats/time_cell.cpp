@@ -38,9 +38,10 @@ TimeCells::TimeCells(const base::Table& table, size_t column, Heading heading,
     : table_(table), heading_(std::move(heading)), unit_column_(unit_column) {
   const std::string name = base::excerpt(table.columns[column]);
   if (!unit && !heading_.unknown_unit.empty()) {
-    throw base::BadInput(fmt::format("{}:{}: the unit of {} is not clear, because of {}", table.source,
-                                     table.header_line, name, base::excerpt(heading_.unknown_unit)),
-                         "give it with --unit ns, us, ms, s, min, h or d");
+    throw base::fault_at(
+        table.source, table.header_line,
+        fmt::format("the unit of {} is not clear, because of {}", name, base::excerpt(heading_.unknown_unit)),
+        "give it with --unit ns, us, ms, s, min, h or d");
   }
   if (!unit) return;
   if (heading_.unit && heading_.unit != unit && heading_.unknown_unit.empty())
@@ -81,9 +82,8 @@ std::optional<double> TimeCells::duration_in(const std::string& text) const {
 CellTime TimeCells::read(const base::Row& row, size_t column, bool finished) const {
   const std::string& cell = row.cells[column];
   const auto refusal = [&](const std::string& why, const char* fix) {
-    return base::BadInput(
-        fmt::format("{}:{}: the {} \"{}\" {}", table_.source, row.line, table_.columns[column], cell, why),
-        fix);
+    return base::fault_at(table_.source, row.line,
+                          fmt::format("the {} \"{}\" {}", table_.columns[column], cell, why), fix);
   };
   constexpr const char* usual_fix =
       "give a number or a duration such as 1:30:00, or leave it empty for a failed run";
