@@ -22,9 +22,9 @@ constexpr double old_heartbeat_seconds = 600;
 }  // namespace
 
 std::optional<RunningJob> find_running_job(const fs::path& folder) {
-  LiveRunFile file;
+  RunFile file;
   try {
-    file = read_live_run_file(folder);
+    file = read_run_file(folder);
   } catch (const base::Error&) {
     if (last_heartbeat(folder)) throw;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "base/number.h"
 #include "base/words.h"
@@ -56,42 +57,28 @@ std::string key_without(const base::Run& run, const std::set<std::string>& left_
 }
 
 // Pairs rows with stored runs, each at most once.
-class Pairing {
- public:
-  Pairing(const PackedRuns& rows, std::vector<base::Run> stored)
-      : rows_(rows), stored_(std::move(stored)), known_(rows.size()), taken_(stored_.size()) {}
-
+std::vector<bool> known_rows(const Imported& file, const std::vector<base::Run>& stored) {
+  std::vector<bool> known(file.runs.size());
+  std::vector<bool> taken(stored.size());
   // Of those that are still single. A stored run with no key takes no part.
-  void pair_by(const std::function<std::string(const base::Run&)>& key_of_row,
-               const std::function<std::optional<std::string>(const base::Run&)>& key_of_stored) {
+  const auto pair_by = [&](const std::function<std::string(const base::Run&)>& key_of_row,
+                           const std::function<std::optional<std::string>(const base::Run&)>& key_of_stored) {
     std::unordered_map<std::string, std::vector<size_t>> single;
-    for (size_t i = 0; i < stored_.size(); ++i) {
-      if (const auto key = taken_[i] ? std::nullopt : key_of_stored(stored_[i])) single[*key].push_back(i);
+    for (size_t i = 0; i < stored.size(); ++i) {
+      if (const auto key = taken[i] ? std::nullopt : key_of_stored(stored[i])) single[*key].push_back(i);
     }
-    for (size_t i = 0; i < rows_.size() && !single.empty(); ++i) {
-      const auto found = known_[i] ? single.end() : single.find(key_of_row(rows_.at(i)));
+    for (size_t i = 0; i < known.size() && !single.empty(); ++i) {
+      const auto found = known[i] ? single.end() : single.find(key_of_row(file.runs.at(i)));
       if (found == single.end()) continue;
-      known_[i] = taken_[found->second.back()] = true;
+      known[i] = taken[found->second.back()] = true;
       found->second.pop_back();
       if (found->second.empty()) single.erase(found);
     }
-  }
-
-  std::vector<bool> known() && { return std::move(known_); }
-
- private:
-  const PackedRuns& rows_;
-  std::vector<base::Run> stored_;
-  std::vector<bool> known_;
-  std::vector<bool> taken_;
-};
-
-std::vector<bool> known_rows(const Imported& file, std::vector<base::Run> stored) {
-  Pairing pairing(file.runs, std::move(stored));
-  pairing.pair_by(row_key, row_key);
+  };
+  pair_by(row_key, row_key);
 
   // A file that has no place for lower bounds shows them as failures.
-  pairing.pair_by(row_key, [](const base::Run& run) -> std::optional<std::string> {
+  pair_by(row_key, [](const base::Run& run) -> std::optional<std::string> {
     if (!base::was_cut_short(run)) return std::nullopt;
     return row_key({.status = base::Status::failed, .params = run.params});
   });
@@ -99,14 +86,14 @@ std::vector<bool> known_rows(const Imported& file, std::vector<base::Run> stored
   // The same file was read before, with other columns as its parameters.
   const std::set<std::string> given = file.runs.parameter_names();
   const auto key = [&](const base::Run& run) { return key_without(run, file.side_names); };
-  pairing.pair_by(key, [&](const base::Run& run) -> std::optional<std::string> {
+  pair_by(key, [&](const base::Run& run) -> std::optional<std::string> {
     const auto differs = [&](const std::string& name) {
       return run.params.contains(name) != given.contains(name);
     };
     if (!run.command.empty() || std::ranges::none_of(file.side_names, differs)) return std::nullopt;
     return key(run);
   });
-  return std::move(pairing).known();
+  return known;
 }
 
 }  // namespace
@@ -121,7 +108,7 @@ size_t import_runs(Imported file, const std::string& app, const std::string& mac
   std::vector<base::Run> stored = store.runs({app, machine});
   respell(file.runs, base::parameter_names(stored));
   file.runs.update(mask_secrets);
-  const std::vector<bool> known = known_rows(file, std::move(stored));
+  const std::vector<bool> known = known_rows(file, std::exchange(stored, {}));
 
   const double now = base::seconds_since_1970();
   std::vector<base::Run> batch;

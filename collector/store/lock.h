@@ -1,5 +1,5 @@
 // Taking turns at a store, across nodes. The lock is a symbolic link to its owner's name: making one is
-// atomic on NFS and Lustre, where flock may be missing. A suspended owner may lose it; see store_lease.h.
+// atomic on NFS and Lustre, where flock may be missing. A suspended owner may lose it; see lease.h.
 #pragma once
 
 #include <filesystem>

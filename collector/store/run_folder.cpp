@@ -60,7 +60,7 @@ std::optional<Outlook> decode_outlook(const nlohmann::json& json) {
                  number("slurm_end")};
 }
 
-std::string encode(const RunFile& file, const nlohmann::json& outlook = {}) {
+std::string encode(const RunFile& file) {
   base::Run run = file.run;
   mask_secrets(run);
   return base::json_text({{"version", run_file_version},
@@ -74,7 +74,7 @@ std::string encode(const RunFile& file, const nlohmann::json& outlook = {}) {
                           {"params", run.params},
                           {"command", run.command},
                           {"usage", file.usage},
-                          {"outlook", outlook}});
+                          {"outlook", file.outlook ? encode_outlook(*file.outlook) : nlohmann::json()}});
 }
 
 void make_folder(const fs::path& folder) {
@@ -114,11 +114,10 @@ fs::path open_run_folder(const fs::path& store, const base::Run& run, const Outl
   std::ignore = make_store(store);  // make_folder() names any failure.
   make_folder(store / store_paths::incoming);
   make_folder(folder);
-  RunFile file{run};
+  RunFile file{.run = run, .outlook = outlook};
   file.run.status = base::Status::killed;
   try {
-    base::write_file(folder / run_file,
-                     encode(file, encode_outlook(outlook)) + std::string(reserved_bytes, ' '));
+    base::write_file(folder / run_file, encode(file) + std::string(reserved_bytes, ' '));
   } catch (const base::Error&) {
     std::error_code ignored;
     fs::remove(folder, ignored);
@@ -189,9 +188,7 @@ std::optional<base::Run> read_ended_run(const fs::path& folder) {
   }
 }
 
-RunFile read_run_file(const fs::path& folder) { return read_live_run_file(folder); }
-
-LiveRunFile read_live_run_file(const fs::path& folder) {
+RunFile read_run_file(const fs::path& folder) {
   const fs::path path = folder / run_file;
   try {
     const auto json = nlohmann::json::parse(base::read_file(path));
@@ -199,13 +196,12 @@ LiveRunFile read_live_run_file(const fs::path& folder) {
       throw base::Error(fmt::format("{} has format {}, and this Perfcast reads up to {}", path.string(),
                                     version, run_file_version));
     }
-    LiveRunFile file{
-        {{json.at("id"), json.at("app"), json.at("machine"),
-          base::status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
-          json.at("started"), json.at("params"), json.at("command")},
-         json.at("usage")},
-        decode_outlook(json.value("outlook", nlohmann::json())),
-        json.value("owner", "")};
+    RunFile file{{json.at("id"), json.at("app"), json.at("machine"),
+                  base::status_named(json.at("status").get<std::string>()), json.at("seconds").get<double>(),
+                  json.at("started"), json.at("params"), json.at("command")},
+                 json.at("usage"),
+                 decode_outlook(json.value("outlook", nlohmann::json())),
+                 json.value("owner", "")};
     mask_secrets(file.run);  // Older versions stored them.
     return file;
   } catch (const nlohmann::json::exception&) {

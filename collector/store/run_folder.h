@@ -34,12 +34,8 @@ struct Outlook {
 struct RunFile {
   base::Run run;
   std::map<std::string, double> usage;  // as in Ending
-};
-
-// The same while the job runs.
-struct LiveRunFile : RunFile {
-  std::optional<Outlook> outlook;  // Older versions wrote none.
-  std::string owner;               // as in owner.h
+  std::optional<Outlook> outlook;       // while the job runs; older versions wrote none
+  std::string owner;                    // as in owner.h; whoever writes the file becomes it
 };
 
 // Makes the folder, with a run.json that says "killed" until publish() says otherwise. Throws Error.
@@ -66,6 +62,5 @@ std::vector<std::filesystem::path> folders_to_take_in(const std::filesystem::pat
 std::optional<base::Run> read_ended_run(const std::filesystem::path& folder);
 // Throws Error.
 RunFile read_run_file(const std::filesystem::path& folder);
-LiveRunFile read_live_run_file(const std::filesystem::path& folder);
 
 }  // namespace perfcast::collector

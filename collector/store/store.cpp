@@ -1,5 +1,6 @@
 #include "collector/store/store.h"
 
+#include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -69,7 +70,10 @@ std::vector<base::Run> select_runs(const SQLite::Database& database, const Selec
   return read_runs(query);
 }
 
-std::vector<std::string> read_texts(Statement& query) {
+std::vector<std::string> select_texts(const SQLite::Database& database, const char* sql,
+                                      const auto&... values) {
+  Statement query(database, sql);
+  SQLite::bind(query, values...);
   std::vector<std::string> texts;
   while (query.executeStep()) texts.push_back(query.getColumn(0).getString());
   return texts;
@@ -106,17 +110,12 @@ base::Run Store::find(const std::string& id) const {
 }
 
 std::vector<std::string> Store::apps() const {
-  return guarded([&] {
-    Statement query(*database_, "SELECT DISTINCT app FROM runs ORDER BY app");
-    return read_texts(query);
-  });
+  return guarded([&] { return select_texts(*database_, "SELECT DISTINCT app FROM runs ORDER BY app"); });
 }
 
 std::string Store::machine_of(const std::string& app, const std::optional<std::string>& named) const {
   const auto machines = guarded([&] {
-    Statement query(*database_, "SELECT DISTINCT machine FROM runs WHERE app = ? ORDER BY machine");
-    query.bind(1, app);
-    return read_texts(query);
+    return select_texts(*database_, "SELECT DISTINCT machine FROM runs WHERE app = ? ORDER BY machine", app);
   });
   if (machines.empty()) {
     const auto others = apps();
@@ -165,10 +164,9 @@ std::map<std::string, int> Store::ranks(const Selection& selection) const {
 
 std::vector<std::string> Store::traces(const base::Run& run) const {
   return guarded([&] {
-    Statement query(*database_,
-                    "SELECT bytes FROM traces JOIN runs ON run = number WHERE id = ? ORDER BY traces.rowid");
-    query.bind(1, run.id);
-    return read_texts(query);
+    return select_texts(
+        *database_, "SELECT bytes FROM traces JOIN runs ON run = number WHERE id = ? ORDER BY traces.rowid",
+        run.id);
   });
 }
 

@@ -13,7 +13,7 @@
 namespace perfcast::collector {
 
 WholeRun read_whole_run(const std::filesystem::path& run_folder) {
-  auto [run, usage] = read_run_file(run_folder);
+  const auto [run, usage, outlook, owner] = read_run_file(run_folder);
   WholeRun whole{run, read_profile(run_folder, usage, run.status == base::Status::ok)};
   // Its owner was killed.
   if (run.seconds == 0)
