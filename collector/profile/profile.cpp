@@ -124,17 +124,9 @@ class Summary {
   }
 
   // After the last rank.
-  void add_whole_job(const Totals& totals) {
-    for (const auto& [key, value] : totals.values()) {
-      const auto& [kind, file, line, name] = key;
-      features_[key] = {{name, kind, file, line, *value, *value, *value}, ranks_};
-    }
-  }
-
-  void replace_system(const std::map<std::string, double>& usage) {
-    for (const auto& [name, value] : usage) {
-      features_[{Kind::system, "", 0, name}] = {{name, Kind::system, "", 0, value, value, value}, ranks_};
-    }
+  void set_for_whole_job(const Key& key, double value) {
+    const auto& [kind, file, line, name] = key;
+    features_[key] = {{name, kind, file, line, value, value, value}, ranks_};
   }
 
   int ranks() const { return ranks_; }
@@ -200,8 +192,10 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
     unfinished += !process.ended;
   }
   if (rank) summary.add_rank(totals);
-  summary.add_whole_job(of_output);
-  if (profile.ranks == 0 && summary.ranks() <= 1) summary.replace_system(usage);
+  for (const auto& [key, value] : of_output.values()) summary.set_for_whole_job(key, *value);
+  if (profile.ranks == 0 && summary.ranks() <= 1) {
+    for (const auto& [name, value] : usage) summary.set_for_whole_job({Kind::system, "", 0, name}, value);
+  }
   if (unreadable > 1) notes.insert(fmt::format("{} more traces could not be read", unreadable - 1));
   if (static_cast<int>(heard.size()) < profile.ranks) {
     notes.insert(fmt::format(
