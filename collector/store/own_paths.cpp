@@ -17,13 +17,20 @@ bool is_in_trial_dir(const fs::path& within_store) {
          std::find(folder.begin(), folder.end(), store_paths::trial_files) != folder.end();
 }
 
+// A key ends in a user's number, so key.csv is the user's own file.
+bool is_reserved(std::string_view name) {
+  if (!name.starts_with(store_paths::key_prefix)) return std::ranges::count(store_paths::reserved, name) > 0;
+  name.remove_prefix(store_paths::key_prefix.size());
+  return !name.empty() && name.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 std::optional<fs::path> store_above(const fs::path& file, const fs::path& store_in_use) {
   std::error_code absent;
   for (fs::path entry = file; entry.has_relative_path(); entry = entry.parent_path()) {
     fs::path folder = entry.parent_path();
     if (is_in_trial_dir(file.lexically_relative(folder))) return std::nullopt;
     if (folder.filename() == store_paths::default_store) return folder;
-    if (std::ranges::count(store_paths::reserved, entry.filename().string()) > 0 &&
+    if (is_reserved(entry.filename().string()) &&
         (fs::exists(folder / store_paths::database, absent) ||
          base::resolved(folder / "") == base::resolved(store_in_use / "")))
       return folder;

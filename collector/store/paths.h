@@ -17,7 +17,7 @@ inline constexpr const char* models = "models";
 inline constexpr const char* studies = "studies";
 inline constexpr const char* trash = "trash";
 inline constexpr const char* lock = "lock";
-// No command writes its output to one of these, or into it.
+// No command writes its output to one of these, or into it, or to a key.
 inline constexpr std::array reserved{database, database_journal, running, incoming,
                                      models,   studies,          trash,   lock};
 

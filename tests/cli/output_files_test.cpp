@@ -83,6 +83,15 @@ TEST_F(OutputFiles, AStoreMayShareItsFolderWithTheUsersFiles) {
   expect_refused("perfcast train heat --store mine --out mine/runs.db", "into the store");
 }
 
+TEST_F(OutputFiles, NoCommandWritesOverAKeyInAStoreOfAnyName) {
+  box.output("mv .perfcast mine; echo 0123456789abcde > mine/key.$(id -u)");
+  expect_refused("perfcast train heat --store mine --out mine/key.$(id -u)", "into the store");
+  // Another user's, not yet made, in a store that is not in use.
+  expect_refused("perfcast jobs train log --out mine/key.4711", "into the store");
+  box.output("perfcast train heat --store mine --out mine/key.model");
+  box.output("perfcast train heat --store mine --out key.4711");
+}
+
 TEST_F(OutputFiles, WhatCannotBeWrittenIsRefusedFirst) {
   for (const std::string writer : writers) {
     expect_refused(writer + "no/such", "folder does not exist");
