@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 
 perfcast_library(logs perfcast_base perfcast_slurm PRIVATE nlohmann_json::nlohmann_json)
-perfcast_library(model perfcast_base PRIVATE perfcast_models_trees Threads::Threads ZLIB::ZLIB)
+perfcast_library(model perfcast_base perfcast_models_trees PRIVATE Threads::Threads ZLIB::ZLIB)
 perfcast_library(simulator perfcast_scheduler_logs perfcast_scheduler_model PRIVATE Threads::Threads)
 perfcast_library(feed perfcast_scheduler_logs perfcast_scheduler_model PRIVATE nlohmann_json::nlohmann_json)
 

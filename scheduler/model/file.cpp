@@ -11,7 +11,7 @@
 #include "base/input.h"
 #include "base/number.h"
 #include "scheduler/model/candidates.h"
-#include "scheduler/model/state.h"
+#include "scheduler/model/job_model.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -98,10 +98,10 @@ void check_first_line(Unpacker& file) {
 
 void JobModel::save(const std::filesystem::path& path) const {
   std::string body;
-  put(body, state_->totals);
-  put_array(body, state_->history.jobs());
-  put_array(body, state_->mixture.trees);
-  put_array(body, state_->shares);
+  put(body, totals_);
+  put_array(body, history_.jobs());
+  put_array(body, mixture_.trees);
+  put_array(body, shares_);
   std::string head = fmt::format("{}{}\n", job_model_magic, format_version);
   put(head, checksum(body));
   base::write_file(path, head + body);
@@ -114,14 +114,13 @@ JobModel JobModel::load(const std::filesystem::path& path) try {
   file.sum = 0;
 
   JobModel model;
-  State& state = *model.state_;
-  state.totals = file.take<State::Totals>();
+  model.totals_ = file.take<Totals>();
   const std::vector<JobFacts> jobs = file.take_array<JobFacts>();
-  state.mixture.trees = file.take_array<models::Mixture::Tree>();
-  state.shares = file.take_array<float>();
+  model.mixture_.trees = file.take_array<models::Mixture::Tree>();
+  model.shares_ = file.take_array<float>();
   file.require(file.sum == stored_checksum && file.at_end());
-  for (const JobFacts& job : jobs) state.history.add(job);
-  for (const models::Mixture::Tree& tree : state.mixture.trees) {
+  for (const JobFacts& job : jobs) model.history_.add(job);
+  for (const models::Mixture::Tree& tree : model.mixture_.trees) {
     file.require(std::ranges::max(tree.columns) < RunCandidates::columns);
   }
   return model;

@@ -6,7 +6,6 @@
 
 #include "scheduler/model/candidates.h"
 #include "scheduler/model/distribution.h"
-#include "scheduler/model/state.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -38,10 +37,6 @@ models::Boosting boosting() {
                          {"min_child_weight", "15"},
                          {"colsample_bynode", "0.5"},
                          {"max_delta_step", "2"}}};
-}
-
-RunCandidates candidates_of(const JobFacts& job, const JobHistory& history) {
-  return run_candidates(job, history.known(job.user, job.submit));
 }
 
 RunDistribution distribution_after(const JobFacts& job, std::span<const JobFacts> known,
@@ -95,85 +90,75 @@ std::vector<const Job*> by_end(const std::vector<Job>& jobs) {
   return order;
 }
 
-void JobModel::State::remember(const Job& ended) {
-  history.add(facts_at_end(ended));
-  ++totals.jobs;
-  totals.latest_end = std::max(totals.latest_end, ended.end);
-  totals.run_seconds += history.jobs().back().run;
+void JobModel::remember(const Job& ended) {
+  history_.add(facts_at_end(ended));
+  ++totals_.jobs;
+  totals_.latest_end = std::max(totals_.latest_end, ended.end);
+  totals_.run_seconds += history_.jobs().back().run;
 }
 
-double JobModel::State::error_scale() const {
-  return error_scale_in_mean_runs * (totals.run_seconds / static_cast<double>(totals.jobs));
+double JobModel::error_scale() const {
+  return error_scale_in_mean_runs * (totals_.run_seconds / static_cast<double>(totals_.jobs));
 }
 
-void JobModel::State::fit() {
-  shares.clear();
-  for (const JobFacts& job : sample_of(history, totals.jobs - totals.jobs_at_fit, most_calibration_jobs)) {
-    shares.push_back(static_cast<float>(distribution_of(job, history, mixture).share_below(job.run)));
+void JobModel::fit() {
+  shares_.clear();
+  for (const JobFacts& job : sample_of(history_, totals_.jobs - totals_.jobs_at_fit, most_calibration_jobs)) {
+    shares_.push_back(static_cast<float>(distribution_of(job, history_, mixture_).share_below(job.run)));
   }
-  std::ranges::sort(shares);
-  totals.jobs_at_fit = totals.jobs;
-  if (totals.jobs < first_fit) return;
+  std::ranges::sort(shares_);
+  totals_.jobs_at_fit = totals_.jobs;
+  if (totals_.jobs < first_fit) return;
 
   models::MixtureCases cases = {.columns = RunCandidates::columns};
-  for (const JobFacts& job : sample_of(history, window, most_cases)) {
-    const RunCandidates candidates = candidates_of(job, history);
+  for (const JobFacts& job : sample_of(history_, window, most_cases)) {
+    const RunCandidates candidates = run_candidates(job, history_.known(job.user, job.submit));
     cases.features.insert(cases.features.end(), candidates.features.begin(), candidates.features.end());
     cases.priors.insert(cases.priors.end(), candidates.priors.begin(), candidates.priors.end());
     for (size_t i = 0; i < candidates.seconds.size(); ++i)
       cases.likelihoods.push_back(candidates.likelihood(i, job.run));
     cases.case_ends.push_back(cases.priors.size());
   }
-  mixture = models::Mixture::fit(cases, boosting());
+  mixture_ = models::Mixture::fit(cases, boosting());
   // A user who comes back after a long pause is still known.
-  history.trim(window, remembered_jobs);
+  history_.trim(window, remembered_jobs);
 }
-
-JobModel::JobModel() : state_(std::make_unique<State>()) {}
-JobModel::~JobModel() = default;
-JobModel::JobModel(JobModel&& other) noexcept = default;
-JobModel& JobModel::operator=(JobModel&& other) noexcept = default;
 
 JobModel JobModel::train(const std::vector<Job>& jobs) {
   // A first fit leaves out the latest jobs, on which the intervals are then calibrated.
   const size_t held_out = std::min(jobs.size() / 3, longest_refit_interval);
   JobModel model;
-  State& state = *model.state_;
   for (const Job* job : by_end(jobs)) {
-    if (state.totals.jobs + held_out == jobs.size() && state.totals.jobs >= first_fit) state.fit();
-    state.remember(*job);
+    if (model.jobs_learnt() + held_out == jobs.size() && model.jobs_learnt() >= first_fit) model.fit();
+    model.remember(*job);
   }
-  state.fit();
+  model.fit();
   return model;
 }
 
 void JobModel::learn(const Job& ended) {
-  state_->remember(ended);
-  const State::Totals& totals = state_->totals;
-  const size_t interval = std::clamp<size_t>(totals.jobs_at_fit, first_fit, longest_refit_interval);
-  if (totals.jobs >= totals.jobs_at_fit + interval) state_->fit();
+  remember(ended);
+  const size_t interval = std::clamp<size_t>(totals_.jobs_at_fit, first_fit, longest_refit_interval);
+  if (totals_.jobs >= totals_.jobs_at_fit + interval) fit();
 }
 
 JobPrediction JobModel::predict(const Job& job, double confidence) const {
-  const State& state = *state_;
   const Seconds request = std::max<Seconds>(1, job.request);
-  if (state.totals.jobs == 0) {
+  if (totals_.jobs == 0) {
     JobPrediction prediction = JobPrediction::of(request);
     prediction.low = 1;
     return prediction;
   }
   const JobFacts facts = facts_at_submission(job);
-  const RunDistribution distribution = distribution_of(facts, state.history, state.mixture);
+  const RunDistribution distribution = distribution_of(facts, history_, mixture_);
   const auto whole = [&](double seconds) { return std::clamp<Seconds>(std::llround(seconds), 1, request); };
-  const auto bound = [&](double share) {
-    return whole(distribution.quantile(calibrated(state.shares, share)));
-  };
-  const Seconds seconds = whole(distribution.best_guess(state.error_scale()));
+  const auto bound = [&](double share) { return whole(distribution.quantile(calibrated(shares_, share))); };
+  const Seconds seconds = whole(distribution.best_guess(error_scale()));
   return {.seconds = seconds,
           .low = std::min(seconds, bound((1 - confidence) / 2)),
           .high = std::max(seconds, bound((1 + confidence) / 2)),
           .planned = whole(distribution.quantile(planned_quantile)),
-          .user_jobs = std::min(remembered_jobs, state.history.known(facts.user, facts.submit).size()),
+          .user_jobs = std::min(remembered_jobs, history_.known(facts.user, facts.submit).size()),
           .mean = distribution.mean(),
           .harmonic_mean = 1 / distribution.mean_reciprocal(slowdown_floor)};
 }
@@ -181,25 +166,20 @@ JobPrediction JobModel::predict(const Job& job, double confidence) const {
 // A crash makes another likely, and so lowers the prediction. But the limit is for the day that the job
 // works.
 Seconds JobModel::limit(const Job& job) const {
-  const State& state = *state_;
   const Seconds request = std::max<Seconds>(1, job.request);
   const JobFacts facts = facts_at_submission(job);
-  const std::span<const JobFacts> all = state.history.known(facts.user, facts.submit);
+  const std::span<const JobFacts> all = history_.known(facts.user, facts.submit);
   const std::span<const JobFacts> known = all.last(std::min(all.size(), remembered_jobs));
   std::vector<JobFacts> worked(known.begin(), known.end());
   std::erase_if(worked, is_cut_short);
   if (!longest_like_run(facts, worked)) return request;
 
-  const double share = calibrated(state.shares, limit_confidence);
-  const RunDistribution of_all = distribution_after(facts, known, state.mixture);
-  const double bound = std::max({of_all.best_guess(state.error_scale()), of_all.quantile(share),
-                                 distribution_after(facts, worked, state.mixture).quantile(share),
+  const double share = calibrated(shares_, limit_confidence);
+  const RunDistribution of_all = distribution_after(facts, known, mixture_);
+  const double bound = std::max({of_all.best_guess(error_scale()), of_all.quantile(share),
+                                 distribution_after(facts, worked, mixture_).quantile(share),
                                  static_cast<double>(longest_like_run(facts, all).value_or(0))});
   return std::min<Seconds>(request, std::llround(std::ceil(bound)));
 }
-
-size_t JobModel::jobs_learnt() const { return state_->totals.jobs; }
-
-Seconds JobModel::latest_end() const { return state_->totals.latest_end; }
 
 }  // namespace perfcast::scheduler

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <string_view>
 #include <vector>
 
+#include "models/trees/mixture.h"
 #include "scheduler/job.h"
+#include "scheduler/model/history.h"
 
 namespace perfcast::scheduler {
 
@@ -33,14 +34,9 @@ std::vector<const Job*> by_end(const std::vector<Job>& jobs);
 // How a model's file starts.
 constexpr std::string_view job_model_magic = "perfcast job model ";
 
+// A new one knows nothing, and so predicts the request.
 class JobModel {
  public:
-  // Knows nothing, and so predicts the request.
-  JobModel();
-  ~JobModel();
-  JobModel(JobModel&& other) noexcept;
-  JobModel& operator=(JobModel&& other) noexcept;
-
   // From ended jobs in any order.
   static JobModel train(const std::vector<Job>& jobs);
   // Throws BadInput for a file that is damaged, newer, or no job model.
@@ -56,12 +52,27 @@ class JobModel {
   // request, and otherwise no less than a like job has taken.
   Seconds limit(const Job& job) const;
 
-  size_t jobs_learnt() const;
-  Seconds latest_end() const;  // of the jobs learnt; 0 if there are none
+  size_t jobs_learnt() const { return totals_.jobs; }
+  Seconds latest_end() const { return totals_.latest_end; }  // of the jobs learnt; 0 if there are none
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Totals {
+    uint64_t jobs = 0;
+    uint64_t jobs_at_fit = 0;
+    Seconds latest_end = 0;
+    double run_seconds = 0;
+  };
+
+  void remember(const Job& ended);
+  void fit();
+  double error_scale() const;  // in seconds, for RunDistribution::best_guess
+
+  Totals totals_;
+  JobHistory history_;
+  models::Mixture mixture_;
+  // For jobs that the trees had not seen, the share of the predicted distribution below the real run time;
+  // sorted. These would be even from 0 to 1 if the distributions were right.
+  std::vector<float> shares_;
 };
 
 }  // namespace perfcast::scheduler
