@@ -4,44 +4,38 @@
 #include <functional>
 #include <future>
 
-#include "scheduler/simulator/simulator.h"
-
 namespace perfcast::scheduler {
 namespace {
 
-class WaitTally {
- public:
-  explicit WaitTally(const Workload& workload) : workload_(workload) {}
-
-  void add(const Job& job, Seconds start) {
-    const Seconds wait = waits_.emplace_back(start - job.submit);
-    const auto run = static_cast<double>(job.run);
-    slowdowns_ += std::max(1.0, (static_cast<double>(wait) + run) / std::max<double>(run, slowdown_floor));
-    waited_ += static_cast<double>(wait);
-    work_ += run * static_cast<double>(workload_.size_of(job));
-    last_end_ = std::max(last_end_, start + job.run);
+// Over the jobs that have a start; nothing if none has.
+std::optional<Waits> waits_of(const Workload& workload,
+                              const std::function<std::optional<Seconds>(size_t job)>& start_of) {
+  const std::vector<Job>& jobs = workload.log.jobs;
+  std::vector<Seconds> waits;
+  double slowdowns = 0;
+  double waited = 0;
+  double work = 0;
+  Seconds last_end = 0;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const std::optional<Seconds> start = start_of(i);
+    if (!start) continue;
+    const auto wait = static_cast<double>(waits.emplace_back(*start - jobs[i].submit));
+    const auto run = static_cast<double>(jobs[i].run);
+    slowdowns += std::max(1.0, (wait + run) / std::max<double>(run, slowdown_floor));
+    waited += wait;
+    work += run * static_cast<double>(workload.size_of(jobs[i]));
+    last_end = std::max(last_end, *start + jobs[i].run);
   }
-
-  std::optional<Waits> result() {
-    if (waits_.empty()) return std::nullopt;
-    std::ranges::sort(waits_);
-    const auto count = static_cast<double>(waits_.size());
-    const auto span = static_cast<double>(last_end_ - workload_.log.jobs.front().submit);
-    return Waits{.bounded_slowdown = slowdowns_ / count,
-                 .mean_wait = waited_ / count,
-                 .p99_wait = waits_[(99 * waits_.size() + 99) / 100 - 1],
-                 .max_wait = waits_.back(),
-                 .utilization = work_ / (span * static_cast<double>(workload_.capacity))};
-  }
-
- private:
-  const Workload& workload_;
-  std::vector<Seconds> waits_;
-  double slowdowns_ = 0;
-  double waited_ = 0;
-  double work_ = 0;
-  Seconds last_end_ = 0;
-};
+  if (waits.empty()) return std::nullopt;
+  std::ranges::sort(waits);
+  const auto count = static_cast<double>(waits.size());
+  const auto span = static_cast<double>(last_end - jobs.front().submit);
+  return Waits{.bounded_slowdown = slowdowns / count,
+               .mean_wait = waited / count,
+               .p99_wait = waits[(99 * waits.size() + 99) / 100 - 1],
+               .max_wait = waits.back(),
+               .utilization = work / (span * static_cast<double>(workload.capacity))};
+}
 
 }  // namespace
 
@@ -56,9 +50,7 @@ std::string_view title_of(Scenario scenario) {
 
 Simulated simulate(const Workload& workload, Scenario scenario) {
   Simulated result = {scenario, simulate_starts(workload, scenario.policy, scenario.predictor)};
-  WaitTally tally(workload);
-  for (size_t i = 0; i < result.starts.size(); ++i) tally.add(workload.log.jobs[i], result.starts[i]);
-  result.waits = tally.result().value();
+  result.waits = waits_of(workload, [&](size_t job) { return result.starts[job]; }).value();
   return result;
 }
 
@@ -73,11 +65,9 @@ std::vector<Simulated> simulate_all(const Workload& workload, const std::vector<
 }
 
 std::optional<Waits> logged_waits(const Workload& workload) {
-  WaitTally tally(workload);
-  for (const Job& job : workload.log.jobs) {
-    if (job.wait_logged) tally.add(job, job.start);
-  }
-  return tally.result();
+  const std::vector<Job>& jobs = workload.log.jobs;
+  return waits_of(
+      workload, [&](size_t i) { return jobs[i].wait_logged ? std::optional(jobs[i].start) : std::nullopt; });
 }
 
 }  // namespace perfcast::scheduler

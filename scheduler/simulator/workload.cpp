@@ -44,13 +44,7 @@ void keep_users_of_resource(Workload& workload) {
   }
 }
 
-}  // namespace
-
-int64_t Workload::size_of(const Job& job) const {
-  if (resource == Resource::cpus) return job.procs;
-  return resource == Resource::nodes ? job.nodes : job.gpus;
-}
-
+// Counts the other partitions' jobs as skipped. Throws BadInput if it has none.
 void keep_partition(JobLog& log, const std::string& partition) {
   std::set<std::string> others;
   log.skip_jobs([&](const Job& job) -> const char* {
@@ -65,9 +59,17 @@ void keep_partition(JobLog& log, const std::string& partition) {
                                       : fmt::format("it has: {}", fmt::join(others, ", ")));
 }
 
+// Counts as skipped the jobs that asked for, or were given, more CPUs than that.
 void skip_wider_than(JobLog& log, int64_t procs) {
   log.skip_jobs(
       [&](const Job& job) { return std::max(job.procs, job.procs_given) > procs ? too_wide : nullptr; });
+}
+
+}  // namespace
+
+int64_t Workload::size_of(const Job& job) const {
+  if (resource == Resource::cpus) return job.procs;
+  return resource == Resource::nodes ? job.nodes : job.gpus;
 }
 
 Workload make_workload(JobLog log, const WorkloadOptions& options) {

@@ -40,10 +40,4 @@ Workload make_workload(JobLog log, const WorkloadOptions& options = {});
 // The jobs that a predictor learns from: of that partition, and no wider than the header's machine.
 JobLog read_usable_jobs(const std::string& path, const std::optional<std::string>& partition);
 
-// Counts the other partitions' jobs as skipped. Throws BadInput if it has none.
-void keep_partition(JobLog& log, const std::string& partition);
-
-// Counts as skipped the jobs that asked for, or were given, more CPUs than that.
-void skip_wider_than(JobLog& log, int64_t procs);
-
 }  // namespace perfcast::scheduler
