@@ -1,5 +1,6 @@
 #include "scheduler/feed/feed.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
 
@@ -24,16 +25,15 @@ constexpr Seconds spare_time = 10 * minute;
 
 Seconds clock_now() { return std::time(nullptr); }
 
-std::shared_ptr<std::FILE> lock_state(const fs::path& folder) {
+base::Descriptor lock_state(const fs::path& folder) {
   std::error_code ignored;
   fs::create_directories(folder, ignored);
-  std::FILE* file = std::fopen((folder / "lock").c_str(), "ae");
-  if (!file) {
+  base::Descriptor lock(open((folder / "lock").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!lock) {
     throw base::Error(fmt::format("cannot keep a journal in {}: {}", folder.string(), std::strerror(errno)),
                       "name a folder on a local disk with --state");
   }
-  std::shared_ptr<std::FILE> lock(file, [](std::FILE* open) { std::fclose(open); });
-  if (flock(fileno(file), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
   if (errno == EWOULDBLOCK)
     throw base::Error("another feed is applying from " + folder.string(), "stop it first");
   throw base::Error(fmt::format("cannot lock {}: {}", folder.string(), std::strerror(errno)),
@@ -50,7 +50,7 @@ Feed::Feed(FeedOptions options, base::Warn warn, Announce announce)
     : options_(std::move(options)),
       warn_(std::move(warn)),
       announce_(std::move(announce)),
-      lock_(options_.apply ? lock_state(options_.state) : nullptr),
+      lock_(options_.apply ? lock_state(options_.state) : base::Descriptor()),
       journal_(options_.state / "journal.json") {}
 
 Controller Feed::identify_controller() {

@@ -1,12 +1,11 @@
 // The feed: reads Slurm's queue, predicts its jobs and, when it applies, sets and clears their TimeMin.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
 
+#include "base/descriptor.h"
 #include "scheduler/feed/adviser.h"
 #include "scheduler/feed/journal.h"
 
@@ -55,7 +54,7 @@ class Feed {
   FeedOptions options_;
   base::Warn warn_;
   Announce announce_;
-  std::shared_ptr<std::FILE> lock_;
+  base::Descriptor lock_;
   FeedJournal journal_;
   bool is_bound_ = false;  // the journal is known to be this cluster's
   std::optional<Adviser> adviser_;

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -75,7 +75,7 @@ void FeedJournal::save(Changes changes) {
   nlohmann::json list = nlohmann::json::array();
   for (const auto& [family, change] : changes) list.push_back(change);
   const nlohmann::json json = {{"version", journal_version}, {"cluster", cluster_}, {"changes", list}};
-  base::write_file(file_, json.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  base::write_file(file_, base::json_text(json, 1) + "\n");
   changes_ = std::move(changes);
 }
 

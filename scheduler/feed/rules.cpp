@@ -1,10 +1,9 @@
 #include "scheduler/feed/rules.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
-#include "base/text.h"
+#include "base/words.h"
 #include "scheduler/soft_limit.h"
 
 namespace perfcast::scheduler {
@@ -21,9 +20,8 @@ bool waits_for_nodes(const QueuedJob& queued) {
 
 // Backfill checks a site's limits against TimeMin, so one could start a job that a limit is holding back.
 bool waits_for_no_limit(const QueuedJob& queued) {
-  constexpr std::array harmless{"Dependency", "BeginTime", "JobHeldUser", "JobHeldAdmin",
-                                "JobArrayTaskLimit"};
-  return waits_for_nodes(queued) || std::ranges::find(harmless, queued.reason) != harmless.end();
+  return waits_for_nodes(queued) || base::is_among(queued.reason, {"Dependency", "BeginTime", "JobHeldUser",
+                                                                   "JobHeldAdmin", "JobArrayTaskLimit"});
 }
 
 std::string obstacle(const LimitAdvice& advice, const FeedSite& site) {

@@ -15,31 +15,29 @@ namespace {
 // sacct's own documents are about ten deep.
 constexpr size_t deepest_nesting = 100;
 
-struct JsonJob {
-  SacctRecord record;
+struct JsonJob : SacctRecord {
+  size_t line = 0;
   std::string array_id, array_task, het_id, het_offset;
   std::string tres_type, tres_name, tres_count;  // of the item being read
-  size_t line = 0;
 
   // Where the value at that path belongs, if it is wanted.
   std::string* field(std::string_view path) {
-    static const std::map<std::string_view, std::string SacctRecord::*> of_record = {
-        {"job_id", &SacctRecord::job_id_raw},
-        {"user", &SacctRecord::user},
-        {"name", &SacctRecord::job_name},
-        {"partition", &SacctRecord::partition},
-        {"qos", &SacctRecord::qos},
-        {"state/current", &SacctRecord::state},
-        {"time/submission", &SacctRecord::submit},
-        {"time/eligible", &SacctRecord::eligible},
-        {"time/start", &SacctRecord::start},
-        {"time/end", &SacctRecord::end},
-        {"time/elapsed", &SacctRecord::elapsed_raw},
-        {"time/limit", &SacctRecord::timelimit_raw},
-        {"required/CPUs", &SacctRecord::req_cpus},
-        {"allocation_nodes", &SacctRecord::nnodes},
-        {"association/user", &SacctRecord::uid}};
-    static const std::map<std::string_view, std::string JsonJob::*> of_job = {
+    static const std::map<std::string_view, std::string JsonJob::*> fields = {
+        {"job_id", &JsonJob::job_id_raw},
+        {"user", &JsonJob::user},
+        {"name", &JsonJob::job_name},
+        {"partition", &JsonJob::partition},
+        {"qos", &JsonJob::qos},
+        {"state/current", &JsonJob::state},
+        {"time/submission", &JsonJob::submit},
+        {"time/eligible", &JsonJob::eligible},
+        {"time/start", &JsonJob::start},
+        {"time/end", &JsonJob::end},
+        {"time/elapsed", &JsonJob::elapsed_raw},
+        {"time/limit", &JsonJob::timelimit_raw},
+        {"required/CPUs", &JsonJob::req_cpus},
+        {"allocation_nodes", &JsonJob::nnodes},
+        {"association/user", &JsonJob::uid},
         {"array/job_id", &JsonJob::array_id},
         {"array/task_id", &JsonJob::array_task},
         {"het/job_id", &JsonJob::het_id},
@@ -47,23 +45,21 @@ struct JsonJob {
         {"tres/allocated/type", &JsonJob::tres_type},
         {"tres/allocated/name", &JsonJob::tres_name},
         {"tres/allocated/count", &JsonJob::tres_count}};
-    if (const auto found = of_record.find(path); found != of_record.end()) return &(record.*found->second);
-    const auto found = of_job.find(path);
-    return found == of_job.end() ? nullptr : &(this->*found->second);
+    const auto found = fields.find(path);
+    return found == fields.end() ? nullptr : &(this->*found->second);
   }
 
   void end_tres_item() {
-    record.alloc_tres +=
-        fmt::format("{}{}{}={},", tres_type, tres_name.empty() ? "" : "/", tres_name, tres_count);
+    alloc_tres += fmt::format("{}{}{}={},", tres_type, tres_name.empty() ? "" : "/", tres_name, tres_count);
     tres_type = tres_name = tres_count = "";
   }
 
   void finish() {
     const auto is_set = [](const std::string& id) { return !id.empty() && id != "0"; };
-    if (is_set(array_id) && !array_task.empty()) record.job_id = array_id + "_" + array_task;
-    if (is_set(het_id) && !het_offset.empty()) record.job_id = het_id + "+" + het_offset;
+    if (is_set(array_id) && !array_task.empty()) job_id = array_id + "_" + array_task;
+    if (is_set(het_id) && !het_offset.empty()) job_id = het_id + "+" + het_offset;
     // Null, unset or infinite: the job's own limit, or its partition's, is none.
-    if (record.timelimit_raw.empty()) record.timelimit = "UNLIMITED";
+    if (timelimit_raw.empty()) timelimit = "UNLIMITED";
   }
 };
 
@@ -113,7 +109,7 @@ class Reader : public nlohmann::json::json_sax_t {
   bool end_array() override { return leave(); }
 
   bool start_object(size_t) override {
-    if (path_ == "/jobs") job_ = {.line = stream_.line()};
+    if (path_ == "/jobs") job_ = {{}, stream_.line()};
     unset_ = false;
     return enter();
   }
@@ -132,7 +128,7 @@ class Reader : public nlohmann::json::json_sax_t {
     if (path_ == "/jobs/tres/allocated") job_.end_tres_item();
     if (path_ == "/jobs") {
       job_.finish();
-      add_sacct_record(job_.record, job_.line, log_);
+      add_sacct_record(job_, job_.line, log_);
     }
     return true;
   }

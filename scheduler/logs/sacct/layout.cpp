@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/words.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -44,8 +44,8 @@ SacctField field_named(const std::string& name) {
 }
 
 bool is_free_text(std::string_view name, char delimiter) {
-  return name == "jobname" || name == "constraints" || name == "submitline" || name == "workdir" ||
-         name == "extra" || name == "container" || name == "stdin" || name == "stdout" || name == "stderr" ||
+  return base::is_among(name, {"jobname", "constraints", "submitline", "workdir", "extra", "container",
+                               "stdin", "stdout", "stderr"}) ||
          name.ends_with("comment") || (name == "nodelist" && delimiter == ',');
 }
 

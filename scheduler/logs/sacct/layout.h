@@ -10,7 +10,6 @@
 
 namespace perfcast::scheduler {
 
-using SacctField = std::string SacctRecord::*;
 using SacctCells = std::vector<std::string_view>;
 
 struct SacctColumn {

@@ -79,7 +79,7 @@ bool is_unset(std::string_view moment) { return moment == "Unknown" || moment ==
 
 // A cut id may have lost its dot, but only a step has neither user nor limit.
 bool is_step(const SacctRecord& record) {
-  const std::string& id = record.job_id.empty() ? record.job_id_raw : record.job_id;
+  const std::string& id = record.id();
   return id.find('.') != std::string::npos || (id.ends_with(cut_mark) && record.user.empty() &&
                                                record.timelimit.empty() && record.timelimit_raw.empty());
 }
@@ -128,9 +128,9 @@ bool is_job_id(std::string_view text) {
          (digits == text.size() || text[digits] == '_' || text[digits] == '+' || text[digits] == '.');
 }
 
-bool may_hold(std::string SacctRecord::* field, std::string_view text) {
+bool may_hold(SacctField field, std::string_view text) {
   using R = SacctRecord;
-  const auto is = [&](std::initializer_list<std::string R::*> fields) {
+  const auto is = [&](std::initializer_list<SacctField> fields) {
     return std::ranges::count(fields, field) > 0;
   };
   if (is({&R::job_id, &R::job_id_raw})) return !text.empty() && text.find(' ') == std::string_view::npos;
@@ -146,7 +146,7 @@ bool may_hold(std::string SacctRecord::* field, std::string_view text) {
 
 bool is_aligned(const SacctRecord& record) {
   using R = SacctRecord;
-  const auto is_sound = [&](std::string R::* field) { return may_hold(field, record.*field); };
+  const auto is_sound = [&](SacctField field) { return may_hold(field, record.*field); };
   return !record.submit.empty() &&
          std::ranges::all_of(std::array{&R::submit, &R::start, &R::end, &R::ncpus, &R::nnodes}, is_sound) &&
          (is_step(record) || limit_of(record));

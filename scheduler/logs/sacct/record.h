@@ -17,8 +17,10 @@ struct SacctRecord {
   std::string timelimit, timelimit_raw;
   std::string ncpus, req_cpus, nnodes, alloc_tres;
 
+  const std::string& id() const { return job_id.empty() ? job_id_raw : job_id; }
   bool operator==(const SacctRecord&) const = default;
 };
+using SacctField = std::string SacctRecord::*;
 
 // squeue spells a state and a list of resources in the same way.
 EndState ending_of(std::string_view state);
@@ -27,7 +29,7 @@ int64_t gpus_in(std::string_view tres);
 // "17", "17_3", "17_[1-9%2]", "17+0", "17.batch".
 bool is_job_id(std::string_view text);
 // Whether sacct could have printed that text for the field.
-bool may_hold(std::string SacctRecord::* field, std::string_view text);
+bool may_hold(SacctField field, std::string_view text);
 
 // Whether its times and counts read as such, which they do not once its cells have slipped.
 bool is_aligned(const SacctRecord& record);

@@ -10,8 +10,8 @@ namespace perfcast::scheduler {
 
 struct SacctRow {
   SacctRecord record;
-  bool is_ambiguous =
-      false;  // the text can also be cut so that it is another user's, partition's or the like
+  // The text can also be cut so that it is another user's, partition's or the like.
+  bool is_ambiguous = false;
 };
 
 // Nothing if the text does not fit the columns.

@@ -17,10 +17,6 @@ constexpr size_t most_tried_lines = 16;
 // A line of free text may name two columns by chance, but hardly this many.
 constexpr size_t columns_of_a_later_header = 4;
 
-bool has_job_id(const SacctRecord& record) {
-  return is_job_id(record.job_id.empty() ? record.job_id_raw : record.job_id);
-}
-
 // Gathers the lines of each row. A row ends only where the next one begins, as its last cell may go on.
 class RowReader {
  public:
@@ -73,9 +69,9 @@ class RowReader {
     if (std::ranges::none_of(layout_.columns, &SacctColumn::is_free_text)) return false;
     // Where rows start with free text, nothing marks a start: a row goes on until it has all its cells.
     if (layout_.columns.front().is_free_text)
-      return !row() || !(has_job_id(row_->record) || is_whole()) ||
+      return !row() || !(is_job_id(row_->record.id()) || is_whole()) ||
              (!alone && layout_.columns.back().is_free_text);
-    if (alone && has_job_id(alone->record)) return false;
+    if (alone && is_job_id(alone->record.id())) return false;
     // Ids may have been replaced by words, to hide them.
     const bool may_open_row = (alone && is_aligned(alone->record)) || opens_sacct_row(line, layout_);
     return !may_open_row || !is_whole();
