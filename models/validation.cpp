@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "models/data/folds.h"
 #include "models/regression/calibration.h"
+#include "models/regression/reweighting.h"
 #include "models/regression/training.h"
 
 namespace perfcast::models {
@@ -42,8 +43,8 @@ Split split_runs(const Groups& groups, size_t size, size_t most_repeats, uint64_
   return split;
 }
 
-std::optional<Validated> fit_to(const std::vector<Example>& examples, const FitOptions& options,
-                                const std::vector<size_t>& chosen) {
+std::optional<Regression> fit_to(const std::vector<Example>& examples, const FitOptions& options,
+                                 const std::vector<size_t>& chosen) {
   std::vector<Example> fitted;
   fitted.reserve(chosen.size());
   for (const size_t index : chosen) fitted.push_back(examples[index]);
@@ -90,7 +91,7 @@ std::vector<CurveStep> learning_steps(const std::vector<Example>& examples, cons
       Split split = split_runs(groups, size, most_repeats, options.seed + draw);
       split.unseen.resize(std::min(split.unseen.size(), most_curve_cases));
       const auto fit = split.unseen.empty() ? std::nullopt : fit_to(examples, options, split.fitted);
-      const auto cases = fit ? judge(fit->regression, examples, split.unseen) : std::vector<Judged>();
+      const auto cases = fit ? judge(*fit, examples, split.unseen) : std::vector<Judged>();
       if (!cases.empty()) step.errors.push_back(mean_error(cases));
     }
     if (!step.errors.empty()) curve.push_back(std::move(step));
@@ -117,9 +118,9 @@ std::optional<Validation> validate(const std::vector<Example>& examples, const V
   std::ranges::sort(split.fitted);  // as in `perfcast train`, so that both give one error
   const auto fit = fit_to(examples, options.fit, split.fitted);
   if (!fit) return std::nullopt;
-  Validation validation{fit->regression, false, judge(fit->regression, examples, split.unseen), curve.get()};
+  Validation validation{*fit, false, judge(*fit, examples, split.unseen), curve.get()};
   validation.held_back = validation.cases.size() >= fewest_held_back;
-  if (!validation.held_back) validation.cases = out_of_fold(examples, split.fitted, fit->errors);
+  if (!validation.held_back) validation.cases = out_of_fold(examples, split.fitted, held_out_errors(*fit));
   if (validation.cases.empty()) return std::nullopt;
   return validation;
 }

@@ -32,7 +32,7 @@ Boosting boosting_for(size_t runs, uint64_t seed) {
 void append_trend(FeatureRow& row, const Trend& trend) { row.push_back(trend.log_seconds(row)); }
 
 double loss(const HeldOut& run, double weight) {
-  const double error = run.error - weight * run.correction;
+  const double error = run.corrected_error(weight);
   return run.lower_bound ? std::max(error, 0.0) : std::abs(error);
 }
 

@@ -25,6 +25,8 @@ struct HeldOut {
   double correction = 0;
   double leverage = 0;
   bool lower_bound = false;
+
+  double corrected_error(double weight) const { return error - weight * correction; }
 };
 
 // The share of the correction that does best on held-out runs; 0 unless its gain is beyond chance.

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "base/error.h"
@@ -43,7 +42,6 @@ Dataset thinned(const Dataset& sample) {
 
 // The columns that a fit kept, and its trend over them.
 struct Fit {
-  std::vector<size_t> columns;
   Encoding encoding;
   std::vector<FeatureRow> rows;  // of all examples, in the kept columns
   Dataset sample;                // the fitted ones; views of `rows`
@@ -109,16 +107,16 @@ class RegressionTraining {
     for (const Term& term : terms) {
       for (const Factor& factor : term.factors) used.insert(factor.column);
     }
-    Fit result{.columns = {used.begin(), used.end()}};
+    const std::vector<size_t> columns(used.begin(), used.end());
     for (Term& term : terms) {
       for (Factor& factor : term.factors)
         factor.column = std::distance(used.begin(), used.find(factor.column));
     }
     // A parameter that never varied keeps its domain, so that another value of it is flagged.
-    result.encoding = options_.select ? encoding_.subset(result.columns) : encoding_;
+    Fit result{.encoding = options_.select ? encoding_.subset(columns) : encoding_};
     for (const FeatureRow& row : rows_) {
       FeatureRow& kept = result.rows.emplace_back();
-      for (const size_t column : result.columns) kept.push_back(row[column]);
+      for (const size_t column : columns) kept.push_back(row[column]);
     }
     result.sample = sample_of(indices, result.rows);
     result.trend = fit_trend(thinned(result.sample), result.encoding, terms);
@@ -155,13 +153,12 @@ double mean_relative_error(const std::vector<HeldOut>& runs, double tree_weight,
   double count = 0;
   for (const HeldOut& run : runs) {
     if (run.lower_bound) continue;
-    sum += relative_error(examples[run.example], run.error - tree_weight * run.correction);
+    sum += relative_error(examples[run.example], run.corrected_error(tree_weight));
     ++count;
   }
   return sum / count;
 }
 
-// A time-out above its prediction is an error of at least that size. One below it says nothing.
 // A run that was stopped beyond the finished ones, or hung where its twin finished, says nothing of the
 // errors elsewhere. It still bounds the limits of its like.
 std::vector<HeldOut> without_lone_stops(std::vector<HeldOut> runs, const std::vector<bool>& unforeseen,
@@ -180,10 +177,11 @@ std::vector<HeldOut> without_lone_stops(std::vector<HeldOut> runs, const std::ve
   return runs;
 }
 
+// A time-out above its prediction is an error of at least that size. One below it says nothing.
 Calibration calibrate_on(const std::vector<HeldOut>& runs, double tree_weight) {
   std::vector<double> errors;
   for (const HeldOut& run : runs) {
-    const double error = run.error - tree_weight * run.correction;
+    const double error = run.corrected_error(tree_weight);
     if (!run.lower_bound || error > 0) errors.push_back(error / error_scale({.leverage = run.leverage}));
   }
   return calibrate(std::move(errors));
@@ -218,7 +216,7 @@ double relative_error(const Example& example, double error) {
   return std::abs(example.question.elapsed + modelled - seconds) / seconds;
 }
 
-Validated fit_and_validate(const std::vector<Example>& examples, const FitOptions& options) {
+Regression fit_and_validate(const std::vector<Example>& examples, const FitOptions& options) {
   check_examples(examples, minimum_examples);
   const RegressionTraining training(examples, options);
   const std::vector<HeldOut> held_out = training.cross_validate();
@@ -264,14 +262,13 @@ Validated fit_and_validate(const std::vector<Example>& examples, const FitOption
   }
   parts.long_runs = find_long_runs(examples, unforeseen, parts);
 
-  std::vector<std::optional<double>> errors(examples.size());
-  for (const HeldOut& run : held_out) errors[run.example] = run.error - parts.tree_weight * run.correction;
-  parts.held_out = errors;
-  return {Regression::of(std::move(parts)), std::move(errors)};
+  parts.held_out.resize(examples.size());
+  for (const HeldOut& run : held_out) parts.held_out[run.example] = run.corrected_error(parts.tree_weight);
+  return Regression::of(std::move(parts));
 }
 
 Regression Regression::fit(const std::vector<Example>& examples, const FitOptions& options) {
-  return fit_and_validate(with_sizes(examples, {}), options).regression;
+  return fit_and_validate(with_sizes(examples, {}), options);
 }
 
 }  // namespace perfcast::models

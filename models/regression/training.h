@@ -1,7 +1,6 @@
 // The steps of fitting that a fit with a source shares with one without.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "models/regression/calibration.h"
@@ -21,13 +20,7 @@ double relative_error(const Example& example, double error);
 // Whether a run that was cut short with this error in log seconds shows that the finished ones mislead there.
 bool is_unforeseen(double error, const Calibration& of_finished_runs);
 
-struct Validated {
-  Regression regression;
-  // For each example that was held out, log_modelled_seconds() less its prediction.
-  std::vector<std::optional<double>> errors;
-};
-
 // The examples' sizes have been read.
-Validated fit_and_validate(const std::vector<Example>& examples, const FitOptions& options);
+Regression fit_and_validate(const std::vector<Example>& examples, const FitOptions& options);
 
 }  // namespace perfcast::models

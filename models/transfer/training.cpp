@@ -214,11 +214,8 @@ void borrow_excess(const std::vector<Example>& examples, bool trusted, Regressio
   const Regression::Parts& source = transfer.source.parts();
   parts.grounds = of_finished(parts.encoding.domains, examples);
   if (trusted) widen_all(parts.grounds, source.grounds.empty() ? source.encoding.domains : source.grounds);
-  if (transfer.own && (!trusted || source.excess.empty())) {
-    parts.excess = transfer.own->parts().excess;
-  } else {
-    parts.excess = source.excess;
-  }
+  const bool follows_own = transfer.own && (!trusted || source.excess.empty());
+  parts.excess = follows_own ? transfer.own->parts().excess : source.excess;
   parts.word_reaches =
       trusted ? source.word_reaches : find_word_reaches(examples, parts.grounds, parts.drivers);
 }
@@ -267,27 +264,27 @@ Regression Regression::fit(const std::vector<Example>& given, const FitOptions& 
   for (const size_t index : choice.others) others.push_back(examples[index].question);
   std::ranges::copy(transfer.bridge.predict(transfer.places_of(others)), std::back_inserter(fit.held_out));
 
-  std::optional<Validated> own;
+  std::optional<Regression> own;
   if (static_cast<size_t>(std::ranges::count(examples, false, &Example::lower_bound)) >= minimum_examples)
     own = fit_and_validate(examples, options);
   std::vector<Tested> tested;
   for (size_t place = 0; place < fit.held_out.size(); ++place) {
     const size_t fitted = choice.fitted.size();
     const size_t index = place < fitted ? choice.fitted[place] : choice.others[place - fitted];
-    if (!own || own->errors[index])
-      tested.push_back({&examples[index], fit.held_out[place], own ? own->errors[index] : std::nullopt});
+    const std::optional<double> own_error = own ? own->parts().held_out[index] : std::nullopt;
+    if (!own || own_error) tested.push_back({&examples[index], fit.held_out[place], own_error});
   }
-  if (own) transfer.own_weight = find_own_weight(tested, own->regression, fit.source_weight);
+  if (own) transfer.own_weight = find_own_weight(tested, *own, fit.source_weight);
   const Help help{.weight = fit.source_weight * (1 - transfer.own_weight) * agreement(transfer),
                   .ratio = std::exp(usual_offset(transfer)),
-                  .error_alone = own ? std::optional(own->regression.error()) : std::nullopt,
+                  .error_alone = own ? std::optional(own->error()) : std::nullopt,
                   .source_examples = source.examples()};
   if (transfer.own_weight == 1) {
-    Parts parts = own->regression.parts();
+    Parts parts = own->parts();
     parts.help = help;
     return of(std::move(parts));
   }
-  if (transfer.own_weight > 0) transfer.own = own->regression;
+  if (transfer.own_weight > 0) transfer.own = own;
   add_timeouts(transfer, tested);
   Parts parts{.examples = examples.size(), .help = help};
   validate(tested, transfer, parts);
