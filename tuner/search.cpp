@@ -4,7 +4,6 @@
 
 #include "tuner/guidance.h"
 #include "tuner/standings.h"
-#include "tuner/stopping.h"
 
 namespace perfcast::tuner {
 namespace {
@@ -24,14 +23,32 @@ constexpr size_t leaders_searched = 3;
 constexpr size_t climbs = 2;
 constexpr size_t kept_runners_up = 20;
 
+// The search needs the order among this share of the trials.
+constexpr double good_share = 0.15;
+// Any trial may take this many times as long as the best, and more among the first, which teach most.
+constexpr double exact_margin = 1.1;
+constexpr double early_margin = 2;  // divided by the number of trials
+// A good trial must outlast a burst of load, and a short one the jitter of starting a process.
+constexpr double noisy_margin = 1.5;
+constexpr double noisy_slack_seconds = 0.1;
+
 struct AppraisedPoint {
   Point point;
   Appraisal appraisal;
   bool climbed_from = false;
 };
 
-void append(std::vector<Point>& points, std::vector<Point> more) {
-  points.insert(points.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+// When a running trial can no longer be among the good ones. Nothing where a run's time is not what is
+// minimised, or too few trials have finished to judge.
+std::optional<double> cutoff_seconds(const History& history, bool noisy) {
+  if (!history.goal().wall_time || history.goal().maximize) return std::nullopt;
+  const std::vector<const Trial*> order = leaders(history);
+  if (order.empty()) return std::nullopt;
+  const auto timed = static_cast<double>(std::ssize(order) +
+                                         std::ranges::count_if(history.trials(), &Trial::is_lower_bound));
+  const double best = *order.front()->value * (1 + early_margin / timed);
+  const double last_good = *order[std::min(static_cast<size_t>(good_share * timed), order.size() - 1)]->value;
+  return std::max(noisy ? noisy_margin * best + noisy_slack_seconds : exact_margin * best, last_good);
 }
 
 }  // namespace
@@ -94,11 +111,11 @@ std::optional<Point> Search::favourite(const History& history) const {
 
 std::vector<Point> Search::first_candidates(const History& history) {
   std::vector<Point> points = runners_up_;
-  append(points, at_random(random_candidates, history));
-  if (options_.prior != nullptr) append(points, options_.prior->favourites());
+  std::ranges::move(at_random(random_candidates, history), std::back_inserter(points));
+  if (options_.prior != nullptr) std::ranges::copy(options_.prior->favourites(), std::back_inserter(points));
   const std::vector<const Trial*> best = leaders(history);
   for (size_t i = 0; i < std::min(best.size(), leaders_searched); ++i)
-    append(points, space_.neighbours(best[i]->point, random_));
+    std::ranges::move(space_.neighbours(best[i]->point, random_), std::back_inserter(points));
   return points;
 }
 

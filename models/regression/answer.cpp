@@ -1,9 +1,13 @@
-#include "models/regression/answer.h"
+// Regression::predict: from a model's reading of a question to its interval and time limit, or the reason why
+// it has none.
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "models/data/sizes.h"
+#include "models/regression/parts.h"
 
 namespace perfcast::models {
 namespace {
@@ -238,12 +242,19 @@ class PredictionBuilder {
 
 }  // namespace
 
-std::vector<Prediction> answer(const Regression::Parts& parts, const std::vector<Question>& questions,
-                               double confidence) {
+std::vector<Prediction> Regression::predict(const std::vector<Question>& questions, double confidence) const {
+  if (!(confidence > 0 && confidence < 1)) {
+    throw base::BadInput(fmt::format("a confidence of {:g} is not between 0 and 1", confidence));
+  }
+  std::vector<Question> sized = questions;
+  for (Question& question : sized) {
+    question.inputs = with_sizes(std::move(question.inputs), parts_->encoding.domains);
+    check_words(parts_->encoding.domains, question.inputs);
+  }
   std::vector<Prediction> predictions;
-  for (Reading& reading : read(parts, questions))
+  for (Reading& reading : read(*parts_, sized))
     predictions.push_back(
-        PredictionBuilder(parts, questions[predictions.size()], std::move(reading), confidence).give());
+        PredictionBuilder(*parts_, sized[predictions.size()], std::move(reading), confidence).give());
   return predictions;
 }
 

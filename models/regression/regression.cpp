@@ -1,15 +1,11 @@
-// What a fitted Regression answers.
+// How a fitted Regression reads a question, and what it says of itself.
 #include "models/regression/regression.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "base/error.h"
 #include "models/data/sizes.h"
-#include "models/regression/answer.h"
 #include "models/regression/correction.h"
 #include "models/regression/parts.h"
 
@@ -78,18 +74,6 @@ Regression Regression::of(Parts parts) {
   Regression regression;
   regression.parts_ = std::make_shared<const Parts>(std::move(parts));
   return regression;
-}
-
-std::vector<Prediction> Regression::predict(const std::vector<Question>& questions, double confidence) const {
-  if (!(confidence > 0 && confidence < 1)) {
-    throw base::BadInput(fmt::format("a confidence of {:g} is not between 0 and 1", confidence));
-  }
-  std::vector<Question> sized = questions;
-  for (Question& question : sized) {
-    question.inputs = with_sizes(std::move(question.inputs), parts_->encoding.domains);
-    check_words(parts_->encoding.domains, question.inputs);
-  }
-  return answer(*parts_, sized, confidence);
 }
 
 double Regression::error() const { return parts_->error; }
