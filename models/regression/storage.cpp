@@ -50,6 +50,9 @@ void from_json(const nlohmann::json& packed, TreeNode& node) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trees, base_score, trees)
+// Those that every version has.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Regression::Parts, encoding, trend, tree_weight, calibration, shortest,
+                                   longest, error, examples, drivers)
 
 namespace {
 
@@ -108,19 +111,11 @@ Transfer unpack_transfer(const nlohmann::json& fields) {
 
 nlohmann::json Regression::to_json() const {
   const Parts& parts = *parts_;
-  nlohmann::json fields = {{"encoding", parts.encoding},
-                           {"trend", parts.trend},
-                           {"tree_weight", parts.tree_weight},
-                           {"calibration", parts.calibration},
-                           {"shortest", parts.shortest},
-                           {"longest", parts.longest},
-                           {"error", parts.error},
-                           {"examples", parts.examples},
-                           {"drivers", parts.drivers},
-                           {"grounds", parts.grounds},
-                           {"excess", parts.excess},
-                           {"word_reaches", parts.word_reaches},
-                           {"long_runs", parts.long_runs}};
+  nlohmann::json fields = parts;
+  fields["grounds"] = parts.grounds;
+  fields["excess"] = parts.excess;
+  fields["word_reaches"] = parts.word_reaches;
+  fields["long_runs"] = parts.long_runs;
   if (parts.trees) fields["trees"] = *parts.trees;
   if (parts.help) fields["help"] = pack(*parts.help);
   if (parts.transfer) fields["transfer"] = pack(*parts.transfer);
@@ -143,15 +138,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     if (json.at("version") < regression_version) trees = json.at("trees").get_binary();
     if (json.at("checksum") != crc_of(packed, trees)) refuse("its checksum does not match");
     const nlohmann::json fields = nlohmann::json::from_cbor(packed);
-    fields.at("encoding").get_to(parts.encoding);
-    fields.at("trend").get_to(parts.trend);
-    fields.at("tree_weight").get_to(parts.tree_weight);
-    fields.at("calibration").get_to(parts.calibration);
-    fields.at("shortest").get_to(parts.shortest);
-    fields.at("longest").get_to(parts.longest);
-    fields.at("error").get_to(parts.error);
-    fields.at("examples").get_to(parts.examples);
-    fields.at("drivers").get_to(parts.drivers);
+    fields.get_to(parts);
     parts.grounds = fields.value("grounds", parts.grounds);
     parts.excess = fields.value("excess", parts.excess);
     parts.word_reaches = fields.value("word_reaches", parts.word_reaches);
