@@ -109,6 +109,14 @@ const Value* find_value(const Inputs& inputs, const std::string& input) {
   return found != inputs.end() && is_known(found->second) ? &found->second : nullptr;
 }
 
+Inputs restricted(const Inputs& inputs, const std::vector<Domain>& domains) {
+  Inputs kept;
+  for (const Domain& domain : domains) {
+    if (const Value* value = find_value(inputs, domain.input)) kept.emplace(domain.input, *value);
+  }
+  return kept;
+}
+
 Novelty measure_novelty(const std::vector<Domain>& domains, const Inputs& inputs) {
   Novelty novelty;
   for (const Domain& domain : domains) {

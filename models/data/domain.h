@@ -35,6 +35,9 @@ std::vector<Domain> of_finished(std::vector<Domain> domains, std::vector<Example
 // The input's value; null if it is absent or not a finite number.
 const Value* find_value(const Inputs& inputs, const std::string& input);
 
+// Only those that have a domain, and a value.
+Inputs restricted(const Inputs& inputs, const std::vector<Domain>& domains);
+
 struct Novelty {
   std::vector<std::string> outside;
   double distance = 0;  // beyond the trained ranges, in powers of e

@@ -31,6 +31,10 @@ FeatureRow Encoding::encode(const Inputs& inputs) const {
   return row;
 }
 
+size_t Encoding::end_of_input(size_t column) const {
+  return std::ranges::upper_bound(columns, columns[column].domain, {}, &Column::domain) - columns.begin();
+}
+
 bool Encoding::is_logarithm(size_t column) const {
   return columns[column].kind == Column::Kind::number && domain_of(column).knee == 0;
 }

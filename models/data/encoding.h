@@ -29,6 +29,8 @@ struct Encoding {
 
   FeatureRow encode(const Inputs& inputs) const;
   const Domain& domain_of(size_t column) const { return domains[columns[column].domain]; }
+  // An input's columns are adjacent. This is the one after the last of those of the column's input.
+  size_t end_of_input(size_t column) const;
   // Whether the column is a plain logarithm, so that its coefficient is an exponent.
   bool is_logarithm(size_t column) const;
   // These columns alone, given in rising order, and their domains.

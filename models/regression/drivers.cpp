@@ -15,11 +15,6 @@ constexpr size_t variations = 60;
 // A power that explains less of an input's effect would mislead.
 constexpr double least_explained = 0.5;
 
-struct Effect {
-  double squares = 0;  // of the moves in log seconds
-  double exponent = NAN;
-};
-
 // The trend's own exponent, since that is what goes on beyond the data.
 double exponent_of(size_t column, const Encoding& encoding, const Trend& trend) {
   const Domain& domain = encoding.domain_of(column);
@@ -37,30 +32,29 @@ double exponent_of(size_t column, const Encoding& encoding, const Trend& trend) 
   return exponent;
 }
 
-// Each row, and later the same again, takes the columns from `first` to `last` from another.
-Effect trade(const std::vector<FeatureRow>& rows, size_t distinct, size_t first, size_t last,
+// Each row, and later the same again, takes from another the columns of the input that starts at `first`.
+Driver trade(const std::vector<FeatureRow>& rows, size_t distinct, const Encoding& encoding, size_t first,
              const std::vector<double>& before, const PredictLogSeconds& predict, double exponent) {
+  const size_t last = encoding.end_of_input(first);
   std::vector<FeatureRow> traded = rows;
   for (size_t index = 0; index < rows.size(); ++index) {
     const FeatureRow& other = rows[(index + 1 + index / distinct) % distinct];
     for (size_t column = first; column < last; ++column) traded[index][column] = other[column];
   }
   const std::vector<double> after = predict(traded);
-  Effect effect;
+  double squares = 0;  // of the moves in log seconds
   double along = 0;
   double change_squares = 0;
   for (size_t index = 0; index < rows.size(); ++index) {
     const double move = after[index] - before[index];
-    effect.squares += move * move;
+    squares += move * move;
     const double change = traded[index][first] - rows[index][first];
     if (std::isnan(change)) continue;
     along += move * change;
     change_squares += change * change;
   }
-  if (along * exponent > 0 && along * along >= least_explained * effect.squares * change_squares) {
-    effect.exponent = exponent;
-  }
-  return effect;
+  const bool is_power = along * exponent > 0 && along * along >= least_explained * squares * change_squares;
+  return {encoding.domain_of(first).input, squares, is_power ? exponent : NAN};
 }
 
 // Takes each one's squares as its share.
@@ -113,13 +107,9 @@ std::vector<Driver> find_drivers(std::vector<FeatureRow> rows, const Encoding& e
   const std::vector<double> before = predict(rows);
 
   std::vector<Driver> drivers;
-  for (size_t first = 0, last = 0; first < encoding.columns.size(); first = last) {
-    while (last < encoding.columns.size() && encoding.columns[last].domain == encoding.columns[first].domain)
-      ++last;
-    const Effect effect =
-        trade(rows, distinct, first, last, before, predict, exponent_of(first, encoding, trend));
-    drivers.push_back({encoding.domain_of(first).input, effect.squares, effect.exponent});
-  }
+  for (size_t first = 0; first < encoding.columns.size(); first = encoding.end_of_input(first))
+    drivers.push_back(
+        trade(rows, distinct, encoding, first, before, predict, exponent_of(first, encoding, trend)));
   return ranked(std::move(drivers));
 }
 
@@ -127,13 +117,8 @@ std::vector<Driver> find_drivers(const std::vector<Example>& examples, const std
                                  const PredictQuestions& log_seconds_of) {
   const std::vector<size_t> order = shuffled_indices(examples.size(), 0);
   std::vector<Question> questions(variations);
-  for (size_t index = 0; index < variations; ++index) {
-    for (const Domain& domain : domains) {
-      if (const Value* value =
-              find_value(examples[order[index % order.size()]].question.inputs, domain.input))
-        questions[index].inputs.emplace(domain.input, *value);
-    }
-  }
+  for (size_t index = 0; index < variations; ++index)
+    questions[index].inputs = restricted(examples[order[index % order.size()]].question.inputs, domains);
   const std::vector<double> before = log_seconds_of(questions);
   std::vector<Driver> drivers;
   for (const Domain& domain : domains) {

@@ -112,12 +112,8 @@ std::vector<double> mean_exponents(const Regression::Parts& parts, const Inputs&
 }
 
 LongRun long_run_of(const Example& example, const std::vector<Domain>& domains) {
-  LongRun run{.seconds = std::exp(log_modelled_seconds(example)), .was_cut_short = example.lower_bound};
-  for (const Domain& domain : domains) {
-    if (const Value* value = find_value(example.question.inputs, domain.input))
-      run.inputs.emplace(domain.input, *value);
-  }
-  return run;
+  return {restricted(example.question.inputs, domains), std::exp(log_modelled_seconds(example)),
+          example.lower_bound};
 }
 
 }  // namespace
@@ -141,7 +137,7 @@ LongRuns find_long_runs(const std::vector<Example>& examples, const std::vector<
   const std::vector<Domain>& domains = parts.encoding.domains;
   std::vector<Question> questions;
   questions.reserve(examples.size());
-  for (const Example& example : examples) questions.push_back({long_run_of(example, domains).inputs});
+  for (const Example& example : examples) questions.push_back({restricted(example.question.inputs, domains)});
   const std::vector<Reading> readings = read(parts, questions);
   const double usual_margin = parts.transfer ? 0 : parts.calibration.limit_margin({});
   std::vector<size_t> chosen;
@@ -197,10 +193,8 @@ void add_long_run(LongRun run, Regression::Parts& parts) {
 
 Regression with_later_runs(const Regression& regression, const std::vector<Example>& later) {
   Regression::Parts parts = regression.parts();
-  for (Example example : later) {
-    example.question.inputs = with_sizes(std::move(example.question.inputs), parts.encoding.domains);
+  for (const Example& example : with_sizes(later, parts.encoding.domains))
     add_long_run(long_run_of(example, parts.encoding.domains), parts);
-  }
   return Regression::of(std::move(parts));
 }
 

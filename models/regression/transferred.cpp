@@ -31,12 +31,7 @@ void borrow_lengths(const Regression::Parts& source, const std::string& input, B
 }  // namespace
 
 Question Transfer::restricted(const Question& question) const {
-  Question kept{.elapsed = question.elapsed};
-  for (const Domain& domain : encoding.domains) {
-    if (const Value* value = find_value(question.inputs, domain.input))
-      kept.inputs.emplace(domain.input, *value);
-  }
-  return kept;
+  return {models::restricted(question.inputs, encoding.domains), question.elapsed};
 }
 
 std::vector<BridgePoint> Transfer::places_of(const std::vector<Question>& questions) const {
@@ -90,7 +85,7 @@ BridgeLayout lay_out(const Transfer& transfer, const std::vector<BridgePoint>& p
     layout.spread = std::max(layout.spread, 2 * std::abs(place.source - layout.centre) / deviations_in_range);
   const std::vector<Column>& columns = transfer.encoding.columns;
   for (size_t first = 0, last = 0; first < columns.size(); first = last) {
-    while (last < columns.size() && columns[last].domain == columns[first].domain) ++last;
+    last = transfer.encoding.end_of_input(first);
     const std::string& input = transfer.encoding.domain_of(first).input;
     const auto driver = std::ranges::find(source.drivers, input, &Driver::input);
     BridgeAxis axis{first, last, columns[first].reach, driver == source.drivers.end()};

@@ -28,6 +28,15 @@ void widen(Domain& domain, const Domain& known) {
   domain.sometimes_absent |= known.sometimes_absent;
 }
 
+std::vector<Domain> usable_features(const std::vector<std::string>& inputs, const std::vector<Domain>& seen) {
+  std::vector<Domain> usable;
+  for (const std::string& input : inputs) {
+    const auto domain = std::ranges::find(seen, input, &Domain::input);
+    if (domain != seen.end() && domain->varies() && !domain->sometimes_absent) usable.push_back(*domain);
+  }
+  return usable;
+}
+
 }  // namespace
 
 std::vector<Domain> joint_domains(const std::vector<Example>& examples, const FitOptions& options,
@@ -48,24 +57,9 @@ std::vector<Domain> joint_domains(const std::vector<Example>& examples, const Fi
                                      fmt::join(wanted, ", ")),
                          "name a model of the same program");
   }
-  const auto add = [&](const std::vector<std::string>& inputs, size_t most) {
-    for (const std::string& input : inputs) {
-      const auto domain = std::ranges::find(seen, input, &Domain::input);
-      if (most == 0 || domain == seen.end() ||
-          (options.select && (!domain->varies() || domain->sometimes_absent)))
-        continue;
-      add_missing(joint, {*domain});
-      --most;
-    }
-  };
-  if (options.select) {
-    add(options.added, most_added);
-  } else {
-    std::vector<std::string> inputs;
-    inputs.reserve(seen.size());
-    for (const Domain& domain : seen) inputs.push_back(domain.input);
-    add(inputs, most_new_parameters);
-  }
+  std::vector<Domain> added = options.select ? usable_features(options.added, seen) : seen;
+  added.resize(std::min(added.size(), options.select ? most_added : most_new_parameters));
+  add_missing(joint, added);
   return joint;
 }
 

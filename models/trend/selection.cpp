@@ -126,9 +126,7 @@ class TermSelection {
     for (size_t index = 1, end = terms.size(); index < end; ++index) {
       const size_t column = terms[index].factors[0].column;
       if (encoding_.columns[column].kind != Column::Kind::number) continue;
-      for (size_t next = column + 1; next < encoding_.columns.size() &&
-                                     encoding_.columns[next].domain == encoding_.columns[column].domain;
-           ++next) {
+      for (size_t next = column + 1; next < encoding_.end_of_input(column); ++next) {
         const Term companion = free_term({next}, encoding_);
         if (std::ranges::find(terms, companion.factors, &Term::factors) == terms.end())
           terms.push_back(companion);
