@@ -78,7 +78,7 @@ bool can_estimate(const std::vector<FeatureRow>& rows, const Encoding& encoding,
 
 // Half of the prior is spread evenly, as in the extended BIC. The other half falls off with the place
 // among the first `preferred` candidates, so an early input needs less evidence and wins a tie.
-void set_costs(std::vector<CandidateFactor>& candidates, size_t preferred) {
+void set_costs(std::vector<Pick>& candidates, size_t preferred) {
   const auto count = static_cast<double>(candidates.size());
   const double harmonic_sum = 1 + std::log(std::max(1.0, static_cast<double>(preferred)));
   for (size_t place = 0; place < candidates.size(); ++place) {
@@ -116,10 +116,10 @@ Candidates find_candidates(const std::vector<FeatureRow>& rows, const Encoding& 
       if (direction.empty() || rests_on_two_runs(direction) || !distinct.insert(std::move(direction)))
         continue;
     }
-    candidates.columns.push_back({column});
+    candidates.lines.push_back({.factor = {column}});
     if (place < places.size()) ++preferred;
   }
-  set_costs(candidates.columns, preferred);
+  set_costs(candidates.lines, preferred);
   return candidates;
 }
 

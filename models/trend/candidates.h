@@ -6,17 +6,18 @@
 #include "models/data/encoding.h"
 #include "models/data/example.h"
 #include "models/data/sample.h"
+#include "models/trend/terms.h"
 
 namespace perfcast::models {
 
-struct CandidateFactor {
-  size_t column = 0;
+struct Pick {
+  Factor factor;
   double cost = 0;  // -2 log of the chance, before any time is seen, that it is the one that matters
 };
 
 struct Candidates {
-  std::vector<CandidateFactor> columns;  // the most preferred first
-  std::vector<size_t> estimates;         // columns that estimate the seconds by themselves
+  std::vector<Pick> lines;        // the most preferred first
+  std::vector<size_t> estimates;  // columns that estimate the seconds by themselves
 };
 
 // Looks at the inputs alone, never at a time, so all folds may share the result.

@@ -1,6 +1,5 @@
 #include "models/trend/search.h"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -68,8 +67,7 @@ ArrayXd as_array(const std::vector<double>& values) {
 
 class LineSearch {
  public:
-  LineSearch(const MatrixXd& values, const std::vector<CandidateFactor>& candidates,
-             const Linearised& problem)
+  LineSearch(const MatrixXd& values, const std::vector<Pick>& candidates, const Linearised& problem)
       : candidates_(candidates),
         roots_(as_array(problem.weights).sqrt()),
         columns_(roots_.asDiagonal() * values),
@@ -91,7 +89,7 @@ class LineSearch {
   std::vector<Pick> picks(const std::vector<Index>& places) const {
     std::vector<Pick> result;
     result.reserve(places.size());
-    for (const Index place : places) result.push_back({{candidates_[place].column}, candidates_[place].cost});
+    for (const Index place : places) result.push_back(candidates_[place]);
     return result;
   }
 
@@ -167,7 +165,7 @@ class LineSearch {
     return best;
   }
 
-  const std::vector<CandidateFactor>& candidates_;
+  const std::vector<Pick>& candidates_;
   VectorXd roots_;  // of the weights, by which the columns and targets are scaled
   MatrixXd columns_;
   ArrayXd lengths_;
@@ -178,40 +176,30 @@ class LineSearch {
 
 }  // namespace
 
-struct FactorSearch::Data {
-  const Dataset& sample;
-  const std::vector<CandidateFactor>& candidates;
-  MatrixXd values;
-  std::vector<std::vector<int>>
-      falling;  // for each candidate, the runs that have a number, the largest first
-};
-
 double penalty(const std::vector<Pick>& picks, size_t runs) {
   double sum = 0;
   for (size_t index = 0; index < picks.size(); ++index) sum += penalty_of(picks[index].cost, index, runs);
   return sum;
 }
 
-FactorSearch::FactorSearch(const Dataset& sample, const std::vector<CandidateFactor>& candidates) {
-  auto data = std::make_unique<Data>(
-      Data{sample, candidates, MatrixXd::Zero(std::ssize(sample), std::ssize(candidates))});
-  for (Index place = 0; place < data->values.cols(); ++place) {
-    std::vector<int>& runs = data->falling.emplace_back();
-    for (int run = 0; run < data->values.rows(); ++run) {
-      const double value = sample[run].row[candidates[place].column];
+FactorSearch::FactorSearch(const Dataset& sample, const std::vector<Pick>& candidates)
+    : sample_(sample),
+      candidates_(candidates),
+      values_(MatrixXd::Zero(std::ssize(sample), std::ssize(candidates))) {
+  for (Index place = 0; place < values_.cols(); ++place) {
+    std::vector<int>& runs = falling_.emplace_back();
+    for (int run = 0; run < values_.rows(); ++run) {
+      const double value = sample[run].row[candidates[place].factor.column];
       if (std::isnan(value)) continue;
-      data->values(run, place) = value;
+      values_(run, place) = value;
       runs.push_back(run);
     }
-    std::ranges::sort(runs, std::greater{}, [&](int run) { return data->values(run, place); });
+    std::ranges::sort(runs, std::greater{}, [&](int run) { return values_(run, place); });
   }
-  data_ = std::move(data);
 }
 
-FactorSearch::~FactorSearch() = default;
-
 std::vector<Pick> FactorSearch::best_lines(const Linearised& problem) const {
-  return LineSearch(data_->values, data_->candidates, problem).best();
+  return LineSearch(values_, candidates_, problem).best();
 }
 
 std::optional<Pick> FactorSearch::best_step(const Linearised& problem, const std::vector<Term>& terms) const {
@@ -220,7 +208,7 @@ std::optional<Pick> FactorSearch::best_step(const Linearised& problem, const std
   ColumnProjection projection(roots * as_array(problem.targets));
   for (const Term& term : terms) {
     VectorXd column(runs);
-    for (Index run = 0; run < runs; ++run) column[run] = roots[run] * term.value(data_->sample[run].row);
+    for (Index run = 0; run < runs; ++run) column[run] = roots[run] * term.value(sample_[run].row);
     projection.add(column);
   }
   const MatrixXd overlaps = projection.basis.transpose() * roots.matrix().asDiagonal();
@@ -228,9 +216,9 @@ std::optional<Pick> FactorSearch::best_step(const Linearised& problem, const std
 
   std::optional<Pick> best;
   double best_score = INFINITY;
-  for (Index place = 0; place < data_->values.cols(); ++place) {
+  for (Index place = 0; place < values_.cols(); ++place) {
     // Lowering the threshold past a run adds that run to the step's running sums.
-    const std::vector<int>& order = data_->falling[place];
+    const std::vector<int>& order = falling_[place];
     VectorXd overlap = VectorXd::Zero(overlaps.rows());
     double length = 0, pull = 0, gain = 0, threshold = 0, thresholds = 0;
     for (Index above = 1; above + least_side <= std::ssize(order); ++above) {
@@ -238,8 +226,8 @@ std::optional<Pick> FactorSearch::best_step(const Linearised& problem, const std
       overlap += overlaps.col(run);
       length += problem.weights[run];
       pull += roots[run] * projection.rest[run];
-      const double upper = data_->values(run, place);
-      const double lower = data_->values(order[above], place);
+      const double upper = values_(run, place);
+      const double lower = values_(order[above], place);
       const double novelty = length - overlap.squaredNorm();
       if (above < least_side || upper == lower || novelty <= least_novelty * length) continue;
       ++thresholds;
@@ -248,11 +236,11 @@ std::optional<Pick> FactorSearch::best_step(const Linearised& problem, const std
       threshold = (upper + lower) / 2;
     }
     if (gain == 0) continue;
-    const CandidateFactor& candidate = data_->candidates[place];
+    const Pick& candidate = candidates_[place];
     const double cost = candidate.cost + 2 * std::log(thresholds);
     if (const double score = deviance(squares - gain, runs) + cost; score < best_score) {
       best_score = score;
-      best = {{candidate.column, Factor::Shape::step, threshold}, cost};
+      best = {{candidate.factor.column, Factor::Shape::step, threshold}, cost};
     }
   }
   return best;

@@ -33,7 +33,7 @@ struct Proposal {
 class TermSelection {
  public:
   TermSelection(const Dataset& sample, const Encoding& encoding, const Candidates& candidates)
-      : sample_(sample), encoding_(encoding), candidates_(candidates), search_(sample, candidates.columns) {}
+      : sample_(sample), encoding_(encoding), candidates_(candidates), search_(sample, candidates.lines) {}
 
   // A cliff may pass for an exponential, so powers with steps stay in the contest.
   Proposal all_columns() const {
