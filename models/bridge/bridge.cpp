@@ -45,8 +45,6 @@ constexpr size_t most_draws = 32;
 constexpr size_t runs_in_all_draws = 1200;
 constexpr size_t questions_at_once = 128;
 
-using PointPairs = std::vector<std::pair<const BridgePoint*, const BridgePoint*>>;
-
 // Each pair once, in the order of a lower triangle's columns.
 Pairs pairs_among(const BridgeLayout& layout, std::span<const BridgePoint> places) {
   PointPairs pairs;

@@ -126,8 +126,7 @@ double held_source(const BridgeLayout& layout, const BridgePoint& place) {
 
 double noise_of(const Draw& draw) { return value_of(draw, noise) + least_bridge_noise; }
 
-Pairs::Pairs(const BridgeLayout& layout,
-             const std::vector<std::pair<const BridgePoint*, const BridgePoint*>>& pairs)
+Pairs::Pairs(const BridgeLayout& layout, const PointPairs& pairs)
     : layout_(layout),
       count_(pairs.size()),
       gaps_(count_ * (2 * layout.axes.size() + 1)),

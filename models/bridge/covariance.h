@@ -13,11 +13,12 @@ namespace perfcast::models {
 size_t shared_settings();
 size_t count_settings(const BridgeLayout& layout);
 
+using PointPairs = std::vector<std::pair<const BridgePoint*, const BridgePoint*>>;
+
 // Pairs of places, with all that no setting changes worked out once.
 class Pairs {
  public:
-  Pairs(const BridgeLayout& layout,
-        const std::vector<std::pair<const BridgePoint*, const BridgePoint*>>& pairs);
+  Pairs(const BridgeLayout& layout, const PointPairs& pairs);
 
   // For each pair, without noise.
   std::vector<double> covariances(const Draw& draw) const;

@@ -1,7 +1,6 @@
 // A model of run time from named inputs: a trend, corrections to it, and a calibrated interval.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>

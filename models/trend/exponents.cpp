@@ -31,27 +31,6 @@ WeightedNormal assuming(const WeightedNormal& guess, size_t place, double whole)
   return result;
 }
 
-// The spread between the guesses joins the covariance, so a close call widens the interval.
-MultivariateNormal average(const std::vector<WeightedNormal>& guesses) {
-  const size_t size = guesses.front().posterior.means.size();
-  double total = 0;
-  for (const WeightedNormal& guess : guesses) total += guess.odds;
-  MultivariateNormal result{std::vector<double>(size), std::vector<double>(size * size)};
-  for (const auto& [posterior, odds] : guesses) {
-    for (size_t a = 0; a < size; ++a) result.means[a] += odds / total * posterior.means[a];
-  }
-  for (const auto& [posterior, odds] : guesses) {
-    for (size_t a = 0; a < size; ++a) {
-      for (size_t b = 0; b < size; ++b) {
-        const double between =
-            (posterior.means[a] - result.means[a]) * (posterior.means[b] - result.means[b]);
-        result.covariance[a * size + b] += odds / total * (posterior.covariance[a * size + b] + between);
-      }
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 std::vector<WeightedNormal> guess_whole_exponents(const MultivariateNormal& posterior,
@@ -70,9 +49,26 @@ std::vector<WeightedNormal> guess_whole_exponents(const MultivariateNormal& post
   return guesses;
 }
 
-MultivariateNormal with_whole_exponents(const MultivariateNormal& posterior,
-                                        const std::vector<size_t>& places) {
-  return average(guess_whole_exponents(posterior, places));
+// The spread between the guesses joins the covariance, so a close call widens the interval.
+MultivariateNormal with_whole_exponents(const MultivariateNormal& fitted, const std::vector<size_t>& places) {
+  const std::vector<WeightedNormal> guesses = guess_whole_exponents(fitted, places);
+  const size_t size = fitted.means.size();
+  double total = 0;
+  for (const WeightedNormal& guess : guesses) total += guess.odds;
+  MultivariateNormal result{std::vector<double>(size), std::vector<double>(size * size)};
+  for (const auto& [posterior, odds] : guesses) {
+    for (size_t a = 0; a < size; ++a) result.means[a] += odds / total * posterior.means[a];
+  }
+  for (const auto& [posterior, odds] : guesses) {
+    for (size_t a = 0; a < size; ++a) {
+      for (size_t b = 0; b < size; ++b) {
+        const double between =
+            (posterior.means[a] - result.means[a]) * (posterior.means[b] - result.means[b]);
+        result.covariance[a * size + b] += odds / total * (posterior.covariance[a * size + b] + between);
+      }
+    }
+  }
+  return result;
 }
 
 }  // namespace perfcast::models

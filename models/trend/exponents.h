@@ -25,7 +25,6 @@ std::vector<WeightedNormal> guess_whole_exponents(const MultivariateNormal& post
                                                   const std::vector<size_t>& places);
 
 // The posterior once it is known that the coefficients at these places are likely to be whole numbers.
-MultivariateNormal with_whole_exponents(const MultivariateNormal& posterior,
-                                        const std::vector<size_t>& places);
+MultivariateNormal with_whole_exponents(const MultivariateNormal& fitted, const std::vector<size_t>& places);
 
 }  // namespace perfcast::models
