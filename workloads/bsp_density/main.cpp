@@ -51,8 +51,7 @@ void deal_points(PointSet& points, const Ranks& ranks) {
 
 PointSets read_input(const DensityOptions& options, Team& team, const Ranks& ranks) {
   PointSets input;
-  ranks.together([&] {
-    if (my_rank() != 0) return;
+  on_rank_0([&] {
     PointFile training = read_points(options.train, options.columns, warn_once);
     if (!options.test.empty()) input.test = read_points_like(options.test, training, warn_once).points;
     input.train = std::move(training.points);
@@ -67,8 +66,7 @@ PointSets make_input(const DensityOptions& options, Team& team, const Ranks& ran
   require_room(options.points, options.dimensions, ranks);
   const GaussianMixture mixture(options.dimensions, options.components, options.fitting.sampling.seed);
   PointSets input;
-  ranks.together([&] {
-    if (my_rank() != 0) return;
+  on_rank_0([&] {
     if (options.test.empty()) {
       input.test = mixture.draw({max_points, max_points + options.test_points}, team);
       input.truth = mixture;
@@ -100,8 +98,7 @@ DensityResult fit(const DensityOptions& options, const PointSets& input, RegionC
   return outcome;
 }
 
-Likelihoods evaluate(const Density& density, const PointSets& input, Team& team,
-                     std::optional<OutputFile>& out) {
+Likelihoods evaluate(const Density& density, const PointSets& input, Team& team, OutputFile* out) {
   std::vector<double> logs(input.test.size());
   const auto mean_of = [&](const auto& log_at) {
     team.deal(logs.size(), test_rows_per_run, [&](ItemRange rows, int) {
@@ -120,16 +117,12 @@ Likelihoods evaluate(const Density& density, const PointSets& input, Team& team,
 void run(const DensityOptions& options, const Ranks& ranks) {
   Team team(options.threads);
   RegionCounter counter(options.hardware, team, ranks);
-  std::optional<OutputFile> out;
-  ranks.together([&] {
-    if (my_rank() == 0 && !options.out.empty())
-      out.emplace(options.out, std::vector{options.train, options.test});
-  });
+  const auto out = open_on_rank_0(options.out, {options.train, options.test});
   const PointSets input =
       options.train.empty() ? make_input(options, team, ranks) : read_input(options, team, ranks);
   DensityResult outcome = fit(options, input, counter);
   ranks.together([&] {
-    if (outcome.test_points > 0) outcome.likelihoods = evaluate(outcome.density, input, team, out);
+    if (outcome.test_points > 0) outcome.likelihoods = evaluate(outcome.density, input, team, out.get());
   });
   print_once(options.json ? as_json(options, outcome) : as_text(outcome));
 }

@@ -79,13 +79,13 @@ void write_densities(OutputFile& file, std::span<const double> log_densities) {
   std::string text = "density,log_density\n";
   for (const double log_density : log_densities) {
     if (text.size() >= bytes_per_write) {
-      file.append(std::as_bytes(std::span(text)));
+      file.append(text);
       text.clear();
     }
     const double density = std::min(std::exp(log_density), std::numeric_limits<double>::max());
     text += fmt::format("{},{}\n", density, log_density);
   }
-  file.append(std::as_bytes(std::span(text)));
+  file.append(text);
   file.publish();
 }
 

@@ -77,12 +77,11 @@ void write_predictions(const std::vector<double>& decisions, uint64_t total, con
     for (; mine * job.count + job.rank < first + round.size(); ++mine)
       round[mine * job.count + job.rank - first] = decisions[mine];
     ranks.sum(round);
-    together([&] {
-      if (!file) return;
+    on_rank_0([&] {
       std::string text;
       for (const double value : round)
         text += fmt::format("{} {}\n", value > 0 ? classes.positive : classes.negative, value);
-      file->append(std::as_bytes(std::span(text)));
+      file->append(text);
       if (first + round.size() == total) file->publish();
     });
   }
@@ -100,9 +99,7 @@ void run(const SvmOptions& options, const Ranks& ranks) {
   Hardware hardware(ranks, options.pipeline,
                     options.device == "cuda" ? open_gpus(ranks, options.devices) : Devices());
   Outputs outputs;
-  together([&] {
-    if (my_rank() == 0) open_outputs(options, outputs);
-  });
+  on_rank_0([&] { open_outputs(options, outputs); });
   SvmResult outcome;
   Classifier classifier;
   Data data;
@@ -113,9 +110,7 @@ void run(const SvmOptions& options, const Ranks& ranks) {
     classifier = read_model(options.model);
     data.test = read_test_set(options.test, classifier.classes);
   }
-  together([&] {
-    if (outputs.model) write_model(classifier, *outputs.model);
-  });
+  if (!options.save.empty()) on_rank_0([&] { write_model(classifier, *outputs.model); });
   outcome.kernel = classifier.model.kernel;
   outcome.test_rows = data.test.total;
   if (data.test.total > 0) {

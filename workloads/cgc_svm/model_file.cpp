@@ -100,12 +100,6 @@ Classifier parse_model(const std::string& path) {
   return classifier;
 }
 
-void broadcast_text(std::string& text) {
-  std::vector<char> letters(text.begin(), text.end());
-  broadcast_list(letters);
-  text.assign(letters.begin(), letters.end());
-}
-
 }  // namespace
 
 void write_model(const Classifier& classifier, OutputFile& file) {
@@ -119,18 +113,16 @@ void write_model(const Classifier& classifier, OutputFile& file) {
     text += '\n';
   }
   text += "end\n";
-  file.append(std::as_bytes(std::span(text)));
+  file.append(text);
   file.publish();
 }
 
 Classifier read_model(const std::string& path) {
   Classifier classifier;
-  together([&] {
-    if (my_rank() == 0) classifier = parse_model(path);
-  });
+  on_rank_0([&] { classifier = parse_model(path); });
   SvmModel& model = classifier.model;
-  broadcast_text(classifier.classes.negative);
-  broadcast_text(classifier.classes.positive);
+  broadcast_list(classifier.classes.negative);
+  broadcast_list(classifier.classes.positive);
   broadcast_bytes(std::as_writable_bytes(std::span(&model.kernel, 1)));
   broadcast_bytes(std::as_writable_bytes(std::span(&model.bias, 1)));
   broadcast_list(model.weights);

@@ -39,9 +39,9 @@ std::vector<uint64_t> numbered_entries(const std::string& folder, const std::str
 
 // Collective: rank 0 does it, and every rank learns of a failure.
 void in_folder(const std::string& folder, const std::function<void()>& step) {
-  together([&] {
+  on_rank_0([&] {
     try {
-      if (my_rank() == 0) step();
+      step();
     } catch (const fs::filesystem_error& error) {
       throw base::Error(fmt::format("cannot keep checkpoints in {}: {}", folder, error.code().message()),
                         "name a folder that you can write to and that no other job uses");

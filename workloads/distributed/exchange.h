@@ -42,4 +42,19 @@ ByRank<T> exchange(ByRank<T> outgoing) {
   return incoming;
 }
 
+// Collective. Rank 0 gets every rank's items, and the others get empty lists.
+template <typename T>
+ByRank<T> to_rank_0(std::vector<T> items) {
+  ByRank<T> outgoing(rank_count());
+  outgoing[0] = std::move(items);
+  return exchange(std::move(outgoing));
+}
+
+template <typename T>
+std::vector<T> joined(const ByRank<T>& lists) {
+  std::vector<T> all;
+  for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
 }  // namespace perfcast::workloads

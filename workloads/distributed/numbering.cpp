@@ -35,13 +35,6 @@ std::vector<uint64_t> choose_splitters(const std::vector<uint64_t>& sorted) {
   return splitters;
 }
 
-template <typename T>
-std::vector<T> joined(const ByRank<T>& lists) {
-  std::vector<T> all;
-  for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
-  return all;
-}
-
 }  // namespace
 
 Numbering number_ids(const std::vector<uint64_t>& ids) {

@@ -63,8 +63,7 @@ uint64_t deal_records(const std::string& path, const char* form, const ParseLine
   for (double kept_words = 0;;) {
     ByRank<uint64_t> hands(rank_count());
     uint64_t more = 0;
-    together([&] {
-      if (my_rank() != 0) return;
+    on_rank_0([&] {
       if (!lines) lines.emplace(path);
       more = fill_hands(*lines, parse, hands, records);
       if (records == 0) throw base::BadInput(lines->name() + " holds no rows", form);

@@ -82,11 +82,6 @@ Samples read_samples(const std::string& path, const std::function<uint64_t(const
   return samples;
 }
 
-std::string from_rank_0(const std::string& text) {
-  const std::vector<char> all = gather_all(std::vector<char>(text.begin(), text.end()));
-  return {all.begin(), all.end()};
-}
-
 bool is_greater_label(const std::string& label, const std::string& other) {
   const auto number = base::parse_number(label);
   const auto other_number = base::parse_number(other);
@@ -106,7 +101,8 @@ TrainingSet read_training_set(const std::string& path) {
                                      base::excerpt(met.negative), base::excerpt(met.positive)),
                          "keep two classes, and start any line that is not a row with #");
   });
-  met = {from_rank_0(met.negative), from_rank_0(met.positive)};
+  broadcast_list(met.negative);
+  broadcast_list(met.positive);
   if (met.positive.empty()) {
     throw base::BadInput(fmt::format("every row of {} has the label {}", path, base::excerpt(met.negative)),
                          "train on rows of two classes");

@@ -77,8 +77,7 @@ std::vector<uint64_t> deal_edges(const std::string& path) {
   for (bool first_round = true;; first_round = false) {
     ByRank<uint64_t> hands(rank_count());
     uint64_t dealt = 0;
-    together([&] {
-      if (my_rank() != 0) return;
+    on_rank_0([&] {
       if (first_round) lines.emplace(path);
       while (dealt < edges_per_round && read_edge(*lines, hands[dealt % hands.size()])) ++dealt;
       if (first_round && dealt == 0) {

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 #include <string>
 
 #include "base/json.h"
@@ -60,36 +59,23 @@ std::string as_text(const PageRanks& solution, const GraphSummary& summary) {
 }
 
 // Collective. Only rank 0 has the file.
-void write_scores(std::optional<OutputFile>& file, const Vector<uint64_t>& ids,
-                  const Vector<double>& scores) {
-  const std::string_view header = "vertex,rank\n";
-  together([&] {
-    if (file) file->append(std::as_bytes(std::span(header)));
-  });
+void write_scores(OutputFile* file, const Vector<uint64_t>& ids, const Vector<double>& scores) {
+  on_rank_0([&] { file->append("vertex,rank\n"); });
   for (int rank = 0; rank < rank_count(); ++rank) {
     const size_t count = ids.partition().size(rank);
     for (size_t first = 0; first < count; first += lines_per_round) {
-      ByRank<char> text(rank_count());
-      for (size_t i = first; rank == my_rank() && i < std::min(first + lines_per_round, count); ++i) {
-        const std::string line = fmt::format("{},{}\n", ids.local()[i], scores.local()[i]);
-        text[0].insert(text[0].end(), line.begin(), line.end());
-      }
-      text = exchange(std::move(text));
-      together([&] {
-        if (file) file->append(std::as_bytes(std::span(text[rank])));
-      });
+      std::vector<char> text;
+      for (size_t i = first; rank == my_rank() && i < std::min(first + lines_per_round, count); ++i)
+        fmt::format_to(std::back_inserter(text), "{},{}\n", ids.local()[i], scores.local()[i]);
+      text = std::move(to_rank_0(std::move(text))[rank]);
+      on_rank_0([&] { file->append(std::as_bytes(std::span(text))); });
     }
   }
-  together([&] {
-    if (file) file->publish();
-  });
+  on_rank_0([&] { file->publish(); });
 }
 
 void run(const PageRankOptions& options) {
-  std::optional<OutputFile> out;
-  together([&] {
-    if (my_rank() == 0 && !options.out.empty()) out.emplace(options.out, std::vector{options.graph});
-  });
+  const auto out = open_on_rank_0(options.out, {options.graph});
   const Graph graph = options.graph.empty() ? make_graph(options.recipe) : read_edge_list(options.graph);
   const PageRanks solution = solve_pagerank(graph, options.settings);
   const auto as_leader = [](uint64_t id, double score) { return Leader{id, score}; };
@@ -101,7 +87,7 @@ void run(const PageRankOptions& options) {
         fmt::format("the change is still {:.2g} after {} iterations; raise --max-iterations or --tolerance",
                     solution.change, solution.iterations));
   }
-  if (!options.out.empty()) write_scores(out, graph.ids, solution.scores);
+  if (!options.out.empty()) write_scores(out.get(), graph.ids, solution.scores);
   print_once(options.json ? as_json(solution, summary) : as_text(solution, summary));
 }
 

@@ -75,11 +75,8 @@ void warn_unless_converged(const TrainingSchedule& schedule, const TrainingProgr
 
 void run(const ParamServerOptions& options, const std::vector<std::string>& arguments) {
   const double start = seconds_now();
-  std::optional<OutputFile> out;  // opened first, so that a bad name costs no training
-  together([&] {
-    if (my_rank() == 0 && !options.out.empty())
-      out.emplace(options.out, std::vector{options.train, options.test});
-  });
+  // Opened first, so that a bad name costs no training.
+  const auto out = open_on_rank_0(options.out, {options.train, options.test});
   const Loaded loaded = options.factorise ? load_factorisation(options) : load_logistic(options);
   SgdLearner& learner = *loaded.learner;
   ParameterServer server(learner.shapes(), options.policy, options.batching.seed);
@@ -105,8 +102,7 @@ void run(const ParamServerOptions& options, const std::vector<std::string>& argu
   Result result{learner.problem(), job.progress.iterations,
                 train(learner, server, options.schedule, job.progress, {job.save})};
   result.scores = learner.test(server.tables());
-  if (!options.out.empty())
-    write_model(out ? &*out : nullptr, loaded.description, learner.model(server.tables()));
+  if (!options.out.empty()) write_model(out.get(), loaded.description, learner.model(server.tables()));
   result.outcome.layers.data = seconds_now() - start - result.outcome.layers.total();
   result.bytes_sent = sum_over_ranks(server.traffic().bytes);
   combine_ranks(result.outcome);

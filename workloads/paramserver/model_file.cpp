@@ -10,16 +10,6 @@ namespace {
 
 constexpr size_t bytes_per_write = 1 << 20;
 
-template <typename T>
-std::vector<T> collect_on_rank_0(const std::vector<T>& items) {
-  ByRank<T> outgoing(rank_count());
-  outgoing[0] = items;
-  std::vector<T> all;
-  for (const std::vector<T>& list : exchange(std::move(outgoing)))
-    all.insert(all.end(), list.begin(), list.end());
-  return all;
-}
-
 void write_part(OutputFile& file, const ModelPart& part) {
   std::vector<size_t> order(part.ids.size());
   std::iota(order.begin(), order.end(), 0);
@@ -31,7 +21,7 @@ void write_part(OutputFile& file, const ModelPart& part) {
     for (size_t i = 0; i < width; ++i) text += fmt::format(" {}", part.numbers[row * width + i]);
     text += '\n';
     if (text.size() < bytes_per_write && row != order.back()) continue;
-    file.append(std::as_bytes(std::span(text)));
+    file.append(text);
     text.clear();
   }
 }
@@ -39,15 +29,9 @@ void write_part(OutputFile& file, const ModelPart& part) {
 }  // namespace
 
 void write_model(OutputFile* file, const std::string& comment, const std::vector<ModelPart>& parts) {
-  const auto on_rank_0 = [&](const std::function<void()>& step) {
-    together([&] {
-      if (file) step();
-    });
-  };
-  const std::string head = fmt::format("# paramserver model, format 1: {}\n", comment);
-  on_rank_0([&] { file->append(std::as_bytes(std::span(head))); });
+  on_rank_0([&] { file->append(fmt::format("# paramserver model, format 1: {}\n", comment)); });
   for (const ModelPart& part : parts) {
-    const ModelPart whole{part.kind, collect_on_rank_0(part.ids), collect_on_rank_0(part.numbers)};
+    const ModelPart whole{part.kind, joined(to_rank_0(part.ids)), joined(to_rank_0(part.numbers))};
     on_rank_0([&] { write_part(*file, whole); });
   }
   on_rank_0([&] { file->publish(); });

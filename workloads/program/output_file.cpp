@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "workloads/program/world.h"
 
 namespace perfcast::workloads {
 namespace {
@@ -62,6 +63,12 @@ void OutputFile::publish() {
   fs::rename(draft_of(path_), path_, fault);
   if (fault) throw base::Error(fmt::format("cannot write {}: {}", path_, fault.message()));
   published_ = true;
+}
+
+std::unique_ptr<OutputFile> open_on_rank_0(const std::string& path, const std::vector<std::string>& inputs) {
+  std::unique_ptr<OutputFile> file;
+  if (!path.empty()) on_rank_0([&] { file = std::make_unique<OutputFile>(path, inputs); });
+  return file;
 }
 
 }  // namespace perfcast::workloads

@@ -2,7 +2,9 @@
 // whole. A file that it replaces keeps its permissions.
 #pragma once
 
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "workloads/program/binary_file.h"
@@ -16,11 +18,11 @@ class OutputFile {
   OutputFile(const std::string& path, const std::vector<std::string>& inputs);
   ~OutputFile();
 
-  const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
   // Bytes that the file system has free.
   uint64_t room() const;
   void append(std::span<const std::byte> bytes);
+  void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
   void overwrite(uint64_t offset, std::span<const std::byte> bytes) const { draft_.write(offset, bytes); }
   void publish();
 
@@ -30,5 +32,8 @@ class OutputFile {
   uint64_t size_ = 0;
   bool published_ = false;
 };
+
+// Collective. Null on the other ranks, and for an empty path.
+std::unique_ptr<OutputFile> open_on_rank_0(const std::string& path, const std::vector<std::string>& inputs);
 
 }  // namespace perfcast::workloads

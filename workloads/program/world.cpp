@@ -25,13 +25,6 @@ double mapped_bytes() {
   return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-void broadcast(std::string& text, int from) {
-  auto size = static_cast<int>(text.size());
-  MPI_Bcast(&size, 1, MPI_INT, from, MPI_COMM_WORLD);
-  text.resize(size);
-  MPI_Bcast(text.data(), size, MPI_CHAR, from, MPI_COMM_WORLD);
-}
-
 int abort_job(const char* what) {
   fmt::print(stderr, "error: rank {}: {}\n", my_rank(), what);
   if (!without_mpi) MPI_Abort(MPI_COMM_WORLD, 1);
@@ -71,11 +64,7 @@ int run_on_one_rank(const std::function<void()>& work) {
   // Open MPI, MPICH and Slurm each set one of the two.
   without_mpi = !std::getenv("PMIX_RANK") && !std::getenv("PMI_RANK");
   if (without_mpi) return exit_status_of(work);
-  return run_job([&] {
-    together([&] {
-      if (my_rank() == 0) work();
-    });
-  });
+  return run_job([&] { on_rank_0(work); });
 }
 
 int my_rank() {
@@ -112,11 +101,17 @@ void together(const std::function<void()>& step) {
   int first_failed = nobody;
   MPI_Allreduce(&failed, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
   if (first_failed == nobody) return;
-  broadcast(what, first_failed);
-  broadcast(fix, first_failed);
+  broadcast_list(what, first_failed);
+  broadcast_list(fix, first_failed);
   MPI_Bcast(&bad_input, 1, MPI_INT, first_failed, MPI_COMM_WORLD);
   if (bad_input) throw base::BadInput(what, fix);
   throw base::Error(what, fix);
+}
+
+void on_rank_0(const std::function<void()>& step) {
+  together([&] {
+    if (my_rank() == 0) step();
+  });
 }
 
 void require_memory(double bytes, const char* fix) {
@@ -142,10 +137,10 @@ void require_memory(double bytes, const char* fix) {
   });
 }
 
-void broadcast_bytes(std::span<std::byte> bytes) {
+void broadcast_bytes(std::span<std::byte> bytes, int from) {
   constexpr size_t most_at_once = 1 << 30;  // MPI counts in int
   for (size_t done = 0; done < bytes.size(); done += most_at_once) {
-    MPI_Bcast(&bytes[done], static_cast<int>(std::min(most_at_once, bytes.size() - done)), MPI_BYTE, 0,
+    MPI_Bcast(&bytes[done], static_cast<int>(std::min(most_at_once, bytes.size() - done)), MPI_BYTE, from,
               MPI_COMM_WORLD);
   }
 }

@@ -26,6 +26,8 @@ int rank_count();
 
 // Runs a step that makes no MPI call. If it throws Error or BadInput on some rank, every rank throws that.
 void together(const std::function<void()>& step);
+// The same, for a step that rank 0 alone runs.
+void on_rank_0(const std::function<void()>& step);
 
 // Throws BadInput if the ranks of some node ask for more than its memory.
 void require_memory(double bytes, const char* fix);
@@ -33,14 +35,14 @@ void require_memory(double bytes, const char* fix);
 double sum_over_ranks(double value);
 uint64_t sum_over_ranks(uint64_t value);
 
-void broadcast_bytes(std::span<std::byte> bytes);
+void broadcast_bytes(std::span<std::byte> bytes, int from = 0);
 
-// Gives every rank the items of rank 0.
-template <typename T>
-void broadcast_list(std::vector<T>& items) {
-  static_assert(std::is_trivially_copyable_v<T>);
-  items.resize(sum_over_ranks(uint64_t{my_rank() == 0 ? items.size() : 0}));
-  broadcast_bytes(std::as_writable_bytes(std::span(items)));
+// Gives every rank the vector or string of one.
+template <typename List>
+void broadcast_list(List& items, int from = 0) {
+  static_assert(std::is_trivially_copyable_v<typename List::value_type>);
+  items.resize(sum_over_ranks(uint64_t{my_rank() == from ? items.size() : 0}));
+  broadcast_bytes(std::as_writable_bytes(std::span(items)), from);
 }
 
 // Every rank's items, in the order of the ranks. For a few items: every rank gets them all.

@@ -43,21 +43,14 @@ void for_each_on_threads(size_t count, size_t threads, const std::function<void(
   for (std::future<void>& other : others) other.get();
 }
 
-template <typename T>
-ByRank<T> to_rank_zero(std::vector<T> items) {
-  ByRank<T> outgoing(rank_count());
-  outgoing[0] = std::move(items);
-  return exchange(std::move(outgoing));
-}
-
 // On rank 0, the blocks of the regions from `first` on.
 std::vector<RegionBlock> collect(std::vector<RegionBlock> own, const ByRank<size_t>& hands, size_t first,
                                  size_t count) {
   std::vector<RegionBlock> blocks(count);
   own.resize(std::ranges::max_element(hands, {}, &std::vector<size_t>::size)->size());
   for (size_t i = 0; i < own.size(); ++i) {
-    ByRank<uint8_t> bytes = to_rank_zero(std::move(own[i].bytes));
-    ByRank<uint64_t> offsets = to_rank_zero(std::move(own[i].offsets));
+    ByRank<uint8_t> bytes = to_rank_0(std::move(own[i].bytes));
+    ByRank<uint64_t> offsets = to_rank_0(std::move(own[i].offsets));
     for (size_t rank = 0; rank < hands.size(); ++rank) {
       if (i < hands[rank].size())
         blocks[hands[rank][i] - first] = {std::move(bytes[rank]), std::move(offsets[rank])};
@@ -84,8 +77,8 @@ void make_all_blocks(const JunctionNetwork& network, const std::vector<Region>& 
       own[i] = make_block(network, regions[hand[i]], dictionary_distance);
     });
     const std::vector<RegionBlock> blocks = collect(std::move(own), hands, first, end - first);
-    together([&] {
-      for (size_t i = 0; my_rank() == 0 && i < blocks.size(); ++i) take(regions[first + i], blocks[i]);
+    on_rank_0([&] {
+      for (size_t i = 0; i < blocks.size(); ++i) take(regions[first + i], blocks[i]);
     });
   }
 }

@@ -80,11 +80,10 @@ Vertex region_count(const BuildOptions& options, Vertex vertices) {
 }
 
 // Collective. Only rank 0 has the file.
-void require_room(const BuildOptions& options, const std::optional<OutputFile>& file, Vertex vertices,
-                  size_t arcs) {
+void require_room(const BuildOptions& options, const OutputFile* file, Vertex vertices, size_t arcs) {
   const double root_bytes = static_cast<double>(region_count(options, vertices)) * vertices;
-  together([&] {
-    if (!file || root_bytes <= static_cast<double>(file->room())) return;
+  on_rank_0([&] {
+    if (root_bytes <= static_cast<double>(file->room())) return;
     throw base::BadInput(fmt::format("{} needs over {:.1f} GB, and its disk has {:.1f} GB free", options.out,
                                      root_bytes / 1e9, static_cast<double>(file->room()) / 1e9),
                          "lower --region-factor, or write to another disk");
@@ -96,23 +95,18 @@ void require_room(const BuildOptions& options, const std::optional<OutputFile>& 
 }
 
 // Collective. Rank 0 reads the files.
-std::pair<Roads, std::vector<MapPoint>> load(const BuildOptions& options,
-                                             const std::optional<OutputFile>& file) {
+std::pair<Roads, std::vector<MapPoint>> load(const BuildOptions& options, const OutputFile* file) {
   if (options.graph.empty()) {
     require_room(options, file, options.vertices, size_t{options.vertices} * 2);
     return {make_roads(options.vertices, options.seed), {}};
   }
   Roads roads;
   std::vector<MapPoint> points;
-  together([&] {
-    if (my_rank() == 0) roads = read_roads(options.graph);
-  });
+  on_rank_0([&] { roads = read_roads(options.graph); });
   roads.vertices = sum_over_ranks(uint64_t{roads.vertices});
   require_room(options, file, roads.vertices, sum_over_ranks(uint64_t{roads.arcs.size()}));
-  together([&] {
-    if (my_rank() == 0 && !options.coordinates.empty())
-      points = read_coordinates(options.coordinates, roads.vertices);
-  });
+  if (!options.coordinates.empty())
+    on_rank_0([&] { points = read_coordinates(options.coordinates, roads.vertices); });
   broadcast_list(roads.arcs);
   broadcast_list(points);
   return {std::move(roads), std::move(points)};
@@ -140,11 +134,8 @@ void report(const BuildOptions& options, const Roads& roads, size_t regions, uin
 
 void run_build(const BuildOptions& options) {
   const double start = MPI_Wtime();
-  std::optional<OutputFile> file;
-  together([&] {
-    if (my_rank() == 0) file.emplace(options.out, std::vector{options.graph, options.coordinates});
-  });
-  const auto loaded = load(options, file);
+  const auto file = open_on_rank_0(options.out, {options.graph, options.coordinates});
+  const auto loaded = load(options, file.get());
   const Roads& roads = loaded.first;
   const std::vector<MapPoint>& points = loaded.second;
   const LinkLists incoming = incoming_links(roads);
@@ -154,9 +145,7 @@ void run_build(const BuildOptions& options) {
                                                      : regions_by_coordinates(points, count, options.seed);
 
   std::optional<IndexWriter> writer;
-  together([&] {
-    if (file) writer.emplace(*file, roads.vertices, options.dictionary_distance);
-  });
+  on_rank_0([&] { writer.emplace(*file, roads.vertices, options.dictionary_distance); });
   size_t trees = 0;
   double last_progress = start;
   make_all_blocks(network, regions, options.dictionary_distance, options.threads,
@@ -168,9 +157,7 @@ void run_build(const BuildOptions& options) {
                     fmt::print(stderr, "{} of {} trees after {:.0f}s\n", trees, roads.vertices,
                                last_progress - start);
                   });
-  together([&] {
-    if (writer) writer->finish(incoming.view());
-  });
+  on_rank_0([&] { writer->finish(incoming.view()); });
   if (file) report(options, roads, regions.size(), file->size(), MPI_Wtime() - start);
 }
 

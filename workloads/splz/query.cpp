@@ -63,7 +63,7 @@ void write_tree(const MappedIndex& index, const QueryAnswer& answer, OutputFile&
         answer.tree[vertex] == no_parent ? "" : std::to_string(index.parent_in(answer.tree, vertex) + 1);
     text += fmt::format("{},{},{}\n", vertex + 1, answer.distances[vertex], parent);
   }
-  file.append(std::as_bytes(std::span(text)));
+  file.append(text);
   file.publish();
 }
 

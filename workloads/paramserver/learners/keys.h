@@ -23,7 +23,6 @@ class Keys {
 
   size_t slot_count() const { return used_.size(); }
   uint64_t id_of_slot(Index slot) const { return id_of_slot_[slot]; }
-  Index row_count() const { return row_keys_.partition().size(); }
   TableShape shape(std::string name, size_t width) const;
   // Of this rank's shard, in its order.
   std::vector<uint64_t> shard_ids() const;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "workloads/distributed/mpi_ranks.h"
 #include "workloads/program/output.h"
 
 namespace perfcast::workloads::paramserver {
@@ -18,12 +19,8 @@ constexpr double worthwhile_saving = 0.1;
 constexpr size_t max_sampled_clocks = 512;
 
 int cores_of_nodes() {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  int rank_on_node = 0;
-  MPI_Comm_rank(node, &rank_on_node);
-  MPI_Comm_free(&node);
-  const uint64_t cores = rank_on_node == 0 ? std::max(1U, std::thread::hardware_concurrency()) : 0;
+  const uint64_t cores =
+      MpiRanks().on_node().rank == 0 ? std::max(1U, std::thread::hardware_concurrency()) : 0;
   return static_cast<int>(sum_over_ranks(cores));
 }
 

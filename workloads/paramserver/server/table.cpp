@@ -49,9 +49,7 @@ ParameterTable::ParameterTable(const TableShape& shape)
   updates_.open(rows, width_);
   rows = exchange(std::move(rows));
   pushes_.open(rows, width_);
-  for (const std::vector<Index>& of_worker : rows) {
-    for (const Index row : of_worker) row_of_use_.push_back(row - first_row_);
-  }
+  for (const Index row : joined(rows)) row_of_use_.push_back(row - first_row_);
   own_part_.resize(row_of_use_.size() * width_);
   list_users();
 
@@ -60,9 +58,7 @@ ParameterTable::ParameterTable(const TableShape& shape)
     const Index row = row_of_use_[use];
     shared[pushes_.ranks[use]].push_back(first_use_[row + 1] - first_use_[row] > 1);
   }
-  for (const std::vector<char>& of_server : exchange(std::move(shared))) {
-    shared_.insert(shared_.end(), of_server.begin(), of_server.end());
-  }
+  shared_ = joined(exchange(std::move(shared)));
 }
 
 void ParameterTable::list_users() {
