@@ -161,9 +161,7 @@ Section learning_section(const AppData& app, const Validations& validations) {
       {"Error by the number of runs",
        "Each model learns from runs chosen at random, and is judged on runs that it has not "
        "seen. Bars span three such choices.",
-       plot,
-       {},
-       Width::full});
+       plot, Width::full});
   return section;
 }
 

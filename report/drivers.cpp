@@ -13,12 +13,6 @@ namespace {
 constexpr size_t most_drivers = 10;
 constexpr double least_driver_share = 0.0005;  // It would read as 0.0%.
 
-InputName name_of_input(const Dataset& dataset, const std::string& input) {
-  const auto found = dataset.names.find(input);
-  const InputName name = found == dataset.names.end() ? InputName{input} : found->second;
-  return {clipped(name.words), clipped(name.place)};
-}
-
 void add_drivers(Section& section, const char* title, const std::string& basis, const Dataset& dataset,
                  std::vector<models::Driver> drivers) {
   std::erase_if(drivers, [](const models::Driver& driver) { return driver.share < least_driver_share; });
@@ -38,9 +32,8 @@ void add_drivers(Section& section, const char* title, const std::string& basis, 
     table.columns.emplace_back("source line");
     table.alignment += 'c';
   }
-  section.figures.push_back({title,
-                             basis + " “Doubled” is what twice the value does to the time, in its trend.",
-                             std::nullopt, table});
+  section.figures.push_back(
+      {title, basis + " “Doubled” is what twice the value does to the time, in its trend.", table});
   const InputName first = name_of_input(dataset, drivers.front().input);
   section.finding += fmt::format(
       "{}, {}{} counts most ({}). ", has_places ? "In the source" : "Of the parameters", first.words,
@@ -80,6 +73,11 @@ const models::Regression* best_informed(const Dataset& dataset, const std::optio
 }
 
 }  // namespace
+
+InputName name_of_input(const Dataset& dataset, const std::string& input) {
+  const InputName name = dataset.names.contains(input) ? dataset.names.at(input) : InputName{input};
+  return {clipped(name.words), clipped(name.place)};
+}
 
 Section drivers_section(const AppData& app, const Validations& validations, const Studies& studies) {
   Section section{"drivers", "What drives the time"};

@@ -1,11 +1,11 @@
-#include "report/effects.h"
-
+// Each parameter's effect on a measure, as it was measured.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/number.h"
 #include "base/statistics.h"
+#include "report/sections.h"
 #include "report/wording.h"
 
 namespace perfcast::report {
@@ -75,7 +75,7 @@ ParameterEffect effect_of(const std::string& parameter, const std::vector<Level>
 }  // namespace
 
 void add_effects(Section& section, const std::vector<Measured>& measured, const PlotAxis& measure,
-                 const std::map<std::string, double>& shares) {
+                 const Shares& shares) {
   std::map<std::string, std::map<std::string, std::vector<double>>> by_parameter;
   for (const auto& [params, value] : measured) {
     for (const auto& [name, spelling] : *params) by_parameter[name][spelling].push_back(value);
@@ -109,9 +109,7 @@ void add_effects(Section& section, const std::vector<Measured>& measured, const 
     section.figures.push_back(
         {effect.plot.x.title,
          share + (others ? "Median and middle half, as the others vary." : "Median and middle half."),
-         effect.plot,
-         {},
-         Width::third});
+         effect.plot, Width::third});
   }
 }
 

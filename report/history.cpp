@@ -33,20 +33,20 @@ Figure latest_runs_figure(const AppData& app) {
                            app.ranks[index] > 0 ? std::to_string(app.ranks[index]) : "", input_text(run)}});
   }
   return {app.runs.size() > latest_runs_listed ? "The latest runs" : "Every run", "The newest is first.",
-          std::nullopt, table, Width::full};
+          table, Width::full};
 }
 
+using RunInput = std::pair<base::Params, std::vector<std::string>>;
+
 // The median time of each input that succeeded.
-std::map<std::pair<base::Params, std::vector<std::string>>, double> median_times(const std::vector<Run>& runs,
-                                                                                 const std::string& machine) {
-  using Input = std::pair<base::Params, std::vector<std::string>>;
-  std::map<Input, std::vector<double>> times;
+std::map<RunInput, double> median_times(const std::vector<Run>& runs, const std::string& machine) {
+  std::map<RunInput, std::vector<double>> times;
   for (const Run& run : runs) {
     if (run.machine == machine && run.status == Status::ok && run.seconds > 0.0)
       times[{run.params, run.params.empty() ? run.command : std::vector<std::string>()}].push_back(
           *run.seconds);
   }
-  std::map<Input, double> medians;
+  std::map<RunInput, double> medians;
   for (const auto& [input, seconds] : times) medians[input] = base::median(seconds);
   return medians;
 }
@@ -95,9 +95,7 @@ Section history_section(const AppData& app) {
                                timed < app.runs.size()
                                    ? "In the order recorded. Imported failures have no time, and no dot."
                                    : "In the order recorded.",
-                               Plot{{"run"}, {"time", Unit::seconds, true}, series},
-                               {},
-                               Width::full});
+                               Plot{{"run"}, {"time", Unit::seconds, true}, series}, Width::full});
   }
   section.figures.push_back(latest_runs_figure(app));
   return section;
@@ -121,8 +119,8 @@ Section machines_section(const AppData& app) {
   }
   section.finding = fmt::format("The store also has {} on {}. No other section uses them.",
                                 tally(app.elsewhere.size(), "run"), tally(machines.size(), "other machine"));
-  section.figures.push_back({"Beside " + app.machine, "The median over the inputs that succeeded on both.",
-                             std::nullopt, table, Width::full});
+  section.figures.push_back(
+      {"Beside " + app.machine, "The median over the inputs that succeeded on both.", table, Width::full});
   return section;
 }
 

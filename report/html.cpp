@@ -133,13 +133,14 @@ json table_view(const PageTable& table) {
 json figure_view(Figure figure) {
   json view = {
       {"title", figure.title}, {"caption", figure.caption}, {"width", name_in(width_names, figure.width)}};
-  if (!figure.plot) {
-    view["table"] = table_view(figure.table);
+  if (const auto* table = std::get_if<PageTable>(&figure.content)) {
+    view["table"] = table_view(*table);
     return view;
   }
-  std::erase_if(figure.plot->series, [](const PlotSeries& series) { return series.points.empty(); });
-  const size_t count = count_points(*figure.plot);
-  const Plot drawn = thinned_plot(*figure.plot, most_drawn_points);
+  Plot& plot = std::get<Plot>(figure.content);
+  std::erase_if(plot.series, [](const PlotSeries& series) { return series.points.empty(); });
+  const size_t count = count_points(plot);
+  const Plot drawn = thinned_plot(plot, most_drawn_points);
   const PageTable table = table_of_points(thinned_plot(drawn, most_listed_points));
   if (count > most_drawn_points) {
     view["caption"] = fmt::format("{} {} of the {} points are drawn, the extremes among them.",

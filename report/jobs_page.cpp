@@ -224,7 +224,7 @@ Section policies_section(const Workload& workload, const std::vector<DrawnSchedu
             "EASY backfills by the users' own limits. The oracle knows every run time, which no predictor "
             "can. The "
             "Slurm rows are what feeding predictions to its backfill would give.",
-            std::nullopt, table, Width::full}}};
+            table, Width::full}}};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace perfcast::report {
@@ -64,8 +65,7 @@ enum class Width { third, half, full };
 struct Figure {
   std::string title;
   std::string caption;
-  std::optional<Plot> plot;
-  PageTable table;
+  std::variant<Plot, PageTable> content;
   Width width = Width::half;
 };
 

@@ -79,7 +79,7 @@ Section places_section(const AppData& app) {
           share_text(first.seconds / *run.seconds), time_text(*run.seconds), run.id, input_text(run));
     }
     section.figures.push_back({listing.title, fmt::format("In the mean rank. {}{}", listing.caption, of_all),
-                               std::nullopt, cost_table(listing, costs, *run.seconds, profile.ranks),
+                               cost_table(listing, costs, *run.seconds, profile.ranks),
                                listing.layer != Layer::mpi ? Width::full : Width::half});
   }
   return section;

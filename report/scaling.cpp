@@ -244,8 +244,8 @@ std::optional<Figure> size_figure(const AppData& app, const Dataset& dataset, co
     points[by_count ? workers.counts[run] : 0].push_back(std::move(point));
   }
   if (values.size() < fewest_size_values) return std::nullopt;
-  const InputName name = dataset.names.contains(input) ? dataset.names.at(input) : InputName{input};
-  Plot plot{{clipped(name.words), Unit::number, true}, {"time", Unit::seconds, true}};
+  const InputName name = name_of_input(dataset, input);
+  Plot plot{{name.words, Unit::number, true}, {"time", Unit::seconds, true}};
   for (auto& [count, some] : points) {
     plot.series.push_back({count > 0 ? fmt::format("{}={}", workers.name, count) : "runs", Mark::dots,
                            static_cast<Colour>(plot.series.size() % plain_colours), std::move(some)});
@@ -256,7 +256,7 @@ std::optional<Figure> size_figure(const AppData& app, const Dataset& dataset, co
                         base::evenly_chosen(std::vector(values.begin(), values.end()), curve_steps)));
     for (PlotPoint& point : plot.series.back().points) point = {point.x, point.y, point.note};
   }
-  return Figure{"Time by " + plot.x.title + (name.place.empty() ? "" : " at " + clipped(name.place)),
+  return Figure{"Time by " + plot.x.title + (name.place.empty() ? "" : " at " + name.place),
                 "A dot is a run. Runs of one size may differ in other ways.", plot};
 }
 
@@ -289,7 +289,7 @@ Section scaling_section(const AppData& app, const Validations& validations) {
     if (!figure) continue;
     if (section.figures.size() == before) {
       section.finding += fmt::format(
-          "The time grows with {}{}.", figure->plot->x.title,
+          "The time grows with {}{}.", std::get<Plot>(figure->content).x.title,
           std::isnan(size.exponent) ? "" : fmt::format(", in the model to the power {:.2f}", size.exponent));
     }
     section.figures.push_back(std::move(*figure));

@@ -32,6 +32,19 @@ struct Studies {
 
 Studies studies_of(const AppData& app);
 
+// As a page shows it.
+InputName name_of_input(const Dataset& dataset, const std::string& input);
+
+struct Measured {
+  const base::Params* params;
+  double value = 0;
+};
+
+// Adds a figure for each parameter that varies, the strongest first: by `shares` where there are any. Also
+// adds to the finding.
+void add_effects(Section& section, const std::vector<Measured>& measured, const PlotAxis& measure,
+                 const Shares& shares);
+
 Section accuracy_section(const AppData& app, const Validations& validations);
 Section learning_section(const AppData& app, const Validations& validations);
 Section drivers_section(const AppData& app, const Validations& validations, const Studies& studies);

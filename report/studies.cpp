@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "report/effects.h"
 #include "report/sections.h"
 #include "report/wording.h"
 #include "tuner/importance.h"
@@ -89,8 +88,8 @@ Figure failures_figure(const History& history) {
     table.rows.push_back({{ending, whole_text(trials.size()), settings_text(trials.front()->params),
                            clipped(trials.front()->detail)}});
   }
-  return {"Trials that did not finish", "They count neither as best nor in a parameter's effect.",
-          std::nullopt, table, Width::full};
+  return {"Trials that did not finish", "They count neither as best nor in a parameter's effect.", table,
+          Width::full};
 }
 
 Section study_section(const StudyRecord& record, const Shares& shares, size_t number) {
@@ -118,9 +117,7 @@ Section study_section(const StudyRecord& record, const Shares& shares, size_t nu
   if (!measured.empty()) {
     section.figures.push_back({"Progress",
                                "Each trial's median over its repeats, for: " + clipped(record.recipe.command),
-                               progress_plot(history, objective, seeks_best),
-                               {},
-                               Width::full});
+                               progress_plot(history, objective, seeks_best), Width::full});
     add_effects(section, measured, objective, shares);
   }
   if (unfinished > 0) section.figures.push_back(failures_figure(history));
