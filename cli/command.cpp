@@ -95,6 +95,10 @@ void Flags::text(const char* name, const char* form, std::optional<std::string>&
   add_text(parser_, name, form, help, [&value](const std::string& text) { value = text; });
 }
 
+void Flags::text(const char* name, const char* form, std::string& value, const char* help) {
+  add_text(parser_, name, form, help, [&value](const std::string& text) { value = text; });
+}
+
 void Flags::required(const char* name, std::string& value, const char* help) {
   add_text(parser_, name, "", help, [&value](const std::string& text) { value = text; })->required();
 }

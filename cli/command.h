@@ -28,6 +28,8 @@ class Flags {
 
   void flag(const char* name, bool& given, const char* help);
   void text(const char* name, const char* form, std::optional<std::string>& value, const char* help);
+  void text(const char* name, const char* form, std::string& value,
+            const char* help);  // preset to its default
   void required(const char* name, std::string& value, const char* help);
   void texts(const char* name, std::vector<std::string>& values, const char* help);  // any number
   void choice(const char* name, std::string& value, const std::vector<std::string>& choices,
@@ -82,6 +84,23 @@ class CliCommand {
 
   // Those of its flags, for a command that learns of further inputs or outputs as it runs.
   OutputFiles output_files;
+
+ protected:
+  bool json_ = false;  // for Flags::json
+};
+
+// A command on one machine's part of a store.
+class StoreCommand : public CliCommand {
+ protected:
+  // The last three of its flags.
+  void declare_store_flags(Flags& flags) {
+    flags.machine(machine_);
+    flags.store(store_);
+    flags.json(json_);
+  }
+
+  std::optional<std::string> machine_;
+  std::filesystem::path store_;
 };
 
 struct Subcommand {

@@ -74,7 +74,6 @@ class JobsEvaluate : public CliCommand {
   std::string log_;
   std::optional<std::string> partition_;
   std::optional<std::string> out_;
-  bool json_ = false;
 };
 
 }  // namespace

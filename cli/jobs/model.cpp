@@ -45,7 +45,6 @@ class JobsTrain : public CliCommand {
   std::string log_;
   std::optional<std::string> out_;
   std::optional<std::string> partition_;
-  bool json_ = false;
 };
 
 class JobsPredict : public CliCommand {
@@ -55,8 +54,8 @@ class JobsPredict : public CliCommand {
     flags.required("--user", job_.user, "The user, as the log names them");
     flags.count("--procs", procs_, "The job's CPUs (required)");
     flags.time_limit("--request", request_, "Its time limit, as 12h or as for sbatch --time (required)");
-    flags.text("--name", "TEXT", name_, "Its name");
-    flags.text("--partition", "PARTITION", partition_, "Its partition");
+    flags.text("--name", "TEXT", job_.name, "Its name");
+    flags.text("--partition", "PARTITION", job_.partition, "Its partition");
     flags.gpus(gpus_, "Its GPUs");
     flags.fraction("--confidence", confidence_, "How often the interval should hold the run time [0.9]");
     flags.json(json_);
@@ -71,8 +70,6 @@ class JobsPredict : public CliCommand {
     job_.procs = static_cast<int64_t>(*procs_);
     job_.gpus = static_cast<int64_t>(gpus_);
     job_.request = std::llround(std::min<double>(std::ceil(*request_), scheduler::no_limit));
-    job_.name = name_.value_or("");
-    job_.partition = partition_.value_or("");
     // The file knows nothing of the time since, which would look like a pause in the user's work.
     job_.submit = model.latest_end();
     print(model.predict(job_, confidence_), model.limit(job_));
@@ -110,10 +107,7 @@ class JobsPredict : public CliCommand {
   std::optional<size_t> procs_;
   size_t gpus_ = 0;
   std::optional<double> request_;
-  std::optional<std::string> name_;
-  std::optional<std::string> partition_;
   double confidence_ = 0.9;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -30,8 +30,8 @@ std::filesystem::path default_state() {
   return std::filesystem::path(home ? home : "/") / ".local/state/perfcast";
 }
 
-std::set<std::string> names_in(const std::optional<std::string>& list) {
-  const std::vector<std::string> names = base::split(list.value_or(""), ',');
+std::set<std::string> names_in(const std::string& list) {
+  const std::vector<std::string> names = base::split(list, ',');
   return {names.begin(), names.end()};
 }
 
@@ -177,10 +177,9 @@ class JobsServe : public CliCommand {
   bool once_ = false;
   bool clear_ = false;
   bool users_predictions_ = false;
-  bool json_ = false;
   std::optional<std::string> model_;
-  std::optional<std::string> partitions_;
-  std::optional<std::string> accounts_;
+  std::string partitions_;
+  std::string accounts_;
   std::optional<std::string> state_;
   std::optional<double> interval_;
 

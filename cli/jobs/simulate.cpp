@@ -183,7 +183,6 @@ class JobsSimulate : public CliCommand {
   std::optional<std::string> out_;
   std::optional<std::string> report_;
   bool compare_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

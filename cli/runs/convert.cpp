@@ -21,7 +21,7 @@ class Convert : public CliCommand {
   int run() override {
     const study::Setting settings = study::read_t1(file_, warn);
     const study::Space space = study::read_problem(settings, {}, {}, {}, warn).space;
-    const std::string text = study::study_text(settings, command_.value_or(""));
+    const std::string text = study::study_text(settings, command_);
     if (json_) {
       print_json({{"study", text},
                   {"configurations", space.is_listed() ? nlohmann::json(space.points().size()) : nullptr}});
@@ -33,8 +33,7 @@ class Convert : public CliCommand {
 
  private:
   std::string file_;
-  std::optional<std::string> command_;
-  bool json_ = false;
+  std::string command_;
 };
 
 }  // namespace

@@ -102,7 +102,6 @@ class Delete : public CliCommand {
   std::string only_;
   bool yes_ = false;
   bool dry_run_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

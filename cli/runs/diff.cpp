@@ -191,16 +191,14 @@ void print_features(const char* title, const std::vector<FeatureChange>& changes
   print_changes(rows, "lrrrl", most);
 }
 
-class Diff : public CliCommand {
+class Diff : public StoreCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("BEFORE", "", before_, "A run's id, or its start [the run of that app before AFTER]");
     flags.text("AFTER", "", after_, "The run to compare with it [the latest of that app]");
-    flags.text("--app", "NAME", selection_.app, "Take this app's latest runs");
+    flags.text("--app", "NAME", app_, "Take this app's latest runs");
     flags.flag("--all", all_, "List every difference");
-    flags.machine(selection_.machine);
-    flags.store(store_);
-    flags.json(json_);
+    declare_store_flags(flags);
   }
 
   int run() override {
@@ -224,7 +222,7 @@ class Diff : public CliCommand {
  private:
   std::tuple<ProfiledRun, ProfiledRun, collector::Noise> gather() const {
     const collector::Store store(store_, warn);
-    const std::optional<base::Run> named = before_ ? store.find(*before_) : store.latest(selection_);
+    const std::optional<base::Run> named = before_ ? store.find(*before_) : store.latest({app_, machine_});
     if (!named)
       throw base::Error("no runs to compare in " + store_.string(),
                         "record two with: perfcast run -- COMMAND");
@@ -246,10 +244,8 @@ class Diff : public CliCommand {
 
   std::optional<std::string> before_;
   std::optional<std::string> after_;
-  collector::Selection selection_;
-  std::filesystem::path store_;
+  std::optional<std::string> app_;
   bool all_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Export : public CliCommand {
+class Export : public StoreCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app whose runs to write");
@@ -20,9 +20,7 @@ class Export : public CliCommand {
                  "The output's format; extrap is JSON Lines [csv]");
     flags.text("--time,--metric", "COLUMN", time_, "The name for the measured time [time]");
     flags.params(wanted_, "Write only the runs with this value");
-    flags.machine(machine_);
-    flags.store(store_);
-    flags.json(json_);
+    declare_store_flags(flags);
   }
 
   int run() override {
@@ -35,7 +33,7 @@ class Export : public CliCommand {
     if (json_) {
       print_runs_json(runs);
     } else {
-      fmt::print("{}", collector::format_runs(std::move(runs), format_, time_.value_or("time"), warn));
+      fmt::print("{}", collector::format_runs(std::move(runs), format_, time_, warn));
     }
     return 0;
   }
@@ -49,10 +47,7 @@ class Export : public CliCommand {
   std::string app_;
   std::string format_ = "csv";
   base::Params wanted_;
-  std::optional<std::string> time_;
-  std::optional<std::string> machine_;
-  std::filesystem::path store_;
-  bool json_ = false;
+  std::string time_ = "time";
 };
 
 }  // namespace

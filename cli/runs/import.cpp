@@ -12,7 +12,7 @@
 namespace perfcast::cli {
 namespace {
 
-class Import : public CliCommand {
+class Import : public StoreCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("APP", app_, "The app that the file measures");
@@ -25,9 +25,7 @@ class Import : public CliCommand {
     flags.text("--unit", "UNIT", unit_, "The times' unit: ns, us, ms, s, min, h or d [the file's, else s]");
     flags.text("--columns", "A,B,...", columns_, "The parameters [all columns but results, ids and dates]");
     flags.params(shared_, "A parameter that all these runs had, and the file lacks");
-    flags.machine(machine_);
-    flags.store(store_);
-    flags.json(json_);
+    declare_store_flags(flags);
   }
 
   int run() override {
@@ -74,9 +72,6 @@ class Import : public CliCommand {
   std::optional<std::string> unit_;
   std::optional<std::string> columns_;
   base::Params shared_;
-  std::optional<std::string> machine_;
-  std::filesystem::path store_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -47,7 +47,6 @@ class Merge : public CliCommand {
 
  private:
   study::MergeOptions options_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -63,7 +63,6 @@ class ReportCommand : public CliCommand {
 
   report::ReportOptions options_;
   std::optional<std::string> out_ = "report.html";
-  bool json_ = false;
 };
 
 }  // namespace

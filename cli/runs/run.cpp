@@ -17,11 +17,11 @@ namespace {
 class RunCommand : public CliCommand {
  public:
   void declare(Flags& flags) override {
-    flags.text("--app", "NAME", app_, "The app's name [that of the program]");
+    flags.text("--app", "NAME", run_.app, "The app's name [that of the program]");
     flags.params(run_.params, "A parameter of this run, to predict from later");
     flags.duration("--timeout", options_.timeout_seconds,
                    "Stop the job after this long, and keep the run as a lower bound");
-    flags.text("--counters", "LIST", counters_, "PAPI events, separated by commas, or none");
+    flags.text("--counters", "LIST", options_.counters, "PAPI events, separated by commas, or none");
     flags.flag("--eta", eta_,
                "Say on standard error when the job will end, and warn if that is past its limit");
     progress_.declare(flags);
@@ -34,9 +34,8 @@ class RunCommand : public CliCommand {
     if (run_.command.empty())
       throw base::BadInput("no job is given", "put its command last: perfcast run -- COMMAND...");
     run_.id = base::new_run_id();
-    run_.app = app_ ? *app_ : collector::default_app(run_.command);
+    if (run_.app.empty()) run_.app = collector::default_app(run_.command);
     run_.machine = machine_ ? *machine_ : collector::default_machine();
-    options_.counters = counters_.value_or("");
     options_.tap.progress = progress_.pattern();
     options_.steps = progress_.counted_steps();
     if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
@@ -66,9 +65,7 @@ class RunCommand : public CliCommand {
 
   base::Run run_;
   collector::RecordOptions options_;
-  std::optional<std::string> app_;
   std::optional<std::string> machine_;
-  std::optional<std::string> counters_;
   bool eta_ = false;
   ProgressFlags progress_;
 };

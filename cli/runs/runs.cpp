@@ -18,17 +18,15 @@ std::string minute_text(double seconds_since_1970) {
   return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &local)};
 }
 
-class Runs : public CliCommand {
+class Runs : public StoreCommand {
  public:
   void declare(Flags& flags) override {
-    flags.text("APP", "", selection_.app, "List only this app's runs");
-    flags.machine(selection_.machine);
-    flags.store(store_);
-    flags.json(json_);
+    flags.text("APP", "", app_, "List only this app's runs");
+    declare_store_flags(flags);
   }
 
   int run() override {
-    const std::vector<base::Run> runs = collector::Store(store_, warn).runs(selection_);
+    const std::vector<base::Run> runs = collector::Store(store_, warn).runs({app_, machine_});
     if (json_) {
       print_runs_json(runs);
     } else if (runs.empty()) {
@@ -48,9 +46,7 @@ class Runs : public CliCommand {
   }
 
  private:
-  collector::Selection selection_;
-  std::filesystem::path store_;
-  bool json_ = false;
+  std::optional<std::string> app_;
 };
 
 }  // namespace

@@ -106,16 +106,14 @@ void write_trace(const base::Run& run, int ranks, const collector::Timeline& tim
              printable(path), whose);
 }
 
-class Show : public CliCommand {
+class Show : public StoreCommand {
  public:
   void declare(Flags& flags) override {
     flags.text("RUN", "", id_, "A run's id, or its start [the latest run]");
-    flags.text("--app", "NAME", selection_.app, "Take this app's latest run");
+    flags.text("--app", "NAME", app_, "Take this app's latest run");
     flags.flag("--all", all_, "List every MPI call, kernel, function, loop, branch and value");
     flags.output("--trace", trace_, "Also write the ranks' timeline, as JSON that Perfetto opens");
-    flags.machine(selection_.machine);
-    flags.store(store_);
-    flags.json(json_);
+    declare_store_flags(flags);
   }
 
   int run() override {
@@ -125,7 +123,7 @@ class Show : public CliCommand {
     {
       // A pager may take its time, so the lock goes before anything is printed.
       const collector::Store store(store_, warn);
-      run = id_ ? store.find(*id_) : store.latest(selection_);
+      run = id_ ? store.find(*id_) : store.latest({app_, machine_});
       if (!run)
         throw base::Error("no runs to show in " + store_.string(),
                           "record one with: perfcast run -- COMMAND");
@@ -144,10 +142,8 @@ class Show : public CliCommand {
  private:
   std::optional<std::string> id_;
   std::optional<std::string> trace_;
-  collector::Selection selection_;
-  std::filesystem::path store_;
+  std::optional<std::string> app_;
   bool all_ = false;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -198,7 +198,6 @@ class Watch : public CliCommand {
 
   std::optional<std::string> which_;
   bool once_ = false;
-  bool json_ = false;
   std::filesystem::path store_;
   std::optional<forecast::EtaReader> reader_;
   collector::TimeLimits limits_;

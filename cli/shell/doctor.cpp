@@ -11,13 +11,9 @@
 namespace perfcast::cli {
 namespace {
 
-class Doctor : public CliCommand {
+class Doctor : public StoreCommand {
  public:
-  void declare(Flags& flags) override {
-    flags.machine(machine_);
-    flags.store(store_);
-    flags.json(json_);
-  }
+  void declare(Flags& flags) override { declare_store_flags(flags); }
 
   int run() override {
     const std::vector<collector::InstallationCheck> checks = collector::check_installation(store_);
@@ -43,11 +39,6 @@ class Doctor : public CliCommand {
     }
     return std::ranges::any_of(checks, [](const auto& check) { return check.required && !check.ok; }) ? 1 : 0;
   }
-
- private:
-  std::optional<std::string> machine_;
-  std::filesystem::path store_;
-  bool json_ = false;
 };
 
 }  // namespace

@@ -48,7 +48,7 @@ void print_scaling(const tuner::Scaling& scaling) {
                  : "no option is faster");
 }
 
-class Advise : public CliCommand {
+class Advise : public StoreCommand {
  public:
   void declare(Flags& flags) override {
     flags.required("MODEL", model_, "An app's name, or a model file");
@@ -57,9 +57,7 @@ class Advise : public CliCommand {
     flags.duration("--deadline", deadline_, "Pick the cheapest option that ends within this time");
     flags.fraction("--confidence", confidence_, "Of the intervals, and of meeting the deadline [0.9]");
     flags.seed(seed_);
-    flags.machine(machine_);
-    flags.store(store_);
-    flags.json(json_);
+    declare_store_flags(flags);
   }
 
   int run() override {
@@ -150,9 +148,6 @@ class Advise : public CliCommand {
   std::optional<double> deadline_;
   double confidence_ = 0.9;
   uint64_t seed_ = 0;
-  std::optional<std::string> machine_;
-  std::filesystem::path store_;
-  bool json_ = false;
 };
 
 }  // namespace

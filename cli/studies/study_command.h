@@ -29,7 +29,6 @@ class StudyCommand : public CliCommand {
 
   study::StudyOptions options_;
   study::Budget budget_;
-  bool json_ = false;
   std::optional<study::OpenStudy> study_;
 
  private:
