@@ -19,6 +19,22 @@ bool is_plain_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
+// Lists in braces would copy each field twice, which `runs --json` feels.
+template <typename Json>
+Json fields_of(const base::Run& run) {
+  Json all;
+  all["id"] = run.id;
+  all["app"] = run.app;
+  all["machine"] = run.machine;
+  all["status"] = name_of(run.status);
+  all["seconds"] = run.seconds ? Json(*run.seconds) : Json();
+  all["started"] = run.started;
+  all["params"] = json_of(run.params);
+  all["spellings"] = run.params;
+  all["command"] = run.command;
+  return all;
+}
+
 }  // namespace
 
 void warn(const std::string& sentence) {
@@ -58,34 +74,12 @@ nlohmann::json params_fields(const base::Params& params) {
   return {{"params", json_of(params)}, {"spellings", params}};
 }
 
-nlohmann::json json_of(const base::Run& run) {
-  // Lists in braces would copy each field twice, which `runs --json` feels.
-  nlohmann::json all;
-  all["id"] = run.id;
-  all["app"] = run.app;
-  all["machine"] = run.machine;
-  all["status"] = name_of(run.status);
-  all["seconds"] = run.seconds ? nlohmann::json(*run.seconds) : nlohmann::json();
-  all["started"] = run.started;
-  all["params"] = json_of(run.params);
-  all["spellings"] = run.params;
-  all["command"] = run.command;
-  return all;
-}
+nlohmann::json json_of(const base::Run& run) { return fields_of<nlohmann::json>(run); }
 
 void print_runs_json(const std::vector<base::Run>& runs) {
   fmt::print("{{\"runs\": [");
   for (const base::Run& run : runs) {
-    nlohmann::ordered_json entry = nlohmann::ordered_json::object();
-    entry["id"] = run.id;
-    entry["app"] = run.app;
-    entry["machine"] = run.machine;
-    entry["status"] = name_of(run.status);
-    entry["seconds"] = run.seconds.value_or(NAN);
-    entry["started"] = run.started;
-    entry["params"] = json_of(run.params);
-    entry["spellings"] = run.params;
-    entry["command"] = run.command;
+    const auto entry = fields_of<nlohmann::ordered_json>(run);
     fmt::print("{}\n  {}", &run == runs.data() ? "" : ",", base::json_line(entry));
   }
   fmt::print("\n]}}\n");
