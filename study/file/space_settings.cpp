@@ -7,6 +7,7 @@
 
 #include "base/input.h"
 #include "base/number.h"
+#include "base/table/table.h"
 #include "study/file/study.h"
 #include "study/recipe/placeholders.h"
 #include "study/space/candidates.h"
@@ -49,13 +50,6 @@ Parameter read_parameter(const Setting& setting) {
   for (const Setting& item : setting.items()) values.push_back(item.value());
   if (values.empty()) setting.refuse(setting.key + " has no values");
   return {setting.key, values};
-}
-
-std::vector<std::string> words_of(const Parameter& parameter) {
-  std::vector<std::string> words;
-  for (size_t i = 0; parameter.is_word() && i < static_cast<size_t>(parameter.count()); ++i)
-    words.push_back(parameter.spell(parameter.value_number(i)));
-  return words;
 }
 
 // What the file says, before anything is held fixed.
@@ -188,7 +182,7 @@ Params read_default(const Setting& setting, const std::vector<Parameter>& parame
     if (!parameter.read(value)) {
       given->refuse(
           fmt::format("{} is no value of {}", base::excerpt(value), parameter.name()),
-          parameter.is_word() ? suggestion(value, words_of(parameter)) : "add it to the parameter's list");
+          parameter.is_word() ? suggestion(value, parameter.listed()) : "add it to the parameter's list");
     }
     values[parameter.name()] = value;
   }
@@ -212,8 +206,9 @@ Problem read_problem(const Setting& file, const std::filesystem::path& folder, c
                      const std::set<std::string>& wanted, const base::Warn& warn) {
   Choices choices = read_choices(file, folder, wanted, warn);
   std::vector<std::string> words;
-  for (const Parameter& parameter : choices.parameters)
-    std::ranges::copy(words_of(parameter), std::back_inserter(words));
+  for (const Parameter& parameter : choices.parameters) {
+    if (parameter.is_word()) std::ranges::copy(parameter.listed(), std::back_inserter(words));
+  }
   hold_fixed(choices, fixed, wanted, file, warn);
   const std::vector<Rule> rules = read_rules(file, names_of(choices.parameters), words, warn);
   Problem problem{make_space(choices, rules)};

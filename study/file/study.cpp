@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "base/number.h"
+#include "base/words.h"
 #include "study/file/space_settings.h"
 #include "study/file/t1.h"
 #include "study/recipe/masking.h"
@@ -40,8 +40,7 @@ void check_key_places(const Setting& file, const std::set<std::string>& wanted) 
     if (table.type != Setting::Type::table) continue;
     for (const Setting& entry : table.parts) {
       if (std::ranges::count(study_keys(), entry.key) == 0 || wanted.contains(entry.key)) continue;
-      const bool may_be_parameter =
-          entry.key == "cores" || entry.key == "cost" || entry.key == "limit" || entry.key == "inputs";
+      const bool may_be_parameter = base::is_among(entry.key, {"cores", "cost", "limit", "inputs"});
       if (table.key == "env" || (may_be_parameter && (table.key == "parameters" || table.key == "default")))
         continue;
       entry.refuse(fmt::format("{} stands in the table [{}]", entry.key, table.key),
@@ -66,15 +65,12 @@ std::vector<Setting> lines_in(const Setting& file) {
 // parameter that is used nowhere.
 void check_placeholders(const Setting& line, const std::vector<std::string>& names,
                         const std::set<std::string>& wanted) {
-  static const std::set<std::string> awk_statements = {"print",    "printf", "next",
-                                                       "nextfile", "exit",   "getline"};
   for (const Placeholder& placeholder : placeholders_in(line.value())) {
     const std::string& name = placeholder.name;
     const bool is_of_xargs = line.spelling.find("-I{" + name + "}") != std::string::npos ||
                              line.spelling.find("-I {" + name + "}") != std::string::npos;
-    if (std::ranges::count(names, name) > 0 || !is_identifier(name) || awk_statements.contains(name) ||
-        is_of_xargs)
-      continue;
+    const bool is_of_awk = base::is_among(name, {"print", "printf", "next", "nextfile", "exit", "getline"});
+    if (std::ranges::count(names, name) > 0 || !is_identifier(name) || is_of_awk || is_of_xargs) continue;
     const auto nearest = nearest_word(name, names);
     const bool in_variable = std::ranges::count(study_keys(), line.key) == 0;
     if ((placeholder.is_quoted || in_variable) && (!nearest || wanted.contains(*nearest))) continue;
@@ -87,10 +83,8 @@ void check_placeholders(const Setting& line, const std::vector<std::string>& nam
 void check_quoting(const Setting& line, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     if (!parameter.is_word() || !mentions(line.spelling, parameter.name())) continue;
-    for (size_t i = 0; i < static_cast<size_t>(parameter.count()); ++i)
-      line.blame([&] {
-        fill_line(line.spelling, {{parameter.name(), parameter.spell(parameter.value_number(i))}});
-      });
+    for (const std::string& value : parameter.listed())
+      line.blame([&] { fill_line(line.spelling, {{parameter.name(), value}}); });
   }
 }
 

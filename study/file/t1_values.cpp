@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/input.h"
 #include "base/number.h"
-#include "base/text.h"
+#include "base/words.h"
 #include "study/space/expression.h"
 
 namespace perfcast::study {
@@ -80,8 +80,7 @@ std::string exact_spelling(double number, const std::string& text) {
 
 std::string item_spelling(std::string_view item) {
   const std::string text(item);
-  if (base::parse_number(item) || item == "True" || item == "False" || item == "true" || item == "false")
-    return text;
+  if (base::parse_number(item) || base::is_among(item, {"True", "False", "true", "false"})) return text;
   if (item.starts_with('\'') || item.starts_with('"')) {
     if (item.find(item[0], 1) != item.size() - 1 || item.find('\\') != std::string_view::npos)
       refuse_values(item);

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/input.h"
 #include "base/number.h"
@@ -120,9 +120,8 @@ bool starts_with_hyphen(const PrintedNumber& report, re2::StringPiece text) {
 std::optional<std::string> last_report(const std::string& pattern, const std::filesystem::path& path) {
   const size_t size = std::filesystem::file_size(path);
   if (size == 0) return std::nullopt;
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  close(file);
+  const base::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (bytes == MAP_FAILED) throw base::Error(fmt::format("cannot read {}", path.string()));
   const std::shared_ptr<void> mapping(bytes, [size](void* start) { munmap(start, size); });
   const re2::StringPiece text(static_cast<const char*>(bytes), size);

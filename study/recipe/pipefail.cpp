@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "base/text.h"
+#include "base/words.h"
 #include "collector/command/shell_line.h"
 #include "study/pipefail_script.h"
 
@@ -15,7 +15,7 @@ namespace {
 
 bool runs_one_of(const collector::ShellCommand& command, std::initializer_list<std::string_view> programs) {
   return !command.words.empty() &&
-         std::ranges::count(programs, std::filesystem::path(command.words.front()).filename().string()) > 0;
+         base::is_among(std::filesystem::path(command.words.front()).filename().string(), programs);
 }
 
 bool redirects_errors(std::string_view line, const collector::ShellCommand& command) {
@@ -84,8 +84,7 @@ std::vector<std::string> inner_lines(const collector::ShellCommand& command) {
   for (size_t i = 0; i + 2 < command.words.size(); ++i) {
     const std::string shell = std::filesystem::path(command.words[i]).filename();
     const std::string& flags = command.words[i + 1];
-    if ((shell == "sh" || shell == "bash" || shell == "dash") && flags.starts_with('-') &&
-        flags.ends_with('c'))
+    if (base::is_among(shell, {"sh", "bash", "dash"}) && flags.starts_with('-') && flags.ends_with('c'))
       lines.push_back(command.words[i + 2]);
   }
   return lines;

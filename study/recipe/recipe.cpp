@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "base/text.h"
+#include "base/words.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/placeholders.h"
 
@@ -27,8 +27,7 @@ std::string build_text(const Recipe& recipe) {
 }
 
 bool is_read_by(const std::string& build, const std::string& name) {
-  if (name.ends_with("FLAGS") || name == "CC" || name == "CXX" || name == "FC" || name == "LDLIBS")
-    return true;
+  if (name.ends_with("FLAGS") || base::is_among(name, {"CC", "CXX", "FC", "LDLIBS"})) return true;
   return std::ranges::any_of(std::array{"$", "${", "$(", "$ENV{"},
                              [&](const char* sign) { return build.find(sign + name) != std::string::npos; });
 }

@@ -14,6 +14,12 @@
 namespace perfcast::study {
 namespace {
 
+size_t column_named(const base::Table& table, const std::string& name) {
+  if (const auto column = table.find_column(name)) return *column;
+  throw base::BadInput(fmt::format("{}:{}: no column is named {}", table.source, table.header_line, name),
+                       fmt::format("its columns are: {}", fmt::join(table.columns, ", ")));
+}
+
 std::optional<double> limited_in(const base::Table& table, const base::Row& row, size_t column,
                                  const base::Run& run) {
   const auto number = base::parse_number(row.cells[column]);
@@ -27,14 +33,12 @@ std::optional<double> limited_in(const base::Table& table, const base::Row& row,
 
 Measurements measurements_in(const base::Table& table, const TableOptions& options, const base::Warn& warn) {
   std::optional<size_t> limit_column;
-  if (!options.limit_column.empty())
-    limit_column = table.find_column(column_named(table, options.limit_column));
+  if (!options.limit_column.empty()) limit_column = column_named(table, options.limit_column);
   const collector::TableRuns read = collector::runs_of_table(
       table, collector::choices_from(options.time_column, options.unit, options.columns), warn, limit_column);
   const std::vector<std::string>& names = read.parameters;
   std::map<std::string, size_t> fixed_columns;
-  for (const auto& [name, value] : options.fixed)
-    fixed_columns[name] = *table.find_column(column_named(table, name));
+  for (const auto& [name, value] : options.fixed) fixed_columns[name] = column_named(table, name);
 
   std::vector<base::Params> configurations;
   std::vector<Measurements::Row> rows;

@@ -65,7 +65,7 @@ double Parameter::value_at(double position) const {
   position = std::clamp(position, 0.0, 1.0);
   if (const double all = count(); std::isfinite(all)) {
     const double index =
-        is_log() && all > 1
+        range_ && range_->log && all > 1
             ? range_->min / range_->step * (std::pow(1 + all * range_->step / range_->min, position) - 1)
             : position * all;
     return value_number(static_cast<size_t>(std::min(index, all - 1)));

@@ -25,7 +25,6 @@ class Parameter {
 
   const std::string& name() const { return name_; }
   bool is_word() const { return is_word_; }
-  bool is_log() const { return range_ && range_->log; }
 
   // The number of values; infinite for a real parameter.
   double count() const;
@@ -43,7 +42,7 @@ class Parameter {
   std::optional<double> read(std::string_view text) const;
 
   // The values' spellings; none for a range.
-  std::vector<std::string> listed() const { return spellings_; }
+  const std::vector<std::string>& listed() const { return spellings_; }
   // From now on spell() gives the stand-in, and read() takes it too.
   void respell(const std::string& spelling, const std::string& stand_in);
   std::string spell_as_given(double value) const;
