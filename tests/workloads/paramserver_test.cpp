@@ -293,7 +293,7 @@ std::vector<WorkerClock> adapt(const std::function<double(WorkerClock)>& seconds
     const WorkerClock bound = adaptation.staleness();
     bounds.push_back(bound);
     loss *= bound <= stable_up_to ? 0.9 : 1.1;
-    adaptation.observe({loss, seconds(bound), seconds(bound) - 1, 0, bound});
+    adaptation.observe({loss, seconds(bound), seconds(bound) - 1, bound});
   }
   return bounds;
 }

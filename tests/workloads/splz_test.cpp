@@ -44,7 +44,7 @@ std::string write_index(const tests::Sandbox& box, const Roads& roads, const std
   IndexWriter writer(file, roads.vertices, dictionary_distance);
   for (const Region& region : regions) writer.add(region, make_block(network, region, dictionary_distance));
   writer.finish(incoming.view());
-  return file.path();
+  return box.folder() / "index";
 }
 
 std::vector<uint64_t> distances_from(MappedIndex& index, Vertex source) {

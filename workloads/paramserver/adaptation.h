@@ -11,8 +11,7 @@ struct Iteration {
   double loss = 0;
   double seconds = 0;
   double waiting_seconds = 0;
-  double mean_staleness = 0;  // of its reads
-  WorkerClock staleness = 0;  // their bound
+  WorkerClock staleness = 0;  // the bound on its reads
 };
 
 class Adaptation {

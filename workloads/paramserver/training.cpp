@@ -113,8 +113,7 @@ void TrainingLoop::absorb_totals() {
     if (++summed_clocks_ < clocks_) continue;
     mean_staleness_ = sums_[read_staleness] / static_cast<double>(ranks_ * clocks_);
     const Iteration iteration{sums_[summed_loss] / static_cast<double>(problem_.rows),
-                              sums_[clock_seconds] / ranks_, sums_[waited_seconds] / ranks_, mean_staleness_,
-                              bound()};
+                              sums_[clock_seconds] / ranks_, sums_[waited_seconds] / ranks_, bound()};
     outcome_.history.push_back(iteration);
     outcome_.progress.add(iteration.loss);
     adaptation_.observe(iteration);
