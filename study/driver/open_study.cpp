@@ -73,7 +73,7 @@ std::string OpenStudy::app() const {
 std::string OpenStudy::machine() const {
   if (options_.machine) return *options_.machine;
   // A login node need not be like the nodes that run the jobs.
-  const auto of_jobs = journal_ ? machine_of_jobs(*journal_) : std::nullopt;
+  const auto of_jobs = journal_ ? machine_of_jobs(journal_->folder()) : std::nullopt;
   return of_jobs ? *of_jobs : collector::default_machine();
 }
 

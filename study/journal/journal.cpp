@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <fstream>
-#include <nlohmann/json.hpp>
+#include <functional>
 #include <set>
 
 #include "base/amount.h"
@@ -18,7 +18,24 @@
 #include "study/journal/keyed_hash.h"
 #include "study/recipe/masking.h"
 
+// An absent number is null.
+template <>
+struct nlohmann::adl_serializer<std::optional<double>> {
+  static void to_json(json& to, const std::optional<double>& number) { to = number ? json(*number) : json(); }
+  static void from_json(const json& from, std::optional<double>& number) {
+    number = from.is_null() ? std::nullopt : std::optional(from.get<double>());
+  }
+};
+
 namespace perfcast::study {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, pattern, feature, across)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, number, params, purpose, again, cutoff_seconds, budget_seconds,
+                                   cores)
+// Of these two, the members that are stored as they are.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Goal, maximize, at_least, at_most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, values, seconds, limited, spent_seconds, cores, detail)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -32,18 +49,6 @@ constexpr const char* outdated_file = "outdated";
 constexpr const char* secrets_variable = "PERFCAST_TRIAL_SECRETS";
 constexpr size_t app_letters_shown = 40;
 
-json maybe(const std::optional<double>& number) { return number ? json(*number) : json(); }
-std::optional<double> maybe(const json& number) {
-  return number.is_null() ? std::nullopt : std::optional(number.get<double>());
-}
-
-json encode(const Measure& measure) {
-  return {{"pattern", measure.pattern}, {"feature", measure.feature}, {"across", measure.across}};
-}
-Measure decode_measure(const json& from) {
-  return {from.at("pattern"), from.at("feature"), from.at("across")};
-}
-
 // What decides a configuration's result.
 json identity_of(const Recipe& recipe, const std::string& machine) {
   return {{"app", recipe.app},
@@ -52,8 +57,8 @@ json identity_of(const Recipe& recipe, const std::string& machine) {
           {"build", recipe.build},
           {"check", recipe.check},
           {"environment", recipe.environment},
-          {"objective", encode(recipe.objective)},
-          {"limited", recipe.limited ? encode(*recipe.limited) : json()}};
+          {"objective", recipe.objective},
+          {"limited", recipe.limited ? json(*recipe.limited) : json()}};
 }
 
 std::string folder_prefix(const std::string& app) {
@@ -82,8 +87,8 @@ base::Error study_taken_over() {
                      "no trial is lost; the same command resumes the study");
 }
 
-template <typename Decode>
-auto read_json(const fs::path& path, Decode decode) {
+template <typename Decode = std::identity>
+auto read_json(const fs::path& path, Decode decode = {}) {
   try {
     const json from = json::parse(base::read_file(path));
     if (const int version = from.at("version"); version > journal_version)
@@ -123,10 +128,8 @@ std::optional<StudyRecord> read_record(const fs::path& study, const std::string&
   if (record.outcomes.empty()) return std::nullopt;
   record.run_ids = run_ids_in(study);
   if (fs::exists(study / goal_file)) {
-    record.goal = read_json(study / goal_file, [&](const json& from) {
-      return Goal{record.recipe.objective.is_wall_time(), from.at("maximize"), maybe(from.at("at_least")),
-                  maybe(from.at("at_most"))};
-    });
+    record.goal = read_json(study / goal_file, [](const json& from) { return from.get<Goal>(); });
+    record.goal->wall_time = record.recipe.objective.is_wall_time();
   }
   return record;
 }
@@ -147,13 +150,12 @@ json unmasked_parts(const Recipe& recipe, const base::Params& params) {
 
 Assignment decode_assignment(const json& from) {
   const json& limited = from.at("limited");
-  return {{from.at("number"), from.at("params"), from.at("purpose"), from.at("again"),
-           maybe(from.at("cutoff_seconds")), maybe(from.at("budget_seconds")), maybe(from.at("cores"))},
+  return {from.get<Order>(),
           {from.at("app"), from.at("folder").get<std::string>(), from.at("command"), from.at("build"),
-           from.at("check"), from.at("environment"), maybe(from.at("timeout_seconds")),
-           maybe(from.at("build_timeout_seconds")), from.at("repeats"), from.at("warmup"),
-           decode_measure(from.at("objective")),
-           limited.is_null() ? std::nullopt : std::optional(decode_measure(limited)),
+           from.at("check"), from.at("environment"), from.at("timeout_seconds").get<std::optional<double>>(),
+           from.at("build_timeout_seconds").get<std::optional<double>>(), from.at("repeats"),
+           from.at("warmup"), from.at("objective").get<Measure>(),
+           limited.is_null() ? std::nullopt : std::optional(limited.get<Measure>()),
            from.value("study_file", "")},
           {from.at("slot"), from.at("shared")},
           from.at("machine"),
@@ -209,7 +211,7 @@ Past Journal::past() const {
   for (const auto& [number, folder] : trial_folders(folder_)) {
     past.last_number = number;
     if (!fs::exists(folder / order_file)) continue;
-    const json order = read_json(folder / order_file, [](const json& from) { return json(from); });
+    const json order = read_json(folder / order_file);
     Assignment assignment = read_assignment(folder);
     base::Params& params = assignment.order.params;
     const bool is_old = !order.contains("seal");
@@ -250,11 +252,7 @@ Past Journal::past() const {
 
 std::set<std::string> Journal::run_ids() const { return run_ids_in(folder_); }
 
-void Journal::note_goal(const Goal& goal) const {
-  write_json(
-      folder_ / goal_file,
-      {{"maximize", goal.maximize}, {"at_least", maybe(goal.at_least)}, {"at_most", maybe(goal.at_most)}});
-}
+void Journal::note_goal(const Goal& goal) const { write_json(folder_ / goal_file, goal); }
 
 fs::path Journal::assign(const Order& order, const Slot& slot) const {
   fs::path folder = folder_of(order.number);
@@ -264,19 +262,13 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   if (!fs::create_directories(folder, reported_below) && !reported_below) throw study_taken_over();
   inputs_.note(folder, order.params);
   json document = identity_of(masked(recipe_), collector::Secrets().masked(machine_));
-  document.update({{"number", order.number},
-                   {"params", order.params},
-                   {"study_file", recipe_.file.string()},
+  document.update(json(order));
+  document.update({{"study_file", recipe_.file.string()},
                    {"seal", seal_of(order.params)},
                    {"masked", !secrets_for(order).empty()},
-                   {"purpose", order.purpose},
-                   {"again", order.again},
-                   {"cutoff_seconds", maybe(order.cutoff_seconds)},
-                   {"budget_seconds", maybe(order.budget_seconds)},
-                   {"cores", maybe(order.cores)},
                    {"folder", recipe_.folder.string()},
-                   {"timeout_seconds", maybe(recipe_.timeout_seconds)},
-                   {"build_timeout_seconds", maybe(recipe_.build_timeout_seconds)},
+                   {"timeout_seconds", recipe_.timeout_seconds},
+                   {"build_timeout_seconds", recipe_.build_timeout_seconds},
                    {"repeats", recipe_.repeats},
                    {"warmup", recipe_.warmup},
                    {"slot", slot.index},
@@ -341,6 +333,11 @@ fs::path slot_folder(const fs::path& study, const Slot& slot) {
   return study / fmt::format("slot-{}", slot.index);
 }
 
+std::optional<std::string> machine_of_jobs(const fs::path& folder) {
+  const fs::path file = folder / machine_file;
+  return fs::exists(file) ? std::optional(base::read_file(file)) : std::nullopt;
+}
+
 bool is_outdated(const fs::path& folder) { return fs::exists(folder / outdated_file); }
 
 Assignment read_assignment(const fs::path& folder) {
@@ -356,7 +353,7 @@ Assignment read_assignment(const fs::path& folder) {
 }
 
 void mask_stored_order(const fs::path& folder) {
-  json order = read_json(folder / order_file, [](const json& from) { return json(from); });
+  json order = read_json(folder / order_file);
   const Assignment shown = read_assignment(folder);
   mask_printed(folder, secrets_of(decode_assignment(order).recipe).distinctive());
   order.update(identity_of(shown.recipe, shown.machine));
@@ -371,11 +368,11 @@ Assignment take_assignment(const fs::path& folder) {
   const json parts = json::parse(given ? given : "{}", nullptr, false);
   unsetenv(secrets_variable);
   return read_json(folder / order_file, [&](json from) {
-    if (from.value("masked", false) && (!parts.is_object() || parts.empty())) {
+    if (!from.value("masked", false)) return decode_assignment(from);
+    if (!parts.is_object() || parts.empty()) {
       throw base::Error(folder.string() + " needs its study's secrets, which are not stored",
                         "run the study's own command, such as: perfcast sweep STUDY");
     }
-    if (!from.value("masked", false)) return decode_assignment(from);
     from.update(parts);
     Assignment assignment = decode_assignment(from);
     if (parts.contains("values")) parts["values"].get_to(assignment.recipe.real_values);
@@ -386,20 +383,14 @@ Assignment take_assignment(const fs::path& folder) {
 std::optional<Outcome> read_outcome(const fs::path& folder) {
   if (!fs::exists(folder / outcome_file)) return std::nullopt;
   return read_json(folder / outcome_file, [&](const json& from) {
+    Outcome outcome = from.get<Outcome>();
     const std::string output = from.at("output");
-    const std::string detail = from.at("detail");
+    if (!output.empty()) outcome.output = (folder / output).lexically_normal();
     // Older versions said it only in words.
-    const bool at_batch_limit = from.value("at_batch_limit", detail.ends_with("Slurm's time limit"));
-    return Outcome{read_assignment(folder).order,
-                   verdict_named(from.at("verdict").get<std::string>()),
-                   from.at("values"),
-                   from.at("seconds"),
-                   maybe(from.at("limited")),
-                   from.at("spent_seconds"),
-                   from.at("cores"),
-                   detail,
-                   output.empty() ? "" : (folder / output).lexically_normal().string(),
-                   at_batch_limit};
+    outcome.at_batch_limit = from.value("at_batch_limit", outcome.detail.ends_with("Slurm's time limit"));
+    outcome.order = read_assignment(folder).order;
+    outcome.verdict = verdict_named(from.at("verdict").get<std::string>());
+    return outcome;
   });
 }
 
@@ -411,16 +402,11 @@ void note_run(const fs::path& folder, const std::string& id) {
 void remove_outcome(const fs::path& folder) { fs::remove(folder / outcome_file); }
 
 void write_outcome(const fs::path& folder, const Outcome& outcome) {
-  write_json(folder / outcome_file,
-             {{"verdict", name_of(outcome.verdict)},
-              {"values", outcome.values},
-              {"seconds", outcome.seconds},
-              {"limited", maybe(outcome.limited)},
-              {"spent_seconds", outcome.spent_seconds},
-              {"cores", outcome.cores},
-              {"detail", outcome.detail},
-              {"at_batch_limit", outcome.at_batch_limit},
-              {"output", fs::path(outcome.output).lexically_proximate(folder).string()}});
+  json document = outcome;
+  document["verdict"] = name_of(outcome.verdict);
+  document["at_batch_limit"] = outcome.at_batch_limit;
+  document["output"] = fs::path(outcome.output).lexically_proximate(folder).string();
+  write_json(folder / outcome_file, std::move(document));
 }
 
 }  // namespace perfcast::study

@@ -95,6 +95,8 @@ inline constexpr const char* outcome_file = "outcome.json";
 // By their numbers.
 std::map<size_t, std::filesystem::path> trial_folders(const std::filesystem::path& study);
 std::filesystem::path slot_folder(const std::filesystem::path& study, const Slot& slot);
+// The machine that a study's or a trial's batch jobs have recorded their runs under, once there has been one.
+std::optional<std::string> machine_of_jobs(const std::filesystem::path& folder);
 
 // Of the app's trials that ran on inputs which have changed since.
 std::set<std::string> outdated_run_ids(const std::filesystem::path& store, const std::string& app);

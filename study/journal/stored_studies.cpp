@@ -21,9 +21,7 @@ std::optional<StoredStudy> study_in(const fs::path& folder) {
     try {
       const Assignment assignment = read_assignment(trial);
       // On Slurm an order names a partition, and the runs name the nodes' kind.
-      const bool named = fs::exists(folder / machine_file);
-      return StoredStudy{folder, assignment.recipe.app,
-                         named ? base::read_file(folder / machine_file) : assignment.machine};
+      return StoredStudy{folder, assignment.recipe.app, machine_of_jobs(folder).value_or(assignment.machine)};
     } catch (const base::Error&) {
       continue;  // Its driver was killed before the order was whole.
     }

@@ -61,11 +61,6 @@ std::string slurm_place(const slurm::SbatchOptions& options, const std::optional
                      fmt::join(options.words_that_matter(), " "));
 }
 
-std::optional<std::string> machine_of_jobs(const Journal& journal) {
-  const fs::path file = journal.folder() / machine_file;
-  return fs::exists(file) ? std::optional(base::read_file(file)) : std::nullopt;
-}
-
 SlurmRunner::SlurmRunner(const Journal& journal, slurm::SbatchOptions options, size_t slots,
                          std::optional<std::string> machine, const base::Warn& warn)
     : journal_(journal),
@@ -147,7 +142,7 @@ Past SlurmRunner::resume() {
     if (const auto ticket = is_outdated(folder) ? Ticket::found_in(folder) : std::nullopt) ticket->discard();
   }
   if (!std::ranges::all_of(jobs, &slurm::BatchJob::has_ended)) cancel_strays();
-  if (const auto machine = machine_of_jobs(journal_)) machines_.insert(*machine);
+  if (const auto machine = machine_of_jobs(journal_.folder())) machines_.insert(*machine);
   return past;
 }
 
@@ -227,10 +222,9 @@ void SlurmRunner::finish(Outcome outcome) {
   outcome.order = submitted_.at(outcome.order.number).order;  // An older version's has no stand-ins.
   const fs::path folder = journal_.folder_of(outcome.order.number);
   write_outcome(folder, outcome);
-  if (fs::exists(folder / machine_file)) {
-    const std::string machine = base::read_file(folder / machine_file);
-    if (machines_.empty()) base::write_file(journal_.folder() / machine_file, machine);
-    if (machines_.insert(machine).second && machines_.size() > 1) {
+  if (const auto machine = machine_of_jobs(folder)) {
+    if (machines_.empty()) base::write_file(journal_.folder() / machine_file, *machine);
+    if (machines_.insert(*machine).second && machines_.size() > 1) {
       warn_(fmt::format("the trials run on unlike nodes ({}); choose one kind with sbatch's --constraint",
                         fmt::join(machines_, ", ")));
     }

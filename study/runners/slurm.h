@@ -16,9 +16,6 @@ namespace perfcast::study {
 std::string slurm_place(const slurm::SbatchOptions& options, const std::optional<std::string>& machine,
                         const base::Warn& warn);
 
-// The machine that the study's jobs have recorded their runs under, once there has been one.
-std::optional<std::string> machine_of_jobs(const Journal& journal);
-
 class SlurmRunner : public Runner {
  public:
   // Without `machine`, a run takes the default name of the node that it ran on.
