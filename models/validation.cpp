@@ -50,7 +50,7 @@ std::optional<Regression> fit_to(const std::vector<Example>& examples, const Fit
   for (const size_t index : chosen) fitted.push_back(examples[index]);
   const size_t finished = std::ranges::count(fitted, false, &Example::lower_bound);
   if (finished < minimum_examples) return std::nullopt;
-  return fit_and_validate(fitted, options);
+  return Regression::fit(fitted, options);
 }
 
 // A run's own error has no say in its interval.

@@ -12,6 +12,7 @@
 #include "models/regression/calibration.h"
 #include "models/regression/parts.h"
 #include "models/regression/regression.h"
+#include "models/validation.h"
 #include "tests/models/synthetic.h"
 
 namespace perfcast::tests {
@@ -188,6 +189,16 @@ TEST(Storage, ReadsTheBaseScoreOfEveryXGBoost) {
     EXPECT_EQ(models::Trees::from_ubjson(json::to_ubjson(saved)).predict({{1.0}, {2.0}, {NAN}}),
               (std::vector{-0.75, 3.25, -0.75}));
   }
+}
+
+TEST(Validation, ReadsSizesAsTrainingDoes) {
+  std::vector<Example> examples;
+  for (int size = 1; size <= 12; ++size)
+    examples.push_back({{{{"buffer", std::to_string(size) + "M"}}}, 3.0 * size});
+  const auto validation = models::validate(examples, {.with_curve = false});
+  ASSERT_TRUE(validation);
+  EXPECT_EQ(validation->regression.error(), Regression::fit(examples, {}).error());
+  EXPECT_LT(models::mean_error(validation->cases), 0.1);
 }
 
 TEST(Storage, RefusesAnyDamage) {
