@@ -68,7 +68,6 @@ class Models : public CliCommand {
 
   collector::Selection selection_;
   std::filesystem::path store_;
-  bool json_ = false;
   nlohmann::json listed_ = nlohmann::json::array();
   std::vector<std::vector<std::string>> rows_ = {
       {"app", "machine", "trained", "runs", "error by probe", "by parameters", ""}};

@@ -259,7 +259,6 @@ class Predict : public CliCommand {
   std::optional<std::string> sbatch_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;
-  bool json_ = false;
 };
 
 }  // namespace

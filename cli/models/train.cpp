@@ -110,7 +110,6 @@ class Train : public CliCommand {
   }
 
   forecast::TrainOptions options_;
-  bool json_ = false;
 };
 
 }  // namespace
