@@ -56,10 +56,12 @@ std::string_view Input::next_block() {
   return {static_cast<const char*>(bytes), size};
 }
 
-bool Input::read_into(std::string& text, size_t most_bytes) {
+bool Input::read_into(std::string& text, size_t most_bytes,
+                      const std::function<void(std::string_view)>& check) {
   while (!(unread_ = next_block()).empty() && text.size() < most_bytes) {
     const std::string_view piece = unread_.substr(0, most_bytes - text.size());
     unread_.remove_prefix(piece.size());
+    if (check) check(piece);
     // Pages that stay unused cost only addresses, and with long steps the copy is small beside the whole.
     for (size_t room = most_bytes; text.size() + piece.size() > text.capacity(); room /= 4) {
       if (room / 4 < text.size() + piece.size()) text.reserve(room);

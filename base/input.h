@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,8 +25,9 @@ class Input {
   // The next bytes; empty at the end.
   std::string_view next_block();
   // Appends the rest of the input, but stops where the text has `most_bytes`. False if more was to come,
-  // which a later call gives.
-  bool read_into(std::string& text, size_t most_bytes);
+  // which a later call gives. `check` sees each piece first, and may throw.
+  bool read_into(std::string& text, size_t most_bytes,
+                 const std::function<void(std::string_view)>& check = {});
 
  private:
   [[noreturn]] void fail() const;
