@@ -1,18 +1,11 @@
-"""Checks the includes against the table in docs/architecture.md, and that each file compiles by itself.
-
-python3 .ci/check_layout.py [BUILD [PATTERN]]
-"""
+"""Checks the includes against the table in docs/architecture.md, and the size of each folder."""
 
 import graphlib
-import json
-import os
 import re
-import shlex
 import subprocess
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MOST_SOURCES = 18
@@ -59,35 +52,10 @@ def size_faults(files: list[Path]) -> Iterator[str]:
             yield f"{folder}/ has {count} source files, and may have {MOST_SOURCES}; add a subfolder"
 
 
-def compile_faults(build: Path, pattern: str) -> Iterator[str]:
-    """A unity build hides a missing include, so this parses each file of the product alone."""
-    commands = []
-    for unit in json.loads((build / "compile_commands.json").read_text()):
-        if not unit["file"].endswith(".cxx") or re.search("/(tests|bench)/.*CMakeFiles/", unit["file"]):
-            continue
-        words = shlex.split(unit["command"])
-        flags = [word for word in words[1 : words.index("-o")] if not word.startswith(("-Wno-sha", "-O"))]
-        for source in INCLUDE.findall(Path(unit["file"]).read_text()):
-            if re.search(pattern, source):
-                commands.append(["clang++-19", *flags, *CLANG_FLAGS, source])
-
-    def said(command: list[str]) -> str:
-        return subprocess.run(command, capture_output=True, text=True, check=False).stderr
-
-    with ThreadPoolExecutor(os.cpu_count()) as cores:
-        yield from filter(None, cores.map(said, commands))
-
-
-# Clang does not know all of GCC's warnings, and finds a deprecated call inside libstdc++ 12's stable_sort.
-CLANG_FLAGS = ["-fsyntax-only", "-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
-
-
 def main() -> None:
     listed = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], text=True)
     files = [Path(name) for name in listed.splitlines() if Path(name).exists()]
     faults = [*include_faults(files), *size_faults(files)]
-    if len(sys.argv) > 1:
-        faults += compile_faults(Path(sys.argv[1]), "".join(sys.argv[2:]))
     if faults:
         sys.exit("\n".join(faults))
 

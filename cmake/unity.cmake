@@ -4,6 +4,10 @@
 # What a formatted source file defines: its lines that start in the first column, up to their name.
 function(perfcast_names_in file variable)
   file(READ ${file} text)
+  # Raw strings hold other languages.
+  string(ASCII 1 close)
+  string(REGEX REPLACE "\\)[a-z]*\"" "${close}" text "${text}")
+  string(REGEX REPLACE "R\"[a-z]*\\([^${close}]*" "" text "${text}")
   string(REGEX MATCHALL "\n[A-Za-z][^][\n(={;]*" lines "${text}")
   list(FILTER lines EXCLUDE REGEX "^\n(namespace|using namespace|using [a-z_]+::|template|extern|static_assert|[A-Z_]+$)")
   list(TRANSFORM lines REPLACE "( final| : .*| )+$" "")

@@ -1,19 +1,10 @@
 add_executable(distributed_operations distributed_operations.cpp)
 target_link_libraries(distributed_operations PRIVATE perfcast_pagerank)
-
-perfcast_test(workloads_test SOURCES pagerank_test.cpp splz_test.cpp LIBRARIES perfcast_pagerank perfcast_splz)
-add_dependencies(workloads_test distributed_operations pagerank splz)
-
 add_executable(staleness_property staleness_property.cpp)
 target_link_libraries(staleness_property PRIVATE perfcast_paramserver)
-perfcast_test(paramserver_test SOURCES paramserver_test.cpp LIBRARIES perfcast_paramserver)
-add_dependencies(paramserver_test paramserver staleness_property)
 
-perfcast_test(cgc_svm_test SOURCES cgc_svm_test.cpp LIBRARIES perfcast_pretend_gpu)
-add_dependencies(cgc_svm_test cgc-svm svm_check)
-
-perfcast_test(bsp_density_test SOURCES bsp_density_test.cpp LIBRARIES perfcast_bsp)
-add_dependencies(bsp_density_test bsp-density bsp_check)
-
-perfcast_test(workload_files_test SOURCES files_test.cpp)
-add_dependencies(workload_files_test bsp-density cgc-svm pagerank paramserver splz)
+perfcast_test(workloads_test
+  SOURCES bsp_density_test.cpp cgc_svm_test.cpp files_test.cpp pagerank_test.cpp paramserver_test.cpp splz_test.cpp
+  LIBRARIES perfcast_bsp perfcast_pagerank perfcast_paramserver perfcast_pretend_gpu perfcast_splz)
+add_dependencies(workloads_test
+  bsp-density bsp_check cgc-svm distributed_operations pagerank paramserver splz staleness_property svm_check)
