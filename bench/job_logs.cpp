@@ -10,7 +10,7 @@
 #include <random>
 
 #include "scheduler/model/evaluation.h"
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 
 namespace {
 

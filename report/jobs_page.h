@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "report/page.h"
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 
 namespace perfcast::report {
 

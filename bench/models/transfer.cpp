@@ -11,7 +11,7 @@
 #include "base/table/table.h"
 #include "collector/formats/csv.h"
 #include "forecast/drift/change.h"
-#include "forecast/drift/check.h"
+#include "forecast/drift/drift.h"
 #include "forecast/parameters/parameters.h"
 #include "models/data/folds.h"
 

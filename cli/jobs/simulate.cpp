@@ -11,7 +11,7 @@
 #include "cli/subcommands.h"
 #include "report/html.h"
 #include "report/jobs_page.h"
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 
 namespace perfcast::cli {
 namespace {

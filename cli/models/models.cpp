@@ -5,7 +5,7 @@
 #include "base/local_time.h"
 #include "cli/output.h"
 #include "cli/subcommands.h"
-#include "forecast/drift/drift.h"
+#include "forecast/drift/tally.h"
 #include "forecast/shelf/stored_models.h"
 
 namespace perfcast::cli {

@@ -16,7 +16,7 @@
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
 #include "collector/command/secrets.h"
-#include "forecast/drift/drift.h"
+#include "forecast/drift/tally.h"
 #include "forecast/parameters/no_limit.h"
 #include "forecast/parameters/parameters.h"
 #include "forecast/probe/probe.h"

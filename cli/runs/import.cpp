@@ -7,7 +7,7 @@
 #include "collector/command/naming.h"
 #include "collector/formats/formats.h"
 #include "collector/store/import.h"
-#include "forecast/drift/drift.h"
+#include "forecast/drift/tally.h"
 
 namespace perfcast::cli {
 namespace {

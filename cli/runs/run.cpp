@@ -9,7 +9,7 @@
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
 #include "collector/job/record.h"
-#include "forecast/drift/drift.h"
+#include "forecast/drift/tally.h"
 
 namespace perfcast::cli {
 namespace {

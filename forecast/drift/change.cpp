@@ -7,7 +7,7 @@
 #include <ctime>
 #include <set>
 
-#include "forecast/drift/check.h"
+#include "forecast/drift/drift.h"
 
 namespace perfcast::forecast {
 namespace {

@@ -1,129 +1,80 @@
-// A check's name is VERSION_PART_MODEL_STARTED_RUN_SIDE_LOGRATIO. Names of another version are passed over.
 #include "forecast/drift/drift.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <chrono>
-#include <fstream>
-#include <sstream>
+#include <cmath>
 #include <vector>
 
-#include "base/files.h"
-#include "collector/store/paths.h"
-#include "collector/store/run_folder.h"
-#include "collector/store/store.h"
-#include "forecast/shelf/check_files.h"
-#include "forecast/shelf/later_runs.h"
-#include "forecast/shelf/model_shelf.h"
+#include "forecast/parameters/examples.h"
 
 namespace perfcast::forecast {
 namespace {
 
-namespace fs = std::filesystem;
+// A very steady job has intervals so narrow that leaving them is of no interest.
+constexpr double least_miss = 0.05;
+// How often a sound model may miss on one side. It is twice the promise, which holds only on average over
+// inputs and over the models that a few runs could have given.
+constexpr double miss_rate = 0.1;
+// Four misses on one side in five runs are just rarer than this.
+constexpr double largest_chance = 5e-4;
+// A drift is over once most of so many latest runs are inside again.
+constexpr size_t fresh_runs = 3;
 
-constexpr int checks_version = 1;
+bool misses(const Check& check, int side) { return side == 0 ? check.side != 0 : check.side == side; }
 
-std::string part_prefix(Part part) {
-  return fmt::format("{}_{}_", checks_version, part == Part::probe ? "probe" : "parameters");
-}
-
-std::string model_prefix(const models::Model& model, Part part) {
-  return fmt::format("{}{}_", part_prefix(part), fingerprint(*regression_of(model, part)));
-}
-
-void note(const fs::path& store, const models::Model& model, const base::Run& run,
-          const collector::Timeline& timeline) {
-  const fs::path folder = checks_folder(store, model);
-  for (const Part part : {Part::parameters, Part::probe}) {
-    const std::optional<Check> check = check_run(model, part, run, timeline);
-    if (!check) continue;
-    fs::create_directories(folder);
-    const std::ofstream empty(folder / fmt::format("{}{:015.3f}_{}_{}_{:.3f}", model_prefix(model, part),
-                                                   run.started, run.id, check->side, check->log_ratio));
+// The upper tail of a binomial distribution.
+double chance_of(size_t least, size_t tries, double rate) {
+  const auto count = static_cast<double>(tries);
+  double chance = 0;
+  for (size_t number = least; number <= tries; ++number) {
+    const auto hits = static_cast<double>(number);
+    chance += std::exp(std::lgamma(count + 1) - std::lgamma(hits + 1) - std::lgamma(count - hits + 1) +
+                       hits * std::log(rate) + (count - hits) * std::log1p(-rate));
   }
-}
-
-void tidy_and_warn(const fs::path& store, const models::Model& model, const base::Warn& warn) {
-  bool warned = false;
-  for (const Part part : {Part::probe, Part::parameters}) {
-    if (!regression_of(model, part)) continue;
-    keep_latest_checks(checks_folder(store, model), part_prefix(part), model_prefix(model, part),
-                       watched_runs);
-    const std::optional<Drift> drift = find_drift(store, model, part);
-    if (drift && !warned) warn(describe_drift(model, part, *drift));
-    warned |= drift.has_value();
-  }
+  return chance;
 }
 
 }  // namespace
 
-void watch_run(const fs::path& store, const base::Run& run, const base::Warn& warn) noexcept try {
-  const fs::path file = shelf_path(store, run.app, run.machine);
-  if (!fs::is_regular_file(file)) return;
-  const models::Model model = models::load_model(file);
-  const fs::path folder = store / collector::store_paths::incoming / run.id;
-  const base::Run ended = collector::read_run_file(folder).run;
-  collector::Timeline timeline{ended.started};
-  if (model.by_probe) {
-    for (const fs::path& trace : collector::sample_trace_files(folder))
-      collector::add_trace(timeline, base::read_file(trace));
+std::optional<Check> check_run(const models::Model& model, Part part, const base::Run& run,
+                               const collector::Timeline& timeline) {
+  if (!has_a_time(run) || !(run.seconds > 0.0)) return std::nullopt;
+  const auto prediction =
+      read_with(model, part, {timeline, run.params, *run.seconds, true}, usual_confidence).prediction;
+  if (!prediction) return std::nullopt;
+  const double seconds = *run.seconds;
+  Check check{.log_ratio = std::log(seconds / prediction->seconds),
+              .extrapolating = prediction->extrapolating};
+  if (std::abs(check.log_ratio) > least_miss)
+    check.side = seconds > prediction->high ? 1 : seconds < prediction->low ? -1 : 0;
+  if (was_cut_short(run) && check.side != 1) return std::nullopt;
+  return check;
+}
+
+std::optional<Drift> drift_in(std::span<const Check> checks, int side) {
+  std::vector<double> logs;
+  for (const Check& check : checks) {
+    if (misses(check, side)) logs.push_back(check.log_ratio);
   }
-  note_later_runs(store, model, {&ended, 1});
-  note(store, model, ended, timeline);
-  tidy_and_warn(store, model, warn);
-} catch (const std::exception&) {
-  return;  // The run is stored, and `predict` reports a damaged model. Another command may have taken the run
-           // in.
+  if (2 * logs.size() < checks.size()) return std::nullopt;
+  const double chance = chance_of(logs.size(), checks.size(), side == 0 ? 2 * miss_rate : miss_rate);
+  if (chance > largest_chance) return std::nullopt;
+  std::ranges::sort(logs);
+  return Drift{checks.size(), logs.size(), side, std::exp(logs[logs.size() / 2]), chance};
 }
 
-void watch_new_runs(const fs::path& store, const std::string& app, const std::string& machine,
-                    const base::Warn& warn) noexcept try {
-  const fs::path file = shelf_path(store, app, machine);
-  if (!fs::is_regular_file(file)) return;
-  const models::Model model = models::load_model(file);
-  const auto written = std::chrono::file_clock::to_sys(fs::last_write_time(file)).time_since_epoch();
-  const collector::Store database(store, warn);
-  std::vector<base::Run> runs = database.runs({app, machine});
-  std::erase_if(runs,
-                [&](const base::Run& run) { return std::chrono::duration<double>(run.started) < written; });
-  note_later_runs(store, model, runs);
-  for (const base::Run& run : std::span(runs).last(std::min(runs.size(), watched_runs)))
-    note(store, model, run, model.by_probe ? database.timeline(run) : collector::Timeline{});
-  tidy_and_warn(store, model, warn);
-} catch (const std::exception&) {
-  return;  // As above.
-}
-
-std::optional<Drift> find_drift(const fs::path& store, const models::Model& model, Part part) {
-  if (!regression_of(model, part)) return std::nullopt;
-  const std::string prefix = model_prefix(model, part);
-  std::vector<Check> checks;
-  for (std::string name : check_names(checks_folder(store, model), prefix)) {
-    std::ranges::replace(name, '_', ' ');
-    std::string started;
-    std::string run;
-    Check check;
-    if (std::istringstream(name.substr(prefix.size())) >> started >> run >> check.side >> check.log_ratio)
-      checks.push_back(check);
+std::optional<Drift> latest_drift(std::span<const Check> checks) {
+  std::optional<Drift> rarest;
+  for (const int side : {1, -1, 0}) {
+    const auto fresh = checks.last(std::min(checks.size(), fresh_runs));
+    const size_t missed =
+        std::ranges::count_if(fresh, [&](const Check& check) { return misses(check, side); });
+    if (2 * missed < fresh_runs) continue;
+    for (size_t runs = 1; runs <= std::min(checks.size(), watched_runs); ++runs) {
+      const std::optional<Drift> drift = drift_in(checks.last(runs), side);
+      if (drift && (!rarest || drift->chance < rarest->chance)) rarest = drift;
+    }
   }
-  return latest_drift(checks);
-}
-
-std::string describe_drift(const models::Model& model, Part part, const Drift& drift) {
-  const std::string interval = fmt::format("the model's {:g}% interval{}", 100 * usual_confidence,
-                                           !model.by_probe || !model.by_parameters ? ""
-                                           : part == Part::probe                   ? " for probes"
-                                                                                   : " for parameters");
-  const std::string how = drift.side == 0
-                              ? "outside " + interval
-                              : fmt::format("{} {}, at about {:.2g} times the prediction",
-                                            drift.side > 0 ? "above" : "below", interval, drift.ratio);
-  // The runs behind a transferred model may be too few to be a source by themselves.
-  const std::string flag =
-      model.source ? fmt::format("--from {}@{}", model.app, model.machine) : "--since auto";
-  return fmt::format("{} of the last {} runs of {} fell {}; to follow the change: perfcast train {} {}",
-                     drift.outside, drift.runs, model.app, how, model.app, flag);
+  return rarest;
 }
 
 }  // namespace perfcast::forecast

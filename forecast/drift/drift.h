@@ -1,31 +1,39 @@
-// Keeps count of how new runs fare against the store's model, without the database.
-//
-// Each check is an empty file in models/APP/MACHINE.checks/, and all that it says is in its name. Many jobs
-// may end at once on a network file system, where they could not safely append to one file.
+// Checks finished runs against a model's intervals, and tells when too many fall outside for it to be chance.
 #pragma once
 
-#include <filesystem>
 #include <optional>
-#include <string>
+#include <span>
 
-#include "base/error.h"
-#include "forecast/drift/check.h"
+#include "forecast/estimate/estimate.h"
 
 namespace perfcast::forecast {
 
-// Checks the run that `perfcast run` has just published, if its app has a model on its machine, and warns of
-// a drift. Never throws, and says nothing of its own faults.
-void watch_run(const std::filesystem::path& store, const base::Run& run, const base::Warn& warn) noexcept;
+struct Check {
+  double log_ratio = 0;  // of the run's time to the prediction
+  int side = 0;          // 1 above the interval, -1 below it
+  bool extrapolating = false;
+};
 
-// The same for the runs that an import or a study has added since the model was trained. Where there is a
-// model it opens the database, which must be closed.
-void watch_new_runs(const std::filesystem::path& store, const std::string& app, const std::string& machine,
-                    const base::Warn& warn) noexcept;
+// None where that part cannot predict the run, or the run's time says nothing.
+std::optional<Check> check_run(const models::Model& model, Part part, const base::Run& run,
+                               const collector::Timeline& timeline);
 
-// None also where the model is not the one that the store's runs were checked against.
-std::optional<Drift> find_drift(const std::filesystem::path& store, const models::Model& model, Part part);
+// Runs that keep falling outside the intervals.
+struct Drift {
+  size_t runs = 0;
+  size_t outside = 0;
+  int side = 0;       // 0 where they fall on both
+  double ratio = 1;   // the median, of those outside
+  double chance = 1;  // of so many, from a model that is only somewhat too sure of itself
+};
 
-// A sentence, with the next step.
-std::string describe_drift(const models::Model& model, Part part, const Drift& drift);
+// Of all these runs; none if it may be chance.
+std::optional<Drift> drift_in(std::span<const Check> checks, int side);
+
+// No more of the latest runs are looked at.
+inline constexpr size_t watched_runs = 20;
+
+// Of any stretch that ends with the last run, the oldest being first; none once the runs are back inside.
+std::optional<Drift> latest_drift(std::span<const Check> checks);
 
 }  // namespace perfcast::forecast

@@ -7,7 +7,7 @@
 #include "base/process.h"
 #include "collector/command/naming.h"
 #include "collector/profile/profile.h"
-#include "forecast/drift/drift.h"
+#include "forecast/drift/tally.h"
 #include "study/runners/dry.h"
 #include "study/runners/local.h"
 #include "study/runners/slurm.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "forecast/drift/check.h"
+#include "forecast/drift/drift.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 

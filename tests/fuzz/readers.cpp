@@ -18,7 +18,7 @@
 #include "forecast/progress/projection.h"
 #include "forecast/progress/whole_run.h"
 #include "instrument/trace/format.h"
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 #include "slurm/sbatch_options.h"
 #include "slurm/times.h"
 #include "study/file/study.h"

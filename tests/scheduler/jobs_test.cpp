@@ -6,7 +6,7 @@
 
 #include "scheduler/logs/job_log.h"
 #include "scheduler/model/evaluation.h"
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 

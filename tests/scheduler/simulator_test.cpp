@@ -1,4 +1,4 @@
-#include "scheduler/simulator/simulator.h"
+#include "scheduler/simulator/backfill.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 #include "scheduler/soft_limit.h"
 
 namespace perfcast::scheduler {

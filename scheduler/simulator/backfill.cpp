@@ -1,4 +1,4 @@
-#include "scheduler/simulator/simulator.h"
+#include "scheduler/simulator/backfill.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "scheduler/simulator/simulation.h"
+#include "scheduler/simulator/waits.h"
 
 #include <algorithm>
 #include <functional>

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "scheduler/model/estimator.h"
-#include "scheduler/simulator/simulator.h"
+#include "scheduler/simulator/backfill.h"
 #include "scheduler/simulator/workload.h"
 
 namespace perfcast::scheduler {
