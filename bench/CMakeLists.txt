@@ -25,7 +25,7 @@ if(PERFCAST_WITH_WORKLOADS)
   target_link_libraries(bench_svm_syrk PRIVATE perfcast_svm perfcast_gpu_check)
 endif()
 
-add_executable(bench_job_logs job_logs.cpp)
+add_executable(bench_job_logs models/job_logs.cpp)
 target_link_libraries(bench_job_logs PRIVATE perfcast_scheduler_simulator)
 
 add_executable(bench_transfer models/transfer.cpp)

@@ -57,7 +57,7 @@ InstallationCheck check_store(const fs::path& store) {
 
 InstallationCheck check_guard(const fs::path& folder) {
   try {
-    const auto ending = ProbedJob({"true"}, folder, false).wait(longest_step_seconds);
+    const auto ending = ProbedJob({"true"}, folder, ProbeMode::guarded).wait(longest_step_seconds);
     if (!ending || ending->status != base::Status::ok) throw base::Error("a trial job did not run under it");
     return {"guard", true, "keeps a probed job from your files"};
   } catch (const base::Error& fault) {

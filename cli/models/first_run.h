@@ -11,6 +11,7 @@ namespace perfcast::cli {
 void print_first_run(const std::string& app, const forecast::Probed& probed,
                      const forecast::ProbeOptions& options);
 
-nlohmann::json projection_json(const forecast::Projection& projection, const forecast::ProbeOptions& options);
+// It has a projection.
+nlohmann::json projection_json(const forecast::Probed& probed, const forecast::ProbeOptions& options);
 
 }  // namespace perfcast::cli

@@ -53,6 +53,7 @@ class Predict : public CliCommand {
     flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
     flags.flag("--in-place", in_place_,
                "Probe without the guard: the job changes your files, so use a copy of the folder");
+    flags.flag("--no-skip", no_skip_, "Let no loop skip ahead, so that the job computes nothing false");
     progress_.declare(flags);
     flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
     flags.machine(machine_);
@@ -100,13 +101,8 @@ class Predict : public CliCommand {
   }
 
   void probe() const {
-    const forecast::ProbeOptions options{command_,
-                                         store_,
-                                         longest_probe_,
-                                         confidence_,
-                                         in_place_,
-                                         progress_.pattern(),
-                                         progress_.counted_steps(),
+    const forecast::ProbeOptions options{command_,  store_,    longest_probe_,      confidence_,
+                                         in_place_, !no_skip_, progress_.pattern(), progress_.counted_steps(),
                                          params_};
     const std::optional<models::Model> model =
         no_model_ ? std::nullopt
@@ -120,7 +116,7 @@ class Predict : public CliCommand {
       if (!json_) return print_first_run(collector::default_app(command_), probed, options);
       nlohmann::json all = json_of(probed.prediction);
       add_probe_fields(probed, all);
-      if (probed.projection) all["projection"] = projection_json(*probed.projection, options);
+      if (probed.projection) all["projection"] = projection_json(probed, options);
       print_json(all);
     } catch (const forecast::JobFailed& failure) {
       std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
@@ -254,6 +250,7 @@ class Predict : public CliCommand {
   double confidence_ = forecast::usual_confidence;
   std::optional<double> longest_probe_;
   bool in_place_ = false;
+  bool no_skip_ = false;
   bool no_model_ = false;
   ProgressFlags progress_;
   std::optional<std::string> sbatch_;

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/duration.h"
+#include "base/text.h"
 #include "cli/output.h"
 
 namespace perfcast::cli {
@@ -22,12 +23,54 @@ std::vector<std::string> doubt_sentences(const forecast::Probed& probed) {
   return sentences;
 }
 
+// The function, for a loop.
+std::string name_of(const forecast::JobPhase& phase) {
+  const forecast::Followed& place = phase.place;
+  if (place.source != trace::CountSource::code) return place.name();
+  return place.feature.empty() ? "other" : base::split(place.feature, ':').at(1);
+}
+
+std::string detail_of(const forecast::JobPhase& phase) {
+  if (phase.period > 0) return fmt::format("every {:.0f} iterations", phase.period);
+  return phase.iterations > 0
+             ? fmt::format("{:.0f} iterations of {}", phase.iterations, pace_text(phase.pace))
+             : "";
+}
+
 }  // namespace
 
+std::string pace_text(double seconds) {
+  return seconds < 1e-3 ? fmt::format("{:.3g}us", 1e6 * seconds) : base::format_duration(seconds);
+}
+
+void print_phases(const forecast::Probed& probed) {
+  if (!probed.has_skipped && probed.phases.size() < 2) return;
+  std::vector<std::vector<std::string>> rows;
+  for (const forecast::JobPhase& phase : probed.phases) {
+    const forecast::Followed& place = phase.place;
+    rows.push_back(
+        {"", base::format_duration(phase.seconds), name_of(phase),
+         place.file.empty() ? "" : fmt::format("{}:{}", trace::source_name(place.file), place.line),
+         detail_of(phase)});
+  }
+  print_columns(rows, "lrlll");
+}
+
 void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields) {
+  nlohmann::json phases = nlohmann::json::array();
+  for (const forecast::JobPhase& phase : probed.phases) {
+    const bool has_place = !phase.place.file.empty();
+    phases.push_back({{"name", name_of(phase)},
+                      {"file", has_place ? nlohmann::json(phase.place.file) : nullptr},
+                      {"line", has_place ? nlohmann::json(phase.place.line) : nullptr},
+                      {"seconds", phase.seconds}});
+  }
   fields.update({{"probe_seconds", probed.probe_seconds},
                  {"finished", probed.finished},
                  {"complete", probed.is_complete()},
+                 {"skipped", probed.has_skipped},
+                 {"phases", std::move(phases)},
+                 {"caveats", probed.caveats},
                  {"doubts", doubt_sentences(probed)},
                  {"held_back", probed.incidents.held_back}});
 }
@@ -37,6 +80,7 @@ void print_lower_bound(const std::string& app, const forecast::Probed& probed, b
              base::format_duration(probed.prediction.seconds),
              probed.finished ? "as it ended in the probe"
                              : "from a probe of " + base::format_duration(probed.probe_seconds));
+  print_phases(probed);
   for (const std::string& sentence : doubt_sentences(probed)) fmt::print("  {}\n", printable(sentence));
   print_probe_lines(probed, in_place);
   fmt::print("  no limit can be given\n");

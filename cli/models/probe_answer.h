@@ -11,6 +11,11 @@ namespace perfcast::cli {
 // To the fields of its prediction.
 void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields);
 
+std::string pace_text(double seconds);
+
+// Nothing for a job that is one loop and has not skipped.
+void print_phases(const forecast::Probed& probed);
+
 // The whole answer, for a probe that is not complete.
 void print_lower_bound(const std::string& app, const forecast::Probed& probed, bool in_place);
 

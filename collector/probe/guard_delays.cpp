@@ -50,6 +50,11 @@ void GuardDelays::take_off(const std::string& process, trace::Trace& trace) cons
     std::ranges::for_each(series.changes, move, &trace::Sample::seconds);
     std::ranges::for_each(series.ticks, move, &trace::Sample::seconds);
   }
+  for (trace::LoopVisit& visit : trace.visits) {
+    move(visit.entered);
+    std::ranges::for_each(visit.checks, move, &trace::LoopCheck::arrived);
+    std::ranges::for_each(visit.checks, move, &trace::LoopCheck::resumed);
+  }
   trace.started = started;
 }
 

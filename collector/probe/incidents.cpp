@@ -10,7 +10,8 @@ std::string Incidents::suspicion() const {
 
 Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& ending) {
   using trace::guard::Note;
-  Incidents incidents;
+  Incidents incidents{.read_back = notes[Note::read_back],
+                      .is_read_back_by_chore = !notes[Note::read_by_chore].empty()};
   const auto doubt = [&](Note kind, const char* before, const char* after) {
     constexpr size_t most_named = 3;
     std::vector<std::string> texts = notes[kind];
@@ -22,6 +23,7 @@ Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& end
   doubt(Note::disk_full, "the disk of ", " was full, so its writes failed");
   if (ending) {
     doubt(Note::failed_step, "a step failed: ", "");
+    if (!notes[Note::failed_step].empty()) incidents.failed_step = incidents.doubts.back();
     doubt(Note::left_running, "it ended with ", " still running");
     doubt(Note::held_submit, "it hands its work to ", "; probe the command inside that job, with --sbatch");
     if (notes[Note::end].empty()) incidents.doubts.emplace_back("the guard could not report how it ended");

@@ -13,6 +13,9 @@ struct Incidents {
   std::vector<std::string> held_back;   // commands and calls that would have acted outside the job
   std::vector<std::string> doubts;      // why the job takes longer than the probe shows, or may
   std::vector<std::string> hindrances;  // what the probe did that may be why the job, or a step, failed
+  std::vector<std::string> read_back;   // files that it has written since it was cut off, and then read
+  bool is_read_back_by_chore = false;
+  std::string failed_step;  // the doubt that says so, if there is one
 
   // The hindrances as a sentence; empty if there are none.
   std::string suspicion() const;

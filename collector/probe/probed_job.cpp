@@ -55,9 +55,9 @@ std::string end_of(const fs::path& path) {
 
 }  // namespace
 
-ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& store, bool in_place,
+ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& store, ProbeMode mode,
                      const std::optional<ProgressPattern>& progress)
-    : in_place_(in_place), scratch_(store) {
+    : in_place_(mode == ProbeMode::in_place), scratch_(store) {
   if (!base::find_program(command.front()))
     throw base::BadInput(fmt::format("cannot start {}: no such program", command.front()));
   const fs::path& folder = scratch_.path();
@@ -66,11 +66,13 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
   if (progress) settings.merge(prompt_output_settings());
   base::write_file(folder / trace::guard::environment_file, guard_settings(settings));
   base::write_file(folder / trace::guard::order_file, std::string{static_cast<char>(Directive::run)});
-  fs::create_directory(folder / trace::guard::traces_folder);
+  fs::create_directories(folder / trace::guard::traces_folder / trace::moves_folder);
+  if (mode == ProbeMode::skipping)
+    base::write_file(folder / trace::guard::traces_folder / trace::orders_file, "");
 
   base::Command launch{
-      .words = {guard_program(), folder, in_place ? "--in-place" : "--first", "--"},
-      .environment = job_environment(folder, settings, in_place ? fs::path() : guard_program()),
+      .words = {guard_program(), folder, in_place_ ? "--in-place" : "--first", "--"},
+      .environment = job_environment(folder, settings, in_place_ ? fs::path() : guard_program()),
       .output = output_.entrance(),
       .signal_at_our_death = trace::guard::order_signal};
   launch.words.insert(launch.words.end(), command.begin(), command.end());
@@ -143,6 +145,14 @@ std::optional<std::string> ProbedJob::cut_off() {
   }
   const std::vector<std::string> reasons = notes_[Note::cannot_cut];
   return reasons.empty() ? std::nullopt : std::optional(reasons.front());
+}
+
+std::optional<std::string> ProbedJob::let_skip(const trace::SkipOrder& order) {
+  if (auto reason = is_cut_off_ ? std::nullopt : cut_off()) return reason;
+  is_cut_off_ = true;
+  std::ofstream orders(scratch_.path() / trace::guard::traces_folder / trace::orders_file, std::ios::app);
+  orders.write(reinterpret_cast<const char*>(&order), sizeof order).flush();
+  return orders ? std::nullopt : std::optional<std::string>("its scratch folder cannot be written");
 }
 
 void ProbedJob::stop() {

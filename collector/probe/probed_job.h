@@ -14,10 +14,16 @@
 
 namespace perfcast::collector {
 
+enum class ProbeMode {
+  in_place,  // without the guard, so that the job changes the real files
+  guarded,
+  skipping,  // guarded, and its loops ask for orders
+};
+
 class ProbedJob {
  public:
-  // `in_place` lets the job change the real files. Throws Error.
-  ProbedJob(const std::vector<std::string>& command, const std::filesystem::path& store, bool in_place,
+  // Throws Error.
+  ProbedJob(const std::vector<std::string>& command, const std::filesystem::path& store, ProbeMode mode,
             const std::optional<ProgressPattern>& progress = std::nullopt);
   ~ProbedJob();
   ProbedJob(const ProbedJob&) = delete;
@@ -41,6 +47,9 @@ class ProbedJob {
   // Returns why the job is not cut off, or nothing once it is.
   std::optional<std::string> cut_off();
 
+  // Lets a loop skip ahead. It cuts the job off first, and returns why it could not.
+  std::optional<std::string> let_skip(const trace::SkipOrder& order);
+
   void stop();
 
  private:
@@ -48,6 +57,7 @@ class ProbedJob {
   void check_refusal();
 
   bool in_place_;
+  bool is_cut_off_ = false;
   ScratchFolder scratch_;
   OutputTail output_;
   GuardNotes notes_{scratch_.path()};

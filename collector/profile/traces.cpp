@@ -13,7 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr long sample_ranks = 4;  // A manager and some of its workers.
 // A rank may fork, and a script may run any number of programs before its main one. The sample has so many
 // of the first processes, of the latest, and of the longest.
 constexpr size_t sample_group = 16;
@@ -58,7 +57,7 @@ std::vector<fs::path> trace_files(const fs::path& folder) {
 
 std::vector<fs::path> sample_trace_files(const fs::path& folder) {
   std::vector<fs::path> files = trace_files(folder);
-  std::erase_if(files, [](const fs::path& file) { return rank_in_name(file) >= sample_ranks; });
+  std::erase_if(files, [](const fs::path& file) { return rank_in_name(file) >= trace::sampled_ranks; });
   if (files.size() <= sample_group) return files;
   std::vector<TracedProcess> left;
   std::ranges::transform(files, std::back_inserter(left), process_behind);

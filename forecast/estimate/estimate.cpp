@@ -17,8 +17,6 @@ constexpr double least_deviation = 0.01;
 constexpr double least_survival = 0.001;
 // Below this weight, one of the two has no say in the interval, and is not named.
 constexpr double least_weight = 0.1;
-// A projection whose interval is wider than this factor is no answer.
-constexpr double widest_ratio = 30;
 
 // Of the logarithm, on the side of `bound`.
 double deviation_towards(double bound, double median, double confidence) {
@@ -87,8 +85,7 @@ Estimate combine(Projected projected, const std::optional<models::Prediction>& m
     const double weight = own ? weight_of_model(*by_model, *own, elapsed, overlap, confidence) : 1;
     return {own ? blend(*by_model, own->end, weight) : by_model, weight, projected};
   }
-  if (own && (own->may_end_sooner || own->end.high <= widest_ratio * own->end.low))
-    return {own->end, 0, projected};
+  if (own && is_telling(*own)) return {own->end, 0, projected};
   if (own) {
     projected.reason =
         fmt::format("{} nears its exit so unevenly that it may take {} or {}", describe(own->follows),

@@ -4,75 +4,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <numbers>
+#include <utility>
 
 #include "base/duration.h"
-#include "base/stop_signals.h"
 #include "collector/command/naming.h"
-#include "collector/probe/probed_job.h"
 #include "forecast/parameters/no_limit.h"
 #include "forecast/probe/model_fit.h"
-#include "forecast/probe/stop_rule.h"
+#include "forecast/probe/whole_job.h"
 #include "forecast/shelf/model_shelf.h"
 
 namespace perfcast::forecast {
 namespace {
-
-using collector::Discount;
-
-constexpr double shortest_pause_seconds = 0.02;
-// The job may fill every core, so time spent reading traces slows the pace that they measure.
-constexpr double pause_per_reading = 30;
-// So does each look, however little there is to read.
-constexpr double pause_per_age = 0.04;
-constexpr double longest_idle_pause_seconds = 0.25;
-
-struct Sighting {
-  JobSoFar likely;   // as at the last look
-  JobSoFar slowest;  // with only that part of the guard's time taken off which the job has surely lost
-  Estimate estimate;
-  bool is_out_of_time = false;
-  Probed probed;  // without its prediction
-};
-
-Sighting watch(const models::Model* model, const ProbeOptions& options) {
-  collector::ProbedJob probed(options.command, options.store, options.in_place, options.progress);
-  const collector::ChildJob& job = probed.job();
-  std::optional<collector::Ending> ending;
-  Sighting seen;
-  const auto so_far = [&](Discount discount) {
-    return JobSoFar{probed.timeline(discount), options.params, probed.elapsed(discount),
-                    ending || seen.is_out_of_time, options.steps};
-  };
-  StopRule rule(options.longest_seconds);
-  double reading_seconds = 0;
-  for (bool enough = false; !enough;) {
-    ending = probed.wait(std::max({shortest_pause_seconds, pause_per_reading * reading_seconds,
-                                   std::min(pause_per_age * job.elapsed(), longest_idle_pause_seconds)}));
-    const std::clock_t before = std::clock();
-    if (job.interruption()) throw base::Interrupted{job.interruption()};
-    seen.is_out_of_time = job.elapsed() >= options.longest_seconds.value_or(usual_longest_probe_seconds);
-    seen.likely = so_far(Discount::likely);
-    seen.estimate = estimate(seen.likely, model, options.confidence);
-    enough = seen.likely.is_over || rule.is_over(seen.estimate, seen.likely.elapsed);
-    reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
-  }
-  seen.slowest = so_far(Discount::sure);
-  const collector::Incidents incidents = probed.incidents();
-  probed.stop();
-  seen.probed = {.probe_seconds = job.elapsed(),
-                 .finished = ending.has_value(),
-                 .incidents = incidents,
-                 .output = probed.output()};
-  if (ending && ending->status != base::Status::ok) {
-    throw JobFailed(ending->signal
-                        ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
-                        : fmt::format("the job exited with status {} during the probe", ending->exit_status),
-                    incidents.suspicion(), seen.probed.output);
-  }
-  return seen;
-}
 
 // The next execution differs from this one by the machine's noise, or by more if the model's runs did.
 Interval around_measured(double seconds, const models::Model* model, double confidence) {
@@ -99,7 +42,7 @@ bool heed_model(const models::Model& model, const Sighting& seen, const ProbeOpt
   const ModelReading& reading = seen.estimate.reading;
   const bool lacks_code =
       !model.by_probe->sources.empty() && std::ranges::none_of(timeline.traces, trace::is_instrumented);
-  if (reading.prediction || (seen.probed.finished && !lacks_code)) {
+  if (reading.prediction || (seen.ending && !lacks_code)) {
     warn_of_changes(model, timeline, reading, warn);
     return true;
   }
@@ -112,48 +55,112 @@ bool heed_model(const models::Model& model, const Sighting& seen, const ProbeOpt
   return false;
 }
 
+void set_answer(WholeJob whole, Probed& probed) {
+  probed.incidents.doubts = std::move(whole.doubts);
+  probed.phases = std::move(whole.phases);
+  probed.caveats = std::move(whole.caveats);
+  probed.projection = std::move(whole.projection);
+  probed.may_end_sooner = whole.may_end_sooner;
+  models::Prediction& prediction = probed.prediction;
+  prediction.low = whole.time.low;
+  prediction.seconds = probed.is_complete() ? whole.time.median : prediction.low;
+  prediction.high = probed.is_complete() ? std::max(whole.time.high, whole.slowest.high) : INFINITY;
+  prediction.limit = probed.is_complete() ? std::max(whole.time.limit, whole.slowest.limit) : INFINITY;
+  // A lower bound has only the phases that it covers, and those at their least.
+  double before = 0;
+  std::erase_if(probed.phases, [&](const JobPhase& phase) {
+    return std::exchange(before, before + phase.seconds) >= prediction.seconds && !probed.is_complete();
+  });
+  double sum = 0;
+  for (const JobPhase& phase : probed.phases) sum += phase.seconds;
+  for (JobPhase& phase : probed.phases) phase.seconds *= std::min(prediction.seconds / sum, 1.0);
+}
+
+Probed unanswered(const Sighting& seen) {
+  return {.prediction = {.extrapolating = true},
+          .probe_seconds = seen.probe_seconds,
+          .incidents = seen.incidents,
+          .output = seen.output};
+}
+
+Probed answer_by_watching(const models::Model* model, const Sighting& seen, const ProbeOptions& options,
+                          const base::Warn& warn) {
+  if (const auto& ending = seen.ending; ending && !seen.is_finished()) {
+    throw JobFailed(ending->signal
+                        ? fmt::format("the job was killed by signal {} during the probe", ending->signal)
+                        : fmt::format("the job exited with status {} during the probe", ending->exit_status),
+                    seen.incidents.suspicion(), seen.output);
+  }
+  const auto& [time, model_weight, projected, reading] = seen.estimate;
+  Probed probed = unanswered(seen);
+  probed.finished = seen.is_finished();
+  probed.is_modelled =
+      model && ((probed.finished && !probed.is_complete()) || heed_model(*model, seen, options, warn));
+  const double elapsed = seen.likely.elapsed;
+  WholeJob whole{.doubts = seen.incidents.doubts};
+  probed.prediction = probed.finished ? models::Prediction{} : reading.prediction.value_or(probed.prediction);
+  if (probed.finished) {
+    whole = without_skipping(seen, options, around_measured(elapsed, model, options.confidence),
+                             around_measured(seen.slowest.elapsed, model, options.confidence));
+    if (!probed.is_complete()) whole.time.low = elapsed;
+  } else if (const auto& modelled = reading.prediction; modelled && modelled->no_limit) {
+    whole.doubts.push_back(describe_no_limit(*modelled, options.params));
+    // With a word that the model does not know, only the probe's own time is sure.
+    whole.time.low = modelled->no_limit->cause == models::NoLimit::Cause::never_seen
+                         ? elapsed
+                         : std::max(modelled->low, elapsed);
+  } else if (time) {
+    whole.time = *time;
+    // Failing a second estimate, the guard is taken to have slowed the rest of the job as it did this part.
+    whole.slowest =
+        estimate(seen.slowest, model, options.confidence).time.value_or(time->each([&](double seconds) {
+          return seconds * seen.slowest.elapsed / elapsed;
+        }));
+    probed.is_modelled &= model_weight > 0;
+    if (!probed.is_modelled) whole = without_skipping(seen, options, whole.time, whole.slowest);
+  } else if (!model && !options.progress && !options.steps.total &&
+             std::ranges::any_of(seen.likely.timeline.traces, trace::is_instrumented)) {
+    whole.time.low = elapsed;
+    whole.doubts.push_back(projected.reason);
+    whole.doubts.push_back(refusal(projected, elapsed).fix());
+  } else {
+    throw refusal(projected, elapsed);
+  }
+  set_answer(std::move(whole), probed);
+  return probed;
+}
+
+struct Attempt {
+  Probed probed;
+  std::optional<SkipBans> better;
+};
+
+Attempt try_skipping(const ProbeOptions& options, const SkipBans& bans, double spent_seconds,
+                     const base::Warn& warn) {
+  Pilot pilot(bans, options.confidence);
+  const Sighting seen = watch(nullptr, options, &pilot, spent_seconds);
+  if (!has_skipped(seen)) return {answer_by_watching(nullptr, seen, options, warn)};
+  Attempt attempt{unanswered(seen)};
+  attempt.probed.has_skipped = true;
+  set_answer(after_skipping(seen, pilot, options), attempt.probed);
+  if (!attempt.probed.is_complete()) attempt.better = second_try(seen, pilot, options);
+  return attempt;
+}
+
 }  // namespace
 
 Probed probe(const models::Model* model, const ProbeOptions& options, const base::Warn& warn) {
   if (model) check_what_is_given(*model, options);
   if (!model && !options.params.empty())
     throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
-  const Sighting seen = watch(model, options);
-  const auto& [time, model_weight, projected, reading] = seen.estimate;
-  Probed probed = seen.probed;
-  probed.is_modelled =
-      model && ((probed.finished && !probed.is_complete()) || heed_model(*model, seen, options, warn));
-  const double elapsed = seen.likely.elapsed;
-  Interval likely;
-  Interval slowest;
-  if (probed.finished) {
-    likely = around_measured(elapsed, model, options.confidence);
-    slowest = around_measured(seen.slowest.elapsed, model, options.confidence);
-  } else if (const auto& modelled = reading.prediction; modelled && modelled->no_limit) {
-    probed.incidents.doubts.push_back(describe_no_limit(*modelled, options.params));
-    // With a word that the model does not know, only the probe's own time is sure.
-    likely.low = modelled->no_limit->cause == models::NoLimit::Cause::never_seen
-                     ? elapsed
-                     : std::max(modelled->low, elapsed);
-  } else if (time) {
-    likely = *time;
-    // Failing a second estimate, the guard is taken to have slowed the rest of the job as it did this part.
-    slowest =
-        estimate(seen.slowest, model, options.confidence).time.value_or(likely.each([&](double seconds) {
-          return seconds * seen.slowest.elapsed / elapsed;
-        }));
-    probed.is_modelled &= model_weight > 0;
-    if (!probed.is_modelled) probed.projection = projected.projection;
-  } else {
-    throw refusal(projected, elapsed);
-  }
-  models::Prediction& prediction = probed.prediction;
-  if (!probed.finished) prediction = reading.prediction.value_or(models::Prediction{.extrapolating = true});
-  prediction.low = probed.finished && !probed.is_complete() ? elapsed : likely.low;
-  prediction.seconds = probed.is_complete() ? likely.median : prediction.low;
-  prediction.high = probed.is_complete() ? std::max(likely.high, slowest.high) : INFINITY;
-  prediction.limit = probed.is_complete() ? std::max(likely.limit, slowest.limit) : INFINITY;
-  return probed;
+  // A model knows what follows, and the user who says how to follow the job knows best.
+  if (model || !options.may_skip || options.in_place || options.progress || options.steps.total)
+    return answer_by_watching(model, watch(model, options, nullptr, 0), options, warn);
+  const auto [first, bans] = try_skipping(options, {}, 0, warn);
+  if (!bans) return first;
+  Probed second = try_skipping(options, *bans, first.probe_seconds, warn).probed;
+  second.probe_seconds += first.probe_seconds;
+  return second;
 }
 
 std::optional<models::Model> model_for_probe(const std::optional<std::string>& name,

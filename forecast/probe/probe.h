@@ -1,4 +1,5 @@
-// The probe: starts a job, stops it once its time can be estimated, and gives that estimate.
+// The probe: starts a job, skips through it or stops it once its time can be estimated, and gives that
+// estimate.
 #pragma once
 
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include "collector/output/progress_pattern.h"
 #include "collector/probe/incidents.h"
 #include "forecast/estimate/estimate.h"
+#include "forecast/skip/ledger.h"
 
 namespace perfcast::forecast {
 
@@ -19,6 +21,7 @@ struct ProbeOptions {
   std::optional<double> longest_seconds;
   double confidence = usual_confidence;
   bool in_place = false;  // lets the job write to the user's files
+  bool may_skip = true;
   std::optional<collector::ProgressPattern> progress;
   collector::CountedSteps steps;
   base::Params params;  // for the model of a job that is not instrumented
@@ -27,9 +30,13 @@ struct ProbeOptions {
 struct Probed {
   models::Prediction prediction;
   bool is_modelled = false;
-  std::optional<Projection> projection;  // where the answer rests on that alone
-  double probe_seconds = 0;              // from launch until the job was gone
-  bool finished = false;                 // the job ran to its end, so `seconds` is measured
+  std::optional<Projection> projection;  // of its longest loop, where no model has a say
+  std::vector<JobPhase> phases;
+  std::vector<std::string> caveats;  // what the answer takes for granted
+  bool may_end_sooner = false;       // the prediction is the longest that the job can run
+  bool has_skipped = false;
+  double probe_seconds = 0;  // from launch until the job was gone
+  bool finished = false;     // the job ran to its end, so `seconds` is measured
   collector::Incidents incidents;
   std::string output;  // the end of it
 

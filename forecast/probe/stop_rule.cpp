@@ -2,21 +2,15 @@
 
 #include <algorithm>
 
+#include "forecast/progress/watch_terms.h"
+
 namespace perfcast::forecast {
 namespace {
 
 // A value that only some training runs had may still be on its way when the others have come.
 constexpr double straggler_seconds = 0.1;
 
-// With no model, a probe takes this share of the projected time, which leaves room within a twentieth for
-// stopping the job. It takes a moment even so, and the pace of a long job is known after some seconds.
-constexpr double probe_share = 0.035;
 constexpr double shortest_probe_seconds = 2;
-constexpr double longest_steady_watch_seconds = 5;
-// An unsure projection is worth more.
-constexpr double unsure_ratio = 6;
-constexpr double unsure_probe_share = 0.1;
-constexpr double longest_unsure_watch_seconds = 20;
 
 // A loop that is soon over may be set-up, so the probe waits to see what follows. It waits longer for a
 // loop that looks like one over data.
@@ -27,14 +21,6 @@ constexpr double brief_fine_loop_seconds = 15;
 constexpr double wait_for_a_sign_seconds = 10;
 constexpr double wait_against_signs_seconds = 2;
 
-// The slower the iterations, the fewer are waited for.
-bool has_steady_pace(const ProjectionBasis& basis) {
-  const auto has = [&](double iterations, double seconds) {
-    return basis.iterations >= iterations && basis.seconds >= seconds;
-  };
-  return has(7, 0.3) || has(3, 2.5) || has(1, longest_steady_watch_seconds);
-}
-
 }  // namespace
 
 bool StopRule::has_seen_enough(const Projection& projection, double now) const {
@@ -43,10 +29,7 @@ bool StopRule::has_seen_enough(const Projection& projection, double now) const {
   if (basis.fills_memory && end.median < longest_seconds_.value_or(usual_longest_probe_seconds)) return false;
   const double brief = basis.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
   if (end.median - now < brief) return false;
-  const bool is_unsure =
-      projection.may_end_sooner ? basis.awaits_tolerance : end.high > unsure_ratio * end.low;
-  const double share = is_unsure ? unsure_probe_share : probe_share;
-  const double watch = is_unsure ? longest_unsure_watch_seconds : longest_steady_watch_seconds;
+  const auto [share, watch] = watch_terms(projection);
   return has_steady_pace(basis) &&
          now >= std::max(shortest_probe_seconds, std::min(share * end.median, basis.began + watch));
 }

@@ -14,6 +14,8 @@ class StopRule {
 
   // Takes each look at the job in turn, and returns whether to stop it.
   bool is_over(const Estimate& estimate, double now);
+  // In place of a look, while the job is known to be on its way.
+  void keep_hoping(double now) { hopeful_until_ = undecided_until_ = now; }
 
  private:
   bool has_seen_enough(const Projection& projection, double now) const;

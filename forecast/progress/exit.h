@@ -27,7 +27,8 @@ struct Exit {
   Approach approach = Approach::none;
   // In all. For `early` and `unclear` it is a rough guess, from the first reading and the last; 0 if none.
   Interval iterations;
-  bool decays = false;  // the sides are followed by their ratio
+  bool decays = false;      // the sides are followed by their ratio
+  bool is_bounded = false;  // the limit of `iterations` is that of a count beside it
 };
 
 // The readings are in order of time, and may repeat an iteration.

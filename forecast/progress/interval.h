@@ -17,6 +17,9 @@ struct Interval {
   Interval each(const auto& change) const {
     return {change(low), change(median), change(high), change(limit)};
   }
+  Interval operator+(const Interval& other) const {
+    return {low + other.low, median + other.median, high + other.high, limit + other.limit};
+  }
   Interval operator+(double amount) const {
     return each([&](double own) { return own + amount; });
   }

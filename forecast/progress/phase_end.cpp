@@ -11,6 +11,8 @@ namespace {
 constexpr double soonest_share = 0.05;
 // Beside a tolerance or a count of idle rounds, so many iterations are a limit that is not meant to be met.
 constexpr double least_safeguard = 10'000;
+// Convergence is only a guess, so a count beside it sets the limit, unless that is this many times later.
+constexpr double widest_bound_ratio = 20;
 constexpr double finest_step_seconds = 20e-6;
 
 // Such as the epochs without gain: a small count that stays below its bound, and may reach it at any time.
@@ -35,6 +37,8 @@ Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, doub
   // A drift that is a hundredth likely would otherwise ask for days.
   constexpr double largest_limit_ratio = 1.5;
   seconds.limit = std::min(seconds.limit, largest_limit_ratio * seconds.high);
+  if (exit.is_bounded)
+    seconds.limit = std::max(seconds.limit, outlook.seconds.high * left.limit / left.median);
   // The time that the current iteration is overdue is lost for good.
   const double overdue = std::max(phase.seen - phase.advanced - outlook.pace, 0.0);
   return {.end = seconds + (last.total + overdue),
@@ -42,6 +46,7 @@ Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, doub
           .iteration = std::floor(last.iteration),
           .iterations = std::max(std::round(last.iteration + left.median), std::floor(last.iteration) + 1),
           .pace = outlook.pace,
+          .iterations_left = left,
           .exit = exit.approach,
           .drifts = outlook.drifts,
           .may_end_sooner = may_end_sooner,
@@ -61,7 +66,9 @@ PhaseEnd project_phase(const Phase& phase, double confidence) {
   bool is_counted = false;
   bool is_early = false;
   bool may_idle = false;
+  double bound = INFINITY;
   const auto add = [&](Exit exit) {
+    if (exit.approach == Approach::counted) bound = std::min(bound, exit.iterations.median);
     if (first) {
       if (first->iterations.median < exit.iterations.median) exit.approach = first->approach;
       exit.iterations = earliest(first->iterations, exit.iterations);
@@ -85,6 +92,9 @@ PhaseEnd project_phase(const Phase& phase, double confidence) {
   if ((awaits_tolerance || may_idle) && first->approach == Approach::counted &&
       first->iterations.median >= least_safeguard - 1)
     return {.awaits_tolerance = awaits_tolerance, .has_only_safeguard = true};
+  first->is_bounded =
+      first->approach == Approach::converging && bound <= widest_bound_ratio * first->iterations.median;
+  if (first->is_bounded) first->iterations.limit = bound;
   const bool has_unseen_exit = phase.has_flag_exit && first->approach == Approach::counted;
   Projection projection = timed(phase, *first, awaits_tolerance || may_idle || has_unseen_exit, confidence);
   projection.basis.awaits_tolerance = awaits_tolerance;

@@ -19,15 +19,22 @@ struct ProjectionBasis {
 struct Projection {
   Interval end;
   Followed follows;
-  double iteration = 0;               // how many it has done,
-  double iterations = 0;              // of how many in all,
-  double pace = 0;                    // and the seconds that one takes now
+  double iteration = 0;   // how many it has done,
+  double iterations = 0;  // of how many in all,
+  double pace = 0;        // and the seconds that one takes now
+  Interval iterations_left;
   Approach exit = Approach::counted;  // the one that is met first
   bool drifts = false;                // the pace changes steadily
   bool may_end_sooner = false;        // it has another exit, whose time cannot be told
   std::optional<Followed> inside;     // a loop around it, which may or may not enter it again
   ProjectionBasis basis;
 };
+
+// One whose interval is too wide is no answer, unless it is an upper bound.
+inline bool is_telling(const Projection& projection) {
+  constexpr double widest_ratio = 30;
+  return projection.may_end_sooner || projection.end.high <= widest_ratio * projection.end.low;
+}
 
 struct PhaseEnd {
   bool has_ended = false;

@@ -6,6 +6,9 @@
 #include "instrument/pass/fortran.h"
 #include "instrument/pass/markers.h"
 #include "instrument/pass/origin.h"
+#include "instrument/pass/skip/chunks.h"
+#include "instrument/pass/skip/outline.h"
+#include "instrument/pass/skip/periods.h"
 
 namespace perfcast::pass {
 namespace {
@@ -107,9 +110,38 @@ void insert_marker(const ChosenMarker& choice) {
   }
 }
 
+void choose_in_c(Function& function, const LoopInfo& loops, Naming& naming, Sites& sites,
+                 std::vector<ChosenMarker>& choices) {
+  if (function.size() == 1) return;
+  for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, naming, sites, choices);
+  const auto scopes = coarse_scopes(function, loops);
+  for (BasicBlock& block : function) {
+    // A block that leaves a loop is outside it, but its branch is inside.
+    if (pred_empty(&block) || !scopes.contains(loops.getLoopFor(*pred_begin(&block)))) continue;
+    if (auto site = branch_into(block, naming))
+      choices.push_back({sites.add(std::move(*site)), &*block.getFirstInsertionPt()});
+  }
+}
+
+void choose_periods(Function& function, const LoopInfo& loops, Naming& naming, Sites& sites,
+                    std::vector<ChosenMarker>& periods) {
+  const auto scopes = coarse_scopes(function, loops);
+  for (BasicBlock& block : function) {
+    // A function of one block may be such a test, for its caller's loop.
+    const Loop* loop = loops.getLoopFor(&block);
+    if ((!scopes.contains(loop) && function.size() > 1) || function.hasFnAttribute(Attribute::StrictFP))
+      continue;
+    for (Instruction& test : block) {
+      const DILocation* at = test.getDebugLoc();
+      if (at && at->getLine() != 0 && tests_a_remainder(test, loop != nullptr))
+        periods.push_back({sites.add(naming.site(trace::Kind::value, *at, "%")), &test});
+    }
+  }
+}
+
 }  // namespace
 
-void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& sites) {
+void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& sites, SkipTable& skips) {
   SourceOrigin origin(module);
   std::vector<Function*> functions;
   for (Function& function : module) {
@@ -118,28 +150,22 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
   }
   Naming naming(origin.rewritten_by_nvcc());
   std::vector<ChosenMarker> choices;
+  std::vector<ChosenMarker> periods;
   for (Function* function : functions) {
-    if (is_fortran(*function)) {
-      choose_in_fortran(*function, analyses.getResult<LoopAnalysis>(*function), naming, sites, choices);
-      continue;
-    }
-    if (function->size() == 1) continue;
-    const LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
-    for (Loop* loop : loops.getLoopsInPreorder()) choose_loop(*loop, naming, sites, choices);
-    const auto scopes = coarse_scopes(*function, loops);
-    for (BasicBlock& block : *function) {
-      // A block that leaves a loop is outside it, but its branch is inside.
-      if (pred_empty(&block) || !scopes.contains(loops.getLoopFor(*pred_begin(&block)))) continue;
-      if (auto site = branch_into(block, naming)) {
-        choices.push_back({sites.add(std::move(*site)), &*block.getFirstInsertionPt()});
-      }
-    }
+    LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
+    const size_t earlier = choices.size();
+    (is_fortran(*function) ? choose_in_fortran : choose_in_c)(*function, loops, naming, sites, choices);
+    if (sites.is_lean()) continue;
+    skips.add_to_outline(outline_of(*function, analyses, ArrayRef(choices).drop_front(earlier), sites));
+    choose_periods(*function, loops, naming, sites, periods);
   }
   choose_values(functions, analyses, naming, sites, choices);
   sites.number_repeats();
   for (const ChosenMarker& choice : choices) {
     if (sites.kept(choice.site)) insert_marker(choice);
   }
+  for (const ChosenMarker& period : periods) mark_period(*period.before, period.site, sites);
+  if (!sites.is_lean()) insert_chunk_checks(choices, skips);
 }
 
 }  // namespace perfcast::pass

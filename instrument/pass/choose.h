@@ -7,6 +7,7 @@
 
 #include "instrument/pass/naming.h"
 #include "instrument/pass/sites.h"
+#include "instrument/pass/skip/table.h"
 
 namespace llvm {
 class Loop;
@@ -24,6 +25,7 @@ struct ChosenMarker {
   llvm::Type* at_address = nullptr;  // the type to load, where `number` is an address
 };
 
-void choose_sites(llvm::Module& module, llvm::FunctionAnalysisManager& analyses, Sites& sites);
+void choose_sites(llvm::Module& module, llvm::FunctionAnalysisManager& analyses, Sites& sites,
+                  SkipTable& skips);
 
 }  // namespace perfcast::pass

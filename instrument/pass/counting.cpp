@@ -5,8 +5,11 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "instrument/pass/exits.h"
 #include "instrument/pass/loop_shape.h"
 #include "instrument/pass/markers.h"
+#include "instrument/pass/skip/checks.h"
+#include "instrument/pass/skip/traits.h"
 #include "instrument/pass/stubs.h"
 #include "instrument/pass/trips.h"
 
@@ -21,7 +24,8 @@ constexpr unsigned trip_count_budget = 8;
 
 class Counting {
  public:
-  Counting(const MarkedFunction& marked, FunctionAnalysisManager& analyses, Sites& sites, Slots& slots)
+  Counting(const MarkedFunction& marked, FunctionAnalysisManager& analyses, Sites& sites, Slots& slots,
+           SkipTable& skips)
       : marked_(marked),
         function_(*marked.function),
         loops_(analyses.getResult<LoopAnalysis>(function_)),
@@ -31,6 +35,7 @@ class Counting {
         expander_(evolution_, function_.getDataLayout(), "perfcast", false),
         sites_(sites),
         slots_(slots),
+        skips_(skips),
         builder_(function_.getContext()) {}
 
   void run() {
@@ -38,6 +43,10 @@ class Counting {
       const bool timed = marked_.loops.contains(loop) && may_be_main(*loop, evolution_);
       if (timed) timed_.insert(loop);
       if (timed || function_.hasOptNone() || may_be_abandoned(*loop)) eager_.insert(loop);
+    }
+    for (const auto& [loop, site] : marked_.loops) {
+      if (!sites_.is_lean() && (timed_.contains(loop) || (skips_.traits(site) & trace::trait::chunks)))
+        skips_.add_traits(site, data_traits(*loop, memory_counters(*loop, loops_, dominators_), evolution_));
     }
     // Stands for the thread's first slot until it is known where that is needed.
     first_ = new FreezeInst(PoisonValue::get(builder_.getPtrTy()), "", &*function_.getEntryBlock().begin());
@@ -53,6 +62,7 @@ class Counting {
     first_->eraseFromParent();
     for (const auto& [store, site] : ticks_)
       slots_.tick(store->getNextNode(), first, site, store->getValueOperand());
+    insert_checks(function_, checks_);
     function_.setMemoryEffects(MemoryEffects::unknown());
     function_.removeFnAttr(Attribute::Speculatable);
   }
@@ -145,14 +155,15 @@ class Counting {
     const Loop& nest = timed ? loop : *loop.getOutermostLoop();
     if (!nest.getLoopPreheader()) return;
     Instruction* ahead = nest.getLoopPreheader()->getTerminator();
+    Value* entry = nullptr;
     if (timed) {
       builder_.SetInsertPoint(ahead);
       slots_.address(builder_, first_, site);  // The entries' slot follows the loop's, so that comes first.
-      add(sites_.part_of(site, Quantity::entries), builder_.getInt64(1));
+      entry = add(sites_.part_of(site, Quantity::entries), builder_.getInt64(1))->getValueOperand();
     }
     if (function_.hasFnAttribute(Attribute::StrictFP)) return;
     const ExitTests exits = exit_tests(loop, loops_, evolution_);
-    if (timed) record_trips(loop, site, exits, ahead);
+    if (timed) record_trips(loop, site, exits, ahead, entry);
     if (timed && exits.flags > 0)
       record(sites_.part_of(site, Quantity::flags), builder_.getInt64(exits.flags), ahead);
     for (const auto [number, comparison] : enumerate(exits.comparisons)) {
@@ -178,14 +189,33 @@ class Counting {
     }
   }
 
-  void record_trips(const Loop& loop, SiteId loop_site, const ExitTests& tests, Instruction* ahead) {
+  void record_trips(const Loop& loop, SiteId loop_site, const ExitTests& tests, Instruction* ahead,
+                    Value* entry) {
     const SiteId site = sites_.part_of(loop_site, Quantity::trips);
-    if (!sites_.kept(site) || !loop.hasDedicatedExits()) return;
+    // Until a coroutine is split, each suspension is an exit, behind which its frame may be gone.
+    if (!sites_.kept(site) || !loop.hasDedicatedExits() || function_.isPresplitCoroutine()) return;
+    const SmallVector<MemoryCounter> counters = memory_counters(loop, loops_, dominators_);
     Value* trips = nullptr;
-    for (const CmpInst* comparison : tests.comparisons) {
-      if (!trips) trips = planned_trips(loop, *comparison, dominators_, evolution_, expander_);
+    for (CmpInst* comparison : tests.comparisons) {
+      if (!trips) trips = planned_trips(loop, *comparison, counters, dominators_, evolution_, expander_);
     }
-    record(site, trips ? trips : builder_.getInt64(-1), ahead);
+    const bool is_only_counted = trips && tests.comparisons.size() == 1 && tests.flags == 0;
+    if (!trips) trips = builder_.getInt64(-1);
+    if (auto plan = sites_.is_lean() || skips_.is_ordered(loop_site)
+                        ? std::nullopt
+                        : plan_checks(loop, counters, dominators_, evolution_, expander_)) {
+      plan->loop = skips_.loop(*function_.getParent(), loop_site, false);
+      plan->entry = entry;
+      plan->trips = trips;
+      checks_.push_back(*plan);
+      const bool is_constant = is_only_counted &&
+                               any_of(tests.comparisons.front()->operands(),
+                                      [](const Value* side) { return isa<Constant>(side); }) &&
+                               (isa<Constant>(trips) || function_.hasOptNone());
+      skips_.add_traits(loop_site, (is_only_counted ? 0 : trace::trait::uncounted_exit) |
+                                       (is_constant ? trace::trait::constant_trips : 0));
+    }
+    record(site, trips, ahead);
     SmallVector<BasicBlock*> exits;
     loop.getUniqueExitBlocks(exits);
     for (BasicBlock* exit : exits) record(site, builder_.getInt64(0), &*exit->getFirstInsertionPt());
@@ -212,19 +242,21 @@ class Counting {
   SCEVExpander expander_;
   Sites& sites_;
   Slots& slots_;
+  SkipTable& skips_;
   IRBuilder<> builder_;
   Instruction* first_ = nullptr;
   SmallPtrSet<const Loop*, 8> timed_;
   SmallPtrSet<const Loop*, 8> eager_;  // Counts in these go to memory in every iteration.
   std::vector<AllocaInst*> registers_;
+  std::vector<CheckPlan> checks_;
   std::vector<std::pair<StoreInst*, SiteId>> ticks_;
 };
 
 }  // namespace
 
 void insert_counting(const MarkedFunction& marked, FunctionAnalysisManager& analyses, Sites& sites,
-                     Slots& slots) {
-  Counting(marked, analyses, sites, slots).run();
+                     Slots& slots, SkipTable& skips) {
+  Counting(marked, analyses, sites, slots, skips).run();
 }
 
 }  // namespace perfcast::pass

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "instrument/pass/skip/table.h"
 #include "instrument/pass/slots.h"
 
 namespace llvm {
@@ -22,6 +23,6 @@ struct MarkedFunction {
 
 // Replaces the markers. The function's analyses are stale afterwards.
 void insert_counting(const MarkedFunction& marked, llvm::FunctionAnalysisManager& analyses, Sites& sites,
-                     Slots& slots);
+                     Slots& slots, SkipTable& skips);
 
 }  // namespace perfcast::pass

@@ -1,13 +1,9 @@
 // What an optimised loop is like, which decides how it can be counted.
 #pragma once
 
-#include <llvm/ADT/SmallVector.h>
-
 namespace llvm {
-class CmpInst;
 class Instruction;
 class Loop;
-class LoopInfo;
 class ScalarEvolution;
 }  // namespace llvm
 
@@ -28,13 +24,5 @@ bool may_be_abandoned(const llvm::Loop& loop);
 
 // It could be the program's main loop, so its iterations are timed.
 bool may_be_main(const llvm::Loop& loop, llvm::ScalarEvolution& evolution);
-
-// What ends a loop, with && and || split, and without the checks that end the program.
-struct ExitTests {
-  llvm::SmallVector<llvm::CmpInst*> comparisons;  // the first few, in source order
-  size_t flags = 0;                               // tests of a flag or of a call's result
-};
-
-ExitTests exit_tests(const llvm::Loop& loop, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution);
 
 }  // namespace perfcast::pass

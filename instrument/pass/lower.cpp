@@ -65,7 +65,8 @@ void simplify_loops(Function& function, FunctionAnalysisManager& analyses) {
 
 }  // namespace
 
-void lower_markers(Module& module, FunctionAnalysisManager& analyses, Sites& sites, uint64_t fingerprint) {
+void lower_markers(Module& module, FunctionAnalysisManager& analyses, Sites& sites, SkipTable& skips,
+                   uint64_t fingerprint) {
   std::vector<MarkedFunction> functions;
   Survivors survivors(sites);
   for (Function& function : module) {
@@ -90,12 +91,13 @@ void lower_markers(Module& module, FunctionAnalysisManager& analyses, Sites& sit
     marked.loops.remove_if([&](const auto& loop) { return !survivors.contains(loop.second); });
     // Counting spoils the analyses, and the stores of a frame would change how loops are counted.
     const auto route = sites.is_lean() ? std::nullopt : plan_route(marked, analyses, sites, origin, nodes);
-    if (!marked.markers.empty()) insert_counting(marked, analyses, sites, slots);
+    if (!marked.markers.empty()) insert_counting(marked, analyses, sites, slots, skips);
     if (route) frames.insert(*marked.function, *route);
     analyses.invalidate(*marked.function, PreservedAnalyses::none());
   }
   slots.finish(fingerprint);
   frames.finish(nodes);
+  skips.finish(module, sites);
   if (Function* marker = module.getFunction(value_marker)) marker->eraseFromParent();
 }
 

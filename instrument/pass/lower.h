@@ -4,10 +4,11 @@
 #include <llvm/IR/PassManager.h>
 
 #include "instrument/pass/sites.h"
+#include "instrument/pass/skip/table.h"
 
 namespace perfcast::pass {
 
 void lower_markers(llvm::Module& module, llvm::FunctionAnalysisManager& analyses, Sites& sites,
-                   uint64_t fingerprint);
+                   SkipTable& skips, uint64_t fingerprint);
 
 }  // namespace perfcast::pass

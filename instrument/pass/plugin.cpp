@@ -47,6 +47,7 @@ bool may_instrument_module(const Module& module) {
 // What the first half hands to the second.
 struct Work {
   Sites sites;
+  SkipTable skips;
   uint64_t fingerprint = 0;
 };
 using SharedWork = std::shared_ptr<std::optional<Work>>;
@@ -74,7 +75,7 @@ struct ChoosePass : PassInfoMixin<ChoosePass> {
                                       list.getError().message());
       }
     }
-    choose_sites(module, function_analyses(module, analyses), started.sites);
+    choose_sites(module, function_analyses(module, analyses), started.sites, started.skips);
     return PreservedAnalyses::none();
   }
 };
@@ -86,7 +87,8 @@ struct LowerPass : PassInfoMixin<LowerPass> {
 
   PreservedAnalyses run(Module& module, ModuleAnalysisManager& analyses) const {
     if (!*work) return PreservedAnalyses::all();
-    lower_markers(module, function_analyses(module, analyses), (*work)->sites, (*work)->fingerprint);
+    lower_markers(module, function_analyses(module, analyses), (*work)->sites, (*work)->skips,
+                  (*work)->fingerprint);
     work->reset();
     return PreservedAnalyses::none();
   }

@@ -35,9 +35,13 @@ Function* declare_stub(Module& module, const char* name, FunctionType* type) {
   return stub;
 }
 
+Instruction* split_seldom(Value* condition, Instruction* before) {
+  return SplitBlockAndInsertIfThen(condition, before, false,
+                                   MDBuilder(before->getContext()).createBranchWeights(1, 1 << 20));
+}
+
 CallInst* call_seldom(Value* condition, Instruction* before, Function* stub, ArrayRef<Value*> arguments) {
-  IRBuilder<> builder(SplitBlockAndInsertIfThen(
-      condition, before, false, MDBuilder(before->getContext()).createBranchWeights(1, 1 << 20)));
+  IRBuilder<> builder(split_seldom(condition, before));
   CallInst* call = builder.CreateCall(stub, arguments);
   call->setCallingConv(stub->getCallingConv());
   return call;

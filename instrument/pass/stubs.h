@@ -14,7 +14,10 @@ llvm::GlobalVariable* add_thread_local(llvm::Module& module, llvm::Type* type, c
 // A stub saves its caller's registers, so that the rare call costs the usual path nothing.
 llvm::Function* declare_stub(llvm::Module& module, const char* name, llvm::FunctionType* type);
 
-// Calls the stub where the condition holds, which is seldom. Splits the block.
+// Adds a block that runs where the condition holds, which is seldom, and returns its end. Splits the block.
+llvm::Instruction* split_seldom(llvm::Value* condition, llvm::Instruction* before);
+
+// Calls the stub in such a block.
 llvm::CallInst* call_seldom(llvm::Value* condition, llvm::Instruction* before, llvm::Function* stub,
                             llvm::ArrayRef<llvm::Value*> arguments);
 

@@ -10,7 +10,7 @@ target_link_libraries(perfcast_guest INTERFACE Threads::Threads ${CMAKE_DL_LIBS}
 # The compilers link this archive into static programs, which cannot preload.
 add_library(perfcast_recorder STATIC
   arena.cpp crash_guard.cpp journal.cpp launched_rank.cpp place_times.cpp recorder.cpp slots.cpp stacks.cpp step_mark.cpp
-  system_adapter.cpp ../trace/writer.cpp)
+  system_adapter.cpp skip/agreement.cpp skip/holes.cpp skip/sampling.cpp skip/visits.cpp ../trace/writer.cpp)
 target_link_libraries(perfcast_recorder PUBLIC perfcast_guest)
 set_target_properties(perfcast_recorder PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 

@@ -43,6 +43,7 @@ void TraceJournal::start(const char* folder, int launcher_rank) {
   writer_.integer(ranks_ > 0 ? rank_ : launcher_rank);
   writer_.text(program_invocation_short_name);
   writer_.end();
+  last_snapshot_ns_ = 0;
   forget_places();
   for (Source* source = first_; source; source = source->next) {
     for (uint32_t i = 0; i < source->size; ++i) {
@@ -86,14 +87,17 @@ void TraceJournal::write_source(const ModuleState& module) {
 void TraceJournal::rank(int rank, int ranks) {
   rank_ = rank;
   ranks_ = ranks;
-  writer_.begin(Record::rank);
-  writer_.integer(rank);
-  writer_.integer(ranks);
+  integers(Record::rank, {static_cast<uint64_t>(rank), static_cast<uint64_t>(ranks)});
+}
+
+void TraceJournal::integers(Record type, std::initializer_list<uint64_t> fields) {
+  writer_.begin(type);
+  for (const uint64_t field : fields) writer_.integer(field);
   writer_.end();
 }
 
-void TraceJournal::note(const char* text) {
-  writer_.begin(Record::note);
+void TraceJournal::text(Record type, const char* text) {
+  writer_.begin(type);
   writer_.text(text);
   writer_.end();
 }
@@ -124,11 +128,7 @@ uint64_t TraceJournal::tick(const ModuleState& module, uint32_t site, const uint
   told.entries = slots[site + 1];
   told.iteration = iteration;
   define(*source, site);
-  writer_.begin(Record::tick);
-  writer_.integer(now_ns);
-  writer_.integer(source->first_id + site);
-  writer_.integer(iteration);
-  writer_.end();
+  integers(Record::tick, {now_ns, source->first_id + site, iteration});
   return now_ns - told.entered_ns;
 }
 
@@ -172,6 +172,7 @@ void TraceJournal::write_changes(uint64_t now_ns, bool lasting) {
 void TraceJournal::snapshot(uint64_t now_ns) {
   read_sources();
   write_changes(now_ns, true);
+  last_snapshot_ns_ = now_ns;
 }
 
 void TraceJournal::flush() {
@@ -191,8 +192,7 @@ void TraceJournal::refresh() {
 void TraceJournal::finish() {
   snapshot(elapsed_ns());
   write_places(writer_, elapsed_ns());
-  writer_.begin(Record::end);
-  writer_.end();
+  integers(Record::end, {});
   writer_.flush(writer_.pending_bytes());
 }
 

@@ -3,12 +3,24 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 #include "instrument/runtime/adapter.h"
 #include "instrument/runtime/slots.h"
+#include "instrument/trace/skipping.h"
 #include "instrument/trace/writer.h"
 
 namespace perfcast::runtime {
+
+// The fields of these two records, in order.
+struct VisitRecord {
+  uint64_t id, key, entry, thread, threads, entered_ns;
+};
+
+struct CheckRecord {
+  uint64_t visit, trips, arrived_ns, position, resumed_ns, landing;
+  trace::VisitEnd ending;
+};
 
 class TraceJournal {
  public:
@@ -19,7 +31,8 @@ class TraceJournal {
   void add(ModuleState* module);
   void add(const Adapter* adapter);
   void rank(int rank, int ranks);
-  void note(const char* text);
+  void text(trace::Record type, const char* text);
+  void integers(trace::Record type, std::initializer_list<uint64_t> fields);
 
   // Records the start of a loop's iteration, and returns for how long the loop has run since it was last
   // entered. Where several threads run the loop, only the first to get there is recorded; the others get 0.
@@ -27,6 +40,7 @@ class TraceJournal {
 
   // Takes a lasting snapshot, which the next flush writes.
   void snapshot(uint64_t now_ns);
+  uint64_t last_snapshot_ns() const { return last_snapshot_ns_; }
   void flush();
   // Writes what is pending and a provisional snapshot.
   void refresh();
@@ -46,6 +60,7 @@ class TraceJournal {
   Source* first_ = nullptr;
   Source* last_ = nullptr;
   uint64_t origin_ns_ = 0;
+  uint64_t last_snapshot_ns_ = 0;
   int rank_ = 0;
   int ranks_ = 0;
 };

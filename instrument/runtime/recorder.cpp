@@ -19,6 +19,8 @@
 #include "instrument/runtime/journal.h"
 #include "instrument/runtime/launched_rank.h"
 #include "instrument/runtime/place_times.h"
+#include "instrument/runtime/skip/agreement.h"
+#include "instrument/runtime/skip/visits.h"
 #include "instrument/runtime/stacks.h"
 #include "instrument/runtime/step_mark.h"
 #include "instrument/runtime/system_adapter.h"
@@ -44,9 +46,13 @@ constexpr uint64_t snapshot_age_ns = 4 * millisecond;
 // The most such snapshots for each doubling of the run's time, which bounds their cost and size.
 constexpr int tick_snapshots_per_doubling = 48;
 
+// A probe is told of its loops' checks at most so often.
+constexpr uint64_t shortest_check_news_ns = 100 * millisecond;
+
 TraceJournal journal;
 pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 const char* folder;
+bool is_probe;
 std::atomic<pid_t> recording_process;  // A child of vfork shares this memory, and must leave it alone.
 std::atomic<bool> finished;
 std::atomic<bool> main_thread_gone;
@@ -138,6 +144,10 @@ void start_sampler() {
   if (claim(sampled_process)) start_thread(sample, nullptr);
 }
 
+void record_group(int rank, int ranks) {
+  if (may_skip()) journal.integers(trace::Record::group, {join_group(rank, ranks)});
+}
+
 // The child gets a trace of its own but no sampler, as few calls are safe before it execs. One that goes on
 // to start MPI or CUDA gets its sampler then.
 void start_in_child() {
@@ -147,6 +157,8 @@ void start_in_child() {
   ready_ns = lasting_ns = 0;
   recording_process = getpid();
   journal.start(folder, launcher_rank());
+  forget_visits();
+  record_group(0, 1);
   errno = saved_errno;
 }
 
@@ -170,6 +182,9 @@ void prepare() {
   if (!kept) return;
   folder = static_cast<char*>(std::memcpy(kept, path, std::strlen(path) + 1));
   mark_step(folder);
+  const int saved_errno = errno;
+  is_probe = open_moves(folder);
+  errno = saved_errno;
   sem_init(&news, 0, 0);
   watch_threads();
   watch_stacks();
@@ -183,6 +198,7 @@ void begin_trace() {
   journal.start(folder, launcher_rank());
   if (recording_process == 0) journal.add(system_adapter());
   if (const int ranks = ranks_without_mpi()) journal.rank(launcher_rank(), ranks);
+  record_group(launcher_rank(), ranks_without_mpi());
   journal.flush();
   recording_process = getpid();
 }
@@ -242,6 +258,7 @@ void mpi_started(int rank, int ranks) {
   if (const Guard guard; guard) {
     guard_crashes();
     journal.rank(rank, ranks);
+    if (ready_ns == 0) record_group(rank, ranks);
     const uint64_t now_ns = journal.elapsed_ns();
     journal.snapshot(now_ns);  // It lasts, as it tells when the program's own work began.
     journal.flush();
@@ -257,7 +274,32 @@ void save_progress() {
 }
 
 void note(const char* text) {
-  if (const Guard guard; guard) journal.note(text);
+  if (const Guard guard; guard) journal.text(trace::Record::note, text);
+}
+
+uint64_t recorded_ns() { return journal.elapsed_ns(); }
+
+void record_visit(const VisitRecord& visit) {
+  if (const Guard guard; guard)
+    journal.integers(trace::Record::visit,
+                     {visit.id, visit.key, visit.entry, visit.thread, visit.threads, visit.entered_ns});
+}
+
+void record_check(const CheckRecord& check) {
+  static uint64_t told_ns;
+  const Guard guard;
+  if (!guard) return;
+  journal.integers(trace::Record::check,
+                   {check.visit, check.trips, check.arrived_ns, check.position, check.resumed_ns,
+                    check.landing, static_cast<uint64_t>(check.ending)});
+  if (check.resumed_ns < told_ns + shortest_check_news_ns) return;
+  told_ns = check.resumed_ns;
+  sem_post(&news);
+}
+
+// Another thread may have taken a later one meanwhile.
+void record_snapshot(uint64_t now_ns) {
+  if (const Guard guard; guard && now_ns > journal.last_snapshot_ns()) journal.snapshot(now_ns);
 }
 
 }  // namespace perfcast::runtime
@@ -301,6 +343,12 @@ void perfcast_register_places_v1(perfcast::trace::Places* places) {
   if (!guard) return;
   add_places(*places);
   if (claim(timed_process)) repeat_in_background(sample_places);
+}
+
+void perfcast_register_outline_v1(const char* outline) {
+  start_recording();
+  if (!is_probe || launcher_rank() >= perfcast::trace::sampled_ranks) return;
+  if (const Guard guard; guard) journal.text(perfcast::trace::Record::outline, outline);
 }
 
 perfcast::trace::Stack* perfcast_stack_v1() {

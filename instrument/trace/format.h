@@ -21,6 +21,8 @@ namespace perfcast::trace {
 inline constexpr char magic[8] = {'P', 'F', 'C', 'T', 'R', 'A', 'C', 'E'};
 inline constexpr uint32_t version = 1;
 inline constexpr const char* extension = ".trace";
+// A probe reads the traces of so many ranks, and the store keeps theirs whole: a manager and some workers.
+inline constexpr int sampled_ranks = 4;
 
 // Integers are LEB128. A text is its size, then its bytes. A number is the integer 2n for a whole n >= 0,
 // or the integer 1 and an 8-byte double. Times are nanoseconds since the process record.
@@ -34,6 +36,12 @@ enum class Record : uint8_t {
   note = 7,      // a sentence for the user
   end = 8,       // the process exited, and the last snapshot is final
   places = 9,    // to the end: a name, file, line, and nanoseconds of self, MPI, total and all threads
+  // Only in a probe. Readers' types in reader.h and skipping.h say more.
+  outline = 10,  // a text, as in outline_format.h
+  group = 11,    // as in an order to skip
+  visit =
+      12,  // id, the loop's key, its entry, the thread, the threads that share the loop, the time of entry
+  check = 13,  // a visit's id, its trips, time and iterations on arriving, the same on going on, a VisitEnd
 };
 
 // 32-bit FNV-1a.

@@ -61,6 +61,9 @@ enum class Note : char {
   disk_full = 'd',      // the folder
   left_running = 'l',   // a program that outlived the job
   launch_errors = 'o',  // a file that takes a launcher's standard error
+  // These two name a file that the job has written since it was cut off, and now opens to read.
+  read_back = 'k',
+  read_by_chore = 'm',  // as by `cp` or `grep`
   // A process id, seconds since 1970, its delay so far, the part of that for copies, and its CPU seconds.
   clock = 'c',
   gone = 'g',        // a process id

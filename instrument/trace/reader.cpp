@@ -112,12 +112,27 @@ class Parser {
       case Record::end:
         trace_.ended = true;
         break;
+      case Record::outline:
+        trace_.outline += fields.text();
+        break;
+      case Record::group:
+        trace_.group = fields.integer();
+        break;
+      case Record::visit:
+        visits_[fields.integer()] = trace_.visits.size();
+        trace_.visits.push_back({fields.integer(), fields.integer(), fields.integer(),
+                                 std::max<uint64_t>(fields.integer(), 1), fields.seconds()});
+        break;
+      case Record::check:
+        read_check(fields);
+        break;
     }
   }
 
   Trace finish() && {
     if (trace_.started == 0) throw Unreadable("it is cut short or damaged");
     std::erase_if(trace_.series, [](const Series& series) { return series.changes.empty(); });
+    std::erase_if(trace_.visits, [](const LoopVisit& visit) { return visit.checks.empty(); });
     return std::move(trace_);
   }
 
@@ -160,7 +175,17 @@ class Parser {
     }
   }
 
+  void read_check(Fields& fields) {
+    const auto found = visits_.find(fields.integer());
+    if (found == visits_.end()) return;
+    LoopVisit& visit = trace_.visits[found->second];
+    const uint64_t trips = fields.integer();
+    visit.checks.push_back({fields.seconds(), fields.integer(), fields.seconds(), fields.integer(), trips});
+    visit.ending = static_cast<VisitEnd>(fields.integer());
+  }
+
   Trace trace_;
+  std::unordered_map<uint64_t, size_t> visits_;
   std::unordered_map<uint64_t, size_t> positions_;
 };
 

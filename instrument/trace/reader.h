@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "instrument/trace/module.h"
+#include "instrument/trace/skipping.h"
 
 namespace perfcast::trace {
 
@@ -43,6 +44,28 @@ struct PlaceTime {
   double thread_seconds = 0;  // self_seconds, summed over threads
 };
 
+// A moment at which a loop of a probe asked whether to skip. Positions count iterations, skipped ones too.
+struct LoopCheck {
+  double arrived = 0;
+  uint64_t position = 0;
+  double resumed = 0;
+  uint64_t landing = 0;  // where it went on
+  uint64_t trips = 0;    // by the loop's own count; 0 if unknown
+
+  bool jumps() const { return landing > position; }
+};
+
+// One thread's pass through a loop, from its entry to its exit. Brief ones are not recorded.
+struct LoopVisit {
+  uint64_t key = 0;
+  uint64_t entry = 0;  // how often the thread had entered the loop
+  uint64_t thread = 0;
+  uint64_t threads = 1;  // among which OpenMP balances the loop
+  double entered = 0;
+  std::vector<LoopCheck> checks;  // never empty; the last is its end, if it has one
+  VisitEnd ending = VisitEnd::none;
+};
+
 struct Trace {
   double started = 0;  // seconds since 1970
   std::string program;
@@ -54,6 +77,10 @@ struct Trace {
   std::vector<PlaceTime> places;  // as at the last write
   std::vector<std::string> notes;
   bool ended = false;
+  // Only in a probe.
+  std::string outline;
+  uint64_t group = 0;
+  std::vector<LoopVisit> visits;
 };
 
 // A source file goes by its name alone, as a lean build is often made in another folder.

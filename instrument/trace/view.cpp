@@ -35,6 +35,11 @@ TraceView::TraceView(const Trace& process) : process_(process) {
       calls_.push_back({series.kind == Kind::mpi ? CountSource::mpi : CountSource::gpu, name, &series,
                         find(feature_name(name, Quantity::seconds))});
     }
+    if (const FeatureName split = split_name(series.name);
+        series.role == Role::entries && split.quantity == Quantity::dividend) {
+      if (const Series* divisor = find(feature_name(split.subject, Quantity::divisor)))
+        remainders_.push_back({split.subject, &series, divisor});
+    }
     if (!is_loop(series)) continue;
     const auto part = [&](Quantity which, unsigned exit = 0) {
       return find(feature_name(series.name, which, exit));
@@ -76,7 +81,7 @@ bool counts_work(const Series& series) {
 }
 
 bool describes_work(const Series& series) {
-  if (series.role == Role::entries && split_name(series.name).quantity == Quantity::flags) return false;
+  if (series.role == Role::entries && split_name(series.name).quantity != Quantity::trips) return false;
   return is_size(measured_by(series)) || (series.kind == Kind::value && series.role != Role::cursor);
 }
 

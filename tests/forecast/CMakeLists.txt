@@ -1,6 +1,7 @@
-perfcast_test(forecast_test SOURCES limits_test.cpp observation_test.cpp parameters_test.cpp projection_test.cpp transfer_test.cpp)
+perfcast_test(forecast_test
+  SOURCES eta_test.cpp limits_test.cpp ledger_test.cpp observation_test.cpp parameters_test.cpp projection_test.cpp replay_test.cpp
+    transfer_test.cpp ${PROJECT_SOURCE_DIR}/instrument/runtime/skip/sampling.cpp
+  LIBRARIES bench_recordings)
 if(PERFCAST_WITH_LLVM)
-  target_sources(forecast_test PRIVATE probe_test.cpp)
+  target_sources(forecast_test PRIVATE probe_test.cpp skip_test.cpp)
 endif()
-perfcast_test(eta_test SOURCES eta_test.cpp)
-perfcast_test(replay_test SOURCES replay_test.cpp LIBRARIES bench_recordings)

@@ -487,7 +487,7 @@ TEST_F(FirstRunCommand, AnInstrumentedProgramsMainLoopIsFoundAndNamed) {
              {"train", "--json -- ./loops train"},
              {"converge", "--json -- ./loops converge"},
              {"flagged", "--json -- ./loops flagged"},
-             {"text", "-- ./loops train"},
+             {"text", "--no-skip -- ./loops train"},
              {"brief", "--json -- ./loops brief"},
              {"serve", "--max-probe 3s -- ./loops serve"}});
   for (const std::string kind : {"count_down", "train", "converge"}) {
@@ -503,8 +503,9 @@ TEST_F(FirstRunCommand, AnInstrumentedProgramsMainLoopIsFoundAndNamed) {
   EXPECT_EQ(said("train")["projection"]["may_end_sooner"], false);
   EXPECT_EQ(said("brief")["finished"], true);
   EXPECT_THAT(box.read("text"), AllOf(HasSubstr("loops will take about"), HasSubstr("the loop at loops.c:"),
-                                      HasSubstr("cannot see what follows"), HasSubstr("--time=00:0")));
-  EXPECT_EQ(box.read("serve.status"), "1\n");
+                                      HasSubstr("--time=00:0")));
+  EXPECT_EQ(box.read("serve.status"), "0\n");
+  EXPECT_THAT(box.read("serve"), AllOf(HasSubstr("will take at least"), HasSubstr("no limit can be given")));
   EXPECT_THAT(box.read("serve"), HasSubstr("compares nothing that moves towards an end"));
 }
 

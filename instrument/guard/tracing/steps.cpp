@@ -25,7 +25,40 @@ bool builds(std::string_view name) {
          is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump"});
 }
 
-// Scripts and libraries try these and carry on, and none is the job's work.
+// A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
+bool has_failed(const GuardedProcess& process, const GuardedProcess* parent, int status) {
+  if (process.was_told_to_end || process.is_inside_tool || is_servant(process)) return false;
+  if (WIFEXITED(status)) return WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != 128 + SIGPIPE;
+  const int signal = WTERMSIG(status);
+  return signal != SIGPIPE && (parent || (signal != SIGHUP && signal != SIGTERM && signal != SIGKILL));
+}
+
+bool could_not_start(int status) {
+  return WEXITSTATUS(status) == cannot_run_status || WEXITSTATUS(status) == not_found_status;
+}
+
+// A subshell may only have run a test. Any other program is told when it cannot start another, and goes on.
+bool is_minor(const GuardedProcess& process, int status) {
+  if (!WIFEXITED(status)) return false;
+  if (process.has_own_program) return is_chore(process.program.name);
+  return process.program.is_shell ? !could_not_start(status) : process.has_tried_exec;
+}
+
+std::string describe(const GuardedProcess& process, int status) {
+  const std::string& name = process.program.name;
+  if (WIFSIGNALED(status)) return name + " was killed by signal " + std::to_string(WTERMSIG(status));
+  if (!process.has_own_program && could_not_start(status)) return name + " could not start a command";
+  return (process.has_own_program ? name : "a child of " + name) + " exited with status " +
+         std::to_string(WEXITSTATUS(status));
+}
+
+}  // namespace
+
+bool tries_commands_out(std::string_view name) {
+  return is_one_of(
+      name, {"cmake", "configure", "meson", "parallel", "pip", "pip3", "lmod", "modulecmd", "modulecmd.tcl"});
+}
+
 bool is_chore(std::string_view name) {
   return is_predicate(name) || cleans_up(name) || builds(name) ||
          is_one_of(name, {"true",
@@ -76,40 +109,6 @@ bool is_chore(std::string_view name) {
                           "dpkg-query",
                           "rpm",
                           "ping"});
-}
-
-// A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
-bool has_failed(const GuardedProcess& process, const GuardedProcess* parent, int status) {
-  if (process.was_told_to_end || process.is_inside_tool || is_servant(process)) return false;
-  if (WIFEXITED(status)) return WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != 128 + SIGPIPE;
-  const int signal = WTERMSIG(status);
-  return signal != SIGPIPE && (parent || (signal != SIGHUP && signal != SIGTERM && signal != SIGKILL));
-}
-
-bool could_not_start(int status) {
-  return WEXITSTATUS(status) == cannot_run_status || WEXITSTATUS(status) == not_found_status;
-}
-
-// A subshell may only have run a test. Any other program is told when it cannot start another, and goes on.
-bool is_minor(const GuardedProcess& process, int status) {
-  if (!WIFEXITED(status)) return false;
-  if (process.has_own_program) return is_chore(process.program.name);
-  return process.program.is_shell ? !could_not_start(status) : process.has_tried_exec;
-}
-
-std::string describe(const GuardedProcess& process, int status) {
-  const std::string& name = process.program.name;
-  if (WIFSIGNALED(status)) return name + " was killed by signal " + std::to_string(WTERMSIG(status));
-  if (!process.has_own_program && could_not_start(status)) return name + " could not start a command";
-  return (process.has_own_program ? name : "a child of " + name) + " exited with status " +
-         std::to_string(WEXITSTATUS(status));
-}
-
-}  // namespace
-
-bool tries_commands_out(std::string_view name) {
-  return is_one_of(
-      name, {"cmake", "configure", "meson", "parallel", "pip", "pip3", "lmod", "modulecmd", "modulecmd.tcl"});
 }
 
 bool is_servant(const GuardedProcess& process) {

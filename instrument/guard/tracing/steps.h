@@ -34,6 +34,9 @@ class SrunSteps {
   std::optional<Doubtful> test_;  // or a command that a program has tried: any work will do after it
 };
 
+// Scripts and libraries try these and carry on, and none is the job's work.
+bool is_chore(std::string_view name);
+
 // As cmake does, to learn what the compiler has.
 bool tries_commands_out(std::string_view name);
 

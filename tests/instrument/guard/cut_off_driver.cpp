@@ -7,7 +7,8 @@
 
 int main(int count, char** words) try {
   constexpr double poll_seconds = 0.02;
-  perfcast::collector::ProbedJob job({words + 1, words + count}, ".perfcast", false);
+  perfcast::collector::ProbedJob job({words + 1, words + count}, ".perfcast",
+                                     perfcast::collector::ProbeMode::guarded);
   while (job.output().find("ready") == std::string::npos && !job.wait(poll_seconds)) {
   }
   if (const auto reason = job.cut_off()) std::printf("not cut off: %s\n", reason->c_str());

@@ -1,0 +1,209 @@
+#include "forecast/skip/credit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace perfcast::forecast {
+namespace {
+
+// From one check to the next.
+struct CheckWindow {
+  uint64_t from = 0;
+  uint64_t to = 0;
+  double seconds = 0;
+  bool follows_jump = false;
+
+  double iterations() const { return static_cast<double>(to - from); }
+};
+
+struct PaceSample {
+  double iteration = 0;  // its middle
+  double pace = 0;
+};
+
+double turns_in(const trace::Period& period, uint64_t from, uint64_t to) {
+  const uint64_t first = period.next_from(from);
+  const uint64_t turns = first < to ? (to - 1 - first) / period.length + 1 : 0;
+  return static_cast<double>(turns);
+}
+
+double mean_of(const std::vector<double>& values) {
+  return values.empty() ? 0 : std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+class VisitReader {
+ public:
+  VisitReader(const trace::LoopVisit& visit, std::vector<PeriodicTest> tests, const TrueSpan& span)
+      : visit_(visit), tests_(std::move(tests)) {
+    // The last iteration may do the work of closing, and the exit does not tell whether it was whole.
+    const size_t count = visit.checks.size() - (visit.ending == trace::VisitEnd::exit ? 1 : 0);
+    for (size_t i = 1; i < count; ++i) {
+      const trace::LoopCheck& start = visit.checks[i - 1];
+      const trace::LoopCheck& end = visit.checks[i];
+      if (end.position > start.landing)
+        windows_.push_back({start.landing, end.position, span(start.resumed, end.arrived), start.jumps()});
+    }
+    take_samples();
+    if (!samples_.empty()) return;
+    tests_.clear();  // Every window has some of their work.
+    take_samples();
+    const trace::LoopCheck& first = visit.checks.front();
+    if (samples_.empty())
+      samples_ = {
+          {0, span(visit.entered, first.arrived) / std::max(static_cast<double>(first.position), 1.0)}};
+  }
+
+  // The commonest first, so that its cost is known where a rarer one's work comes with it.
+  void sample_periodic_work(PeriodicCosts& costs) const {
+    for (size_t index = 0; index < tests_.size(); ++index) {
+      for (const CheckWindow& window : windows_) {
+        const auto turns = [&](size_t test) { return turns_in(tests_[test].period, window.from, window.to); };
+        bool is_rarest = window.to - window.from <= 2 && turns(index) > 0;
+        double excess = window.seconds - integral(window.from, window.to);
+        for (size_t other = 0; other < tests_.size(); ++other) {
+          if (other > index && turns(other) > 0) is_rarest = false;
+          if (other < index) excess -= turns(other) * cost_of(other, costs);
+        }
+        if (is_rarest) costs[tests_[index].place.feature].push_back(excess / turns(index));
+      }
+    }
+  }
+
+  VisitCredit credit(uint64_t iterations, PeriodicCosts& costs) const {
+    const uint64_t reached = visit_.checks.back().landing;
+    // An exit in its last iteration comes ahead of that iteration's check.
+    const bool is_done = visit_.ending == trace::VisitEnd::exit && reached + 1 >= iterations;
+    const uint64_t end = std::max(iterations, reached);
+    VisitCredit credit{.iterations = static_cast<double>(end),
+                       .pace = integral(0, end) / std::max(static_cast<double>(end), 1.0),
+                       .first_pace = samples_.front().pace,
+                       .last_pace = samples_.back().pace};
+    const auto add = [&](uint64_t from, uint64_t to) {
+      double seconds = integral(from, to);
+      for (size_t test = 0; test < tests_.size(); ++test)
+        seconds += turns_in(tests_[test].period, from, to) * cost_of(test, costs);
+      credit.seconds += seconds;
+      credit.deviation = std::hypot(credit.deviation, deviation_over(from, to));
+      return seconds;
+    };
+    for (const trace::LoopCheck& check : visit_.checks) {
+      if (check.jumps()) add(check.position, check.landing);
+      credit.seconds -= check.resumed - check.arrived;
+    }
+    if (!is_done) credit.rest = add(reached, end);
+    for (const CheckWindow& window : warm_ups_)
+      credit.seconds += integral(window.from, window.to) - window.seconds;
+    for (size_t test = 0; test < tests_.size(); ++test) {
+      const double turns = turns_in(tests_[test].period, 0, end);
+      credit.periodic.push_back({tests_[test], turns * cost_of(test, costs)});
+      const std::vector<double>& seen = costs[tests_[test].place.feature];
+      if (seen.size() > 1)
+        credit.deviation =
+            std::hypot(credit.deviation, turns * (std::ranges::max(seen) - std::ranges::min(seen)) /
+                                             static_cast<double>(seen.size()));
+    }
+    return credit;
+  }
+
+ private:
+  double cost_of(size_t test, PeriodicCosts& costs) const {
+    return std::max(mean_of(costs[tests_[test].place.feature]), 0.0);
+  }
+
+  bool is_periodic(const CheckWindow& window) const {
+    return std::ranges::any_of(
+        tests_, [&](const PeriodicTest& test) { return turns_in(test.period, window.from, window.to) > 0; });
+  }
+
+  // One for each stretch between jumps. Of the first, which the probe has watched, only the later half
+  // counts.
+  void take_samples() {
+    for (auto from = windows_.begin(); from != windows_.end();) {
+      const auto to = std::find_if(from + 1, windows_.end(), std::mem_fn(&CheckWindow::follows_jump));
+      const uint64_t last = std::prev(to)->to;
+      constexpr uint64_t fewest_with_warm_up = 4;
+      if (from->follows_jump && last - from->from > fewest_with_warm_up && from + 1 != to &&
+          !is_periodic(*from))
+        warm_ups_.push_back(*from++);
+      const bool is_watched = from == windows_.begin() && !from->follows_jump;
+      double iterations = 0;
+      double moment = 0;
+      double seconds = 0;
+      for (auto window = to; window != from;) {
+        --window;
+        if (is_watched && iterations > 0 && 2 * window->from < last) break;
+        if (is_periodic(*window)) continue;
+        iterations += window->iterations();
+        moment += window->iterations() * (static_cast<double>(window->from) + window->iterations() / 2);
+        seconds += window->seconds;
+      }
+      if (iterations > 0) samples_.push_back({moment / iterations, seconds / iterations});
+      from = to;
+    }
+  }
+
+  double pace_at(double iteration) const {
+    const auto after = std::ranges::upper_bound(samples_, iteration, {}, &PaceSample::iteration);
+    if (after == samples_.begin()) return after->pace;
+    const PaceSample& before = *std::prev(after);
+    if (after == samples_.end()) return before.pace;
+    const double line = std::lerp(before.pace, after->pace,
+                                  (iteration - before.iteration) / (after->iteration - before.iteration));
+    constexpr double long_stride_ratio = 1.5;
+    if (after->pace >= before.pace || after->iteration < long_stride_ratio * before.iteration) return line;
+    // A cost that falls over a long stride from the start lies between a line and a power law.
+    const double way = std::log(iteration / before.iteration) / std::log(after->iteration / before.iteration);
+    return (line + before.pace * std::pow(after->pace / before.pace, way)) / 2;
+  }
+
+  double integral(uint64_t from, uint64_t to) const {
+    auto at = static_cast<double>(from);
+    double seconds = 0;
+    const auto go_to = [&](double next) {
+      next = std::clamp(next, at, static_cast<double>(to));
+      constexpr int parts = 8;
+      for (int part = 0; part < parts && next > at; ++part)
+        seconds += (next - at) / parts * pace_at(std::lerp(at, next, (part + 0.5) / parts));
+      at = next;
+    };
+    for (const PaceSample& sample : samples_) go_to(sample.iteration);
+    go_to(static_cast<double>(to));
+    return seconds;
+  }
+
+  // How far the samples around a stretch lie from the line through their neighbours, which a steady drift
+  // does not raise.
+  double deviation_over(uint64_t from, uint64_t to) const {
+    if (samples_.size() < 2) return 0;
+    const auto after =
+        std::ranges::upper_bound(samples_, static_cast<double>(from), {}, &PaceSample::iteration);
+    double misfit = std::abs(samples_[1].pace - samples_[0].pace);
+    if (samples_.size() > 2) {
+      const auto middle = std::clamp(after, samples_.begin() + 1, samples_.end() - 2);
+      const PaceSample& left = *std::prev(middle);
+      const PaceSample& right = *std::next(middle);
+      misfit = std::abs(middle->pace -
+                        std::lerp(left.pace, right.pace,
+                                  (middle->iteration - left.iteration) / (right.iteration - left.iteration)));
+    }
+    return misfit * static_cast<double>(to - from);
+  }
+
+  const trace::LoopVisit& visit_;
+  std::vector<PeriodicTest> tests_;
+  std::vector<CheckWindow> windows_;
+  std::vector<CheckWindow> warm_ups_;  // They count at the pace around them, whatever they took.
+  std::vector<PaceSample> samples_;    // never empty
+};
+
+}  // namespace
+
+VisitCredit credit_of(const trace::LoopVisit& visit, uint64_t iterations,
+                      const std::vector<PeriodicTest>& tests, const TrueSpan& span, PeriodicCosts& costs) {
+  const VisitReader reader(visit, tests, span);
+  reader.sample_periodic_work(costs);
+  return reader.credit(iterations, costs);
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,233 @@
+#include "forecast/skip/ledger.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "base/normal.h"
+
+namespace perfcast::forecast {
+namespace {
+
+// Among chains that save the same, the one that covers most time names the phases.
+constexpr double weight_of_span = 1e-3;
+// Periodic work that has come this often by itself is part of the pace.
+constexpr double ample_turns = 3;
+// A pace that has risen by this factor while the loop was sampled is still rising.
+constexpr double rising_ratio = 1.1;
+constexpr double least_phase_share = 0.01;
+constexpr size_t most_phases = 12;
+
+double iterations_run(const trace::LoopVisit& visit) {
+  auto run = static_cast<double>(visit.checks.back().landing);
+  for (const trace::LoopCheck& check : visit.checks)
+    run -= static_cast<double>(check.landing - check.position);
+  return run;
+}
+
+// The exit from a loop's last iteration comes ahead of that iteration's check.
+double iterations_of(const trace::LoopVisit& visit, const VisitCredit& credit) {
+  const auto trips = static_cast<double>(visit.checks.back().trips);
+  return credit.iterations + 1 == trips ? trips : credit.iterations;
+}
+
+// A cost that grows with the job's state, such as a list that each step lengthens, does not show after a
+// jump.
+double unseen_growth(const VisitCredit& credit, const Permit& permit, double Interval::* count) {
+  const Projection& projection = permit.projection;
+  if (!projection.drifts) return 0;
+  const double projected = projection.end.median - projection.basis.began;
+  const double shortfall =
+      projected * credit.iterations / projection.iterations - credit.iterations * credit.pace;
+  const bool is_rising = credit.last_pace > rising_ratio * credit.first_pace && 3 * shortfall > projected;
+  return (is_rising && count != &Interval::low) || count == &Interval::limit ? std::max(shortfall, 0.0) : 0;
+}
+
+void tidy(std::vector<JobPhase>& phases) {
+  double total = 0;
+  for (const JobPhase& phase : phases) total += phase.seconds;
+  std::vector<JobPhase> kept;
+  for (const JobPhase& phase : phases) {
+    const auto same = std::ranges::find_if(kept, [&](const JobPhase& other) {
+      return phases.size() > most_phases && other.place.feature == phase.place.feature;
+    });
+    if (same == kept.end()) {
+      kept.push_back(phase);
+      continue;
+    }
+    same->seconds += phase.seconds;
+    same->iterations += phase.iterations;
+    same->pace = same->iterations > 0 ? same->seconds / same->iterations : 0;
+  }
+  // Those ahead of the first that is left are the job's start-up.
+  phases.clear();
+  for (const JobPhase& phase : kept) {
+    if (phase.seconds >= least_phase_share * total) {
+      phases.push_back(phase);
+    } else if (!phases.empty()) {
+      phases.back().seconds += phase.seconds;
+    }
+  }
+}
+
+}  // namespace
+
+Ledger::Ledger(const collector::Timeline& timeline, const std::vector<Permit>& permits, double deviations,
+               double Interval::* count)
+    : launched_(timeline.launched) {
+  std::vector<Entry> entries;
+  for (const trace::Trace& process : timeline.traces) {
+    const double started = process.started - launched_;
+    for (const trace::LoopVisit& visit : process.visits) {
+      // A loop that has not been seen to end holds all that its thread has done since.
+      const double last = visit.checks.back().resumed;
+      const double end = is_running(process, visit) ? std::max(last_snapshot(process), last) : last;
+      entries.push_back({&process, &visit, started + visit.entered, started + end});
+    }
+  }
+  // Whatever lies inside a visit ends before it does.
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return std::pair(entry.end, -entry.start); });
+  for (Entry& entry : entries) {
+    const Permit* permit = find_permit(permits, *entry.process, *entry.visit);
+    settle(entry, permit ? *permit : Permit{}, deviations, count);
+    add(entry);
+  }
+}
+
+void Ledger::settle(Entry& entry, const Permit& permit, double deviations, double Interval::* count) {
+  const trace::LoopVisit& visit = *entry.visit;
+  const double started = entry.process->started - launched_;
+  const TrueSpan span = [&](double from, double to) {
+    return to - from + saved(started + from, started + to, visit.key);
+  };
+  double resumed = entry.start;
+  for (const trace::LoopCheck& check : visit.checks) {
+    entry.inside += saved(resumed, started + check.arrived, visit.key);
+    resumed = started + check.resumed;
+  }
+  entry.inside += saved(resumed, entry.end, visit.key);
+  const bool has_skipped = first_skip(visit).has_value();
+  const bool is_open = is_running(*entry.process, visit) && permit.order.key != 0;
+  const bool has_end = (has_skipped || is_open) && (!permit.loop.has(trace::trait::chunks) || is_open);
+  std::vector<PeriodicTest> tests;
+  if (has_skipped) tests = periodic_tests(trace::TraceView(*entry.process), visit, permit.periodic_tests);
+  std::vector<PeriodicTest> landed;
+  std::ranges::copy_if(tests, std::back_inserter(landed), [&](const PeriodicTest& test) {
+    return test.follows_jumps &&
+           std::ranges::count(permit.periodic_tests, test.place.feature, &Followed::feature) > 0;
+  });
+  PeriodicCosts& costs = costs_[{entry.process, visit.key}];
+  entry.credit = credit_of(visit, has_end ? permit.iterations_of(visit) : 0, landed, span, costs);
+  const VisitCredit& credit = entry.credit;
+  for (const PeriodicTest& test : tests) {
+    // Work that always comes with rarer work is sampled with that.
+    const bool is_sampled = std::ranges::any_of(landed, [&](const PeriodicTest& other) {
+      return !costs[other.place.feature].empty() && test.step == 1 && test.follows_jumps &&
+             other.period.length % test.period.length == 0 && test.period.is_due_in(other.period.remainder);
+    });
+    if (!is_sampled && test.step * iterations_run(visit) < ample_turns * test.divisor &&
+        test.step * credit.iterations >= test.divisor)
+      unsampled_.push_back(test);
+  }
+  if (!has_skipped && !is_open) return;
+  // An exit that came early after a jump may have been met on false data.
+  const double doubted = count == &Interval::low && visit.ending == trace::VisitEnd::exit ? credit.rest : 0;
+  const double own =
+      credit.seconds - doubted + deviations * credit.deviation + unseen_growth(credit, permit, count);
+  const double whole = own + entry.inside + entry.end - entry.start;
+  entry.own = std::max(own + (permit.count_ratio.*count - 1) * whole, 0.0);
+}
+
+// The threads of a loop that OpenMP balances would have ended together, so what they save is shared out.
+void Ledger::add(Entry entry) {
+  entry.own /= static_cast<double>(entry.visit->threads);
+  if (entry.visit->threads > 1) {
+    std::erase_if(entries_, [&, start = entry.start](const Entry& other) {
+      if (other.process != entry.process || other.visit->key != entry.visit->key || other.end < start)
+        return false;
+      entry.own += other.own;
+      entry.inside = std::max(entry.inside, other.inside);
+      entry.start = std::min(entry.start, other.start);
+      return true;
+    });
+  }
+  entries_.push_back(std::move(entry));
+}
+
+double Ledger::pace_of(const trace::Trace& process, const trace::LoopVisit& visit) const {
+  const double started = process.started - launched_;
+  const TrueSpan span = [&](double from, double to) {
+    return to - from + saved(started + from, started + to, visit.key);
+  };
+  PeriodicCosts none;
+  return credit_of(visit, 0, {}, span, none).last_pace;
+}
+
+std::vector<const Ledger::Entry*> Ledger::heaviest_chain(double from, double to, uint64_t but_key) const {
+  std::vector<const Entry*> within;
+  for (auto entry = std::ranges::lower_bound(entries_, from, {}, &Entry::end);
+       entry != entries_.end() && entry->end <= to; ++entry) {
+    if (entry->start >= from && entry->visit->key != but_key) within.push_back(&*entry);
+  }
+  // For the first so many: the heaviest chain's weight, and how many come ahead of its last visit.
+  std::vector<double> weights(within.size() + 1);
+  std::vector<size_t> ahead(within.size());
+  for (size_t i = 0; i < within.size(); ++i) {
+    const Entry& entry = *within[i];
+    const auto earlier = std::span(within).first(i);
+    ahead[i] = std::ranges::upper_bound(earlier, entry.start, {}, &Entry::end) - earlier.begin();
+    weights[i + 1] =
+        std::max(weights[i], weights[ahead[i]] + entry.saved() + weight_of_span * (entry.end - entry.start));
+  }
+  std::vector<const Entry*> chain;
+  for (size_t count = within.size(); count > 0;) {
+    const bool is_taken = weights[count] > weights[count - 1];
+    if (is_taken) chain.push_back(within[count - 1]);
+    count = is_taken ? ahead[count - 1] : count - 1;
+  }
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+double Ledger::saved(double from, double to, uint64_t but_key) const {
+  double seconds = 0;
+  for (const Entry* entry : heaviest_chain(from, to, but_key)) seconds += entry->saved();
+  return seconds;
+}
+
+std::vector<JobPhase> Ledger::phases(Outlines& outlines, double end) const {
+  std::vector<JobPhase> phases;
+  std::optional<double> reached;
+  for (const Entry* entry : heaviest_chain(-INFINITY, INFINITY, 0)) {
+    const SkippableLoop* loop = outlines.of(*entry->process).find(entry->visit->key);
+    if (reached) phases.push_back({.seconds = entry->start - *reached});
+    reached = entry->end;
+    const size_t own = phases.size();
+    const bool is_shared_out = loop && loop->has(trace::trait::worksharing);
+    phases.push_back({loop ? loop->place : Followed{}, entry->end - entry->start + entry->saved(),
+                      is_shared_out ? 0 : iterations_of(*entry->visit, entry->credit), entry->credit.pace});
+    for (const auto& [test, seconds] : entry->credit.periodic) {
+      if (seconds < least_phase_share * phases[own].seconds || seconds > phases[own].seconds) continue;
+      phases[own].seconds -= seconds;
+      phases.push_back({.place = test.place, .seconds = seconds, .period = test.divisor});
+    }
+  }
+  if (reached) phases.push_back({.seconds = end - *reached});
+  tidy(phases);
+  return phases;
+}
+
+Interval saved_by_skipping(const collector::Timeline& timeline, const std::vector<Permit>& permits,
+                           double confidence) {
+  const auto saved_at = [&](double chance, double Interval::* count) {
+    return Ledger(timeline, permits, base::normal_quantile(chance), count).saved(-INFINITY, INFINITY);
+  };
+  Interval saved{saved_at((1 - confidence) / 2, &Interval::low), saved_at(0.5, &Interval::median),
+                 saved_at((1 + confidence) / 2, &Interval::high), saved_at(limit_chance, &Interval::limit)};
+  saved.low = std::min(saved.low, saved.median);
+  saved.high = std::max(saved.high, saved.median);
+  saved.limit = std::max(saved.limit, saved.high);
+  return saved;
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,68 @@
+// The time that a whole job has saved by skipping, and the phases of that job.
+//
+// Visits that overlap in the probe would have run side by side, and those that do not may have waited for
+// each other. So what is saved between two moments is that of the heaviest chain of visits that do not
+// overlap (weighted interval scheduling), whichever threads, ranks or steps of a script they belong to. A
+// visit's own pace includes what was saved inside it.
+#pragma once
+
+#include <vector>
+
+#include "forecast/skip/credit.h"
+
+namespace perfcast::forecast {
+
+struct JobPhase {
+  Followed place;  // without a file for time that no loop explains
+  double seconds = 0;
+  double iterations = 0;
+  double pace = 0;
+  double period = 0;  // for work that comes every so many iterations of the phase before
+};
+
+// It points into the timeline, which must outlive it. Times are seconds since the launch.
+class Ledger {
+ public:
+  // `deviations` are added to each visit's credit, and `count` says which of its possible counts it has.
+  Ledger(const collector::Timeline& timeline, const std::vector<Permit>& permits, double deviations = 0,
+         double Interval::* count = &Interval::median);
+
+  // Without the visits to one loop, which lie beside each other and never inside.
+  double saved(double from, double to, uint64_t but_key = 0) const;
+  // Over the later half of its iterations so far.
+  double pace_of(const trace::Trace& process, const trace::LoopVisit& visit) const;
+
+  // In order, from the first loop that lasts to `end`.
+  std::vector<JobPhase> phases(Outlines& outlines, double end) const;
+
+  // The periodic work that skipped iterations would have done, and that was not sampled.
+  const std::vector<PeriodicTest>& unsampled() const { return unsampled_; }
+
+ private:
+  struct Entry {
+    const trace::Trace* process = nullptr;
+    const trace::LoopVisit* visit = nullptr;
+    double start = 0;
+    double end = 0;
+    double own = 0;     // what it saved itself,
+    double inside = 0;  // and what its iterations did
+    VisitCredit credit;
+
+    double saved() const { return own + inside; }
+  };
+
+  void settle(Entry& entry, const Permit& permit, double deviations, double Interval::* count);
+  void add(Entry entry);
+  std::vector<const Entry*> heaviest_chain(double from, double to, uint64_t but_key) const;
+
+  double launched_;
+  std::vector<Entry> entries_;  // by their ends
+  std::map<std::pair<const trace::Trace*, uint64_t>, PeriodicCosts> costs_;
+  std::vector<PeriodicTest> unsampled_;
+};
+
+// Over the whole job.
+Interval saved_by_skipping(const collector::Timeline& timeline, const std::vector<Permit>& permits,
+                           double confidence);
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/json.h"
+#include "tests/support/sandbox.h"
+
+namespace perfcast::tests {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+// The jobs only wait, so many are probed at once.
+class Skipping : public testing::Test {
+ protected:
+  Skipping() { box.copy("forecast/skip_programs/waits.c"); }
+
+  void probe_all(const std::map<std::string, std::string>& lines) const {
+    std::string script;
+    for (const auto& [name, line] : lines)
+      script +=
+          fmt::format("perfcast predict --json --store {0}.store {1} > {0}.json & sleep 0.1\n", name, line);
+    box.output(script + "wait");
+  }
+
+  void probe_shapes(const std::string& command, const std::vector<std::string>& shapes,
+                    const std::string& scale) const {
+    std::map<std::string, std::string> lines;
+    for (const std::string& shape : shapes) lines[shape] = fmt::format("-- {} {} {}", command, shape, scale);
+    probe_all(lines);
+    for (const std::string& shape : shapes) expect_whole(shape, truth(shape, scale));
+  }
+
+  double truth(const std::string& shape, const std::string& scale) const {
+    return std::stod(box.output(fmt::format("./waits {} {} truth", shape, scale)));
+  }
+
+  Json said(const std::string& name) const { return Json::parse(box.read(name + ".json")); }
+
+  // The margin is for a busy machine; what these tests tell apart differs by far more.
+  void expect_whole(const std::string& name, double seconds) const {
+    const Json answer = said(name);
+    ASSERT_EQ(answer["complete"], true) << name << answer;
+    EXPECT_NEAR(answer["seconds"], seconds, 0.25 * seconds) << name << answer;
+    EXPECT_GE(answer["request_seconds"], 0.95 * seconds) << name;
+    double sum = 0;
+    for (const Json& phase : answer["phases"]) sum += phase["seconds"].get<double>();
+    EXPECT_LE(sum, answer["seconds"].get<double>() + 1e-6) << name;
+    EXPECT_GT(sum, 0.9 * answer["seconds"].get<double>()) << name;
+  }
+
+  void expect_at_least(const std::string& name, double most_seconds, const std::string& reason) const {
+    const Json answer = said(name);
+    EXPECT_EQ(answer["complete"], false) << name << answer;
+    EXPECT_LT(answer["seconds"], most_seconds) << name;
+    EXPECT_EQ(answer["request"], nullptr) << name;
+    EXPECT_EQ(answer["high"], nullptr) << name;
+    EXPECT_THAT(answer["doubts"].dump(), HasSubstr(reason)) << name;
+  }
+
+  int line_of(const std::string& remark) const {
+    return std::stoi(box.output("grep -n \"// " + remark + "\" waits.c"));
+  }
+
+  Sandbox box;
+};
+
+class EachLevel : public Skipping, public testing::WithParamInterface<const char*> {};
+
+TEST_P(EachLevel, JobsOfTenHoursAreForecastWhole) {
+  box.output(fmt::format("perfcast-cc -{} -fopenmp -Xclang -llvm-verify-each waits.c -o waits", GetParam()));
+  probe_shapes("./waits",
+               {"slow_steps", "phases", "periodic", "growing", "skewed", "epochs", "flag", "converging",
+                "simulated_time", "two_ends", "frames", "omp_static", "omp_cyclic", "omp_dynamic",
+                "omp_guided", "omp_region"},
+               "300");
+  std::vector<int> lines;
+  const Json phases = said("phases");
+  for (const Json& phase : phases["phases"]) lines.push_back(phase["line"]);
+  EXPECT_THAT(lines,
+              ElementsAre(line_of("assemble's loop"), line_of("evolve's loop"), line_of("assemble's loop")));
+  EXPECT_EQ(phases["phases"][1]["name"], "evolve");
+  EXPECT_EQ(phases["finished"], false);
+  EXPECT_THAT(phases["caveats"], IsEmpty());
+  EXPECT_EQ(said("periodic")["phases"].back()["line"], line_of("periodic's save"));
+  EXPECT_GT(said("converging")["request_seconds"], 2.5 * truth("converging", "300"))
+      << "its count sets the limit";
+}
+
+INSTANTIATE_TEST_SUITE_P(Skipping, EachLevel, testing::Values("O0", "O2"),
+                         [](const auto& level) { return level.param; });
+
+TEST_F(Skipping, RanksJumpInStepAndTheirTimesJoin) {
+  box.output("perfcast-mpicc -O2 -DWITH_MPI waits.c -o waits");
+  probe_shapes("mpirun -np 2 --mca mpi_yield_when_idle 1 ./waits", {"phases", "relay", "rare_save"}, "10");
+  box.write(
+      "job.sh",
+      "for step in 1 2; do mpirun -np 2 --mca mpi_yield_when_idle 1 ./waits frames 10 > log$step; done\n");
+  probe_all({{"script", "-- bash job.sh"}});
+  expect_whole("script", 2 * truth("frames", "10"));
+  for (const std::string shape : {"phases", "relay", "rare_save"})
+    EXPECT_THAT(said(shape)["caveats"], IsEmpty()) << shape;
+}
+
+TEST_F(Skipping, FalseDataCostASecondTryOrTheLimit) {
+  box.output("perfcast-cc -O2 waits.c -o waits");
+  probe_all({{"found", "-- ./waits found 0.6"},
+             {"found_late", "-- ./waits found 300"},
+             {"fragile", "-- ./waits fragile 300"},
+             {"outputs", "-- ./waits outputs 300"},
+             {"quitting", "-- ./waits quitting 300"},
+             {"checked", "-- ./waits checked 300"},
+             {"between", "-- ./waits checked_between 300"},
+             {"steps", "-- ./waits checked_steps 300"}});
+  expect_whole("found", truth("found", "0.6"));
+  expect_at_least("found_late", truth("found", "300"), "may take its count from the results of");
+  expect_whole("fragile", truth("fragile", "300"));
+  expect_whole("outputs", truth("outputs", "300"));
+  expect_whole("quitting", truth("quitting", "300"));
+  expect_whole("checked", truth("checked", "300"));
+  EXPECT_THAT(said("checked")["caveats"].dump(), HasSubstr("exited with status 3"));
+  expect_at_least("between", truth("checked_between", "300"), "it ended without the loop at waits.c:");
+  expect_at_least("steps", truth("checked_steps", "300"), "false data");
+}
+
+TEST_F(Skipping, WhatIsKnownToFollowAndWasNotSeenLeavesNoLimit) {
+  box.output("perfcast-cc -O2 waits.c -o waits");
+  box.write("job.sh", "set -e\n./waits steady 0.25\n./waits steady 2.5\n./waits steady 0.25\n");
+  box.write("checks.sh", "set -e\n./waits checked 10\n./waits steady 10\n");
+  box.write(
+      "reads.sh",
+      "./waits frames 10 > frames\nsha256sum frames\npython3 -c 'print(len(open(\"frames\").read()))'\n");
+  box.write("twice.sh", "\"$@\"\n\"$@\"\n");
+  probe_all({{"reading_script", "-- bash reads.sh"},
+             {"named_step", "--no-skip -- bash twice.sh ./waits steady 10"},
+             {"no_skip", "--no-skip -- ./waits phases 10"},
+             {"in_place", "--in-place -- ./waits phases 10"},
+             {"one_loop", "--no-skip -- ./waits steady 10"},
+             {"script", "-- bash job.sh"},
+             {"stopped_script", "--no-skip -- bash job.sh"},
+             {"failed_script", "-- bash checks.sh"}});
+  for (const std::string name : {"no_skip", "in_place"}) {
+    expect_at_least(name, 200,
+                    fmt::format("it has not reached the loop at waits.c:{}", line_of("evolve's loop")));
+    EXPECT_EQ(said(name)["skipped"], false);
+  }
+  expect_whole("one_loop", 1200);
+  EXPECT_THAT(said("one_loop")["caveats"], IsEmpty());
+  expect_whole("script", 360);
+  expect_at_least("reading_script", 1400, "frames, which lacks what the loop");
+  expect_at_least("named_step", 2400, "a step of a script");
+  expect_at_least("stopped_script", 360, "a step of a script");
+  expect_at_least("failed_script", 2400, "exited with status 3");
+}
+
+TEST_F(Skipping, ChecksChangeNoResult) {
+  box.write("odd.c", R"(
+#include <stdio.h>
+__attribute__((noinline)) void fill(int* v, int n) { for (int i = 0; i < n; i++) v[i] = 5; puts("."); }
+int main(int argc, char** argv) {
+  int i = 0;
+  for (;; ++i) { int v[argc]; fill(v, argc); if (i >= v[0]) break; }
+  union { char* p; long n; } u = {argv[0]};
+  const long end = u.n + 3;
+  do { u.p++; puts("+"); } while (u.n < end);
+  printf("%d\n", i);
+})");
+  box.write("resumed.cpp", R"(
+#include <coroutine>
+#include <cstdio>
+struct Task { struct promise_type {
+  Task get_return_object() { return {}; }
+  std::suspend_never initial_suspend() { return {}; }
+  std::suspend_never final_suspend() noexcept { return {}; }
+  void return_void() {}
+  void unhandled_exception() {}
+}; };
+struct AtOnce : std::suspend_always { void await_suspend(std::coroutine_handle<> self) { self.resume(); } };
+Task count(int n) { for (int i = 0; i < n; i++) { std::puts("x"); co_await AtOnce{}; } }
+int main(int argc, char**) { count(argc + 1); })");
+  for (const std::string level : {"-O0", "-O2"}) {
+    EXPECT_EQ(
+        box.output("perfcast-cc -Xclang -llvm-verify-each odd.c -o odd " + level + "\n./odd | tr -d '\\n'"),
+        "......+++5");
+  }
+  EXPECT_EQ(box.output("perfcast-c++ -std=c++20 -O0 -fsanitize=address resumed.cpp -o resumed\n./resumed"),
+            "x\nx\n");
+}
+
+TEST_F(Skipping, ARealRunObeysNoOrder) {
+  box.output("perfcast-cc -O2 waits.c -o waits");
+  // It fails unless every iteration has run, and its trace folder is made to look like a probe's.
+  box.output(
+      R"(perfcast run -- sh -c 'mkdir "$PERFCAST_TRACE_DIR/moves"; touch "$PERFCAST_TRACE_DIR/moves/orders"
+    ./waits checked 0.01; ls "$PERFCAST_TRACE_DIR/moves" > moves')");
+  EXPECT_EQ(box.read("moves"), "orders\n");
+}
+
+TEST_F(Skipping, TheTextListsThePhasesByLine) {
+  box.output("perfcast-cc -O2 waits.c -o waits");
+  EXPECT_THAT(box.output("perfcast predict -- ./waits phases 10"),
+              AllOf(HasSubstr("waits will take about"), HasSubstr("request --time=00:"),
+                    testing::ContainsRegex(
+                        fmt::format("evolve +waits.c:{} +30000 iterations of", line_of("evolve's loop")))));
+}
+
+}  // namespace
+}  // namespace perfcast::tests
