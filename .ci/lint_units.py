@@ -66,7 +66,7 @@ def checks_in(build: Path, pattern: str) -> list[Check]:
         if not file.endswith((".cpp", ".cxx")):
             continue
         words = shlex.split(unit["command"].replace("-isystem ", "-isystem"))
-        code_only = ("-O", "-fPI", "-fsanitize", "-fvisibility", "-fno-semantic", "-fopenmp-simd")
+        code_only = ("-O", "-fPI", "-fsanitize", "-fvisibility", "-fno-semantic", "-fopenmp-simd", "-pthread")
         flags = [word for word in words[1 : words.index("-o")] if not word.startswith(code_only)]
         flags += [*FLAGS, f"-idirafter{resources}/include"]
         checks.append(Check(file, flags, True))

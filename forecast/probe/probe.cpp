@@ -73,7 +73,10 @@ void set_answer(WholeJob whole, Probed& probed) {
   });
   double sum = 0;
   for (const JobPhase& phase : probed.phases) sum += phase.seconds;
-  for (JobPhase& phase : probed.phases) phase.seconds *= std::min(prediction.seconds / sum, 1.0);
+  for (JobPhase& phase : probed.phases) {
+    phase.seconds *= std::min(prediction.seconds / sum, 1.0);
+    if (!probed.is_complete()) phase.iterations = 0;
+  }
 }
 
 Probed unanswered(const Sighting& seen) {

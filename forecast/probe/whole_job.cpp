@@ -78,10 +78,11 @@ bool has_ended_in_skipped_loop(const collector::Timeline& timeline) {
 
 void note_uncredited(const collector::Timeline& timeline, const std::vector<Permit>& permits,
                      const Ledger& ledger, WholeJob& whole) {
-  for (const PeriodicTest& test : ledger.unsampled()) {
-    const std::string doubt = fmt::format("the work at {}:{}, every {:g} steps, was not reached",
-                                          trace::source_name(test.place.file), test.place.line, test.divisor);
+  for (const auto& [place, spoils_from] : ledger.unsampled()) {
+    const std::string doubt = fmt::format("work that comes only now and then, at {}:{}, could not be counted",
+                                          trace::source_name(place.file), place.line);
     if (std::ranges::count(whole.doubts, doubt) == 0) whole.doubts.push_back(doubt);
+    whole.time.low = std::min(whole.time.low, spoils_from);
   }
   const auto is_unread = [&](const Permit& permit) {
     return std::ranges::count(timeline.traces, permit.order.group, &trace::Trace::group) == 0;

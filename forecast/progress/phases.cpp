@@ -106,6 +106,8 @@ class LoopReader {
           *limit >= done)
         readings = {{0, 0, *limit}, {done, done, *limit}};
       phase_.has_unread_tolerance |= *limit > 0 && *limit < 1;
+      // Such as the count of epochs without gain, which is compared only in one of those.
+      phase_.has_flag_exit |= loop_.trips && readings.empty() && phase_.done() >= 2;
       return;
     }
     // In a first iteration, a residual still has the value that merely lets the loop start.

@@ -7,6 +7,10 @@
 namespace perfcast::forecast {
 namespace {
 
+// A busy machine's pauses stay below these.
+constexpr double spike_ratio = 2;
+constexpr double least_spike_seconds = 1.5;
+
 // From one check to the next.
 struct CheckWindow {
   uint64_t from = 0;
@@ -78,7 +82,8 @@ class VisitReader {
     VisitCredit credit{.iterations = static_cast<double>(end),
                        .pace = integral(0, end) / std::max(static_cast<double>(end), 1.0),
                        .first_pace = samples_.front().pace,
-                       .last_pace = samples_.back().pace};
+                       .last_pace = samples_.back().pace,
+                       .has_spike = has_spike()};
     const auto add = [&](uint64_t from, uint64_t to) {
       double seconds = integral(from, to);
       for (size_t test = 0; test < tests_.size(); ++test)
@@ -109,6 +114,18 @@ class VisitReader {
  private:
   double cost_of(size_t test, PeriodicCosts& costs) const {
     return std::max(mean_of(costs[tests_[test].place.feature]), 0.0);
+  }
+
+  // The first iteration after a jump may do the work of those left out, which is no spike.
+  bool has_spike() const {
+    const auto pace_of = [&](size_t index) { return windows_[index].seconds / windows_[index].iterations(); };
+    for (size_t i = 0; i + 1 < windows_.size(); ++i) {
+      const CheckWindow& window = windows_[i];
+      const double around = std::max(i > 0 ? pace_of(i - 1) : INFINITY, pace_of(i + 1));
+      const double usual = around * static_cast<double>(window.to - (i > 0 ? windows_[i - 1].to : 0));
+      if (!is_periodic(window) && window.seconds > spike_ratio * usual + least_spike_seconds) return true;
+    }
+    return false;
   }
 
   bool is_periodic(const CheckWindow& window) const {
@@ -148,6 +165,12 @@ class VisitReader {
     if (after == samples_.begin()) return after->pace;
     const PaceSample& before = *std::prev(after);
     if (after == samples_.end()) return before.pace;
+    // A switch at one iteration changes the pace at once.
+    for (const PeriodicTest& test : tests_) {
+      const auto switched = static_cast<double>(test.period.remainder);
+      if (test.is_once() && before.iteration < switched && switched < after->iteration)
+        return iteration < switched ? before.pace : after->pace;
+    }
     const double line = std::lerp(before.pace, after->pace,
                                   (iteration - before.iteration) / (after->iteration - before.iteration));
     constexpr double long_stride_ratio = 1.5;

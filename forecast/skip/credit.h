@@ -27,6 +27,7 @@ struct VisitCredit {
   double pace = 0;  // the mean, without periodic work
   double first_pace = 0;
   double last_pace = 0;
+  bool has_spike = false;  // some iterations took far longer than those around them, and no test says why
   std::vector<PeriodicCredit> periodic;
 };
 

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "forecast/skip/periods.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::forecast {
@@ -183,6 +184,22 @@ std::optional<Suspicion> suspect_catching_up(const collector::Timeline& timeline
   return std::nullopt;
 }
 
+std::optional<Suspicion> suspect_upset_test(const collector::Timeline& timeline, const Permit& permit,
+                                            const SkipSpan& span) {
+  for (const trace::Trace& process : timeline.traces) {
+    for (const trace::LoopVisit& visit : process.visits) {
+      if (!permit.covers(process, visit) || !first_skip(visit)) continue;
+      if (const std::optional<Followed> test = test_upset_by_jump(trace::TraceView(process), visit)) {
+        return Suspicion{
+            &permit,
+            fmt::format("a jump upset the test at {}:{}", trace::source_name(test->file), test->line),
+            span.first - timeline.launched, true};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 double last_work(const Aftermath& job, bool with_other_programs) {
   double latest = with_other_programs ? job.timeline.launched + job.now : 0;
   for (const trace::Trace& process : job.timeline.traces)
@@ -231,7 +248,9 @@ FalseData suspect_false_data(const Aftermath& job, const std::vector<Permit>& pe
   FalseData found;
   for (const Permit& permit : permits) {
     const SkipSpan span = span_of(job.timeline, permit);
-    if (auto suspicion = suspect_catching_up(job.timeline, permits, permit)) {
+    std::optional<Suspicion> suspicion = suspect_catching_up(job.timeline, permits, permit);
+    if (!suspicion) suspicion = suspect_upset_test(job.timeline, permit, span);
+    if (suspicion) {
       found.suspicions.push_back(std::move(*suspicion));
     } else if (std::string sentence = suspect_later_work(job, permit, span, found.unseen_seconds);
                !sentence.empty()) {

@@ -110,7 +110,9 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
   const bool is_open = is_running(*entry.process, visit) && permit.order.key != 0;
   const bool has_end = (has_skipped || is_open) && (!permit.loop.has(trace::trait::chunks) || is_open);
   std::vector<PeriodicTest> tests;
-  if (has_skipped) tests = periodic_tests(trace::TraceView(*entry.process), visit, permit.periodic_tests);
+  if (has_skipped)
+    tests = periodic_tests(trace::TraceView(*entry.process), visit,
+                           static_cast<double>(permit.iterations_of(visit)), permit.periodic_tests);
   std::vector<PeriodicTest> landed;
   std::ranges::copy_if(tests, std::back_inserter(landed), [&](const PeriodicTest& test) {
     return test.follows_jumps &&
@@ -122,12 +124,18 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
   for (const PeriodicTest& test : tests) {
     // Work that always comes with rarer work is sampled with that.
     const bool is_sampled = std::ranges::any_of(landed, [&](const PeriodicTest& other) {
-      return !costs[other.place.feature].empty() && test.step == 1 && test.follows_jumps &&
-             other.period.length % test.period.length == 0 && test.period.is_due_in(other.period.remainder);
+      return !costs[other.place.feature].empty() && other.is_once() == test.is_once() && test.step == 1 &&
+             test.follows_jumps && other.period.length % test.period.length == 0 &&
+             test.period.is_due_in(other.period.remainder);
     });
-    if (!is_sampled && test.step * iterations_run(visit) < ample_turns * test.divisor &&
-        test.step * credit.iterations >= test.divisor)
-      unsampled_.push_back(test);
+    const bool is_in_pace = test.step * iterations_run(visit) >= ample_turns * test.divisor;
+    if (!is_sampled && !is_in_pace && test.step * credit.iterations >= test.divisor)
+      unsampled_.push_back({test.place, test.follows_jumps ? INFINITY : started + *first_skip(visit)});
+  }
+  if (has_skipped) {
+    const std::optional<Followed> late = late_remainder(trace::TraceView(*entry.process), visit);
+    if (late || credit.has_spike)
+      unsampled_.push_back({late.value_or(permit.loop.place), started + *first_skip(visit)});
   }
   if (!has_skipped && !is_open) return;
   // An exit that came early after a jump may have been met on false data.
@@ -209,7 +217,8 @@ std::vector<JobPhase> Ledger::phases(Outlines& outlines, double end) const {
     for (const auto& [test, seconds] : entry->credit.periodic) {
       if (seconds < least_phase_share * phases[own].seconds || seconds > phases[own].seconds) continue;
       phases[own].seconds -= seconds;
-      phases.push_back({.place = test.place, .seconds = seconds, .period = test.divisor});
+      phases.push_back(
+          {.place = test.place, .seconds = seconds, .period = test.is_once() ? 0 : test.divisor});
     }
   }
   if (reached) phases.push_back({.seconds = end - *reached});

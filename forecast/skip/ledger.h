@@ -20,6 +20,12 @@ struct JobPhase {
   double period = 0;  // for work that comes every so many iterations of the phase before
 };
 
+// What skipped iterations would have done now and then, and what could not be counted.
+struct RareWork {
+  Followed place;
+  double spoils_from = 0;  // the moment after which the credits may be too large as well; infinite if none
+};
+
 // It points into the timeline, which must outlive it. Times are seconds since the launch.
 class Ledger {
  public:
@@ -35,8 +41,7 @@ class Ledger {
   // In order, from the first loop that lasts to `end`.
   std::vector<JobPhase> phases(Outlines& outlines, double end) const;
 
-  // The periodic work that skipped iterations would have done, and that was not sampled.
-  const std::vector<PeriodicTest>& unsampled() const { return unsampled_; }
+  const std::vector<RareWork>& unsampled() const { return unsampled_; }
 
  private:
   struct Entry {
@@ -58,7 +63,7 @@ class Ledger {
   double launched_;
   std::vector<Entry> entries_;  // by their ends
   std::map<std::pair<const trace::Trace*, uint64_t>, PeriodicCosts> costs_;
-  std::vector<PeriodicTest> unsampled_;
+  std::vector<RareWork> unsampled_;
 };
 
 // Over the whole job.

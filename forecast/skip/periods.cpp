@@ -8,55 +8,134 @@
 namespace perfcast::forecast {
 namespace {
 
-// At a check, the dividend is that of the iteration before.
-struct DividendReading {
+// A simulated time's steps may change by this share, and it is still taken to advance evenly.
+constexpr double uneven_share = 0.2;
+// What comes in this last share of a loop is its closing, as the shortening of a last time step is.
+constexpr double closing_share = 0.02;
+constexpr double parting_ratio = 10;
+// A remainder by at most this is met in any sample.
+constexpr double largest_common_divisor = 8;
+
+// At a check, a test's values are those of the iteration before.
+struct TestReading {
   double iteration = 0;
-  double dividend = 0;
-  bool is_after_jump = false;
+  double value = 0;  // the dividend, or the difference of the sides
 };
 
-std::vector<DividendReading> readings_of(const trace::TraceView& view, const trace::LoopVisit& visit,
-                                         const trace::Series& dividend) {
+struct TestReadings {
+  std::vector<TestReading> before;  // the first jump
+  std::vector<TestReading> after;
+};
+
+TestReadings readings_of(const trace::TraceView& view, const trace::LoopVisit& visit,
+                         const trace::TestSeries& test) {
   const double skipped = first_skip(visit).value_or(INFINITY);
-  std::vector<DividendReading> readings;
+  TestReadings readings;
   for (const trace::LoopCheck& check : visit.checks) {
-    const std::optional<double> value = dividend.at(check.arrived);
-    if (value && std::ranges::binary_search(view.process().snapshots, check.arrived))
-      readings.push_back({static_cast<double>(check.position) - 1, *value, check.arrived > skipped});
+    const std::optional<double> first = test.first->at(check.arrived);
+    const std::optional<double> second = test.second->at(check.arrived);
+    if (!first || !second || !std::ranges::binary_search(view.process().snapshots, check.arrived)) continue;
+    (check.arrived > skipped ? readings.after : readings.before)
+        .push_back({static_cast<double>(check.position) - 1, test.is_remainder ? *first : *first - *second});
   }
   return readings;
+}
+
+Followed place_of(const trace::TestSeries& test) {
+  return {trace::CountSource::code, std::string(test.name), test.first->file, test.first->line};
+}
+
+double step_of(const std::vector<TestReading>& readings) {
+  return (readings.back().value - readings.front().value) /
+         (readings.back().iteration - readings.front().iteration);
+}
+
+// Whether it lies on the line through `last`, to within that share of the way.
+bool is_in_line(const TestReading& reading, const TestReading& last, double step, double share) {
+  const double way = step * (reading.iteration - last.iteration);
+  return std::abs(reading.value - last.value - way) <= share * std::abs(way);
+}
+
+std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, const TestReadings& readings,
+                                           bool is_known) {
+  if (readings.before.size() < (is_known ? 1U : 2U)) return std::nullopt;
+  const TestReading& last = readings.before.back();
+  PeriodicTest test{place_of(series), std::abs(series.second->changes.back().value),
+                    is_known ? 1 : step_of(readings.before)};
+  const auto fits = [&](const TestReading& reading) { return is_in_line(reading, last, test.step, 0); };
+  if (test.divisor < 2 || test.step <= 0 || test.step != std::trunc(test.step) ||
+      !std::ranges::all_of(readings.before, fits))
+    return std::nullopt;
+  test.follows_jumps = std::ranges::all_of(readings.after, fits);
+  const double offset = last.iteration - last.value;
+  test.period = {static_cast<uint64_t>(test.divisor),
+                 static_cast<uint64_t>(offset - std::floor(offset / test.divisor) * test.divisor)};
+  return test;
+}
+
+std::optional<PeriodicTest> comparison_test(const trace::TestSeries& series, const TestReadings& readings,
+                                            double trips) {
+  // Any two readings lie on a line, so two serve only where they are a step or two apart.
+  constexpr double few_iterations = 4;
+  if (readings.before.size() < 2 ||
+      (readings.before.size() < 3 && readings.before.back().iteration > few_iterations))
+    return std::nullopt;
+  const TestReading& last = readings.before.back();
+  const double step = step_of(readings.before);
+  const auto fits = [&](const TestReading& reading) { return is_in_line(reading, last, step, uneven_share); };
+  if (step * last.value >= 0 || !std::ranges::all_of(readings.before, fits)) return std::nullopt;
+  const double meeting = std::ceil(last.iteration - last.value / step - 1e-6);
+  if (meeting >= (1 - closing_share) * trips) return std::nullopt;
+  // Once it has been met, it may be made no more.
+  const bool follows_jumps = std::ranges::all_of(readings.after, [&](const TestReading& reading) {
+    return is_in_line(reading, last, step, 1e-9) ||
+           (reading.iteration >= meeting && std::abs(reading.value) <= std::abs(step));
+  });
+  return PeriodicTest{
+      place_of(series), meeting + 1, 1, {endless_period, static_cast<uint64_t>(meeting)}, follows_jumps};
 }
 
 }  // namespace
 
 std::vector<PeriodicTest> periodic_tests(const trace::TraceView& view, const trace::LoopVisit& visit,
-                                         const std::vector<Followed>& known) {
+                                         double iterations, const std::vector<Followed>& known) {
   std::vector<PeriodicTest> tests;
-  for (const auto& [name, dividend, divisor] : view.remainders()) {
-    const std::vector<DividendReading> readings = readings_of(view, visit, *dividend);
-    const bool is_known = std::ranges::count(known, name, &Followed::feature) > 0;
-    const auto before = std::ranges::count(readings, false, &DividendReading::is_after_jump);
-    if (before < (is_known ? 1 : 2)) continue;
-    const DividendReading& last = readings[before - 1];
-    const DividendReading& previous = readings[std::max<ptrdiff_t>(before - 2, 0)];
-    PeriodicTest test{
-        {trace::CountSource::code, std::string(name), dividend->file, dividend->line},
-        std::abs(divisor->changes.back().value),
-        is_known ? 1 : (last.dividend - previous.dividend) / (last.iteration - previous.iteration)};
-    const auto fits = [&](const DividendReading& reading) {
-      return reading.dividend == last.dividend + test.step * (reading.iteration - last.iteration);
-    };
-    if (test.divisor < 2 || test.step <= 0 || test.step != std::trunc(test.step) ||
-        !std::all_of(readings.begin(), readings.begin() + before, fits))
-      continue;
-    test.follows_jumps = std::ranges::all_of(readings, fits);
-    const double offset = last.iteration - last.dividend;
-    test.period = {static_cast<uint64_t>(test.divisor),
-                   static_cast<uint64_t>(offset - std::floor(offset / test.divisor) * test.divisor)};
-    tests.push_back(std::move(test));
+  for (const trace::TestSeries& series : view.tests()) {
+    const TestReadings readings = readings_of(view, visit, series);
+    const bool is_known = std::ranges::count(known, series.name, &Followed::feature) > 0;
+    if (auto test = series.is_remainder ? remainder_test(series, readings, is_known)
+                                        : comparison_test(series, readings, iterations))
+      tests.push_back(std::move(*test));
   }
-  std::ranges::stable_sort(tests, {}, &PeriodicTest::divisor);
+  std::ranges::stable_sort(tests, {}, [](const PeriodicTest& test) { return test.period.length; });
   return tests;
+}
+
+std::optional<Followed> test_upset_by_jump(const trace::TraceView& view, const trace::LoopVisit& visit) {
+  const auto distance = [](const TestReading& reading) { return std::abs(reading.value); };
+  for (const trace::TestSeries& series : view.tests()) {
+    const auto [before, after] = readings_of(view, visit, series);
+    if (series.is_remainder || before.empty() || after.empty()) continue;
+    const bool has_bound_moved =
+        std::ranges::count_if(series.second->changes, [&](const trace::Sample& change) {
+          return change.seconds > visit.entered && change.seconds < visit.checks.back().arrived;
+        }) > 1;
+    const double usual = distance(std::ranges::max(before, {}, distance));
+    if (has_bound_moved && std::ranges::max(after, {}, distance).value > parting_ratio * (usual + 1))
+      return place_of(series);
+  }
+  return std::nullopt;
+}
+
+std::optional<Followed> late_remainder(const trace::TraceView& view, const trace::LoopVisit& visit) {
+  for (const trace::TestSeries& series : view.tests()) {
+    const auto [before, after] = readings_of(view, visit, series);
+    if (series.is_remainder && before.empty() && !after.empty() &&
+        after.front().value != series.first->changes.back().value &&
+        series.second->changes.back().value > largest_common_divisor)
+      return place_of(series);
+  }
+  return std::nullopt;
 }
 
 }  // namespace perfcast::forecast

@@ -1,4 +1,4 @@
-// The work that a loop does every so many steps, from the tests such as `step % interval == 0` that it makes.
+// The work that a loop does every so many steps, or from some step on, from the tests that it makes.
 #pragma once
 
 #include <vector>
@@ -7,17 +7,29 @@
 
 namespace perfcast::forecast {
 
+// A comparison that a running total is to meet, such as `step == warm_up`, has a period that never comes
+// again.
+inline constexpr uint64_t endless_period = uint64_t{1} << 62;
+
 struct PeriodicTest {
   Followed place;
-  double divisor = 0;
+  double divisor = 0;    // or the iterations until a comparison is met
   double step = 1;       // what an iteration adds to the dividend
   trace::Period period;  // for a step of 1
   bool follows_jumps = true;
+
+  bool is_once() const { return period.length == endless_period; }
 };
 
-// Those whose dividend the visit advances evenly, the commonest first. It needs two of the checks that have a
-// snapshot, or one for the tests in `known`.
+// Those that the visit advances evenly, the commonest first. It needs a few of the checks that have a
+// snapshot, or one for the remainders in `known`.
 std::vector<PeriodicTest> periodic_tests(const trace::TraceView& view, const trace::LoopVisit& visit,
-                                         const std::vector<Followed>& known = {});
+                                         double iterations, const std::vector<Followed>& known = {});
+
+// A comparison such as `step >= next_save`, whose sides kept close until a jump parted them; or none.
+std::optional<Followed> test_upset_by_jump(const trace::TraceView& view, const trace::LoopVisit& visit);
+
+// A remainder that the visit first took after a jump, too late to land on its work; or none.
+std::optional<Followed> late_remainder(const trace::TraceView& view, const trace::LoopVisit& visit);
 
 }  // namespace perfcast::forecast

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "forecast/progress/watch_terms.h"
 #include "forecast/skip/false_data.h"
@@ -112,7 +113,7 @@ class Candidate {
           left.each([&](double more) { return (threads_ * done + more) / (threads_ * done + left.median); });
       if (projection_->may_end_sooner) permit.count_ratio.low = done / iterations();
     }
-    std::vector<PeriodicTest> tests = periodic_tests(view_, visit_);
+    std::vector<PeriodicTest> tests = periodic_tests(view_, visit_, iterations());
     std::erase_if(tests, [&](const PeriodicTest& test) {
       return test.step != 1 || test.divisor * pace < shortest_period_seconds;
     });

@@ -9,6 +9,7 @@
 #include "instrument/pass/skip/chunks.h"
 #include "instrument/pass/skip/outline.h"
 #include "instrument/pass/skip/periods.h"
+#include "instrument/pass/skip/triggers.h"
 
 namespace perfcast::pass {
 namespace {
@@ -123,18 +124,19 @@ void choose_in_c(Function& function, const LoopInfo& loops, Naming& naming, Site
   }
 }
 
-void choose_periods(Function& function, const LoopInfo& loops, Naming& naming, Sites& sites,
-                    std::vector<ChosenMarker>& periods) {
+// The tests that say when a loop does more than usual.
+void choose_tests(Function& function, const LoopInfo& loops, const Triggers& triggers, Naming& naming,
+                  Sites& sites, std::vector<ChosenMarker>& tests) {
+  if (function.hasFnAttribute(Attribute::StrictFP)) return;
   const auto scopes = coarse_scopes(function, loops);
   for (BasicBlock& block : function) {
-    // A function of one block may be such a test, for its caller's loop.
     const Loop* loop = loops.getLoopFor(&block);
-    if ((!scopes.contains(loop) && function.size() > 1) || function.hasFnAttribute(Attribute::StrictFP))
-      continue;
     for (Instruction& test : block) {
       const DILocation* at = test.getDebugLoc();
-      if (at && at->getLine() != 0 && tests_a_remainder(test, loop != nullptr))
-        periods.push_back({sites.add(naming.site(trace::Kind::value, *at, "%")), &test});
+      const bool is_among_calls = scopes.contains(loop);
+      if (at && at->getLine() != 0 &&
+          (tests_a_remainder(test, loop && is_among_calls) || triggers.contains(test, loop, is_among_calls)))
+        tests.push_back({sites.add(naming.site(trace::Kind::value, *at, "?")), &test});
     }
   }
 }
@@ -150,21 +152,23 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
   }
   Naming naming(origin.rewritten_by_nvcc());
   std::vector<ChosenMarker> choices;
-  std::vector<ChosenMarker> periods;
+  std::vector<ChosenMarker> tests;
+  const Triggers triggers(functions);
   for (Function* function : functions) {
     LoopInfo& loops = analyses.getResult<LoopAnalysis>(*function);
     const size_t earlier = choices.size();
     (is_fortran(*function) ? choose_in_fortran : choose_in_c)(*function, loops, naming, sites, choices);
     if (sites.is_lean()) continue;
     skips.add_to_outline(outline_of(*function, analyses, ArrayRef(choices).drop_front(earlier), sites));
-    choose_periods(*function, loops, naming, sites, periods);
+    choose_tests(*function, loops, triggers, naming, sites, tests);
   }
   choose_values(functions, analyses, naming, sites, choices);
   sites.number_repeats();
   for (const ChosenMarker& choice : choices) {
     if (sites.kept(choice.site)) insert_marker(choice);
   }
-  for (const ChosenMarker& period : periods) mark_period(*period.before, period.site, sites);
+  for (const ChosenMarker& test : tests)
+    (tests_a_remainder(*test.before, true) ? mark_period : mark_trigger)(*test.before, test.site, sites);
   if (!sites.is_lean()) insert_chunk_checks(choices, skips);
 }
 

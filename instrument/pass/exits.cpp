@@ -5,6 +5,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "instrument/pass/counters.h"
+#include "instrument/pass/loop_shape.h"
 #include "instrument/trace/feature_names.h"
 
 namespace perfcast::pass {
@@ -142,8 +143,7 @@ ExitTests exit_tests(const Loop& loop, const LoopInfo& loops, ScalarEvolution& e
   ConditionSplitter splitter(loop, loops);
   for (const auto& [from, to] : exits) {
     const auto* branch = dyn_cast<BranchInst>(from->getTerminator());
-    const bool gives_up =
-        exits.size() > 1 && from != loop.getLoopLatch() && isa<UnreachableInst>(to->getTerminator());
+    const bool gives_up = exits.size() > 1 && from != loop.getLoopLatch() && ends_program(*to);
     if (branch && branch->isConditional() && loops.getLoopFor(from) == &loop && !gives_up)
       splitter.split(branch->getCondition());
   }

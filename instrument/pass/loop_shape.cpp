@@ -41,6 +41,18 @@ bool is_real_call(const Instruction& instruction) {
   return !maths || leaves_unseen(instruction);
 }
 
+bool is_output_call(const Function& callee) {
+  return callee.isDeclaration() &&
+         any_of(std::initializer_list<StringRef>{"printf", "puts", "putc", "write", "flush", "ostream",
+                                                 "_ZNSo", "_FortranAio"},
+                [&](StringRef part) { return callee.getName().contains(part); });
+}
+
+bool ends_program(const BasicBlock& block) {
+  const auto* invoke = dyn_cast<InvokeInst>(block.getTerminator());
+  return isa<UnreachableInst>(block.getTerminator()) || (invoke && invoke->doesNotReturn());
+}
+
 bool is_idle(const Loop& loop) {
   const auto outside = [&](const User* user) { return !loop.contains(cast<Instruction>(user)); };
   return loop.getUniqueExitBlock() && !any_instruction(loop, [&](const Instruction& instruction) {

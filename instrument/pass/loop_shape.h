@@ -2,6 +2,8 @@
 #pragma once
 
 namespace llvm {
+class BasicBlock;
+class Function;
 class Instruction;
 class Loop;
 class ScalarEvolution;
@@ -11,6 +13,12 @@ namespace perfcast::pass {
 
 // A call that the optimiser has left, other than one of the maths library.
 bool is_real_call(const llvm::Instruction& instruction);
+
+// Of C, C++'s streams, Fortran or MPI.
+bool is_output_call(const llvm::Function& callee);
+
+// By a call that does not return, as of exit() or of what throws.
+bool ends_program(const llvm::BasicBlock& block);
 
 // Only its markers keep it: the optimiser has moved or dropped all its work.
 bool is_idle(const llvm::Loop& loop);

@@ -16,9 +16,12 @@ enum class Quantity : uint8_t {
   flags,   // how many of its exits test a flag or a call's result; absent if none
   cursor,  // the operand of an exit comparison that moves; the exit's number follows
   bound,   // the other operand
-  // Of a test such as `step % interval == 0`, whose name ends in "%".
+  // Of a test such as `step % interval == 0`.
   dividend,  // less the remainder that it looks for
   divisor,
+  // Of a test such as `step == warm_up`.
+  left,
+  right,
   // Of an MPI call, a kernel, or the copies in one direction.
   calls,
   launches,
@@ -35,10 +38,28 @@ enum class Quantity : uint8_t {
   thread_seconds,
 };
 
-inline constexpr const char* endings[] = {
-    "",         ".entries", ".trips",        ".flags",       ".cursor",        ".bound",         ".dividend",
-    ".divisor", ".calls",   ".launches",     ".copies",      ".seconds",       ".bytes",         ".threads",
-    ".grid",    ".block",   ".self_seconds", ".mpi_seconds", ".total_seconds", ".thread_seconds"};
+inline constexpr const char* endings[] = {"",
+                                          ".entries",
+                                          ".trips",
+                                          ".flags",
+                                          ".cursor",
+                                          ".bound",
+                                          ".dividend",
+                                          ".divisor",
+                                          ".left",
+                                          ".right",
+                                          ".calls",
+                                          ".launches",
+                                          ".copies",
+                                          ".seconds",
+                                          ".bytes",
+                                          ".threads",
+                                          ".grid",
+                                          ".block",
+                                          ".self_seconds",
+                                          ".mpi_seconds",
+                                          ".total_seconds",
+                                          ".thread_seconds"};
 
 constexpr const char* ending_of(Quantity quantity) { return endings[static_cast<size_t>(quantity)]; }
 

@@ -13,7 +13,7 @@ namespace perfcast::trace {
 // A feature's part in the loop whose name it extends, or in the program. These numbers are stored.
 enum class Role : uint8_t {
   none = 0,
-  entries = 1,  // LOOP.entries, .trips and .flags and a remainder's parts, which stay out of profiles
+  entries = 1,  // LOOP.entries, .trips and .flags and a test's operands, which stay out of profiles
   cursor = 2,   // LOOP.cursorN: the operand of its Nth exit comparison that moves
   bound = 3,    // LOOP.boundN: the other operand
   clock = 4,    // a value that is computed from a clock, such as the program's own timer

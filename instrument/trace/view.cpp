@@ -35,10 +35,12 @@ TraceView::TraceView(const Trace& process) : process_(process) {
       calls_.push_back({series.kind == Kind::mpi ? CountSource::mpi : CountSource::gpu, name, &series,
                         find(feature_name(name, Quantity::seconds))});
     }
-    if (const FeatureName split = split_name(series.name);
-        series.role == Role::entries && split.quantity == Quantity::dividend) {
-      if (const Series* divisor = find(feature_name(split.subject, Quantity::divisor)))
-        remainders_.push_back({split.subject, &series, divisor});
+    const FeatureName split = series.role == Role::entries ? split_name(series.name) : FeatureName{};
+    if (const bool is_remainder = split.quantity == Quantity::dividend;
+        is_remainder || split.quantity == Quantity::left) {
+      if (const Series* second =
+              find(feature_name(split.subject, is_remainder ? Quantity::divisor : Quantity::right)))
+        tests_.push_back({split.subject, &series, second, is_remainder});
     }
     if (!is_loop(series)) continue;
     const auto part = [&](Quantity which, unsigned exit = 0) {

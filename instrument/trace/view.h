@@ -40,11 +40,12 @@ struct Call {
   bool polls() const;
 };
 
-// A test such as `step % interval == 0`.
-struct RemainderSeries {
+// A test such as `step % interval == 0` or `step == warm_up`, with its dividend and divisor or its two sides.
+struct TestSeries {
   std::string_view name;
-  const Series* dividend = nullptr;  // neither is null
-  const Series* divisor = nullptr;
+  const Series* first = nullptr;  // neither is null
+  const Series* second = nullptr;
+  bool is_remainder = false;
 };
 
 // It points into the trace, which must outlive it.
@@ -56,7 +57,7 @@ class TraceView {
   const Trace& process() const { return process_; }
   const std::vector<LoopSeries>& loops() const { return loops_; }
   const std::vector<Call>& calls() const { return calls_; }
-  const std::vector<RemainderSeries>& remainders() const { return remainders_; }
+  const std::vector<TestSeries>& tests() const { return tests_; }
   const std::vector<PlaceTime>& places() const { return process_.places; }
 
   // An inline function has a series in each file that uses it. This is the one that changed last.
@@ -71,7 +72,7 @@ class TraceView {
   std::unordered_map<std::string_view, const Series*> by_name_;
   std::vector<LoopSeries> loops_;
   std::vector<Call> calls_;
-  std::vector<RemainderSeries> remainders_;
+  std::vector<TestSeries> tests_;
 };
 
 inline bool is_output(const Trace& process) { return process.program == output_program; }

@@ -73,8 +73,8 @@ TEST_P(EachLevel, JobsOfTenHoursAreForecastWhole) {
   box.output(fmt::format("perfcast-cc -{} -fopenmp -Xclang -llvm-verify-each waits.c -o waits", GetParam()));
   probe_shapes("./waits",
                {"slow_steps", "phases", "periodic", "growing", "skewed", "epochs", "flag", "converging",
-                "simulated_time", "two_ends", "frames", "omp_static", "omp_cyclic", "omp_dynamic",
-                "omp_guided", "omp_region"},
+                "simulated_time", "two_ends", "switching", "frames", "omp_static", "omp_cyclic",
+                "omp_dynamic", "omp_guided", "omp_region"},
                "300");
   std::vector<int> lines;
   const Json phases = said("phases");
@@ -153,6 +153,31 @@ TEST_F(Skipping, WhatIsKnownToFollowAndWasNotSeenLeavesNoLimit) {
   expect_at_least("named_step", 2400, "a step of a script");
   expect_at_least("stopped_script", 360, "a step of a script");
   expect_at_least("failed_script", 2400, "exited with status 3");
+}
+
+TEST_F(Skipping, RareWorkIsCountedOrLeavesNoLimit) {
+  box.write("saves.cpp", R"(
+#include <thread>
+#include <vector>
+using namespace std::chrono_literals;
+struct Simulation {
+  long step = 0;
+  int every = 1000;
+  std::vector<float> history;
+  void save() { std::this_thread::sleep_for(2s); }
+  void advance() { std::this_thread::sleep_for(20ms); if (++step % every == 0) save(); }
+};
+int main() { Simulation job; for (int i = 0; i < 100000; i++) job.advance(), job.history.push_back(1); })");
+  box.output("perfcast-cc -O2 waits.c -o waits\nperfcast-c++ -O2 saves.cpp -o saves");
+  probe_all({{"since_save", "-- ./waits since_save 300"},
+             {"next_save", "-- ./waits next_save 300"},
+             {"late_saves", "-- ./waits late_saves 300"},
+             {"method", "-- ./saves"}});
+  for (const std::string shape : {"since_save", "next_save", "late_saves"})
+    expect_at_least(shape, truth(shape, "300"), "waits.c:");
+  EXPECT_THAT(said("method")["caveats"], IsEmpty()) << "what throws is no exit";
+  EXPECT_THAT(said("method").dump(),
+              testing::AnyOf(HasSubstr("now and then, at saves.cpp:10"), HasSubstr("\"line\":10")));
 }
 
 TEST_F(Skipping, ChecksChangeNoResult) {

@@ -3,6 +3,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "instrument/pass/loop_shape.h"
 #include "instrument/pass/skip/countdown.h"
 #include "instrument/pass/skip/traits.h"
 
@@ -18,7 +19,7 @@ void choose_way_out(const Loop& loop, const DominatorTree& dominators, CheckPlan
   int best = -1;
   for (const auto& [from, to] : edges) {
     const bool is_own = from == loop.getLoopLatch() || (from == loop.getHeader() && !loop.isRotatedForm());
-    const int merit = (isa<UnreachableInst>(to->getTerminator()) ? 0 : 2) + (is_own ? 1 : 0);
+    const int merit = (ends_program(*to) ? 0 : 2) + (is_own ? 1 : 0);
     if (!isa<BranchInst>(from->getTerminator()) || !dominators.dominates(from, loop.getLoopLatch()) ||
         merit < best)
       continue;

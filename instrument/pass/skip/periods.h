@@ -9,7 +9,8 @@
 
 namespace perfcast::pass {
 
-// For unoptimised code. Outside a loop, a test by a small constant is taken for one of parity or the like.
+// For unoptimised code. Outside a loop that makes calls, a test by a small constant is taken for one of
+// parity or the like.
 bool tests_a_remainder(const llvm::Instruction& instruction, bool is_in_loop);
 
 // Records the test's dividend, less the remainder that it looks for, and its divisor.

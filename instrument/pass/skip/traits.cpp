@@ -17,13 +17,6 @@ namespace trait = trace::trait;
 // Bounds the time that one loop takes to compile.
 constexpr size_t most_blocks_read = 2000;
 
-// Of C, C++'s streams, Fortran and MPI.
-bool is_output_call(StringRef name) {
-  return any_of(std::initializer_list<StringRef>{"printf", "puts", "putc", "write", "flush", "ostream",
-                                                 "_ZNSo", "_FortranAio"},
-                [&](StringRef part) { return name.contains(part); });
-}
-
 class DataFlow {
  public:
   DataFlow(const Loop& loop, ArrayRef<MemoryCounter> counters, ScalarEvolution& evolution)
@@ -58,8 +51,7 @@ class DataFlow {
     Function* callee = isa<CallBase>(instruction) ? cast<CallBase>(instruction).getCalledFunction() : nullptr;
     // A callee may have been instrumented already.
     if (is_real_call(instruction) && !(callee && callee->getName().starts_with("perfcast."))) {
-      traits_ |= callee && callee->isDeclaration() && is_output_call(callee->getName()) ? trait::prints
-                                                                                        : trait::calls_work;
+      traits_ |= callee && is_output_call(*callee) ? trait::prints : trait::calls_work;
       if (!callee || callee->isDeclaration()) traits_ |= trait::calls_out;
       if (callee && callee != loop_.getHeader()->getParent()) {
         for (BasicBlock& block : *callee) blocks_.insert(&block);

@@ -192,6 +192,40 @@ __attribute__((noinline)) void quitting(int n) {
   evolve(n);
 }
 
+__attribute__((noinline)) void switching(int n) {
+  truth(n * 0.02 + 0.8 * n * 0.06);
+  int is_measuring = 0;
+  for (int i = 0; i < n; i++) {
+    if (i == n / 5) is_measuring = 1;
+    spend(is_measuring ? 0.08 : 0.02);
+  }
+}
+
+// Three ways to save now and then, on which no jump lands.
+__attribute__((noinline)) void since_save(int n) {
+  truth(n * 0.02 + n / 1000 * 20.0);
+  for (int i = 0, since = 0; i < n; i++) {
+    spend(0.02);
+    if (++since == 1000) spend(20), since = 0;
+  }
+}
+
+__attribute__((noinline)) void next_save(int n) {
+  truth(n * 0.02 + n / 500 * 0.5);
+  for (int i = 0, next = 500; i < n; i++) {
+    spend(0.02);
+    if (i >= next) spend(0.5), next += 500;
+  }
+}
+
+__attribute__((noinline)) void late_saves(int n) {
+  truth(n * 0.02 + n / 2000 * 2.0);
+  for (int i = 0; i < n; i++) {
+    spend(0.02);
+    if (i > n / 2 && i % 1000 == 0) spend(2);
+  }
+}
+
 // The second loop's count is a result of the first.
 __attribute__((noinline)) void found(int n) {
   truth(n * 0.002 + n / 3 * 0.06);
@@ -277,6 +311,7 @@ int main(int argc, char** argv) {
   SHAPE(steady) SHAPE(slow_steps) SHAPE(phases) SHAPE(relay) SHAPE(periodic) SHAPE(rare_save) SHAPE(growing)
   SHAPE(skewed) SHAPE(epochs) SHAPE(flag) SHAPE(converging) SHAPE(simulated_time) SHAPE(found) SHAPE(fragile)
   SHAPE(omp_static) SHAPE(omp_cyclic) SHAPE(omp_dynamic) SHAPE(omp_guided) SHAPE(omp_region)
+  SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
   SHAPE(two_ends) SHAPE(outputs) SHAPE(frames) SHAPE(quitting) SHAPE(checked) SHAPE(checked_between) SHAPE(checked_steps) return 2;
 #ifdef WITH_MPI
   MPI_Finalize();

@@ -1,0 +1,35 @@
+// Finds the comparisons by which a running total sets off work, such as `step == warm_up` or `t >=
+// next_output`.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/Analysis/LoopInfo.h>
+
+#include <vector>
+
+#include "instrument/pass/sites.h"
+
+namespace perfcast::pass {
+
+// For unoptimised code.
+class Triggers {
+ public:
+  explicit Triggers(const std::vector<llvm::Function*>& functions);
+
+  // Where the code around it makes no call, only a branch that does counts.
+  bool contains(const llvm::Instruction& test, const llvm::Loop* loop, bool is_among_calls) const;
+
+ private:
+  // A variable, or a field's type of struct and its number.
+  using Variable = std::pair<const void*, const void*>;
+
+  static Variable variable_at(const llvm::Value* address);
+  bool is_total(const llvm::Value* value, int depth = 3) const;
+
+  llvm::DenseSet<Variable> totals_;  // Something is added to these.
+};
+
+// Records both of its sides.
+void mark_trigger(llvm::Instruction& test, SiteId site, Sites& sites);
+
+}  // namespace perfcast::pass
