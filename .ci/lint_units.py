@@ -2,6 +2,8 @@
 
 python3 .ci/lint_units.py BUILD [PATTERN]
 
+Without a pattern for their paths, it takes those that have changed since the commit in .ci/linted.
+
 A unity build hides a missing include, hence the second part. Most of the time of both goes to a few library
 headers, so files that include the same ones share a precompiled header.
 """
@@ -25,6 +27,7 @@ SLOW_HEADERS = {
     *("llvm/IR/IRBuilder.h", "llvm/IR/PassManager.h", "llvm/Analysis/LoopInfo.h"),
 }
 FEWEST_USERS = 5
+NEW_FILES = ["git", "ls-files", "--others", "--exclude-standard"]
 # Clang does not know all of GCC's warnings, and finds a deprecated call inside libstdc++ 12's stable_sort.
 FLAGS = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
 
@@ -46,13 +49,23 @@ class Check:
     def prefix(self) -> Prefix:
         language = [flag for flag in self.flags if flag.startswith(("-std", "-fno-", "-fopenmp", "-DNDEBUG"))]
         llvm = [flag for flag in self.flags if flag.startswith("-isystem") and "llvm" in flag]
-        return Prefix(library_headers(self.file) & SLOW_HEADERS, (*language, *llvm))
+        return Prefix(includes_of(self.file) & SLOW_HEADERS, (*language, *llvm))
 
 
 @cache
-def library_headers(file: str) -> frozenset[str]:
+def includes_of(file: str) -> frozenset[str]:
+    """Libraries' headers by name and the project's by path, through those of the project."""
     includes = INCLUDE.findall(Path(file).read_text()) if Path(file).exists() else []
-    return frozenset().union(*({name} if mark == "<" else library_headers(name) for mark, name in includes))
+    own = [name for mark, name in includes if mark == '"']
+    return frozenset({name for _, name in includes}).union(map(os.path.relpath, own), *map(includes_of, own))
+
+
+def changed_files() -> set[str] | None:
+    """Since the last commit that passed whole. None where everything must be checked again."""
+    since = ["git", "diff", "--name-only", Path(".ci/linted").read_text().strip()]
+    done = subprocess.run(since, capture_output=True, text=True, check=False)
+    changed = {*done.stdout.split(), *subprocess.check_output(NEW_FILES, text=True).split()}
+    return None if done.returncode or ".clang-tidy" in changed else changed
 
 
 def checks_in(build: Path, pattern: str) -> list[Check]:
@@ -73,7 +86,10 @@ def checks_in(build: Path, pattern: str) -> list[Check]:
         if file.endswith(".cxx") and not re.search("/(tests|bench)/.*CMakeFiles/", file):
             alone = [flag for flag in flags if flag != "-Wno-shadow"]
             checks += [Check(source, alone, False) for _, source in INCLUDE.findall(Path(file).read_text())]
-    return [check for check in checks if re.search(pattern, check.file)]
+    changed = None if pattern else changed_files()
+    if changed is None:
+        return [check for check in checks if re.search(pattern, check.file)]
+    return [check for check in checks if changed & {os.path.relpath(check.file), *includes_of(check.file)}]
 
 
 def precompile(prefix: Prefix, stem: Path) -> Path:

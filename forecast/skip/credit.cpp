@@ -89,6 +89,7 @@ class VisitReader {
       for (size_t test = 0; test < tests_.size(); ++test)
         seconds += turns_in(tests_[test].period, from, to) * cost_of(test, costs);
       credit.seconds += seconds;
+      credit.least += static_cast<double>(to - from) * std::ranges::min(samples_, {}, &PaceSample::pace).pace;
       credit.deviation = std::hypot(credit.deviation, deviation_over(from, to));
       return seconds;
     };

@@ -22,6 +22,7 @@ struct PeriodicCredit {
 struct VisitCredit {
   double seconds = 0;
   double deviation = 0;  // from the sampling
+  double least = 0;      // at the quickest pace that was sampled
   double rest = 0;       // the part for what came after its last check
   double iterations = 0;
   double pace = 0;  // the mean, without periodic work

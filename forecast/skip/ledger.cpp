@@ -141,7 +141,8 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
   // An exit that came early after a jump may have been met on false data.
   const double doubted = count == &Interval::low && visit.ending == trace::VisitEnd::exit ? credit.rest : 0;
   const double own =
-      credit.seconds - doubted + deviations * credit.deviation + unseen_growth(credit, permit, count);
+      std::max(credit.seconds + deviations * credit.deviation, std::min(credit.least, credit.seconds)) -
+      doubted + unseen_growth(credit, permit, count);
   const double whole = own + entry.inside + entry.end - entry.start;
   entry.own = std::max(own + (permit.count_ratio.*count - 1) * whole, 0.0);
 }

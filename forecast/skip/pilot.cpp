@@ -83,7 +83,7 @@ class Candidate {
   bool is_watched(double seconds) const {
     const double watched = last_.resumed - visit_.entered;
     if (last_.position < 2 || watched < counted_watch_seconds) return false;
-    if (is_counted()) return true;
+    if (is_counted() || (projection_->exit == Approach::counted && !projection_->may_end_sooner)) return true;
     const WatchTerms terms = watch_terms(*projection_);
     return has_steady_pace(projection_->basis) &&
            watched >= std::min(terms.share * seconds, terms.longest_seconds);

@@ -1,6 +1,7 @@
 #include "instrument/pass/trips.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 
 namespace perfcast::pass {
@@ -43,10 +44,12 @@ Value* value_on_entry(const Loop& loop, Value* address, Type* type, const Domina
 Value* bound_on_entry(const Loop& loop, Value* bound, const DominatorTree& dominators, int depth = 4) {
   if (loop.isLoopInvariant(bound)) return bound;
   if (depth == 0) return nullptr;
-  if (isa<SExtInst, ZExtInst>(bound))
-    return bound_on_entry(loop, cast<CastInst>(bound)->getOperand(0), dominators, depth - 1);
-  if (isa<AddOperator, SubOperator, MulOperator>(bound)) {
-    auto* sum = cast<BinaryOperator>(bound);
+  if (isa<SExtInst, ZExtInst>(bound)) {
+    Value* narrow = bound_on_entry(loop, cast<CastInst>(bound)->getOperand(0), dominators, depth - 1);
+    IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
+    return narrow ? builder.CreateIntCast(narrow, bound->getType(), isa<SExtInst>(bound)) : nullptr;
+  }
+  if (auto* sum = dyn_cast<BinaryOperator>(bound); sum && isSafeToSpeculativelyExecute(sum)) {
     Value* left = bound_on_entry(loop, sum->getOperand(0), dominators, depth - 1);
     Value* right = left ? bound_on_entry(loop, sum->getOperand(1), dominators, depth - 1) : nullptr;
     IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
