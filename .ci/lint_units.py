@@ -79,8 +79,17 @@ def checks_in(build: Path, pattern: str) -> list[Check]:
         if not file.endswith((".cpp", ".cxx")):
             continue
         words = shlex.split(unit["command"].replace("-isystem ", "-isystem"))
-        code_only = ("-O", "-fPI", "-fsanitize", "-fvisibility", "-fno-semantic", "-fopenmp-simd", "-pthread")
-        flags = [word for word in words[1 : words.index("-o")] if not word.startswith(code_only)]
+        ignored = (
+            "-DGTEST_HAS_PTHREAD",
+            "-O",
+            "-fPI",
+            "-fsanitize",
+            "-fvisibility",
+            "-fno-semantic",
+            "-fopenmp-simd",
+            "-pthread",
+        )
+        flags = [word for word in words[1 : words.index("-o")] if not word.startswith(ignored)]
         flags += [*FLAGS, f"-idirafter{resources}/include"]
         checks.append(Check(file, flags, True))
         if file.endswith(".cxx") and not re.search("/(tests|bench)/.*CMakeFiles/", file):

@@ -35,6 +35,16 @@ step 'Instrument: build pagerank with perfcast-c++'
 cmake -S "$workloads" -B instrumented -DCMAKE_CXX_COMPILER=perfcast-c++ -DPERFCAST_WITH_CUDA=OFF > /dev/null
 cmake --build instrumented --target pagerank --parallel 2 --clean-first > /dev/null
 
+pagerank_on "$most_ranks" 400000 2000
+large=("${job[@]}")
+step "Forecast a first run, with no training: perfcast predict -- ${large[*]}"
+perfcast predict -- "${large[@]}"
+
+step 'Run it to the end'
+perfcast run --app pagerank-large -- "${large[@]}" > runs.log 2>&1
+measured=$(perfcast show --json | number seconds)
+printf 'measured %.1fs\n' "$measured"
+
 step 'Record 36 short runs: perfcast run -- mpirun -np RANKS pagerank ...'
 for run in $(seq 36); do
   pagerank_on $((1 + run % most_ranks)) $((40000 + run * 7 % 36 * 4000)) $((40 + run * 11 % 36 * 5))
@@ -48,14 +58,8 @@ perfcast show
 step 'Train: perfcast train pagerank'
 perfcast train pagerank
 
-pagerank_on "$most_ranks" 400000 2000
-step "Probe a larger input: perfcast predict pagerank -- ${job[*]}"
-said=$(perfcast predict pagerank --json -- "${job[@]}")
-printf 'predicted %.1fs (90%%: %.1fs to %.1fs), from a probe of %.1fs\n' "$(number seconds <<< "$said")" \
-  "$(number low <<< "$said")" "$(number high <<< "$said")" "$(number probe_seconds <<< "$said")"
-
-step 'Run it to the end'
-perfcast run --app pagerank-large -- "${job[@]}" > runs.log 2>&1
-awk -v predicted="$(number seconds <<< "$said")" -v measured="$(perfcast show --json | number seconds)" \
-  'BEGIN { printf "predicted %.1fs, measured %.1fs: off by %+.0f%%\n", predicted, measured, 100 * (predicted / measured - 1) }'
+step 'Probe the large job again, now with the model'
+said=$(perfcast predict pagerank --json -- "${large[@]}")
+printf 'predicted %.1fs (90%%: %.1fs to %.1fs), from a probe of %.1fs; measured %.1fs\n' "$(number seconds <<< "$said")" \
+  "$(number low <<< "$said")" "$(number high <<< "$said")" "$(number probe_seconds <<< "$said")" "$measured"
 printf '\nThe runs and the model stay in %s.\n' "$PERFCAST_STORE"

@@ -65,8 +65,11 @@ void write_scores(OutputFile* file, const Vector<uint64_t>& ids, const Vector<do
     const size_t count = ids.partition().size(rank);
     for (size_t first = 0; first < count; first += lines_per_round) {
       std::vector<char> text;
-      for (size_t i = first; rank == my_rank() && i < std::min(first + lines_per_round, count); ++i)
-        fmt::format_to(std::back_inserter(text), "{},{}\n", ids.local()[i], scores.local()[i]);
+      for (size_t i = first; rank == my_rank() && i < std::min(first + lines_per_round, count); ++i) {
+        // Clang cannot link format_to with the fmt that GCC has built.
+        const std::string line = fmt::format("{},{}\n", ids.local()[i], scores.local()[i]);
+        text.insert(text.end(), line.begin(), line.end());
+      }
       text = std::move(to_rank_0(std::move(text))[rank]);
       on_rank_0([&] { file->append(std::as_bytes(std::span(text))); });
     }
