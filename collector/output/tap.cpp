@@ -72,6 +72,8 @@ OutputTap::OutputTap(const TapOptions& options, base::Command& command) {
   if (recv(socket_.get(), &lost_by_, sizeof lost_by_, 0) <= 0)
     throw base::Error("cannot read the job's output");
   job_ends_ = std::move(plan.channels);
+  // Where the relay has closed its end, ours would still take the job's first write, and lose it.
+  for (OutputChannel& channel : job_ends_) channel.close();
   command.output.clear();
   command.streams = streams;
 }
