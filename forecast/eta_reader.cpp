@@ -1,5 +1,6 @@
 #include "forecast/eta_reader.h"
 
+#include "forecast/history/history.h"
 #include "forecast/shelf/model_shelf.h"
 
 namespace perfcast::forecast {
@@ -8,12 +9,17 @@ Estimate EtaReader::read(const collector::RunningJob& job) {
   const auto [known, is_new] = models_.try_emplace({job.run.app, job.run.machine});
   std::optional<models::Model>& model = known->second;
   if (is_new) model = shelved_model(store_, job.run.app, job.run.machine);
+  const std::string& key = job.outlook.job_key;
+  const auto [earlier, is_unread] = precedents_.try_emplace({job.run.app, job.run.machine, key});
+  if (is_unread && !job.run.command.empty())
+    earlier->second = History(store_, job.run.command, job.run.machine).precedent(job.run.app, key);
+  const Precedent* precedent = earlier->second ? &*earlier->second : nullptr;
   const JobSoFar so_far{collector::timeline_so_far(job), job.run.params, job.elapsed, false,
                         job.outlook.steps};
   try {
-    return estimate(so_far, model ? &*model : nullptr, usual_confidence);
+    return estimate(so_far, model ? &*model : nullptr, usual_confidence, precedent);
   } catch (const base::BadInput&) {
-    return estimate(so_far, nullptr, usual_confidence);
+    return estimate(so_far, nullptr, usual_confidence, precedent);
   }
 }
 

@@ -11,7 +11,7 @@
 
 namespace perfcast::forecast {
 
-// Keeps the models that it has read from the store's files. It never opens the database.
+// Keeps the models and the earlier runs that it has read from the store's files. It never opens the database.
 class EtaReader {
  public:
   explicit EtaReader(std::filesystem::path store) : store_(std::move(store)) {}
@@ -21,6 +21,8 @@ class EtaReader {
  private:
   std::filesystem::path store_;
   std::map<std::pair<std::string, std::string>, std::optional<models::Model>> models_;  // by app and machine
+  std::map<std::tuple<std::string, std::string, std::string>, std::optional<Precedent>>
+      precedents_;  // and by job
 };
 
 // The limit is above `high`, `median`, `low` or none of them.

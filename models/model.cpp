@@ -48,6 +48,7 @@ json encode(const Model& model) {
                        {"constants", part->constants},
                        {"features", part->features},
                        {"sources", part->sources}};
+    if (part->course) all["by_probe"]["course"] = *part->course;
   }
   return all;
 }
@@ -80,6 +81,7 @@ Model decode(const json& all) {
                       part->at("constants"),
                       part->at("features"),
                       part->at("sources")};
+    if (part->contains("course")) model.by_probe->course = part->at("course").get<Course>();
   }
   return model;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "models/course.h"
 #include "models/regression/regression.h"
 
 namespace perfcast::models {
@@ -43,6 +44,7 @@ struct ProbeModel {
   std::map<std::string, std::string> features;
   // The fingerprints that each source file had in the training runs, by its name without the folder.
   std::map<std::string, std::set<uint64_t>> sources;
+  std::optional<Course> course;  // where its runs have several phases, whose sum is an input
 };
 
 // The model that another was transferred from.

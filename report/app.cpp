@@ -6,6 +6,7 @@
 
 #include "base/statistics.h"
 #include "forecast/estimate/inputs.h"
+#include "forecast/history/history.h"
 #include "forecast/parameters/examples.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/training/probe_examples.h"
@@ -105,6 +106,7 @@ std::optional<models::Model> stored_model(const AppData& app, const ReportOption
 AppData gather_app(const ReportOptions& options, const base::Warn& warn) {
   AppData app{.name = options.app};
   const forecast::TrainingRuns traced = read_store(app, options, warn);
+  app.scores = forecast::stored_scores(options.store, {app.name, app.machine});
   app.studies = study::read_records(options.store, app.name, warn);
   const std::optional<models::Model> model = stored_model(app, options, warn);
   RunPlaces places;

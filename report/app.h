@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/run.h"
 #include "collector/profile/profile.h"
+#include "forecast/history/score.h"
 #include "models/regression/regression.h"
 #include "study/journal/journal.h"
 
@@ -50,6 +51,7 @@ struct AppData {
   std::vector<Profiled> sample;      // of successful runs
   std::optional<Profiled> close_up;  // the one run whose loops, calls and kernels are listed
 
+  std::vector<forecast::Score> scores;
   std::vector<study::StudyRecord> studies;  // of any machine
 };
 

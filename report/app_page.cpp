@@ -26,10 +26,11 @@ Page app_page(const AppData& app) {
                                    models::validate(app.by_probe.examples, {app.by_probe.options}),
                                    by_source.get()};
   const Studies studies = studies_of(app);
-  Page page{app.name,
-            fmt::format("{} on {}", tally(app.runs.size(), "run"), app.machine),
-            {accuracy_section(app, validations), drivers_section(app, validations, studies),
-             scaling_section(app, validations), layers_section(app), places_section(app)}};
+  Page page{
+      app.name,
+      fmt::format("{} on {}", tally(app.runs.size(), "run"), app.machine),
+      {accuracy_section(app, validations), forecasts_section(app), drivers_section(app, validations, studies),
+       scaling_section(app, validations), layers_section(app), places_section(app)}};
   for (Section& section : study_sections(app, studies)) page.sections.push_back(std::move(section));
   page.sections.push_back(learning_section(app, validations));
   page.sections.push_back(history_section(app));

@@ -49,6 +49,7 @@ Section accuracy_section(const AppData& app, const Validations& validations);
 Section learning_section(const AppData& app, const Validations& validations);
 Section drivers_section(const AppData& app, const Validations& validations, const Studies& studies);
 Section scaling_section(const AppData& app, const Validations& validations);
+Section forecasts_section(const AppData& app);
 Section layers_section(const AppData& app);
 Section places_section(const AppData& app);
 // One for each of the latest studies. Where most runs are of no study, one more for their parameters.

@@ -40,6 +40,8 @@ target_compile_definitions(perfcast_workloads PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP
 # It runs once, and optimising CLI11 would take most of the build's time.
 set_source_files_properties(program/flags.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_executable(heat heat/heat.cpp)
+
 add_subdirectory(device)
 add_subdirectory(bsp_density)
 add_subdirectory(libsvm)

@@ -9,6 +9,8 @@
 
 namespace perfcast::bench {
 
+enum class Help { none, earlier_run, model };  // The recording must have it.
+
 struct Answer {
   double moment = 0;  // seconds after the launch
   std::optional<forecast::Interval> time;
@@ -16,9 +18,13 @@ struct Answer {
 };
 
 // As `run --eta` and `watch`.
-Answer eta_at(const Recording& recording, double moment, bool with_model);
+Answer eta_at(const Recording& recording, double moment, Help help);
 
 // As `predict`. Its moment is the run's end, and it has no time, if the job ends in the probe.
-Answer probe_of(const Recording& recording, bool with_model);
+Answer probe_of(const Recording& recording, Help help);
+
+// What a progress bar would say, were it given the same loop and count: the rest at the pace of the later
+// half so far.
+Answer by_recent_pace(const Recording& recording, double moment);
 
 }  // namespace perfcast::bench

@@ -19,22 +19,27 @@ struct Replayed {
   std::string app;
   double seconds = 0;
   std::array<bench::Answer, moments.size()> answers;
+  std::array<bench::Answer, moments.size()> by_recent_pace;
 };
 
-Replayed replay(const bench::Recording& recording, bool with_model) {
+// A probe reads no earlier run.
+Replayed replay(const bench::Recording& recording, bench::Help help) {
   const double seconds = *recording.run.seconds;
-  const auto eta = [&](double moment) { return eta_at(recording, moment, with_model); };
-  return {
-      recording.run.app,
-      seconds,
-      {probe_of(recording, with_model), eta(2), eta(0.1 * seconds), eta(0.25 * seconds), eta(0.5 * seconds)}};
+  Replayed replayed{recording.run.app, seconds};
+  if (help != bench::Help::earlier_run) replayed.answers[0] = probe_of(recording, help);
+  const std::array times{replayed.answers[0].moment, 2.0, 0.1 * seconds, 0.25 * seconds, 0.5 * seconds};
+  for (size_t at = 0; at < times.size(); ++at) {
+    if (at > 0) replayed.answers[at] = eta_at(recording, times[at], help);
+    replayed.by_recent_pace[at] = by_recent_pace(recording, times[at]);
+  }
+  return replayed;
 }
 
 void print_each(const std::vector<Replayed>& runs) {
   fmt::print("| run | seconds | probe's seconds | {} | the probe follows, or why not |\n|{}\n",
              fmt::join(moments, " | "),
              fmt::join(std::vector<std::string>(moments.size() + 4, " --- |"), ""));
-  for (const auto& [app, seconds, answers] : runs) {
+  for (const auto& [app, seconds, answers, by_recent_pace] : runs) {
     fmt::print("| {} | {:.1f} | {:.1f} |", app, seconds, answers[0].moment);
     for (const auto& [moment, time, basis] : answers) {
       if (time) {
@@ -52,17 +57,21 @@ void print_each(const std::vector<Replayed>& runs) {
 
 void print_summary(const std::vector<Replayed>& runs) {
   fmt::print(
-      "| at | answered | median error | geometric mean | in the 90% interval | within the limit | "
+      "| at | answered | median error | 90th percentile | the recent pace's | geometric mean | in the 90% "
+      "interval | within the limit | "
       "limit over truth |\n|{}\n",
-      fmt::join(std::vector<std::string>(7, " --- |"), ""));
+      fmt::join(std::vector<std::string>(9, " --- |"), ""));
   for (size_t at = 0; at < moments.size(); ++at) {
     std::vector<double> errors;
     std::vector<double> limits;
+    std::vector<double> plain_errors;
     double logs = 0;
     int inside = 0;
     int within = 0;
-    for (const auto& [app, seconds, answers] : runs) {
+    for (const auto& [app, seconds, answers, by_recent_pace] : runs) {
       const auto& time = answers[at].time;
+      if (const auto& plain = by_recent_pace[at].time; plain && time)
+        plain_errors.push_back(std::abs(plain->median / seconds - 1));
       if (!time) continue;
       errors.push_back(std::abs(time->median / seconds - 1));
       limits.push_back(time->limit / seconds);
@@ -70,9 +79,11 @@ void print_summary(const std::vector<Replayed>& runs) {
       inside += time->low <= seconds && seconds <= time->high;
       within += seconds <= time->limit;
     }
-    if (errors.empty()) continue;
-    fmt::print("| {} | {} of {} | {:.1f}% | {:.1f}% | {} | {} | {:.2f} |\n", moments[at], errors.size(),
-               runs.size(), 100 * base::median(errors), 100 * std::expm1(logs / errors.size()), inside,
+    if (plain_errors.empty()) continue;
+    fmt::print("| {} | {} of {} | {:.1f}% | {:.1f}% | {:.1f}%, {:.1f}% | {:.1f}% | {} | {} | {:.2f} |\n",
+               moments[at], errors.size(), runs.size(), 100 * base::median(errors),
+               100 * base::quantile(errors, 0.9), 100 * base::median(plain_errors),
+               100 * base::quantile(plain_errors, 0.9), 100 * std::expm1(logs / errors.size()), inside,
                within, base::median(limits));
   }
   double probing = 0;
@@ -93,8 +104,10 @@ int main(int argc, char** argv) try {
     std::map<std::string, std::vector<Replayed>> groups;
     for (const bench::Recording& recording :
          exists(folder / "index.csv") ? bench::read_printed_steps(folder) : bench::read_recordings(folder)) {
-      groups["alone"].push_back(replay(recording, false));
-      if (recording.model) groups["with a model"].push_back(replay(recording, true));
+      groups["alone"].push_back(replay(recording, bench::Help::none));
+      if (recording.earlier)
+        groups["with an earlier run"].push_back(replay(recording, bench::Help::earlier_run));
+      if (recording.model) groups["with a model"].push_back(replay(recording, bench::Help::model));
     }
     for (const auto& [way, runs] : groups) {
       fmt::print("## {}, {}\n\n", folder.string(), way);

@@ -11,6 +11,7 @@
 #include "base/table/table.h"
 #include "collector/output/progress_trace.h"
 #include "collector/store/run_folder.h"
+#include "forecast/course/learning.h"
 #include "forecast/training/training.h"
 
 namespace perfcast::bench {
@@ -69,6 +70,8 @@ std::vector<Recording> read_recordings(const fs::path& folder) {
   }
   for (Recording& recording : recordings) {
     const forecast::TrainingRuns& runs = shorter[recording.run.app];
+    if (!runs.runs.empty())
+      recording.earlier = {forecast::course_of(runs.timelines.back(), *runs.runs.back().seconds)};
     if (runs.runs.size() >= forecast::fewest_runs(false))
       recording.model = forecast::train(runs, 0, [](const std::string&) {});
   }
@@ -88,6 +91,7 @@ std::vector<Recording> read_printed_steps(const fs::path& folder) {
       matches[name].push_back({static_cast<uint64_t>(seconds * 1e9), step});
   }
   const fs::path scratch = fs::temp_directory_path() / ("perfcast-replay-" + std::to_string(getpid()));
+  std::map<std::string, models::Course> earlier;
   const base::Table index = base::read_table(folder / "index.csv");
   std::vector<Recording> recordings;
   for (const base::Row& row : index.rows) {
@@ -103,6 +107,10 @@ std::vector<Recording> read_printed_steps(const fs::path& folder) {
     recordings.push_back(
         {{.app = cell("app"), .seconds = std::stod(cell("time"))}, timeline_in(scratch, launched)});
     fs::remove_all(scratch);
+    // The rows of an app are in the order of their publication.
+    Recording& added = recordings.back();
+    if (earlier.contains(added.run.app)) added.earlier = {earlier[added.run.app]};
+    earlier[added.run.app] = forecast::course_of(added.timeline, *added.run.seconds);
   }
   return recordings;
 }

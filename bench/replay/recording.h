@@ -7,6 +7,7 @@
 
 #include "base/run.h"
 #include "collector/profile/traces.h"
+#include "forecast/course/following.h"
 #include "models/model.h"
 
 namespace perfcast::bench {
@@ -15,6 +16,7 @@ struct Recording {
   base::Run run;  // A job that shows only its calls has its --total as the parameter `steps`.
   collector::Timeline timeline;
   std::optional<models::Model> model;
+  std::optional<forecast::Precedent> earlier;  // a run of the app with other input
 
   // What the traces held at that time after the launch, but for their provisional snapshots.
   collector::Timeline seen_at(double seconds) const;

@@ -37,14 +37,6 @@ std::string course_sentence(const Projection& projection) {
                      projection.drifts ? ", at a pace that drifts" : "");
 }
 
-std::vector<std::string> caveats_of(const forecast::Probed& probed, const forecast::ProbeOptions& options) {
-  std::vector<std::string> caveats = probed.caveats;
-  if (probed.projection && probed.projection->follows.is_call() && options.steps.call.empty())
-    caveats.emplace_back(
-        "it takes each such call for a step; if that is wrong, give --step-call and --calls-per-step");
-  return caveats;
-}
-
 }  // namespace
 
 void print_first_run(const std::string& app, const forecast::Probed& probed,
@@ -61,12 +53,11 @@ void print_first_run(const std::string& app, const forecast::Probed& probed,
   print_phases(probed);
   if (probed.projection && !probed.has_skipped)
     fmt::print("  {}\n", printable(course_sentence(*probed.projection)));
-  for (const std::string& caveat : caveats_of(probed, options)) fmt::print("  {}\n", printable(caveat));
   print_probe_lines(probed, options.in_place);
   fmt::print("  request --time={}\n", slurm::format_limit(prediction.limit));
 }
 
-nlohmann::json projection_json(const forecast::Probed& probed, const forecast::ProbeOptions& options) {
+nlohmann::json projection_json(const forecast::Probed& probed) {
   const Projection& projection = *probed.projection;
   const Followed& follows = projection.follows;
   nlohmann::json all = {{"follows", follows.source == trace::CountSource::code ? "loop"
@@ -79,7 +70,7 @@ nlohmann::json projection_json(const forecast::Probed& probed, const forecast::P
                         {"pace", projection.pace},
                         {"drifts", projection.drifts},
                         {"may_end_sooner", projection.may_end_sooner},
-                        {"caveats", caveats_of(probed, options)}};
+                        {"caveats", probed.caveats}};
   if (follows.source == trace::CountSource::code)
     all.update({{"file", follows.file}, {"line", follows.line}});
   return all;

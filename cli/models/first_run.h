@@ -12,6 +12,6 @@ void print_first_run(const std::string& app, const forecast::Probed& probed,
                      const forecast::ProbeOptions& options);
 
 // It has a projection.
-nlohmann::json projection_json(const forecast::Probed& probed, const forecast::ProbeOptions& options);
+nlohmann::json projection_json(const forecast::Probed& probed);
 
 }  // namespace perfcast::cli

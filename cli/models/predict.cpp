@@ -10,6 +10,7 @@
 #include "cli/models/batch_probe.h"
 #include "cli/models/first_run.h"
 #include "cli/models/probe_answer.h"
+#include "cli/models/probe_status.h"
 #include "cli/output.h"
 #include "cli/prediction_text.h"
 #include "cli/progress_flags.h"
@@ -51,6 +52,8 @@ class Predict : public CliCommand {
     flags.text("--table", "FILE", table_, "Predict each row of a table; - for standard input");
     flags.fraction("--confidence", confidence_, "The share of runs that the interval holds [0.9]");
     flags.duration("--max-probe", longest_probe_, "Give up on a probe after this long [2m]");
+    flags.fraction("--precision", precision_,
+                   "Probe until the interval is within this share of the time, such as 5%");
     flags.flag("--in-place", in_place_,
                "Probe without the guard: the job changes your files, so use a copy of the folder");
     flags.flag("--no-skip", no_skip_, "Let no loop skip ahead, so that the job computes nothing false");
@@ -76,7 +79,9 @@ class Predict : public CliCommand {
       throw base::BadInput("--no-model, --progress, --total and the flags for calls are for a probe",
                            "put the job's command last, after --");
     }
-    if (sbatch_) throw base::BadInput("--sbatch is for a probe", "put the job's command last, after --");
+    if (sbatch_ || precision_ > 0)
+      throw base::BadInput(fmt::format("{} is for a probe", sbatch_ ? "--sbatch" : "--precision"),
+                           "put the job's command last, after --");
     if (!model_) throw base::BadInput("no model is given", "see: perfcast predict --help");
     const models::Model model =
         forecast::with_later_runs(forecast::find_model(*model_, store_, machine_), store_);
@@ -101,22 +106,30 @@ class Predict : public CliCommand {
   }
 
   void probe() const {
-    const forecast::ProbeOptions options{command_,  store_,    longest_probe_,      confidence_,
-                                         in_place_, !no_skip_, progress_.pattern(), progress_.counted_steps(),
-                                         params_};
+    const forecast::ProbeOptions options{
+        .command = command_,
+        .store = store_,
+        .longest_seconds = longest_probe_,
+        .confidence = confidence_,
+        .in_place = in_place_,
+        .may_skip = !no_skip_,
+        .progress = progress_.pattern(),
+        .steps = progress_.counted_steps(),
+        .params = params_,
+        .precision = precision_ > 0 ? std::optional(precision_) : std::nullopt,
+        .machine = machine_ ? *machine_ : collector::default_machine()};
     const std::optional<models::Model> model =
-        no_model_ ? std::nullopt
-                  : forecast::model_for_probe(model_, machine_ ? *machine_ : collector::default_machine(),
-                                              options, warn);
+        no_model_ ? std::nullopt : forecast::model_for_probe(model_, options, warn);
+
     try {
-      const forecast::Probed probed = forecast::probe(model ? &*model : nullptr, options, warn);
+      const forecast::Probed probed = probe_with_status(model ? &*model : nullptr, options);
       show_last_lines(probed);
       if (probed.is_modelled)
         return print_one(*model, model->by_probe->regression, probed.prediction, probed);
       if (!json_) return print_first_run(collector::default_app(command_), probed, options);
       nlohmann::json all = json_of(probed.prediction);
       add_probe_fields(probed, all);
-      if (probed.projection) all["projection"] = projection_json(probed, options);
+      if (probed.projection) all["projection"] = projection_json(probed);
       print_json(all);
     } catch (const forecast::JobFailed& failure) {
       std::fwrite(failure.output.data(), 1, failure.output.size(), stderr);
@@ -208,6 +221,7 @@ class Predict : public CliCommand {
     } else {
       fmt::print(", from a probe of {}\n", format_duration(probed->probe_seconds));
     }
+    if (probed) print_phases(*probed);
     if (prediction.extrapolating) fmt::print("  this is beyond the trained range\n");
     if (probed) print_probe_lines(*probed, in_place_);
     if (model.target.is_time()) fmt::print("  {}\n", request_text(prediction, params_));
@@ -249,6 +263,7 @@ class Predict : public CliCommand {
   std::vector<std::string> command_;
   double confidence_ = forecast::usual_confidence;
   std::optional<double> longest_probe_;
+  double precision_ = 0;
   bool in_place_ = false;
   bool no_skip_ = false;
   bool no_model_ = false;

@@ -26,15 +26,19 @@ std::vector<std::string> doubt_sentences(const forecast::Probed& probed) {
 // The function, for a loop.
 std::string name_of(const forecast::JobPhase& phase) {
   const forecast::Followed& place = phase.place;
-  if (place.source != trace::CountSource::code) return place.name();
-  return place.feature.empty() ? "other" : base::split(place.feature, ':').at(1);
+  if (place.source != trace::CountSource::code) return phase.step.empty() ? place.name() : phase.step;
+  return !place.feature.empty() ? base::split(place.feature, ':').at(1)
+         : phase.step.empty()   ? "other"
+                                : phase.step;
 }
 
 std::string detail_of(const forecast::JobPhase& phase) {
   if (phase.period > 0) return fmt::format("every {:.0f} iterations", phase.period);
-  return phase.iterations > 0
-             ? fmt::format("{:.0f} iterations of {}", phase.iterations, pace_text(phase.pace))
-             : "";
+  const char* unit = phase.place.feature.empty()                        ? "more turns"
+                     : phase.place.source == trace::CountSource::output ? "reports"
+                                                                        : "iterations";
+  return phase.iterations > 0 ? fmt::format("{:.0f} {} of {}", phase.iterations, unit, pace_text(phase.pace))
+                              : "";
 }
 
 }  // namespace
@@ -47,11 +51,8 @@ void print_phases(const forecast::Probed& probed) {
   if (!probed.has_skipped && probed.phases.size() < 2) return;
   std::vector<std::vector<std::string>> rows;
   for (const forecast::JobPhase& phase : probed.phases) {
-    const forecast::Followed& place = phase.place;
     rows.push_back(
-        {"", base::format_duration(phase.seconds), name_of(phase),
-         place.file.empty() ? "" : fmt::format("{}:{}", trace::source_name(place.file), place.line),
-         detail_of(phase)});
+        {"", base::format_duration(phase.seconds), name_of(phase), phase.place.where(), detail_of(phase)});
   }
   print_columns(rows, "lrlll");
 }
@@ -72,6 +73,9 @@ void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields) {
                  {"phases", std::move(phases)},
                  {"caveats", probed.caveats},
                  {"doubts", doubt_sentences(probed)},
+                 {"advice", probed.advice.empty() ? nullptr : nlohmann::json(probed.advice)},
+                 {"busy", probed.incidents.contention.is_busy()},
+                 {"calibrated_by", probed.calibrating_scores},
                  {"held_back", probed.incidents.held_back}});
 }
 
@@ -83,10 +87,13 @@ void print_lower_bound(const std::string& app, const forecast::Probed& probed, b
   print_phases(probed);
   for (const std::string& sentence : doubt_sentences(probed)) fmt::print("  {}\n", printable(sentence));
   print_probe_lines(probed, in_place);
-  fmt::print("  no limit can be given\n");
+  fmt::print("  no limit can be given{}{}\n", probed.advice.empty() ? "" : "; ", printable(probed.advice));
 }
 
 void print_probe_lines(const forecast::Probed& probed, bool in_place) {
+  for (const std::string& caveat : probed.caveats) fmt::print("  {}\n", printable(caveat));
+  if (probed.calibrating_scores > 0)
+    fmt::print("  calibrated by {}\n", counted(probed.calibrating_scores, "earlier forecast"));
   if (const auto& held = probed.incidents.held_back; !held.empty())
     fmt::print("  held back: {}\n", printable(fmt::to_string(fmt::join(held, ", "))));
   if (probed.finished && !in_place) fmt::print("  its results were discarded; run it again to keep them\n");

@@ -19,7 +19,7 @@ void print_phases(const forecast::Probed& probed);
 // The whole answer, for a probe that is not complete.
 void print_lower_bound(const std::string& app, const forecast::Probed& probed, bool in_place);
 
-// The lines before the request: what was held back, and what became of a finished job's results.
+// The lines before the request: the caveats, what was held back, and what became of a finished job's results.
 void print_probe_lines(const forecast::Probed& probed, bool in_place);
 
 // On standard error, where a job has ended in the probe and that is not its true end.

@@ -8,11 +8,18 @@
 #include "cli/runs/live_eta.h"
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
+#include "collector/job/job_key.h"
 #include "collector/job/record.h"
 #include "forecast/drift/tally.h"
+#include "forecast/history/history.h"
 
 namespace perfcast::cli {
 namespace {
+
+std::string beside_forecast(const forecast::Score& score) {
+  return fmt::format(", against a forecast of {}{}", score.forecast.is_complete ? "" : "at least ",
+                     base::format_duration(score.forecast.given.median));
+}
 
 class RunCommand : public CliCommand {
  public:
@@ -38,6 +45,7 @@ class RunCommand : public CliCommand {
     run_.machine = machine_ ? *machine_ : collector::default_machine();
     options_.tap.progress = progress_.pattern();
     options_.steps = progress_.counted_steps();
+    options_.job_key = collector::job_key(run_.command);
     if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
     try {
       return pass_on(collector::record(run_, options_, warn));
@@ -50,14 +58,17 @@ class RunCommand : public CliCommand {
  private:
   int pass_on(const collector::Recorded& recorded) const {
     const collector::Ending& ending = recorded.ending;
+    const bool tells = recorded.stored && ending.status != base::Status::failed;
+    const std::optional<forecast::Score> score =
+        tells ? forecast::History(options_.store, run_.command, run_.machine).add_run(run_, options_.job_key)
+              : std::nullopt;
     // A log or a pipe gets exactly the job's output.
     if (recorded.stored && isatty(STDERR_FILENO)) {
-      std::fprintf(stderr, "perfcast: %s: %s, %s (run %.8s)\n", printable(run_.app).c_str(),
+      std::fprintf(stderr, "perfcast: %s: %s, %s%s (run %.8s)\n", printable(run_.app).c_str(),
                    std::string(name_of(ending.status)).c_str(), base::format_duration(ending.seconds).c_str(),
-                   run_.id.c_str());
+                   score ? beside_forecast(*score).c_str() : "", run_.id.c_str());
     }
-    if (recorded.stored && ending.status != base::Status::failed)
-      forecast::watch_run(options_.store, run_, warn);
+    if (tells) forecast::watch_run(options_.store, run_, warn);
     if (ending.status == base::Status::timeout) return base::timeout_status;
     if (ending.signal != 0) die_of(ending.signal);
     return ending.exit_status;

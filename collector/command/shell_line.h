@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "collector/command/shell_lexer.h"
+
 namespace perfcast::collector {
 
 // One command of a pipeline.
@@ -24,8 +26,5 @@ struct Pipeline {
 // In the order in which they end, so those in a group come before that of the group. None if the line's
 // quotes or brackets do not match.
 std::vector<Pipeline> pipelines_in(std::string_view line);
-
-// Whether it has the form NAME=VALUE.
-bool is_assignment(std::string_view word);
 
 }  // namespace perfcast::collector

@@ -48,7 +48,8 @@ Outlook outlook_of(const RecordOptions& options) {
           base::variable_text("SLURM_JOB_ID"),
           base::variable_text("SLURM_CLUSTER_NAME"),
           base::parse_number(base::variable_text("SLURM_JOB_START_TIME")),
-          base::parse_number(base::variable_text("SLURM_JOB_END_TIME"))};
+          base::parse_number(base::variable_text("SLURM_JOB_END_TIME")),
+          options.job_key};
 }
 
 // Sets the run's start.

@@ -27,6 +27,7 @@ struct RecordOptions {
   std::optional<Unattended> unattended;
   TapOptions tap;
   CountedSteps steps;
+  std::string job_key;  // for those who watch it
 };
 
 struct Recorded {

@@ -50,7 +50,10 @@ base::Descriptor terminal_signals() {
 class OutputRelay {
  public:
   explicit OutputRelay(RelayPlan plan)
-      : channels_(std::move(plan.channels)), socket_(std::move(plan.socket)) {
+      : channels_(std::move(plan.channels)),
+        socket_(std::move(plan.socket)),
+        progress_(plan.progress),
+        trace_folder_(plan.trace_folder) {
     std::set<int> kept = {socket_.get(), signals_.get()};
     for (OutputChannel& channel : channels_) {
       channel.close_job_end();
@@ -60,8 +63,7 @@ class OutputRelay {
     keys_.emplace(channels_.back());
     if (plan.has_status) status_.emplace(channels_.back().is_terminal());
     if (!plan.progress) return;
-    trace_.emplace(plan.trace_folder, *plan.progress,
-                   static_cast<uint64_t>(base::seconds_since_1970() * 1e9));
+    start_trace();
     scanners_.assign(channels_.size(),
                      {*plan.progress, [this](const ProgressMatch& match) { trace_->take(match); }});
   }
@@ -93,6 +95,11 @@ class OutputRelay {
   }
 
  private:
+  void start_trace() {
+    start_ = std::chrono::steady_clock::now();
+    trace_.emplace(trace_folder_, *progress_, static_cast<uint64_t>(base::seconds_since_1970() * 1e9));
+  }
+
   uint64_t elapsed_ns() const {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
   }
@@ -184,7 +191,7 @@ class OutputRelay {
     const std::string text(buffer_.data() + 1, size - 1);
     if (request == RelayRequest::keep && status_) status_->keep(text);
     if (request == RelayRequest::say && status_) status_->say(text, seconds());
-    if (request != RelayRequest::finish) return;
+    if (request != RelayRequest::finish && request != RelayRequest::restart) return;
     for (size_t i = 0; i < channels_.size(); ++i) {
       for (size_t total = 0, more = 1; more > 0 && total <= most_held_bytes; total += more) more = forward(i);
       flush(i);
@@ -192,6 +199,10 @@ class OutputRelay {
       if (trace_) scanners_[i].end_line();
     }
     if (trace_) trace_->finish();
+    if (request == RelayRequest::restart) {
+      if (trace_) start_trace();
+      return;
+    }
     if (status_) end_status();
     answer();
     retire();
@@ -206,6 +217,8 @@ class OutputRelay {
 
   std::vector<OutputChannel> channels_;
   base::Descriptor socket_;
+  std::optional<ProgressPattern> progress_;
+  std::filesystem::path trace_folder_;
   base::Descriptor signals_ = terminal_signals();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<PagerKeys> keys_;

@@ -18,7 +18,8 @@ namespace perfcast::collector {
 //
 // The first byte of a message on the relay's socket. It answers `finish` with the errno by which output was
 // lost, or 0, once all that the job has written so far is passed on and the trace is complete.
-enum class RelayRequest : char { keep, say, finish };
+// On `restart` it takes what follows for the progress of another program, in a new trace.
+enum class RelayRequest : char { keep, say, restart, finish };
 
 struct RelayPlan {
   std::vector<OutputChannel> channels;

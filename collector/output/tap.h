@@ -42,6 +42,7 @@ class OutputTap {
   // As StatusLine's. Neither waits.
   void keep(const std::string& status) const { request(RelayRequest::keep, status); }
   void say(const std::string& line) const { request(RelayRequest::say, line); }
+  void restart_progress() const { request(RelayRequest::restart, ""); }
 
   // Waits up to that long for what the job has written to be passed on, and its trace completed. Returns
   // whether that is done.

@@ -41,6 +41,8 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
     if (!(std::istringstream(text) >> process >> moment >> delay >> copy_delay >> cpu_seconds)) return;
     delays_.add(host + process, moment, delay, cpu_seconds);
     copy_delays_.add(host + process, moment, copy_delay, cpu_seconds);
+  } else if (steps_.take(kind, text, scratch_)) {
+    slowest_steps_.take(kind, text, scratch_);
   } else if (kind == Note::gone) {
     delays_.end(host + text);
     copy_delays_.end(host + text);

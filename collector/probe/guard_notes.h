@@ -7,13 +7,10 @@
 #include <vector>
 
 #include "collector/probe/guard_delays.h"
+#include "collector/probe/script_steps.h"
 #include "instrument/trace/guard_protocol.h"
 
 namespace perfcast::collector {
-
-// How much of the guard's own time is taken off the job's. A thread that is held costs the job nothing if it
-// is waiting for a worker or a GPU anyway, so a limit must rest on the sure part alone.
-enum class Discount { likely, sure };
 
 class GuardNotes {
  public:
@@ -25,6 +22,9 @@ class GuardNotes {
   std::vector<std::string> operator[](trace::guard::Note kind) const;
   const GuardDelays& delays(Discount discount) const {
     return discount == Discount::likely ? delays_ : copy_delays_;
+  }
+  const Script& script(Discount discount) const {
+    return (discount == Discount::likely ? steps_ : slowest_steps_).script();
   }
   // Whether every guard that is still running has said so.
   bool all_have_obeyed(trace::guard::Directive order) const;
@@ -42,6 +42,8 @@ class GuardNotes {
   std::map<trace::guard::Note, std::vector<std::string>> texts_;
   GuardDelays delays_;
   GuardDelays copy_delays_;
+  ScriptNotes steps_{Discount::likely};
+  ScriptNotes slowest_steps_{Discount::sure};
 };
 
 }  // namespace perfcast::collector

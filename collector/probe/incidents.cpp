@@ -11,7 +11,8 @@ std::string Incidents::suspicion() const {
 Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& ending) {
   using trace::guard::Note;
   Incidents incidents{.read_back = notes[Note::read_back],
-                      .is_read_back_by_chore = !notes[Note::read_by_chore].empty()};
+                      .is_read_back_by_utility = !notes[Note::read_by_utility].empty(),
+                      .drivers = notes[Note::read_by_driver]};
   const auto doubt = [&](Note kind, const char* before, const char* after) {
     constexpr size_t most_named = 3;
     std::vector<std::string> texts = notes[kind];

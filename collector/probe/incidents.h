@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collector/job/job.h"
+#include "collector/probe/contention.h"
 #include "collector/probe/guard_notes.h"
 
 namespace perfcast::collector {
@@ -14,8 +15,11 @@ struct Incidents {
   std::vector<std::string> doubts;      // why the job takes longer than the probe shows, or may
   std::vector<std::string> hindrances;  // what the probe did that may be why the job, or a step, failed
   std::vector<std::string> read_back;   // files that it has written since it was cut off, and then read
-  bool is_read_back_by_chore = false;
+  bool is_read_back_by_utility = false;
+  std::vector<std::string>
+      drivers;              // programs that have read such a file, or the output, of one that they started
   std::string failed_step;  // the doubt that says so, if there is one
+  Contention contention;
 
   // The hindrances as a sentence; empty if there are none.
   std::string suspicion() const;

@@ -24,6 +24,8 @@ constexpr double in_place_grace_seconds = 0.2;
 constexpr double longest_guard_stop_seconds = 60;
 constexpr double longest_obeying_seconds = 10;
 constexpr double obeying_poll_seconds = 0.02;
+// Each step of a script that has skipped must be read.
+constexpr size_t group_of_skipping = 400;
 constexpr size_t read_error_bytes = 16 << 10;
 
 std::string guard_settings(const std::map<std::string, std::string>& settings) {
@@ -86,6 +88,7 @@ ProbedJob::~ProbedJob() { stop(); }
 
 std::optional<Ending> ProbedJob::wait(double seconds) {
   ending_ = job_->wait(seconds);
+  if (!ending_) contention_.look(job_->elapsed());
   notes_.read_new();
   check_refusal();
   return ending_;
@@ -106,7 +109,8 @@ void ProbedJob::check_refusal() {
 Timeline ProbedJob::timeline(Discount discount) {
   Timeline timeline{job_->started()};
   std::vector<std::string> processes;
-  for (const fs::path& file : sample_trace_files(scratch_.path() / trace::guard::traces_folder)) {
+  for (const fs::path& file : sample_trace_files(scratch_.path() / trace::guard::traces_folder,
+                                                 is_cut_off_ ? group_of_skipping : sample_group)) {
     add_trace(timeline, base::read_file(file));
     processes.resize(timeline.traces.size(), process_of(file));
   }
@@ -116,7 +120,19 @@ Timeline ProbedJob::timeline(Discount discount) {
     trace::Trace& trace = timeline.traces[i];
     delays.take_off(trace.program == trace::output_program ? delays.pacemaker() : processes[i], trace);
   }
+  close_ended_steps(timeline);
   return timeline;
+}
+
+// A step that was ended early was the only one at work, and its processes had no time to close their traces.
+void ProbedJob::close_ended_steps(Timeline& timeline) {
+  const std::vector<ScriptStep>& steps = notes_.script(Discount::sure).steps;
+  const auto last =
+      std::ranges::find(steps.rbegin(), steps.rend(), ScriptStep::Fate::ended_early, &ScriptStep::fate);
+  if (last == steps.rend()) return;
+  if (std::exchange(last_ended_early_, last->id) != last->id && job_->tap()) job_->tap()->restart_progress();
+  const double ended = notes_.script(Discount::likely).steps[last->id - 1].ended;
+  for (trace::Trace& process : timeline.traces) process.ended |= process.started < ended;
 }
 
 double ProbedJob::elapsed(Discount discount) const {
@@ -147,12 +163,30 @@ std::optional<std::string> ProbedJob::cut_off() {
   return reasons.empty() ? std::nullopt : std::optional(reasons.front());
 }
 
-std::optional<std::string> ProbedJob::let_skip(const trace::SkipOrder& order) {
+std::optional<std::string> ProbedJob::append_order(const fs::path& file, std::string_view bytes) {
   if (auto reason = is_cut_off_ ? std::nullopt : cut_off()) return reason;
   is_cut_off_ = true;
-  std::ofstream orders(scratch_.path() / trace::guard::traces_folder / trace::orders_file, std::ios::app);
-  orders.write(reinterpret_cast<const char*>(&order), sizeof order).flush();
+  std::ofstream orders(scratch_.path() / file, std::ios::app);
+  (orders << bytes).flush();
   return orders ? std::nullopt : std::optional<std::string>("its scratch folder cannot be written");
+}
+
+std::optional<std::string> ProbedJob::let_skip(const trace::SkipOrder& order) {
+  return append_order(fs::path(trace::guard::traces_folder) / trace::orders_file,
+                      {reinterpret_cast<const char*>(&order), sizeof order});
+}
+
+std::optional<std::string> ProbedJob::order_steps(trace::guard::StepOrder order, size_t subject) {
+  auto reason =
+      append_order(trace::guard::step_orders_file, fmt::format("{} {}\n", static_cast<char>(order), subject));
+  job_->signal(trace::guard::order_signal);
+  return reason;
+}
+
+Incidents ProbedJob::incidents() const {
+  Incidents incidents = incidents_in(notes_, ending_);
+  incidents.contention = contention_.so_far();
+  return incidents;
 }
 
 void ProbedJob::stop() {

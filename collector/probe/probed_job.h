@@ -38,7 +38,9 @@ class ProbedJob {
   Timeline timeline(Discount discount);
   double elapsed(Discount discount) const;  // up to the job's end, once it has ended
 
-  Incidents incidents() const { return incidents_in(notes_, ending_); }
+  const Script& script(Discount discount) const { return notes_.script(discount); }
+
+  Incidents incidents() const;
   // The end of what the job has printed.
   std::string output() { return output_.text(); }
 
@@ -47,14 +49,17 @@ class ProbedJob {
   // Returns why the job is not cut off, or nothing once it is.
   std::optional<std::string> cut_off();
 
-  // Lets a loop skip ahead. It cuts the job off first, and returns why it could not.
+  // Lets a loop skip ahead, or shortens a script. Both cut the job off first, and return why they could not.
   std::optional<std::string> let_skip(const trace::SkipOrder& order);
+  std::optional<std::string> order_steps(trace::guard::StepOrder order, size_t subject);
 
   void stop();
 
  private:
   void give(trace::guard::Directive order);
   void check_refusal();
+  std::optional<std::string> append_order(const std::filesystem::path& file, std::string_view bytes);
+  void close_ended_steps(Timeline& timeline);
 
   bool in_place_;
   bool is_cut_off_ = false;
@@ -63,6 +68,8 @@ class ProbedJob {
   GuardNotes notes_{scratch_.path()};
   std::optional<ChildJob> job_;
   std::optional<Ending> ending_;
+  ContentionMeter contention_;
+  size_t last_ended_early_ = 0;
 };
 
 }  // namespace perfcast::collector

@@ -13,9 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A rank may fork, and a script may run any number of programs before its main one. The sample has so many
-// of the first processes, of the latest, and of the longest.
-constexpr size_t sample_group = 16;
 // After the first, one that lived less has shown no pace.
 constexpr double shortest_sampled_seconds = 0.1;
 
@@ -55,17 +52,16 @@ std::vector<fs::path> trace_files(const fs::path& folder) {
   return files;
 }
 
-std::vector<fs::path> sample_trace_files(const fs::path& folder) {
+std::vector<fs::path> sample_trace_files(const fs::path& folder, size_t group) {
   std::vector<fs::path> files = trace_files(folder);
   std::erase_if(files, [](const fs::path& file) { return rank_in_name(file) >= trace::sampled_ranks; });
-  if (files.size() <= sample_group) return files;
+  if (files.size() <= group) return files;
   std::vector<TracedProcess> left;
   std::ranges::transform(files, std::back_inserter(left), process_behind);
   std::set<fs::path> chosen;
   const auto choose_highest = [&](const auto& key) {
     std::ranges::sort(left, {}, key);
-    for (size_t i = 0; i < sample_group && !left.empty(); ++i, left.pop_back())
-      chosen.insert(left.back().file);
+    for (size_t i = 0; i < group && !left.empty(); ++i, left.pop_back()) chosen.insert(left.back().file);
   };
   choose_highest(
       [](const TracedProcess& one) { return std::pair(rank_in_name(one.file) == no_rank, -one.started); });

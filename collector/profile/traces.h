@@ -15,9 +15,14 @@ inline constexpr int no_rank = -1;
 // Every process's trace, by rank and then by name.
 std::vector<std::filesystem::path> trace_files(const std::filesystem::path& folder);
 
+// A rank may fork, and a script may run any number of programs before its main one. The sample has so many
+// of the first processes, of the latest, and of the longest.
+inline constexpr size_t sample_group = 16;
+
 // Of the first few ranks' processes: the first, the latest and the longest, in the same order. They are what
 // a probe reads and the store keeps whole, so that neither grows with the size of the job.
-std::vector<std::filesystem::path> sample_trace_files(const std::filesystem::path& folder);
+std::vector<std::filesystem::path> sample_trace_files(const std::filesystem::path& folder,
+                                                      size_t group = sample_group);
 
 // A job's progress in time, as its sample of traces shows it.
 struct Timeline {

@@ -14,12 +14,13 @@ inline constexpr const char* database_journal = "runs.db-journal";  // SQLite na
 inline constexpr const char* running = "running";
 inline constexpr const char* incoming = "incoming";
 inline constexpr const char* models = "models";
+inline constexpr const char* history = "history";
 inline constexpr const char* studies = "studies";
 inline constexpr const char* trash = "trash";
 inline constexpr const char* lock = "lock";
 // No command writes its output to one of these, or into it, or to a key.
-inline constexpr std::array reserved{database, database_journal, running, incoming,
-                                     models,   studies,          trash,   lock};
+inline constexpr std::array reserved{database, database_journal, running, incoming, models,
+                                     history,  studies,          trash,   lock};
 
 inline constexpr const char* git_ignore = ".gitignore";
 inline constexpr std::string_view lease_prefix = "lease.";

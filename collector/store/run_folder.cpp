@@ -42,7 +42,8 @@ nlohmann::json encode_outlook(const Outlook& outlook) {
           {"slurm_job", outlook.slurm_job},
           {"slurm_cluster", outlook.slurm_cluster},
           {"slurm_start", known(outlook.slurm_start)},
-          {"slurm_end", known(outlook.slurm_end)}};
+          {"slurm_end", known(outlook.slurm_end)},
+          {"job_key", outlook.job_key}};
 }
 
 // Every field may be absent.
@@ -57,7 +58,8 @@ std::optional<Outlook> decode_outlook(const nlohmann::json& json) {
                  json.value("slurm_job", ""),
                  json.value("slurm_cluster", ""),
                  number("slurm_start"),
-                 number("slurm_end")};
+                 number("slurm_end"),
+                 json.value("job_key", "")};
 }
 
 std::string encode(const RunFile& file) {

@@ -29,6 +29,7 @@ struct Outlook {
   std::string slurm_cluster;
   std::optional<double> slurm_start;  // These two are from the job's variables, in seconds since 1970.
   std::optional<double> slurm_end;
+  std::string job_key;
 };
 
 struct RunFile {

@@ -1,6 +1,6 @@
 #include "forecast/estimate/estimate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -74,6 +74,25 @@ Interval blend(const Interval& modelled, const Interval& projected, double weigh
   return time;
 }
 
+// Returns whether the precedent has carried the projection on to the job's end.
+bool extend(Projected& projected, const Precedent& precedent, const JobSoFar& job, double confidence) {
+  const std::optional<Interval> end =
+      follow_course(precedent, job.timeline, job.elapsed, projected.projection, confidence);
+  if (!end) return false;
+  Projection whole = projected.projection.value_or(Projection{});
+  whole.end = with_limit_margin(*end + -job.elapsed) + job.elapsed;
+  whole.may_end_sooner &= !precedent.is_same_command;
+  if (!is_telling(whole)) return false;
+  projected = {whole};
+  return true;
+}
+
+// For the same command, where nothing shows how far it has come.
+models::Prediction as_before(const models::Course& course, double confidence) {
+  const Interval time = interval_of({{course.seconds, unmeasured_deviation}}, confidence);
+  return {.seconds = time.median, .low = time.low, .high = time.high, .limit = time.limit};
+}
+
 }  // namespace
 
 Estimate combine(Projected projected, const std::optional<models::Prediction>& modelled, double elapsed,
@@ -100,9 +119,22 @@ Estimate combine(Projected projected, const std::optional<models::Prediction>& m
   return {.projected = projected};
 }
 
-Estimate estimate(const JobSoFar& job, const models::Model* model, double confidence) {
+Estimate estimate(const JobSoFar& job, const models::Model* model, double confidence,
+                  const Precedent* precedent) {
   Projected projected = project(job.timeline, job.elapsed, job.steps, confidence);
-  if (!model) return combine(std::move(projected), std::nullopt, job.elapsed, {}, confidence);
+  const bool is_extended = precedent && extend(projected, *precedent, job, confidence);
+  const bool is_repeat = precedent && precedent->is_same_command;
+  const char* name = !precedent ? nullptr : precedent->is_probe ? "its probe" : "an earlier run";
+  if (!model || is_repeat) {
+    const auto before =
+        is_repeat && !is_extended ? std::optional(as_before(precedent->course, confidence)) : std::nullopt;
+    Estimate found = combine(projected, before, job.elapsed, Overlap::perhaps_a_phase, confidence);
+    if (before && !found.time)
+      found = combine(std::move(projected), std::nullopt, job.elapsed, {}, confidence);
+    if (is_extended || found.model_weight >= least_weight) found.precedent = name;
+    found.model_weight = 0;
+    return found;
+  }
   ModelReading reading = read_with(*model, Part::probe, job, confidence);
   const bool has_seen_job = reading.prediction && !reading.prediction->no_limit;
   std::optional<models::Prediction> modelled =
@@ -110,7 +142,7 @@ Estimate estimate(const JobSoFar& job, const models::Model* model, double confid
   if (modelled && modelled->no_limit) modelled.reset();
   const std::optional<Projection>& own = projected.projection;
   const bool follows_other_loop =
-      own && own->follows.source == trace::CountSource::code &&
+      own && !is_extended && own->follows.source == trace::CountSource::code &&
       !(model->by_probe && model->by_probe->point.main_loop == own->follows.feature);
   if (reading.is_waiting && follows_other_loop && job.elapsed < usual_longest_probe_seconds) {
     projected = {std::nullopt, describe(own->follows) + " comes before the work that its model knows",
@@ -122,13 +154,18 @@ Estimate estimate(const JobSoFar& job, const models::Model* model, double confid
                                                : Overlap::whole_job,
                           confidence);
   both.reading = std::move(reading);
+  if (is_extended) both.precedent = name;
   return both;
 }
 
 std::string describe_basis(const Estimate& estimate) {
   if (estimate.model_weight > 1 - least_weight) return "the model";
-  return describe(estimate.projected.projection->follows) +
-         (estimate.model_weight < least_weight ? "" : " and the model");
+  std::vector<std::string> parts;
+  if (const auto& own = estimate.projected.projection; own && !own->follows.feature.empty())
+    parts.push_back(describe(own->follows));
+  if (estimate.precedent) parts.emplace_back(estimate.precedent);
+  if (estimate.model_weight >= least_weight) parts.emplace_back("the model");
+  return fmt::to_string(fmt::join(parts, " and "));
 }
 
 }  // namespace perfcast::forecast

@@ -1,10 +1,11 @@
-// The one estimate of a job's time, from its own progress and its app's model if it has one. A probe, the
-// live ETA and `watch` all give this.
+// The one estimate of a job's time, from its own progress, and an earlier run and a model where there are
+// such. A probe, the live ETA and `watch` all give this.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "forecast/course/following.h"
 #include "forecast/estimate/reading.h"
 #include "forecast/progress/projection.h"
 
@@ -15,14 +16,16 @@ inline constexpr double usual_confidence = 0.9;
 inline constexpr double usual_longest_probe_seconds = 120;
 
 struct Estimate {
-  std::optional<Interval> time;  // from the job's start, and never in the past
-  double model_weight = 0;       // 0 for the projection alone, and 1 for the model alone
-  Projected projected;           // with the reason where there is no time
-  ModelReading reading;          // of the model's part for probes
+  std::optional<Interval> time;     // from the job's start, and never in the past
+  double model_weight = 0;          // 0 for the projection alone, and 1 for the model alone
+  Projected projected;              // with the reason where there is no time
+  ModelReading reading;             // of the model's part for probes
+  const char* precedent = nullptr;  // "an earlier run" or "its probe", where that has a say
 };
 
-// `model` may be null. Throws as read_with().
-Estimate estimate(const JobSoFar& job, const models::Model* model, double confidence);
+// `model` and `precedent` may be null. Throws as read_with().
+Estimate estimate(const JobSoFar& job, const models::Model* model, double confidence,
+                  const Precedent* precedent = nullptr);
 
 // How a projection stands to a model's prediction.
 enum class Overlap {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "forecast/course/extents.h"
 #include "forecast/progress/phases.h"
 
 namespace perfcast::forecast {
@@ -15,6 +16,9 @@ struct Spelling {
   std::string_view before;  // the subject
   std::string_view after;
 };
+
+constexpr std::array<std::pair<InputKind, const char*>, 3> plain_names{
+    {{pace, "pace"}, {ranks, "ranks"}, {phases, "the sum of its phases"}}};
 
 // A name is read by the first that fits.
 constexpr std::array<Spelling, 9> spellings{{
@@ -32,7 +36,9 @@ constexpr std::array<Spelling, 9> spellings{{
 }  // namespace
 
 ProbeInput ProbeInput::named(const std::string& name) {
-  if (name == "pace" || name == "ranks") return {name == "pace" ? pace : ranks};
+  for (const auto& [kind, own] : plain_names) {
+    if (name == own) return {kind};
+  }
   const auto& [kind, before, after] = *std::ranges::find_if(spellings, [&](const Spelling& spelling) {
     return name.starts_with(spelling.before) &&
            std::string_view(name).substr(spelling.before.size()).ends_with(spelling.after);
@@ -41,13 +47,16 @@ ProbeInput ProbeInput::named(const std::string& name) {
 }
 
 std::string ProbeInput::name() const {
-  if (kind == pace || kind == ranks) return kind == pace ? "pace" : "ranks";
+  for (const auto& [plain, own] : plain_names) {
+    if (kind == plain) return own;
+  }
   const Spelling& spelling = *std::ranges::find(spellings, kind, &Spelling::kind);
   return std::string(spelling.before).append(subject).append(spelling.after);
 }
 
 bool ProbeInput::is_seconds() const {
-  return kind == seconds || kind == decay_seconds || kind == projection || kind == parameter_seconds;
+  return kind == seconds || kind == decay_seconds || kind == projection || kind == parameter_seconds ||
+         kind == phases;
 }
 
 std::vector<std::string> ProbeInput::features() const {
@@ -56,6 +65,20 @@ std::vector<std::string> ProbeInput::features() const {
   if (kind == projection) return features_of_loop(subject);
   const trace::FeatureName bound = trace::split_name(subject);
   return {subject, feature_name(bound.subject, trace::Quantity::cursor, bound.exit)};
+}
+
+void add_phase_sum(const models::Course& course, models::Inputs& inputs) {
+  ProgramValues values;
+  for (const auto& [name, then] : course.values) {
+    const auto now = inputs.find(name);
+    const double* value = now == inputs.end() ? nullptr : std::get_if<double>(&now->second);
+    if (!value) return;
+    values[name] = std::max(*value, 1.0);
+  }
+  double sum = 0;
+  for (const models::CoursePhase& phase : course.phases)
+    sum += phase.seconds * growth_of(phase, course.values, values).ratio;
+  inputs[ProbeInput{phases}.name()] = sum;
 }
 
 std::string place_of(const models::ProbeModel* probe, const std::string& input) {

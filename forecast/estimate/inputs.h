@@ -20,11 +20,12 @@ enum class InputKind {
   parameter_seconds,  // that times the pace
   pace,               // seconds for one iteration of the main loop
   ranks,
+  phases,  // the sum over the phases of the model's course
 };
 
 struct ProbeInput {
   InputKind kind = InputKind::feature;
-  std::string subject;  // the feature or parameter; empty for the last two kinds
+  std::string subject;  // the feature or parameter; empty for the last three kinds
 
   static ProbeInput named(const std::string& name);
   std::string name() const;
@@ -33,10 +34,13 @@ struct ProbeInput {
   // It is itself an estimate of the time.
   bool is_seconds() const;
   // It holds the job's pace, and not only its values and counts.
-  bool is_timing() const { return kind == InputKind::pace || is_seconds(); }
+  bool is_timing() const { return kind == InputKind::pace || (is_seconds() && kind != InputKind::phases); }
   // From which it is worked out.
   std::vector<std::string> features() const;
 };
+
+// Adds the input `phases`, once the job has set all the values that it needs.
+void add_phase_sum(const models::Course& course, models::Inputs& inputs);
 
 // "heat.c:42"; empty for a parameter, where `probe` is null, and for an input that has no place.
 std::string place_of(const models::ProbeModel* probe, const std::string& input);

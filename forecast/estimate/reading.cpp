@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "forecast/estimate/inputs.h"
 #include "forecast/estimate/observation.h"
@@ -42,11 +43,14 @@ ModelReading read_probe(const models::ProbeModel& model, const JobSoFar& job, do
   if (!seen) return {.missing = {by_phase ? point.main_loop : "the program start"}, .is_waiting = true};
   if (by_phase && !seen->has_pace) return {.missing = {"enough iterations of " + point.main_loop}};
   if (model.sources.empty()) add_parameters(job.params, seen->question);
+  if (model.course) add_phase_sum(*model.course, seen->question.inputs);
   const auto has = [&](const std::string& input) { return seen->question.inputs.contains(input); };
   ModelReading reading{.missing = model.regression.required()};
   if (const std::string ranks = ProbeInput{InputKind::ranks}.name();
       point.uses_mpi && std::ranges::count(reading.missing, ranks) == 0)
     reading.missing.push_back(ranks);
+  if (model.course && std::erase(reading.missing, ProbeInput{InputKind::phases}.name()) > 0)
+    std::ranges::copy(std::views::keys(model.course->values), std::back_inserter(reading.missing));
   std::erase_if(reading.missing, has);
   // What the main loop has not brought by now, it never will. Without one, a value may hold its default until
   // the work has begun.

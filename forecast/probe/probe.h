@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,15 @@ struct ProbeOptions {
   bool may_skip = true;
   std::optional<collector::ProgressPattern> progress;
   collector::CountedSteps steps;
-  base::Params params;  // for the model of a job that is not instrumented
+  base::Params params;              // for the model of a job that is not instrumented
+  std::optional<double> precision;  // half the interval's width to aim for, as a share of the time
+  std::string machine;
+  // Is called at each look, with the probe's seconds so far and where the job is. That may be empty.
+  std::function<void(double seconds, const std::string& place)> tell;
+
+  double seconds_in_all() const { return longest_seconds.value_or(usual_longest_probe_seconds); }
+  // Of loops. The user who says how to follow the job knows best.
+  bool can_skip() const { return may_skip && !in_place && !progress && !steps.total; }
 };
 
 struct Probed {
@@ -33,10 +42,13 @@ struct Probed {
   std::optional<Projection> projection;  // of its longest loop, where no model has a say
   std::vector<JobPhase> phases;
   std::vector<std::string> caveats;  // what the answer takes for granted
+  std::string advice;                // how to come by a whole answer, where one is known
   bool may_end_sooner = false;       // the prediction is the longest that the job can run
   bool has_skipped = false;
-  double probe_seconds = 0;  // from launch until the job was gone
-  bool finished = false;     // the job ran to its end, so `seconds` is measured
+  double probe_seconds = 0;    // from launch until the job was gone
+  bool finished = false;       // the job ran to its end, so `seconds` is measured
+  double rerun_deviation = 0;  // the part of the interval that is the machine's noise
+  size_t calibrating_scores = 0;
   collector::Incidents incidents;
   std::string output;  // the end of it
 
@@ -53,13 +65,12 @@ struct JobFailed : base::Error {
 };
 
 // `model` may be null. Throws Error where nothing can be estimated, JobFailed and Interrupted. However it
-// ends, no process and no file is left.
+// ends, no process is left, and no file but the forecast in the user's cache.
 Probed probe(const models::Model* model, const ProbeOptions& options, const base::Warn& warn);
 
-// The model for a probe on that machine: the one that is named, or else the program's own if it can read this
+// The model for a probe: the one that is named, or else the program's own if it can read this
 // probe. Throws BadInput.
 std::optional<models::Model> model_for_probe(const std::optional<std::string>& name,
-                                             const std::string& machine, const ProbeOptions& options,
-                                             const base::Warn& warn);
+                                             const ProbeOptions& options, const base::Warn& warn);
 
 }  // namespace perfcast::forecast

@@ -36,7 +36,7 @@ bool StopRule::has_seen_enough(const Projection& projection, double now) const {
 
 bool StopRule::is_over(const Estimate& estimate, double now) {
   if (now >= longest_seconds_.value_or(usual_longest_probe_seconds)) return true;
-  const auto& [time, weight, projected, reading] = estimate;
+  const auto& [time, weight, projected, reading, precedent] = estimate;
   // A model knows how far into the job to look.
   const auto& modelled = reading.prediction;
   if (modelled && (modelled->no_limit || time)) {

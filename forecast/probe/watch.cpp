@@ -1,11 +1,16 @@
 #include "forecast/probe/watch.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ctime>
 
 #include "base/stop_signals.h"
 #include "collector/probe/probed_job.h"
 #include "forecast/probe/stop_rule.h"
+#include "forecast/probe/unseen.h"
+#include "forecast/script/step_doubts.h"
+#include "forecast/script/step_pilot.h"
 #include "forecast/skip/false_data.h"
 
 namespace perfcast::forecast {
@@ -23,15 +28,14 @@ constexpr double longest_idle_pause_seconds = 0.25;
 
 class Watcher {
  public:
-  Watcher(const models::Model* model, const ProbeOptions& options, Pilot* pilot, double spent_seconds)
-      : model_(model),
-        options_(options),
-        pilot_(pilot),
-        longest_seconds_(options.longest_seconds.value_or(usual_longest_probe_seconds) - spent_seconds),
-        is_last_try_(spent_seconds > 0),
+  Watcher(const ProbeOptions& options, const TryTerms& terms)
+      : options_(options),
+        terms_(terms),
+        pilot_(terms.pilot),
+        longest_seconds_(options.seconds_in_all() - terms.spent_seconds),
         probed_(options.command, options.store,
                 options.in_place ? ProbeMode::in_place
-                : pilot          ? ProbeMode::skipping
+                : terms.pilot    ? ProbeMode::skipping
                                  : ProbeMode::guarded,
                 options.progress),
         rule_(options.longest_seconds) {}
@@ -47,12 +51,15 @@ class Watcher {
       if (job.interruption()) throw base::Interrupted{job.interruption()};
       seen_.is_out_of_time = job.elapsed() >= longest_seconds_;
       seen_.likely = so_far(Discount::likely);
-      seen_.estimate = estimate(seen_.likely, model_, options_.confidence);
-      enough = seen_.likely.is_over || has_seen_enough();
+      seen_.estimate = estimate(seen_.likely.job, terms_.model, options_.confidence);
+      enough = seen_.likely.job.is_over || has_seen_enough();
+      if (options_.tell && !enough) options_.tell(terms_.spent_seconds + job.elapsed(), whereabouts());
       reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
     }
     seen_.slowest = so_far(Discount::sure);
+    seen_.steps = steps_.forecasts();
     seen_.incidents = probed_.incidents();
+    seen_.noise = terms_.noise;
     probed_.stop();
     seen_.probe_seconds = job.elapsed();
     seen_.output = probed_.output();
@@ -60,56 +67,122 @@ class Watcher {
   }
 
  private:
-  JobSoFar so_far(Discount discount) {
-    return {probed_.timeline(discount), options_.params, probed_.elapsed(discount),
-            seen_.ending || seen_.is_out_of_time, options_.steps};
+  SeenJob so_far(Discount discount) {
+    return {{probed_.timeline(discount), options_.params, probed_.elapsed(discount),
+             seen_.ending || seen_.is_out_of_time, options_.steps},
+            probed_.script(discount)};
+  }
+
+  std::string whereabouts() const {
+    const std::optional<Projection>& projection = seen_.estimate.projected.projection;
+    const std::vector<collector::ScriptStep>& steps = seen_.likely.script.steps;
+    std::string place = projection ? describe(projection->follows) : "";
+    if (steps.size() > 1)
+      place =
+          fmt::format("step {}, {}{}{}", steps.size(), steps.back().app, place.empty() ? "" : ", ", place);
+    return place;
   }
 
   bool has_seen_enough() {
-    const JobSoFar& job = seen_.likely;
-    if (pilot_ && !seen_.why_no_skip) {
-      const double seconds_left = longest_seconds_ - probed_.job().elapsed();
-      const Steering steering = pilot_->look(job.timeline, job.elapsed, seconds_left);
-      for (const Permit& permit : steering.granted) {
-        if (!seen_.before_skipping)
-          seen_.before_skipping = seen_.estimate.time.value_or(exactly(job.elapsed));
-        if (!seen_.why_no_skip) seen_.why_no_skip = probed_.let_skip(permit.order);
-      }
-      if (is_misled(seconds_left)) return true;
-      const std::optional<Projection>& projection = seen_.estimate.projected.projection;
-      if (steering.is_under_way ||
-          (projection ? seen_.estimate.time && pilot_->can_skip(job.timeline, projection->follows)
-                      : steering.is_at_work)) {
-        rule_.keep_hoping(job.elapsed);
-        return false;
-      }
+    const JobSoFar& job = seen_.likely.job;
+    if (is_in_doubt()) return true;
+    if (!seen_.why_no_skip && (steer_steps() || steer_loops())) {
+      rule_.keep_hoping(job.elapsed);
+      return is_misled();
     }
-    return rule_.is_over(seen_.estimate, job.elapsed);
+    const bool is_script = !terms_.model && is_of_several_steps(seen_.likely.script);
+    // The next step needs time too, and a pilot or a model has other ways to a narrower interval.
+    const bool watches_longer = options_.precision && !is_script && !(terms_.model && options_.can_skip());
+    if (watches_longer && seen_.estimate.time && !is_precise(*seen_.estimate.time, *options_.precision))
+      return false;
+    if (!rule_.is_over(seen_.estimate, job.elapsed)) return false;
+    // A step that shows no progress may still end in time.
+    return !is_script || (seen_.estimate.time && !end_step_early());
+  }
+
+  // Returns whether a loop is on its way.
+  bool steer_loops() {
+    if (!pilot_) return false;
+    const JobSoFar& job = seen_.likely.job;
+    const Steering steering = pilot_->look(job.timeline, job.elapsed, seconds_left());
+    for (const Permit& permit : steering.granted) {
+      note_first_skip();
+      if (!seen_.why_no_skip) seen_.why_no_skip = probed_.let_skip(permit.order);
+    }
+    const std::optional<Projection>& projection = seen_.estimate.projected.projection;
+    return steering.is_under_way || is_misled() ||
+           (projection ? seen_.estimate.time && pilot_->can_skip(job.timeline, projection->follows)
+                       : steering.is_at_work);
+  }
+
+  // Returns whether a step is yet to end as it was told.
+  bool steer_steps() {
+    const auto& [job, script] = seen_.likely;
+    // Progress that a script itself prints would run too fast.
+    const auto has_matches = [](const trace::Trace& process) {
+      return is_output(process) && !process.ended && !process.series.empty();
+    };
+    if (terms_.shortens_steps && std::ranges::none_of(job.timeline.traces, has_matches)) {
+      const auto make_ledger = [&] {
+        return ledger_of(job.timeline, pilot_ ? pilot_->permits() : std::vector<Permit>(), script,
+                         steps_.forecasts());
+      };
+      for (const StepOrder& order : steps_.look(script, job.timeline, job.elapsed, make_ledger)) give(order);
+    }
+    return !seen_.why_no_skip && steps_.is_waiting(script);
+  }
+
+  bool end_step_early() {
+    const collector::ScriptStep* step = lone_step(seen_.likely.script);
+    if (!terms_.shortens_steps || seen_.why_no_skip || !step || step->cannot_end_early) return false;
+    std::optional<StepForecast> forecast = whole_forecast_of(*step, seen_);
+    if (forecast) give(steps_.end_early(*step, std::move(*forecast)));
+    return forecast && !seen_.why_no_skip;
+  }
+
+  void give(const StepOrder& order) {
+    note_first_skip();
+    if (!seen_.why_no_skip) seen_.why_no_skip = probed_.order_steps(order.kind, order.subject);
+  }
+
+  void note_first_skip() {
+    if (!seen_.before_skipping)
+      seen_.before_skipping = seen_.estimate.time.value_or(exactly(seen_.likely.job.elapsed));
+  }
+
+  double seconds_left() const { return longest_seconds_ - probed_.job().elapsed(); }
+
+  // Nothing that the script does from now on would count.
+  bool is_in_doubt() const {
+    return seen_.before_skipping &&
+           std::ranges::any_of(
+               suspect_steps(seen_.likely.script, seen_.likely.job.timeline, probed_.incidents()),
+               [](const StepDoubt& doubt) { return std::isfinite(doubt.since); });
   }
 
   // A second try would do better, so this one need not go on.
-  bool is_misled(double seconds_left) const {
-    if (is_last_try_ || pilot_->permits().empty()) return false;
-    const Aftermath job{seen_.likely.timeline, options_.command, probed_.incidents(), seen_.likely.elapsed};
-    return std::ranges::any_of(
-        suspect_false_data(job, pilot_->permits()).suspicions,
-        [&](const Suspicion& one) { return one.is_from_jump || one.cause->can_be_waited_out(seconds_left); });
+  bool is_misled() const {
+    if (terms_.is_last || !pilot_ || pilot_->permits().empty()) return false;
+    const collector::Incidents incidents = probed_.incidents();
+    const Aftermath job{seen_.likely.job.timeline, options_.command, incidents, seen_.likely.job.elapsed};
+    return std::ranges::any_of(suspect_false_data(job, pilot_->permits()).suspicions,
+                               [&](const Suspicion& one) {
+                                 return one.is_from_jump || one.cause->can_be_waited_out(seconds_left());
+                               });
   }
 
-  const models::Model* model_;
   const ProbeOptions& options_;
+  const TryTerms& terms_;
   Pilot* pilot_;
   double longest_seconds_;
-  bool is_last_try_;
   collector::ProbedJob probed_;
   StopRule rule_;
+  StepPilot steps_;
   Sighting seen_;
 };
 
 }  // namespace
 
-Sighting watch(const models::Model* model, const ProbeOptions& options, Pilot* pilot, double spent_seconds) {
-  return Watcher(model, options, pilot, spent_seconds).watch();
-}
+Sighting watch(const ProbeOptions& options, const TryTerms& terms) { return Watcher(options, terms).watch(); }
 
 }  // namespace perfcast::forecast

@@ -1,6 +1,7 @@
 // An uncertain positive amount, as the quantiles of a mixture of log-normal distributions.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 namespace perfcast::forecast {
@@ -35,6 +36,19 @@ struct MixtureComponent {
 Interval interval_of(std::vector<MixtureComponent> mixture, double confidence);
 
 inline Interval exactly(double amount) { return {amount, amount, amount, amount}; }
+
+// Whether half its width is within that share of its median.
+inline bool is_precise(const Interval& time, double share) {
+  return time.high - time.low <= 2 * share * time.median;
+}
+
+// Seconds of watching cannot rule out that the machine is slower for a whole run, so a limit has at least
+// this.
+inline Interval with_limit_margin(Interval time) {
+  constexpr double least_limit_ratio = 1.15;
+  time.limit = std::max(time.limit, least_limit_ratio * time.median);
+  return time;
+}
 
 // Of whichever comes first.
 Interval earliest(const Interval& one, const Interval& other);

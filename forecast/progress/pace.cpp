@@ -13,6 +13,7 @@ namespace perfcast::forecast {
 namespace {
 
 constexpr double short_window_ratio = 2;
+constexpr double latest_window_ratio = 1.25;
 // A drift is sought further back, in intervals of at least this share of the iterations.
 constexpr double drift_window_ratio = 40;
 constexpr double shortest_interval_share = 0.12;
@@ -26,6 +27,9 @@ constexpr double least_work_noise = 1e-7;
 constexpr double dense_work_per_second = 2e7;
 // Iterations that differ by more than this are many, and even out.
 constexpr double largest_noise_spread = 0.5;
+// A pace that is carried forward wanders as a random walk: by this much for each power of e in the
+// iterations.
+constexpr double wander = 0.03;
 // How much a first iteration differs from the others.
 constexpr double first_iteration_spread = 0.25;
 
@@ -150,19 +154,28 @@ std::span<const PaceMark> pace_window(std::span<const PaceMark> clock, double ra
   return clock.subspan(from);
 }
 
+double log_level(std::span<const PaceMark> clock, double ratio, const CostShape& shape, double iterations) {
+  const auto window = pace_window(clock, ratio);
+  return log_levels(std::vector{window.front(), window.back()}, shape, iterations).front();
+}
+
+// A level that has moved one way through ever later windows, as under a schedule, is not likely to move back.
 double level_of(std::span<const PaceMark> clock, const CostShape& shape, double iterations) {
-  double sum = 0;
-  for (const double ratio : {pace_window_ratio, short_window_ratio}) {
-    const auto window = pace_window(clock, ratio);
-    sum += log_levels(std::vector{window.front(), window.back()}, shape, iterations).front();
-  }
-  return std::exp(sum / 2);
+  const double longer = log_level(clock, pace_window_ratio, shape, iterations);
+  const double shorter = log_level(clock, short_window_ratio, shape, iterations);
+  const double latest = log_level(clock, latest_window_ratio, shape, iterations);
+  if ((shorter - longer) * (latest - shorter) <= 0) return std::exp((shorter + longer) / 2);
+  // A leap in the latest window alone is likelier a burst of load.
+  const double step = std::abs(shorter - longer);
+  return std::exp(shorter + std::clamp(latest - shorter, -step, step) / 2);
 }
 
 }  // namespace
 
 double recent_pace(const std::vector<PaceMark>& clock) {
-  return level_of(clock, cost_shapes()[steady_cost], 1);
+  const CostShape& steady = cost_shapes()[steady_cost];
+  return std::exp(
+      (log_level(clock, pace_window_ratio, steady, 1) + log_level(clock, short_window_ratio, steady, 1)) / 2);
 }
 
 PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
@@ -173,9 +186,11 @@ PaceOutlook follow_pace(const PaceHistory& history, double iterations, double co
 
   const double done = history.clock.back().iteration;
   const CostShape& best = cost_shapes()[likeliest];
-  const double noise = marks.size() < 3 ? 0 : std::sqrt(variance_of(log_levels(marks, best, iterations)));
-  const double spread = std::hypot(rerun_deviation, std::min(noise, largest_noise_spread),
-                                   first_iteration_spread / std::max(done, 1.0));
+  const double noise =
+      marks.size() < 3 ? unmeasured_deviation : std::sqrt(variance_of(log_levels(marks, best, iterations)));
+  const double spread =
+      std::hypot(wander * std::sqrt(std::log(iterations / std::max(done, 1.0)) + 1),
+                 std::min(noise, largest_noise_spread), first_iteration_spread / std::max(done, 1.0));
   std::vector<MixtureComponent> mixture;
   for (size_t i = 0; i < weights.size(); ++i) {
     const CostShape& shape = cost_shapes()[i];

@@ -28,9 +28,8 @@ struct PaceOutlook {
 
 // The pace is that of the last seven eighths of the iterations, with the last half counting twice.
 inline constexpr double pace_window_ratio = 8;
-// How much the pace of one execution, or of one part of it, differs from another's on a steady machine: a
-// standard deviation of the logarithm.
-inline constexpr double rerun_deviation = 0.07;
+// Stands in for the scatter of a pace, of its logarithm, where too little has run to show it.
+inline constexpr double unmeasured_deviation = 0.1;
 
 // The seconds of one iteration, if they do not drift.
 double recent_pace(const std::vector<PaceMark>& clock);

@@ -31,7 +31,7 @@ Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, doub
   const Interval left = exit.iterations.each(
       [&](double iterations) { return std::max(iterations - last.iteration, least_iterations_left); });
   const PaceOutlook outlook = follow_pace(phase.history, last.iteration + left.median, confidence);
-  Interval seconds = widened(outlook.seconds, left);
+  Interval seconds = with_limit_margin(widened(outlook.seconds, left));
   if (may_end_sooner)
     seconds.low = std::min({seconds.low, soonest_share * seconds.median, last.total - phase.entered()});
   // A drift that is a hundredth likely would otherwise ask for days.

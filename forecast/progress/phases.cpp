@@ -1,7 +1,5 @@
 #include "forecast/progress/phases.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -35,7 +33,13 @@ std::optional<double> value_at(const Series* series, double seconds) {
 class LoopReader {
  public:
   LoopReader(const trace::TraceView& view, const trace::LoopSeries& loop, double seconds)
-      : snapshots_(view.process().snapshots), loop_(loop), count_(*loop.count), seconds_(seconds) {}
+      : snapshots_(view.process().snapshots), loop_(loop), count_(*loop.count), seconds_(seconds) {
+    const auto free = std::ranges::find(loop_.exits, nullptr, &trace::ExitComparison::bound);
+    if (!loop.flags || free == loop_.exits.end()) return;
+    for (const trace::ResultTest& test : view.result_tests()) {
+      if (const auto sides = as_tolerance(test)) *free = *sides;
+    }
+  }
 
   std::optional<Phase> read() {
     const std::optional<double> trips = value_at(loop_.trips, seconds_);
@@ -61,6 +65,21 @@ class LoopReader {
   }
 
  private:
+  // A loop that leaves by a call's result has the tolerance of a function that it calls once in each
+  // iteration.
+  std::optional<trace::ExitComparison> as_tolerance(const trace::ResultTest& test) const {
+    trace::ExitComparison sides = test.sides;
+    if (sides.bound->changes.size() > 1) std::swap(sides.cursor, sides.bound);
+    const double iterations = count_.at(seconds_).value_or(0);
+    const double tolerance = sides.bound->changes.front().value;
+    constexpr double stray_share = 0.05;
+    const bool fits =
+        std::abs(test.count->at(seconds_).value_or(-2) - iterations) <= 1 + stray_share * iterations &&
+        sides.bound->changes.size() == 1 && sides.cursor->changes.size() > 1 && tolerance > 0 &&
+        tolerance < 1 && sides.cursor->changes.front().value > tolerance;
+    return fits ? std::optional(sides) : std::nullopt;
+  }
+
   void read_clock() {
     const bool is_first = phase_.entries == 1;
     // Output is stamped as it comes, but a snapshot falls anywhere within an iteration.
@@ -121,7 +140,7 @@ class LoopReader {
   }
 
   const std::vector<double>& snapshots_;
-  const trace::LoopSeries& loop_;
+  trace::LoopSeries loop_;
   const Series& count_;
   double seconds_;
   double since_ = 0;   // when its latest entry was first seen,
@@ -183,7 +202,7 @@ void read_surroundings(const trace::TraceView& view, Phase& phase) {
 std::string describe(const Followed& followed) {
   if (followed.source == CountSource::output) return "the job's output";
   if (followed.is_call()) return "calls of " + followed.name();
-  return fmt::format("the loop at {}:{}", trace::source_name(followed.file), followed.line);
+  return "the loop at " + followed.where();
 }
 
 double Phase::mean_pace() const {

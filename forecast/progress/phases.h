@@ -23,6 +23,10 @@ struct Followed {
   unsigned line = 0;
 
   bool is_call() const { return source == trace::CountSource::mpi || source == trace::CountSource::gpu; }
+  // "heat.c:42"; empty without a file.
+  std::string where() const {
+    return file.empty() ? "" : trace::source_name(file) + ":" + std::to_string(line);
+  }
   // The loop's or the call's.
   std::string name() const { return is_call() ? std::string(trace::split_name(feature).subject) : feature; }
 };

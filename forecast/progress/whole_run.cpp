@@ -94,6 +94,16 @@ collector::Timeline stage_of(collector::Timeline timeline, size_t stage) {
   return timeline;
 }
 
+size_t count_stages(const collector::Timeline& timeline) {
+  return std::max<size_t>(find_stages(timeline).size(), 1);
+}
+
+size_t stage_at(const collector::Timeline& timeline, double moment) {
+  const std::vector<Stage> stages = find_stages(timeline);
+  return std::max<size_t>(std::ranges::upper_bound(stages, moment, {}, &Stage::start) - stages.begin(), 1) -
+         1;
+}
+
 size_t find_longest_stage(const collector::Timeline& timeline) {
   const std::vector<Stage> stages = find_stages(timeline);
   return std::ranges::max_element(stages, {}, [](const Stage& stage) { return stage.end - stage.start; }) -

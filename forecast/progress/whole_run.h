@@ -1,4 +1,4 @@
-// The course of a run that has ended, by which a probe of its like can tell how far it is.
+// The stages and the main loops of a run that has ended, by which a probe of its like can tell how far it is.
 #pragma once
 
 #include <string>
@@ -12,6 +12,13 @@ namespace perfcast::forecast {
 // The instrumented processes of one stage: a stage begins when all earlier ones have ended. It has
 // no traces while the job has not got that far. A job with no instrumented process is one stage.
 collector::Timeline stage_of(collector::Timeline timeline, size_t stage);
+
+// At least 1.
+size_t count_stages(const collector::Timeline& timeline);
+// With more, a store's sample of traces may lack some, and their numbers say nothing.
+inline constexpr size_t most_course_stages = 8;
+// That of a moment, in seconds since 1970.
+size_t stage_at(const collector::Timeline& timeline, double moment);
 
 size_t find_longest_stage(const collector::Timeline& timeline);
 

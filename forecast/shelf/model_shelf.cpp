@@ -15,18 +15,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* extension = ".model";
 
-// Any name, "../x" too, becomes one plain file name of its own.
-std::string file_name(const std::string& name) {
-  std::string plain;
-  for (const unsigned char c : name) {
-    plain += std::isalnum(c) || c == '-' || c == '_' ? std::string(1, static_cast<char>(c))
-                                                     : fmt::format("%{:02X}", c);
-  }
-  return plain;
-}
-
 fs::path shelf_of(const fs::path& store, const std::string& app) {
-  return store / collector::store_paths::models / file_name(app);
+  return store / collector::store_paths::models / plain_file_name(app);
 }
 
 std::vector<fs::path> shelved_files(const fs::path& store, const std::string& app) {
@@ -56,8 +46,17 @@ models::Model model_for(const std::string& app, const fs::path& store,
 
 }  // namespace
 
+std::string plain_file_name(const std::string& name) {
+  std::string plain;
+  for (const unsigned char c : name) {
+    plain += std::isalnum(c) || c == '-' || c == '_' ? std::string(1, static_cast<char>(c))
+                                                     : fmt::format("%{:02X}", c);
+  }
+  return plain;
+}
+
 fs::path shelf_path(const fs::path& store, const std::string& app, const std::string& machine) {
-  return shelf_of(store, app) / (file_name(machine) + extension);
+  return shelf_of(store, app) / (plain_file_name(machine) + extension);
 }
 
 std::string objective_name(const std::string& app) { return app + "-objective"; }

@@ -10,6 +10,9 @@
 
 namespace perfcast::forecast {
 
+// Any name, "../x" too, becomes one plain file name of its own.
+std::string plain_file_name(const std::string& name);
+
 // Absent where there is none that can be read.
 std::optional<models::Model> shelved_model(const std::filesystem::path& store, const std::string& app,
                                            const std::string& machine);

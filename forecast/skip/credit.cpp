@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/statistics.h"
+
 namespace perfcast::forecast {
 namespace {
 
@@ -25,6 +27,10 @@ struct PaceSample {
   double iteration = 0;  // its middle
   double pace = 0;
 };
+
+double on_line(const PaceSample& from, const PaceSample& to, double iteration) {
+  return std::lerp(from.pace, to.pace, (iteration - from.iteration) / (to.iteration - from.iteration));
+}
 
 double turns_in(const trace::Period& period, uint64_t from, uint64_t to) {
   const uint64_t first = period.next_from(from);
@@ -83,7 +89,9 @@ class VisitReader {
                        .pace = integral(0, end) / std::max(static_cast<double>(end), 1.0),
                        .first_pace = samples_.front().pace,
                        .last_pace = samples_.back().pace,
-                       .has_spike = has_spike()};
+                       .has_spike = has_spike(),
+                       .scatter = scatter(),
+                       .curve = curve(end)};
     const auto add = [&](uint64_t from, uint64_t to) {
       double seconds = integral(from, to);
       for (size_t test = 0; test < tests_.size(); ++test)
@@ -115,6 +123,37 @@ class VisitReader {
  private:
   double cost_of(size_t test, PeriodicCosts& costs) const {
     return std::max(mean_of(costs[tests_[test].place.feature]), 0.0);
+  }
+
+  // By the median distance of a window from the line through its neighbours, which neither a drift nor a
+  // switch moves.
+  std::optional<double> scatter() const {
+    constexpr double shortest_window_seconds = 0.03;
+    constexpr size_t fewest_misfits = 4;
+    constexpr double median_misfit = 0.826;  // in deviations, for normal noise
+    std::vector<PaceSample> paces;
+    for (const CheckWindow& window : windows_) {
+      if (window.seconds >= shortest_window_seconds && !is_periodic(window))
+        paces.push_back({static_cast<double>(window.from) + window.iterations() / 2,
+                         window.seconds / window.iterations()});
+    }
+    std::vector<double> misfits;
+    for (size_t i = 1; i + 1 < paces.size(); ++i)
+      misfits.push_back(
+          std::abs(std::log(paces[i].pace / on_line(paces[i - 1], paces[i + 1], paces[i].iteration))));
+    return misfits.size() < fewest_misfits ? std::nullopt
+                                           : std::optional(base::median(misfits) / median_misfit);
+  }
+
+  std::vector<std::pair<double, double>> curve(uint64_t end) const {
+    std::vector<std::pair<double, double>> points;
+    const double whole = integral(0, end);
+    for (const PaceSample& sample : samples_) {
+      const auto done = static_cast<uint64_t>(sample.iteration);
+      if (done > 0 && done < end && samples_.size() > 2)
+        points.emplace_back(static_cast<double>(done) / static_cast<double>(end), integral(0, done) / whole);
+    }
+    return points;
   }
 
   // The first iteration after a jump may do the work of those left out, which is no spike.
@@ -172,8 +211,7 @@ class VisitReader {
       if (test.is_once() && before.iteration < switched && switched < after->iteration)
         return iteration < switched ? before.pace : after->pace;
     }
-    const double line = std::lerp(before.pace, after->pace,
-                                  (iteration - before.iteration) / (after->iteration - before.iteration));
+    const double line = on_line(before, *after, iteration);
     constexpr double long_stride_ratio = 1.5;
     if (after->pace >= before.pace || after->iteration < long_stride_ratio * before.iteration) return line;
     // A cost that falls over a long stride from the start lies between a line and a power law.
@@ -205,11 +243,7 @@ class VisitReader {
     double misfit = std::abs(samples_[1].pace - samples_[0].pace);
     if (samples_.size() > 2) {
       const auto middle = std::clamp(after, samples_.begin() + 1, samples_.end() - 2);
-      const PaceSample& left = *std::prev(middle);
-      const PaceSample& right = *std::next(middle);
-      misfit = std::abs(middle->pace -
-                        std::lerp(left.pace, right.pace,
-                                  (middle->iteration - left.iteration) / (right.iteration - left.iteration)));
+      misfit = std::abs(middle->pace - on_line(*std::prev(middle), *std::next(middle), middle->iteration));
     }
     return misfit * static_cast<double>(to - from);
   }

@@ -30,6 +30,9 @@ struct VisitCredit {
   double last_pace = 0;
   bool has_spike = false;  // some iterations took far longer than those around them, and no test says why
   std::vector<PeriodicCredit> periodic;
+  std::optional<double> scatter;  // of the logarithm of the pace, from one window to the next
+  // As in models::CoursePhase, without the periodic work.
+  std::vector<std::pair<double, double>> curve;
 };
 
 // The seconds between two moments of the visit's trace, with what was left out meanwhile.

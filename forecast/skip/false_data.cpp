@@ -190,10 +190,8 @@ std::optional<Suspicion> suspect_upset_test(const collector::Timeline& timeline,
     for (const trace::LoopVisit& visit : process.visits) {
       if (!permit.covers(process, visit) || !first_skip(visit)) continue;
       if (const std::optional<Followed> test = test_upset_by_jump(trace::TraceView(process), visit)) {
-        return Suspicion{
-            &permit,
-            fmt::format("a jump upset the test at {}:{}", trace::source_name(test->file), test->line),
-            span.first - timeline.launched, true};
+        return Suspicion{&permit, "a jump upset the test at " + test->where(), span.first - timeline.launched,
+                         true};
       }
     }
   }
@@ -221,7 +219,7 @@ std::string suspect_later_work(const Aftermath& job, const Permit& permit, const
   if (prints && !job.incidents.read_back.empty())
     return fmt::format("it read {}, which lacks what {} would have written", job.incidents.read_back.front(),
                        skipped);
-  const bool is_passed_on = prints && job.incidents.is_read_back_by_chore;
+  const bool is_passed_on = prints && job.incidents.is_read_back_by_utility;
   if (!permit.builds_data && !is_passed_on) return "";
   const double share = (last_work(job, is_passed_on) - span.last_exit) / span.seconds_run;
   if (share > slight_share)

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "base/normal.h"
+#include "forecast/progress/whole_run.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -49,7 +49,8 @@ void tidy(std::vector<JobPhase>& phases) {
   std::vector<JobPhase> kept;
   for (const JobPhase& phase : phases) {
     const auto same = std::ranges::find_if(kept, [&](const JobPhase& other) {
-      return phases.size() > most_phases && other.place.feature == phase.place.feature;
+      return phases.size() > most_phases && other.place.feature == phase.place.feature &&
+             other.step == phase.step;
     });
     if (same == kept.end()) {
       kept.push_back(phase);
@@ -57,6 +58,7 @@ void tidy(std::vector<JobPhase>& phases) {
     }
     same->seconds += phase.seconds;
     same->iterations += phase.iterations;
+    same->stage.reset();
     same->pace = same->iterations > 0 ? same->seconds / same->iterations : 0;
   }
   // Those ahead of the first that is left are the job's start-up.
@@ -74,10 +76,10 @@ void tidy(std::vector<JobPhase>& phases) {
 
 Ledger::Ledger(const collector::Timeline& timeline, const std::vector<Permit>& permits, double deviations,
                double Interval::* count)
-    : launched_(timeline.launched) {
+    : timeline_(&timeline) {
   std::vector<Entry> entries;
   for (const trace::Trace& process : timeline.traces) {
-    const double started = process.started - launched_;
+    const double started = process.started - launched();
     for (const trace::LoopVisit& visit : process.visits) {
       // A loop that has not been seen to end holds all that its thread has done since.
       const double last = visit.checks.back().resumed;
@@ -96,10 +98,7 @@ Ledger::Ledger(const collector::Timeline& timeline, const std::vector<Permit>& p
 
 void Ledger::settle(Entry& entry, const Permit& permit, double deviations, double Interval::* count) {
   const trace::LoopVisit& visit = *entry.visit;
-  const double started = entry.process->started - launched_;
-  const TrueSpan span = [&](double from, double to) {
-    return to - from + saved(started + from, started + to, visit.key);
-  };
+  const double started = entry.process->started - launched();
   double resumed = entry.start;
   for (const trace::LoopCheck& check : visit.checks) {
     entry.inside += saved(resumed, started + check.arrived, visit.key);
@@ -110,16 +109,18 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
   const bool is_open = is_running(*entry.process, visit) && permit.order.key != 0;
   const bool has_end = (has_skipped || is_open) && (!permit.loop.has(trace::trait::chunks) || is_open);
   std::vector<PeriodicTest> tests;
-  if (has_skipped)
-    tests = periodic_tests(trace::TraceView(*entry.process), visit,
-                           static_cast<double>(permit.iterations_of(visit)), permit.periodic_tests);
+  const auto view = has_skipped ? std::optional<trace::TraceView>(*entry.process) : std::nullopt;
+  if (view)
+    tests =
+        periodic_tests(*view, visit, static_cast<double>(permit.iterations_of(visit)), permit.periodic_tests);
   std::vector<PeriodicTest> landed;
   std::ranges::copy_if(tests, std::back_inserter(landed), [&](const PeriodicTest& test) {
     return test.follows_jumps &&
            std::ranges::count(permit.periodic_tests, test.place.feature, &Followed::feature) > 0;
   });
   PeriodicCosts& costs = costs_[{entry.process, visit.key}];
-  entry.credit = credit_of(visit, has_end ? permit.iterations_of(visit) : 0, landed, span, costs);
+  entry.credit = credit_of(visit, has_end ? permit.iterations_of(visit) : 0, landed,
+                           span_in(*entry.process, visit), costs);
   const VisitCredit& credit = entry.credit;
   for (const PeriodicTest& test : tests) {
     // Work that always comes with rarer work is sampled with that.
@@ -132,8 +133,8 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
     if (!is_sampled && !is_in_pace && test.step * credit.iterations >= test.divisor)
       unsampled_.push_back({test.place, test.follows_jumps ? INFINITY : started + *first_skip(visit)});
   }
-  if (has_skipped) {
-    const std::optional<Followed> late = late_remainder(trace::TraceView(*entry.process), visit);
+  if (view) {
+    const std::optional<Followed> late = late_remainder(*view, visit);
     if (late || credit.has_spike)
       unsampled_.push_back({late.value_or(permit.loop.place), started + *first_skip(visit)});
   }
@@ -163,20 +164,36 @@ void Ledger::add(Entry entry) {
   entries_.push_back(std::move(entry));
 }
 
-double Ledger::pace_of(const trace::Trace& process, const trace::LoopVisit& visit) const {
-  const double started = process.started - launched_;
-  const TrueSpan span = [&](double from, double to) {
-    return to - from + saved(started + from, started + to, visit.key);
-  };
-  PeriodicCosts none;
-  return credit_of(visit, 0, {}, span, none).last_pace;
+void Ledger::add_step(const JobPhase& phase, double start, double end, double saved) {
+  const auto after = std::ranges::upper_bound(entries_, end, {}, &Entry::end);
+  if (after != entries_.begin()) start = std::max(start, std::prev(after)->end);
+  // A loop may seem to outlast its step by a moment.
+  if (after != entries_.end() && after->visit && after->start >= start && after->start < end) {
+    if (saved > 0)
+      entries_.insert(after + 1, {.start = after->end, .end = after->end, .own = saved, .step = phase});
+    return;
+  }
+  entries_.insert(after, {.start = start, .end = end, .own = saved, .step = phase});
 }
 
-std::vector<const Ledger::Entry*> Ledger::heaviest_chain(double from, double to, uint64_t but_key) const {
+TrueSpan Ledger::span_in(const trace::Trace& process, const trace::LoopVisit& visit) const {
+  return [this, started = process.started - launched(), key = visit.key](double from, double to) {
+    return to - from + saved(started + from, started + to, key);
+  };
+}
+
+double Ledger::pace_of(const trace::Trace& process, const trace::LoopVisit& visit) const {
+  PeriodicCosts none;
+  return credit_of(visit, 0, {}, span_in(process, visit), none).last_pace;
+}
+
+std::vector<const Ledger::Entry*> Ledger::heaviest_chain(double from, double to, uint64_t but_key,
+                                                         double until) const {
   std::vector<const Entry*> within;
   for (auto entry = std::ranges::lower_bound(entries_, from, {}, &Entry::end);
        entry != entries_.end() && entry->end <= to; ++entry) {
-    if (entry->start >= from && entry->visit->key != but_key) within.push_back(&*entry);
+    if (entry->start >= from && entry->start <= until && (!entry->visit || entry->visit->key != but_key))
+      within.push_back(&*entry);
   }
   // For the first so many: the heaviest chain's weight, and how many come ahead of its last visit.
   std::vector<double> weights(within.size() + 1);
@@ -198,46 +215,60 @@ std::vector<const Ledger::Entry*> Ledger::heaviest_chain(double from, double to,
   return chain;
 }
 
-double Ledger::saved(double from, double to, uint64_t but_key) const {
+double Ledger::saved(double from, double to, uint64_t but_key, double until) const {
   double seconds = 0;
-  for (const Entry* entry : heaviest_chain(from, to, but_key)) seconds += entry->saved();
+  for (const Entry* entry : heaviest_chain(from, to, but_key, until)) seconds += entry->saved();
   return seconds;
 }
 
 std::vector<JobPhase> Ledger::phases(Outlines& outlines, double end) const {
   std::vector<JobPhase> phases;
   std::optional<double> reached;
+  bool has_stages = count_stages(*timeline_) <= most_course_stages;
   for (const Entry* entry : heaviest_chain(-INFINITY, INFINITY, 0)) {
-    const SkippableLoop* loop = outlines.of(*entry->process).find(entry->visit->key);
     if (reached) phases.push_back({.seconds = entry->start - *reached});
     reached = entry->end;
+    if (!entry->visit) {
+      phases.push_back(entry->step);
+      phases.back().seconds = entry->end - entry->start + entry->saved();
+      // The turns that were passed over have left no traces to count stages by.
+      has_stages &= entry->step.place.source == trace::CountSource::code && entry->step.iterations == 0;
+      continue;
+    }
+    const SkippableLoop* loop = outlines.of(*entry->process).find(entry->visit->key);
     const size_t own = phases.size();
     const bool is_shared_out = loop && loop->has(trace::trait::worksharing);
     phases.push_back({loop ? loop->place : Followed{}, entry->end - entry->start + entry->saved(),
                       is_shared_out ? 0 : iterations_of(*entry->visit, entry->credit), entry->credit.pace});
+    phases.back().curve = entry->credit.curve;
+    if (has_stages) phases.back().stage = stage_at(*timeline_, entry->process->started);
     for (const auto& [test, seconds] : entry->credit.periodic) {
       if (seconds < least_phase_share * phases[own].seconds || seconds > phases[own].seconds) continue;
       phases[own].seconds -= seconds;
-      phases.push_back(
-          {.place = test.place, .seconds = seconds, .period = test.is_once() ? 0 : test.divisor});
+      phases.push_back({.place = test.place,
+                        .seconds = seconds,
+                        .period = test.is_once() ? 0 : test.divisor,
+                        .is_periodic = true});
     }
   }
   if (reached) phases.push_back({.seconds = end - *reached});
+  for (JobPhase& phase : phases)
+    phase.stage = has_stages ? std::optional(phase.stage.value_or(0)) : std::nullopt;
   tidy(phases);
   return phases;
 }
 
-Interval saved_by_skipping(const collector::Timeline& timeline, const std::vector<Permit>& permits,
-                           double confidence) {
-  const auto saved_at = [&](double chance, double Interval::* count) {
-    return Ledger(timeline, permits, base::normal_quantile(chance), count).saved(-INFINITY, INFINITY);
-  };
-  Interval saved{saved_at((1 - confidence) / 2, &Interval::low), saved_at(0.5, &Interval::median),
-                 saved_at((1 + confidence) / 2, &Interval::high), saved_at(limit_chance, &Interval::limit)};
-  saved.low = std::min(saved.low, saved.median);
-  saved.high = std::max(saved.high, saved.median);
-  saved.limit = std::max(saved.limit, saved.high);
-  return saved;
+std::optional<double> Ledger::scatter() const {
+  // Iterations that differ by more do so by their work, and even out.
+  constexpr double largest_scatter = 0.15;
+  double sum = 0;
+  double seconds = 0;
+  for (const Entry& entry : entries_) {
+    const double own = entry.credit.scatter ? entry.end - entry.start + entry.saved() : 0;
+    sum += own * std::min(entry.credit.scatter.value_or(0), largest_scatter);
+    seconds += own;
+  }
+  return seconds > 0 ? std::optional(sum / seconds) : std::nullopt;
 }
 
 }  // namespace perfcast::forecast

@@ -6,6 +6,7 @@
 // visit's own pace includes what was saved inside it.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "forecast/skip/credit.h"
@@ -17,7 +18,11 @@ struct JobPhase {
   double seconds = 0;
   double iterations = 0;
   double pace = 0;
-  double period = 0;  // for work that comes every so many iterations of the phase before
+  double period = 0;            // for work that comes every so many iterations of the phase before
+  bool is_periodic = false;     // also where that is only once
+  std::string step;             // the program, for a step of a script that is no loop of code
+  std::optional<size_t> stage;  // none where the job has too many for a course
+  std::vector<std::pair<double, double>> curve;
 };
 
 // What skipped iterations would have done now and then, and what could not be counted.
@@ -33,14 +38,22 @@ class Ledger {
   Ledger(const collector::Timeline& timeline, const std::vector<Permit>& permits, double deviations = 0,
          double Interval::* count = &Interval::median);
 
-  // Without the visits to one loop, which lie beside each other and never inside.
-  double saved(double from, double to, uint64_t but_key = 0) const;
+  // A step of a script, which has saved that much at its end. It names the time after its last loop.
+  void add_step(const JobPhase& phase, double start, double end, double saved);
+
+  // Without the visits to one loop, which lie beside each other and never inside, and those that start after
+  // `until`.
+  double saved(double from, double to, uint64_t but_key = 0, double until = INFINITY) const;
   // Over the later half of its iterations so far.
   double pace_of(const trace::Trace& process, const trace::LoopVisit& visit) const;
 
   // In order, from the first loop that lasts to `end`.
   std::vector<JobPhase> phases(Outlines& outlines, double end) const;
 
+  // The mean of the visits' scatters, by their times; none where no visit shows one.
+  std::optional<double> scatter() const;
+
+  double launched() const { return timeline_->launched; }
   const std::vector<RareWork>& unsampled() const { return unsampled_; }
 
  private:
@@ -52,22 +65,21 @@ class Ledger {
     double own = 0;     // what it saved itself,
     double inside = 0;  // and what its iterations did
     VisitCredit credit;
+    JobPhase step;  // where it is no visit
 
     double saved() const { return own + inside; }
   };
 
   void settle(Entry& entry, const Permit& permit, double deviations, double Interval::* count);
   void add(Entry entry);
-  std::vector<const Entry*> heaviest_chain(double from, double to, uint64_t but_key) const;
+  std::vector<const Entry*> heaviest_chain(double from, double to, uint64_t but_key,
+                                           double until = INFINITY) const;
+  TrueSpan span_in(const trace::Trace& process, const trace::LoopVisit& visit) const;
 
-  double launched_;
+  const collector::Timeline* timeline_;
   std::vector<Entry> entries_;  // by their ends
   std::map<std::pair<const trace::Trace*, uint64_t>, PeriodicCosts> costs_;
   std::vector<RareWork> unsampled_;
 };
-
-// Over the whole job.
-Interval saved_by_skipping(const collector::Timeline& timeline, const std::vector<Permit>& permits,
-                           double confidence);
 
 }  // namespace perfcast::forecast

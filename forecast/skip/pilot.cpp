@@ -12,12 +12,15 @@
 namespace perfcast::forecast {
 namespace {
 
-// A job that ends so soon is simply run, and so is a loop that is this brief or nearly over.
-constexpr double brief_job_seconds = 8;
+// A loop that is this brief or nearly over is simply run.
 constexpr double brief_visit_seconds = 3;
 constexpr double least_remaining_seconds = 1.5;
 // A counted loop is sampled along its length, so its start need only be past warming up.
 constexpr double counted_watch_seconds = 1.5;
+// A loop that so many earlier programs of a script have run is sampled lightly, as the steps' errors even
+// out.
+constexpr ptrdiff_t familiar_programs = 3;
+constexpr double familiar_closeness = 0.4;
 // Periodic work that comes more often is part of every sample.
 constexpr double shortest_period_seconds = 0.05;
 // After so long without a check, a loop hangs or has been left unseen.
@@ -41,6 +44,14 @@ bool works_outside_loops(const trace::TraceView& view) {
            return loop.trips && loop.trips->at(now) == -1.0 && loop.trips->at(then) == -1.0 &&
                   growth(loop.entries) == 0;
          });
+}
+
+bool is_familiar(const collector::Timeline& timeline, const trace::Trace& process,
+                 const trace::LoopVisit& visit) {
+  return std::ranges::count_if(timeline.traces, [&](const trace::Trace& other) {
+           return other.ended && other.rank == process.rank &&
+                  std::ranges::count(other.visits, visit.key, &trace::LoopVisit::key) > 0;
+         }) >= familiar_programs;
 }
 
 class Candidate {
@@ -80,13 +91,13 @@ class Candidate {
     return last_.trips > last_.landing && is_own ? trips : projected;
   }
 
-  bool is_watched(double seconds) const {
+  bool is_watched(double seconds, double patience) const {
     const double watched = last_.resumed - visit_.entered;
-    if (last_.position < 2 || watched < counted_watch_seconds) return false;
+    if (last_.position < 2 || watched < patience * counted_watch_seconds) return false;
     if (is_counted() || (projection_->exit == Approach::counted && !projection_->may_end_sooner)) return true;
     const WatchTerms terms = watch_terms(*projection_);
     return has_steady_pace(projection_->basis) &&
-           watched >= std::min(terms.share * seconds, terms.longest_seconds);
+           watched >= std::max(patience, 1.0) * std::min(terms.share * seconds, terms.longest_seconds);
   }
 
   Permit permit(double pace, double seconds) const {
@@ -165,12 +176,15 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
       const double pace = ledger->pace_of(process, visit);
       const double remaining = pace * (candidate.iterations() - static_cast<double>(last.landing));
       const double seconds = remaining + last.resumed - visit.entered;
-      if (bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
-          seconds < brief_visit_seconds || remaining < least_remaining_seconds ||
-          !candidate.is_watched(seconds))
+      const double closeness = closeness_ * (is_familiar(timeline, process, visit) ? familiar_closeness : 1);
+      const double haste = std::min(closeness, 1.0);
+      if (bans_.all || bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
+          seconds < haste * brief_visit_seconds || remaining < haste * least_remaining_seconds ||
+          !candidate.is_watched(seconds, closeness * closeness))
         continue;
       Permit permit = candidate.permit(pace, seconds);
       permit.start = started + visit.entered;
+      permit.order.closeness = closeness;
       permit.order.may_jump = !bans_.only_cut.contains(visit.key);
       permit.sequel = outline.following(loop->place, candidate.entries(), process);
       permit.builds_data = builds_data(view, visit, permit);

@@ -8,10 +8,15 @@
 
 namespace perfcast::forecast {
 
-// What a second try does otherwise, by the loops' keys.
+// A job that ends so soon is simply run.
+inline constexpr double brief_job_seconds = 8;
+
+// What a second try does otherwise. The sets are of the loops' keys.
 struct SkipBans {
   std::set<uint64_t> waited_out;
   std::set<uint64_t> only_cut;  // it is left without a jump
+  bool steps = false;           // no step of a script is shortened
+  bool all = false;             // nor any loop
 };
 
 struct Steering {
@@ -22,7 +27,9 @@ struct Steering {
 
 class Pilot {
  public:
-  Pilot(SkipBans bans, double confidence) : bans_(std::move(bans)), confidence_(confidence) {}
+  // `closeness` is that of trace::SkipOrder; loops are watched for its square as long.
+  Pilot(SkipBans bans, double confidence, double closeness)
+      : bans_(std::move(bans)), confidence_(confidence), closeness_(closeness) {}
 
   // `now` is in the timeline's time, and the probe may last `seconds_left` longer.
   Steering look(const collector::Timeline& timeline, double now, double seconds_left);
@@ -36,6 +43,7 @@ class Pilot {
  private:
   SkipBans bans_;
   double confidence_;
+  double closeness_;
   Outlines outlines_;
   std::vector<Permit> permits_;
 };

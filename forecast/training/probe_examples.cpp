@@ -10,6 +10,7 @@
 #include "forecast/estimate/observation.h"
 #include "forecast/parameters/examples.h"
 #include "forecast/progress/whole_run.h"
+#include "forecast/training/phase_sum.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -107,6 +108,20 @@ void drop_clocks(std::vector<TracedRun>& runs) {
         if (series.role == trace::Role::clock) recorded.observation.question.inputs.erase(series.name);
       }
     }
+  }
+}
+
+// A source's regression reads the sum by its own course.
+void add_phase_sums(std::vector<TracedRun>& runs, const models::ProbeModel* source,
+                    models::ProbeModel& model) {
+  std::vector<ObservedRun> finished;
+  for (const auto& [run, timeline, observation] : runs) {
+    if (run->status == Status::ok)
+      finished.push_back({timeline, *run->seconds, &observation.question.inputs});
+  }
+  model.course = source ? source->course : common_course(std::move(finished), model.point.main_loop);
+  for (TracedRun& recorded : runs) {
+    if (model.course) add_phase_sum(*model.course, recorded.observation.question.inputs);
   }
 }
 
@@ -226,6 +241,7 @@ ProbeExamples examples_of(std::vector<TracedRun> observed, models::ProbeModel mo
                           const models::ProbeModel* source) {
   drop_clocks(observed);
   drop_unsettled(observed, source);
+  add_phase_sums(observed, source, model);
   const auto origins = find_origins(observed);
   if (model.point.main_loop.empty()) model.point.anchor = common_anchor(observed);
   model.point.uses_mpi = std::ranges::all_of(observed, [](const TracedRun& run) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "forecast/estimate/inputs.h"
 #include "forecast/progress/phases.h"
@@ -30,7 +31,7 @@ double estimate_noise(std::vector<models::Example> examples, models::FitOptions 
     std::erase_if(example.question.inputs, [](const auto& input) { return is_timing(input.first); });
     work_share += (1 - example.question.elapsed / example.seconds) / static_cast<double>(examples.size());
   }
-  options.estimates.clear();
+  std::erase_if(options.estimates, is_timing);
   const double deviations_in_mean_error = std::sqrt(2 / std::numbers::pi);
   return std::min(models::Regression::fit(examples, options).error() / deviations_in_mean_error / work_share,
                   largest_noise);
@@ -41,6 +42,7 @@ std::map<std::string, std::string> kept_features(const models::ProbeModel& model
   names.push_back(model.point.anchor);
   for (const models::Driver& driver : model.regression.drivers())
     std::ranges::copy(ProbeInput::named(driver.input).features(), std::back_inserter(names));
+  if (model.course) std::ranges::copy(std::views::keys(model.course->values), std::back_inserter(names));
   std::map<std::string, std::string> kept;
   for (const std::string& name : names) {
     // A bound is recorded only along with its loop.
@@ -115,6 +117,9 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
         source && std::ranges::count(examples, false, &models::Example::lower_bound) < runs_behind_noise;
     model.noise = few ? source->noise : estimate_noise(std::move(examples), options);
   }
+  const std::vector<models::Driver> drivers = model.regression.drivers();
+  if (std::ranges::count(drivers, ProbeInput{InputKind::phases}.name(), &models::Driver::input) == 0)
+    model.course.reset();
   model.features = kept_features(model);
   return std::move(model);
 }

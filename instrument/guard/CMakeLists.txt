@@ -6,17 +6,20 @@ add_library(perfcast_guard_files STATIC
 target_link_libraries(perfcast_guard_files PUBLIC perfcast_guard_system)
 
 add_library(perfcast_guard_tracing STATIC
-  tracing/call.cpp tracing/delays.cpp tracing/filter.cpp tracing/processes.cpp tracing/steps.cpp tracing/tracee.cpp)
+  tracing/call.cpp tracing/delays.cpp tracing/failures.cpp tracing/filter.cpp tracing/processes.cpp tracing/tracee.cpp)
 target_link_libraries(perfcast_guard_tracing PUBLIC perfcast_guard_system)
 
 add_library(perfcast_guard_commands STATIC
   commands/daemons.cpp commands/environment.cpp commands/programs.cpp commands/srun.cpp ../trace/srun_options.cpp)
 target_link_libraries(perfcast_guard_commands PUBLIC perfcast_guard_system)
 
+add_library(perfcast_guard_script STATIC script/false_reads.cpp script/series.cpp script/steps.cpp)
+target_link_libraries(perfcast_guard_script PUBLIC perfcast_guard_files perfcast_guard_tracing)
+
 add_library(perfcast_guard_calls STATIC
   calls/attributes.cpp calls/exec.cpp calls/ipc.cpp calls/membership.cpp calls/network.cpp calls/outsiders.cpp
   calls/readers.cpp calls/reading.cpp calls/sockets.cpp calls/writing.cpp)
-target_link_libraries(perfcast_guard_calls PUBLIC perfcast_guard_commands perfcast_guard_files perfcast_guard_tracing)
+target_link_libraries(perfcast_guard_calls PUBLIC perfcast_guard_commands perfcast_guard_script)
 
 add_executable(perfcast-guard in_place.cpp janitor.cpp main.cpp signals.cpp start.cpp supervisor.cpp tracer.cpp)
 target_link_libraries(perfcast-guard PRIVATE perfcast_guard_calls)

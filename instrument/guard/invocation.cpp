@@ -10,10 +10,11 @@ namespace {
 
 using Mode = Invocation::Mode;
 
-constexpr std::array<std::pair<std::string_view, Mode>, 4> mode_options{{{"--first", Mode::first},
+constexpr std::array<std::pair<std::string_view, Mode>, 5> mode_options{{{"--first", Mode::first},
                                                                          {"--in-place", Mode::in_place},
                                                                          {"--sweep", Mode::sweep},
-                                                                         {"--hold", Mode::hold}}};
+                                                                         {"--hold", Mode::hold},
+                                                                         {"--pass", Mode::pass}}};
 
 constexpr std::array<std::pair<std::string_view, std::string Invocation::*>, 5> text_options{
     {{"--launch=", &Invocation::launch},
@@ -48,7 +49,7 @@ Invocation parse_invocation(const std::vector<std::string>& words) {
   auto word = words.begin() + 2;
   for (; word != words.end() && *word != "--"; ++word) take_option(*word, invocation);
   if (word != words.end()) invocation.command.assign(word + 1, words.end());
-  if (invocation.command.empty() != (invocation.mode == Mode::sweep || invocation.mode == Mode::hold))
+  if (invocation.command.empty() != (invocation.mode >= Mode::sweep))
     throw std::invalid_argument("no command");
   return invocation;
 }

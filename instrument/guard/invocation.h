@@ -3,6 +3,7 @@
 //   perfcast-guard SCRATCH [--NAME[=VALUE]]... -- COMMAND...
 //   perfcast-guard SCRATCH --sweep        removes all that the probe has left on this node
 //   perfcast-guard SCRATCH --hold         stands in for a command that is held back
+//   perfcast-guard SCRATCH --pass         for a step that is passed over, and leaves its input to the script
 #pragma once
 
 #include <string>
@@ -15,8 +16,9 @@ struct Invocation {
     task,      // a launcher's daemon has started it
     first,     // Perfcast has started it
     in_place,  // the same, and it only sees to it that no process is left
-    sweep,
+    sweep,     // From here on there is no command.
     hold,
+    pass,
   };
 
   std::string scratch;

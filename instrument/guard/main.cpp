@@ -47,6 +47,7 @@ int guard(const Invocation& invocation, Scratch& scratch) {
 [[noreturn]] void run(const Invocation& invocation) {
   Scratch scratch(invocation.scratch);
   if (invocation.mode == Invocation::Mode::hold) stand_in_for_held_command();
+  if (invocation.mode == Invocation::Mode::pass) _exit(0);
   if (invocation.mode == Invocation::Mode::sweep) {
     sweep(scratch);
     _exit(0);

@@ -7,7 +7,7 @@
 #include "instrument/guard/signals.h"
 #include "instrument/guard/start.h"
 #include "instrument/guard/tracer.h"
-#include "instrument/guard/tracing/steps.h"
+#include "instrument/guard/tracing/failures.h"
 
 namespace perfcast::guard {
 namespace {
@@ -38,7 +38,7 @@ class Supervisor {
         view_(view),
         perfcast_(perfcast),
         delays_(scratch, processes_, perfcast != 0 || slurm_number("SLURM_PROCID") < ranks_with_clock),
-        steps_(scratch) {
+        failures_(scratch) {
     view.progress = [this] {
       delays_.keep_holding();
       if (seconds_since_1970() >= next_tick_) tick();
@@ -71,6 +71,7 @@ class Supervisor {
       run_command(invocation_);
     });
     first_->program.name = last_name(invocation_.command[0]);
+    first_->script.starts_steps = perfcast_ != 0;
     first_->delay.seconds = invocation_.delay + seconds_since_1970() - began;
     delays_.started(*first_);
     // The job stays in the terminal's group. What kills that whole group leaves us to clean up.
@@ -97,7 +98,7 @@ class Supervisor {
       scratch_.note_once(Note::left_running, process->program.name);
       waited = seconds_since_1970() - ended_at_;
     }
-    steps_.job_ended(*first_);
+    failures_.job_ended(*first_);
     const double before = seconds_since_1970();
     if (!view_.leave(perfcast_ == 0)) scratch_.note_once(Note::disk_full, parent_of(scratch_.folder()));
     const double delay = first_->delay.seconds + waited + seconds_since_1970() - before;
@@ -146,6 +147,8 @@ class Supervisor {
     const Directive order = scratch_.order();
     must_stop_ |= order == Directive::stop || (perfcast_ != 0 && getppid() != perfcast_);
     network_.obey(order);
+    if (order == Directive::cut) reads_.job_is_cut_off();
+    if (order == Directive::cut && perfcast_ != 0) steps_.obey_orders();
     delays_.note_all();
     scratch_.publish_notes();
   }
@@ -161,12 +164,13 @@ class Supervisor {
 
   void handle_exit(GuardedProcess& process, int status) {
     delays_.ended(process);
+    steps_.ended(process);
     if (const auto folder = view_.full_folder(status != 0 || &process == first_.get()))
       scratch_.note_once(Note::disk_full, *folder);
     const Thread* thread = processes_.find(process.parent);
     GuardedProcess* parent = thread ? thread->process.get() : nullptr;
     if (!parent || parent->program.role != ProcessRole::hop) check_launch(process.program, status);
-    if (&process != first_.get()) return steps_.ended(process, parent, status);
+    if (&process != first_.get()) return failures_.ended(process, parent, status);
     status_ = status;
     ended_at_ = seconds_since_1970();
   }
@@ -189,11 +193,14 @@ class Supervisor {
   Signals signals_;
   Processes processes_;
   Delays delays_;
-  SrunSteps steps_;
+  Failures failures_;
   Network network_{scratch_, view_, processes_};
   ProbeSettings settings_{scratch_};
   Readers readers_{processes_};
-  Tracer tracer_{{scratch_, view_, processes_, network_, settings_, readers_, steps_}, delays_};
+  FalseReads reads_{scratch_, view_, processes_};
+  ScriptSteps steps_{scratch_, processes_, reads_};
+  Tracer tracer_{{scratch_, view_, processes_, network_, settings_, readers_, failures_, reads_, steps_},
+                 delays_};
   std::shared_ptr<GuardedProcess> first_;
   std::optional<int> status_;  // of the first process
   double ended_at_ = 0;

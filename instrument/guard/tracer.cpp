@@ -50,6 +50,18 @@ void handle_entry_or_return(Thread& thread) {
   }
 }
 
+// Wherever the thread is, it goes back to a call that it once made, and makes this one there.
+void exit_as_success(const Thread& thread) {
+  GuardedProcess& process = *thread.process;
+  if (!process.first_call) return;
+  Registers registers = *process.first_call;
+  registers.set_number(SYS_exit_group);
+  registers.set_argument(0, 0);
+  registers.repeat_call();
+  registers.store(thread.id);
+  process.step->is_cut_short = true;
+}
+
 // The kernel would write it among the real files. A limit of 1 also keeps it from a collecting daemon.
 void prevent_core(pid_t thread, int signal) {
   constexpr std::array dumping{SIGQUIT, SIGILL,  SIGTRAP, SIGABRT, SIGBUS,
@@ -146,6 +158,7 @@ void Tracer::handle_stop(Thread& thread, int status) {
     if (event == PTRACE_EVENT_EXEC) context_.processes.replace_program(thread);
     if (event == PTRACE_EVENT_EXIT && thread.id == thread.process->id) Delays::is_ending(*thread.process);
     if (event == PTRACE_EVENT_STOP) resume_interrupted_wait(thread.id);
+    if (event == PTRACE_EVENT_STOP && thread.process->must_exit) exit_as_success(thread);
     if (signal == call_signal) handle_entry_or_return(thread);
   } catch (const Errno& failure) {
     // Its call must not go on unchecked. ESRCH is for a thread that another's exec or exit has ended.
@@ -167,6 +180,8 @@ void Tracer::handle_call(Thread& thread) {
   context_.view.on_copy = [&](const std::string& real, const std::string& copy) {
     context_.readers.move_to_copy(real, copy, thread);
   };
+  if (GuardedProcess& process = *thread.process; process.step && !process.first_call)
+    process.first_call.emplace(thread.id);
   SystemCall call(thread);
   try {
     // The job may have a filter of its own, with other messages.

@@ -124,7 +124,7 @@ void choose_in_c(Function& function, const LoopInfo& loops, Naming& naming, Site
   }
 }
 
-// The tests that say when a loop does more than usual.
+// The tests that say when a loop does more than usual, or that it has converged.
 void choose_tests(Function& function, const LoopInfo& loops, const Triggers& triggers, Naming& naming,
                   Sites& sites, std::vector<ChosenMarker>& tests) {
   if (function.hasFnAttribute(Attribute::StrictFP)) return;
@@ -137,6 +137,8 @@ void choose_tests(Function& function, const LoopInfo& loops, const Triggers& tri
       if (at && at->getLine() != 0 &&
           (tests_a_remainder(test, loop && is_among_calls) || triggers.contains(test, loop, is_among_calls)))
         tests.push_back({sites.add(naming.site(trace::Kind::value, *at, "?")), &test});
+      else if (at && at->getLine() != 0 && decides_result(test, loops))
+        tests.push_back({sites.add(naming.site(trace::Kind::branch, *at, "return?")), &test});
     }
   }
 }
@@ -167,8 +169,12 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
   for (const ChosenMarker& choice : choices) {
     if (sites.kept(choice.site)) insert_marker(choice);
   }
-  for (const ChosenMarker& test : tests)
-    (tests_a_remainder(*test.before, true) ? mark_period : mark_trigger)(*test.before, test.site, sites);
+  for (const ChosenMarker& test : tests) {
+    const auto mark = sites[test.site].kind == trace::Kind::branch ? mark_tolerance
+                      : tests_a_remainder(*test.before, true)      ? mark_period
+                                                                   : mark_trigger;
+    mark(*test.before, test.site, sites);
+  }
   if (!sites.is_lean()) insert_chunk_checks(choices, skips);
 }
 

@@ -130,8 +130,10 @@ Value* planned_trips(const Loop& loop, const CmpInst& comparison, ArrayRef<Memor
     const uint64_t before = comparison.getParent() == loop.getLoopLatch() ? step : 0;
     Value* span = builder.CreateAdd(builder.CreateSExt(distance, builder.getInt64Ty()),
                                     builder.getInt64(before + step - (inclusive ? 0 : 1)));
-    Value* trips = builder.CreateFreeze(builder.CreateSDiv(span, builder.getInt64(step)));
-    return builder.CreateBinaryIntrinsic(Intrinsic::smax, trips, builder.getInt64(1));
+    Value* trips = builder.CreateSDiv(span, builder.getInt64(step));
+    if (const auto* fixed = dyn_cast<ConstantInt>(trips))
+      return builder.getInt64(std::max<int64_t>(fixed->getSExtValue(), 1));
+    return builder.CreateBinaryIntrinsic(Intrinsic::smax, builder.CreateFreeze(trips), builder.getInt64(1));
   }
   return nullptr;
 }

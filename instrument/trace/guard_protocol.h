@@ -46,6 +46,17 @@ enum class Directive : char {
 // Makes the first guard read the order at once. It also gets this signal when Perfcast dies.
 inline constexpr int order_signal = SIGPWR;
 
+// Lines of a StepOrder and a number, for the first guard. It obeys them once the job is cut off.
+inline constexpr const char* step_orders_file = "step_orders";
+enum class StepOrder : char {
+  end_early = 'e',  // a step
+  pass_over = 'p',  // most of the turns to come of a series
+};
+
+// The text of each script that has been started.
+inline constexpr const char* scripts_folder = "scripts";
+inline constexpr char word_end = '\x1f';
+
 // Each guard keeps a file named HOST.PID here for as long as it runs.
 inline constexpr const char* alive_folder = "alive";
 
@@ -63,7 +74,17 @@ enum class Note : char {
   launch_errors = 'o',  // a file that takes a launcher's standard error
   // These two name a file that the job has written since it was cut off, and now opens to read.
   read_back = 'k',
-  read_by_chore = 'm',  // as by `cp` or `grep`
+  read_by_utility = 'm',  // as by `cp` or `grep`
+  read_by_driver = 'v',   // a program that reads such a file, or the output, of one that it has started
+  // These have WORDS, each followed by `word_end`, or a CLOCK: seconds since 1970, the delay and its sure
+  // part.
+  script = 'S',        // its number, that of the one around it or 0, its file in `scripts_folder`, WORDS
+  step_began = 'B',    // its number, its script's, its series, its turn in that, CLOCK, WORDS
+  step_passed = 'P',   // the same
+  step_goes_on = 'G',  // the number of one that cannot be ended early
+  // Its number, CLOCK, whether it was ended early, and had other nodes; a hash of its real inputs; whether it
+  // read a changed file, and a false one; the name of an unfinished one that it read.
+  step_ended = 'E',
   // A process id, seconds since 1970, its delay so far, the part of that for copies, and its CPU seconds.
   clock = 'c',
   gone = 'g',        // a process id

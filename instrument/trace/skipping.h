@@ -69,6 +69,7 @@ struct SkipOrder {
   uint64_t entry = 0;            // the only one that it is for, or 0
   uint64_t iterations = 0;       // it is left after so many; with 0 it ends by its own count
   uint64_t may_jump = 1;         // or else it is only left
+  double closeness = 1;          // samples are so many times as long, and as dense
   Period periods[most_periods];  // to land on; the shortest first, and the rest of length 0
 };
 

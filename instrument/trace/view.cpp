@@ -42,10 +42,12 @@ TraceView::TraceView(const Trace& process) : process_(process) {
               find(feature_name(split.subject, is_remainder ? Quantity::divisor : Quantity::right)))
         tests_.push_back({split.subject, &series, second, is_remainder});
     }
-    if (!is_loop(series)) continue;
     const auto part = [&](Quantity which, unsigned exit = 0) {
       return find(feature_name(series.name, which, exit));
     };
+    if (series.kind == Kind::branch && part(Quantity::cursor) && part(Quantity::bound))
+      result_tests_.push_back({&series, {part(Quantity::cursor), part(Quantity::bound)}});
+    if (!is_loop(series)) continue;
     LoopSeries loop{is_output(process) ? CountSource::output : CountSource::code, &series,
                     part(Quantity::entries), part(Quantity::trips), part(Quantity::flags)};
     for (unsigned exit = 0; exit < most_exits; ++exit)

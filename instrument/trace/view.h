@@ -48,6 +48,12 @@ struct TestSeries {
   bool is_remainder = false;
 };
 
+// A comparison by which a function chooses its result, as `converged()` does.
+struct ResultTest {
+  const Series* count = nullptr;  // none is null
+  ExitComparison sides;
+};
+
 // It points into the trace, which must outlive it.
 class TraceView {
  public:
@@ -58,6 +64,7 @@ class TraceView {
   const std::vector<LoopSeries>& loops() const { return loops_; }
   const std::vector<Call>& calls() const { return calls_; }
   const std::vector<TestSeries>& tests() const { return tests_; }
+  const std::vector<ResultTest>& result_tests() const { return result_tests_; }
   const std::vector<PlaceTime>& places() const { return process_.places; }
 
   // An inline function has a series in each file that uses it. This is the one that changed last.
@@ -73,6 +80,7 @@ class TraceView {
   std::vector<LoopSeries> loops_;
   std::vector<Call> calls_;
   std::vector<TestSeries> tests_;
+  std::vector<ResultTest> result_tests_;
 };
 
 inline bool is_output(const Trace& process) { return process.program == output_program; }

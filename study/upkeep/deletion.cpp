@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "collector/command/secrets.h"
 #include "collector/store/store.h"
+#include "forecast/history/history.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/shelf/stored_models.h"
 #include "study/space/candidates.h"
@@ -81,6 +82,7 @@ AppsAndMachines carry_out(const Deletion& deletion, const std::filesystem::path&
   if (deletion.runs.empty()) return {};
   collector::Store(store, warn).remove(deletion.runs);
   forecast::forget_checks(store, deletion.runs);
+  forecast::forget_history(store, deletion.runs);
   AppsAndMachines stale;
   for (const base::Run& run : deletion.runs) stale.emplace(run.app, run.machine);
   std::erase_if(stale, [&](const auto& names) {

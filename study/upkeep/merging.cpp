@@ -5,6 +5,7 @@
 #include "collector/store/folder.h"
 #include "collector/store/paths.h"
 #include "collector/store/store.h"
+#include "forecast/history/history.h"
 #include "forecast/shelf/stored_models.h"
 #include "study/journal/stored_studies.h"
 
@@ -50,6 +51,7 @@ MergedStores merge_stores(const MergeOptions& options, const base::Warn& warn) {
   check_folders(options);
   MergedStores merged = merge_runs(options, warn);
   merged.models = forecast::merge_models(options.other, options.store, options.dry_run);
+  if (!options.dry_run) forecast::merge_history(options.other, options.store);
   merged.studies = merge_studies(options.other, options.store, options.dry_run);
   return merged;
 }

@@ -29,13 +29,13 @@ TEST_F(Store, SixteenJobsAndTheirReadersOnANewStoreGiveSixteenRuns) {
                        "2>&1 & done | sed '/warning: waiting for/d'"),
             "");
   EXPECT_EQ(count(), 16);
-  EXPECT_EQ(box.output("cd .perfcast && find . -mindepth 1 | sort"),
+  EXPECT_EQ(box.output("cd .perfcast && find . -mindepth 1 ! -path './history*' | sort"),
             "./.gitignore\n./incoming\n./running\n./runs.db\n");
 }
 
 TEST_F(Store, RecordingNeverOpensTheDatabaseOrWaitsForItsLock) {
   box.output("mkdir .perfcast && ln -s someone-on-another-node .perfcast/lock && perfcast run -- true");
-  EXPECT_EQ(box.output("ls .perfcast"), "incoming\nlock\nrunning\n");
+  EXPECT_EQ(box.output("ls .perfcast"), "history\nincoming\nlock\nrunning\n");
   EXPECT_EQ(box.run("timeout 0.5 perfcast runs").status, 124);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "bench/replay/answers.h"
+#include "forecast/course/learning.h"
 #include "instrument/trace/feature_names.h"
 #include "tests/support/sandbox.h"
 
@@ -31,7 +32,7 @@ TEST(Replay, AProbeForeseesAJobWhoseCostFollowsALaw) {
       {"jacobi", 0.35}};
   for (const auto& [name, tolerance] : tolerances) {
     const Recording recording = recorded(name).at(0);
-    const Answer answer = probe_of(recording, false);
+    const Answer answer = probe_of(recording, Help::none);
     expect_right(answer, recording, tolerance);
     EXPECT_LT(answer.moment, *recording.run.seconds / 2) << name;
   }
@@ -40,7 +41,7 @@ TEST(Replay, AProbeForeseesAJobWhoseCostFollowsALaw) {
 TEST(Replay, ALoopThatMayLeaveEarlyGetsAnUpperBound) {
   for (const char* name : {"flag_exit", "early_stopping", "cgc-svm"}) {
     const Recording recording = recorded(name).at(0);
-    const Answer answer = probe_of(recording, false);
+    const Answer answer = probe_of(recording, Help::none);
     expect_right(answer, recording, 4);
     EXPECT_GT(answer.time.value().median, *recording.run.seconds) << name;
   }
@@ -51,15 +52,31 @@ TEST(Replay, AModelAddsLaterPhasesAndSavesForTheProbeAndForTheEta) {
        {"steady", "growing_cost", "long_set_up", "phases", "periodic_saves", "wave_by_calls"}) {
     const Recording recording = recorded(name).at(0);
     ASSERT_TRUE(recording.model) << name;
-    const Answer probed = probe_of(recording, true);
+    const Answer probed = probe_of(recording, Help::model);
     expect_right(probed, recording, 0.15);
-    const Answer half_way = eta_at(recording, *recording.run.seconds / 2, true);
+    const Answer half_way = eta_at(recording, *recording.run.seconds / 2, Help::model);
     EXPECT_GE(half_way.time.value().limit, *recording.run.seconds) << name;
   }
 }
 
+TEST(Replay, OneSmallRunGivesTheEtaItsLaterPhases) {
+  for (const char* name : {"phases", "long_set_up", "growing_cost", "steady"}) {
+    const Recording recording = recorded(name).at(0);
+    expect_right(eta_at(recording, *recording.run.seconds / 10, Help::earlier_run), recording, 0.1);
+  }
+}
+
+TEST(Replay, ARunOfTheSameCommandTellsWhatNoProjectionCan) {
+  for (Recording recording : recorded()) {
+    recording.earlier = {forecast::course_of(recording.timeline, *recording.run.seconds), true};
+    for (const double share : {0.1, 0.5})
+      expect_right(eta_at(recording, share * *recording.run.seconds, Help::earlier_run), recording, 0.2);
+  }
+}
+
 TEST(Replay, NoEtaIsGivenForSetUpThatTheModelKnowsOf) {
-  EXPECT_THAT(eta_at(recorded("long_set_up").at(0), 3, true).basis, testing::HasSubstr("comes before"));
+  EXPECT_THAT(eta_at(recorded("long_set_up").at(0), 3, Help::model).basis,
+              testing::HasSubstr("comes before"));
 }
 
 TEST(Replay, NoNameInTheProgramDecides) {
@@ -75,8 +92,8 @@ TEST(Replay, NoNameInTheProgramDecides) {
             "a.c:read_input:for(!done&&it<max_iter)" + std::to_string(base::stable_hash(subject)));
       }
     }
-    const Answer before = probe_of(recording, false);
-    const Answer after = probe_of(renamed, false);
+    const Answer before = probe_of(recording, Help::none);
+    const Answer after = probe_of(renamed, Help::none);
     EXPECT_EQ(after.moment, before.moment) << recording.run.app;
     EXPECT_EQ(after.time.value_or(forecast::Interval{}).low, before.time.value_or(forecast::Interval{}).low)
         << recording.run.app;

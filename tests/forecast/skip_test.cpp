@@ -1,8 +1,4 @@
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-
-#include "tests/support/json.h"
-#include "tests/support/sandbox.h"
+#include "tests/forecast/waits.h"
 
 namespace perfcast::tests {
 namespace {
@@ -12,68 +8,13 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-// The jobs only wait, so many are probed at once.
-class Skipping : public testing::Test {
- protected:
-  Skipping() { box.copy("forecast/skip_programs/waits.c"); }
-
-  void probe_all(const std::map<std::string, std::string>& lines) const {
-    std::string script;
-    for (const auto& [name, line] : lines)
-      script +=
-          fmt::format("perfcast predict --json --store {0}.store {1} > {0}.json & sleep 0.1\n", name, line);
-    box.output(script + "wait");
-  }
-
-  void probe_shapes(const std::string& command, const std::vector<std::string>& shapes,
-                    const std::string& scale) const {
-    std::map<std::string, std::string> lines;
-    for (const std::string& shape : shapes) lines[shape] = fmt::format("-- {} {} {}", command, shape, scale);
-    probe_all(lines);
-    for (const std::string& shape : shapes) expect_whole(shape, truth(shape, scale));
-  }
-
-  double truth(const std::string& shape, const std::string& scale) const {
-    return std::stod(box.output(fmt::format("./waits {} {} truth", shape, scale)));
-  }
-
-  Json said(const std::string& name) const { return Json::parse(box.read(name + ".json")); }
-
-  // The margin is for a busy machine; what these tests tell apart differs by far more.
-  void expect_whole(const std::string& name, double seconds) const {
-    const Json answer = said(name);
-    ASSERT_EQ(answer["complete"], true) << name << answer;
-    EXPECT_NEAR(answer["seconds"], seconds, 0.25 * seconds) << name << answer;
-    EXPECT_GE(answer["request_seconds"], 0.95 * seconds) << name;
-    double sum = 0;
-    for (const Json& phase : answer["phases"]) sum += phase["seconds"].get<double>();
-    EXPECT_LE(sum, answer["seconds"].get<double>() + 1e-6) << name;
-    EXPECT_GT(sum, 0.9 * answer["seconds"].get<double>()) << name;
-  }
-
-  void expect_at_least(const std::string& name, double most_seconds, const std::string& reason) const {
-    const Json answer = said(name);
-    EXPECT_EQ(answer["complete"], false) << name << answer;
-    EXPECT_LT(answer["seconds"], most_seconds) << name;
-    EXPECT_EQ(answer["request"], nullptr) << name;
-    EXPECT_EQ(answer["high"], nullptr) << name;
-    EXPECT_THAT(answer["doubts"].dump(), HasSubstr(reason)) << name;
-  }
-
-  int line_of(const std::string& remark) const {
-    return std::stoi(box.output("grep -n \"// " + remark + "\" waits.c"));
-  }
-
-  Sandbox box;
-};
-
 class EachLevel : public Skipping, public testing::WithParamInterface<const char*> {};
 
 TEST_P(EachLevel, JobsOfTenHoursAreForecastWhole) {
   box.output(fmt::format("perfcast-cc -{} -fopenmp -Xclang -llvm-verify-each waits.c -o waits", GetParam()));
   probe_shapes("./waits",
                {"slow_steps", "phases", "periodic", "growing", "skewed", "epochs", "flag", "converging",
-                "simulated_time", "two_ends", "switching", "frames", "omp_static", "omp_cyclic",
+                "simulated_time", "two_ends", "switching", "frames", "fixed_end", "omp_static", "omp_cyclic",
                 "omp_dynamic", "omp_guided", "omp_region"},
                "300");
   std::vector<int> lines;
@@ -83,7 +24,7 @@ TEST_P(EachLevel, JobsOfTenHoursAreForecastWhole) {
               ElementsAre(line_of("assemble's loop"), line_of("evolve's loop"), line_of("assemble's loop")));
   EXPECT_EQ(phases["phases"][1]["name"], "evolve");
   EXPECT_EQ(phases["finished"], false);
-  EXPECT_THAT(phases["caveats"], IsEmpty());
+  EXPECT_THAT(caveats("phases"), IsEmpty());
   EXPECT_EQ(said("periodic")["phases"].back()["line"], line_of("periodic's save"));
   EXPECT_GT(said("converging")["request_seconds"], 2.5 * truth("converging", "300"))
       << "its count sets the limit";
@@ -101,7 +42,7 @@ TEST_F(Skipping, RanksJumpInStepAndTheirTimesJoin) {
   probe_all({{"script", "-- bash job.sh"}});
   expect_whole("script", 2 * truth("frames", "10"));
   for (const std::string shape : {"phases", "relay", "rare_save"})
-    EXPECT_THAT(said(shape)["caveats"], IsEmpty()) << shape;
+    EXPECT_THAT(caveats(shape), IsEmpty()) << shape;
 }
 
 TEST_F(Skipping, FalseDataCostASecondTryOrTheLimit) {
@@ -147,7 +88,7 @@ TEST_F(Skipping, WhatIsKnownToFollowAndWasNotSeenLeavesNoLimit) {
     EXPECT_EQ(said(name)["skipped"], false);
   }
   expect_whole("one_loop", 1200);
-  EXPECT_THAT(said("one_loop")["caveats"], IsEmpty());
+  EXPECT_THAT(caveats("one_loop"), IsEmpty());
   expect_whole("script", 360);
   expect_at_least("reading_script", 1400, "frames, which lacks what the loop");
   expect_at_least("named_step", 2400, "a step of a script");
@@ -175,9 +116,15 @@ int main() { Simulation job; for (int i = 0; i < 100000; i++) job.advance(), job
              {"method", "-- ./saves"}});
   for (const std::string shape : {"since_save", "next_save", "late_saves"})
     expect_at_least(shape, truth(shape, "300"), "waits.c:");
-  EXPECT_THAT(said("method")["caveats"], IsEmpty()) << "what throws is no exit";
+  EXPECT_THAT(caveats("method"), IsEmpty()) << "what throws is no exit";
   EXPECT_THAT(said("method").dump(),
               testing::AnyOf(HasSubstr("now and then, at saves.cpp:10"), HasSubstr("\"line\":10")));
+}
+
+TEST_F(Skipping, ConvergenceInsideACallIsFollowed) {
+  box.output("perfcast-cc -O2 waits.c -o waits");
+  probe_shapes("./waits", {"called_test"}, "10");
+  EXPECT_EQ(said("called_test")["projection"]["exit"], "tolerance");
 }
 
 TEST_F(Skipping, ChecksChangeNoResult) {
@@ -221,6 +168,61 @@ TEST_F(Skipping, ARealRunObeysNoOrder) {
       R"(perfcast run -- sh -c 'mkdir "$PERFCAST_TRACE_DIR/moves"; touch "$PERFCAST_TRACE_DIR/moves/orders"
     ./waits checked 0.01; ls "$PERFCAST_TRACE_DIR/moves" > moves')");
   EXPECT_EQ(box.read("moves"), "orders\n");
+}
+
+TEST_F(Skipping, AProbeGivesTheEtaItsLaterPhases) {
+  box.output("perfcast-cc -O2 waits.c -o waits\nperfcast predict -- ./waits phases 10");
+  box.output(
+      "perfcast run --timeout 4 -- ./waits phases 10 & sleep 3; perfcast watch --json > eta.json; wait");
+  const Json job = said("eta")["jobs"][0];
+  EXPECT_NEAR(job["seconds"], 1200, 300) << job;
+  EXPECT_THAT(job["basis"].dump(), HasSubstr("its probe"));
+}
+
+TEST_F(Skipping, AModelSumsPhasesThatGrowWithValuesOfTheirOwn) {
+  box.write("three.c", R"(
+#include <stdlib.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  const int a = atoi(argv[1]), b = atoi(argv[2]), c = atoi(argv[3]);
+  for (int i = 0; i < a; i++) usleep(5000);
+  for (int i = 0; i < b; i++) usleep(5000);
+  for (int i = 0; i < c; i++) usleep(5000);
+})");
+  box.output(R"(perfcast-cc -O2 three.c -o three
+    for run in $(seq 16); do perfcast run -- ./three $((60 + run * 7 % 16 * 9)) $((61 + run * 5 % 16 * 8)) $((62 + run * 3 % 16 * 10)) & done
+    wait; perfcast train three
+    perfcast predict --json --no-skip -- ./three 100 200 9000 > model.json
+    perfcast predict --json -- ./three 3000 200 90000 > both.json)");
+  EXPECT_NEAR(said("model")["seconds"], 48, 15) << said("model");
+  EXPECT_EQ(said("both")["skipped"], true);
+  expect_whole("both", 490);
+}
+
+TEST_F(Skipping, PrecisionIsMetOrExplained) {
+  box.output("perfcast-cc -O2 waits.c -o waits");
+  probe_all({{"usual", "-- ./waits skewed 300"},
+             {"close", "--precision 0.1% --max-probe 40 -- ./waits skewed 300"}});
+  const auto width = [&](const char* name) {
+    return said(name)["high"].get<double>() / said(name)["low"].get<double>();
+  };
+  EXPECT_LT(width("close"), width("usual"));
+  EXPECT_GT(said("close")["probe_seconds"], said("usual")["probe_seconds"]);
+  EXPECT_THAT(said("close")["caveats"].dump(), HasSubstr("it is not within 0.1%"));
+}
+
+TEST_F(Skipping, ABusyMachineIsNamed) {
+  box.write("spin.c", R"(
+__attribute__((noinline)) void spin(void) { for (volatile int i = 0; i < 2000000; i++); }
+int main(void) { for (int i = 0; i < 1000000; i++) spin(); })");
+  box.output(R"(perfcast-cc -O2 spin.c -o spin
+    core=$(taskset -pc $$ | grep -o '[0-9]*$')
+    taskset -c $core ./spin & other=$!
+    taskset -c $core perfcast predict --json -- ./spin > busy.json; kill $other)");
+  const Json answer = said("busy");
+  EXPECT_EQ(answer["busy"], true);
+  EXPECT_THAT(answer["caveats"].dump(), HasSubstr("the machine was busy"));
+  EXPECT_LT(answer["low"], 0.65 * answer["seconds"].get<double>());
 }
 
 TEST_F(Skipping, TheTextListsThePhasesByLine) {

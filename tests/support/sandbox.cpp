@@ -45,16 +45,16 @@ void Sandbox::copy(const std::string& name) const {
 }
 
 Outcome Sandbox::run(const std::string& line) const {
-  base::write_file(root_ / "line.sh",
-                   fmt::format(R"(export SOURCE='{}' BUILD='{}'
+  base::write_file(root_ / "line.sh", fmt::format(R"(export SOURCE='{}' BUILD='{}'
 export PATH="$BUILD/bin:$PATH"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 # Open MPI removes its folder when a job ends, and a job of another test may just be entering it.
-export OMPI_MCA_orte_tmpdir_base='{}'
+export OMPI_MCA_orte_tmpdir_base='{}' XDG_CACHE_HOME='{}/cache'
 unset PERFCAST_STORE PERFCAST_MACHINE PERFCAST_KEEP PERFCAST_COUNTERS
 {}
 )",
-                               source_folder().string(), build_folder().string(), root_.string(), line));
+                                                  source_folder().string(), build_folder().string(),
+                                                  root_.string(), root_.string(), line));
   const std::string command =
       fmt::format("cd '{}' && exec bash ../line.sh </dev/null >../out 2>../err", folder_.string());
   // NOLINTNEXTLINE(bugprone-command-processor): a shell line is what a test gives.

@@ -8,9 +8,10 @@
 #include "instrument/guard/calls/readers.h"
 #include "instrument/guard/commands/environment.h"
 #include "instrument/guard/files/place.h"
+#include "instrument/guard/script/steps.h"
 #include "instrument/guard/tracing/call.h"
+#include "instrument/guard/tracing/failures.h"
 #include "instrument/guard/tracing/filter.h"
-#include "instrument/guard/tracing/steps.h"
 
 namespace perfcast::guard {
 
@@ -21,7 +22,9 @@ struct CallContext {
   Network& network;
   const ProbeSettings& settings;
   Readers& readers;
-  SrunSteps& steps;
+  Failures& failures;
+  FalseReads& reads;
+  ScriptSteps& steps;
 };
 
 struct Trap {

@@ -13,6 +13,7 @@ namespace {
 
 // Enough for a script's first line, and for the name of a program's loader.
 constexpr size_t head_bytes = 2048;
+constexpr size_t most_script_bytes = 256 << 10;
 // As in Linux.
 constexpr size_t longest_first_line = 255;
 constexpr int most_interpreters = 4;
@@ -55,6 +56,13 @@ class Exec {
     Environment environment(read_texts(call_.thread(), call_[at_.path + 2]));
     const std::string path = place.type() == S_IFLNK ? link_target(place.lower).value_or("") : place.name;
     const std::string head = start_program(path, environment) ? start_interpreters(place) : "";
+    const auto read = [this](const std::string& script) {
+      const ResolvedPath file = find(script);
+      return !file.error && file.type() == S_IFREG ? File(file.shown(), O_RDONLY).read(most_script_bytes)
+                                                   : "";
+    };
+    if (!context_.steps.starts(call_.process(), {given, final_words_, environment.entries(), read}))
+      stand_in(Invocation::Mode::pass);
     // ldd asks every loader, also the one for 32-bit programs, whether it knows a file.
     const bool is_narrow = head.starts_with(ELFMAG) && head[EI_CLASS] == ELFCLASS32;
     if (is_narrow && last_name(path).starts_with("ld-") &&
@@ -134,10 +142,14 @@ class Exec {
     const std::optional<HeldCommand> held = why_held_back(path, words);
     if (!held) return false;
     context_.scratch.note_once(held->kind, held->text);
-    words_ = words_before_command({.scratch = context_.scratch.folder(), .mode = Invocation::Mode::hold});
+    stand_in(Invocation::Mode::hold);
+    return true;
+  }
+
+  void stand_in(Invocation::Mode mode) {
+    words_ = words_before_command({.scratch = context_.scratch.folder(), .mode = mode});
     route_ = guard_path();
     call_.process().next_program = Program{"true"};
-    return true;
   }
 
   // The kernel would look for the interpreter among the real files, and tell it the script's path in the
@@ -154,6 +166,7 @@ class Exec {
         call_.process().next_program->is_shell =
             is_one_of(last_name(path), {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});
         if (depth > 0 && is_diverted) std::tie(route_, words_) = std::pair(place.shown(), words);
+        final_words_ = std::move(words);
         return head;
       }
       if (depth == most_interpreters) throw Errno{ELOOP};
@@ -183,6 +196,7 @@ class Exec {
   bool is_by_descriptor_ = false;
   Redirection route_;
   std::vector<std::string> words_;
+  std::vector<std::string> final_words_;  // with the interpreters; empty if it is held back
 };
 
 }  // namespace

@@ -87,7 +87,7 @@ void watch(SystemCall& call, CallContext& context) {
 void change_folder(SystemCall& call, CallContext& context) {
   const ResolvedPath place = locate(context.view, PathAt{0}.of(call), Last::follow);
   if (call.process().program.is_shell && (place.error || place.type() != S_IFDIR))
-    context.steps.chore_failed(call.process(), "cd found no " + call.text(0));
+    context.failures.chore_failed(call.process(), "cd found no " + call.text(0));
   follow_route(call, 0, route_read(place));
 }
 

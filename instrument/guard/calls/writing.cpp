@@ -20,21 +20,6 @@ bool would_set_up_the_machine(const ResolvedPath& place, int flags, Processes& p
          (is_in_proc && !is_within(place.name, "/proc/driver"));
 }
 
-// What a job writes once it may skip is false, or too short.
-void note_reading_back(const ResolvedPath& place, const GuardedProcess& reader, Scratch& scratch) {
-  struct stat cut{};
-  struct stat file{};
-  // Open MPI's launcher leaves files for its ranks in a session folder.
-  const auto is_under = [&](const char* folder) { return place.name.find(folder) != std::string::npos; };
-  if (is_under("/ompi.") || is_under("/prte.") || is_under("/pmix") || scratch.order() != Directive::cut ||
-      stat(scratch.path(trace::guard::order_file).c_str(), &cut) != 0 ||
-      stat(place.upper().c_str(), &file) != 0)
-    return;
-  if (std::pair(file.st_mtim.tv_sec, file.st_mtim.tv_nsec) >
-      std::pair(cut.st_mtim.tv_sec, cut.st_mtim.tv_nsec))
-    scratch.note_once(is_chore(reader.program.name) ? Note::read_by_chore : Note::read_back, place.name);
-}
-
 Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, int flags) {
   const bool writes = open_may_write(flags);
   ResolvedPath place =
@@ -43,7 +28,9 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
     context.readers.has_opened(link_target(place.lower).value_or(""));
   if (!place.upper_type && place.lower_type == S_IFREG && (flags & O_ACCMODE) == O_RDONLY)
     context.readers.has_opened(place.lower);
-  if (!writes && place.upper_type == S_IFREG) note_reading_back(place, call.process(), context.scratch);
+  // gfortran opens an old file for writing too.
+  if (place.type() == S_IFREG && (flags & O_ACCMODE) != O_WRONLY && !(flags & (O_TRUNC | O_CREAT | O_APPEND)))
+    context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", writes);
   if (!writes) return route_read(place);
   if (place.error) throw Errno{place.error};
   if (would_set_up_the_machine(place, flags, context.processes)) {

@@ -18,6 +18,8 @@ Thread& Processes::add_process(pid_t id, const GuardedProcess* parent, bool shar
     process->parent = parent->id;
     process->program = parent->program;
     process->program.launch.clear();
+    process->script = parent->script;
+    process->step = parent->step;
     process->is_inside_tool = parent->is_tool || parent->is_inside_tool;
     process->delay = {parent->delay.seconds, parent->delay.copying_seconds};
     if (shares_memory) process->spare_buffers = parent->spare_buffers;
@@ -40,6 +42,7 @@ void Processes::replace_program(Thread& first) {
   process.spare_buffers = std::make_shared<std::vector<Buffer>>();
   process.has_own_program = true;
   process.status_of_test.reset();
+  process.first_call.reset();
   if (process.next_program) process.program = *std::exchange(process.next_program, std::nullopt);
 }
 

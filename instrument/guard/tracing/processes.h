@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,32 @@ struct Buffer {
   size_t size = 0;
 };
 
+// Seconds and nanoseconds.
+using FileTime = std::pair<long, long>;
+
+// Where a process stands among the scripts that lead to it.
+struct ScriptPlace {
+  bool starts_steps = false;  // only shells and wrappers have led to it
+  bool follows_shell = false;
+  size_t id = 0;     // of the innermost script, from 1
+  size_t outer = 0;  // of the one that has started that
+  pid_t shell = 0;
+};
+
+// A program that a script has started, with all that it starts in turn.
+struct Step {
+  size_t id = 0;
+  pid_t process = 0;
+  FileTime began;
+  bool is_sleep = false;
+  bool has_other_nodes = false;
+  bool is_cut_short = false;
+  std::set<size_t> inputs;     // hashes of the names of the real files that it has read
+  bool reads_changed = false;  // a file that the job had written before it began,
+  bool reads_false = false;    // and since it was cut off
+  std::string unfinished_input;
+};
+
 struct GuardedProcess {
   pid_t id = 0;
   pid_t parent = 0;
@@ -60,6 +87,11 @@ struct GuardedProcess {
   Delay delay;
   bool was_told_to_end = false;       // by the job itself
   std::optional<int> status_of_test;  // where its last child was a test that said no
+  ScriptPlace script;
+  std::shared_ptr<Step> step;
+  bool is_driver = false;
+  std::optional<Registers> first_call;  // of a step's program: a place at which it can make another
+  bool must_exit = false;
 };
 
 class SystemCall;

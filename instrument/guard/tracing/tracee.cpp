@@ -86,7 +86,7 @@ void Registers::set_result(long result) { values_.regs[0] = result; }
 
 void Registers::repeat_call() {
   constexpr int instruction_bytes = 4;
-  number_ = -1;
+  values_.regs[8] = std::exchange(number_, -1);
   values_.pc -= instruction_bytes;
 }
 

@@ -75,6 +75,30 @@ bool Triggers::contains(const Instruction& test, const Loop* loop, bool is_among
          may_lead_to_work(*branch->getSuccessor(0), is_among_calls);
 }
 
+bool decides_result(const Instruction& test, const LoopInfo& loops) {
+  const Function& function = *test.getFunction();
+  const auto* comparison = dyn_cast<FCmpInst>(&test);
+  if (!comparison || comparison->isEquality() || !is_number(*test.getOperand(0)->getType()) ||
+      !test.hasOneUse() || !function.getReturnType()->isIntegerTy() || loops.empty() ||
+      loops.getLoopFor(test.getParent()))
+    return false;
+  const User* user = test.user_back();
+  if (isa<ZExtInst>(user) && user->hasOneUse()) user = user->user_back();
+  const auto sets_result = [](const Instruction& instruction) {
+    return isa<StoreInst>(instruction) && isa<ConstantInt>(instruction.getOperand(0)) &&
+           instruction.getOperand(1)->getName() == "retval";
+  };
+  const auto* branch = dyn_cast<BranchInst>(user);
+  return isa<ReturnInst>(user) || (branch && any_of(*branch->getSuccessor(0), sets_result));
+}
+
+void mark_tolerance(Instruction& test, SiteId site, Sites& sites) {
+  IRBuilder<> builder(&test);
+  mark_count(builder, site);
+  mark_value(builder, sites.part_of(site, trace::Quantity::cursor), test.getOperand(0));
+  mark_value(builder, sites.part_of(site, trace::Quantity::bound), test.getOperand(1));
+}
+
 void mark_trigger(Instruction& test, SiteId site, Sites& sites) {
   IRBuilder<> builder(&test);
   mark_value(builder, sites.part_of(site, trace::Quantity::left), test.getOperand(0));

@@ -29,6 +29,12 @@ class Triggers {
   llvm::DenseSet<Variable> totals_;  // Something is added to these.
 };
 
+// Whether it compares two floating-point numbers to choose its function's result, as `converged()` does. Only
+// in a function that has work of its own, beside which the record costs nothing.
+bool decides_result(const llvm::Instruction& test, const llvm::LoopInfo& loops);
+// Counts it, and records its sides as those of an exit.
+void mark_tolerance(llvm::Instruction& test, SiteId site, Sites& sites);
+
 // Records both of its sides.
 void mark_trigger(llvm::Instruction& test, SiteId site, Sites& sites);
 

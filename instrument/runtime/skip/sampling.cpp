@@ -23,7 +23,15 @@ constexpr uint64_t gap_growth = 8;
 // Periodic work is sampled twice, unless it is slow.
 constexpr uint8_t periodic_samples = 2;
 
-uint64_t sample_ns(const SkipTerms& terms) { return terms.is_repeat ? repeat_sample_ns : first_sample_ns; }
+double closeness(const SkipTerms& terms) { return terms.order ? terms.order->closeness : 1; }
+
+uint64_t scaled(uint64_t amount, double factor) {
+  return static_cast<uint64_t>(static_cast<double>(amount) * factor);
+}
+
+uint64_t sample_ns(const SkipTerms& terms) {
+  return scaled(terms.is_repeat ? repeat_sample_ns : first_sample_ns, closeness(terms));
+}
 
 uint64_t iterations_in(uint64_t ns, double pace) {
   return static_cast<uint64_t>(static_cast<double>(ns) / std::max(pace, 0.1)) + 1;
@@ -84,10 +92,12 @@ uint64_t LoopSampler::gap_from(uint64_t position, const SkipTerms& terms) const 
 uint64_t LoopSampler::stride(uint64_t end, const SkipTerms& terms) const {
   const bool is_steady =
       earlier_pace_ == 0 || std::max(pace_, earlier_pace_) < steady_ratio * std::min(pace_, earlier_pace_);
-  if (last_sample_ns_ >= slowest_sample_ns) return end / (is_steady ? 2 : 4);
-  if (skipping_ns_ >= patience_ns) return end / 4;
+  const double patience = std::max(closeness(terms), 1.0);
+  if (last_sample_ns_ >= scaled(slowest_sample_ns, patience)) return end / (is_steady ? 2 : 4);
+  if (skipping_ns_ >= scaled(patience_ns, patience * patience)) return end / 4;
   // A pace that changes at the start mostly does so by the logarithm of the iteration.
-  if (last_sample_ns_ >= slow_sample_ns || (terms.is_repeat && is_steady && earlier_pace_ > 0))
+  if (last_sample_ns_ >= scaled(slow_sample_ns, patience) ||
+      (terms.is_repeat && is_steady && earlier_pace_ > 0))
     return is_steady ? end / 4 : std::min(end / 5, 7 * position_);
   return is_steady ? std::min(end / 8, 7 * position_) : std::min(end / 16, 2 * position_);
 }
@@ -107,7 +117,7 @@ uint64_t LoopSampler::periodic_landing(uint64_t target, const SkipTerms& terms) 
 
 uint64_t LoopSampler::landing(uint64_t end, const SkipTerms& terms) const {
   const uint64_t sample = iterations_in(sample_ns(terms), pace_);
-  uint64_t target = position_ + std::max(stride(end, terms), sample);
+  uint64_t target = position_ + std::max(scaled(stride(end, terms), 1 / closeness(terms)), sample);
   if (!terms.is_open_ended) {
     // The last sample ends ahead of the last iteration, which may do the work of closing.
     const uint64_t reserve = sample + 1 + (sample > 4 ? 1 : 0);
@@ -115,7 +125,8 @@ uint64_t LoopSampler::landing(uint64_t end, const SkipTerms& terms) const {
     if (target + 2 * reserve >= end) target = end - reserve;
   }
   const bool is_worth_it =
-      has_jumped_ || (end > position_ && static_cast<double>(end - position_) * pace_ >= least_saving_ns);
+      has_jumped_ || (end > position_ && static_cast<double>(end - position_) * pace_ >=
+                                             least_saving_ns * std::min(closeness(terms), 1.0));
   return is_worth_it ? periodic_landing(target, terms) : position_;
 }
 

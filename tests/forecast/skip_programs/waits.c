@@ -145,6 +145,24 @@ __attribute__((noinline)) void converging(int n) {
   assemble(n);
 }
 
+__attribute__((noinline)) int is_solved(const double* errors, int count) {
+  double largest = 0;
+  for (int i = 0; i < count; i++) largest = errors[i] > largest ? errors[i] : largest;
+  if (largest < 2.061e-9) return 1;
+  return 0;
+}
+
+// Its count is only a safeguard.
+__attribute__((noinline)) void called_test(int n) {
+  truth(n * 0.02);
+  double errors[] = {1, 0.5};
+  for (int i = 0; i < 1000 * n && !is_solved(errors, 2); i++) {
+    spend(0.02);
+    exchange(i);
+    errors[0] *= 1 - 20.0 / n, errors[1] /= 2;
+  }
+}
+
 __attribute__((noinline)) void simulated_time(int n) {
   truth(n * 0.02 + n * 0.002);
   for (double t = 0; t < 1; t += 1.0 / n) spend(0.02), exchange(0);
@@ -237,6 +255,13 @@ __attribute__((noinline)) void found(int n) {
   for (int i = 0; i < hits; i++) spend(0.06);
 }
 
+// This one's is not.
+__attribute__((noinline)) void fixed_end(int n) {
+  truth(n * 0.02 + 777 * 0.05);
+  for (int i = 0; i < n; i++) spend(0.02), steps ^= i;
+  for (int i = 0; i < 777; i++) spend(0.05);
+}
+
 // These check their results: at the end, between two phases, and in each step.
 __attribute__((noinline)) void checked(int n) {
   truth(n * 0.02);
@@ -311,7 +336,7 @@ int main(int argc, char** argv) {
   SHAPE(steady) SHAPE(slow_steps) SHAPE(phases) SHAPE(relay) SHAPE(periodic) SHAPE(rare_save) SHAPE(growing)
   SHAPE(skewed) SHAPE(epochs) SHAPE(flag) SHAPE(converging) SHAPE(simulated_time) SHAPE(found) SHAPE(fragile)
   SHAPE(omp_static) SHAPE(omp_cyclic) SHAPE(omp_dynamic) SHAPE(omp_guided) SHAPE(omp_region)
-  SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
+  SHAPE(called_test) SHAPE(fixed_end) SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
   SHAPE(two_ends) SHAPE(outputs) SHAPE(frames) SHAPE(quitting) SHAPE(checked) SHAPE(checked_between) SHAPE(checked_steps) return 2;
 #ifdef WITH_MPI
   MPI_Finalize();

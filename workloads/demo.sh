@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Perfcast's main job on pagerank, as a user would do it. The argument is a folder to work in.
+# Perfcast's main job, as a user would do it. The argument is a folder to work in.
 set -euo pipefail
 export LC_ALL=C
-workloads=$(realpath "$(dirname "$0")/..")
+workloads=$(realpath "$(dirname "$0")")
 mkdir -p "$1"
 cd "$1"
-export PERFCAST_STORE=$PWD/store
+export PERFCAST_STORE=$PWD/store XDG_CACHE_HOME=$PWD/store/cache
 rm -rf store
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 most_ranks=$(($(nproc) > 1 ? 2 : 1))
@@ -31,19 +31,19 @@ pagerank_on() {
 
 number() { sed -n "s/^  \"$1\": \([^,]*\),*$/\1/p"; }
 
-step 'Instrument: build pagerank with perfcast-c++'
+step 'Instrument: perfcast-c++ -std=c++20 -O2 heat.cpp -o heat'
+perfcast-c++ -std=c++20 -O2 "$workloads/heat/heat.cpp" -o heat
+
+step 'Forecast a first run, with no training: perfcast predict -- ./heat 600 40000'
+perfcast predict -- ./heat 600 40000
+
+step 'Run it to the end: perfcast run --eta -- ./heat 600 40000'
+perfcast run --eta -- ./heat 600 40000 > runs.log
+printf 'measured %.1fs\n' "$(perfcast show --json | number seconds)"
+
+step 'Second act, a model. Build pagerank, an MPI program, with perfcast-c++'
 cmake -S "$workloads" -B instrumented -DCMAKE_CXX_COMPILER=perfcast-c++ -DPERFCAST_WITH_CUDA=OFF > /dev/null
 cmake --build instrumented --target pagerank --parallel 2 --clean-first > /dev/null
-
-pagerank_on "$most_ranks" 400000 2000
-large=("${job[@]}")
-step "Forecast a first run, with no training: perfcast predict -- ${large[*]}"
-perfcast predict -- "${large[@]}"
-
-step 'Run it to the end'
-perfcast run --app pagerank-large -- "${large[@]}" > runs.log 2>&1
-measured=$(perfcast show --json | number seconds)
-printf 'measured %.1fs\n' "$measured"
 
 step 'Record 36 short runs: perfcast run -- mpirun -np RANKS pagerank ...'
 for run in $(seq 36); do
@@ -58,8 +58,12 @@ perfcast show
 step 'Train: perfcast train pagerank'
 perfcast train pagerank
 
-step 'Probe the large job again, now with the model'
-said=$(perfcast predict pagerank --json -- "${large[@]}")
-printf 'predicted %.1fs (90%%: %.1fs to %.1fs), from a probe of %.1fs; measured %.1fs\n' "$(number seconds <<< "$said")" \
-  "$(number low <<< "$said")" "$(number high <<< "$said")" "$(number probe_seconds <<< "$said")" "$measured"
+pagerank_on "$most_ranks" 400000 2000
+step "Forecast a larger job with the model: perfcast predict -- ${job[*]}"
+perfcast predict -- "${job[@]}"
+perfcast run -- "${job[@]}" > runs.log 2>&1
+printf 'measured %.1fs\n' "$(perfcast show --json | number seconds)"
+
+step 'The score so far: perfcast models'
+perfcast models
 printf '\nThe runs and the model stay in %s.\n' "$PERFCAST_STORE"

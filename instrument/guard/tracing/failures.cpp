@@ -1,29 +1,20 @@
-#include "instrument/guard/tracing/steps.h"
+#include "instrument/guard/tracing/failures.h"
 
 #include <sys/wait.h>
 
 #include <cstring>
 
+#include "instrument/trace/utilities.h"
+
 namespace perfcast::guard {
 namespace {
 
+using trace::cleans_up;
+using trace::is_chore;
+using trace::is_predicate;
+
 // So much work after a failed chore shows that the job did not depend on it.
 constexpr double work_seconds = 0.2;
-
-// Their status 1 is an answer.
-bool is_predicate(std::string_view name) {
-  return is_one_of(name, {"grep", "egrep", "fgrep", "zgrep", "rg", "test", "[", "cmp", "diff", "which",
-                          "pgrep", "pidof", "expr", "mountpoint", "tty", "printenv"});
-}
-
-// After the work, these may find nothing to do.
-bool cleans_up(std::string_view name) { return is_one_of(name, {"rm", "rmdir", "kill", "pkill", "killall"}); }
-
-// Libraries call these to look for others. Where a job's own build fails, so does its next step.
-bool builds(std::string_view name) {
-  return name.starts_with("ld-") ||
-         is_one_of(name, {"cc", "c++", "gcc", "g++", "cc1", "cc1plus", "collect2", "ld", "objdump"});
-}
 
 // A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
 bool has_failed(const GuardedProcess& process, const GuardedProcess* parent, int status) {
@@ -59,65 +50,13 @@ bool tries_commands_out(std::string_view name) {
       name, {"cmake", "configure", "meson", "parallel", "pip", "pip3", "lmod", "modulecmd", "modulecmd.tcl"});
 }
 
-bool is_chore(std::string_view name) {
-  return is_predicate(name) || cleans_up(name) || builds(name) ||
-         is_one_of(name, {"true",
-                          "false",
-                          "echo",
-                          "printf",
-                          "date",
-                          "hostname",
-                          "uname",
-                          "id",
-                          "whoami",
-                          "getent",
-                          "ls",
-                          "stat",
-                          "file",
-                          "find",
-                          "cat",
-                          "head",
-                          "tail",
-                          "tee",
-                          "wc",
-                          "sed",
-                          "awk",
-                          "cut",
-                          "tr",
-                          "readlink",
-                          "realpath",
-                          "dirname",
-                          "basename",
-                          "mkdir",
-                          "ln",
-                          "touch",
-                          "chmod",
-                          "ps",
-                          "tput",
-                          "stty",
-                          "git",
-                          "ldd",
-                          "ldconfig",
-                          "lscpu",
-                          "lspci",
-                          "lsb_release",
-                          "nvidia-smi",
-                          "rocm-smi",
-                          "nvidia-modprobe",
-                          "pkg-config",
-                          "dpkg",
-                          "dpkg-query",
-                          "rpm",
-                          "ping"});
-}
-
 bool is_servant(const GuardedProcess& process) {
   return is_one_of(process.program.name,
                    {"torch_shm_manager", "wandb-core", "ssh-agent", "gpg-agent", "dbus-daemon"});
 }
 
 // A shell's wall time is no work: on a busy machine, much passes between two commands.
-void SrunSteps::count_work(const GuardedProcess& process) {
+void Failures::count_work(const GuardedProcess& process) {
   const bool is_shell = process.program.is_shell;
   if (is_chore(process.program.name) || (is_shell && process.delay.noted_cpu < work_seconds)) return;
   has_worked_ = true;
@@ -128,7 +67,7 @@ void SrunSteps::count_work(const GuardedProcess& process) {
   if (chore_->work_seconds >= work_seconds) chore_.reset();
 }
 
-void SrunSteps::ended(const GuardedProcess& process, GuardedProcess* parent, int status) {
+void Failures::ended(const GuardedProcess& process, GuardedProcess* parent, int status) {
   const std::string& name = process.program.name;
   const double now = seconds_since_1970() - process.delay.seconds;
   if (parent) parent->status_of_test.reset();
@@ -148,11 +87,11 @@ void SrunSteps::ended(const GuardedProcess& process, GuardedProcess* parent, int
   (is_test ? test_ : chore_) = {describe(process, status), now};
 }
 
-void SrunSteps::chore_failed(const GuardedProcess& process, const std::string& text) {
+void Failures::chore_failed(const GuardedProcess& process, const std::string& text) {
   if (!process.is_inside_tool) chore_ = {text, seconds_since_1970() - process.delay.seconds};
 }
 
-void SrunSteps::job_ended(const GuardedProcess& first) {
+void Failures::job_ended(const GuardedProcess& first) {
   count_work(first);
   for (const std::optional<Doubtful>& doubtful : {chore_, test_}) {
     if (doubtful) scratch_.note_once(Note::failed_step, doubtful->text);

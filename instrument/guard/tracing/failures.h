@@ -9,9 +9,9 @@
 
 namespace perfcast::guard {
 
-class SrunSteps {
+class Failures {
  public:
-  explicit SrunSteps(Scratch& scratch) : scratch_(scratch) {}
+  explicit Failures(Scratch& scratch) : scratch_(scratch) {}
 
   // For any process but the job's first. `status` is waitpid's, and `parent` null for an orphan.
   void ended(const GuardedProcess& process, GuardedProcess* parent, int status);
@@ -33,9 +33,6 @@ class SrunSteps {
   std::optional<Doubtful> chore_;
   std::optional<Doubtful> test_;  // or a command that a program has tried: any work will do after it
 };
-
-// Scripts and libraries try these and carry on, and none is the job's work.
-bool is_chore(std::string_view name);
 
 // As cmake does, to learn what the compiler has.
 bool tries_commands_out(std::string_view name);

@@ -1,0 +1,377 @@
+// A taint analysis that ignores the order of assignments. A command that may read results is a source, and
+// variables carry sources on to the conditions and words of work.
+#include "collector/command/script_plan.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <map>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "collector/command/naming.h"
+#include "collector/command/shell_lexer.h"
+#include "instrument/trace/utilities.h"
+
+namespace perfcast::collector {
+namespace {
+
+using trace::is_listed;
+
+constexpr size_t deepest_nesting = 50;
+constexpr const char* name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+
+bool is_built_in(std::string_view name) {
+  return is_listed(
+      name,
+      " : . [[ (( alias break builtin cd command conda continue declare exit export getopts hash let "
+      "local mapfile ml module popd pushd pwd read readarray readonly return set shift shopt source "
+      "spack trap type typeset ulimit umask unset wait } ");
+}
+
+// What it says follows from its words alone.
+bool only_computes(std::string_view name) {
+  return is_listed(
+      name,
+      " : [ [[ (( basename bc cd command dirname echo expr false getopts hostname id let mkdir mktemp "
+      "nproc printf pwd readlink realpath scontrol seq test true type uname which whoami ");
+}
+
+enum class Input {
+  results,    // the content of a file, or a program's output
+  condition,  // the clock, a status, or whether a file is there: only a loop's end depends on it
+};
+
+// The sources are named by their numbers, and variables by their names.
+using Taint = std::set<std::string>;
+
+struct TaintSource {
+  Input input = Input::results;
+  size_t follows = 0;
+};
+
+struct TaintUse {
+  size_t begin = 0;
+  Taint taint;
+  bool is_loop = false;
+};
+
+struct Compound {
+  std::string_view closer;
+  size_t begin = 0;
+  size_t first_work = 0;
+  size_t first_source = 0;
+  bool repeats = false;
+  bool is_in_condition = false;
+  bool is_in_pattern = false;
+  Taint condition;
+  Taint chain;  // of what && and || have joined so far
+  std::vector<TaintUse> exits;
+
+  bool is_loop() const { return closer == "done"; }
+};
+
+void join(Taint& into, const Taint& more) { into.insert(more.begin(), more.end()); }
+
+class PlanReader {
+ public:
+  explicit PlanReader(std::string_view text) : text_(text) {}
+
+  ScriptPlan run() && {
+    read(text_);
+    for (const auto& [use, work] : early_exits_) {
+      if (work < plan_.work.size()) uses_.push_back(use);
+    }
+    for (const TaintUse& use : uses_) {
+      const size_t follows = work_behind(use.taint, use.is_loop);
+      if (follows == 0) continue;
+      plan_.decisions.push_back(
+          {1 + static_cast<size_t>(std::ranges::count(text_.substr(0, use.begin), '\n')),
+           std::min(follows, plan_.work.size()), use.is_loop});
+    }
+    std::ranges::stable_sort(plan_.decisions, {}, &Decision::follows);
+    return std::move(plan_);
+  }
+
+ private:
+  size_t work_behind(const Taint& taint, bool is_loop) const {
+    size_t most = 0;
+    std::set<std::string> seen;
+    for (std::vector<std::string> left(taint.begin(), taint.end()); !left.empty();) {
+      const std::string name = std::move(left.back());
+      left.pop_back();
+      if (!seen.insert(name).second) continue;
+      if (name.starts_with('#')) {
+        const TaintSource& source = sources_[std::stoul(name.substr(1))];
+        if (is_loop || source.input == Input::results) most = std::max(most, source.follows);
+      } else if (const auto assigned = variables_.find(name); assigned != variables_.end()) {
+        left.insert(left.end(), assigned->second.begin(), assigned->second.end());
+      }
+    }
+    return most;
+  }
+
+  std::string source(Input input) {
+    sources_.push_back({input, plan_.work.size()});
+    return "#" + std::to_string(sources_.size() - 1);
+  }
+
+  size_t place_of(std::string_view part) const { return static_cast<size_t>(part.data() - text_.data()); }
+
+  // `is_arithmetic` where a bare name is a variable.
+  Taint taint_of(std::string_view word, bool is_arithmetic = false) {
+    Taint taint;
+    is_arithmetic |= word.find("$((") != std::string_view::npos;
+    for (size_t at = 0; at < word.size(); ++at) {
+      const std::string_view rest = word.substr(at);
+      const bool is_substitution =
+          rest.starts_with('`') || (rest.starts_with("$(") && !rest.starts_with("$(("));
+      const size_t end = is_substitution ? end_of_piece(word, at) : std::string_view::npos;
+      if (end != std::string_view::npos) {
+        const size_t opening = rest.starts_with('`') ? 1 : 2;
+        join(taint, read(word.substr(at + opening, end - at - opening - 1)));
+        at = end - 1;
+      } else if (rest.starts_with("$?")) {
+        taint.insert(source(Input::condition));
+      } else if (std::isalpha(static_cast<unsigned char>(rest.front())) || rest.front() == '_') {
+        const std::string name(rest.substr(0, rest.find_first_not_of(name_letters)));
+        const std::string_view before = word.substr(0, at);
+        if (is_arithmetic || before.ends_with('$') || before.ends_with("${") || before.ends_with("${#"))
+          taint.insert(is_listed(name, " SECONDS EPOCHSECONDS RANDOM ") ? source(Input::condition) : name);
+        at += name.size() - 1;
+      }
+    }
+    return taint;
+  }
+
+  // Returns what its output depends on.
+  Taint read(std::string_view text) {
+    Taint output;
+    if (depth_ == deepest_nesting) return output;
+    ++depth_;
+    const size_t outer = compounds_.size();
+    compounds_.push_back({});
+    std::vector<ShellToken> command;
+    ShellLexer lexer(text);
+    for (bool is_over = false; !is_over;) {
+      const std::optional<ShellToken> token = lexer.next();
+      is_over = !token;
+      if (token && (token->kind != ShellToken::Kind::sign || is_within_brackets(command, token->text))) {
+        if (!command.empty() || !take_keyword(token->text, outer)) command.push_back(*token);
+        continue;
+      }
+      const std::string_view sign = token ? token->text : ";";
+      const bool is_pattern = compounds_.back().is_in_pattern;
+      if (compounds_.back().closer == "esac" && (sign == ")" || sign == ";;"))
+        compounds_.back().is_in_pattern = sign == ";;";
+      if (!command.empty() && !is_pattern) join(output, take_command(command, sign));
+      if (!command.empty() || sign != "\n") take_sign(sign, outer);
+      command.clear();
+    }
+    while (compounds_.size() > outer) close();
+    --depth_;
+    return output;
+  }
+
+  // As in `for ((i = 0; i < n; i++))`, `[[ a && b ]]`, `sizes=(1 2)` and `name()`.
+  bool is_within_brackets(const std::vector<ShellToken>& command, std::string_view sign) const {
+    const auto count = [&](std::string_view text) {
+      return std::ranges::count(command, text, &ShellToken::text);
+    };
+    if (sign == "(") return !command.empty() || text_.substr(place_of(sign)).starts_with("((");
+    return command.size() < most_words && (count("(") > count(")") || count("[[") > count("]]"));
+  }
+
+  bool take_keyword(std::string_view word, size_t outer) {
+    Compound& inner = compounds_.back();
+    if (word == inner.closer && compounds_.size() > outer + 1) {
+      close();
+    } else if (is_listed(word, " if while until { ")) {
+      open(word, word == "if" ? "fi" : word == "{" ? "}" : "done").is_in_condition = word != "{";
+    } else if (is_listed(word, " then do else elif ")) {
+      inner.is_in_condition = word == "elif";
+    } else {
+      return word == "!";
+    }
+    return true;
+  }
+
+  void take_sign(std::string_view sign, size_t outer) {
+    if (sign == "(") {
+      open(sign, ")");
+    } else if (sign == ")" && compounds_.back().closer == ")" && compounds_.size() > outer + 1) {
+      close();
+    } else if (!is_listed(sign, " && || | |& ")) {
+      compounds_.back().chain.clear();
+    }
+    is_piped_ = sign == "|" || sign == "|&";
+    if (!is_piped_) piped_work_ = false;
+  }
+
+  Compound& open(std::string_view keyword, std::string_view closer) {
+    const bool repeats = std::exchange(is_defining_, false) || compounds_.back().repeats || closer == "done";
+    return compounds_.emplace_back(
+        Compound{closer, place_of(keyword), plan_.work.size(), sources_.size(), repeats});
+  }
+
+  void close() {
+    const Compound ended = std::move(compounds_.back());
+    compounds_.pop_back();
+    const bool has_work = plan_.work.size() > ended.first_work;
+    // What a loop reads, all of its work may have written, and a function may be called at any time.
+    if (ended.is_loop() || (ended.repeats && !compounds_.empty() && !compounds_.back().repeats)) {
+      for (size_t i = ended.first_source; i < sources_.size(); ++i)
+        sources_[i].follows = std::max(sources_[i].follows, ended.is_loop() ? plan_.work.size() : SIZE_MAX);
+    }
+    if (!ended.is_loop() || !has_work) return;
+    uses_.push_back({ended.begin, ended.condition, true});
+    uses_.insert(uses_.end(), ended.exits.begin(), ended.exits.end());
+  }
+
+  // Of the conditions under which the present command runs, within its loop.
+  Taint guards() const {
+    Taint taint;
+    for (const Compound& around : compounds_ | std::views::reverse | std::views::take(deepest_nesting)) {
+      join(taint, around.chain);
+      if (around.is_loop()) break;
+      join(taint, around.condition);
+    }
+    return taint;
+  }
+
+  void take_heading(const std::vector<ShellToken>& command, std::string_view keyword) {
+    Taint taint;
+    const bool counts = command.size() > 1 && command[1].text == "(";
+    for (const ShellToken& token : command) {
+      join(taint, taint_of(token.text, counts));
+      const bool is_glob = !counts && keyword == "for" && token.text.find('*') != std::string_view::npos &&
+                           token.text.find("[*]") == std::string_view::npos;
+      if (is_glob) taint.insert(source(Input::results));
+    }
+    if (keyword == "for" && command.size() > 1) join(variables_[std::string(command[1].text)], taint);
+    Compound& opened = open(keyword, keyword == "for" ? "done" : "esac");
+    opened.condition = std::move(taint);
+    opened.is_in_pattern = keyword == "case" && command.back().text == "in";
+  }
+
+  void take_exit(std::string_view name, bool is_failure) {
+    if (is_failure) return;
+    const auto loop = std::ranges::find_if(compounds_.rbegin(), compounds_.rend(), &Compound::is_loop);
+    if (loop != compounds_.rend() && name != "continue") {
+      loop->exits.push_back({loop->begin, guards(), true});
+    } else {
+      early_exits_.emplace_back(TaintUse{place_of(name), guards()}, plan_.work.size());
+    }
+  }
+
+  void take_work(const std::vector<std::string>& words, std::string_view name, Taint taint) {
+    join(taint, guards());
+    if (std::exchange(piped_work_, true)) taint.insert(source(Input::results));
+    uses_.push_back({place_of(name), std::move(taint)});
+    const std::string app = default_app(words);
+    const auto is_open = [](const std::string& word) {
+      return word.find_first_of("$`") != std::string::npos;
+    };
+    // A launcher's options may stand in a variable, too.
+    const auto program = std::ranges::find_if(words, [&](const std::string& word) {
+      return std::filesystem::path(word).stem() == std::filesystem::path(app).stem();
+    });
+    const bool is_chosen =
+        program == words.end() || is_open(app) || std::any_of(words.begin(), program, is_open);
+    plan_.work.push_back({is_chosen ? "" : app, compounds_.back().repeats});
+  }
+
+  // Returns what its status and its output depend on.
+  Taint take_command(const std::vector<ShellToken>& command, std::string_view sign) {
+    const std::string_view first = command.front().text;
+    if (first == "for" || first == "case") {
+      take_heading(command, first);
+      return {};
+    }
+    if (first == "function" || (command.size() > 2 && command[1].text == "(" && command[2].text == ")")) {
+      const auto body = std::ranges::find(command, "{", &ShellToken::text);
+      is_defining_ = true;
+      if (body == command.end()) return {};
+      open(body->text, "}");
+      const bool is_empty = body + 1 == command.end() || command.size() > most_words;
+      return is_empty ? Taint() : take_command({body + 1, command.end()}, sign);
+    }
+    const bool is_arithmetic = first == "(" || first == "let";
+    std::vector<std::string> words;
+    std::string_view name;
+    Taint taint;
+    bool reads_file = false;
+    for (const ShellToken& token : command) {
+      const Taint own = taint_of(token.text, is_arithmetic);
+      const bool declares = !words.empty() && is_listed(words.front(), " export local declare readonly let ");
+      reads_file |= token.kind == ShellToken::Kind::redirection && token.text.starts_with('<') &&
+                    !token.text.starts_with("<<") && !is_arithmetic && first != "[[";
+      if (token.kind == ShellToken::Kind::word && is_assignment(token.text) && (words.empty() || declares)) {
+        join(variables_[std::string(token.text.substr(0, token.text.find('=')))], own);
+        if (token.text.ends_with('=') && command.size() > 1 && command[1].text == "(") return {};
+      } else if (token.kind != ShellToken::Kind::redirection && (!words.empty() || token.text != "exec")) {
+        if (words.empty()) name = token.text;
+        words.push_back(without_quotes(token.text));
+      }
+      if (token.kind != ShellToken::Kind::redirection || token.text.starts_with('<')) join(taint, own);
+    }
+    if (!words.empty()) take_words(words, is_arithmetic ? "((" : name, sign, taint);
+    if (reads_file) taint.insert(source(Input::results));
+    Compound& inner = compounds_.back();
+    join(inner.chain, taint);
+    if (inner.is_in_condition) join(inner.condition, taint);
+    return taint;
+  }
+
+  void take_words(const std::vector<std::string>& words, std::string_view name, std::string_view sign,
+                  Taint& taint) {
+    const std::string program =
+        name == "((" ? "((" : std::filesystem::path(words.front()).filename().string();
+    if (is_listed(program, " break continue exit return "))
+      return take_exit(name, program == "exit" && words.size() > 1 && words[1] != "0");
+    if (is_listed(program, " read mapfile readarray ")) {
+      // A loop's input is there before it.
+      const Compound& inner = compounds_.back();
+      taint.insert(source(Input::results));
+      if (inner.is_in_condition && inner.is_loop()) compounds_.back().first_source = sources_.size();
+      for (const std::string& word : words) join(variables_[word], taint);
+    } else if (is_listed(program, " [ [[ test ")) {
+      const auto tests_file = [](const std::string& word) {
+        return is_listed(word, " -e -f -s -d -r -nt -ot ");
+      };
+      if (std::ranges::any_of(words, tests_file)) taint.insert(source(Input::condition));
+    } else if (is_listed(program, " source . ") && !plan_.work.empty()) {
+      plan_.work.push_back(
+          {"source", compounds_.back().repeats});  // Ahead of all work, it sets the environment.
+    } else if (!is_built_in(program) && !trace::is_utility(program)) {
+      take_work(words, name, taint);
+      // A step that fails is noticed as such.
+      if (sign != "||") taint.insert(source(depth_ > 1 ? Input::results : Input::condition));
+    } else if (!only_computes(program) && !is_built_in(program) && !is_piped_) {
+      const bool reads = is_listed(
+          program, " awk cat cmp cut diff egrep fgrep find grep head ls rg sed sort stat tail wc zgrep ");
+      taint.insert(source(reads ? Input::results : Input::condition));
+    }
+  }
+
+  static constexpr size_t most_words = 1000;
+
+  std::string_view text_;
+  ScriptPlan plan_;
+  std::vector<Compound> compounds_;
+  std::vector<TaintSource> sources_;
+  std::map<std::string, Taint> variables_;
+  std::vector<TaintUse> uses_;
+  std::vector<std::pair<TaintUse, size_t>> early_exits_;  // with the work ahead of each
+  size_t depth_ = 0;
+  bool is_defining_ = false;  // a function
+  bool is_piped_ = false;
+  bool piped_work_ = false;
+};
+
+}  // namespace
+
+ScriptPlan plan_of_script(std::string_view text) { return PlanReader(text).run(); }
+
+}  // namespace perfcast::collector

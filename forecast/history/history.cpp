@@ -1,0 +1,277 @@
+// A file's name is VERSION_KIND_STARTED_KEY_RUN_SECONDS, and it holds CBOR. Names of another version are
+// passed over.
+#include "forecast/history/history.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "base/files.h"
+#include "base/number.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "collector/command/naming.h"
+#include "collector/command/secrets.h"
+
+#include "collector/store/paths.h"
+#include "collector/store/run_folder.h"
+#include "forecast/course/learning.h"
+#include "forecast/shelf/check_files.h"
+#include "forecast/shelf/model_shelf.h"
+
+namespace perfcast::forecast {
+
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, median, high, limit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forecast, given, raw, confidence, is_complete, basis)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, app, machine, run, started, seconds, is_cut_short, forecast)
+// NOLINTEND(misc-use-internal-linkage)
+
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+struct RecordKind {
+  const char* prefix;
+  size_t kept;
+};
+
+constexpr RecordKind probe_records{"1_probe_", 200};
+constexpr RecordKind run_records{"1_run_", 30};
+constexpr RecordKind score_records{"1_score_", 100};
+constexpr size_t most_record_bytes = 4 << 20;
+// A longer run is no better guide than a later one.
+constexpr double telling_seconds = 30;
+constexpr size_t considered_runs = 10;
+// Of a shorter run, starting it is the noise.
+constexpr double shortest_repeat_seconds = 0.5;
+constexpr size_t most_other_programs = 50;
+
+struct HistoryRecord {
+  fs::path file;
+  double started = 0;
+  std::string key;
+  std::string run;
+  double seconds = 0;
+
+  // Null where another job has removed it, or it is damaged.
+  json content() const try {
+    json found = json::from_cbor(base::read_file(file, most_record_bytes));
+    return found.is_object() ? found : json::object();
+  } catch (const std::exception&) {
+    return json::object();
+  }
+
+  template <typename Part>
+  std::optional<Part> part(const char* name) const try {
+    return content().at(name).get<Part>();
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+};
+
+// The latest first.
+std::vector<HistoryRecord> records_in(const fs::path& folder, const RecordKind& kind) {
+  std::vector<HistoryRecord> records;
+  for (const std::string& name : check_names(folder, kind.prefix)) {
+    const std::vector<std::string> fields = base::split(name, '_');
+    if (fields.size() == 6 && base::parse_number(fields[5]))
+      records.push_back({folder / name, base::parse_number(fields[2]).value_or(0), fields[3], fields[4],
+                         *base::parse_number(fields[5])});
+  }
+  std::ranges::reverse(records);
+  return records;
+}
+
+void add_record(const fs::path& folder, const RecordKind& kind, const HistoryRecord& record,
+                const json& content) {
+  std::string bytes;
+  json::to_cbor(content, bytes);
+  fs::create_directories(folder);
+  base::write_file(folder / fmt::format("{}{:015.3f}_{}_{}_{:.4f}", kind.prefix, record.started, record.key,
+                                        record.run, record.seconds),
+                   bytes);
+  keep_latest_checks(folder, kind.prefix, kind.prefix, kind.kept);
+}
+
+// Empty for a user without a home.
+fs::path probes_folder() {
+  const fs::path cache = base::variable_text("XDG_CACHE_HOME");
+  const fs::path home = base::variable_text("HOME");
+  return cache.is_absolute()  ? cache / "perfcast/probes"
+         : home.is_absolute() ? home / ".cache/perfcast/probes"
+                              : "";
+}
+
+// By the umask, and not with the other store's mode.
+void copy_record(const fs::path& from, const fs::path& to) try {
+  base::write_file(to, base::read_file(from, most_record_bytes));
+} catch (const base::Error&) {
+  return;
+}
+
+std::vector<fs::path> folders_in(const fs::path& store) {
+  std::vector<fs::path> folders;
+  const fs::path root = store / collector::store_paths::history;
+  for (const std::string& program : check_names(root, "")) {
+    for (const std::string& machine : check_names(root / program, ""))
+      folders.push_back(root / program / machine);
+  }
+  return folders;
+}
+
+std::vector<double> steps_between_repeats(const fs::path& folder) {
+  std::vector<double> steps;
+  std::map<std::string, double> later;
+  for (const HistoryRecord& run : records_in(folder, run_records)) {
+    if (run.seconds < shortest_repeat_seconds) continue;
+    if (later.contains(run.key)) steps.push_back(std::abs(std::log(later[run.key] / run.seconds)));
+    later[run.key] = run.seconds;
+  }
+  return steps;
+}
+
+std::vector<Score> scores_in(const fs::path& folder) {
+  std::vector<Score> scores;
+  for (const HistoryRecord& record : records_in(folder, score_records)) {
+    if (std::optional<Score> score = record.part<Score>("score")) scores.push_back(std::move(*score));
+  }
+  std::ranges::reverse(scores);
+  return scores;
+}
+
+std::string masked_program(const std::vector<std::string>& command) {
+  base::Run run{.command = command};
+  collector::mask_secrets(run);
+  return collector::default_app(run.command);
+}
+
+}  // namespace
+
+History::History(const fs::path& store, const std::vector<std::string>& command, const std::string& machine)
+    : store_(store),
+      folder_(store / collector::store_paths::history / plain_file_name(masked_program(command)) /
+              plain_file_name(machine)),
+      machine_(machine) {}
+
+std::string History::probe_key(const std::string& key) const {
+  std::error_code gone;
+  return fmt::format(
+      "{:016x}", base::stable_hash(fs::absolute(store_, gone).lexically_normal().string() + machine_ + key));
+}
+
+void History::add_probe(const std::string& key, const Forecast& forecast,
+                        const std::optional<models::Course>& course) const noexcept try {
+  json content = {{"forecast", forecast}};
+  if (course) content["course"] = *course;
+  if (const fs::path cache = probes_folder(); !cache.empty())
+    add_record(cache, probe_records,
+               {{}, base::seconds_since_1970(), probe_key(key), "none", forecast.given.median}, content);
+} catch (const std::exception&) {
+  return;
+}
+
+std::optional<Score> History::add_run(const base::Run& published, const std::string& key) const noexcept try {
+  const fs::path own = store_ / collector::store_paths::incoming / published.id;
+  const base::Run run = collector::read_run_file(own).run;
+  const HistoryRecord record{{}, run.started, key, run.id, run.seconds.value_or(0)};
+  const auto latest = [&](const std::vector<HistoryRecord>& records, const std::string& own_key) {
+    const auto found = std::ranges::find_if(
+        records, [&](const HistoryRecord& one) { return one.key == own_key && one.started <= run.started; });
+    return found == records.end() ? HistoryRecord{} : *found;
+  };
+  const HistoryRecord probe = latest(records_in(probes_folder(), probe_records), probe_key(key));
+  std::optional<Score> score;
+  if (const auto forecast = probe.part<Forecast>("forecast");
+      forecast && probe.started > latest(records_in(folder_, score_records), key).started)
+    score = {run.app, machine_, run.id, run.started, record.seconds, was_cut_short(run), *forecast};
+  if (score && !score->tells()) score.reset();
+  if (score) add_record(folder_, score_records, record, {{"score", *score}});
+  if (run.status != base::Status::ok) return score;
+  collector::Timeline timeline{run.started};
+  for (const fs::path& trace : collector::sample_trace_files(own))
+    collector::add_trace(timeline, base::read_file(trace));
+  add_record(folder_, run_records, record,
+             {{"app", run.app}, {"course", course_of(timeline, record.seconds)}});
+  return score;
+} catch (const std::exception&) {
+  return std::nullopt;  // Another command may have taken the run in.
+}
+
+std::optional<Precedent> History::precedent(const std::string& app, const std::string& key) const {
+  std::vector<HistoryRecord> runs = records_in(folder_, run_records);
+  for (const bool is_probe : {false, true}) {
+    for (const HistoryRecord& record : is_probe ? records_in(probes_folder(), probe_records) : runs) {
+      if (auto course = record.key == (is_probe ? probe_key(key) : key)
+                            ? record.part<models::Course>("course")
+                            : std::nullopt)
+        return Precedent{std::move(*course), true, is_probe};
+    }
+  }
+  runs.resize(std::min(runs.size(), considered_runs));
+  std::ranges::stable_sort(runs, std::greater(),
+                           [](const HistoryRecord& run) { return std::min(run.seconds, telling_seconds); });
+  for (const HistoryRecord& run : runs) {
+    auto course = run.part<std::string>("app") == app ? run.part<models::Course>("course") : std::nullopt;
+    if (course && !course->phases.empty()) return Precedent{std::move(*course)};
+  }
+  return std::nullopt;
+}
+
+std::vector<Score> History::scores() const { return scores_in(folder_); }
+
+Repeats History::repeats() const { return repeats_from(steps_between_repeats(folder_)); }
+
+Repeats History::repeats_of_others() const {
+  std::vector<double> steps;
+  size_t programs = 0;
+  for (const fs::path& folder : folders_in(store_)) {
+    if (folder != folder_ && folder.filename() == folder_.filename() && ++programs <= most_other_programs)
+      std::ranges::copy(steps_between_repeats(folder), std::back_inserter(steps));
+  }
+  return repeats_from(steps);
+}
+
+std::vector<Score> stored_scores(const fs::path& store, const collector::Selection& selection) {
+  std::vector<Score> scores;
+  for (const fs::path& folder : folders_in(store)) {
+    std::ranges::copy_if(scores_in(folder), std::back_inserter(scores), [&](const Score& score) {
+      return score.app == selection.app.value_or(score.app) &&
+             score.machine == selection.machine.value_or(score.machine);
+    });
+  }
+  return scores;
+}
+
+void forget_history(const fs::path& store, const std::vector<base::Run>& runs) {
+  std::set<std::string> ids;
+  for (const base::Run& run : runs) ids.insert(run.id);
+  std::error_code only_a_hint;
+  for (const fs::path& folder : folders_in(store)) {
+    for (const RecordKind& kind : {run_records, score_records}) {
+      for (const HistoryRecord& record : records_in(folder, kind)) {
+        if (ids.contains(record.run)) fs::remove(record.file, only_a_hint);
+      }
+    }
+    if (fs::remove(folder, only_a_hint)) fs::remove(folder.parent_path(), only_a_hint);
+  }
+}
+
+void merge_history(const fs::path& other, const fs::path& store) {
+  std::error_code only_a_hint;
+  for (const fs::path& folder : folders_in(other)) {
+    const fs::path own = store / folder.lexically_relative(other);
+    fs::create_directories(own, only_a_hint);
+    for (const RecordKind& kind : {run_records, score_records}) {
+      for (const HistoryRecord& record : records_in(folder, kind)) {
+        if (const fs::path copy = own / record.file.filename(); !fs::exists(copy, only_a_hint))
+          copy_record(record.file, copy);
+      }
+    }
+  }
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,65 @@
+#include "forecast/script/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace perfcast::forecast {
+namespace {
+
+using collector::PlannedWork;
+
+// A script around a step, and the first of its commands that may have led there.
+struct Caller {
+  size_t id = 0;
+  const collector::StartedScript* script = nullptr;
+  std::optional<size_t> work;  // none where its text has no such command
+};
+
+std::vector<Caller> callers_of(const collector::Script& all, const collector::ScriptStep& step) {
+  std::vector<Caller> callers;
+  std::string app = step.app;
+  for (size_t id = step.script; id > 0 && id <= all.scripts.size(); id = all.scripts[id - 1].outer) {
+    const collector::StartedScript& script = all.scripts[id - 1];
+    const std::vector<PlannedWork>& work = script.plan->work;
+    const auto found = std::ranges::find_if(work, [&](const PlannedWork& one) { return one.may_be(app); });
+    callers.push_back(
+        {id, &script, found == work.end() ? std::nullopt : std::optional<size_t>(found - work.begin())});
+    app = script.app;
+  }
+  return callers;
+}
+
+}  // namespace
+
+bool may_be_followed(const collector::Script& script, const collector::ScriptStep& step) {
+  return std::ranges::any_of(callers_of(script, step), [](const Caller& caller) {
+    const std::vector<PlannedWork>& work = caller.script->plan->work;
+    return !caller.work || *caller.work + 1 < work.size() || work[*caller.work].repeats;
+  });
+}
+
+std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step) {
+  for (const auto& [id, caller, place] : callers_of(script, step)) {
+    const auto& [work, decisions] = *caller->plan;
+    const auto decision =
+        std::ranges::upper_bound(decisions, place.value_or(0), {}, &collector::Decision::follows);
+    if (decision == decisions.end()) continue;
+    // The steps up to it still come, as far as they are plainly those of the text.
+    size_t next = step.id;
+    size_t planned = place.value_or(work.size());
+    for (size_t i = 0; i + 1 < step.id; ++i)
+      planned += script.steps[i].script == id && script.steps[i].app == step.app;
+    while (++planned < decision->follows && next < script.steps.size() && script.steps[next].script == id &&
+           !work[planned].repeats && work[planned].may_be(script.steps[next].app))
+      ++next;
+    return Turning{
+        fmt::format(
+            "{} at line {} of the script may depend on the results of {}, which the probe did not compute",
+            decision->is_loop ? "the loop" : "the work", decision->line, step.app),
+        decision->is_loop, next};
+  }
+  return std::nullopt;
+}
+
+}  // namespace perfcast::forecast

@@ -1,0 +1,108 @@
+#include "instrument/guard/script/false_reads.h"
+
+#include <ctime>
+
+#include "instrument/guard/proc.h"
+#include "instrument/trace/utilities.h"
+
+namespace perfcast::guard {
+namespace {
+
+// Open MPI's launcher leaves files for its ranks in a session folder, and Python keeps what it has compiled.
+bool is_bookkeeping(const std::string& name) {
+  return std::ranges::any_of(std::array{"/ompi.", "/prte.", "/pmix", "/__pycache__/"},
+                             [&](const char* folder) { return name.find(folder) != std::string::npos; });
+}
+
+bool is_of_the_system(const std::string& name) { return is_within(name, "/proc") || is_within(name, "/sys"); }
+
+bool only_starts_programs(const Program& program) {
+  return program.is_shell || program.role != ProcessRole::plain || trace::is_wrapper(program.name) ||
+         trace::is_utility(program.name) ||
+         is_one_of(program.name, {"make", "xargs", "parallel", "torchrun"});
+}
+
+}  // namespace
+
+FileTime file_clock() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return {now.tv_sec, now.tv_nsec};
+}
+
+// By the order's own time, which is the file server's.
+void FalseReads::job_is_cut_off() {
+  struct stat order{};
+  if (!cut_ && stat(scratch_.path(trace::guard::order_file).c_str(), &order) == 0)
+    cut_ = {order.st_mtim.tv_sec, order.st_mtim.tv_nsec};
+}
+
+void FalseReads::mark_unfinished(FileTime since) {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  unfinished_[since] = {now.tv_sec, now.tv_nsec};
+}
+
+bool FalseReads::is_unfinished(FileTime written) const {
+  return std::ranges::any_of(
+      unfinished_, [&](const auto& span) { return span.first < written && written <= span.second; });
+}
+
+void FalseReads::touch_outputs_of(const GuardedProcess& process) const {
+  for (const auto& [descriptor, path] : descriptors_of(process.id)) {
+    if (view_.layer_with(path) && (descriptor_state(process.id, descriptor).flags & O_ACCMODE) != O_RDONLY)
+      utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+  }
+}
+
+void FalseReads::opens(const GuardedProcess& reader, const std::string& name, const std::string& changed,
+                       bool may_write) {
+  if (is_bookkeeping(name) || is_of_the_system(name)) return;
+  Step* step = reader.step.get();
+  struct stat file{};
+  if (changed.empty() || stat(changed.c_str(), &file) != 0) {
+    if (step) step->inputs.insert(std::hash<std::string>()(name));
+    return;
+  }
+  const FileTime written{file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+  const bool is_false = cut_ && written > *cut_;
+  if (is_false && (!may_write || (step && written <= step->began))) {
+    scratch_.note_once(trace::is_utility(reader.program.name) ? Note::read_by_utility : Note::read_back,
+                       name);
+    if (reader.is_driver) scratch_.note_once(Note::read_by_driver, reader.program.name);
+  }
+  if (!step) {
+    if (trace::is_utility(reader.program.name) && is_unfinished(written))
+      copiers_.try_emplace(reader.id, FileTime{file_clock().first, file_clock().second - 1});
+  } else if (written <= step->began) {
+    step->reads_changed = true;
+    step->reads_false |= is_false;
+    if (is_unfinished(written)) step->unfinished_input = name;
+  }
+}
+
+void FalseReads::inherits(const GuardedProcess& reader, const std::string& path) {
+  if (type_of(path) == S_IFREG) opens(reader, view_.job_name(path), view_.layer_with(path) ? path : "");
+}
+
+void FalseReads::ended(const GuardedProcess& process) {
+  if (const auto copier = copiers_.extract(process.id)) mark_unfinished(copier.mapped());
+}
+
+void FalseReads::note_driver_of(const GuardedProcess& process) {
+  const Thread* above = processes_.find(process.parent);
+  while (above && only_starts_programs(above->process->program))
+    above = processes_.find(above->process->parent);
+  if (!above) return;
+  GuardedProcess& driver = *above->process;
+  driver.is_driver = true;
+  const auto output_of = [](const GuardedProcess& one) {
+    return link_target(descriptor_path(one.id, STDOUT_FILENO)).value_or("");
+  };
+  const Thread* parent = processes_.find(process.parent);
+  const bool is_rank = parent->process->program.role != ProcessRole::plain;
+  if (!is_rank && !output_of(process).starts_with('/') && output_of(process) != output_of(driver))
+    scratch_.note_once(Note::read_by_driver, driver.program.name);
+}
+
+}  // namespace perfcast::guard

@@ -1,0 +1,51 @@
+// Notes who reads what a job has written since it may skip, which is false, or what a step has left
+// unfinished. A file's time tells which step wrote it, also after a rename.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "instrument/guard/files/view.h"
+#include "instrument/guard/scratch.h"
+#include "instrument/guard/tracing/processes.h"
+
+namespace perfcast::guard {
+
+// Now, by the coarse clock that stamps files.
+FileTime file_clock();
+
+class FalseReads {
+ public:
+  FalseReads(Scratch& scratch, const View& view, Processes& processes)
+      : scratch_(scratch), view_(view), processes_(processes) {}
+
+  void job_is_cut_off();
+  // What was written from then until now.
+  void mark_unfinished(FileTime since);
+  // So that they count as written now, even where all is still in its buffers.
+  void touch_outputs_of(const GuardedProcess& process) const;
+
+  // `changed` is the file's path in its layer, and empty for a real one.
+  void opens(const GuardedProcess& reader, const std::string& name, const std::string& changed,
+             bool may_write = false);
+  // As its standard input.
+  void inherits(const GuardedProcess& reader, const std::string& path);
+  void ended(const GuardedProcess& process);
+
+  // For a process that starts a program. One that is started by a program other than a shell or a launcher
+  // has a driver, which may act on its results.
+  void note_driver_of(const GuardedProcess& process);
+
+ private:
+  bool is_unfinished(FileTime written) const;
+
+  Scratch& scratch_;
+  const View& view_;
+  Processes& processes_;
+  std::optional<FileTime> cut_;
+  std::map<FileTime, FileTime> unfinished_;  // from and until
+  std::map<pid_t, FileTime> copiers_;        // utilities that have read such a file, and since when
+};
+
+}  // namespace perfcast::guard
