@@ -10,9 +10,9 @@ Estimate EtaReader::read(const collector::RunningJob& job) {
   std::optional<models::Model>& model = known->second;
   if (is_new) model = shelved_model(store_, job.run.app, job.run.machine);
   const std::string& key = job.outlook.job_key;
-  const auto [earlier, is_unread] = precedents_.try_emplace({job.run.app, job.run.machine, key});
+  const auto [earlier, is_unread] = precedents_.try_emplace(job.run.id);
   if (is_unread && !job.run.command.empty())
-    earlier->second = History(store_, job.run.command, job.run.machine).precedent(job.run.app, key);
+    earlier->second = History(store_, job.run.command, job.run.machine).precedent(job.run, key);
   const Precedent* precedent = earlier->second ? &*earlier->second : nullptr;
   const JobSoFar so_far{collector::timeline_so_far(job), job.run.params, job.elapsed, false,
                         job.outlook.steps};

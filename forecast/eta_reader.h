@@ -21,8 +21,7 @@ class EtaReader {
  private:
   std::filesystem::path store_;
   std::map<std::pair<std::string, std::string>, std::optional<models::Model>> models_;  // by app and machine
-  std::map<std::tuple<std::string, std::string, std::string>, std::optional<Precedent>>
-      precedents_;  // and by job
+  std::map<std::string, std::optional<Precedent>> precedents_;                          // by run
 };
 
 // The limit is above `high`, `median`, `low` or none of them.

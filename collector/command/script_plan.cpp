@@ -3,11 +3,14 @@
 #include "collector/command/script_plan.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
 #include <map>
+#include <queue>
 #include <ranges>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "collector/command/naming.h"
@@ -83,33 +86,51 @@ class PlanReader {
     for (const auto& [use, work] : early_exits_) {
       if (work < plan_.work.size()) uses_.push_back(use);
     }
-    for (const TaintUse& use : uses_) {
-      const size_t follows = work_behind(use.taint, use.is_loop);
-      if (follows == 0) continue;
-      plan_.decisions.push_back(
-          {1 + static_cast<size_t>(std::ranges::count(text_.substr(0, use.begin), '\n')),
-           std::min(follows, plan_.work.size()), use.is_loop});
+    const std::array behind{work_behind(false), work_behind(true)};
+    std::vector<size_t> line_ends;
+    for (size_t at = 0; at < text_.size(); ++at) {
+      if (text_[at] == '\n') line_ends.push_back(at);
+    }
+    for (const auto& [begin, taint, is_loop] : uses_) {
+      size_t follows = 0;
+      for (const std::string& name : taint)
+        follows = std::max(follows, behind[is_loop].contains(name) ? behind[is_loop].at(name) : 0);
+      const auto line =
+          static_cast<size_t>(std::ranges::lower_bound(line_ends, begin) - line_ends.begin()) + 1;
+      if (follows > 0) plan_.decisions.push_back({line, std::min(follows, plan_.work.size()), is_loop});
     }
     std::ranges::stable_sort(plan_.decisions, {}, &Decision::follows);
     return std::move(plan_);
   }
 
  private:
-  size_t work_behind(const Taint& taint, bool is_loop) const {
-    size_t most = 0;
-    std::set<std::string> seen;
-    for (std::vector<std::string> left(taint.begin(), taint.end()); !left.empty();) {
-      const std::string name = std::move(left.back());
-      left.pop_back();
-      if (!seen.insert(name).second) continue;
-      if (name.starts_with('#')) {
-        const TaintSource& source = sources_[std::stoul(name.substr(1))];
-        if (is_loop || source.input == Input::results) most = std::max(most, source.follows);
-      } else if (const auto assigned = variables_.find(name); assigned != variables_.end()) {
-        left.insert(left.end(), assigned->second.begin(), assigned->second.end());
-      }
+  // For each source and variable, the most work that may have made what reaches it.
+  std::map<std::string, size_t> work_behind(bool for_loops) const {
+    std::multimap<std::string, std::string> flows;
+    for (const auto& [variable, taint] : variables_) {
+      for (const std::string& from : taint) flows.emplace(from, variable);
     }
-    return most;
+    std::priority_queue<std::pair<size_t, std::string>> open;
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      if (for_loops || sources_[i].input == Input::results)
+        open.emplace(sources_[i].follows, "#" + std::to_string(i));
+    }
+    std::map<std::string, size_t> behind;
+    while (!open.empty()) {
+      const auto [follows, name] = open.top();
+      open.pop();
+      if (!behind.emplace(name, follows).second) continue;
+      for (auto [flow, end] = flows.equal_range(name); flow != end; ++flow)
+        open.emplace(follows, flow->second);
+    }
+    return behind;
+  }
+
+  // Joins two under one new name, so that a long chain is not copied again and again.
+  void bundle(Taint& into, const Taint& more) {
+    if (more.empty()) return;
+    const std::string name = "@" + std::to_string(variables_.size());
+    join(variables_[name] = std::exchange(into, {name}), more);
   }
 
   std::string source(Input input) {
@@ -162,6 +183,9 @@ class PlanReader {
         continue;
       }
       const std::string_view sign = token ? token->text : ";";
+      for (const std::string_view row : lexer.here_rows()) {
+        if (!command.empty()) command.push_back({ShellToken::Kind::here_row, 0, row});
+      }
       const bool is_pattern = compounds_.back().is_in_pattern;
       if (compounds_.back().closer == "esac" && (sign == ")" || sign == ";;"))
         compounds_.back().is_in_pattern = sign == ";;";
@@ -225,6 +249,8 @@ class PlanReader {
         sources_[i].follows = std::max(sources_[i].follows, ended.is_loop() ? plan_.work.size() : SIZE_MAX);
     }
     if (!ended.is_loop() || !has_work) return;
+    // What a turn leaves, the next one inherits.
+    uses_.push_back({ended.begin, inherited_});
     uses_.push_back({ended.begin, ended.condition, true});
     uses_.insert(uses_.end(), ended.exits.begin(), ended.exits.end());
   }
@@ -241,14 +267,7 @@ class PlanReader {
   }
 
   void take_heading(const std::vector<ShellToken>& command, std::string_view keyword) {
-    Taint taint;
-    const bool counts = command.size() > 1 && command[1].text == "(";
-    for (const ShellToken& token : command) {
-      join(taint, taint_of(token.text, counts));
-      const bool is_glob = !counts && keyword == "for" && token.text.find('*') != std::string_view::npos &&
-                           token.text.find("[*]") == std::string_view::npos;
-      if (is_glob) taint.insert(source(Input::results));
-    }
+    Taint taint = taint_of_list(command, command.size() > 1 && command[1].text == "(");
     if (keyword == "for" && command.size() > 1) join(variables_[std::string(command[1].text)], taint);
     Compound& opened = open(keyword, keyword == "for" ? "done" : "esac");
     opened.condition = std::move(taint);
@@ -267,6 +286,7 @@ class PlanReader {
 
   void take_work(const std::vector<std::string>& words, std::string_view name, Taint taint) {
     join(taint, guards());
+    join(taint, inherited_);
     if (std::exchange(piped_work_, true)) taint.insert(source(Input::results));
     uses_.push_back({place_of(name), std::move(taint)});
     const std::string app = default_app(words);
@@ -301,26 +321,53 @@ class PlanReader {
     std::vector<std::string> words;
     std::string_view name;
     Taint taint;
-    bool reads_file = false;
     for (const ShellToken& token : command) {
       const Taint own = taint_of(token.text, is_arithmetic);
       const bool declares = !words.empty() && is_listed(words.front(), " export local declare readonly let ");
-      reads_file |= token.kind == ShellToken::Kind::redirection && token.text.starts_with('<') &&
-                    !token.text.starts_with("<<") && !is_arithmetic && first != "[[";
+      const std::string variable(token.text.substr(0, token.text.find('=')));
+      if (declares && words.front() == "export") bundle(inherited_, {variable});
       if (token.kind == ShellToken::Kind::word && is_assignment(token.text) && (words.empty() || declares)) {
-        join(variables_[std::string(token.text.substr(0, token.text.find('=')))], own);
-        if (token.text.ends_with('=') && command.size() > 1 && command[1].text == "(") return {};
-      } else if (token.kind != ShellToken::Kind::redirection && (!words.empty() || token.text != "exec")) {
+        join(variables_[variable], own);
+        join(variables_[variable], guards());
+        if (&token != &command.back() && (&token)[1].text == "(")
+          return take_array(variable, {&token + 1, command.data() + command.size()});
+      } else if (token.kind <= ShellToken::Kind::sign && (!words.empty() || token.text != "exec")) {
         if (words.empty()) name = token.text;
         words.push_back(without_quotes(token.text));
       }
       if (token.kind != ShellToken::Kind::redirection || token.text.starts_with('<')) join(taint, own);
     }
+    const auto redirects = [&](std::string_view sign, std::string_view but) {
+      return !is_arithmetic && first != "[[" && std::ranges::any_of(command, [&](const ShellToken& token) {
+        return token.kind == ShellToken::Kind::redirection && token.text.starts_with(sign) &&
+               token.text.substr(1).find_first_of(but) != 0 && !token.text.ends_with("/dev/null");
+      });
+    };
+    // A file that is made from results may be a later step's input. One that is added to is taken for a log.
+    if (redirects(">", ">&") || std::ranges::count(words, "-i") > 0) bundle(inherited_, taint);
     if (!words.empty()) take_words(words, is_arithmetic ? "((" : name, sign, taint);
-    if (reads_file) taint.insert(source(Input::results));
+    if (redirects("<", "<")) taint.insert(source(Input::results));
     Compound& inner = compounds_.back();
-    join(inner.chain, taint);
-    if (inner.is_in_condition) join(inner.condition, taint);
+    bundle(inner.chain, taint);
+    if (inner.is_in_condition) bundle(inner.condition, taint);
+    return taint;
+  }
+
+  Taint take_array(const std::string& variable, std::span<const ShellToken> elements) {
+    const Taint taint = taint_of_list(elements, false);
+    join(variables_[variable], taint);
+    return {};
+  }
+
+  Taint taint_of_list(std::span<const ShellToken> list, bool is_arithmetic) {
+    Taint taint;
+    for (const ShellToken& token : list) {
+      join(taint, taint_of(token.text, is_arithmetic));
+      const bool is_glob = !is_arithmetic && token.text.find('*') != std::string_view::npos &&
+                           token.text.find("[*]") == std::string_view::npos &&
+                           token.text.find("$(") == std::string_view::npos;
+      if (is_glob) taint.insert(source(Input::results));
+    }
     return taint;
   }
 
@@ -364,6 +411,7 @@ class PlanReader {
   std::map<std::string, Taint> variables_;
   std::vector<TaintUse> uses_;
   std::vector<std::pair<TaintUse, size_t>> early_exits_;  // with the work ahead of each
+  Taint inherited_;  // by all later work, through its environment or a file
   size_t depth_ = 0;
   bool is_defining_ = false;  // a function
   bool is_piped_ = false;

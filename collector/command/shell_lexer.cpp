@@ -57,6 +57,7 @@ bool is_assignment(std::string_view word) {
 }
 
 std::optional<ShellToken> ShellLexer::next() {
+  here_rows_.clear();
   skip_blanks();
   if (at_ < line_.size() && line_[at_] == '#') at_ = std::min(line_.find('\n', at_), line_.size());
   if (at_ >= line_.size()) return std::nullopt;
@@ -111,6 +112,7 @@ void ShellLexer::skip_here_documents() {
       at_ += row.size() + 1;
       while (strips_tabs && row.starts_with('\t')) row.remove_prefix(1);
       if (row == last_row) break;
+      here_rows_.push_back(row);
     }
   }
 }

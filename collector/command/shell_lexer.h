@@ -10,7 +10,7 @@
 namespace perfcast::collector {
 
 struct ShellToken {
-  enum class Kind { word, redirection, sign };  // A redirection includes its file.
+  enum class Kind { word, sign, redirection, here_row };  // A redirection includes its file.
   Kind kind;
   size_t begin;
   std::string_view text;
@@ -24,12 +24,14 @@ std::string without_quotes(std::string_view word);
 // Whether it has the form NAME=VALUE.
 bool is_assignment(std::string_view word);
 
-// It leaves out comments and here-documents.
+// It gives no tokens for comments and here-documents.
 class ShellLexer {
  public:
   explicit ShellLexer(std::string_view line) : line_(line) {}
 
   std::optional<ShellToken> next();
+  // The here-documents that the last line end was followed by, by rows.
+  const std::vector<std::string_view>& here_rows() const { return here_rows_; }
   // False after a quotation without an end.
   bool is_whole() const { return at_ != std::string_view::npos; }
 
@@ -42,6 +44,7 @@ class ShellLexer {
 
   std::string_view line_;
   size_t at_ = 0;
+  std::vector<std::string_view> here_rows_;
   std::vector<std::pair<std::string, bool>> here_documents_;  // the last row, and whether it may follow tabs
 };
 

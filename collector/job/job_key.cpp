@@ -17,15 +17,17 @@ std::string job_key(const std::vector<std::string>& command) {
   base::Run run{.command = command};
   mask_secrets(run);
   std::error_code gone;
-  std::string text = fmt::format("{}\n{}\n{} {}\n", fmt::join(run.command, "\n"),
-                                 std::filesystem::current_path(gone).string(),
-                                 base::variable_text("OMP_NUM_THREADS"), base::variable_text("SLURM_NTASKS"));
+  std::string text =
+      fmt::format("{}\n{}\n{} {} {}\n", fmt::join(run.command, "\n"),
+                  std::filesystem::current_path(gone).string(), base::variable_text("OMP_NUM_THREADS"),
+                  base::variable_text("SLURM_NTASKS"), base::variable_text("SLURM_ARRAY_TASK_ID"));
   std::string line = fmt::to_string(fmt::join(command, " "));
   std::ranges::replace_if(
       line, [](char letter) { return std::string_view("=;<>&|\n").find(letter) != std::string_view::npos; },
       ' ');
   std::vector<std::string> names = base::split(line, ' ');
   names.resize(std::min(names.size(), most_names));
+  if (const auto program = base::find_program(command.front())) names.push_back(*program);
   for (const std::string& name : names) {
     struct stat file{};
     if (stat(name.c_str(), &file) == 0 && S_ISREG(file.st_mode))

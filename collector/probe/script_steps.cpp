@@ -58,8 +58,8 @@ bool ScriptNotes::take(Note kind, const std::string& text, const std::filesystem
     return false;
   } else if (id > 0 && id <= steps.size()) {
     ScriptStep& step = steps[id - 1];
-    step.cannot_end_early = true;
-    if (kind == Note::step_goes_on) return true;
+    step.cannot_end_early = kind == Note::step_goes_on;
+    if (step.cannot_end_early) return true;
     step.ended = std::max(read_clock(fields), step.began);
     bool is_cut_short = false;
     fields >> is_cut_short >> step.has_other_nodes >> step.inputs >> step.reads_changed >> step.reads_false;

@@ -18,27 +18,24 @@ constexpr double most_fixed_trips = 32;
 constexpr size_t most_products = 12;
 
 // A loop may leave out a border, run over a triangle, or take every second.
-Products products_for(double trips, const ProgramValues& values) {
+Products products_for(double trips, const SizeIndex& sizes) {
   Products found;
-  const auto add = [&](bool fits, std::vector<std::string> product) {
-    if (fits && found.size() < most_products) found.push_back(std::move(product));
+  const auto add_near = [&](double value, double margin) {
+    for (auto size = sizes.lower_bound(value - margin);
+         size != sizes.end() && size->first <= value + margin && found.size() < most_products; ++size)
+      found.push_back({size->second});
   };
-  for (const double border : {0.0, 2.0}) {
-    for (const auto& [name, value] : values)
-      add(std::abs(value - trips) <= std::min(border, value / 8), {name});
-    if (!found.empty()) return found;
-  }
-  std::multimap<double, std::string> by_value;
-  for (const auto& [name, value] : values) by_value.emplace(value, name);
-  for (const auto& [value, name] : by_value) {
-    add(value * value * value == trips, {name, name, name});
-    const auto other = value * value <= trips ? by_value.find(trips / value) : by_value.end();
-    if (other != by_value.end()) add(true, {name, other->first == value ? name : other->second});
-  }
+  add_near(trips, 0);
+  if (found.empty()) add_near(trips, std::min(2.0, trips / 8));
   if (!found.empty()) return found;
+  for (const auto& [value, name] : sizes) {
+    if (value * value > trips || found.size() >= most_products) break;
+    if (value * value * value == trips) found.push_back({name, name, name});
+    if (const auto other = sizes.find(trips / value); other != sizes.end())
+      found.push_back({name, other->first == value ? name : other->second});
+  }
   for (const double share : {0.5, 1 / 3.0, 2 / 3.0}) {
-    for (const auto& [name, value] : values)
-      add(value > most_fixed_trips && std::abs(share * value - trips) <= 1.5, {name});
+    if (found.empty() && trips / share > most_fixed_trips) add_near(trips / share, 1.5 / share);
   }
   return found;
 }
@@ -58,12 +55,19 @@ ProgramValues sizes_in(const collector::Timeline& timeline) {
   return values;
 }
 
+SizeIndex index_of(const ProgramValues& values) {
+  SizeIndex sizes;
+  for (const auto& [name, value] : values) {
+    if (value >= least_size) sizes.emplace(value, name);
+  }
+  return sizes;
+}
+
 std::vector<models::Extent> find_extents(double entries, double iterations, std::vector<double> inner,
-                                         const ProgramValues& values) {
-  ProgramValues sizes = values;
-  std::erase_if(sizes, [](const auto& value) { return value.second < least_size; });
+                                         const SizeIndex& sizes) {
   std::vector<models::Extent> extents = {{iterations / entries, products_for(iterations / entries, sizes)}};
   std::ranges::sort(inner);
+  inner.erase(std::ranges::unique(inner).begin(), inner.end());
   double reached = iterations;
   for (const double count : inner) {
     // Of loops side by side, the one that leads to the busiest.

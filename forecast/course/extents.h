@@ -15,9 +15,13 @@ using ProgramValues = std::map<std::string, double>;
 // The latest of each value or bound that may be a size, and the largest among the processes.
 ProgramValues sizes_in(const collector::Timeline& timeline);
 
+// The names of those that are large enough to tell, by their values.
+using SizeIndex = std::multimap<double, std::string>;
+SizeIndex index_of(const ProgramValues& values);
+
 // For a loop and those inside it, by their iterations in all.
 std::vector<models::Extent> find_extents(double entries, double iterations, std::vector<double> inner,
-                                         const ProgramValues& values);
+                                         const SizeIndex& sizes);
 
 // How much more work a phase has with other values.
 struct Growth {

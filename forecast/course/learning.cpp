@@ -105,22 +105,27 @@ std::vector<TimedLoop> outermost_loops(const trace::TraceView& view) {
   return outermost;
 }
 
-// A loop without ticks began with the one above it in the source, or else between two snapshots.
-std::optional<double> start_of(const trace::TraceView& view, const trace::Series& count) {
-  if (!count.ticks.empty()) return count.ticks.front().seconds;
-  const auto function_of = [](const std::string& name) {
-    return name.substr(0, name.find(':', name.find(':') + 1));
+// When each loop began, with its iterations. One without ticks did so with the one above it in its function,
+// or else between two snapshots.
+std::vector<Sample> starts_in(const trace::TraceView& view) {
+  const auto place_of = [](const trace::LoopSeries& loop) {
+    const std::string_view name = loop.count->name;
+    return std::pair(name.substr(0, name.find(':', name.find(':') + 1)), loop.count->line);
   };
-  const trace::Series* above = nullptr;
-  for (const trace::LoopSeries& loop : view.loops()) {
-    const trace::Series& other = *loop.count;
-    if (!other.ticks.empty() && other.line <= count.line && (!above || other.line > above->line) &&
-        other.file == count.file && function_of(other.name) == function_of(count.name))
-      above = &other;
+  std::vector<trace::LoopSeries> loops = view.loops();
+  std::ranges::stable_sort(loops, {}, place_of);
+  std::vector<Sample> starts;
+  const trace::LoopSeries* above = nullptr;
+  for (const trace::LoopSeries& loop : loops) {
+    const std::vector<Sample>& counts = loop.count->changes;
+    if (!loop.count->ticks.empty()) above = &loop;
+    if (above && place_of(*above).first == place_of(loop).first) {
+      starts.push_back({above->count->ticks.front().seconds, counts.back().value});
+    } else if (counts.size() > 1) {
+      starts.push_back({counts[counts.size() / 2 - 1].seconds, counts.back().value});
+    }
   }
-  if (above) return above->ticks.front().seconds;
-  return count.changes.size() > 1 ? std::optional(count.changes[count.changes.size() / 2 - 1].seconds)
-                                  : std::nullopt;
+  return starts;
 }
 
 std::vector<std::pair<double, double>> curve_of(const TimedLoop& loop) {
@@ -172,17 +177,17 @@ models::Course course_of(const collector::Timeline& timeline, double seconds) {
     course.values.insert(values.begin(), values.end());
     const std::vector<TimedLoop> loops = outermost_loops(view);
     std::vector<std::vector<double>> inner(loops.size());
-    for (const trace::LoopSeries& loop : view.loops()) {
-      const auto next =
-          std::ranges::upper_bound(loops, start_of(view, *loop.count).value_or(-1), {}, &TimedLoop::start);
-      if (next != loops.begin()) inner[next - loops.begin() - 1].push_back(loop.count->changes.back().value);
+    for (const auto& [start, iterations] : starts_in(view)) {
+      const auto next = std::ranges::upper_bound(loops, start, {}, &TimedLoop::start);
+      if (next != loops.begin()) inner[next - loops.begin() - 1].push_back(iterations);
     }
+    const SizeIndex sizes = index_of(values);
     for (size_t i = 0; i < loops.size(); ++i) {
       const TimedLoop& loop = loops[i];
       const double start = leader->started - timeline.launched + loop.start;
       course.phases.push_back({number, loop.loop->count->name, std::max(start - reached, 0.0), loop.seconds,
                                loop.entries, loop.iterations(),
-                               find_extents(loop.entries, loop.iterations(), inner[i], values),
+                               find_extents(loop.entries, loop.iterations(), inner[i], sizes),
                                curve_of(loop)});
       reached = start + loop.seconds / loop.entries;
       unexplained -= loop.seconds;

@@ -125,7 +125,7 @@ Estimate estimate(const JobSoFar& job, const models::Model* model, double confid
   const bool is_extended = precedent && extend(projected, *precedent, job, confidence);
   const bool is_repeat = precedent && precedent->is_same_command;
   const char* name = !precedent ? nullptr : precedent->is_probe ? "its probe" : "an earlier run";
-  if (!model || is_repeat) {
+  if (!model || (is_repeat && is_extended)) {
     const auto before =
         is_repeat && !is_extended ? std::optional(as_before(precedent->course, confidence)) : std::nullopt;
     Estimate found = combine(projected, before, job.elapsed, Overlap::perhaps_a_phase, confidence);

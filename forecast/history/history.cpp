@@ -1,5 +1,6 @@
-// A file's name is VERSION_KIND_STARTED_KEY_RUN_SECONDS, and it holds CBOR. Names of another version are
-// passed over.
+// A file's name is VERSION_KIND_STARTED_KEY_RUN_SECONDS. It holds a checksum of 16 digits, then CBOR. Names
+// of another version are passed over. A run's KEY is that of its start, a dash, and that of its end, as it
+// may have written a file that its command names.
 #include "forecast/history/history.h"
 
 #include <fmt/core.h>
@@ -15,6 +16,7 @@
 #include "collector/command/naming.h"
 #include "collector/command/secrets.h"
 
+#include "collector/job/job_key.h"
 #include "collector/store/paths.h"
 #include "collector/store/run_folder.h"
 #include "forecast/course/learning.h"
@@ -25,7 +27,7 @@ namespace perfcast::forecast {
 
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, median, high, limit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forecast, given, raw, confidence, is_complete, basis)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forecast, given, raw, confidence, is_complete, basis, is_busy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, app, machine, run, started, seconds, is_cut_short, forecast)
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -50,6 +52,14 @@ constexpr size_t considered_runs = 10;
 constexpr double shortest_repeat_seconds = 0.5;
 constexpr size_t most_other_programs = 50;
 
+std::string checksum_of(std::string_view text) { return fmt::format("{:016x}", base::stable_hash(text)); }
+
+// Runs with other parameters are other jobs, whatever their commands.
+std::string key_of_run(const std::string& key, const base::Params& params) {
+  return checksum_of(key +
+                     json(collector::masked(params)).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
 struct HistoryRecord {
   fs::path file;
   double started = 0;
@@ -57,18 +67,16 @@ struct HistoryRecord {
   std::string run;
   double seconds = 0;
 
-  // Null where another job has removed it, or it is damaged.
-  json content() const try {
-    json found = json::from_cbor(base::read_file(file, most_record_bytes));
-    return found.is_object() ? found : json::object();
-  } catch (const std::exception&) {
-    return json::object();
-  }
+  bool is_run_of(const std::string& job) const { return key.starts_with(job) || key.ends_with(job); }
 
+  // None also where another job has removed the file, or it is damaged.
   template <typename Part>
   std::optional<Part> part(const char* name) const try {
-    return content().at(name).get<Part>();
-  } catch (const json::exception&) {
+    const std::string bytes = base::read_file(file, most_record_bytes);
+    const std::string body = bytes.substr(checksum_of("").size());
+    if (!bytes.starts_with(checksum_of(body))) return std::nullopt;
+    return json::from_cbor(body).at(name).get<Part>();
+  } catch (const std::exception&) {
     return std::nullopt;
   }
 };
@@ -93,7 +101,7 @@ void add_record(const fs::path& folder, const RecordKind& kind, const HistoryRec
   fs::create_directories(folder);
   base::write_file(folder / fmt::format("{}{:015.3f}_{}_{}_{:.4f}", kind.prefix, record.started, record.key,
                                         record.run, record.seconds),
-                   bytes);
+                   checksum_of(bytes) + bytes);
   keep_latest_checks(folder, kind.prefix, kind.prefix, kind.kept);
 }
 
@@ -128,8 +136,10 @@ std::vector<double> steps_between_repeats(const fs::path& folder) {
   std::map<std::string, double> later;
   for (const HistoryRecord& run : records_in(folder, run_records)) {
     if (run.seconds < shortest_repeat_seconds) continue;
-    if (later.contains(run.key)) steps.push_back(std::abs(std::log(later[run.key] / run.seconds)));
-    later[run.key] = run.seconds;
+    const std::string start = run.key.substr(0, run.key.find('-'));
+    if (const auto next = later.find(run.key.substr(run.key.find('-') + 1)); next != later.end())
+      steps.push_back(std::abs(std::log(next->second / run.seconds)));
+    later[start] = run.seconds;
   }
   return steps;
 }
@@ -159,8 +169,7 @@ History::History(const fs::path& store, const std::vector<std::string>& command,
 
 std::string History::probe_key(const std::string& key) const {
   std::error_code gone;
-  return fmt::format(
-      "{:016x}", base::stable_hash(fs::absolute(store_, gone).lexically_normal().string() + machine_ + key));
+  return checksum_of(fs::absolute(store_, gone).lexically_normal().string() + machine_ + key);
 }
 
 void History::add_probe(const std::string& key, const Forecast& forecast,
@@ -177,7 +186,7 @@ void History::add_probe(const std::string& key, const Forecast& forecast,
 std::optional<Score> History::add_run(const base::Run& published, const std::string& key) const noexcept try {
   const fs::path own = store_ / collector::store_paths::incoming / published.id;
   const base::Run run = collector::read_run_file(own).run;
-  const HistoryRecord record{{}, run.started, key, run.id, run.seconds.value_or(0)};
+  HistoryRecord record{{}, run.started, key, run.id, run.seconds.value_or(0)};
   const auto latest = [&](const std::vector<HistoryRecord>& records, const std::string& own_key) {
     const auto found = std::ranges::find_if(
         records, [&](const HistoryRecord& one) { return one.key == own_key && one.started <= run.started; });
@@ -194,6 +203,8 @@ std::optional<Score> History::add_run(const base::Run& published, const std::str
   collector::Timeline timeline{run.started};
   for (const fs::path& trace : collector::sample_trace_files(own))
     collector::add_trace(timeline, base::read_file(trace));
+  record.key =
+      key_of_run(key, run.params) + "-" + key_of_run(collector::job_key(published.command), run.params);
   add_record(folder_, run_records, record,
              {{"app", run.app}, {"course", course_of(timeline, record.seconds)}});
   return score;
@@ -201,13 +212,14 @@ std::optional<Score> History::add_run(const base::Run& published, const std::str
   return std::nullopt;  // Another command may have taken the run in.
 }
 
-std::optional<Precedent> History::precedent(const std::string& app, const std::string& key) const {
+std::optional<Precedent> History::precedent(const base::Run& job, const std::string& key) const {
+  const std::string own = key_of_run(key, job.params);
+  const std::string probed = probe_key(key);
   std::vector<HistoryRecord> runs = records_in(folder_, run_records);
   for (const bool is_probe : {false, true}) {
     for (const HistoryRecord& record : is_probe ? records_in(probes_folder(), probe_records) : runs) {
-      if (auto course = record.key == (is_probe ? probe_key(key) : key)
-                            ? record.part<models::Course>("course")
-                            : std::nullopt)
+      if (auto course = record.is_run_of(is_probe ? probed : own) ? record.part<models::Course>("course")
+                                                                  : std::nullopt)
         return Precedent{std::move(*course), true, is_probe};
     }
   }
@@ -215,10 +227,18 @@ std::optional<Precedent> History::precedent(const std::string& app, const std::s
   std::ranges::stable_sort(runs, std::greater(),
                            [](const HistoryRecord& run) { return std::min(run.seconds, telling_seconds); });
   for (const HistoryRecord& run : runs) {
-    auto course = run.part<std::string>("app") == app ? run.part<models::Course>("course") : std::nullopt;
+    auto course = run.part<std::string>("app") == job.app ? run.part<models::Course>("course") : std::nullopt;
     if (course && !course->phases.empty()) return Precedent{std::move(*course)};
   }
   return std::nullopt;
+}
+
+double History::longest_run(const std::string& key) const {
+  const std::string own = key_of_run(key, {});
+  double longest = 0;
+  for (const HistoryRecord& run : records_in(folder_, run_records))
+    longest = std::max(longest, run.is_run_of(own) ? run.seconds : 0);
+  return longest;
 }
 
 std::vector<Score> History::scores() const { return scores_in(folder_); }

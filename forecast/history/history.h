@@ -29,7 +29,9 @@ class History {
   std::optional<Score> add_run(const base::Run& run, const std::string& key) const noexcept;
 
   // The same job's latest run, or else its probe, or else the app's most telling run.
-  std::optional<Precedent> precedent(const std::string& app, const std::string& key) const;
+  std::optional<Precedent> precedent(const base::Run& run, const std::string& key) const;
+  // Of the same job, without parameters; 0 if there is none.
+  double longest_run(const std::string& key) const;
   // Oldest first.
   std::vector<Score> scores() const;
   Repeats repeats() const;

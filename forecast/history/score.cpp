@@ -17,6 +17,8 @@ constexpr double least_deviation = 0.005;
 constexpr double least_width_ratio = 0.5;
 // With fewer scores, no miss can be told from the rule, so the interval holds each.
 constexpr size_t ample_scores = 10;
+// A run that takes less than this of the least that was expected has found nothing to do.
+constexpr double least_share = 0.25;
 constexpr double limit_margin = 1.05;
 
 // Of the logarithm, on the side of the miss.
@@ -52,7 +54,8 @@ Calibrated calibrate(const Forecast& forecast, std::span<const Score> scores) {
   std::vector<const Score*> alike;
   std::vector<double> misses;
   for (const Score& score : std::views::reverse(scores)) {
-    if (forecast.basis.empty() || score.forecast.basis != forecast.basis || alike.size() == most_scores)
+    if (forecast.basis.empty() || score.forecast.basis != forecast.basis || score.forecast.is_busy ||
+        score.seconds < least_share * score.forecast.raw.low || alike.size() == most_scores)
       continue;
     alike.push_back(&score);
     misses.push_back(std::log(score.seconds / score.forecast.raw.median));

@@ -16,8 +16,9 @@ struct Forecast {
   double confidence = 0;
   bool is_complete = false;
   // Forecasts that were made in one way err alike: "finished", "skipped", "projected" or "modelled". Empty
-  // for one that says nothing of others, as an upper bound or one from a busy machine.
+  // for a lower or an upper bound.
   std::string basis;
+  bool is_busy = false;  // Its miss then says nothing of the next.
 };
 
 struct Score {

@@ -143,7 +143,7 @@ Probed answer_by_watching(const models::Model* model, const Sighting& seen, cons
     throw refusal(projected, elapsed);
   } else {
     whole = as_lower_bound(seen, options);
-    advice = refusal(projected, elapsed).fix();
+    advice = seen.is_out_of_time ? "raise --max-probe, or " + projected.fix : projected.fix;
   }
   Probed probed = answer_of(seen, std::move(whole));
   probed.finished = is_finished;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "base/duration.h"
 #include "forecast/probe/answer.h"
 
 namespace perfcast::forecast {
 namespace {
 
 std::string basis_of(const Probed& probed) {
-  if (!probed.is_complete() || probed.may_end_sooner || probed.incidents.contention.is_busy()) return "";
+  if (!probed.is_complete() || probed.may_end_sooner) return "";
   return probed.finished      ? "finished"
          : probed.is_modelled ? "modelled"
          : probed.has_skipped ? "skipped"
@@ -54,9 +55,22 @@ models::Course course_in(const Probed& probed) {
 void calibrate_and_keep(const History& history, const std::string& key, const ProbeOptions& options,
                         Probed& probed) {
   const Interval raw = probed.is_complete() ? time_of(probed) : exactly(probed.prediction.seconds);
-  Forecast forecast{raw, raw, options.confidence, probed.is_complete(), basis_of(probed)};
+  Forecast forecast{raw,
+                    raw,
+                    options.confidence,
+                    probed.is_complete(),
+                    basis_of(probed),
+                    probed.incidents.contention.is_busy()};
   const Calibrated calibrated = calibrate(forecast, history.scores());
   if (calibrated.scores > 0) set_time(forecast.given = calibrated.time, probed);
+  if (const double longest = history.longest_run(key);
+      probed.is_complete() && longest > forecast.given.high) {
+    forecast.given.high = longest;
+    forecast.given.limit = std::max(forecast.given.limit, with_limit_margin(exactly(longest)).limit);
+    set_time(forecast.given, probed);
+    probed.caveats.push_back("a run of the same job took " + base::format_duration(longest) +
+                             ", so the limit allows for that");
+  }
   probed.calibrating_scores = calibrated.scores;
   // The job's own progress will tell as much as a projection does.
   const bool knows_course =

@@ -17,9 +17,7 @@ double rerun_deviation(const KnownNoise& known, std::optional<double> scatter) {
   double rest = scatter ? std::numbers::sqrt2 * *scatter : unmeasured_deviation;
   // Another program may only wait, or may depend on the network, so it does not speak against this one's
   // windows.
-  if (known.others.pairs > 0)
-    rest = scatter ? std::max(rest, std::hypot(rest, known.others.deviation) / std::numbers::sqrt2)
-                   : std::hypot(rest, known.others.deviation) / std::numbers::sqrt2;
+  rest = std::max(rest, std::hypot(rest, known.others.deviation) / std::numbers::sqrt2);
   const auto pairs = static_cast<double>(known.own.pairs);
   return std::max(std::sqrt((weight_of_the_rest * rest * rest + pairs * std::pow(known.own.deviation, 2)) /
                             (weight_of_the_rest + pairs)),

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/normal.h"
+#include "base/stop_signals.h"
 #include "collector/command/naming.h"
 #include "collector/job/job_key.h"
 #include "forecast/probe/answer.h"
@@ -22,6 +23,17 @@ namespace {
 // long.
 constexpr double closeness_ratio = 2;
 
+// For a later try, which must not cost the answer of an earlier one.
+std::optional<Probed> unless_failed(const std::function<Probed()>& attempt) {
+  try {
+    return attempt();
+  } catch (const base::Interrupted&) {
+    throw;
+  } catch (const base::Error&) {
+    return std::nullopt;
+  }
+}
+
 // A probe may take several tries, which share its time.
 class Prober {
  public:
@@ -34,11 +46,8 @@ class Prober {
     if (!options_.can_skip() || model.by_probe->sources.empty() ||
         !wants_whole_job(modelled, seen.estimate, options_))
       return modelled;
-    try {
-      return join_with_model(alone(), modelled, options_.confidence);
-    } catch (const base::Error&) {
-      return modelled;  // The job may fail where the model did not look.
-    }
+    const std::optional<Probed> whole = unless_failed([&] { return alone(); });
+    return whole ? join_with_model(*whole, modelled, options_.confidence) : modelled;
   }
 
   Probed alone() {
@@ -48,9 +57,11 @@ class Prober {
     while (options_.precision && best.is_complete() && best.has_skipped && options_.can_skip() &&
            may_narrow(best) && closeness_ratio * closeness_ratio * (spent_ - before) < seconds_left()) {
       before = spent_;
-      Probed closer = skip_through(closeness *= closeness_ratio);
-      if (!closer.is_complete()) break;
-      best = std::move(closer);
+      std::optional<Probed> closer =
+          unless_failed([&] { return skip_through(closeness *= closeness_ratio); });
+      // One that has run out of time takes nothing back.
+      if (!closer || (!closer->is_complete() && closer->prediction.seconds <= best.prediction.high)) break;
+      best = std::move(*closer);
     }
     best.probe_seconds = spent_;
     return best;
@@ -78,15 +89,15 @@ class Prober {
   Probed try_once(std::optional<SkipBans>& bans, double closeness) {
     const SkipBans own = bans.value_or(SkipBans{});
     Pilot pilot(own, options_.confidence, closeness);
-    const Sighting seen =
-        look({.pilot = options_.can_skip() ? &pilot : nullptr,
-              .shortens_steps = options_.may_skip && !options_.in_place && !own.all && !own.steps,
-              .is_last = bans.has_value()});
+    const Sighting seen = look({.pilot = options_.can_skip() ? &pilot : nullptr,
+                                .shortens_steps = options_.may_skip && !options_.in_place && !own.steps,
+                                .runs_whole = own.all,
+                                .is_last = bans.has_value()});
     bans.reset();
     if (!has_skipped(seen)) return answer_by_watching(nullptr, seen, options_, warn_);
     const WholeJob whole = after_skipping(seen, pilot, options_);
     if (!whole.reservations.doubts.empty()) bans = second_try(seen, pilot, whole, seconds_left());
-    if (bans && bans->all && !options_.can_skip()) bans.reset();
+
     return answer_of(seen, whole);
   }
 
@@ -94,7 +105,7 @@ class Prober {
     std::optional<SkipBans> bans;
     Probed first = try_once(bans, closeness);
     if (!bans) return first;
-    Probed second = try_once(bans, closeness);
+    Probed second = unless_failed([&] { return try_once(bans, closeness); }).value_or(first);
     return second.is_complete() || second.finished || second.prediction.seconds > first.prediction.seconds
                ? second
                : first;

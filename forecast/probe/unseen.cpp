@@ -140,9 +140,11 @@ bool is_of_several_steps(const collector::Script& script) {
 void note_beyond_projection(const Sighting& seen, const ProbeOptions& options, Reservations& found) {
   const Projection& projection = *seen.estimate.projected.projection;
   const trace::Trace* process = note_rest_of_program(seen, found);
-  const ScriptStep* step = lone_step(seen.likely.script);
-  const bool is_followed =
-      step && lies_within(projection, *step, seen) && may_be_followed(seen.likely.script, *step);
+  const std::vector<ScriptStep>& steps = seen.likely.script.steps;
+  const auto step = std::ranges::find_if(steps.rbegin(), steps.rend(), [&](const ScriptStep& one) {
+    return one.fate == ScriptStep::Fate::running && lies_within(projection, one, seen);
+  });
+  const bool is_followed = step != steps.rend() && may_be_followed(seen.likely.script, *step);
   if (process ? !is_whole_command(*process, options.command) : is_followed)
     found.doubts.push_back(
         fmt::format("{} is a step of a script, which may have more", process ? process->program : step->app));

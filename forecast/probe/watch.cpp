@@ -85,6 +85,7 @@ class Watcher {
 
   bool has_seen_enough() {
     const JobSoFar& job = seen_.likely.job;
+    if (terms_.runs_whole) return false;
     if (is_in_doubt()) return true;
     if (!seen_.why_no_skip && (steer_steps() || steer_loops())) {
       rule_.keep_hoping(job.elapsed);

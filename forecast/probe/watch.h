@@ -36,6 +36,7 @@ struct TryTerms {
   const models::Model* model = nullptr;
   Pilot* pilot = nullptr;  // without one no loop skips
   bool shortens_steps = false;
+  bool runs_whole = false;
   bool is_last = true;
   double spent_seconds = 0;  // by earlier tries
   KnownNoise noise;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/duration.h"
 #include "forecast/probe/answer.h"
 #include "forecast/progress/watch_terms.h"
 
@@ -32,8 +33,12 @@ Probed join_with_model(Probed skipped, Probed modelled, double confidence) {
   const models::Prediction& said = modelled.prediction;
   skipped.prediction.outside = said.outside;
   modelled.probe_seconds = skipped.probe_seconds;
-  if (!skipped.is_complete())
-    return said.high >= skipped.prediction.seconds && modelled.is_complete() ? modelled : skipped;
+  if (!skipped.is_complete()) {
+    const double bound = skipped.prediction.seconds;
+    if (!modelled.is_complete() || said.seconds < bound) return skipped;
+    modelled.prediction.low = std::max(said.low, bound);
+    return modelled;
+  }
   if (!modelled.is_complete() || skipped.finished) return skipped;
   Interval time = time_of(skipped);
   if (skipped.projection && (skipped.may_end_sooner || skipped.projection->exit != Approach::counted)) {
@@ -47,8 +52,10 @@ Probed join_with_model(Probed skipped, Probed modelled, double confidence) {
       skipped.prediction.extrapolating = said.extrapolating;
       skipped.may_end_sooner = false;
     }
-  } else if (!is_vague(said) && said.low > time.high) {
+  } else if (said.low > time.high) {
     // The runs may have shown a cost that grows with the job's state, which no jump does.
+    skipped.caveats.push_back("its model expects " + base::format_duration(said.seconds) +
+                              ", so the limit allows for that");
     time.high = said.seconds;
     time.limit = std::max(time.limit, said.high);
   }

@@ -42,6 +42,8 @@ bool may_be_followed(const collector::Script& script, const collector::ScriptSte
 std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step) {
   for (const auto& [id, caller, place] : callers_of(script, step)) {
     const auto& [work, decisions] = *caller->plan;
+    if (work.empty())
+      return Turning{"the script's text could not be read, and it may act on results", false, step.id};
     const auto decision =
         std::ranges::upper_bound(decisions, place.value_or(0), {}, &collector::Decision::follows);
     if (decision == decisions.end()) continue;

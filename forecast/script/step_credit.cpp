@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+
+#include "base/duration.h"
+#include "base/error.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -15,14 +19,30 @@ constexpr double clock_slack_seconds = 0.04;
 constexpr double least_named_seconds = 0.01;
 // Samples that differ by more than this, beyond the jitter of starting a program, follow no line.
 constexpr double widest_sample_ratio = 2.5;
-constexpr double jitter_seconds = 0.02;
+
 // The last three samples show a trend if each differs from the one before by this much, and in one direction.
 constexpr double trend_ratio = 1.1;
 
 struct TurnSample {
   double turn = 0;
   double seconds = 0;
+  const ScriptStep* step = nullptr;
 };
+
+// Infinite unless it runs under `timeout`. The duration is the last ahead of the program, as options may have
+// some.
+double allowed_seconds(const ScriptStep& step) {
+  double seconds = INFINITY;
+  if (!step.words.front().ends_with("timeout")) return seconds;
+  for (const std::string& word : std::span(step.words).subspan(1)) {
+    try {
+      if (!word.starts_with('-')) seconds = base::parse_duration(word);
+    } catch (const base::BadInput&) {
+      if (std::isfinite(seconds)) break;
+    }
+  }
+  return seconds > 0 ? seconds : INFINITY;
+}
 
 struct SampledSeries {
   std::vector<TurnSample> samples;
@@ -40,8 +60,8 @@ struct SampledSeries {
 
   double seconds_at(size_t ahead, double turn) const {
     const bool is_last = ahead == samples.size();
-    const auto& [from, before] = samples[ahead - (is_last ? 2 : 1)];
-    const auto& [to, after] = samples[ahead - (is_last ? 1 : 0)];
+    const auto& [from, before, earlier] = samples[ahead - (is_last ? 2 : 1)];
+    const auto& [to, after, later] = samples[ahead - (is_last ? 1 : 0)];
     if (is_last && !has_trend()) return (before + after) / 2;
     // A power of the turn, which a line is too where it rises much.
     const double way = std::log((turn + 1) / (from + 1)) / std::log((to + 1) / (from + 1));
@@ -86,7 +106,11 @@ const ScriptStep* credit_steps(const collector::Script& script, const StepForeca
                  .step = step.app};
     }
     if (saved > 0 || ended - began > least_named_seconds) ledger.add_step(phase, began, ended, saved);
-    series.samples.push_back({static_cast<double>(step.turn), std::max(true_seconds(step, ledger), 1e-4)});
+    if (const double whole = true_seconds(step, ledger), run = ended - began;
+        whole > std::max(allowed_seconds(step), run))
+      ledger.scale(began, ended, std::max(allowed_seconds(step) - run, 0.0) / (whole - run));
+    series.samples.push_back(
+        {static_cast<double>(step.turn), std::max(true_seconds(step, ledger), 1e-4), &step});
   }
   const ScriptStep* untold = nullptr;
   for (const auto& [id, series] : all) {
@@ -96,7 +120,8 @@ const ScriptStep* credit_steps(const collector::Script& script, const StepForeca
       for (const ScriptStep* step : steps)
         seconds += series.seconds_at(ahead, static_cast<double>(step->turn));
       const bool is_erratic = ahead < series.samples.size() &&
-                              std::abs(std::log(series.ratio_at(ahead))) > std::log(widest_sample_ratio);
+                              (std::abs(std::log(series.ratio_at(ahead))) > std::log(widest_sample_ratio) ||
+                               series.samples[ahead].step->inputs != series.samples[ahead - 1].step->inputs);
       if (is_erratic && (!untold || steps.front() < untold)) untold = steps.front();
       const auto turns = static_cast<double>(steps.size());
       const double moment = steps.front()->began - ledger.launched();

@@ -8,6 +8,9 @@
 
 namespace perfcast::forecast {
 
+// How much the start of a program varies.
+inline constexpr double jitter_seconds = 0.02;
+
 // A step that was ordered to end, once it had a forecast of its own.
 struct StepForecast {
   Interval end;                          // since the launch

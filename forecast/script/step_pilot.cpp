@@ -22,14 +22,17 @@ constexpr double least_sleep_left_seconds = 1.5;
 // A loop is thinned once so many turns in a row agree within this ratio, beyond the jitter of a start.
 constexpr size_t agreeing_turns = 3;
 constexpr double agreeing_ratio = 1.25;
-constexpr double jitter_seconds = 0.02;
+
 // Of the latest steps, so many are gone through for those turns.
 constexpr size_t most_recent_steps = 60;
 
 // 0 for what it cannot read, such as `infinity`.
 double seconds_of_sleep(const ScriptStep& step) try {
   double seconds = 0;
-  for (const std::string& word : std::span(step.words).subspan(1)) seconds += base::parse_duration(word);
+  for (const std::string& word : std::views::reverse(step.words)) {
+    if (word.ends_with("sleep")) break;
+    seconds += base::parse_duration(word);
+  }
   return seconds;
 } catch (const base::BadInput&) {
   return 0;
@@ -68,9 +71,16 @@ std::vector<StepOrder> StepPilot::look(const collector::Script& script, const co
   if (lone && lone->is_sleep() && !forecasts_.contains(lone->id)) {
     const double began = lone->began - timeline.launched;
     const double end = began + seconds_of_sleep(*lone);
-    if (now - began >= lone_sleep_seconds && end - now >= least_sleep_left_seconds &&
-        end >= brief_job_seconds)
-      orders.push_back(end_early(*lone, {exactly(end)}));
+    const double alone =
+        std::max(began, std::ranges::max(script.steps, {}, &ScriptStep::ended).ended - timeline.launched);
+    if (now - alone >= lone_sleep_seconds && end - now >= least_sleep_left_seconds &&
+        end >= brief_job_seconds) {
+      // It would have slept through what the steps beside it have skipped.
+      const Ledger ledger = make_ledger();
+      const double beside =
+          ledger.saved(-INFINITY, INFINITY) - ledger.saved(-INFINITY, began + jitter_seconds);
+      orders.push_back(end_early(*lone, {exactly(std::max(end - beside, now))}));
+    }
   }
   if (now < brief_job_seconds) return orders;
   const auto recent = std::span(script.steps).last(std::min(script.steps.size(), most_recent_steps));
@@ -96,7 +106,9 @@ StepOrder StepPilot::end_early(const ScriptStep& step, StepForecast forecast) {
 }
 
 bool StepPilot::is_waiting(const collector::Script& script) const {
-  return !forecasts_.empty() && !script.steps[forecasts_.rbegin()->first - 1].cannot_end_early;
+  if (forecasts_.empty()) return false;
+  const ScriptStep& step = script.steps[forecasts_.rbegin()->first - 1];
+  return step.fate == Fate::running && !step.cannot_end_early;
 }
 
 }  // namespace perfcast::forecast

@@ -50,7 +50,7 @@ void tidy(std::vector<JobPhase>& phases) {
   for (const JobPhase& phase : phases) {
     const auto same = std::ranges::find_if(kept, [&](const JobPhase& other) {
       return phases.size() > most_phases && other.place.feature == phase.place.feature &&
-             other.step == phase.step;
+             other.step == phase.step && (other.iterations > 0) == (phase.iterations > 0);
     });
     if (same == kept.end()) {
       kept.push_back(phase);
@@ -174,6 +174,14 @@ void Ledger::add_step(const JobPhase& phase, double start, double end, double sa
     return;
   }
   entries_.insert(after, {.start = start, .end = end, .own = saved, .step = phase});
+}
+
+void Ledger::scale(double from, double to, double factor) {
+  for (Entry& entry : entries_) {
+    if (entry.start < from || entry.start > to) continue;
+    entry.own *= factor;
+    entry.inside *= factor;
+  }
 }
 
 TrueSpan Ledger::span_in(const trace::Trace& process, const trace::LoopVisit& visit) const {

@@ -41,6 +41,9 @@ class Ledger {
   // A step of a script, which has saved that much at its end. It names the time after its last loop.
   void add_step(const JobPhase& phase, double start, double end, double saved);
 
+  // Multiplies what was saved by all that began between those moments.
+  void scale(double from, double to, double factor);
+
   // Without the visits to one loop, which lie beside each other and never inside, and those that start after
   // `until`.
   double saved(double from, double to, uint64_t but_key = 0, double until = INFINITY) const;

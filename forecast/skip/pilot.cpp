@@ -178,7 +178,7 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
       const double seconds = remaining + last.resumed - visit.entered;
       const double closeness = closeness_ * (is_familiar(timeline, process, visit) ? familiar_closeness : 1);
       const double haste = std::min(closeness, 1.0);
-      if (bans_.all || bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
+      if (bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
           seconds < haste * brief_visit_seconds || remaining < haste * least_remaining_seconds ||
           !candidate.is_watched(seconds, closeness * closeness))
         continue;

@@ -16,7 +16,7 @@ struct SkipBans {
   std::set<uint64_t> waited_out;
   std::set<uint64_t> only_cut;  // it is left without a jump
   bool steps = false;           // no step of a script is shortened
-  bool all = false;             // nor any loop
+  bool all = false;             // the job is run to its end
 };
 
 struct Steering {

@@ -5,6 +5,7 @@
 
 #include "forecast/history/score.h"
 #include "forecast/probe/noise.h"
+#include "forecast/probe/with_model.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
 
@@ -33,6 +34,38 @@ TEST(Calibration, ForecastsThatAreBiasedAndTooSureComeToHold) {
     EXPECT_LE(record.beyond_limit, 8) << bias;
     EXPECT_LT(record.median_miss, spread) << bias;
   }
+}
+
+TEST(Calibration, ABusyProbeLearnsAndDoesNotTeachAndNorDoesARunWithNothingToDo) {
+  Forecast busy = said(100, 0.03);
+  busy.is_busy = true;
+  EXPECT_GT(calibrate(busy, std::vector<Score>{{.seconds = 300, .forecast = said(100, 0.03)}}).time.limit,
+            300);
+  EXPECT_EQ(calibrate(busy, std::vector<Score>{{.seconds = 50, .forecast = busy},
+                                               {.seconds = 1, .forecast = said(100, 0.03)}})
+                .scores,
+            0);
+}
+
+Probed answer(double low, double seconds, double high, std::optional<Approach> exit = std::nullopt) {
+  Probed probed{.prediction = {.seconds = seconds, .low = low, .high = high, .limit = 1.1 * high}};
+  if (exit) probed.projection = Projection{.exit = *exit};
+  if (std::isinf(high)) probed.incidents.doubts = {"more follows"};
+  return probed;
+}
+
+TEST(WithAModel, WhatWasCountedStandsAndWhatWasProjectedIsCorrected) {
+  const auto joined = [](const Probed& skipped, const Probed& modelled) {
+    return join_with_model(skipped, modelled, 0.9).prediction;
+  };
+  const Probed counted = answer(95, 100, 105, Approach::counted);
+  EXPECT_EQ(joined(counted, answer(20, 60, 900)).limit, counted.prediction.limit);
+  EXPECT_EQ(joined(counted, answer(1000, 1500, 2500)).seconds, 100);
+  EXPECT_GE(joined(counted, answer(1000, 1500, 2500)).limit, 2500);
+  EXPECT_NEAR(joined(answer(60, 100, 170, Approach::converging), answer(150, 160, 170)).seconds, 160, 3);
+  EXPECT_NEAR(joined(answer(700, 900, 1200, Approach::converging), answer(150, 160, 170)).seconds, 900, 50);
+  EXPECT_EQ(joined(answer(80, 80, INFINITY), answer(50, 100, 200)).low, 80);
+  EXPECT_EQ(joined(answer(195, 195, INFINITY), answer(50, 100, 200)).limit, INFINITY);
 }
 
 RC_GTEST_PROP(Calibration, ItKeepsTheOrderAndNeverLowersTheLimit, ()) {
@@ -72,10 +105,6 @@ TEST_F(KeptScore, AMissIsStoredShownAndLearntFrom) {
   EXPECT_EQ(record["scored"], 1) << "only the first run after a probe counts";
   EXPECT_EQ(record["beyond_limit"], 1);
   EXPECT_THAT(box.output("perfcast models solver"), HasSubstr("median miss"));
-  if (first["busy"] == false) {
-    const tests::Json second = json("perfcast predict --json -- sh job.sh");
-    EXPECT_GT(second["high"], second["busy"] == true ? 0 : 2);
-  }
   EXPECT_THAT(box.output("perfcast report solver --out page.html > /dev/null; cat page.html"),
               HasSubstr("1 forecast missed by a median of"));
   box.output("perfcast merge .perfcast --store other\nperfcast delete --app solver --yes");
@@ -89,9 +118,9 @@ TEST_F(KeptScore, AJobWhoseFilesHaveChangedIsAnotherJob) {
 }
 
 TEST_F(KeptScore, DamagedRecordsCostOnlyThemselves) {
-  box.output(
-      "perfcast predict -- sh job.sh\nperfcast run -- sh job.sh\nfor f in .perfcast/history/*/*/*; do echo x "
-      "> $f; done");
+  box.output(R"(perfcast predict -- sh job.sh; perfcast run -- sh job.sh; perfcast predict -- sh job.sh
+    for f in .perfcast/history/*/*/* $XDG_CACHE_HOME/perfcast/*/*; do printf '\x81%.0s' $(seq 300000) > $f; done
+    perfcast run -- sh job.sh)");
   EXPECT_EQ(json("perfcast predict --json -- sh job.sh")["complete"], true);
   box.output("perfcast run --eta -- sh job.sh");
   EXPECT_EQ(json("perfcast models --json")["forecasts"].size(), 1);

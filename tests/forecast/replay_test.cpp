@@ -74,6 +74,15 @@ TEST(Replay, ARunOfTheSameCommandTellsWhatNoProjectionCan) {
   }
 }
 
+TEST(Replay, ARepeatOnASlowerMachineIsFollowedAtItsOwnSpeed) {
+  Recording recording = recorded("phases").at(0);
+  models::Course course = forecast::course_of(recording.timeline, *recording.run.seconds);
+  course.seconds /= 1.5;
+  for (models::CoursePhase& phase : course.phases) phase.seconds /= 1.5;
+  recording.earlier = {course, true};
+  expect_right(eta_at(recording, *recording.run.seconds / 10, Help::earlier_run), recording, 0.1);
+}
+
 TEST(Replay, NoEtaIsGivenForSetUpThatTheModelKnowsOf) {
   EXPECT_THAT(eta_at(recorded("long_set_up").at(0), 3, Help::model).basis,
               testing::HasSubstr("comes before"));

@@ -21,6 +21,8 @@ TEST(ScriptPlan, ACourseThatResultsDoNotSteerHasNoDecision) {
            "i=0; while [ $i -lt 5 ]; do ./sim; i=$((i + 1)); done",
            "i=0; while ((i < 5)); do ./sim; ((i++)); done",
            "while read -r size; do ./sim \"$size\"; done < sizes",
+           "for i in 1 2; do export SEED=$i; sed \"s/X/$i/\" plan > in; ./sim < in; echo $(tail -1 log) >> "
+           "all; done",
            "n=$(cat size); for f in inputs/*; do ./sim $n < $f; done",
            "while [[ $# -gt 0 && -n $1 ]]; do case $1 in\n -a|-b) shift;;\n *) break;;\n esac; done; ./a; "
            "./b",
@@ -42,6 +44,8 @@ TEST(ScriptPlan, ALoopOnResultsIsFound) {
            "while ((SECONDS < 3600)); do ./sim; done",
            "n=$(./count); for i in $(seq $n); do ./sim; done",
            "./sim; for f in frame*; do ./render $f; done",
+           "ok=0; while [ $ok = 0 ]; do ./sim; if grep -q converged log; then ok=1; fi; done",
+           "./sim; files=(frame*); for f in \"${files[@]}\"; do ./render $f; done",
            "converged() { grep -q yes log; }\nuntil converged; do ./sim; done",
        })
     EXPECT_TRUE(decision_in(text).value_or(collector::Decision{}).is_loop) << text;
@@ -52,6 +56,11 @@ TEST(ScriptPlan, ABranchAnArgumentAndAPipeFollowOnlyTheWorkAheadOfThem) {
            "./a\nif grep -q coarse log; then ./b; fi; ./c",
            "./a\ngrep -q ok log || exit 0; ./b; ./c",
            "export n=$(./a)\n./b --steps=$n; ./c",
+           "./a; if grep -q ok log; then n=9; fi\n./b $n; ./c",
+           "./a; n=($(wc -l < log))\n./b ${n[0]}; ./c",
+           "./a; export N=$(wc -l < log)\n./b; ./c",
+           "./a; n=$(wc -l < log); echo $((n / 2)) > in\n./b; ./c",
+           "./a; cat > in << END\nsteps $(wc -l < log)\nEND\n./b; ./c",
            "true\n./a | tee log | ./b; ./c",
            "./a\ncase $(cat mode) in\n fine) ./b;;\nesac; ./c",
        }) {
@@ -59,6 +68,12 @@ TEST(ScriptPlan, ABranchAnArgumentAndAPipeFollowOnlyTheWorkAheadOfThem) {
     EXPECT_EQ(decision.follows, 1) << text;
     EXPECT_GE(decision.line, 2) << text;
   }
+}
+
+TEST(ScriptPlan, ALongChainIsRead) {
+  std::string text;
+  for (int step = 0; step < 20'000; ++step) text += "./step && ";
+  EXPECT_EQ(collector::plan_of_script(text + "true").work.size(), 20'000);
 }
 
 RC_GTEST_PROP(ScriptPlan, AnyTextIsRead, ()) {
@@ -76,14 +91,16 @@ class Scripts : public Skipping {
  protected:
   Scripts() {
     box.output("perfcast-cc -O2 waits.c -o waits");
-    // Neither is instrumented. Each takes a number of twentieths of a second.
+    // It is not instrumented, and takes a number of twentieths of a second.
     box.write("steps.c", R"(
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 int main(int argc, char** argv) {
-  if (argc > 2 && !fopen(argv[2], "r")) return 0;
-  for (int i = 1; i <= atoi(argv[1]); i++) usleep(50000), printf("step %d/%s\n", i, argv[1]);
+  int steps = atoi(argv[1]);
+  FILE* input = argc > 2 ? fopen(argv[2], "r") : stdin;
+  if (!input || (steps == 0 && fscanf(input, "%d", &steps) < 1)) return 0;
+  for (int i = 1; i <= steps; i++) usleep(50000), printf("step %d/%d\n", i, steps);
 })");
     box.output("gcc steps.c -o steps");
   }
@@ -99,11 +116,15 @@ int main(int argc, char** argv) {
 };
 
 TEST_F(Scripts, StepsWaitsAndLoopsAddUp) {
+  box.write("input", "10");
   probe_scripts(
       {{"waiting", "set -e\n./waits steady 0.25\nsleep 5m\n./waits steady 2.5 > log\ntail -1 log\n"},
        {"looping", "for i in $(seq 300); do ./waits steady 0.5 > log.$i; done\n"},
        {"sizes", "for size in 1 3 2 7 1 4; do ./waits steady $size; done\n"},
        {"opaque", "for seed in $(seq 1000); do SEED=$seed ./steps 10; done\n"},
+       {"timed", "timeout -k 5 100 ./waits steady 10\ntimeout 1m sleep 5000\n"},
+       {"beside", "./waits steady 5 & sleep 900; wait\n"},
+       {"changed", "for i in $(seq 99); do ./steps - input; done\necho 200 > input\n./steps - input\n"},
        {"slow_start", "./steps 240\n./waits steady 1\n"}});
   expect_whole("waiting", 630);
   EXPECT_EQ(said("waiting")["phases"][1]["name"], "sleep");
@@ -112,11 +133,15 @@ TEST_F(Scripts, StepsWaitsAndLoopsAddUp) {
   expect_whole("opaque", 505);
   EXPECT_EQ(said("opaque")["finished"], false);
   expect_whole("slow_start", 132);
+  expect_whole("timed", 160);
+  expect_whole("beside", 900);
+  EXPECT_TRUE(said("changed")["complete"] == false || said("changed")["seconds"] > 58) << said("changed");
 }
 
 TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
   const std::string progress = R"(--progress 'step (\d+)/(\d+)')";
   probe_scripts({{"three", "set -e\n./steps 600\nmpirun -np 1 ./steps 6000\n./steps 600\n"},
+                 {"watched", "sleep 9999 &\n./steps 600\n./steps 6000\n"},
                  {"own_count", "for i in $(seq 900); do echo step $i/900; sleep 0.1; done\n"},
                  {"unfinished", "./steps 6000 | tee out\nmv out moved\n./steps 600 moved\n"},
                  {"giving_up", "./steps 6000\n./steps 6000 result\n"}},
@@ -129,6 +154,7 @@ TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
   expect_at_least("giving_up", 400, "steps ended at once");
   probe_scripts({{"stopped", "./steps 600\n./steps 6000\n"}}, progress + " --no-skip");
   expect_at_least("stopped", 40, "a step of a script");
+  expect_at_least("watched", 40, "a step of a script");
 }
 
 TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {

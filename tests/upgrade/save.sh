@@ -35,6 +35,10 @@ objective = { pattern = 'value ([0-9]+)' }
 TOML
 perfcast sweep study.toml --runs 3
 
+cp "$here/steps.c" .
+perfcast-cc -O1 -ffile-compilation-dir=. -S -emit-llvm steps.c
+rm steps.c
+
 cp "$here/../forecast/probe_programs/sleeper.c" .
 perfcast-mpicc -O1 -DWITH_MPI sleeper.c -o sleeper
 perfcast run --param steps=9 -- mpirun -np 2 ./sleeper 9 5

@@ -69,6 +69,17 @@ TEST_P(Release, ItsStoreTakesNewRunsAndTrainsAgain) {
   EXPECT_EQ(box.json(here("perfcast train heat --json"))["runs"], 19);
 }
 
+// steps.ll is what its compiler made of steps.c, for x86-64.
+TEST_P(Release, AProgramThatItBuiltIsRecordedAndProjected) {
+  if (box.output("uname -m") != "x86_64\n" || !exists(build_folder() / "bin/perfcast-cc"))
+    GTEST_SKIP() << "it needs Clang on x86-64";
+  box.output("clang-" PERFCAST_CLANG " -w steps.ll -o steps\nperfcast run -- ./steps 37");
+  EXPECT_NE(box.output("perfcast show").find("for(step<steps)"), std::string::npos);
+  const Json script = box.json("perfcast predict --json -- sh -c './steps 30000; ./steps 60000'");
+  EXPECT_EQ(script["complete"], true) << script;
+  EXPECT_NEAR(script["seconds"], 950, 200);
+}
+
 INSTANTIATE_TEST_SUITE_P(Upgrade, Release, testing::Values("0.1.0"));
 
 }  // namespace

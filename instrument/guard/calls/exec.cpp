@@ -58,10 +58,16 @@ class Exec {
     const std::string head = start_program(path, environment) ? start_interpreters(place) : "";
     const auto read = [this](const std::string& script) {
       const ResolvedPath file = find(script);
-      return !file.error && file.type() == S_IFREG ? File(file.shown(), O_RDONLY).read(most_script_bytes)
-                                                   : "";
+      const bool is_plain = !file.error && file.type() == S_IFREG;
+      std::string text = is_plain ? File(file.shown(), O_RDONLY).read(most_script_bytes) : "";
+      return text.size() < most_script_bytes ? text : "";
     };
-    if (!context_.steps.starts(call_.process(), {given, final_words_, environment.entries(), read}))
+    const auto is_changed = [this](const std::string& name) {
+      const ResolvedPath file = find(name);
+      return file.error || !file.type() || file.is_diverted;
+    };
+    if (!context_.steps.starts(call_.process(),
+                               {given, final_words_, environment.entries(), read, is_changed}))
       stand_in(Invocation::Mode::pass);
     // ldd asks every loader, also the one for 32-bit programs, whether it knows a file.
     const bool is_narrow = head.starts_with(ELFMAG) && head[EI_CLASS] == ELFCLASS32;

@@ -28,9 +28,9 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
     context.readers.has_opened(link_target(place.lower).value_or(""));
   if (!place.upper_type && place.lower_type == S_IFREG && (flags & O_ACCMODE) == O_RDONLY)
     context.readers.has_opened(place.lower);
-  // gfortran opens an old file for writing too.
-  if (place.type() == S_IFREG && (flags & O_ACCMODE) != O_WRONLY && !(flags & (O_TRUNC | O_CREAT | O_APPEND)))
-    context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", writes);
+  // gfortran opens its input for writing too.
+  if (place.type() == S_IFREG && (flags & O_ACCMODE) != O_WRONLY && !(flags & (O_TRUNC | O_EXCL | O_APPEND)))
+    context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", flags);
   if (!writes) return route_read(place);
   if (place.error) throw Errno{place.error};
   if (would_set_up_the_machine(place, flags, context.processes)) {

@@ -16,6 +16,13 @@ bool is_bookkeeping(const std::string& name) {
 
 bool is_of_the_system(const std::string& name) { return is_within(name, "/proc") || is_within(name, "/sys"); }
 
+// Each turn that is passed over looks at so many files.
+constexpr size_t most_own_inputs = 100;
+
+bool is_installed(const std::string& name) {
+  return is_within(name, "/usr") || is_within(name, "/etc") || name.find("/lib/") != std::string::npos;
+}
+
 bool only_starts_programs(const Program& program) {
   return program.is_shell || program.role != ProcessRole::plain || trace::is_wrapper(program.name) ||
          trace::is_utility(program.name) ||
@@ -56,17 +63,20 @@ void FalseReads::touch_outputs_of(const GuardedProcess& process) const {
 }
 
 void FalseReads::opens(const GuardedProcess& reader, const std::string& name, const std::string& changed,
-                       bool may_write) {
+                       int flags) {
   if (is_bookkeeping(name) || is_of_the_system(name)) return;
   Step* step = reader.step.get();
   struct stat file{};
   if (changed.empty() || stat(changed.c_str(), &file) != 0) {
     if (step) step->inputs.insert(std::hash<std::string>()(name));
+    if (step && !is_installed(name) && step->own_inputs.size() < most_own_inputs)
+      step->own_inputs.insert(name);
     return;
   }
   const FileTime written{file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
-  const bool is_false = cut_ && written > *cut_;
-  if (is_false && (!may_write || (step && written <= step->began))) {
+  // What may be created is as likely to be output.
+  const bool is_false = cut_ && written > *cut_ && !(flags & O_CREAT);
+  if (is_false && ((flags & O_ACCMODE) == O_RDONLY || (step && written <= step->began))) {
     scratch_.note_once(trace::is_utility(reader.program.name) ? Note::read_by_utility : Note::read_back,
                        name);
     if (reader.is_driver) scratch_.note_once(Note::read_by_driver, reader.program.name);

@@ -28,7 +28,7 @@ class FalseReads {
 
   // `changed` is the file's path in its layer, and empty for a real one.
   void opens(const GuardedProcess& reader, const std::string& name, const std::string& changed,
-             bool may_write = false);
+             int flags = O_RDONLY);
   // As its standard input.
   void inherits(const GuardedProcess& reader, const std::string& path);
   void ended(const GuardedProcess& process);

@@ -44,9 +44,17 @@ std::string text_of_script(const Launch& launch) {
 
 }  // namespace
 
+// The guard may have the process repeat its call.
 bool ScriptSteps::starts(GuardedProcess& process, const Launch& launch) {
+  if (!process.may_start) process.may_start = decide(process, launch);
+  return *process.may_start;
+}
+
+bool ScriptSteps::decide(GuardedProcess& process, const Launch& launch) {
   const Program& program = *process.next_program;
-  if (launch.final_words.empty() || trace::is_wrapper(last_name(launch.final_words.front()))) return true;
+  if (launch.final_words.empty()) return true;
+  if (program.name == "timeout") process.script.timed_words = launch.words;
+  if (trace::is_wrapper(last_name(launch.final_words.front()))) return true;
   const bool is_work = !program.is_shell && !trace::is_utility(program.name);
   if (is_work) reads_.note_driver_of(process);
   if (process.step) process.step->has_other_nodes |= !program.launch.empty();
@@ -76,17 +84,20 @@ bool ScriptSteps::start_step(GuardedProcess& process, const Launch& launch) {
                                         link_target(proc_path(process.id, "cwd")).value_or("") +
                                         (input.starts_with('/') ? input : ""));
   series_starts_.try_emplace(turn.series, file_clock());
-  const bool is_passed = passes_over(turn);
+  const bool is_passed = passes_over(turn, launch);
+  const std::vector<std::string>& words =
+      process.script.timed_words.empty() ? launch.words : process.script.timed_words;
   scratch_.note(is_passed ? Note::step_passed : Note::step_began,
                 std::to_string(++steps_) + " " + std::to_string(process.script.id) + " " +
                     std::to_string(turn.series) + " " + std::to_string(turn.index) + " " + clock_of(process) +
-                    " " + joined(launch.words).substr(0, most_noted_word_bytes));
+                    " " + joined(words).substr(0, most_noted_word_bytes));
   if (is_passed) {
     if (process.next_program->name != "sleep") reads_.mark_unfinished(series_starts_[turn.series]);
     return false;
   }
   process.step = running_[steps_] =
       std::make_shared<Step>(Step{.id = steps_,
+                                  .series = turn.series,
                                   .process = process.id,
                                   .began = file_clock(),
                                   .is_sleep = process.next_program->name == "sleep",
@@ -98,9 +109,12 @@ bool ScriptSteps::start_step(GuardedProcess& process, const Launch& launch) {
   return true;
 }
 
-bool ScriptSteps::passes_over(const SeriesTurn& turn) {
+bool ScriptSteps::passes_over(const SeriesTurn& turn, const Launch& launch) {
   const auto next = next_samples_.find(turn.series);
-  if (next == next_samples_.end() || !running_.empty()) return false;
+  const std::shared_ptr<Step> last = last_samples_[turn.series];
+  if (next == next_samples_.end() || !running_.empty() || !last || last->reads_changed ||
+      std::ranges::any_of(last->own_inputs, launch.is_changed))
+    return false;
   if (turn.index < next->second) return true;
   const bool is_first = next->second == 0;
   next->second = static_cast<size_t>(sample_ratio * static_cast<double>(turn.index)) + 1;
@@ -112,6 +126,7 @@ void ScriptSteps::ended(const GuardedProcess& process) {
   const std::shared_ptr<Step> step = process.step;
   if (!step || step->process != process.id) return;
   running_.erase(step->id);
+  last_samples_[step->series] = step;
   if (step->is_cut_short) {
     for (const auto& other : processes_.all()) {
       if (other->step != step) continue;
@@ -121,7 +136,7 @@ void ScriptSteps::ended(const GuardedProcess& process) {
     if (!step->is_sleep) reads_.mark_unfinished(step->began);
   }
   size_t inputs = 0;
-  for (const size_t file : step->inputs) inputs += file;
+  for (const size_t file : std::exchange(step->inputs, {})) inputs += file;
   std::ostringstream text;
   text << step->id << " " << clock_of(process) << " " << step->is_cut_short << " " << step->has_other_nodes
        << " " << inputs << " " << step->reads_changed << " " << step->reads_false << " "

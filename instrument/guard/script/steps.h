@@ -18,6 +18,7 @@ struct Launch {
   std::vector<std::string> final_words;  // with its interpreter, if it has one
   const std::vector<std::string>& environment;
   std::function<std::string(const std::string& path)> read;  // as the job sees the file
+  std::function<bool(const std::string& path)> is_changed;   // by the job
 };
 
 class ScriptSteps {
@@ -32,9 +33,10 @@ class ScriptSteps {
   void obey_orders();
 
  private:
+  bool decide(GuardedProcess& process, const Launch& launch);
   void start_script(GuardedProcess& process, const Launch& launch);
   bool start_step(GuardedProcess& process, const Launch& launch);
-  bool passes_over(const SeriesTurn& turn);
+  bool passes_over(const SeriesTurn& turn, const Launch& launch);
   void end_early(Step& step);
 
   Scratch& scratch_;
@@ -46,6 +48,7 @@ class ScriptSteps {
   std::map<size_t, std::shared_ptr<Step>> running_;
   std::map<size_t, size_t> next_samples_;  // of the series to pass over; 0 until their next turn
   std::map<size_t, FileTime> series_starts_;
+  std::map<size_t, std::shared_ptr<Step>> last_samples_;
 };
 
 }  // namespace perfcast::guard

@@ -43,6 +43,7 @@ void Processes::replace_program(Thread& first) {
   process.has_own_program = true;
   process.status_of_test.reset();
   process.first_call.reset();
+  process.may_start.reset();
   if (process.next_program) process.program = *std::exchange(process.next_program, std::nullopt);
 }
 

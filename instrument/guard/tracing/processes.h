@@ -58,19 +58,22 @@ struct ScriptPlace {
   size_t id = 0;     // of the innermost script, from 1
   size_t outer = 0;  // of the one that has started that
   pid_t shell = 0;
+  std::vector<std::string> timed_words;  // of a `timeout` that has led to it
 };
 
 // A program that a script has started, with all that it starts in turn.
 struct Step {
   size_t id = 0;
+  size_t series = 0;
   pid_t process = 0;
   FileTime began;
   bool is_sleep = false;
   bool has_other_nodes = false;
   bool is_cut_short = false;
-  std::set<size_t> inputs;     // hashes of the names of the real files that it has read
-  bool reads_changed = false;  // a file that the job had written before it began,
-  bool reads_false = false;    // and since it was cut off
+  std::set<size_t> inputs;           // hashes of the names of the real files that it has read
+  std::set<std::string> own_inputs;  // the first of those names that are no library's or the system's
+  bool reads_changed = false;        // a file that the job had written before it began,
+  bool reads_false = false;          // and since it was cut off
   std::string unfinished_input;
 };
 
@@ -89,6 +92,7 @@ struct GuardedProcess {
   std::optional<int> status_of_test;  // where its last child was a test that said no
   ScriptPlace script;
   std::shared_ptr<Step> step;
+  std::optional<bool> may_start;  // the program that it is asking for
   bool is_driver = false;
   std::optional<Registers> first_call;  // of a step's program: a place at which it can make another
   bool must_exit = false;
