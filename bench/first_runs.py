@@ -12,6 +12,7 @@ import json
 import shlex
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -33,8 +34,13 @@ RANK_SHAPES = [
     "skewed",
     "epochs",
 ]
-RANK_SHAPES += ["flag", "converging", "simulated_time"]
+RANK_SHAPES += ["flag", "converging", "simulated_time", "called_test"]
 THREAD_SHAPES = ["omp_static", "omp_cyclic", "omp_dynamic", "omp_guided", "omp_region"]
+# Each takes as long as `steady` does at the same scale.
+SCRIPTS = {
+    "script of steps": "$0 steady {quarter}; $0 phases {half}; $0 steady {quarter}; true",
+    "shell loop": "for turn in $(seq {turns}); do $0 steady {turn}; done",
+}
 SCALES = {"2 minutes": "1", "10 hours": "300"}
 
 
@@ -43,6 +49,7 @@ class Result:
     name: str
     truth: float
     said: dict[str, Any]
+    spread: float | None = None  # between its runs, as a share of their mean
 
     def error(self) -> float:
         return float(self.said["seconds"] / self.truth - 1)
@@ -56,13 +63,14 @@ class Result:
             answer += f" | {said['request_seconds'] / self.truth:.2f}"
         else:
             answer = f"at least {said['seconds'] / self.truth:.0%} | |"
-        return f"| {self.name} | {self.truth:.0f} s | {said['probe_seconds']:.0f} s | {answer} |"
+        spread = "" if self.spread is None else f"{self.spread:.1%}"
+        return f"| {self.name} | {self.truth:.0f} s | {spread} | {said['probe_seconds']:.0f} s | {answer} |"
 
 
 def probe(build: Path, command: list[str]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as store:
         words = [str(build / "bin/perfcast"), "predict", "--json", "--store", store, "--", *command]
-        return dict(json.loads(subprocess.check_output(words, env=ENVIRONMENT)))
+        return dict(json.loads(subprocess.check_output(words, env={**ENVIRONMENT, "XDG_CACHE_HOME": store})))
 
 
 def seconds_of(command: list[str]) -> float:
@@ -77,9 +85,11 @@ def outside_jobs(build: Path, cases: Path, runs: int) -> list[Result]:
     for line in cases.read_text().splitlines():
         name, command = line.split("|")
         said = probe(build, shlex.split(command))
-        results.append(
-            Result(name, statistics.median(seconds_of(shlex.split(command)) for _ in range(runs)), said)
-        )
+        times = [seconds_of(shlex.split(command)) for _ in range(runs)]
+        spread = (max(times) - min(times)) / statistics.mean(times) if runs > 1 else None
+        # An interval is that of one run.
+        results.append(Result(name, times[0], said, spread))
+        print(results[-1].row(), file=sys.stderr)
     return results
 
 
@@ -96,10 +106,20 @@ def timed_waits(build: Path, folder: Path) -> list[Result]:
             f"{shape}, {length}{how}", truth, probe(build, [*launchers[how], shape, SCALES[length]])
         )
 
+    def script_result(case: tuple[str, str]) -> Result:
+        shape, length = case
+        scale = float(SCALES[length])
+        text = SCRIPTS[shape].format(
+            quarter=scale / 4, half=scale / 2, turns=int(20 * scale**0.5), turn=scale**0.5 / 20
+        )
+        truth = 120 * (scale if "turns" not in SCRIPTS[shape] else int(20 * scale**0.5) * scale**0.5 / 20)
+        return Result(f"{shape}, {length}", truth, probe(build, ["bash", "-c", text, alone]))
+
     cases = [(how, shape, length) for how in launchers for shape in RANK_SHAPES for length in SCALES]
     cases += [("", shape, length) for shape in THREAD_SHAPES for length in SCALES]
     with ThreadPoolExecutor(4) as pool:  # They only wait.
-        return list(pool.map(result, cases))
+        scripts = [(shape, length) for shape in SCRIPTS for length in SCALES]
+        return [*pool.map(result, cases), *pool.map(script_result, scripts)]
 
 
 def main() -> None:
@@ -115,8 +135,10 @@ def main() -> None:
             results = timed_waits(options.build, Path(folder))
         else:
             results = outside_jobs(options.build, options.cases, options.runs)
-    print("| job | true time | probe | error | 90% interval over truth | limit over truth |")
-    print("| --- | ---: | ---: | ---: | --- | ---: |")
+    print(
+        "| job | true time | spread of repeats | probe | error | 90% interval over truth | limit over truth |"
+    )
+    print("| --- | ---: | ---: | ---: | ---: | --- | ---: |")
     print("\n".join(result.row() for result in results))
     whole = [result for result in results if result.said["complete"]]
     errors = [abs(result.error()) for result in whole]
@@ -124,6 +146,10 @@ def main() -> None:
     print(f"Error: median {statistics.median(errors):.1%}, most {max(errors):.1%}.")
     print(f"In the interval: {sum(r.said['low'] <= r.truth <= r.said['high'] for r in whole)}.", end=" ")
     print(f"Limit too short: {sum(r.said['request_seconds'] < r.truth for r in whole)}.", end=" ")
+    widths = [(result.said["high"] - result.said["low"]) / result.said["seconds"] for result in whole]
+    print(f"Median width: {statistics.median(widths):.0%}.", end=" ")
+    if spreads := [result.spread for result in results if result.spread is not None]:
+        print(f"Median spread: {statistics.median(spreads):.1%}.", end=" ")
     print(f"Longest probe: {max(r.said['probe_seconds'] for r in results):.0f} s.")
 
 

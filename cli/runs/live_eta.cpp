@@ -67,13 +67,14 @@ class EtaReporter {
                                         : explaining_seconds))
       return;
     has_explained_ = true;
-    say("no ETA yet: " + estimate.projected.reason +
+    say((has_shown_ ? "no ETA now: " : "no ETA yet: ") + estimate.projected.reason +
         (estimate.projected.fix.empty() ? "" : "; if that stays so, " + estimate.projected.fix));
   }
 
   void show(const forecast::Estimate& estimate, const collector::RunningJob& job) {
     const forecast::Interval& eta = *estimate.time;
     silent_since_.reset();
+    has_shown_ = true;
     const std::string left = fmt::format(
         "{} left ({:g}%: {}), ETA {}", format_duration(eta.median - job.elapsed),
         100 * forecast::usual_confidence, interval_text(eta, job.elapsed), end_text(eta, job.elapsed));
@@ -115,6 +116,7 @@ class EtaReporter {
   double next_line_ = 0;
   std::optional<double> silent_since_ = 0;
   bool has_explained_ = false;
+  bool has_shown_ = false;
   std::optional<double> overrun_since_;
   std::optional<double> warned_limit_;
 };

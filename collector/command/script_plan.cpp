@@ -41,9 +41,11 @@ bool only_computes(std::string_view name) {
       "nproc printf pwd readlink realpath scontrol seq test true type uname which whoami ");
 }
 
+// Each matters to fewer decisions than the one before.
 enum class Input {
   results,    // the content of a file, or a program's output
-  condition,  // the clock, a status, or whether a file is there: only a loop's end depends on it
+  presence,   // whether a file is there
+  condition,  // the clock or a status, on which only a loop's end depends
 };
 
 // The sources are named by their numbers, and variables by their names.
@@ -66,6 +68,7 @@ struct Compound {
   size_t first_work = 0;
   size_t first_source = 0;
   bool repeats = false;
+  std::string function;
   bool is_in_condition = false;
   bool is_in_pattern = false;
   Taint condition;
@@ -86,18 +89,26 @@ class PlanReader {
     for (const auto& [use, work] : early_exits_) {
       if (work < plan_.work.size()) uses_.push_back(use);
     }
-    const std::array behind{work_behind(false), work_behind(true)};
+    const std::array behind{work_behind(Input::results), work_behind(Input::presence),
+                            work_behind(Input::condition)};
     std::vector<size_t> line_ends;
     for (size_t at = 0; at < text_.size(); ++at) {
       if (text_[at] == '\n') line_ends.push_back(at);
     }
     for (const auto& [begin, taint, is_loop] : uses_) {
-      size_t follows = 0;
-      for (const std::string& name : taint)
-        follows = std::max(follows, behind[is_loop].contains(name) ? behind[is_loop].at(name) : 0);
       const auto line =
           static_cast<size_t>(std::ranges::lower_bound(line_ends, begin) - line_ends.begin()) + 1;
-      if (follows > 0) plan_.decisions.push_back({line, std::min(follows, plan_.work.size()), is_loop});
+      for (const Input input :
+           is_loop ? std::vector{Input::condition} : std::vector{Input::results, Input::presence}) {
+        const std::map<std::string, size_t>& known = behind[static_cast<size_t>(input)];
+        std::optional<size_t> follows;
+        for (const std::string& name : taint) {
+          if (known.contains(name)) follows = std::max(follows.value_or(0), known.at(name));
+        }
+        if (follows)
+          plan_.decisions.push_back(
+              {line, std::min(*follows, plan_.work.size()), is_loop, input == Input::presence});
+      }
     }
     std::ranges::stable_sort(plan_.decisions, {}, &Decision::follows);
     return std::move(plan_);
@@ -105,15 +116,14 @@ class PlanReader {
 
  private:
   // For each source and variable, the most work that may have made what reaches it.
-  std::map<std::string, size_t> work_behind(bool for_loops) const {
+  std::map<std::string, size_t> work_behind(Input least) const {
     std::multimap<std::string, std::string> flows;
     for (const auto& [variable, taint] : variables_) {
       for (const std::string& from : taint) flows.emplace(from, variable);
     }
     std::priority_queue<std::pair<size_t, std::string>> open;
     for (size_t i = 0; i < sources_.size(); ++i) {
-      if (for_loops || sources_[i].input == Input::results)
-        open.emplace(sources_[i].follows, "#" + std::to_string(i));
+      if (sources_[i].input <= least) open.emplace(sources_[i].follows, "#" + std::to_string(i));
     }
     std::map<std::string, size_t> behind;
     while (!open.empty()) {
@@ -154,7 +164,7 @@ class PlanReader {
         join(taint, read(word.substr(at + opening, end - at - opening - 1)));
         at = end - 1;
       } else if (rest.starts_with("$?")) {
-        taint.insert(source(Input::condition));
+        join(taint, status_);
       } else if (std::isalpha(static_cast<unsigned char>(rest.front())) || rest.front() == '_') {
         const std::string name(rest.substr(0, rest.find_first_not_of(name_letters)));
         const std::string_view before = word.substr(0, at);
@@ -179,6 +189,7 @@ class PlanReader {
       const std::optional<ShellToken> token = lexer.next();
       is_over = !token;
       if (token && (token->kind != ShellToken::Kind::sign || is_within_brackets(command, token->text))) {
+        if (token->text == "{" && take_definition(command)) command.clear();
         if (!command.empty() || !take_keyword(token->text, outer)) command.push_back(*token);
         continue;
       }
@@ -207,6 +218,13 @@ class PlanReader {
     return command.size() < most_words && (count("(") > count(")") || count("[[") > count("]]"));
   }
 
+  bool take_definition(const std::vector<ShellToken>& command) {
+    const bool is_named = command.size() > 1 && command[0].text == "function";
+    if (!is_named && (command.size() != 3 || command[1].text != "(" || command[2].text != ")")) return false;
+    defined_ = command[is_named ? 1 : 0].text;
+    return true;
+  }
+
   bool take_keyword(std::string_view word, size_t outer) {
     Compound& inner = compounds_.back();
     if (word == inner.closer && compounds_.size() > outer + 1) {
@@ -222,6 +240,7 @@ class PlanReader {
   }
 
   void take_sign(std::string_view sign, size_t outer) {
+    plan_.has_loose_background |= std::exchange(is_after_work_group_, false) && sign == "&";
     if (sign == "(") {
       open(sign, ")");
     } else if (sign == ")" && compounds_.back().closer == ")" && compounds_.size() > outer + 1) {
@@ -234,9 +253,9 @@ class PlanReader {
   }
 
   Compound& open(std::string_view keyword, std::string_view closer) {
-    const bool repeats = std::exchange(is_defining_, false) || compounds_.back().repeats || closer == "done";
-    return compounds_.emplace_back(
-        Compound{closer, place_of(keyword), plan_.work.size(), sources_.size(), repeats});
+    const bool repeats = !defined_.empty() || compounds_.back().repeats || closer == "done";
+    return compounds_.emplace_back(Compound{closer, place_of(keyword), plan_.work.size(), sources_.size(),
+                                            repeats, std::exchange(defined_, "")});
   }
 
   void close() {
@@ -244,7 +263,9 @@ class PlanReader {
     compounds_.pop_back();
     const bool has_work = plan_.work.size() > ended.first_work;
     // What a loop reads, all of its work may have written, and a function may be called at any time.
-    if (ended.is_loop() || (ended.repeats && !compounds_.empty() && !compounds_.back().repeats)) {
+    if (!ended.function.empty()) join(variables_[ended.function + "()"], status_);
+    is_after_work_group_ = has_work;
+    if (ended.is_loop() || !ended.function.empty()) {
       for (size_t i = ended.first_source; i < sources_.size(); ++i)
         sources_[i].follows = std::max(sources_[i].follows, ended.is_loop() ? plan_.work.size() : SIZE_MAX);
     }
@@ -274,7 +295,18 @@ class PlanReader {
     opened.is_in_pattern = keyword == "case" && command.back().text == "in";
   }
 
+  void note_order(bool is_in_background) {
+    if (beside_background_ && (*beside_background_ > 0 || (!is_in_background && compounds_.back().repeats)))
+      plan_.has_loose_background = true;
+    if (beside_background_ || is_in_background)
+      beside_background_ = beside_background_.value_or(0) + !is_in_background;
+  }
+
   void take_exit(std::string_view name, bool is_failure) {
+    if (name == "return") {
+      for (const Compound& around : compounds_ | std::views::reverse | std::views::take(deepest_nesting))
+        if (!around.function.empty()) join(variables_[around.function + "()"], guards());
+    }
     if (is_failure) return;
     const auto loop = std::ranges::find_if(compounds_.rbegin(), compounds_.rend(), &Compound::is_loop);
     if (loop != compounds_.rend() && name != "continue") {
@@ -309,14 +341,7 @@ class PlanReader {
       take_heading(command, first);
       return {};
     }
-    if (first == "function" || (command.size() > 2 && command[1].text == "(" && command[2].text == ")")) {
-      const auto body = std::ranges::find(command, "{", &ShellToken::text);
-      is_defining_ = true;
-      if (body == command.end()) return {};
-      open(body->text, "}");
-      const bool is_empty = body + 1 == command.end() || command.size() > most_words;
-      return is_empty ? Taint() : take_command({body + 1, command.end()}, sign);
-    }
+    if (take_definition(command)) return {};
     const bool is_arithmetic = first == "(" || first == "let";
     std::vector<std::string> words;
     std::string_view name;
@@ -350,6 +375,7 @@ class PlanReader {
     Compound& inner = compounds_.back();
     bundle(inner.chain, taint);
     if (inner.is_in_condition) bundle(inner.condition, taint);
+    if (!words.empty()) status_ = inner.chain;
     return taint;
   }
 
@@ -377,6 +403,8 @@ class PlanReader {
         name == "((" ? "((" : std::filesystem::path(words.front()).filename().string();
     if (is_listed(program, " break continue exit return "))
       return take_exit(name, program == "exit" && words.size() > 1 && words[1] != "0");
+    if (program == "wait" && (words.size() == 1 || words[1].find('@') != std::string::npos))
+      beside_background_.reset();
     if (is_listed(program, " read mapfile readarray ")) {
       // A loop's input is there before it.
       const Compound& inner = compounds_.back();
@@ -387,14 +415,20 @@ class PlanReader {
       const auto tests_file = [](const std::string& word) {
         return is_listed(word, " -e -f -s -d -r -nt -ot ");
       };
-      if (std::ranges::any_of(words, tests_file)) taint.insert(source(Input::condition));
+      if (std::ranges::any_of(words, tests_file)) taint.insert(source(Input::presence));
     } else if (is_listed(program, " source . ") && !plan_.work.empty()) {
       plan_.work.push_back(
           {"source", compounds_.back().repeats});  // Ahead of all work, it sets the environment.
     } else if (!is_built_in(program) && !trace::is_utility(program)) {
       take_work(words, name, taint);
       // A step that fails is noticed as such.
-      if (sign != "||") taint.insert(source(depth_ > 1 ? Input::results : Input::condition));
+      const Compound& inner = compounds_.back();
+      // A bare name that is tested may be a function from another file.
+      const bool answers =
+          depth_ > 1 || (inner.is_in_condition && program == words.front() && words.size() <= 2);
+      if (sign != "||") taint.insert(source(answers ? Input::results : Input::condition));
+      taint.insert(program + "()");
+      note_order(sign == "&");
     } else if (!only_computes(program) && !is_built_in(program) && !is_piped_) {
       const bool reads = is_listed(
           program, " awk cat cmp cut diff egrep fgrep find grep head ls rg sed sort stat tail wc zgrep ");
@@ -411,11 +445,14 @@ class PlanReader {
   std::map<std::string, Taint> variables_;
   std::vector<TaintUse> uses_;
   std::vector<std::pair<TaintUse, size_t>> early_exits_;  // with the work ahead of each
+  Taint status_;                                          // of the last command
+  std::string defined_;                                   // the function whose body comes next
   Taint inherited_;  // by all later work, through its environment or a file
   size_t depth_ = 0;
-  bool is_defining_ = false;  // a function
   bool is_piped_ = false;
   bool piped_work_ = false;
+  bool is_after_work_group_ = false;
+  std::optional<size_t> beside_background_;  // the work in the foreground since some went to the background
 };
 
 }  // namespace

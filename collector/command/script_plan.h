@@ -21,11 +21,13 @@ struct Decision {
   size_t line = 0;
   size_t follows = 0;  // so many of the first commands of work may have made those results
   bool is_loop = false;
+  bool tests_files = false;  // only by whether they are there
 };
 
 struct ScriptPlan {
-  std::vector<PlannedWork> work;    // in the order of the text
-  std::vector<Decision> decisions;  // by `follows`
+  std::vector<PlannedWork> work;      // in the order of the text
+  std::vector<Decision> decisions;    // by `follows`
+  bool has_loose_background = false;  // other than steps that all start together, and are all waited for
 };
 
 ScriptPlan plan_of_script(std::string_view text);

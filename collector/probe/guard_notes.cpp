@@ -43,6 +43,10 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
     copy_delays_.add(host + process, moment, copy_delay, cpu_seconds);
   } else if (steps_.take(kind, text, scratch_)) {
     slowest_steps_.take(kind, text, scratch_);
+  } else if (kind == Note::read_back) {
+    ReadBack& file = read_back_.emplace_back();
+    std::istringstream fields(text);
+    std::getline((fields >> file.begun >> file.read).ignore(), file.name);
   } else if (kind == Note::gone) {
     delays_.end(host + text);
     copy_delays_.end(host + text);

@@ -12,6 +12,13 @@
 
 namespace perfcast::collector {
 
+// A file that the job has written since it was cut off, and then read. Times are seconds since 1970.
+struct ReadBack {
+  std::string name;
+  double begun = 0;  // 0 if unknown
+  double read = 0;
+};
+
 class GuardNotes {
  public:
   explicit GuardNotes(std::filesystem::path scratch) : scratch_(std::move(scratch)) {}
@@ -26,6 +33,7 @@ class GuardNotes {
   const Script& script(Discount discount) const {
     return (discount == Discount::likely ? steps_ : slowest_steps_).script();
   }
+  const std::vector<ReadBack>& read_back() const { return read_back_; }
   // Whether every guard that is still running has said so.
   bool all_have_obeyed(trace::guard::Directive order) const;
 
@@ -40,6 +48,7 @@ class GuardNotes {
   std::filesystem::path scratch_;
   std::map<std::string, Guard> guards_;
   std::map<trace::guard::Note, std::vector<std::string>> texts_;
+  std::vector<ReadBack> read_back_;
   GuardDelays delays_;
   GuardDelays copy_delays_;
   ScriptNotes steps_{Discount::likely};

@@ -10,7 +10,7 @@ std::string Incidents::suspicion() const {
 
 Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& ending) {
   using trace::guard::Note;
-  Incidents incidents{.read_back = notes[Note::read_back],
+  Incidents incidents{.read_back = notes.read_back(),
                       .is_read_back_by_utility = !notes[Note::read_by_utility].empty(),
                       .drivers = notes[Note::read_by_driver]};
   const auto doubt = [&](Note kind, const char* before, const char* after) {

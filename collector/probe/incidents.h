@@ -14,7 +14,7 @@ struct Incidents {
   std::vector<std::string> held_back;   // commands and calls that would have acted outside the job
   std::vector<std::string> doubts;      // why the job takes longer than the probe shows, or may
   std::vector<std::string> hindrances;  // what the probe did that may be why the job, or a step, failed
-  std::vector<std::string> read_back;   // files that it has written since it was cut off, and then read
+  std::vector<ReadBack> read_back;
   bool is_read_back_by_utility = false;
   std::vector<std::string>
       drivers;              // programs that have read such a file, or the output, of one that they started

@@ -1,5 +1,6 @@
 #include "collector/probe/script_steps.h"
 
+#include <algorithm>
 #include <sstream>
 
 #include "base/files.h"
@@ -42,7 +43,12 @@ bool ScriptNotes::take(Note kind, const std::string& text, const std::filesystem
     StartedScript& started = script_.scripts.emplace_back();
     std::string file;
     fields >> started.outer >> file;
-    started.app = default_app(words_in(fields));
+    const std::vector<std::string> words = words_in(fields);
+    started.steps_before = steps.size();
+    started.app = default_app(words);
+    started.is_installed = std::ranges::any_of(words, [](const std::string& word) {
+      return word.find("/shims/") != std::string::npos || word.find("/libexec/") != std::string::npos;
+    });
     auto& plan = plans_[file];
     const std::filesystem::path path = scratch / trace::guard::scripts_folder / file;
     if (!plan) plan = std::make_shared<ScriptPlan>(plan_of_script(exists(path) ? base::read_file(path) : ""));

@@ -19,7 +19,9 @@ enum class Discount { likely, sure };
 
 struct StartedScript {
   size_t outer = 0;  // the script that has started it, from 1; 0 for none
+  size_t steps_before = 0;
   std::string app;
+  bool is_installed = false;  // a part of a tool such as pyenv
   std::shared_ptr<const ScriptPlan> plan;
 };
 

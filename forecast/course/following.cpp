@@ -23,6 +23,8 @@ constexpr double deviation_per_growth = 0.08;
 constexpr double shared_speed = 0.5;
 // A speed counts by half once it has been watched for this share of what is to come.
 constexpr double telling_share = 0.03;
+// Or for so many iterations, as the curve knows single ones only roughly.
+constexpr double telling_iterations = 4;
 // A job that takes this many times as long as the same command did has other input.
 constexpr double outlasting_ratio = 2;
 
@@ -157,7 +159,8 @@ class CourseFollower {
       const double behind = now_ - started_ - running_->history.clock.back().total;
       if (knows_count || (is_same_ && projection->exit == Approach::counted && !projection->may_end_sooner)) {
         const double speed = watched / (share * expected);
-        speed_ = std::pow(speed, share / (share + telling_share * rest));
+        speed_ = std::pow(speed, share / (share + telling_share * rest) * running_->done() /
+                                     (running_->done() + telling_iterations));
         const double deviation = std::hypot(repeat_deviation, std::log(speed) / 2);
         return around(std::max(speed_ * expected * rest - behind, 0.0), deviation, confidence_);
       }
@@ -206,15 +209,21 @@ class CourseFollower {
 
   // Of a later phase's time, to that in the course.
   double ratio_of(const CoursePhase& phase, const Growth& growth) const {
+    if (is_same_) return speed_;
     if (growth.is_guessed) return grown_;
+    // Iterations that show no loops grow as those of the phase at hand do, or as all of that does if it sets
+    // their data up.
+    if (phase.extents.size() == 1) {
+      const auto& counts = phase.extents.front().products;
+      const bool shares_count =
+          std::ranges::find_first_of(counts, latest_->extents.front().products) != counts.end();
+      return growth.ratio *
+             (shares_count || latest_->extents.size() == 1 ? pace_grown_ : std::sqrt(pace_grown_ * grown_));
+    }
     // What no value explains of two phases is likely to be one thing, such as the size of their data.
-    const bool is_open = !growth.is_explained || phase.extents.size() == 1;
-    if (is_same_ || !is_explained_ || latest_->extents.size() == 1)
-      return growth.ratio * (is_same_ || is_open ? speed_ : 1);
-    // Its iterations may grow as those of the phase at hand do, or as all of that does if it sets their data
-    // up.
-    const bool shares_count = phase.extents.front().products == latest_->extents.front().products;
-    if (is_open) return growth.ratio * (shares_count ? pace_grown_ : std::sqrt(pace_grown_ * grown_));
+    if (!is_explained_ || latest_->extents.size() == 1)
+      return growth.ratio * (growth.is_explained ? 1 : speed_);
+    if (!growth.is_explained) return growth.ratio * std::sqrt(grown_);
     // A nest as deep as the one at hand is likelier to meet the same caches.
     return growth.ratio *
            std::pow(speed_, phase.extents.size() == latest_->extents.size() ? 1 : shared_speed);

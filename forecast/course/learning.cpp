@@ -105,12 +105,16 @@ std::vector<TimedLoop> outermost_loops(const trace::TraceView& view) {
   return outermost;
 }
 
+// FILE:FUNCTION, of a feature.
+std::string_view function_of(std::string_view name) {
+  return name.substr(0, name.find(':', name.find(':') + 1));
+}
+
 // When each loop began, with its iterations. One without ticks did so with the one above it in its function,
 // or else between two snapshots.
 std::vector<Sample> starts_in(const trace::TraceView& view) {
   const auto place_of = [](const trace::LoopSeries& loop) {
-    const std::string_view name = loop.count->name;
-    return std::pair(name.substr(0, name.find(':', name.find(':') + 1)), loop.count->line);
+    return std::pair(function_of(loop.count->name), loop.count->line);
   };
   std::vector<trace::LoopSeries> loops = view.loops();
   std::ranges::stable_sort(loops, {}, place_of);
@@ -136,6 +140,24 @@ std::vector<std::pair<double, double>> curve_of(const TimedLoop& loop) {
     if (done > 0 && share < 1) curve.emplace_back(done / loop.iterations(), share);
   }
   return curve;
+}
+
+// Another phase's bound, or a value of its function, is equal by chance or by one that both come from.
+void drop_others_values(std::vector<models::CoursePhase>& phases) {
+  for (models::CoursePhase& phase : phases) {
+    const auto is_of_another = [&](const std::string& name) {
+      return std::ranges::any_of(phases, [&](const models::CoursePhase& other) {
+        const std::string_view function = function_of(other.loop);
+        return other.loop != phase.loop &&
+               (name.starts_with(other.loop + ".") ||
+                (function_of(name) == function && function != function_of(phase.loop) &&
+                 !function.ends_with(":main")));
+      });
+    };
+    for (models::Extent& extent : phase.extents)
+      std::erase_if(extent.products,
+                    [&](const auto& product) { return std::ranges::any_of(product, is_of_another); });
+  }
 }
 
 // The others have done their part, or are at the same work.
@@ -193,12 +215,16 @@ models::Course course_of(const collector::Timeline& timeline, double seconds) {
       unexplained -= loop.seconds;
     }
   }
+  // One that is called from several others has been counted with them too.
+  for (models::CoursePhase& phase : course.phases)
+    phase.seconds *= std::min(seconds / (seconds - unexplained), 1.0);
   // A loop's later entries lie in what would pass for pauses.
   for (models::CoursePhase& phase : course.phases) {
     phase.pause = std::min(phase.pause, std::max(unexplained, 0.0));
     unexplained -= phase.pause;
   }
   course.tail = std::max(unexplained, 0.0);
+  drop_others_values(course.phases);
   keep_named_values(course);
   return course;
 }

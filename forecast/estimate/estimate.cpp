@@ -128,7 +128,12 @@ Estimate estimate(const JobSoFar& job, const models::Model* model, double confid
   if (!model || (is_repeat && is_extended)) {
     const auto before =
         is_repeat && !is_extended ? std::optional(as_before(precedent->course, confidence)) : std::nullopt;
-    Estimate found = combine(projected, before, job.elapsed, Overlap::perhaps_a_phase, confidence);
+    // A loop that the course lacks is one step of many.
+    const bool is_a_step = before && projected.projection &&
+                           projected.projection->follows.source == trace::CountSource::code &&
+                           projected.projection->end.median < before->seconds;
+    Estimate found = combine(is_a_step ? Projected{} : projected, before, job.elapsed,
+                             Overlap::perhaps_a_phase, confidence);
     if (before && !found.time)
       found = combine(std::move(projected), std::nullopt, job.elapsed, {}, confidence);
     if (is_extended || found.model_weight >= least_weight) found.precedent = name;

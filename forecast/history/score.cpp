@@ -19,6 +19,8 @@ constexpr double least_width_ratio = 0.5;
 constexpr size_t ample_scores = 10;
 // A run that takes less than this of the least that was expected has found nothing to do.
 constexpr double least_share = 0.25;
+// One that takes this many times the most had other input.
+constexpr double most_ratio = 20;
 constexpr double limit_margin = 1.05;
 
 // Of the logarithm, on the side of the miss.
@@ -55,7 +57,8 @@ Calibrated calibrate(const Forecast& forecast, std::span<const Score> scores) {
   std::vector<double> misses;
   for (const Score& score : std::views::reverse(scores)) {
     if (forecast.basis.empty() || score.forecast.basis != forecast.basis || score.forecast.is_busy ||
-        score.seconds < least_share * score.forecast.raw.low || alike.size() == most_scores)
+        score.seconds < least_share * score.forecast.raw.low ||
+        score.seconds > most_ratio * score.forecast.raw.high || alike.size() == most_scores)
       continue;
     alike.push_back(&score);
     misses.push_back(std::log(score.seconds / score.forecast.raw.median));

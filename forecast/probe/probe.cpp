@@ -42,6 +42,7 @@ class Prober {
 
   Probed with_model(const models::Model& model) {
     const Sighting seen = look({.model = &model});
+    if (seen.is_far_from_model) return alone();
     Probed modelled = answer_by_watching(&model, seen, options_, warn_);
     if (!options_.can_skip() || model.by_probe->sources.empty() ||
         !wants_whole_job(modelled, seen.estimate, options_))
@@ -120,11 +121,12 @@ class Prober {
 void note_imprecision(const ProbeOptions& options, Probed& probed) {
   if (!options.precision || !probed.is_complete() || is_precise(time_of(probed), *options.precision)) return;
   const double noise = base::normal_margin(options.confidence) * probed.rerun_deviation;
-  probed.caveats.push_back(
-      fmt::format("it is not within {:g}%: {}", 100 * *options.precision,
-                  noise > *options.precision || probed.finished
-                      ? fmt::format("two runs on this machine may differ by {:.2g}%", 100 * noise)
-                      : "a longer --max-probe may narrow it"));
+  probed.caveats.push_back(fmt::format(
+      "it is not within {:g}%: {}", 100 * *options.precision,
+      noise > *options.precision || probed.finished
+          ? fmt::format("two runs on this machine may differ by {:.2g}%", 100 * noise)
+      : probed.has_skipped && !options.can_skip() ? "a script's steps are watched no longer than usual"
+                                                  : "a longer --max-probe may narrow it"));
 }
 
 }  // namespace

@@ -26,6 +26,8 @@ constexpr double pause_per_reading = 30;
 constexpr double pause_per_age = 0.04;
 constexpr double longest_idle_pause_seconds = 0.25;
 
+constexpr double least_set_up_seconds = 2;
+
 class Watcher {
  public:
   Watcher(const ProbeOptions& options, const TryTerms& terms)
@@ -87,6 +89,8 @@ class Watcher {
     const JobSoFar& job = seen_.likely.job;
     if (terms_.runs_whole) return false;
     if (is_in_doubt()) return true;
+    seen_.is_far_from_model = is_far_from_model();
+    if (seen_.is_far_from_model) return true;
     if (!seen_.why_no_skip && (steer_steps() || steer_loops())) {
       rule_.keep_hoping(job.elapsed);
       return is_misled();
@@ -153,6 +157,19 @@ class Watcher {
 
   double seconds_left() const { return longest_seconds_ - probed_.job().elapsed(); }
 
+  // Set-up would use up the probe before the model's main loop came.
+  bool is_far_from_model() const {
+    const JobSoFar& job = seen_.likely.job;
+    if (!terms_.model || !options_.can_skip() || !seen_.estimate.reading.is_waiting ||
+        job.elapsed < least_set_up_seconds)
+      return false;
+    const std::optional<Projection> own =
+        project(job.timeline, job.elapsed, job.steps, options_.confidence).projection;
+    return own && own->follows.source == trace::CountSource::code &&
+           own->follows.feature != terms_.model->by_probe->point.main_loop && !own->may_end_sooner &&
+           own->end.low > longest_seconds_ / 2;
+  }
+
   // Nothing that the script does from now on would count.
   bool is_in_doubt() const {
     return seen_.before_skipping &&
@@ -165,7 +182,8 @@ class Watcher {
   bool is_misled() const {
     if (terms_.is_last || !pilot_ || pilot_->permits().empty()) return false;
     const collector::Incidents incidents = probed_.incidents();
-    const Aftermath job{seen_.likely.job.timeline, options_.command, incidents, seen_.likely.job.elapsed};
+    const Aftermath job{seen_.likely.job.timeline, options_.command, incidents, seen_.likely.script,
+                        seen_.likely.job.elapsed};
     return std::ranges::any_of(suspect_false_data(job, pilot_->permits()).suspicions,
                                [&](const Suspicion& one) {
                                  return one.is_from_jump || one.cause->can_be_waited_out(seconds_left());

@@ -22,6 +22,7 @@ struct Sighting {
   StepForecasts steps;
   std::optional<collector::Ending> ending;
   bool is_out_of_time = false;
+  bool is_far_from_model = false;  // it was stopped in a long loop ahead of the one that its model reads
   double probe_seconds = 0;
   collector::Incidents incidents;
   KnownNoise noise;

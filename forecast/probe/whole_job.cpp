@@ -88,6 +88,17 @@ class Doubting {
   double low_share_;
 };
 
+// A step that has skipped is over too soon to run beside all that it would.
+void allow_for_overlap(const collector::Script& script, WholeJob& whole) {
+  const auto overlaps = [&](const collector::ScriptStep& step) {
+    return step.script > 0 && script.scripts[step.script - 1].plan->has_loose_background;
+  };
+  if (std::ranges::none_of(script.steps, overlaps)) return;
+  whole.time.low /= 2;
+  whole.reservations.caveats.emplace_back(
+      "work in the background may overlap later steps more than it did in the probe, and the job be shorter");
+}
+
 // Also names the longest of the loops.
 void note_guesses(const std::vector<Permit>& permits, const StepForecasts& steps,
                   const Projection* projection, WholeJob& whole) {
@@ -156,12 +167,15 @@ WholeJob after_skipping(const Sighting& seen, Pilot& pilot, const ProbeOptions& 
   whole.slowest = total(seen.slowest);
   if (projection) add_projected_phase(*projection, job.elapsed, whole.phases);
   FalseData false_data = suspect_false_data(
-      {job.timeline, options.command, seen.incidents, job.elapsed, seen.is_finished()}, permits);
+      {job.timeline, options.command, seen.incidents, script, job.elapsed, seen.is_finished()}, permits);
   whole.time.high += false_data.unseen_seconds;
   whole.time.limit += false_data.unseen_seconds;
   whole.suspicions = std::move(false_data.suspicions);
+  allow_for_overlap(script, whole);
   Doubting doubting(ledger, whole);
-  for (const Suspicion& one : whole.suspicions) doubting.add(one.sentence, one.since);
+  std::map<uint64_t, std::string> sentences;  // one for each loop, however many steps have run it
+  for (const Suspicion& one : whole.suspicions)
+    doubting.add(sentences.try_emplace(one.cause->order.key, one.sentence).first->second, one.since);
   doubting.add_uncredited(job.timeline, permits);
   std::vector<StepDoubt> step_doubts = suspect_steps(script, job.timeline, seen.incidents);
   if (erratic)

@@ -28,6 +28,9 @@ struct Stage {
   double end = 0;
 };
 
+// In a probe, the guard's delay is taken off each process by itself.
+double slack_of(const Stage& stage) { return std::min(0.03, (stage.end - stage.start) / 20); }
+
 std::vector<Stage> find_stages(const collector::Timeline& timeline) {
   std::vector<Stage> processes;
   for (const Trace& process : timeline.traces) {
@@ -38,7 +41,8 @@ std::vector<Stage> find_stages(const collector::Timeline& timeline) {
   std::ranges::sort(processes, {}, &Stage::start);
   std::vector<Stage> stages;
   for (const Stage& process : processes) {
-    if (stages.empty() || process.start > stages.back().end) stages.push_back(process);
+    if (stages.empty() || process.start > stages.back().end - slack_of(stages.back()))
+      stages.push_back(process);
     stages.back().end = std::max(stages.back().end, process.end);
   }
   return stages;

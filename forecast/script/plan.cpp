@@ -30,6 +30,14 @@ std::vector<Caller> callers_of(const collector::Script& all, const collector::Sc
   return callers;
 }
 
+std::string describe(const collector::Decision& decision, const std::string& script,
+                     const collector::ScriptStep& step) {
+  return fmt::format("the {} at line {} of {} may depend on {}", decision.is_loop ? "loop" : "work",
+                     decision.line, script,
+                     step.is_sleep() ? "the time that passes"
+                                     : "the results of " + step.app + ", which the probe did not compute");
+}
+
 }  // namespace
 
 bool may_be_followed(const collector::Script& script, const collector::ScriptStep& step) {
@@ -39,13 +47,16 @@ bool may_be_followed(const collector::Script& script, const collector::ScriptSte
   });
 }
 
-std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step) {
+std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step,
+                                     bool is_unfinished) {
   for (const auto& [id, caller, place] : callers_of(script, step)) {
-    const auto& [work, decisions] = *caller->plan;
+    const auto& [work, decisions, has_loose_background] = *caller->plan;
     if (work.empty())
       return Turning{"the script's text could not be read, and it may act on results", false, step.id};
     const auto decision =
-        std::ranges::upper_bound(decisions, place.value_or(0), {}, &collector::Decision::follows);
+        std::ranges::find_if(decisions, [&, own = place.value_or(0)](const collector::Decision& one) {
+          return one.follows > own && (is_unfinished || !one.tests_files);
+        });
     if (decision == decisions.end()) continue;
     // The steps up to it still come, as far as they are plainly those of the text.
     size_t next = step.id;
@@ -55,11 +66,18 @@ std::optional<Turning> turning_after(const collector::Script& script, const coll
     while (++planned < decision->follows && next < script.steps.size() && script.steps[next].script == id &&
            !work[planned].repeats && work[planned].may_be(script.steps[next].app))
       ++next;
-    return Turning{
-        fmt::format(
-            "{} at line {} of the script may depend on the results of {}, which the probe did not compute",
-            decision->is_loop ? "the loop" : "the work", decision->line, step.app),
-        decision->is_loop, next};
+    return Turning{describe(*decision, caller->outer == 0 ? "the script" : caller->app, step),
+                   decision->is_loop, next};
+  }
+  return std::nullopt;
+}
+
+std::optional<Turning> turning_of_later_script(const collector::Script& script,
+                                               const collector::ScriptStep& step) {
+  for (const collector::StartedScript& later : script.scripts) {
+    const auto decision = std::ranges::find(later.plan->decisions, false, &collector::Decision::tests_files);
+    if (later.steps_before >= step.id && decision != later.plan->decisions.end() && !later.is_installed)
+      return Turning{describe(*decision, later.app, step), decision->is_loop, later.steps_before};
   }
   return std::nullopt;
 }

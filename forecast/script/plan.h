@@ -19,6 +19,10 @@ struct Turning {
 };
 
 // The first that may rest on what that step has computed.
-std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step);
+std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step,
+                                     bool is_unfinished);
+// The same, in a script that has started after that step began.
+std::optional<Turning> turning_of_later_script(const collector::Script& script,
+                                               const collector::ScriptStep& step);
 
 }  // namespace perfcast::forecast

@@ -34,8 +34,9 @@ std::multimap<double, std::string> skips_in(const collector::Timeline& timeline)
 std::string suspect_step(const ScriptStep& step, const ScriptStep* unfinished, const ScriptStep* skipped,
                          bool is_sample, const collector::Incidents& incidents) {
   const bool ends_at_once = step.fate == Fate::ended && step.ended - step.began < at_once_seconds;
-  const std::string input = step.has_other_nodes && !incidents.read_back.empty() ? incidents.read_back.front()
-                                                                                 : step.unfinished_input;
+  const std::string input = step.has_other_nodes && !incidents.read_back.empty()
+                                ? incidents.read_back.back().name
+                                : step.unfinished_input;
   if (unfinished && !input.empty())
     return fmt::format("{} read {}, which the probe had left unfinished", step.app, input);
   if (unfinished && ends_at_once && !is_sample)
@@ -63,11 +64,16 @@ std::vector<StepDoubt> suspect_steps(const collector::Script& script, const coll
          again});
     break;
   }
+  const auto start_of = [&](size_t place) {
+    return place < script.steps.size() ? script.steps[place].began - timeline.launched : INFINITY;
+  };
   std::set<size_t> thinned;
   std::set<std::pair<size_t, std::string>> looked_up;
   const ScriptStep* unfinished = nullptr;
   const ScriptStep* skipped = nullptr;
+  const ScriptStep* first_false = nullptr;
   bool has_turned = false;
+  const bool is_read = incidents.is_read_back_by_utility || !incidents.read_back.empty();
   for (const ScriptStep& step : script.steps) {
     if (step.fate == Fate::passed_over) thinned.insert(step.series);
     const auto skip = skips.lower_bound(step.began);
@@ -80,20 +86,22 @@ std::vector<StepDoubt> suspect_steps(const collector::Script& script, const coll
       break;
     }
     if (step.is_left_unfinished()) unfinished = &step;
+    if (!first_false && (has_skipped || step.is_left_unfinished())) first_false = &step;
     if (has_skipped) skipped = &step;
     if (has_turned || (!has_skipped && step.fate < Fate::ended_early) ||
         !looked_up.emplace(step.script, step.app).second)
       continue;
     // A wait leaves no results, but what it waits for has had less time.
-    if (const std::optional<Turning> turning = turning_after(script, step);
+    if (const std::optional<Turning> turning = turning_after(script, step, step.is_left_unfinished());
         turning && (turning->is_loop || !step.is_sleep())) {
-      const size_t next = turning->first_unsure;
-      doubts.push_back({turning->sentence,
-                        next < script.steps.size() ? script.steps[next].began - timeline.launched : INFINITY,
-                        turning->is_loop});
+      doubts.push_back({turning->sentence, start_of(turning->first_unsure), turning->is_loop});
       has_turned = true;
     }
   }
+  if (const auto turning = first_false && is_read && !has_turned
+                               ? turning_of_later_script(script, *first_false)
+                               : std::nullopt)
+    doubts.push_back({turning->sentence, start_of(turning->first_unsure), turning->is_loop});
   return doubts;
 }
 

@@ -89,7 +89,7 @@ std::vector<StepOrder> StepPilot::look(const collector::Script& script, const co
   for (const ScriptStep& step : recent) {
     if (step.turn + 1 < agreeing_turns || step.has_other_nodes || !tried.insert(step.series).second) continue;
     const std::vector<const ScriptStep*> turns = independent_turns(recent, step.series);
-    if (turns.empty() || turning_after(script, step)) continue;
+    if (turns.empty() || turning_after(script, step, true)) continue;
     if (!ledger) ledger.emplace(make_ledger());
     const auto [least, most] = std::ranges::minmax(
         turns | std::views::transform([&](const ScriptStep* turn) { return true_seconds(*turn, *ledger); }));

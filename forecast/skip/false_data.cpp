@@ -198,12 +198,25 @@ std::optional<Suspicion> suspect_upset_test(const collector::Timeline& timeline,
   return std::nullopt;
 }
 
-double last_work(const Aftermath& job, bool with_other_programs) {
-  double latest = with_other_programs ? job.timeline.launched + job.now : 0;
+// In seconds, after that moment.
+double work_on_false_data(const Aftermath& job, double since, bool is_passed_on) {
+  const double now = job.timeline.launched + job.now;
+  double latest = is_passed_on ? now : 0;
   for (const trace::Trace& process : job.timeline.traces)
-    latest = std::max(
-        latest, process.ended ? process.started + last_snapshot(process) : job.timeline.launched + job.now);
-  return latest;
+    latest = std::max(latest, process.ended ? process.started + last_snapshot(process) : now);
+  const std::vector<collector::ScriptStep>& steps = job.script.steps;
+  const auto next =
+      std::ranges::find_if(steps, [&](const collector::ScriptStep& step) { return step.began > since; });
+  if (next == steps.end() ||
+      std::any_of(next, steps.end(), std::mem_fn(&collector::ScriptStep::reads_changed)))
+    return latest - since;
+  // The later steps read nothing of it. That leaves the rest of its own step, and the utilities at the
+  // script's end.
+  const bool is_at_end = steps.back().fate != collector::ScriptStep::Fate::running;
+  return next->began - since +
+         (is_at_end && is_passed_on
+              ? std::max(now - steps.back().ended, 0.0) / static_cast<double>(steps.size())
+              : 0);
 }
 
 // Empty where nothing is wrong.
@@ -216,12 +229,15 @@ std::string suspect_later_work(const Aftermath& job, const Permit& permit, const
   if (std::string sentence = permit.sequel ? suspect_followers(job, permit, span) : ""; !sentence.empty())
     return sentence;
   const bool prints = permit.loop.has(trait::prints);
-  if (prints && !job.incidents.read_back.empty())
-    return fmt::format("it read {}, which lacks what {} would have written", job.incidents.read_back.front(),
-                       skipped);
+  // A file that was begun after the loop, such as one to restart from, is false but whole.
+  const auto lacking = std::ranges::find_if(job.incidents.read_back, [&](const collector::ReadBack& file) {
+    return file.begun < span.last_exit && file.read > span.first;
+  });
+  if (prints && lacking != job.incidents.read_back.end())
+    return fmt::format("it read {}, which lacks what {} would have written", lacking->name, skipped);
   const bool is_passed_on = prints && job.incidents.is_read_back_by_utility;
   if (!permit.builds_data && !is_passed_on) return "";
-  const double share = (last_work(job, is_passed_on) - span.last_exit) / span.seconds_run;
+  const double share = work_on_false_data(job, span.last_exit, is_passed_on) / span.seconds_run;
   if (share > slight_share)
     return fmt::format("its later work ran on false data, as {} was skipped", skipped);
   unseen_seconds += std::max(share, 0.0) * permit.seconds;

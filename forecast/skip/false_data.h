@@ -29,6 +29,7 @@ struct Aftermath {
   const collector::Timeline& timeline;
   const std::vector<std::string>& command;  // it has numbers that the job knew from its start
   const collector::Incidents& incidents;
+  const collector::Script& script;
   double now = 0;
   bool is_finished = false;  // without an error
 };

@@ -16,6 +16,7 @@ constexpr double ample_turns = 3;
 // A pace that has risen by this factor while the loop was sampled is still rising.
 constexpr double rising_ratio = 1.1;
 constexpr double least_phase_share = 0.01;
+constexpr double least_shown_share = 0.95;
 constexpr size_t most_phases = 12;
 
 double iterations_run(const trace::LoopVisit& visit) {
@@ -46,11 +47,18 @@ double unseen_growth(const VisitCredit& credit, const Permit& permit, double Int
 void tidy(std::vector<JobPhase>& phases) {
   double total = 0;
   for (const JobPhase& phase : phases) total += phase.seconds;
+  // Many phases, or many slight ones, are joined by their loops.
+  size_t count = 0;
+  double shown = 0;
+  for (const JobPhase& phase : phases) {
+    if (phase.seconds >= least_phase_share * total) ++count, shown += phase.seconds;
+  }
+  const bool joins = count > most_phases || shown < least_shown_share * total;
   std::vector<JobPhase> kept;
   for (const JobPhase& phase : phases) {
     const auto same = std::ranges::find_if(kept, [&](const JobPhase& other) {
-      return phases.size() > most_phases && other.place.feature == phase.place.feature &&
-             other.step == phase.step && (other.iterations > 0) == (phase.iterations > 0);
+      return joins && other.place.feature == phase.place.feature && other.step == phase.step &&
+             (other.iterations > 0) == (phase.iterations > 0);
     });
     if (same == kept.end()) {
       kept.push_back(phase);

@@ -176,7 +176,12 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
       const double pace = ledger->pace_of(process, visit);
       const double remaining = pace * (candidate.iterations() - static_cast<double>(last.landing));
       const double seconds = remaining + last.resumed - visit.entered;
-      const double closeness = closeness_ * (is_familiar(timeline, process, visit) ? familiar_closeness : 1);
+      // Its periods take a longer watch to show.
+      const bool is_even = std::ranges::none_of(permits_, [&](const Permit& earlier) {
+        return earlier.order.key == visit.key && !earlier.periodic_tests.empty();
+      });
+      const double closeness =
+          closeness_ * (is_even && is_familiar(timeline, process, visit) ? familiar_closeness : 1);
       const double haste = std::min(closeness, 1.0);
       if (bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
           seconds < haste * brief_visit_seconds || remaining < haste * least_remaining_seconds ||

@@ -165,6 +165,9 @@ class Supervisor {
   void handle_exit(GuardedProcess& process, int status) {
     delays_.ended(process);
     steps_.ended(process);
+    for (const auto& child :
+         process.was_told_to_end ? processes_.all() : std::vector<std::shared_ptr<GuardedProcess>>())
+      child->is_abandoned |= child->parent == process.id && child->program.name == "sleep";
     if (const auto folder = view_.full_folder(status != 0 || &process == first_.get()))
       scratch_.note_once(Note::disk_full, *folder);
     const Thread* thread = processes_.find(process.parent);

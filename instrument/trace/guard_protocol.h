@@ -73,7 +73,7 @@ enum class Note : char {
   left_running = 'l',   // a program that outlived the job
   launch_errors = 'o',  // a file that takes a launcher's standard error
   // These two name a file that the job has written since it was cut off, and now opens to read.
-  read_back = 'k',
+  read_back = 'k',        // ahead of the name: when it was begun or 0, and now, without the guard's delay
   read_by_utility = 'm',  // as by `cp` or `grep`
   read_by_driver = 'v',   // a program that reads such a file, or the output, of one that it has started
   // These have WORDS, each followed by `word_end`, or a CLOCK: seconds since 1970, the delay and its sure

@@ -9,7 +9,9 @@ namespace {
 using testing::HasSubstr;
 
 std::optional<collector::Decision> decision_in(const std::string& text) {
-  const std::vector<collector::Decision> decisions = collector::plan_of_script(text).decisions;
+  std::vector<collector::Decision> decisions = collector::plan_of_script(text).decisions;
+  std::erase_if(decisions,
+                [](const collector::Decision& one) { return one.follows == 0 || one.tests_files; });
   return decisions.empty() ? std::nullopt : std::optional(decisions.back());
 }
 
@@ -61,6 +63,7 @@ TEST(ScriptPlan, ABranchAnArgumentAndAPipeFollowOnlyTheWorkAheadOfThem) {
            "./a; export N=$(wc -l < log)\n./b; ./c",
            "./a; n=$(wc -l < log); echo $((n / 2)) > in\n./b; ./c",
            "./a; cat > in << END\nsteps $(wc -l < log)\nEND\n./b; ./c",
+           "./a; grep -q ok log\nif [ $? -eq 0 ]; then ./b; fi; ./c",
            "true\n./a | tee log | ./b; ./c",
            "./a\ncase $(cat mode) in\n fine) ./b;;\nesac; ./c",
        }) {
@@ -68,6 +71,23 @@ TEST(ScriptPlan, ABranchAnArgumentAndAPipeFollowOnlyTheWorkAheadOfThem) {
     EXPECT_EQ(decision.follows, 1) << text;
     EXPECT_GE(decision.line, 2) << text;
   }
+}
+
+TEST(ScriptPlan, AFunctionMayDecideAfterAnyWork) {
+  for (const char* text : {"ok() { grep -q ok log; }\n./a; ok && ./b",
+                           "function ok {\n if grep -q ok log; then return 0; fi; false\n}\n./a; ok && ./b",
+                           "more() { if grep -q ok log; then ./b; fi; }\n./a; more",
+                           "source tests.sh; ./a; if ok; then ./b; fi"})
+    EXPECT_TRUE(decision_in(text)) << text;
+}
+
+TEST(ScriptPlan, BackgroundWorkIsLooseUnlessAllOfItStartsTogether) {
+  for (const char* text :
+       {"./a & ./b & wait; ./c; ./d", "./a & ./b; wait; ./c", "for i in 1 2; do ./a & done; wait; ./b"})
+    EXPECT_FALSE(collector::plan_of_script(text).has_loose_background) << text;
+  for (const char* text :
+       {"./a & ./b; ./c; wait", "(./a; ./b) & ./c; wait", "./a & for i in 1 2; do ./b; done"})
+    EXPECT_TRUE(collector::plan_of_script(text).has_loose_background) << text;
 }
 
 TEST(ScriptPlan, ALongChainIsRead) {
@@ -116,15 +136,18 @@ int main(int argc, char** argv) {
 };
 
 TEST_F(Scripts, StepsWaitsAndLoopsAddUp) {
-  box.write("input", "10");
+  box.output("echo 10 | tee input > case.0; echo 100 > case.1");
   probe_scripts(
       {{"waiting", "set -e\n./waits steady 0.25\nsleep 5m\n./waits steady 2.5 > log\ntail -1 log\n"},
        {"looping", "for i in $(seq 300); do ./waits steady 0.5 > log.$i; done\n"},
        {"sizes", "for size in 1 3 2 7 1 4; do ./waits steady $size; done\n"},
        {"opaque", "for seed in $(seq 1000); do SEED=$seed ./steps 10; done\n"},
        {"timed", "timeout -k 5 100 ./waits steady 10\ntimeout 1m sleep 5000\n"},
+       {"monitored", "while true; do date; sleep 60; done &\n./waits steady 5\nkill $!\n"},
        {"beside", "./waits steady 5 & sleep 900; wait\n"},
        {"changed", "for i in $(seq 99); do ./steps - input; done\necho 200 > input\n./steps - input\n"},
+       {"collected", "for i in $(seq 100); do ./waits frames 0.5 > o.$i; tail -1 o.$i >> all; done\n"},
+       {"copied", "for i in $(seq 30); do cp case.$((i / 30)) input; ./steps - input; done\n"},
        {"slow_start", "./steps 240\n./waits steady 1\n"}});
   expect_whole("waiting", 630);
   EXPECT_EQ(said("waiting")["phases"][1]["name"], "sleep");
@@ -134,8 +157,27 @@ TEST_F(Scripts, StepsWaitsAndLoopsAddUp) {
   EXPECT_EQ(said("opaque")["finished"], false);
   expect_whole("slow_start", 132);
   expect_whole("timed", 160);
+  expect_whole("collected", 100 * truth("frames", "0.5"));
+  EXPECT_EQ(said("copied")["finished"], true);
   expect_whole("beside", 900);
+  expect_whole("monitored", 600);
   EXPECT_TRUE(said("changed")["complete"] == false || said("changed")["seconds"] > 58) << said("changed");
+}
+
+TEST_F(Scripts, AChainOfRestartsIsWholeThoughItsStepsPrint) {
+  box.write("chain.c", R"(
+#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+  double state = 0;
+  FILE* restart = fopen("restart", "r");
+  if (restart && fscanf(restart, "%lf", &state) < 1) return 1;
+  for (int step = 0; step < 6000; step++) usleep(20000), printf("%g\n", state += 0.5);
+  fprintf(fopen("restart", "w"), "%g\n", state);
+})");
+  box.output("perfcast-cc -O2 chain.c -o chain");
+  probe_scripts({{"chain", "for part in $(seq 5); do ./chain >> log; done\n"}});
+  expect_whole("chain", 600);
 }
 
 TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
@@ -144,6 +186,7 @@ TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
                  {"watched", "sleep 9999 &\n./steps 600\n./steps 6000\n"},
                  {"own_count", "for i in $(seq 900); do echo step $i/900; sleep 0.1; done\n"},
                  {"unfinished", "./steps 6000 | tee out\nmv out moved\n./steps 600 moved\n"},
+                 {"absent", "./steps 6000\nif [ -f result ]; then ./steps 6000; fi\n"},
                  {"giving_up", "./steps 6000\n./steps 6000 result\n"}},
                 progress);
   expect_whole("three", 363);
@@ -151,6 +194,7 @@ TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
   EXPECT_EQ(said("own_count")["skipped"], false);
   EXPECT_EQ(said("own_count")["complete"], true);
   expect_at_least("unfinished", 400, "moved, which the probe had left unfinished");
+  expect_at_least("absent", 400, "line 2");
   expect_at_least("giving_up", 400, "steps ended at once");
   probe_scripts({{"stopped", "./steps 600\n./steps 6000\n"}}, progress + " --no-skip");
   expect_at_least("stopped", 40, "a step of a script");
@@ -158,12 +202,14 @@ TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
 }
 
 TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
+  box.write("next.sh", "if grep -q zz a; then ./waits steady 50; fi\n");
   box.write("driver.py",
             "import subprocess\nwhile subprocess.check_output(['./waits', 'steady', '5']) == b'1': pass\n");
   probe_scripts(
       {{"until", "touch log\nuntil grep -q converged log; do ./waits steady 5 > log; done\n"},
        {"argument", "n=$(./waits steady 5)\n./waits steady $n\n"},
        {"branch", "./waits steady 5 > a\n./waits phases 5 > b\nif grep -q 6 b; then ./steps 9; fi\n"},
+       {"nested", "./waits frames 4 > a\nbash next.sh\n"},
        {"polling", "until [ -f ready ]; do sleep 600; done\n./steps 1\n"},
        {"driven", "/usr/bin/python3 driver.py\n"},
        {"after", "./waits steady 5\n./steps 9999\n"},
@@ -173,6 +219,7 @@ TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
   EXPECT_GT(said("until")["seconds"], 200);
   expect_at_least("argument", 660, "the work at line 2");
   expect_at_least("branch", 1320, "the work at line 3");
+  expect_at_least("nested", 660, "line 1 of next");
   expect_at_least("polling", 660, "the loop at line 1");
   expect_at_least("driven", 660, "python3 has read the false results of waits");
   expect_at_least("after", 680, "in the step steps");

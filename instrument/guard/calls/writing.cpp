@@ -33,6 +33,7 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
     context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", flags);
   if (!writes) return route_read(place);
   if (place.error) throw Errno{place.error};
+  context.reads.opens_to_write(call.process(), place.name, place.type() ? flags : O_TRUNC);
   if (would_set_up_the_machine(place, flags, context.processes)) {
     check(access(place.lower.c_str(), W_OK));
     context.scratch.note_once(Note::held_back, "a write to " + place.name);

@@ -16,6 +16,7 @@ bool is_bookkeeping(const std::string& name) {
 
 bool is_of_the_system(const std::string& name) { return is_within(name, "/proc") || is_within(name, "/sys"); }
 
+constexpr size_t most_read_backs = 1000;
 // Each turn that is passed over looks at so many files.
 constexpr size_t most_own_inputs = 100;
 
@@ -31,9 +32,9 @@ bool only_starts_programs(const Program& program) {
 
 }  // namespace
 
-FileTime file_clock() {
+FileTime file_clock(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  clock_gettime(clock, &now);
   return {now.tv_sec, now.tv_nsec};
 }
 
@@ -44,15 +45,11 @@ void FalseReads::job_is_cut_off() {
     cut_ = {order.st_mtim.tv_sec, order.st_mtim.tv_nsec};
 }
 
-void FalseReads::mark_unfinished(FileTime since) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  unfinished_[since] = {now.tv_sec, now.tv_nsec};
-}
+void FalseReads::mark_unfinished(FileTime since) { unfinished_[since] = file_clock(); }
 
 bool FalseReads::is_unfinished(FileTime written) const {
   return std::ranges::any_of(
-      unfinished_, [&](const auto& span) { return span.first < written && written <= span.second; });
+      unfinished_, [&](const auto& span) { return span.first <= written && written <= span.second; });
 }
 
 void FalseReads::touch_outputs_of(const GuardedProcess& process) const {
@@ -60,6 +57,10 @@ void FalseReads::touch_outputs_of(const GuardedProcess& process) const {
     if (view_.layer_with(path) && (descriptor_state(process.id, descriptor).flags & O_ACCMODE) != O_RDONLY)
       utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
   }
+}
+
+void FalseReads::opens_to_write(const GuardedProcess& writer, const std::string& name, int flags) {
+  if (cut_ && (flags & O_TRUNC)) begun_[name] = seconds_since_1970() - writer.delay.seconds;
 }
 
 void FalseReads::opens(const GuardedProcess& reader, const std::string& name, const std::string& changed,
@@ -77,13 +78,20 @@ void FalseReads::opens(const GuardedProcess& reader, const std::string& name, co
   // What may be created is as likely to be output.
   const bool is_false = cut_ && written > *cut_ && !(flags & O_CREAT);
   if (is_false && ((flags & O_ACCMODE) == O_RDONLY || (step && written <= step->began))) {
-    scratch_.note_once(trace::is_utility(reader.program.name) ? Note::read_by_utility : Note::read_back,
-                       name);
+    if (trace::is_utility(reader.program.name)) {
+      scratch_.note_once(Note::read_by_utility, name);
+    } else if (noted_.size() <= most_read_backs && noted_.emplace(name, written).second) {
+      // The last stands for all that are left out.
+      const bool is_last = noted_.size() > most_read_backs;
+      const double now = seconds_since_1970() - reader.delay.seconds;
+      scratch_.note(Note::read_back, std::to_string(is_last || !begun_.contains(name) ? 0 : begun_.at(name)) +
+                                         " " + std::to_string(is_last ? 2 * now : now) + " " + name);
+    }
     if (reader.is_driver) scratch_.note_once(Note::read_by_driver, reader.program.name);
   }
   if (!step) {
     if (trace::is_utility(reader.program.name) && is_unfinished(written))
-      copiers_.try_emplace(reader.id, FileTime{file_clock().first, file_clock().second - 1});
+      copiers_.try_emplace(reader.id, file_clock(CLOCK_REALTIME_COARSE));
   } else if (written <= step->began) {
     step->reads_changed = true;
     step->reads_false |= is_false;

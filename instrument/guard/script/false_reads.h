@@ -2,6 +2,7 @@
 // unfinished. A file's time tells which step wrote it, also after a rename.
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,8 +13,9 @@
 
 namespace perfcast::guard {
 
-// Now, by the coarse clock that stamps files.
-FileTime file_clock();
+// The kernel may stamp a file up to a tick earlier, which only CLOCK_REALTIME_COARSE is sure not to be ahead
+// of.
+FileTime file_clock(clockid_t clock = CLOCK_REALTIME);
 
 class FalseReads {
  public:
@@ -26,6 +28,7 @@ class FalseReads {
   // So that they count as written now, even where all is still in its buffers.
   void touch_outputs_of(const GuardedProcess& process) const;
 
+  void opens_to_write(const GuardedProcess& writer, const std::string& name, int flags);
   // `changed` is the file's path in its layer, and empty for a real one.
   void opens(const GuardedProcess& reader, const std::string& name, const std::string& changed,
              int flags = O_RDONLY);
@@ -44,6 +47,8 @@ class FalseReads {
   const View& view_;
   Processes& processes_;
   std::optional<FileTime> cut_;
+  std::map<std::string, double> begun_;  // when each file was last begun anew, since the cut
+  std::set<std::pair<std::string, FileTime>> noted_;
   std::map<FileTime, FileTime> unfinished_;  // from and until
   std::map<pid_t, FileTime> copiers_;        // utilities that have read such a file, and since when
 };

@@ -51,8 +51,8 @@ bool tries_commands_out(std::string_view name) {
 }
 
 bool is_servant(const GuardedProcess& process) {
-  return is_one_of(process.program.name,
-                   {"torch_shm_manager", "wandb-core", "ssh-agent", "gpg-agent", "dbus-daemon"});
+  return process.is_abandoned || is_one_of(process.program.name, {"torch_shm_manager", "wandb-core",
+                                                                  "ssh-agent", "gpg-agent", "dbus-daemon"});
 }
 
 // A shell's wall time is no work: on a busy machine, much passes between two commands.

@@ -93,6 +93,7 @@ struct GuardedProcess {
   ScriptPlace script;
   std::shared_ptr<Step> step;
   std::optional<bool> may_start;  // the program that it is asking for
+  bool is_abandoned = false;      // a `sleep` of a watchdog or a monitor that the job has ended
   bool is_driver = false;
   std::optional<Registers> first_call;  // of a step's program: a place at which it can make another
   bool must_exit = false;
