@@ -90,8 +90,9 @@ void ContentionMeter::look(double now) {
 Contention ContentionMeter::so_far() const {
   constexpr double parallel_threads = 1.3;
   constexpr double most_share = 0.95;
-  if (watched_ < least_watched_seconds) return {};
-  return {std::min(lost_ / std::max(ready_, watched_), most_share), ready_ > parallel_threads * watched_};
+  if (watched_ < least_watched_seconds) return {.has_neighbours = stolen_ > 0};
+  return {std::min(lost_ / std::max(ready_, watched_), most_share), ready_ > parallel_threads * watched_,
+          std::min(ready_ / watched_, 1.0), stolen_ > 0};
 }
 
 }  // namespace perfcast::collector

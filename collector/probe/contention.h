@@ -14,6 +14,8 @@ namespace perfcast::collector {
 struct Contention {
   double lost_share = 0;  // of the time in which the job's threads were ready to run
   bool is_parallel = false;
+  double running_share = 1;     // of the job's time in which it had a thread at work
+  bool has_neighbours = false;  // it is a virtual machine that has lost time to others
 
   // Less is within what two runs differ by anyway.
   bool is_busy() const { return lost_share > 0.1; }

@@ -167,8 +167,7 @@ class CourseFollower {
       left = bent(*left, std::max(watched / share * rest - behind, 1e-3),
                   weight_of_curve(iterations, watched / share));
     }
-    if (left) {
-      // A count that is a guess says nothing of the speed.
+    if (left && !(knows_count && spent < expected)) {  // A count that is a guess says nothing of the speed.
       const bool is_counted = projection->exit == Approach::counted && !projection->may_end_sooner;
       const double ratio = (spent + left->median) / expected;
       grown_ = is_counted ? ratio * growth.ratio : growth.ratio;

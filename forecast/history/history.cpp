@@ -50,6 +50,8 @@ constexpr double telling_seconds = 30;
 constexpr size_t considered_runs = 10;
 // Of a shorter run, starting it is the noise.
 constexpr double shortest_repeat_seconds = 0.5;
+// Two starts that differ by more had other input, in a file that their command does not name.
+constexpr double widest_repeat_ratio = 2.5;
 constexpr size_t most_other_programs = 50;
 
 std::string checksum_of(std::string_view text) { return fmt::format("{:016x}", base::stable_hash(text)); }
@@ -141,6 +143,7 @@ std::vector<double> steps_between_repeats(const fs::path& folder) {
       steps.push_back(std::abs(std::log(next->second / run.seconds)));
     later[start] = run.seconds;
   }
+  std::erase_if(steps, [](double step) { return step > std::log(widest_repeat_ratio); });
   return steps;
 }
 
@@ -243,7 +246,22 @@ double History::longest_run(const std::string& key) const {
 
 std::vector<Score> History::scores() const { return scores_in(folder_); }
 
-Repeats History::repeats() const { return repeats_from(steps_between_repeats(folder_)); }
+Repeats History::repeats(const std::string& key) const {
+  std::vector<double> steps = steps_between_repeats(folder_);
+  const std::string own = probe_key(key);
+  std::optional<Forecast> later;
+  for (const HistoryRecord& probe : records_in(probes_folder(), probe_records)) {
+    const auto forecast = probe.key == own ? probe.part<Forecast>("forecast") : std::nullopt;
+    if (!forecast || forecast->basis.empty() || forecast->is_busy ||
+        forecast->raw.median < shortest_repeat_seconds)
+      continue;
+    const double step = later ? std::abs(std::log(later->raw.median / forecast->raw.median)) : INFINITY;
+    if (later && later->basis == forecast->basis && step < std::log(widest_repeat_ratio))
+      steps.push_back(step);
+    later = forecast;
+  }
+  return repeats_from(steps);
+}
 
 Repeats History::repeats_of_others() const {
   std::vector<double> steps;

@@ -34,7 +34,8 @@ class History {
   double longest_run(const std::string& key) const;
   // Oldest first.
   std::vector<Score> scores() const;
-  Repeats repeats() const;
+  // Of the program's runs, and of that job's probes.
+  Repeats repeats(const std::string& key) const;
   // Of the machine's other programs.
   Repeats repeats_of_others() const;
 

@@ -73,7 +73,8 @@ class Prober {
 
   // What earlier runs have differed by stays, however long a probe looks.
   bool may_narrow(const Probed& probed) const {
-    const double noise = base::normal_margin(options_.confidence) * rerun_deviation(noise_, 0);
+    const double noise = base::normal_margin(options_.confidence) *
+                         rerun_deviation({noise_.own, noise_.others, probed.incidents.contention}, 0);
     return !is_precise(time_of(probed), std::max(*options_.precision,
                                                  closeness_ratio * noise * (noise > *options_.precision)));
   }
@@ -137,7 +138,7 @@ Probed probe(const models::Model* model, const ProbeOptions& options, const base
     throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
   const History history(options.store, options.command, options.machine);
   const std::string key = collector::job_key(options.command);
-  Prober prober(options, {history.repeats(), history.repeats_of_others()}, warn);
+  Prober prober(options, {history.repeats(key), history.repeats_of_others()}, warn);
   Probed probed = model ? prober.with_model(*model) : prober.alone();
   calibrate_and_keep(history, key, options, probed);
   note_imprecision(options, probed);

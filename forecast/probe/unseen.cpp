@@ -85,7 +85,6 @@ void note_followers(const Whereabouts& last, Outlines& outlines, bool has_failed
 
 // Progress that began before a step covers more than that step.
 bool lies_within(const Projection& projection, const ScriptStep& step, const Sighting& seen) {
-  constexpr double clock_slack_seconds = 0.05;
   return projection.basis.began + clock_slack_seconds >= step.began - seen.likely.job.timeline.launched;
 }
 

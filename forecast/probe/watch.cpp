@@ -62,6 +62,7 @@ class Watcher {
     seen_.steps = steps_.forecasts();
     seen_.incidents = probed_.incidents();
     seen_.noise = terms_.noise;
+    seen_.noise.contention = seen_.incidents.contention;
     probed_.stop();
     seen_.probe_seconds = job.elapsed();
     seen_.output = probed_.output();

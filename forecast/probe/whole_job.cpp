@@ -54,10 +54,6 @@ Interval saved_by_skipping(const SeenJob& seen, const std::vector<Permit>& permi
   return saved;
 }
 
-Interval with_noise(const Interval& time, double deviation, double confidence) {
-  return with_limit_margin(widened(time, interval_of({{1, deviation}}, confidence)));
-}
-
 // Adds to the doubts of a job that has skipped, each of which may lower its bound.
 class Doubting {
  public:
@@ -161,7 +157,7 @@ WholeJob after_skipping(const Sighting& seen, Pilot& pilot, const ProbeOptions& 
     const double elapsed = version.job.elapsed;
     const Interval run = projection ? projection->end + (elapsed - job.elapsed) : exactly(elapsed);
     return with_noise(run + saved_by_skipping(version, permits, seen.steps, options.confidence),
-                      whole.rerun_deviation, options.confidence);
+                      whole.rerun_deviation, seen.noise, options.confidence);
   };
   whole.time = total(seen.likely);
   whole.slowest = total(seen.slowest);
@@ -203,8 +199,10 @@ WholeJob as_finished(const Sighting& seen, const ProbeOptions& options, double l
   const Ledger ledger = ledger_of(seen.likely.job.timeline, {}, seen.likely.script, {});
   WholeJob whole = as_run(seen, ledger);
   whole.rerun_deviation = std::max(rerun_deviation(seen.noise, ledger.scatter()), least_deviation);
-  whole.time = with_noise(exactly(seen.likely.job.elapsed), whole.rerun_deviation, options.confidence);
-  whole.slowest = with_noise(exactly(seen.slowest.job.elapsed), whole.rerun_deviation, options.confidence);
+  whole.time =
+      with_noise(exactly(seen.likely.job.elapsed), whole.rerun_deviation, seen.noise, options.confidence);
+  whole.slowest =
+      with_noise(exactly(seen.slowest.job.elapsed), whole.rerun_deviation, seen.noise, options.confidence);
   if (!whole.reservations.doubts.empty()) whole.time.low = seen.likely.job.elapsed;
   return whole;
 }
@@ -214,8 +212,8 @@ WholeJob as_projected(const Sighting& seen, const ProbeOptions& options, const I
   WholeJob whole = as_run(seen, ledger_of(seen.likely.job.timeline, {}, seen.likely.script, {}));
   // The projection has the noise of its own windows in it.
   whole.rerun_deviation = rerun_deviation(seen.noise, 0);
-  whole.time = with_noise(time, whole.rerun_deviation, options.confidence);
-  whole.slowest = with_noise(slowest, whole.rerun_deviation, options.confidence);
+  whole.time = with_noise(time, whole.rerun_deviation, seen.noise, options.confidence);
+  whole.slowest = with_noise(slowest, whole.rerun_deviation, seen.noise, options.confidence);
   whole.projection = seen.estimate.projected.projection;
   whole.may_end_sooner = whole.projection->may_end_sooner;
   add_projected_phase(*whole.projection, seen.likely.job.elapsed, whole.phases);

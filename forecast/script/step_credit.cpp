@@ -13,9 +13,6 @@ namespace {
 using collector::ScriptStep;
 using Fate = ScriptStep::Fate;
 
-// The guard's delays are taken off each process by itself, so a loop may seem to outlast its step by a
-// moment.
-constexpr double clock_slack_seconds = 0.04;
 constexpr double least_named_seconds = 0.01;
 // Samples that differ by more than this, beyond the jitter of starting a program, follow no line.
 constexpr double widest_sample_ratio = 2.5;

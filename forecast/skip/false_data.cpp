@@ -231,7 +231,7 @@ std::string suspect_later_work(const Aftermath& job, const Permit& permit, const
   const bool prints = permit.loop.has(trait::prints);
   // A file that was begun after the loop, such as one to restart from, is false but whole.
   const auto lacking = std::ranges::find_if(job.incidents.read_back, [&](const collector::ReadBack& file) {
-    return file.begun < span.last_exit && file.read > span.first;
+    return file.begun + clock_slack_seconds < span.last_exit && file.read > span.first;
   });
   if (prints && lacking != job.incidents.read_back.end())
     return fmt::format("it read {}, which lacks what {} would have written", lacking->name, skipped);

@@ -13,6 +13,9 @@
 namespace perfcast::forecast {
 
 inline constexpr double affordable_share = 0.85;
+// The guard's delays are taken off each process and each note by itself, so their order is unsure within
+// this.
+inline constexpr double clock_slack_seconds = 0.04;
 
 struct Permit {
   trace::SkipOrder order;

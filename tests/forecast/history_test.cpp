@@ -84,6 +84,8 @@ TEST(Noise, RepeatsOutweighTheWindowsOfOneProbe) {
   EXPECT_NEAR(rerun_deviation({.own = {0.2, 20}}, 0.001), 0.2, 0.02);
   EXPECT_LT(rerun_deviation({.own = {0.001, 20}}, 0.1), 0.05);
   EXPECT_GT(rerun_deviation({.others = {0.2, 20}}, 0.001), 0.1);
+  EXPECT_GT(rerun_deviation({.contention = {.has_neighbours = true}}, 0.001), 0.05);
+  EXPECT_LT(rerun_deviation({.contention = {.running_share = 0.01, .has_neighbours = true}}, 0.001), 0.01);
 }
 
 class KeptScore : public testing::Test {
