@@ -50,6 +50,7 @@ std::string pace_text(double seconds) {
 void print_phases(const forecast::Probed& probed) {
   if (!probed.has_skipped && probed.phases.size() < 2) return;
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(probed.phases.size());
   for (const forecast::JobPhase& phase : probed.phases) {
     rows.push_back(
         {"", base::format_duration(phase.seconds), name_of(phase), phase.place.where(), detail_of(phase)});

@@ -42,6 +42,7 @@ struct TimedLoop {
 std::vector<Sample> marks_of(const trace::LoopSeries& loop) {
   const trace::Series& count = *loop.count;
   std::vector<Sample> all;
+  all.reserve(count.ticks.size() + count.changes.size());
   for (const auto& [seconds, value] : count.ticks) all.push_back({seconds, value - 1});
   // A snapshot with the last count may have come long after the loop, but output is stamped as it comes.
   const bool is_stamped = loop.source == trace::CountSource::output;

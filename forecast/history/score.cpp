@@ -90,7 +90,7 @@ Calibrated calibrate(const Forecast& forecast, std::span<const Score> scores) {
 }
 
 // The median ignores a run that met something else, but says little of a few.
-Repeats repeats_from(std::vector<double> steps) {
+Repeats repeats_from(const std::vector<double>& steps) {
   constexpr size_t fewest_for_a_median = 5;
   constexpr double median_normal_size = 0.6745;
   if (steps.empty()) return {};

@@ -65,6 +65,6 @@ struct Repeats {
 };
 
 // From the sizes of those logarithms.
-Repeats repeats_from(std::vector<double> steps);
+Repeats repeats_from(const std::vector<double>& steps);
 
 }  // namespace perfcast::forecast

@@ -63,8 +63,10 @@ std::optional<Turning> turning_after(const collector::Script& script, const coll
     size_t planned = place.value_or(work.size());
     for (size_t i = 0; i + 1 < step.id; ++i)
       planned += script.steps[i].script == id && script.steps[i].app == step.app;
-    while (++planned < decision->follows && next < script.steps.size() && script.steps[next].script == id &&
-           !work[planned].repeats && work[planned].may_be(script.steps[next].app))
+    for (++planned;
+         planned < decision->follows && next < script.steps.size() && script.steps[next].script == id &&
+         !work[planned].repeats && work[planned].may_be(script.steps[next].app);
+         ++planned)
       ++next;
     return Turning{describe(*decision, caller->outer == 0 ? "the script" : caller->app, step),
                    decision->is_loop, next};

@@ -119,7 +119,7 @@ void add_phase_sums(std::vector<TracedRun>& runs, const models::ProbeModel* sour
     if (run->status == Status::ok)
       finished.push_back({timeline, *run->seconds, &observation.question.inputs});
   }
-  model.course = source ? source->course : common_course(std::move(finished), model.point.main_loop);
+  model.course = source ? source->course : common_course(finished, model.point.main_loop);
   for (TracedRun& recorded : runs) {
     if (model.course) add_phase_sum(*model.course, recorded.observation.question.inputs);
   }

@@ -16,22 +16,22 @@ std::optional<collector::Decision> decision_in(const std::string& text) {
 }
 
 TEST(ScriptPlan, ACourseThatResultsDoNotSteerHasNoDecision) {
-  for (const char* text : {
-           "set -e; module load gcc; ./mesh && ./solve > log; grep Energy log",
-           "for i in $(seq 10); do ./sim $i | tee log.$i; echo \"E=$(tail -1 log.$i)\"; done",
-           "for ((i = 0; i < 10; i++)); do\n  srun ./sim $i || exit 1\ndone",
-           "i=0; while [ $i -lt 5 ]; do ./sim; i=$((i + 1)); done",
-           "i=0; while ((i < 5)); do ./sim; ((i++)); done",
-           "while read -r size; do ./sim \"$size\"; done < sizes",
-           "for i in 1 2; do export SEED=$i; sed \"s/X/$i/\" plan > in; ./sim < in; echo $(tail -1 log) >> "
-           "all; done",
-           "n=$(cat size); for f in inputs/*; do ./sim $n < $f; done",
-           "while [[ $# -gt 0 && -n $1 ]]; do case $1 in\n -a|-b) shift;;\n *) break;;\n esac; done; ./a; "
-           "./b",
-           "./a; if [ $? -ne 0 ]; then echo failed; exit 1; fi; if [ ! -f out ]; then ./b; fi",
-           "sizes=(1 2 3); run() { ./sim \"$1\"; }; for s in \"${sizes[@]}\"; do run $s; done",
-           "./a; cat > in << END\nwhile grep x; do ./b; done\nEND\n./b -o out.$(date +%s) # until ./c",
-       })
+  for (
+      const char* text : {
+          "set -e; module load gcc; ./mesh && ./solve > log; grep Energy log",
+          "for i in $(seq 10); do ./sim $i | tee log.$i; echo \"E=$(tail -1 log.$i)\"; done",
+          "for ((i = 0; i < 10; i++)); do\n  srun ./sim $i || exit 1\ndone",
+          "i=0; while [ $i -lt 5 ]; do ./sim; i=$((i + 1)); done",
+          "i=0; while ((i < 5)); do ./sim; ((i++)); done",
+          "while read -r size; do ./sim \"$size\"; done < sizes",
+          R"(for i in 1 2; do export SEED=$i; sed s/X/$i/ a > in; ./sim < in; echo $(tail log) >> all; done)",
+          "n=$(cat size); for f in inputs/*; do ./sim $n < $f; done",
+          "while [[ $# -gt 0 && -n $1 ]]; do case $1 in\n -a|-b) shift;;\n *) break;;\n esac; done; ./a; "
+          "./b",
+          "./a; if [ $? -ne 0 ]; then echo failed; exit 1; fi; if [ ! -f out ]; then ./b; fi",
+          "sizes=(1 2 3); run() { ./sim \"$1\"; }; for s in \"${sizes[@]}\"; do run $s; done",
+          "./a; cat > in << END\nwhile grep x; do ./b; done\nEND\n./b -o out.$(date +%s) # until ./c",
+      })
     EXPECT_FALSE(decision_in(text)) << text;
 }
 
