@@ -34,7 +34,7 @@ RANK_SHAPES = [
     "skewed",
     "epochs",
 ]
-RANK_SHAPES += ["flag", "converging", "simulated_time", "called_test"]
+RANK_SHAPES += ["flag", "converging", "simulated_time", "called_test", "stalling"]
 THREAD_SHAPES = ["omp_static", "omp_cyclic", "omp_dynamic", "omp_guided", "omp_region"]
 # Each takes as long as `steady` does at the same scale.
 SCRIPTS = {

@@ -7,14 +7,13 @@
 #include <cctype>
 #include <filesystem>
 #include <map>
-#include <queue>
 #include <ranges>
-#include <set>
 #include <span>
 #include <utility>
 
 #include "collector/command/naming.h"
 #include "collector/command/shell_lexer.h"
+#include "collector/command/taint.h"
 #include "instrument/trace/utilities.h"
 
 namespace perfcast::collector {
@@ -41,21 +40,6 @@ bool only_computes(std::string_view name) {
       "nproc printf pwd readlink realpath scontrol seq test true type uname which whoami ");
 }
 
-// Each matters to fewer decisions than the one before.
-enum class Input {
-  results,    // the content of a file, or a program's output
-  presence,   // whether a file is there
-  condition,  // the clock or a status, on which only a loop's end depends
-};
-
-// The sources are named by their numbers, and variables by their names.
-using Taint = std::set<std::string>;
-
-struct TaintSource {
-  Input input = Input::results;
-  size_t follows = 0;
-};
-
 struct TaintUse {
   size_t begin = 0;
   Taint taint;
@@ -78,8 +62,6 @@ struct Compound {
   bool is_loop() const { return closer == "done"; }
 };
 
-void join(Taint& into, const Taint& more) { into.insert(more.begin(), more.end()); }
-
 class PlanReader {
  public:
   explicit PlanReader(std::string_view text) : text_(text) {}
@@ -89,8 +71,8 @@ class PlanReader {
     for (const auto& [use, work] : early_exits_) {
       if (work < plan_.work.size()) uses_.push_back(use);
     }
-    const std::array behind{work_behind(Input::results), work_behind(Input::presence),
-                            work_behind(Input::condition)};
+    const std::array behind{graph_.work_behind(TaintKind::results), graph_.work_behind(TaintKind::presence),
+                            graph_.work_behind(TaintKind::condition)};
     std::vector<size_t> line_ends;
     for (size_t at = 0; at < text_.size(); ++at) {
       if (text_[at] == '\n') line_ends.push_back(at);
@@ -98,8 +80,8 @@ class PlanReader {
     for (const auto& [begin, taint, is_loop] : uses_) {
       const auto line =
           static_cast<size_t>(std::ranges::lower_bound(line_ends, begin) - line_ends.begin()) + 1;
-      for (const Input input :
-           is_loop ? std::vector{Input::condition} : std::vector{Input::results, Input::presence}) {
+      for (const TaintKind input : is_loop ? std::vector{TaintKind::condition}
+                                           : std::vector{TaintKind::results, TaintKind::presence}) {
         const std::map<std::string, size_t>& known = behind[static_cast<size_t>(input)];
         std::optional<size_t> follows;
         for (const std::string& name : taint) {
@@ -107,7 +89,7 @@ class PlanReader {
         }
         if (follows)
           plan_.decisions.push_back(
-              {line, std::min(*follows, plan_.work.size()), is_loop, input == Input::presence});
+              {line, std::min(*follows, plan_.work.size()), is_loop, input == TaintKind::presence});
       }
     }
     std::ranges::stable_sort(plan_.decisions, {}, &Decision::follows);
@@ -115,38 +97,7 @@ class PlanReader {
   }
 
  private:
-  // For each source and variable, the most work that may have made what reaches it.
-  std::map<std::string, size_t> work_behind(Input least) const {
-    std::multimap<std::string, std::string> flows;
-    for (const auto& [variable, taint] : variables_) {
-      for (const std::string& from : taint) flows.emplace(from, variable);
-    }
-    std::priority_queue<std::pair<size_t, std::string>> open;
-    for (size_t i = 0; i < sources_.size(); ++i) {
-      if (sources_[i].input <= least) open.emplace(sources_[i].follows, "#" + std::to_string(i));
-    }
-    std::map<std::string, size_t> behind;
-    while (!open.empty()) {
-      const auto [follows, name] = open.top();
-      open.pop();
-      if (!behind.emplace(name, follows).second) continue;
-      for (auto [flow, end] = flows.equal_range(name); flow != end; ++flow)
-        open.emplace(follows, flow->second);
-    }
-    return behind;
-  }
-
-  // Joins two under one new name, so that a long chain is not copied again and again.
-  void bundle(Taint& into, const Taint& more) {
-    if (more.empty()) return;
-    const std::string name = "@" + std::to_string(variables_.size());
-    join(variables_[name] = std::exchange(into, {name}), more);
-  }
-
-  std::string source(Input input) {
-    sources_.push_back({input, plan_.work.size()});
-    return "#" + std::to_string(sources_.size() - 1);
-  }
+  std::string source(TaintKind kind) { return graph_.add_source(kind, plan_.work.size()); }
 
   size_t place_of(std::string_view part) const { return static_cast<size_t>(part.data() - text_.data()); }
 
@@ -169,7 +120,8 @@ class PlanReader {
         const std::string name(rest.substr(0, rest.find_first_not_of(name_letters)));
         const std::string_view before = word.substr(0, at);
         if (is_arithmetic || before.ends_with('$') || before.ends_with("${") || before.ends_with("${#"))
-          taint.insert(is_listed(name, " SECONDS EPOCHSECONDS RANDOM ") ? source(Input::condition) : name);
+          taint.insert(is_listed(name, " SECONDS EPOCHSECONDS RANDOM ") ? source(TaintKind::condition)
+                                                                        : name);
         at += name.size() - 1;
       }
     }
@@ -254,7 +206,7 @@ class PlanReader {
 
   Compound& open(std::string_view keyword, std::string_view closer) {
     const bool repeats = !defined_.empty() || compounds_.back().repeats || closer == "done";
-    return compounds_.emplace_back(Compound{closer, place_of(keyword), plan_.work.size(), sources_.size(),
+    return compounds_.emplace_back(Compound{closer, place_of(keyword), plan_.work.size(), graph_.sources(),
                                             repeats, std::exchange(defined_, "")});
   }
 
@@ -262,13 +214,11 @@ class PlanReader {
     const Compound ended = std::move(compounds_.back());
     compounds_.pop_back();
     const bool has_work = plan_.work.size() > ended.first_work;
-    // What a loop reads, all of its work may have written, and a function may be called at any time.
-    if (!ended.function.empty()) join(variables_[ended.function + "()"], status_);
+    if (!ended.function.empty()) graph_.assign(ended.function + "()", status_);
     is_after_work_group_ = has_work;
-    if (ended.is_loop() || !ended.function.empty()) {
-      for (size_t i = ended.first_source; i < sources_.size(); ++i)
-        sources_[i].follows = std::max(sources_[i].follows, ended.is_loop() ? plan_.work.size() : SIZE_MAX);
-    }
+    // What a loop reads, all of its work may have written, and a function may be called at any time.
+    if (ended.is_loop() || !ended.function.empty())
+      graph_.let_follow(ended.first_source, ended.is_loop() ? plan_.work.size() : SIZE_MAX);
     if (!ended.is_loop() || !has_work) return;
     // What a turn leaves, the next one inherits.
     uses_.push_back({ended.begin, inherited_});
@@ -289,7 +239,7 @@ class PlanReader {
 
   void take_heading(const std::vector<ShellToken>& command, std::string_view keyword) {
     Taint taint = taint_of_list(command, command.size() > 1 && command[1].text == "(");
-    if (keyword == "for" && command.size() > 1) join(variables_[std::string(command[1].text)], taint);
+    if (keyword == "for" && command.size() > 1) graph_.assign(std::string(command[1].text), taint);
     Compound& opened = open(keyword, keyword == "for" ? "done" : "esac");
     opened.condition = std::move(taint);
     opened.is_in_pattern = keyword == "case" && command.back().text == "in";
@@ -305,7 +255,7 @@ class PlanReader {
   void take_exit(std::string_view name, bool is_failure) {
     if (name == "return") {
       for (const Compound& around : compounds_ | std::views::reverse | std::views::take(deepest_nesting))
-        if (!around.function.empty()) join(variables_[around.function + "()"], guards());
+        if (!around.function.empty()) graph_.assign(around.function + "()", guards());
     }
     if (is_failure) return;
     const auto loop = std::ranges::find_if(compounds_.rbegin(), compounds_.rend(), &Compound::is_loop);
@@ -319,7 +269,7 @@ class PlanReader {
   void take_work(const std::vector<std::string>& words, std::string_view name, Taint taint) {
     join(taint, guards());
     join(taint, inherited_);
-    if (std::exchange(piped_work_, true)) taint.insert(source(Input::results));
+    if (std::exchange(piped_work_, true)) taint.insert(source(TaintKind::results));
     uses_.push_back({place_of(name), std::move(taint)});
     const std::string app = default_app(words);
     const auto is_open = [](const std::string& word) {
@@ -350,10 +300,10 @@ class PlanReader {
       const Taint own = taint_of(token.text, is_arithmetic);
       const bool declares = !words.empty() && is_listed(words.front(), " export local declare readonly let ");
       const std::string variable(token.text.substr(0, token.text.find('=')));
-      if (declares && words.front() == "export") bundle(inherited_, {variable});
+      if (declares && words.front() == "export") graph_.bundle(inherited_, {variable});
       if (token.kind == ShellToken::Kind::word && is_assignment(token.text) && (words.empty() || declares)) {
-        join(variables_[variable], own);
-        join(variables_[variable], guards());
+        graph_.assign(variable, own);
+        graph_.assign(variable, guards());
         if (&token != &command.back() && (&token)[1].text == "(")
           return take_array(variable, {&token + 1, command.data() + command.size()});
       } else if (token.kind <= ShellToken::Kind::sign && (!words.empty() || token.text != "exec")) {
@@ -369,19 +319,19 @@ class PlanReader {
       });
     };
     // A file that is made from results may be a later step's input. One that is added to is taken for a log.
-    if (redirects(">", ">&") || std::ranges::count(words, "-i") > 0) bundle(inherited_, taint);
+    if (redirects(">", ">&") || std::ranges::count(words, "-i") > 0) graph_.bundle(inherited_, taint);
     if (!words.empty()) take_words(words, is_arithmetic ? "((" : name, sign, taint);
-    if (redirects("<", "<")) taint.insert(source(Input::results));
+    if (redirects("<", "<")) taint.insert(source(TaintKind::results));
     Compound& inner = compounds_.back();
-    bundle(inner.chain, taint);
-    if (inner.is_in_condition) bundle(inner.condition, taint);
+    graph_.bundle(inner.chain, taint);
+    if (inner.is_in_condition) graph_.bundle(inner.condition, taint);
     if (!words.empty()) status_ = inner.chain;
     return taint;
   }
 
   Taint take_array(const std::string& variable, std::span<const ShellToken> elements) {
     const Taint taint = taint_of_list(elements, false);
-    join(variables_[variable], taint);
+    graph_.assign(variable, taint);
     return {};
   }
 
@@ -392,7 +342,7 @@ class PlanReader {
       const bool is_glob = !is_arithmetic && token.text.find('*') != std::string_view::npos &&
                            token.text.find("[*]") == std::string_view::npos &&
                            token.text.find("$(") == std::string_view::npos;
-      if (is_glob) taint.insert(source(Input::results));
+      if (is_glob) taint.insert(source(TaintKind::results));
     }
     return taint;
   }
@@ -408,31 +358,33 @@ class PlanReader {
     if (is_listed(program, " read mapfile readarray ")) {
       // A loop's input is there before it.
       const Compound& inner = compounds_.back();
-      taint.insert(source(Input::results));
-      if (inner.is_in_condition && inner.is_loop()) compounds_.back().first_source = sources_.size();
-      for (const std::string& word : words) join(variables_[word], taint);
+      taint.insert(source(TaintKind::results));
+      if (inner.is_in_condition && inner.is_loop()) compounds_.back().first_source = graph_.sources();
+      for (const std::string& word : words) graph_.assign(word, taint);
     } else if (is_listed(program, " [ [[ test ")) {
       const auto tests_file = [](const std::string& word) {
         return is_listed(word, " -e -f -s -d -r -nt -ot ");
       };
-      if (std::ranges::any_of(words, tests_file)) taint.insert(source(Input::presence));
+      if (std::ranges::any_of(words, tests_file)) taint.insert(source(TaintKind::presence));
     } else if (is_listed(program, " source . ") && !plan_.work.empty()) {
-      plan_.work.push_back(
-          {"source", compounds_.back().repeats});  // Ahead of all work, it sets the environment.
+      // Ahead of all work, it only sets the environment.
+      plan_.work.push_back({"source", compounds_.back().repeats});
     } else if (!is_built_in(program) && !trace::is_utility(program)) {
       take_work(words, name, taint);
-      // A step that fails is noticed as such.
       const Compound& inner = compounds_.back();
       // A bare name that is tested may be a function from another file.
       const bool answers =
           depth_ > 1 || (inner.is_in_condition && program == words.front() && words.size() <= 2);
-      if (sign != "||") taint.insert(source(answers ? Input::results : Input::condition));
+      // A step that fails is noticed as such.
+      if (sign != "||") taint.insert(source(answers ? TaintKind::results : TaintKind::condition));
       taint.insert(program + "()");
       note_order(sign == "&");
+    } else if (is_piped_ && piped_work_ && trace::is_predicate(program)) {
+      taint.insert(source(TaintKind::results));
     } else if (!only_computes(program) && !is_built_in(program) && !is_piped_) {
       const bool reads = is_listed(
           program, " awk cat cmp cut diff egrep fgrep find grep head ls rg sed sort stat tail wc zgrep ");
-      taint.insert(source(reads ? Input::results : Input::condition));
+      taint.insert(source(reads ? TaintKind::results : TaintKind::condition));
     }
   }
 
@@ -441,8 +393,7 @@ class PlanReader {
   std::string_view text_;
   ScriptPlan plan_;
   std::vector<Compound> compounds_;
-  std::vector<TaintSource> sources_;
-  std::map<std::string, Taint> variables_;
+  TaintGraph graph_;
   std::vector<TaintUse> uses_;
   std::vector<std::pair<TaintUse, size_t>> early_exits_;  // with the work ahead of each
   Taint status_;                                          // of the last command

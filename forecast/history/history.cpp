@@ -1,26 +1,18 @@
-// A file's name is VERSION_KIND_STARTED_KEY_RUN_SECONDS. It holds a checksum of 16 digits, then CBOR. Names
-// of another version are passed over. A run's KEY is that of its start, a dash, and that of its end, as it
-// may have written a file that its command names.
 #include "forecast/history/history.h"
 
-#include <fmt/core.h>
-
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <ranges>
+#include <set>
 
 #include "base/files.h"
-#include "base/number.h"
-#include "base/process.h"
-#include "base/text.h"
 #include "collector/command/naming.h"
 #include "collector/command/secrets.h"
-
 #include "collector/job/job_key.h"
 #include "collector/store/paths.h"
 #include "collector/store/run_folder.h"
 #include "forecast/course/learning.h"
-#include "forecast/shelf/check_files.h"
+#include "forecast/history/records.h"
 #include "forecast/shelf/model_shelf.h"
 
 namespace perfcast::forecast {
@@ -36,15 +28,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-struct RecordKind {
-  const char* prefix;
-  size_t kept;
-};
-
-constexpr RecordKind probe_records{"1_probe_", 200};
-constexpr RecordKind run_records{"1_run_", 30};
-constexpr RecordKind score_records{"1_score_", 100};
-constexpr size_t most_record_bytes = 4 << 20;
 // A longer run is no better guide than a later one.
 constexpr double telling_seconds = 30;
 constexpr size_t considered_runs = 10;
@@ -54,83 +37,10 @@ constexpr double shortest_repeat_seconds = 0.5;
 constexpr double widest_repeat_ratio = 2.5;
 constexpr size_t most_other_programs = 50;
 
-std::string checksum_of(std::string_view text) { return fmt::format("{:016x}", base::stable_hash(text)); }
-
 // Runs with other parameters are other jobs, whatever their commands.
 std::string key_of_run(const std::string& key, const base::Params& params) {
   return checksum_of(key +
                      json(collector::masked(params)).dump(-1, ' ', false, json::error_handler_t::replace));
-}
-
-struct HistoryRecord {
-  fs::path file;
-  double started = 0;
-  std::string key;
-  std::string run;
-  double seconds = 0;
-
-  bool is_run_of(const std::string& job) const { return key.starts_with(job) || key.ends_with(job); }
-
-  // None also where another job has removed the file, or it is damaged.
-  template <typename Part>
-  std::optional<Part> part(const char* name) const try {
-    const std::string bytes = base::read_file(file, most_record_bytes);
-    const std::string body = bytes.substr(checksum_of("").size());
-    if (!bytes.starts_with(checksum_of(body))) return std::nullopt;
-    return json::from_cbor(body).at(name).get<Part>();
-  } catch (const std::exception&) {
-    return std::nullopt;
-  }
-};
-
-// The latest first.
-std::vector<HistoryRecord> records_in(const fs::path& folder, const RecordKind& kind) {
-  std::vector<HistoryRecord> records;
-  for (const std::string& name : check_names(folder, kind.prefix)) {
-    const std::vector<std::string> fields = base::split(name, '_');
-    if (fields.size() == 6 && base::parse_number(fields[5]))
-      records.push_back({folder / name, base::parse_number(fields[2]).value_or(0), fields[3], fields[4],
-                         *base::parse_number(fields[5])});
-  }
-  std::ranges::reverse(records);
-  return records;
-}
-
-void add_record(const fs::path& folder, const RecordKind& kind, const HistoryRecord& record,
-                const json& content) {
-  std::string bytes;
-  json::to_cbor(content, bytes);
-  fs::create_directories(folder);
-  base::write_file(folder / fmt::format("{}{:015.3f}_{}_{}_{:.4f}", kind.prefix, record.started, record.key,
-                                        record.run, record.seconds),
-                   checksum_of(bytes) + bytes);
-  keep_latest_checks(folder, kind.prefix, kind.prefix, kind.kept);
-}
-
-// Empty for a user without a home.
-fs::path probes_folder() {
-  const fs::path cache = base::variable_text("XDG_CACHE_HOME");
-  const fs::path home = base::variable_text("HOME");
-  return cache.is_absolute()  ? cache / "perfcast/probes"
-         : home.is_absolute() ? home / ".cache/perfcast/probes"
-                              : "";
-}
-
-// By the umask, and not with the other store's mode.
-void copy_record(const fs::path& from, const fs::path& to) try {
-  base::write_file(to, base::read_file(from, most_record_bytes));
-} catch (const base::Error&) {
-  return;
-}
-
-std::vector<fs::path> folders_in(const fs::path& store) {
-  std::vector<fs::path> folders;
-  const fs::path root = store / collector::store_paths::history;
-  for (const std::string& program : check_names(root, "")) {
-    for (const std::string& machine : check_names(root / program, ""))
-      folders.push_back(root / program / machine);
-  }
-  return folders;
 }
 
 std::vector<double> steps_between_repeats(const fs::path& folder) {

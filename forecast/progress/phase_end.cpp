@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace perfcast::forecast {
 namespace {
@@ -22,6 +23,11 @@ bool counts_idle_rounds(const std::vector<ExitReading>& readings) {
            return reading.cursor == std::trunc(reading.cursor) && reading.cursor >= 0 &&
                   reading.cursor < reading.bound && reading.bound >= 2 && reading.bound <= most_rounds;
          });
+}
+
+// A tolerance of the machine epsilon is a way to ask for the whole count, as convergence stalls ahead of it.
+bool asks_for_rounding_error(const std::vector<ExitReading>& readings) {
+  return !readings.empty() && readings.back().bound == std::numeric_limits<double>::epsilon();
 }
 
 Projection timed(const Phase& phase, const Exit& exit, bool may_end_sooner, double confidence) {
@@ -95,6 +101,8 @@ PhaseEnd project_phase(const Phase& phase, double confidence) {
   first->is_bounded =
       first->approach == Approach::converging && bound <= widest_bound_ratio * first->iterations.median;
   if (first->is_bounded) first->iterations.limit = bound;
+  if (first->is_bounded && std::ranges::any_of(phase.exits, asks_for_rounding_error))
+    first->iterations.median = first->iterations.high = bound;
   const bool has_unseen_exit = phase.has_flag_exit && first->approach == Approach::counted;
   Projection projection = timed(phase, *first, awaits_tolerance || may_idle || has_unseen_exit, confidence);
   projection.basis.awaits_tolerance = awaits_tolerance;

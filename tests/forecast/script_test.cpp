@@ -64,6 +64,7 @@ TEST(ScriptPlan, ABranchAnArgumentAndAPipeFollowOnlyTheWorkAheadOfThem) {
            "./a; n=$(wc -l < log); echo $((n / 2)) > in\n./b; ./c",
            "./a; cat > in << END\nsteps $(wc -l < log)\nEND\n./b; ./c",
            "./a; grep -q ok log\nif [ $? -eq 0 ]; then ./b; fi; ./c",
+           "if ./a | grep -q coarse\nthen ./b; fi; ./c",
            "true\n./a | tee log | ./b; ./c",
            "./a\ncase $(cat mode) in\n fine) ./b;;\nesac; ./c",
        }) {

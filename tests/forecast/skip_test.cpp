@@ -121,9 +121,9 @@ int main() { Simulation job; for (int i = 0; i < 100000; i++) job.advance(), job
               testing::AnyOf(HasSubstr("now and then, at saves.cpp:10"), HasSubstr("\"line\":10")));
 }
 
-TEST_F(Skipping, ConvergenceInsideACallIsFollowed) {
+TEST_F(Skipping, ConvergenceIsFollowedIntoACallAndNotToTheMachineEpsilon) {
   box.output("perfcast-cc -O2 waits.c -o waits");
-  probe_shapes("./waits", {"called_test"}, "10");
+  probe_shapes("./waits", {"called_test", "stalling"}, "10");
   EXPECT_EQ(said("called_test")["projection"]["exit"], "tolerance");
 }
 

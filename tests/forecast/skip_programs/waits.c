@@ -145,6 +145,13 @@ __attribute__((noinline)) void converging(int n) {
   assemble(n);
 }
 
+// Its residual falls quickly at first, and then stalls.
+__attribute__((noinline)) void stalling(int n) {
+  truth(n * 0.02);
+  double residual = 1;
+  for (int i = 0; i < n && residual > 0x1p-52; i++) spend(0.02), exchange(i), residual *= residual > 1e-9 ? 1 - 150.0 / n : 1;
+}
+
 __attribute__((noinline)) int is_solved(const double* errors, int count) {
   double largest = 0;
   for (int i = 0; i < count; i++) largest = errors[i] > largest ? errors[i] : largest;
@@ -336,7 +343,7 @@ int main(int argc, char** argv) {
   SHAPE(steady) SHAPE(slow_steps) SHAPE(phases) SHAPE(relay) SHAPE(periodic) SHAPE(rare_save) SHAPE(growing)
   SHAPE(skewed) SHAPE(epochs) SHAPE(flag) SHAPE(converging) SHAPE(simulated_time) SHAPE(found) SHAPE(fragile)
   SHAPE(omp_static) SHAPE(omp_cyclic) SHAPE(omp_dynamic) SHAPE(omp_guided) SHAPE(omp_region)
-  SHAPE(called_test) SHAPE(fixed_end) SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
+  SHAPE(stalling) SHAPE(called_test) SHAPE(fixed_end) SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
   SHAPE(two_ends) SHAPE(outputs) SHAPE(frames) SHAPE(quitting) SHAPE(checked) SHAPE(checked_between) SHAPE(checked_steps) return 2;
 #ifdef WITH_MPI
   MPI_Finalize();
