@@ -125,9 +125,11 @@ void choose_in_c(Function& function, const LoopInfo& loops, Naming& naming, Site
 }
 
 // The tests that say when a loop does more than usual, or that it has converged.
-void choose_tests(Function& function, const LoopInfo& loops, const Triggers& triggers, Naming& naming,
-                  Sites& sites, std::vector<ChosenMarker>& tests) {
+void choose_tests(Function& function, FunctionAnalysisManager& analyses, const Triggers& triggers,
+                  Naming& naming, Sites& sites, std::vector<ChosenMarker>& tests) {
   if (function.hasFnAttribute(Attribute::StrictFP)) return;
+  const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
+  const DominatorTree& dominators = analyses.getResult<DominatorTreeAnalysis>(function);
   const auto scopes = coarse_scopes(function, loops);
   for (BasicBlock& block : function) {
     const Loop* loop = loops.getLoopFor(&block);
@@ -135,7 +137,8 @@ void choose_tests(Function& function, const LoopInfo& loops, const Triggers& tri
       const DILocation* at = test.getDebugLoc();
       const bool is_among_calls = scopes.contains(loop);
       if (at && at->getLine() != 0 &&
-          (tests_a_remainder(test, loop && is_among_calls) || triggers.contains(test, loop, is_among_calls)))
+          (tests_a_remainder(test, loop && is_among_calls) ||
+           triggers.contains(test, loop, is_among_calls, dominators)))
         tests.push_back({sites.add(naming.site(trace::Kind::value, *at, "?")), &test});
       else if (at && at->getLine() != 0 && decides_result(test, loops))
         tests.push_back({sites.add(naming.site(trace::Kind::branch, *at, "return?")), &test});
@@ -162,7 +165,7 @@ void choose_sites(Module& module, FunctionAnalysisManager& analyses, Sites& site
     (is_fortran(*function) ? choose_in_fortran : choose_in_c)(*function, loops, naming, sites, choices);
     if (sites.is_lean()) continue;
     skips.add_to_outline(outline_of(*function, analyses, ArrayRef(choices).drop_front(earlier), sites));
-    choose_tests(*function, loops, triggers, naming, sites, tests);
+    choose_tests(*function, analyses, triggers, naming, sites, tests);
   }
   choose_values(functions, analyses, naming, sites, choices);
   sites.number_repeats();

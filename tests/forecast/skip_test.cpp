@@ -113,7 +113,10 @@ int main() { Simulation job; for (int i = 0; i < 100000; i++) job.advance(), job
   probe_all({{"since_save", "-- ./waits since_save 300"},
              {"next_save", "-- ./waits next_save 300"},
              {"late_saves", "-- ./waits late_saves 300"},
+             {"sorting", "-- ./waits sorting 300"},
+             {"drawing", "-- ./waits drawing 300"},
              {"method", "-- ./saves"}});
+  for (const std::string shape : {"sorting", "drawing"}) expect_whole(shape, truth(shape, "300"));
   for (const std::string shape : {"since_save", "next_save", "late_saves"})
     expect_at_least(shape, truth(shape, "300"), "waits.c:");
   EXPECT_THAT(caveats("method"), IsEmpty()) << "what throws is no exit";

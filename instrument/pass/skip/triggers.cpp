@@ -58,20 +58,29 @@ Triggers::Variable Triggers::variable_at(const Value* address) {
   return is_field ? Variable{field->getSourceElementType(), field->getOperand(2)} : Variable{};
 }
 
-bool Triggers::is_total(const Value* value, int depth) const {
+bool Triggers::is_total(const Value* value, function_ref<bool(const Value*)> is_fresh, int depth) const {
   if (const auto* load = dyn_cast<LoadInst>(value))
-    return totals_.contains(variable_at(load->getPointerOperand()));
+    return totals_.contains(variable_at(load->getPointerOperand())) && !is_fresh(load->getPointerOperand());
   return depth > 0 && (is_sum(value) || isa<CastInst>(value)) &&
-         any_of(cast<User>(value)->operands(), [&](const Value* term) { return is_total(term, depth - 1); });
+         any_of(cast<User>(value)->operands(),
+                [&](const Value* term) { return is_total(term, is_fresh, depth - 1); });
 }
 
-bool Triggers::contains(const Instruction& test, const Loop* loop, bool is_among_calls) const {
+bool Triggers::contains(const Instruction& test, const Loop* loop, bool is_among_calls,
+                        const DominatorTree& dominators) const {
   const auto* branch = dyn_cast<BranchInst>(test.getParent()->getTerminator());
   if (!isa<CmpInst>(test) || !branch || !branch->isConditional() || branch->getCondition() != &test ||
       !is_number(*test.getOperand(0)->getType()) ||
       (loop && (loop->getLoopDepth() > deepest_trigger || loop->isLoopExiting(test.getParent()))))
     return false;
-  return (is_total(test.getOperand(0)) || is_total(test.getOperand(1))) &&
+  const auto is_fresh = [&](const Value* address) {
+    return isa<AllocaInst>(address) && any_of(address->users(), [&](const User* user) {
+             const auto* store = dyn_cast<StoreInst>(user);
+             return store && isa<Constant>(store->getValueOperand()) && (!loop || loop->contains(store)) &&
+                    dominators.dominates(store, &test);
+           });
+  };
+  return (is_total(test.getOperand(0), is_fresh) || is_total(test.getOperand(1), is_fresh)) &&
          may_lead_to_work(*branch->getSuccessor(0), is_among_calls);
 }
 

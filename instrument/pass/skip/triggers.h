@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 
 #include <vector>
 
@@ -17,14 +18,17 @@ class Triggers {
   explicit Triggers(const std::vector<llvm::Function*>& functions);
 
   // Where the code around it makes no call, only a branch that does counts.
-  bool contains(const llvm::Instruction& test, const llvm::Loop* loop, bool is_among_calls) const;
+  bool contains(const llvm::Instruction& test, const llvm::Loop* loop, bool is_among_calls,
+                const llvm::DominatorTree& dominators) const;
 
  private:
   // A variable, or a field's type of struct and its number.
   using Variable = std::pair<const void*, const void*>;
 
   static Variable variable_at(const llvm::Value* address);
-  bool is_total(const llvm::Value* value, int depth = 3) const;
+  // `is_fresh` tells a variable that has been given a constant since the test was last made.
+  bool is_total(const llvm::Value* value, llvm::function_ref<bool(const llvm::Value*)> is_fresh,
+                int depth = 3) const;
 
   llvm::DenseSet<Variable> totals_;  // Something is added to these.
 };

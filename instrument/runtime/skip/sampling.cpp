@@ -22,6 +22,8 @@ constexpr double steady_ratio = 1.15;
 constexpr uint64_t gap_growth = 8;
 // Periodic work is sampled twice, unless it is slow.
 constexpr uint8_t periodic_samples = 2;
+// A loop that may not jump runs on to such work, if that is so near.
+constexpr uint64_t longest_wait_ns = 20 * second;
 
 double closeness(const SkipTerms& terms) { return terms.order ? terms.order->closeness : 1; }
 
@@ -115,6 +117,17 @@ uint64_t LoopSampler::periodic_landing(uint64_t target, const SkipTerms& terms) 
   return soonest;
 }
 
+bool LoopSampler::awaits_periodic_work(uint64_t end, const SkipTerms& terms) const {
+  for (int index = 0; index < periods_in(terms); ++index) {
+    const trace::Period& period = terms.order->periods[index];
+    const uint64_t due = period.next_from(position_);
+    if (periodic_samples_[index] == 0 && period.length < end && due < end &&
+        period_due(due, terms) == index && due - position_ < iterations_in(longest_wait_ns, pace_))
+      return true;
+  }
+  return false;
+}
+
 uint64_t LoopSampler::landing(uint64_t end, const SkipTerms& terms) const {
   const uint64_t sample = iterations_in(sample_ns(terms), pace_);
   uint64_t target = position_ + std::max(scaled(stride(end, terms), 1 / closeness(terms)), sample);
@@ -136,8 +149,11 @@ Step LoopSampler::choose(const SkipTerms& terms) const {
       leaves_at > 0 && (terms.trips == 0 || leaves_at < terms.trips) ? leaves_at : terms.trips;
   uint64_t at = position_;
   if (terms.order && end > 0 && has_sample_) {
-    if (!terms.order->may_jump && position_ + 1 < end) return {trace::leave_loop, 0};
-    at = landing(end, terms);
+    if (terms.order->may_jump) {
+      at = landing(end, terms);
+    } else if (position_ + 1 < end && !awaits_periodic_work(end, terms)) {
+      return {trace::leave_loop, 0};
+    }
   }
   if (leaves_at > 0 && at >= leaves_at && has_jumped_) return {trace::leave_loop, 0};
   uint64_t next = at + gap_from(at, terms);

@@ -40,6 +40,7 @@ class LoopSampler {
   uint64_t stride(uint64_t end, const SkipTerms& terms) const;
   uint64_t landing(uint64_t end, const SkipTerms& terms) const;
   uint64_t periodic_landing(uint64_t target, const SkipTerms& terms) const;
+  bool awaits_periodic_work(uint64_t end, const SkipTerms& terms) const;
 
   uint64_t position_;
   uint64_t landed_;

@@ -243,6 +243,27 @@ __attribute__((noinline)) void next_save(int n) {
   }
 }
 
+// A jump upsets its sorting, so it has to run on to its periodic work.
+__attribute__((noinline)) void sorting(int n) {
+  truth(n * 0.02 + n / 10 * 0.1 + n / 200 * 1.0);
+  for (int i = 1, next_sort = 10; i <= n; i++) {
+    spend(0.02);
+    if (i % 10 == 0 && i >= next_sort) spend(0.1), next_sort += 10;
+    if (i % 200 == 0) spend(1);
+  }
+}
+
+// Its sum begins anew for each draw, and so is no running total.
+__attribute__((noinline)) void drawing(int n) {
+  truth(n * 0.02);
+  for (int i = 0; i < n / 50; i++) {
+    double sum = 0;
+    for (int j = 0; j < 4; j++) sum += 0.25 * (9 - i % 7);
+    if (sum < 1) spend(1);
+    spend(1);
+  }
+}
+
 __attribute__((noinline)) void late_saves(int n) {
   truth(n * 0.02 + n / 2000 * 2.0);
   for (int i = 0; i < n; i++) {
@@ -343,7 +364,7 @@ int main(int argc, char** argv) {
   SHAPE(steady) SHAPE(slow_steps) SHAPE(phases) SHAPE(relay) SHAPE(periodic) SHAPE(rare_save) SHAPE(growing)
   SHAPE(skewed) SHAPE(epochs) SHAPE(flag) SHAPE(converging) SHAPE(simulated_time) SHAPE(found) SHAPE(fragile)
   SHAPE(omp_static) SHAPE(omp_cyclic) SHAPE(omp_dynamic) SHAPE(omp_guided) SHAPE(omp_region)
-  SHAPE(stalling) SHAPE(called_test) SHAPE(fixed_end) SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
+  SHAPE(sorting) SHAPE(drawing) SHAPE(stalling) SHAPE(called_test) SHAPE(fixed_end) SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
   SHAPE(two_ends) SHAPE(outputs) SHAPE(frames) SHAPE(quitting) SHAPE(checked) SHAPE(checked_between) SHAPE(checked_steps) return 2;
 #ifdef WITH_MPI
   MPI_Finalize();
