@@ -3,6 +3,7 @@ project(perfcast VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PERFCAST_WITH_LLVM "Build the LLVM pass and the drop-in compilers" ON)
 option(PERFCAST_WITH_PAPI "Read counters through PAPI" ON)
+option(PERFCAST_WITH_PYTHON "Follow Python's loops; needs its headers" ON)
 option(PERFCAST_WITH_WORKLOADS "Build the subject programs" ON)
 option(PERFCAST_WITH_TESTS "Build the tests and benchmarks" ON)
 option(PERFCAST_WERROR "Treat warnings as errors" OFF)

@@ -4,6 +4,9 @@ set_source_files_properties(trace/srun_options.cpp PROPERTIES SKIP_UNITY_BUILD_I
 
 add_subdirectory(guard)
 add_subdirectory(runtime)
+if(PERFCAST_WITH_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(PERFCAST_WITH_LLVM)
   # LLVM's package accepts only its own minor version, which has been 1 since LLVM 18.

@@ -64,7 +64,7 @@ std::string rank_script(const fs::path& folder, const JobVariables& settings) {
   }
   for (const auto& [name, value] : settings)
     script += fmt::format("export {}={}; ", name, base::shell_word(value));
-  for (const auto& [name, value] : gpu_defaults())
+  for (const auto& [name, value] : default_settings())
     script += fmt::format("[[ ${0} ]] || export {0}={1}; ", name, base::shell_word(value));
   return script + "fi; ";
 }
@@ -98,10 +98,12 @@ JobVariables list_heads() {
   return heads;
 }
 
-JobVariables gpu_defaults() {
+JobVariables default_settings() {
   JobVariables defaults;
+  for (const char* name : {trace::cupti_variable, trace::python_variable}) {
+    if (const std::string value = base::variable_text(name); !value.empty()) defaults[name] = value;
+  }
   const std::string cupti = base::variable_text(trace::cupti_variable);
-  if (!cupti.empty()) defaults[trace::cupti_variable] = cupti;
   const fs::path injection = base::library_folder() / trace::injection_library;
   if (cupti != "none" && fs::exists(injection)) defaults[trace::injection_variable] = injection;
   return defaults;
@@ -113,7 +115,7 @@ JobVariables job_environment(const fs::path& folder, const JobVariables& setting
     const std::string rest = base::variable_text(name);
     variables[name] = rest.empty() ? head : fmt::format("{}:{}", head, rest);
   }
-  for (const auto& [name, value] : gpu_defaults()) {
+  for (const auto& [name, value] : default_settings()) {
     if (base::variable_text(name).empty()) variables[name] = value;
   }
   const std::string script =

@@ -18,6 +18,6 @@ std::map<std::string, std::string> job_environment(const std::filesystem::path& 
 // Of those: what goes in front of the lists, separated by colons, that the user may have set too.
 std::map<std::string, std::string> list_heads();
 // And what yields to the job's own, such as another profiler's injection.
-std::map<std::string, std::string> gpu_defaults();
+std::map<std::string, std::string> default_settings();
 
 }  // namespace perfcast::collector

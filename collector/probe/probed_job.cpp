@@ -37,7 +37,7 @@ std::string guard_settings(const std::map<std::string, std::string>& settings) {
       entries += fmt::format("{}{}={}{}", static_cast<char>(kind), name, value, '\0');
   };
   add(GuardSetting::fallback, settings);
-  add(GuardSetting::fallback, gpu_defaults());
+  add(GuardSetting::fallback, default_settings());
   add(GuardSetting::list, list_heads());
   if (const char* temporary = std::getenv("TMPDIR")) add(GuardSetting::own, {{"TMPDIR", temporary}});
   return entries;

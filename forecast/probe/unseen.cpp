@@ -59,8 +59,18 @@ bool is_whole_command(const trace::Trace& process, const std::vector<std::string
     return word.find_first_of(" \n;&") == std::string::npos &&
            std::filesystem::path(word).filename() == process.program;
   };
-  return std::ranges::any_of(command, names_it) &&
-         collector::default_app(command) == collector::default_app({process.program});
+  const std::string app = collector::default_app(command);
+  // An interpreter's app is its script, or the module of `-m`.
+  const auto is_its_script = [&](const auto& source) {
+    const std::filesystem::path file = source.first;
+    const std::string name = file.stem() == "__main__" ? file.parent_path().filename() : file.stem();
+    return file.extension() == ".py" && (app == name || app.ends_with("." + name)) &&
+           std::ranges::any_of(command, [&](const std::string& word) {
+             return word == app || std::filesystem::path(word).filename() == file.filename();
+           });
+  };
+  return std::ranges::any_of(process.sources, is_its_script) ||
+         (std::ranges::any_of(command, names_it) && app == collector::default_app({process.program}));
 }
 
 // Where the job has failed, even a loop under a condition may be what it

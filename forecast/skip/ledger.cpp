@@ -26,6 +26,18 @@ double iterations_run(const trace::LoopVisit& visit) {
   return run;
 }
 
+// Work that is due only in iterations which ran, such as the last, needs no sample.
+bool may_have_left_out(const trace::LoopVisit& visit, const PeriodicTest& test, const VisitCredit& credit) {
+  if (test.step * credit.iterations < test.divisor) return false;
+  if (test.step != 1 || !test.follows_jumps || test.is_once()) return true;
+  const auto is_due_between = [&](uint64_t from, uint64_t to) { return test.period.next_from(from) < to; };
+  return std::ranges::any_of(
+             visit.checks,
+             [&](const trace::LoopCheck& check) { return is_due_between(check.position, check.landing); }) ||
+         (credit.rest > 0 &&
+          is_due_between(visit.checks.back().landing, static_cast<uint64_t>(credit.iterations)));
+}
+
 // The exit from a loop's last iteration comes ahead of that iteration's check.
 double iterations_of(const trace::LoopVisit& visit, const VisitCredit& credit) {
   const auto trips = static_cast<double>(visit.checks.back().trips);
@@ -138,7 +150,7 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
              test.period.is_due_in(other.period.remainder);
     });
     const bool is_in_pace = test.step * iterations_run(visit) >= ample_turns * test.divisor;
-    if (!is_sampled && !is_in_pace && test.step * credit.iterations >= test.divisor)
+    if (!is_sampled && !is_in_pace && may_have_left_out(visit, test, credit))
       unsampled_.push_back({test.place, test.follows_jumps ? INFINITY : started + *first_skip(visit)});
   }
   if (view) {

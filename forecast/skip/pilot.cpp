@@ -205,7 +205,8 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
 
 bool Pilot::can_skip(const collector::Timeline& timeline, const Followed& loop) {
   return std::ranges::any_of(timeline.traces, [&](const trace::Trace& process) {
-    return process.group != 0 && outlines_.of(process).find(loop);
+    const SkippableLoop* found = process.group != 0 ? outlines_.of(process).find(loop) : nullptr;
+    return found && !found->has(trace::trait::cannot_skip);
   });
 }
 

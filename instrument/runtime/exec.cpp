@@ -38,7 +38,7 @@ struct Needed {
   string_view value;
 };
 
-constinit std::array<Needed, 8> needs{};  // An initialiser at run time might follow note_needs().
+constinit std::array<Needed, 9> needs{};  // An initialiser at run time might follow note_needs().
 size_t need_count;
 const char* own_file;  // the loader keeps it
 
@@ -92,7 +92,7 @@ string_view own_value(const char* name) {
     need("LD_PRELOAD", true, path);
     need("ASAN_OPTIONS", true, trace::asan_option);
     for (const char* name : {trace::folder_variable, trace::counters_variable, trace::cupti_variable,
-                             trace::injection_variable, trace::line_buffer_variable})
+                             trace::injection_variable, trace::line_buffer_variable, trace::python_variable})
       need(name, false, own_value(name));
   }
   errno = saved_errno;

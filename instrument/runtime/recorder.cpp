@@ -25,6 +25,7 @@
 #include "instrument/runtime/step_mark.h"
 #include "instrument/runtime/system_adapter.h"
 #include "instrument/trace/environment.h"
+#include "instrument/trace/interpreter.h"
 
 namespace perfcast::runtime {
 
@@ -54,6 +55,9 @@ pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 const char* folder;
 bool is_probe;
 std::atomic<pid_t> recording_process;  // A child of vfork shares this memory, and must leave it alone.
+std::atomic<bool> has_script;
+std::atomic<bool> has_compiled_code;
+std::atomic<bool> is_dormant;  // a forked child that has no trace yet
 std::atomic<bool> finished;
 std::atomic<bool> main_thread_gone;
 sem_t news;
@@ -193,6 +197,8 @@ void prepare() {
   on_exit([](int, void*) { finish_recording(); }, nullptr);
 }
 
+[[gnu::constructor]] void on_load() { prepare(); }
+
 void begin_trace() {
   if (recording_process == getpid()) return;
   journal.start(folder, launcher_rank());
@@ -203,14 +209,20 @@ void begin_trace() {
   recording_process = getpid();
 }
 
-// A Python rank may never call what starts a recording. It gets a bare trace, of its start and its end: no
-// thread is added, and the workers that it forks leave none.
-[[gnu::constructor]] void on_load() {
-  prepare();
-  const int saved_errno = errno;
-  if (folder && std::strncmp(program_invocation_short_name, "python", 6) == 0 && ranks_without_mpi() > 0)
-    begin_trace();
-  errno = saved_errno;
+// Python's workers are many, and most have nothing to tell.
+void on_fork() {
+  is_dormant = has_script && !has_compiled_code;
+  if (!is_dormant) start_in_child();
+}
+
+void start_place_sampler() {
+  static std::atomic<pid_t> timed_process;
+  if (claim(timed_process)) repeat_in_background(sample_places);
+}
+
+void add_module(trace::Module* module) {
+  const Guard guard;
+  if (ModuleState* state = guard ? module_state(module) : nullptr) journal.add(state);
 }
 
 }  // namespace
@@ -220,13 +232,18 @@ bool wanted() {
   return folder != nullptr;
 }
 
+void start_bare_trace() {
+  if (wanted() && ranks_without_mpi() > 0) begin_trace();
+}
+
 void start_recording() {
   static std::atomic<bool> started;
   if (!wanted()) return;
+  if (is_dormant.exchange(false)) start_in_child();
   if (started.exchange(true)) return start_sampler();
   const int saved_errno = errno;
   begin_trace();
-  pthread_atfork(nullptr, nullptr, start_in_child);
+  pthread_atfork(nullptr, nullptr, on_fork);
   guard_crashes();
   start_sampler();
   if (start_papi) start_papi();
@@ -308,9 +325,22 @@ using namespace perfcast::runtime;
 
 void perfcast_register_v1(perfcast::trace::Module* module) {
   start_recording();
-  const Guard guard;
-  if (ModuleState* state = guard ? module_state(module) : nullptr) journal.add(state);
+  has_compiled_code = true;
+  add_module(module);
 }
+
+void perfcast_register_script(perfcast::trace::Module* module) {
+  start_recording();
+  has_script = true;
+  if (module) add_module(module);
+  start_place_sampler();
+}
+
+void perfcast_set_rank(int rank, int ranks) {
+  if (ranks > 1 && ranks_without_mpi() == 0 && ready_ns == 0) mpi_started(rank, ranks);
+}
+
+bool perfcast_may_skip() { return wanted() && may_skip(); }
 
 uint64_t* perfcast_attach_v1(perfcast::trace::Module* module) {
   const int saved_errno = errno;
@@ -337,12 +367,11 @@ void perfcast_tick_v1(perfcast::trace::Module* module, uint32_t site, const uint
 }
 
 void perfcast_register_places_v1(perfcast::trace::Places* places) {
-  static std::atomic<pid_t> timed_process;
   start_recording();
   const Guard guard;
   if (!guard) return;
   add_places(*places);
-  if (claim(timed_process)) repeat_in_background(sample_places);
+  start_place_sampler();
 }
 
 void perfcast_register_outline_v1(const char* outline) {

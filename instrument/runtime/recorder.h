@@ -7,6 +7,10 @@
 
 namespace perfcast::runtime {
 
+// For a launcher's rank that may never call what starts a recording: its start and its end, with no thread
+// added.
+void start_bare_trace();
+
 // Ends the trace, at any kind of exit. Does nothing in a process that does not record.
 void finish_recording();
 

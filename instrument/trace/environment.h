@@ -28,6 +28,10 @@ inline constexpr const char* job_mark_extension = ".job";
 // When it is 1, standard output is written line by line also where it is a pipe.
 inline constexpr const char* line_buffer_variable = "PERFCAST_LINE_BUFFER";
 
+// "off" leaves Python's code as it is. Else it lists installed packages, separated by commas, whose loops are
+// followed as the user's own are.
+inline constexpr const char* python_variable = "PERFCAST_PYTHON";
+
 // While compiling: a file with the names of the only features to instrument, one a line.
 inline constexpr const char* keep_variable = "PERFCAST_KEEP";
 

@@ -24,7 +24,8 @@ inline constexpr uint32_t fills_indices = 1U << 7;   // or where it writes integ
 inline constexpr uint32_t keeps_integers = 1U << 8;  // later code may read one that it computes
 inline constexpr uint32_t calls_out = 1U << 9;       // to code that the pass cannot see
 inline constexpr uint32_t prints = 1U << 10;
-inline constexpr uint32_t calls_work = 1U << 11;  // a function that does not print
+inline constexpr uint32_t calls_work = 1U << 11;   // a function that does not print
+inline constexpr uint32_t cannot_skip = 1U << 12;  // as its work goes on in other processes
 }  // namespace trait
 
 struct SkipLoop {

@@ -1,0 +1,293 @@
+#include "instrument/python/visit.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "instrument/runtime/clock.h"
+
+namespace perfcast::python {
+
+using trace::LoopEvent;
+
+struct Visit {
+  PyObject base;
+  PyObject* source;  // the iterable until the loop has begun, and then its iterator
+  uint64_t* slots;  // null unless a loop is running
+  uint64_t done;    // items begun, with those that were jumped over
+  uint64_t trips;   // or `unknown`
+  uint64_t gap;     // to the next check; from 0 it takes 2^64 iterations
+  Spot* spot;       // null where nothing is recorded
+  Visit* outer;     // the same loop's, in a recursion
+  trace::Frame* frame;
+  uint32_t depth;  // of the stack of places before it
+  uint64_t token;
+  uint64_t entry;
+  uint64_t entered_ns;
+  bool has_begun;
+  bool has_jumped;
+  bool waits;         // Its items take time to come.
+  bool learns_trips;  // from its first item
+};
+
+namespace {
+
+constexpr uint64_t unknown = UINT64_MAX;
+// A loop is hot if so many entries come within this time. Asking its helper then costs more than 1%.
+constexpr uint64_t sampled_entries = 32;
+constexpr uint64_t hot_ns = sampled_entries * 250'000;
+// A hot loop of so few items is counted at its entry, and runs as if we were not there.
+constexpr Py_ssize_t most_unwatched_trips = 4096;
+// A younger visit is too brief to jump, so its variables need not be read.
+constexpr uint64_t observed_age_ns = 40 * runtime::millisecond;
+
+PyTypeObject* visit_type;
+pthread_t main_thread;
+trace::Stack* stack;
+PyObject* waker;
+
+uint64_t now_ns() { return runtime::read_clock(CLOCK_MONOTONIC); }
+uint64_t as_value(uint64_t count) {
+  return std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(count)));
+}
+Visit& visit_in(PyObject* object) { return *reinterpret_cast<Visit*>(object); }
+bool is_main_thread() { return pthread_equal(pthread_self(), main_thread) != 0; }
+
+// An exception from here on is a signal handler's, and goes to the job.
+bool is_followed(const Spot& spot) {
+  if (waker == Py_None || !is_main_thread()) return false;
+  if (waker && !Reference(PyObject_CallNoArgs(waker))) return false;
+  return !waker && spot.file->slots;
+}
+
+void push_place(Visit& visit) {
+  if (!stack) stack = perfcast_stack_v1();
+  if (!stack) return;
+  visit.depth = stack->depth;
+  visit.frame = reinterpret_cast<trace::Frame*>(stack + 1) + std::min(stack->depth, stack->last_frame);
+  *visit.frame = {visit.spot->file->places.number, visit.spot->node};
+  ++stack->depth;
+}
+
+// Returns the jump.
+uint64_t check(Visit& visit, LoopEvent event) {
+  const trace::Move* move = perfcast_check_v1(&visit.spot->skip, event, visit.token,
+                                              static_cast<int64_t>(visit.trips), visit.entry);
+  if (!move) visit.spot->skip.first_check = 0;
+  visit.token = move ? move->visit : 0;
+  visit.gap = move ? move->gap : 0;
+  return move ? move->jump : 0;
+}
+
+void set_trips(Visit& visit, long long trips) {
+  visit.trips = trips < 0 ? unknown : trips;
+  visit.slots[trips_slot] = as_value(visit.trips);
+  if (trips >= 0) visit.slots[bound_slot] = as_value(visit.trips);
+}
+
+// False with an exception.
+bool enter(Visit& visit, PyObject* iterable) {
+  Spot& spot = *visit.spot;
+  if (spot.helper == Py_None) return push_place(visit), true;
+  long long trips = -1;
+  int flags = 0;
+  int may_skip = 1;
+  int waits = 0;
+  int learns_trips = 0;
+  if (spot.is_hot) {
+    if (PyRange_Check(iterable) || PyList_CheckExact(iterable)) trips = PyObject_Size(iterable);
+    PyErr_Clear();  // A range may be too long.
+  } else {
+    const Reference told(PyObject_CallMethod(spot.helper, "enter", "OO", iterable, visit.source));
+    if (!told || !PyArg_ParseTuple(told.get(), "Lippp", &trips, &flags, &may_skip, &waits, &learns_trips))
+      return false;
+  }
+  visit.slots = spot.file->slots + spot.site;
+  visit.entry = ++visit.slots[entries_slot];
+  visit.waits = waits != 0;
+  visit.learns_trips = learns_trips != 0;
+  visit.outer = std::exchange(spot.current, &visit);
+  set_trips(visit, trips);
+  if (flags > 0) visit.slots[flags_slot] = as_value(flags);
+  push_place(visit);
+  visit.token = visit.gap = may_skip ? spot.skip.first_check : 0;
+  if (visit.gap > 0) visit.entered_ns = now_ns();
+  if (visit.gap == 1) check(visit, LoopEvent::enter);
+  return true;
+}
+
+void leave(Visit& visit) {
+  if (std::exchange(visit.frame, nullptr)) stack->depth = std::min(stack->depth, visit.depth);
+  if (!visit.slots) return;
+  visit.spot->current = visit.outer;
+  visit.slots[trips_slot] = as_value(visit.outer ? visit.outer->trips : 0);
+  visit.slots = nullptr;
+  if ((visit.token & trace::visit_mark) && !waker)
+    perfcast_check_v1(&visit.spot->skip, LoopEvent::leave, visit.token, static_cast<int64_t>(visit.gap), 0);
+}
+
+// Returns whether the loop goes on; it does not after an exception.
+[[gnu::noinline]] bool obey_check(Visit& visit) {
+  if (waker) return true;  // A forked child has gone on in its parent's loop.
+  PyObject* helper = visit.spot->helper;
+  if (now_ns() - visit.entered_ns > observed_age_ns &&
+      !Reference(PyObject_CallMethod(helper, "observe", "K", visit.done)))
+    return false;
+  const uint64_t jump = check(visit, LoopEvent::check);
+  if (jump == 0 || jump == trace::leave_loop) return jump == 0;
+  PyObject* advanced = PyObject_CallMethod(helper, "jump", "OKK", visit.source, visit.done, jump);
+  if (!advanced) return false;
+  const Reference before(std::exchange(visit.source, advanced));
+  visit.done += jump;
+  visit.has_jumped = true;
+  return true;
+}
+
+// As in compiled code, the exit from the last iteration comes ahead of that iteration's check. An iterator
+// that could not be advanced has items left by then.
+bool goes_on(Visit& visit) {
+  if (visit.done >= visit.trips) return !visit.has_jumped;
+  return visit.done == 0 || --visit.gap != 0 || obey_check(visit);
+}
+
+void count_iteration(Visit& visit) {
+  if (visit.trips != unknown) visit.slots[cursor_slot] = as_value(visit.done);
+  ++visit.done;
+  const uint64_t count = ++visit.slots[count_slot];
+  if ((count & (count - 1)) == 0) [[unlikely]]
+    perfcast_tick_v1(&visit.spot->file->module, visit.spot->site, visit.spot->file->slots);
+}
+
+[[gnu::noinline]] PyObject* wait_for_item(Visit& visit) {
+  if (visit.frame) visit.frame->node = visit.spot->waiting_node;
+  PyObject* item = PyIter_Next(visit.source);
+  if (visit.frame) visit.frame->node = visit.spot->node;
+  if (!item || !std::exchange(visit.learns_trips, false)) return item;
+  const Reference trips(PyObject_CallMethod(visit.spot->helper, "announced_trips", nullptr));
+  if (!trips) return Py_DecRef(item), nullptr;
+  set_trips(visit, PyLong_AsLongLong(trips.get()));
+  return item;
+}
+
+PyObject* next_item(PyObject* self) {
+  Visit& visit = visit_in(self);
+  if (!visit.slots || !goes_on(visit)) return nullptr;
+  PyObject* item = visit.waits ? wait_for_item(visit) : PyIter_Next(visit.source);
+  if (item) count_iteration(visit);
+  return item;
+}
+
+// Here rather than in the call that made it, so that an error has the `for` statement's place. Before 3.12 a
+// comprehension asks once more.
+PyObject* begin_iterating(PyObject* self) {
+  Visit& visit = visit_in(self);
+  if (std::exchange(visit.has_begun, true)) return shared(self);
+  PyObject* iterator = PyObject_GetIter(visit.source);
+  if (!iterator) return nullptr;
+  const Reference iterable(std::exchange(visit.source, iterator));
+  return enter(visit, iterable.get()) ? shared(self) : nullptr;
+}
+
+PyObject* enter_block(PyObject* self, PyObject* /*unused*/) {
+  Visit& visit = visit_in(self);
+  return !visit.spot || enter(visit, Py_None) ? shared(Py_None) : nullptr;
+}
+
+PyObject* exit_block(PyObject* self, PyObject* /*exception*/) {
+  leave(visit_in(self));
+  return shared(Py_False);
+}
+
+void destroy(PyObject* self) {
+  PyObject_GC_UnTrack(self);
+  leave(visit_in(self));
+  Py_XDECREF(visit_in(self).source);
+  PyObject_GC_Del(self);
+  Py_DECREF(visit_type);
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(visit_in(self).source);
+  return 0;
+}
+
+PyObject* make_visit(Spot* spot, PyObject* source) {
+  PyObject* made = PyType_GenericAlloc(visit_type, 0);
+  if (!made) return nullptr;
+  visit_in(made).spot = spot;
+  visit_in(made).source = shared(source);
+  return made;
+}
+
+// Returns whether it has counted the whole entry.
+bool count_ahead(Spot& spot, PyObject* iterable) {
+  uint64_t* slots = spot.file->slots + spot.site;
+  if (slots[entries_slot] % sampled_entries == 0) {
+    const uint64_t now = now_ns();
+    spot.is_hot = slots[entries_slot] > 0 && now - spot.sampled_ns < hot_ns;
+    spot.sampled_ns = now;
+  }
+  if (!spot.is_hot || !spot.runs_to_its_end ||
+      !(PyRange_Check(iterable) || PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable)))
+    return false;
+  const Py_ssize_t trips = PyObject_Size(iterable);
+  if (trips < 0) PyErr_Clear();
+  if (trips < 0 || trips > most_unwatched_trips) return false;
+  ++slots[entries_slot];
+  slots[count_slot] += trips;
+  return true;
+}
+
+}  // namespace
+
+bool prepare_visits() {
+  static PyMethodDef methods[] = {
+      {"__enter__", enter_block, METH_NOARGS, nullptr}, {"__exit__", exit_block, METH_VARARGS, nullptr}, {}};
+  static PyType_Slot slots[] = {{Py_tp_iter, reinterpret_cast<void*>(begin_iterating)},
+                                {Py_tp_iternext, reinterpret_cast<void*>(next_item)},
+                                {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                                {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                {Py_tp_methods, methods},
+                                {}};
+  static PyType_Spec spec{"_perfcast.Visit", sizeof(Visit), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+                          slots};
+  main_thread = pthread_self();
+  visit_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
+  return visit_type != nullptr;
+}
+
+// A waker may replace itself while it runs, so none is ever freed.
+void set_waker(PyObject* wake) { waker = wake ? shared(wake) : nullptr; }
+
+PyObject* begin_visit(Spot& spot, PyObject* iterable) {
+  const bool is_block = spot.is_while || spot.helper == Py_None;
+  if (!is_followed(spot)) {
+    if (PyErr_Occurred()) return nullptr;
+    return is_block ? make_visit(nullptr, Py_None) : shared(iterable);
+  }
+  return spot.helper != Py_None && count_ahead(spot, iterable) ? shared(iterable)
+                                                               : make_visit(&spot, iterable);
+}
+
+PyObject* step_visit(Spot& spot) {
+  if (!spot.current || !is_main_thread()) return shared(Py_True);
+  if (!goes_on(*spot.current)) return PyErr_Occurred() ? nullptr : shared(Py_False);
+  count_iteration(*spot.current);
+  return shared(Py_True);
+}
+
+void note_value(const File& file, uint32_t site, bool subtracts, PyObject* value) {
+  if (!file.slots || !(PyLong_Check(value) || PyFloat_Check(value))) return;
+  int overflow = 0;
+  const double number = PyLong_Check(value)
+                            ? static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow))
+                            : PyFloat_AsDouble(value);
+  if (overflow != 0 || !std::isfinite(number)) return;
+  file.slots[site] =
+      std::bit_cast<uint64_t>(subtracts ? std::bit_cast<double>(file.slots[site]) - number : number);
+}
+
+}  // namespace perfcast::python

@@ -1,0 +1,45 @@
+// One pass through a Python loop or timed statement. It does what the pass's code does in a compiled loop: it
+// counts, says where the thread is, and counts down to the runtime's checks.
+#pragma once
+
+#include "instrument/python/files.h"
+#include "instrument/trace/skipping.h"
+
+namespace perfcast::python {
+
+struct Visit;
+
+// A loop's slots, from its first. _perfcast/tables.py has the same order.
+enum LoopSlot : uint8_t { count_slot, entries_slot, trips_slot, cursor_slot, bound_slot, flags_slot };
+
+// A loop or statement in the source. It lives for ever.
+struct Spot {
+  File* file;
+  PyObject* helper;  // a Loop of _perfcast/loops.py; None for a statement
+  uint32_t site;
+  uint32_t node;
+  uint32_t waiting_node;  // while a loop waits for its next item
+  bool is_while;
+  bool runs_to_its_end;  // It has no `break` or `return`.
+  trace::SkipLoop skip;
+  Visit* current;  // the latest that has not ended
+  uint64_t sampled_ns;
+  bool is_hot;  // It is entered too often for its helper.
+};
+
+// Once, on the main thread. Only that thread's loops are followed. False, with an exception, on failure.
+bool prepare_visits();
+
+// In a forked child: `wake` is asked at each loop until it has called this with null. With None nothing is
+// followed.
+void set_waker(PyObject* wake);
+
+// These stand in the rewritten code: `for item in begin(iterable)`, `with begin(None)`, `while test and
+// step()`.
+PyObject* begin_visit(Spot& spot, PyObject* iterable);
+PyObject* step_visit(Spot& spot);
+
+// Stores an int or a float in a value's slot, or subtracts it from that. It ignores anything else.
+void note_value(const File& file, uint32_t site, bool subtracts, PyObject* value);
+
+}  // namespace perfcast::python
