@@ -33,6 +33,14 @@ constexpr double wander = 0.03;
 // How much a first iteration differs from the others.
 constexpr double first_iteration_spread = 0.25;
 
+// An opening burst is so many times as quick as the iterations since, which agree within the second ratio.
+constexpr double burst_ratio = 10;
+constexpr double even_pace_ratio = 3;
+constexpr double fewest_iterations_after_burst = 6;
+// A burst of no more iterations may have been queued, and be yet to run at the end. CUDA queues about 1,024
+// launches.
+constexpr double deepest_queue = 2048;
+
 // The cost is (1 + slope * share / power) ^ power.
 struct CostShape {
   double slope = 0;
@@ -170,15 +178,27 @@ double level_of(std::span<const PaceMark> clock, const CostShape& shape, double 
   return std::exp(shorter + std::clamp(latest - shorter, -step, step) / 2);
 }
 
-}  // namespace
-
-double recent_pace(const std::vector<PaceMark>& clock) {
-  const CostShape& steady = cost_shapes()[steady_cost];
-  return std::exp(
-      (log_level(clock, pace_window_ratio, steady, 1) + log_level(clock, short_window_ratio, steady, 1)) / 2);
+// The marks that come ahead of the true pace, as when a resumed job races through the steps that it has done,
+// or a host fills a device's queue. One interval may hold some of each.
+size_t opening_burst(std::span<const PaceMark> clock) {
+  const auto pace = [&](size_t from, size_t to) {
+    return (clock[to].total - clock[from].total) / (clock[to].iteration - clock[from].iteration);
+  };
+  if (clock.size() < 4) return 0;
+  const size_t last = clock.size() - 1;
+  const double latest = pace(last - 1, last);
+  size_t first = last - 1;
+  while (first > 0 && std::abs(std::log(pace(first - 1, first) / latest)) < std::log(even_pace_ratio))
+    --first;
+  if (first == 0 || first + 2 > last) return 0;
+  const size_t end = std::max<size_t>(first - 1, 1);
+  const bool is_burst = burst_ratio * std::max(pace(0, end), pace(end - 1, end)) < pace(first, last) &&
+                        clock[first].iteration * pace_window_ratio > clock[last].iteration &&
+                        clock[last].iteration - clock[first].iteration >= fewest_iterations_after_burst;
+  return is_burst ? first : 0;
 }
 
-PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
+PaceOutlook follow_even_pace(const PaceHistory& history, double iterations, double confidence) {
   std::vector<double> weights = priors_from_work(history, iterations);
   const std::vector<PaceMark> marks = drift_marks(history.clock);
   weigh_shapes(marks, iterations, least_clock_noise, weights);
@@ -200,6 +220,27 @@ PaceOutlook follow_pace(const PaceHistory& history, double iterations, double co
   }
   return {interval_of(std::move(mixture), confidence),
           level_of(history.clock, best, iterations) * best.at(done / iterations), weights[steady_cost] < 0.5};
+}
+
+}  // namespace
+
+double recent_pace(const std::vector<PaceMark>& clock) {
+  const CostShape& steady = cost_shapes()[steady_cost];
+  return std::exp(
+      (log_level(clock, pace_window_ratio, steady, 1) + log_level(clock, short_window_ratio, steady, 1)) / 2);
+}
+
+PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
+  const size_t first = opening_burst(history.clock);
+  if (first == 0) return follow_even_pace(history, iterations, confidence);
+  const double burst = history.clock[first].iteration;
+  PaceHistory since{{history.clock.begin() + static_cast<ptrdiff_t>(first), history.clock.end()}};
+  for (PaceMark& mark : since.clock) mark.iteration -= burst;
+  PaceOutlook outlook = follow_even_pace(since, iterations - burst, confidence);
+  if (burst <= deepest_queue) {
+    for (double* end : {&outlook.seconds.high, &outlook.seconds.limit}) *end += burst * outlook.pace;
+  }
+  return outlook;
 }
 
 }  // namespace perfcast::forecast

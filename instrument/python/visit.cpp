@@ -16,18 +16,20 @@ using trace::LoopEvent;
 struct Visit {
   PyObject base;
   PyObject* source;  // the iterable until the loop has begun, and then its iterator
-  uint64_t* slots;  // null unless a loop is running
-  uint64_t done;    // items begun, with those that were jumped over
-  uint64_t trips;   // or `unknown`
-  uint64_t gap;     // to the next check; from 0 it takes 2^64 iterations
-  Spot* spot;       // null where nothing is recorded
-  Visit* outer;     // the same loop's, in a recursion
+  uint64_t* slots;   // null unless a loop is running
+  uint64_t done;     // items begun, with those that were jumped over
+  uint64_t trips;    // or `unknown`
+  uint64_t gap;      // to the next check; from 0 it takes 2^64 iterations
+  Spot* spot;        // null where nothing is recorded
+  Visit* outer;      // the same loop's, in a recursion
   trace::Frame* frame;
   uint32_t depth;  // of the stack of places before it
   uint64_t token;
   uint64_t entry;
   uint64_t entered_ns;
+  uint64_t passed;  // the items ahead of a resumed run's first
   bool has_begun;
+  bool has_resumed;
   bool has_jumped;
   bool waits;         // Its items take time to come.
   bool learns_trips;  // from its first item
@@ -74,12 +76,23 @@ void push_place(Visit& visit) {
 
 // Returns the jump.
 uint64_t check(Visit& visit, LoopEvent event) {
-  const trace::Move* move = perfcast_check_v1(&visit.spot->skip, event, visit.token,
-                                              static_cast<int64_t>(visit.trips), visit.entry);
+  const int64_t trips = visit.trips == unknown ? -1 : static_cast<int64_t>(visit.trips - visit.passed);
+  const trace::Move* move = perfcast_check_v1(&visit.spot->skip, event, visit.token, trips, visit.entry);
   if (!move) visit.spot->skip.first_check = 0;
   visit.token = move ? move->visit : 0;
   visit.gap = move ? move->gap : 0;
   return move ? move->jump : 0;
+}
+
+void begin_checks(Visit& visit) {
+  visit.token = visit.gap = visit.spot->skip.first_check;
+  if (visit.gap > 0) visit.entered_ns = now_ns();
+  if (visit.gap == 1) check(visit, LoopEvent::enter);
+}
+
+void end_checks(const Visit& visit) {
+  if ((visit.token & trace::visit_mark) && !waker)
+    perfcast_check_v1(&visit.spot->skip, LoopEvent::leave, visit.token, static_cast<int64_t>(visit.gap), 0);
 }
 
 void set_trips(Visit& visit, long long trips) {
@@ -113,9 +126,7 @@ bool enter(Visit& visit, PyObject* iterable) {
   set_trips(visit, trips);
   if (flags > 0) visit.slots[flags_slot] = as_value(flags);
   push_place(visit);
-  visit.token = visit.gap = may_skip ? spot.skip.first_check : 0;
-  if (visit.gap > 0) visit.entered_ns = now_ns();
-  if (visit.gap == 1) check(visit, LoopEvent::enter);
+  if (may_skip) begin_checks(visit);
   return true;
 }
 
@@ -125,8 +136,16 @@ void leave(Visit& visit) {
   visit.spot->current = visit.outer;
   visit.slots[trips_slot] = as_value(visit.outer ? visit.outer->trips : 0);
   visit.slots = nullptr;
-  if ((visit.token & trace::visit_mark) && !waker)
-    perfcast_check_v1(&visit.spot->skip, LoopEvent::leave, visit.token, static_cast<int64_t>(visit.gap), 0);
+  end_checks(visit);
+}
+
+// A resumed run has raced through the steps that it had done. So the loop is taken to be entered only now.
+void resume(Visit& visit) {
+  if (std::exchange(visit.has_resumed, true) || visit.done == 1 || visit.has_jumped || waker) return;
+  end_checks(visit);
+  ++visit.slots[entries_slot];
+  visit.passed = visit.done - 1;
+  if (visit.token != 0) begin_checks(visit);
 }
 
 // Returns whether the loop goes on; it does not after an exception.
@@ -274,6 +293,7 @@ PyObject* begin_visit(Spot& spot, PyObject* iterable) {
 
 PyObject* step_visit(Spot& spot) {
   if (!spot.current || !is_main_thread()) return shared(Py_True);
+  if (!spot.is_while) return resume(*spot.current), shared(Py_True);
   if (!goes_on(*spot.current)) return PyErr_Occurred() ? nullptr : shared(Py_False);
   count_iteration(*spot.current);
   return shared(Py_True);

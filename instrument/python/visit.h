@@ -37,6 +37,7 @@ void set_waker(PyObject* wake);
 // These stand in the rewritten code: `for item in begin(iterable)`, `with begin(None)`, `while test and
 // step()`.
 PyObject* begin_visit(Spot& spot, PyObject* iterable);
+// In a `for` loop, step() stands behind the test by which a resumed run passes over its first items.
 PyObject* step_visit(Spot& spot);
 
 // Stores an int or a float in a value's slot, or subtracts it from that. It ignores anything else.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _ast as ast
 
-from .syntax import LOOPS, SCOPES, blocks, compares_numbers, last_name, root_name, stored_names, terms, walk
+from .syntax import LOOPS, SCOPES, blocks, compares_numbers, does_work, last_name, root_name, stored_names, terms, walk
 
 
 class Exits:
@@ -80,3 +80,18 @@ def is_remainder(node: ast.AST) -> bool:
         and isinstance(node.op, ast.Mod)
         and not isinstance(node.left, (ast.Constant, ast.JoinedStr))
     )
+
+
+def find_resumption(loop: ast.For) -> int | None:
+    """The index of a statement such as `if step < resumed_at: continue`, ahead of any work."""
+    for index, statement in enumerate(loop.body):
+        if isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Continue):
+            order = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+            tests = [term for term in terms(statement.test) if isinstance(term, ast.Compare)]
+            sides = [side for test in tests if isinstance(test.ops[0], order) for side in (test.left, *test.comparators)]
+            counters = stored_names(walk([loop.target, *loop.body[: index + 1]]))
+            if any(last_name(side) in counters for side in sides) and does_work(walk(loop.body[index + 1 :])):
+                return index
+        if does_work(walk([statement])):
+            break
+    return None

@@ -8,7 +8,7 @@ from __future__ import annotations
 import _ast as ast
 
 from . import native
-from .exits import Exits
+from .exits import Exits, find_resumption
 from .lengths import announce
 from .loops import CALLS_WORK, FILLS_INDICES, PRINTS, UNCOUNTED_EXIT, WALKS_MEMORY, Loop
 from .periods import find_totals, mark_tests, noted
@@ -201,6 +201,9 @@ class Rewriter:
             self._note_sides(comparison, loop, site, number, is_left_cursor=exits.changes(comparison.left))
         if isinstance(node, ast.For):
             node.iter = table_call(entry, node.iter, node.iter)
+            if (index := find_resumption(node)) is not None:
+                test = node.body[index]
+                node.body.insert(index + 1, at(test, ast.Expr(table_call(entry + 1, test))))
             return node
         node.test = at(node.test, ast.BoolOp(ast.And(), [node.test, table_call(entry + 1, node.test)]))
         return within(entry, [node])

@@ -1,0 +1,2 @@
+for index in range(3):
+    print(index

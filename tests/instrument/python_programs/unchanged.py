@@ -1,0 +1,128 @@
+"""Prints what must be the same with Perfcast and without, and then dies of an exception."""
+from __future__ import annotations
+
+import builtins
+import gc
+import inspect
+import marshal
+import os
+import pickle
+import sys
+import threading
+import traceback
+import warnings
+import weakref
+
+import helper
+
+print(sorted(globals()), __file__, __doc__, type(__loader__).__name__, sys.argv, sys.path[0], sys._getframe().f_back)
+print(getattr(builtins, "customised", None), os.environ.get("PYTHONPATH"))
+
+
+def control(limit):
+    seen = []
+    for index in range(limit):
+        if index < 2:
+            continue
+        seen.append(repr(index))
+        if index > 5:
+            break
+    else:
+        seen.append("whole")
+    while limit > 0:
+        limit -= len(repr(limit))
+        if limit == 7:
+            break
+    else:
+        seen.append("run down")
+    return seen, sorted(locals())
+
+
+def depth(level):
+    total = 1
+    for _ in range(level):
+        total += depth(level - 1)
+    return total
+
+
+def numbers(count):
+    for index in range(count):
+        yield index
+
+
+class Once:
+    """It tells when it is asked for an iterator, and has no length."""
+
+    def __iter__(self):
+        print("iter")
+        return iter("ab")
+
+
+class Noisy:
+    def __del__(self):
+        for word in ("gone", "at exit"):
+            say(word)
+
+
+def say(word):
+    for _ in range(1):
+        print(word)
+
+
+def report(action):
+    try:
+        action()
+    except Exception:
+        print(traceback.format_exc())
+
+
+def not_iterable():
+    for item in len("abc"):
+        repr(item)
+
+
+def not_comparable():
+    while repr(1) < 5:
+        repr(2)
+
+
+def failing_items():
+    for item in map(int, ["1", "x"]):
+        repr(item)
+
+
+def is_freed():
+    items = Once()
+    watcher = weakref.ref(items)
+    for item in (items, (items := None))[0]:
+        print(item, repr(watcher()))
+
+
+def by_value(count):
+    for index in range(count):
+        count += len(repr(index))
+    return count
+
+
+print(control(4), control(9), depth(5), [repr(index) for index in numbers(3)], helper.total(10))
+for step, value in enumerate(numbers(3)):
+    print(step, repr(value), "%d" % step == "1")
+for action in (not_iterable, not_comparable, failing_items, lambda: __import__("broken"), lambda: __import__("raising")):
+    report(action)
+is_freed()
+worker = threading.Thread(target=lambda: print(control(9)))
+worker.start()
+worker.join()
+print(inspect.signature(control), inspect.getsource(depth), pickle.loads(pickle.dumps(depth)) is depth)
+print(marshal.loads(marshal.dumps(by_value.__code__)).co_names, flush=True)
+if os.fork() == 0:
+    print(control(9), flush=True)
+    os._exit(0)
+os.wait()
+print(1 is 1)
+warnings.warn("from the top")
+gc.collect()
+noisy = Noisy()
+noisy.cycle = noisy
+for index in range(3):
+    helper.total(1 // (2 - index))
