@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ctime>
 #include <utility>
-
-#include "instrument/runtime/clock.h"
 
 namespace perfcast::python {
 
@@ -44,14 +43,19 @@ constexpr uint64_t hot_ns = sampled_entries * 250'000;
 // A hot loop of so few items is counted at its entry, and runs as if we were not there.
 constexpr Py_ssize_t most_unwatched_trips = 4096;
 // A younger visit is too brief to jump, so its variables need not be read.
-constexpr uint64_t observed_age_ns = 40 * runtime::millisecond;
+constexpr uint64_t observed_age_ns = 40'000'000;
 
 PyTypeObject* visit_type;
 pthread_t main_thread;
 trace::Stack* stack;
 PyObject* waker;
 
-uint64_t now_ns() { return runtime::read_clock(CLOCK_MONOTONIC); }
+uint64_t now_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1'000'000'000ULL + now.tv_nsec;
+}
+
 uint64_t as_value(uint64_t count) {
   return std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(count)));
 }

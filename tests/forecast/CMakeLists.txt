@@ -5,3 +5,6 @@ perfcast_test(forecast_test
 if(PERFCAST_WITH_LLVM)
   target_sources(forecast_test PRIVATE probe_test.cpp script_test.cpp skip_test.cpp)
 endif()
+if(PERFCAST_WITH_PYTHON)
+  target_sources(forecast_test PRIVATE python_test.cpp)
+endif()

@@ -1,7 +1,7 @@
 """Does for Python what the pass does for C: it rewrites the user's loops as their files are loaded.
 
-It lives in the user's job, in any CPython from 3.9 on. So it imports only modules that are built in or frozen,
-for which no file of the user's can stand in, and a fault of its own leaves the code as it was.
+It lives in the user's job, in any CPython from 3.9 on. So it imports only modules that are built in or
+frozen, for which no file of the user's can stand in, and a fault of its own leaves the code as it was.
 """
 
 from __future__ import annotations
@@ -51,7 +51,9 @@ def instrumented(code: CodeType, path: str, module: str, source: bytes | None = 
         if framework is None and not is_users(path, module):
             return code
         source = source or read_source(path)
-        if not source or not (module == "__main__" or any(sign in source for sign in (b"for ", b"while", b"%"))):
+        if not source or not (
+            module == "__main__" or any(sign in source for sign in (b"for ", b"while", b"%"))
+        ):
             return code
         from .loading import instrument
 

@@ -1,7 +1,7 @@
 """Finds what a loop raises evenly, by reading its frame at a probe's checks, and advances that in a jump.
 
-That is an integer such as `global_step`, also inside an object, or the length of a list. A list is lengthened with
-its own items, so that later code has as much to do as in the real run.
+That is an integer such as `global_step`, also inside an object, or the length of a list. A list is lengthened
+with its own items, so that later code has as much to do as in the real run.
 """
 
 from __future__ import annotations
@@ -53,13 +53,19 @@ def search(variables: dict[str, Any]) -> Iterator[tuple[Path, object]]:
     namespaces: list[tuple[Path, dict[str, Any]]] = [((), variables)]
     for path, names in namespaces:
         for name, value in list(names.items()):
-            if type(name) is not str or name.startswith("__") or (path and name.startswith("_") and name not in totals):
+            if (
+                type(name) is not str
+                or name.startswith("__")
+                or (path and name.startswith("_") and name not in totals)
+            ):
                 continue
             if type(value) is not int and id(value) in seen:
                 continue
             seen.add(id(value))
             yield (*path, name), value
-            inner = namespace_of(value) if len(namespaces) < MOST_HOLDERS and len(path) < DEEPEST_PATH else None
+            inner = (
+                namespace_of(value) if len(namespaces) < MOST_HOLDERS and len(path) < DEEPEST_PATH else None
+            )
             if inner and len(inner) <= LARGEST_NAMESPACE:
                 namespaces.append(((*path, name), inner))  # noqa: B909
 
@@ -107,7 +113,8 @@ class Counters:
             if len(seen) > 1:
                 self._steps[path] = even_step(seen, path[-1] in totals or type(values.get(path)) is not int)
         return any(
-            step >= LEAST_TABLE_GROWTH and isinstance(values.get(path), (dict, set, str, bytearray))
+            step >= LEAST_TABLE_GROWTH
+            and isinstance(values.get(path), (dict, set, str, bytearray))
             and len(self._readings.get(path, ())) > 2
             for path, step in self._steps.items()
         )
@@ -126,7 +133,9 @@ class Counters:
                     assign(frame, name, value + more)
             elif isinstance(value, list) and value and more > 0:
                 is_whole &= more <= LONGEST_LIST
-                value.extend(itertools.islice(itertools.cycle(value[len(value) // 2 :]), min(more, LONGEST_LIST)))
+                value.extend(
+                    itertools.islice(itertools.cycle(value[len(value) // 2 :]), min(more, LONGEST_LIST))
+                )
             elif path in self._readings:
                 # Its readings go on as if it had been advanced.
                 self._readings[path] = [(at + count, amount) for at, amount in self._readings[path]]

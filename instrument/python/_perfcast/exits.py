@@ -4,7 +4,18 @@ from __future__ import annotations
 
 import _ast as ast
 
-from .syntax import LOOPS, SCOPES, blocks, compares_numbers, does_work, last_name, root_name, stored_names, terms, walk
+from .syntax import (
+    LOOPS,
+    SCOPES,
+    blocks,
+    compares_numbers,
+    does_work,
+    last_name,
+    root_name,
+    stored_names,
+    terms,
+    walk,
+)
 
 
 class Exits:
@@ -25,7 +36,9 @@ class Exits:
         """An object's attribute may change in any of its methods."""
         return any(
             isinstance(node, ast.Call)
-            or (isinstance(node, (ast.Name, ast.Attribute, ast.Subscript)) and last_name(node) in self._stored)
+            or (
+                isinstance(node, (ast.Name, ast.Attribute, ast.Subscript)) and last_name(node) in self._stored
+            )
             or (isinstance(node, ast.Attribute) and root_name(node) in self._called)
             for node in walk([expression])
         )
@@ -43,7 +56,9 @@ class Exits:
                 # What a handler does about a failure is no part of the plan.
                 inner = blocks(statement)[: 1 if isinstance(statement, ast.Try) else None]
                 for index, part in enumerate(inner):
-                    self._search(part, own, breaks_leave and not (isinstance(statement, LOOPS) and index == 0))
+                    self._search(
+                        part, own, breaks_leave and not (isinstance(statement, LOOPS) and index == 0)
+                    )
                 self.jumps_out |= isinstance(statement, ast.Try)
 
     def _take(self, condition: ast.expr, follows_flags: bool = True) -> None:
@@ -63,15 +78,22 @@ class Exits:
         def value_given(node: ast.AST) -> ast.expr | None:
             return node.value if isinstance(node, ast.Assign) and last_name(node.targets[0]) == flag else None
 
-        causes = [value for node in self._nodes if isinstance(value := value_given(node), (ast.Compare, ast.BoolOp))]
-        return [
-            *causes,
-            *(
-                node.test
-                for node in self._nodes
-                if isinstance(node, ast.If) and any(isinstance(value_given(one), ast.Constant) for one in node.body)
-            ),
-        ] if flag else []
+        causes = [
+            value for node in self._nodes if isinstance(value := value_given(node), (ast.Compare, ast.BoolOp))
+        ]
+        return (
+            [
+                *causes,
+                *(
+                    node.test
+                    for node in self._nodes
+                    if isinstance(node, ast.If)
+                    and any(isinstance(value_given(one), ast.Constant) for one in node.body)
+                ),
+            ]
+            if flag
+            else []
+        )
 
 
 def is_remainder(node: ast.AST) -> bool:
@@ -88,7 +110,12 @@ def find_resumption(loop: ast.For) -> int | None:
         if isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Continue):
             order = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
             tests = [term for term in terms(statement.test) if isinstance(term, ast.Compare)]
-            sides = [side for test in tests if isinstance(test.ops[0], order) for side in (test.left, *test.comparators)]
+            sides = [
+                side
+                for test in tests
+                if isinstance(test.ops[0], order)
+                for side in (test.left, *test.comparators)
+            ]
             counters = stored_names(walk([loop.target, *loop.body[: index + 1]]))
             if any(last_name(side) in counters for side in sides) and does_work(walk(loop.body[index + 1 :])):
                 return index

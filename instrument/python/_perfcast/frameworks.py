@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-# For a module: its loops, by function and the start of their names, each with two expressions in that function's
-# frame. The first gives its iterations, and the second its callbacks, one of which may stop it early. Where the first
-# is empty or fails, as it may in another version, the loop is read as a user's is. The module's other loops are left
-# alone, but its tests for periodic work are followed.
+# For a module: its loops, by function and the start of their names, each with two expressions in that
+# function's frame. The first gives its iterations, and the second its callbacks, one of which may stop it
+# early. Where the first is empty or fails, as it may in another version, the loop is read as a user's is. The
+# module's other loops are left alone, but its tests for periodic work are followed.
 Framework = dict[tuple[str, str], tuple[str, str]]
 
 TRANSFORMERS_STEPS_LEFT = "self.state.max_steps - self.state.global_step"
@@ -16,7 +16,10 @@ TRANSFORMERS: Framework = {
         f"min(num_update_steps_per_epoch - num_update_steps_trained, {TRANSFORMERS_STEPS_LEFT})",
         "",
     ),
-    ("_inner_training_loop", "for(_ in range(total_updates"): (f"min(total_updates, {TRANSFORMERS_STEPS_LEFT})", ""),
+    ("_inner_training_loop", "for(_ in range(total_updates"): (
+        f"min(total_updates, {TRANSFORMERS_STEPS_LEFT})",
+        "",
+    ),
     ("evaluation_loop", "for(step, inputs in"): ("", ""),
 }
 
@@ -46,7 +49,11 @@ LIGHTNING: dict[str, Framework] = {
 KERAS_STEPS = ("-(-epoch_iterator.num_batches // self.steps_per_execution)", "")
 KERAS: Framework = {
     ("fit", "for(epoch in"): ("epochs - initial_epoch", "callbacks.callbacks"),
-    **{(name, start): KERAS_STEPS for name in ("fit", "evaluate") for start in ("for(begin_step,", "for(step,")},
+    **{
+        (name, start): KERAS_STEPS
+        for name in ("fit", "evaluate")
+        for start in ("for(begin_step,", "for(step,")
+    },
 }
 
 FRAMEWORKS: dict[str, Framework] = {

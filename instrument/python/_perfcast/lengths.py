@@ -8,15 +8,23 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
 # What a `__len__` or an unusual iterator may raise. A signal's handler is likely to raise something else.
-FAULTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RuntimeError, AssertionError, NameError)
+FAULTS = (
+    TypeError,
+    ValueError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    RuntimeError,
+    AssertionError,
+    NameError,
+)
 
-Generator = type(_ for _ in ())
+Generator: Any = type(_ for _ in ())
 RANGES = (type(iter(range(0))), type(iter(range(1 << 70))))
-SEQUENCES = (type(iter([])), type(iter(())))
+SEQUENCES: tuple[type, ...] = (type(iter([])), type(iter(())))
 ENDLESS = (itertools.count, itertools.cycle)
 # Their work goes on in the background, whether or not the loop takes it.
 CONCURRENT = ("multiprocessing", "concurrent", "joblib", "mpi4py", "ray", "dask", "distributed", "queue")
@@ -71,7 +79,9 @@ class Source:
             self.waits |= kind is map
             lengths = [self._measure(part) for part in items.__reduce__()[1][kind is map :]]
             self.generator = 0
-            return None if None in lengths or not lengths else min(filter(lambda one: one is not None, lengths))
+            return (
+                None if None in lengths or not lengths else min(filter(lambda one: one is not None, lengths))
+            )
         if kind in ENDLESS:
             return float("inf")
         if kind is itertools.product:
@@ -82,7 +92,11 @@ class Source:
         if is_builtin(items):
             return int(items.__length_hint__())
         self.waits |= kind not in (range, list, tuple)
-        module = items.gi_frame.f_globals.get("__name__") if kind is Generator and items.gi_frame else kind.__module__
+        module = (
+            items.gi_frame.f_globals.get("__name__")
+            if kind is Generator and items.gi_frame
+            else kind.__module__
+        )
         self.is_concurrent |= str(module).partition(".")[0] in CONCURRENT
         owner = owner_of(items)
         if is_bar(owner):
@@ -96,9 +110,13 @@ class Source:
 
 def announce(iterable: object) -> object:
     global latest_announcement
-    length = len(iterable) if type(iterable) in (range, list, tuple) and isinstance(iterable, (range, list, tuple)) and not (
-        isinstance(iterable, range) and abs(iterable.stop - iterable.start) > sys.maxsize
-    ) else -1
+    length = (
+        len(iterable)
+        if type(iterable) in (range, list, tuple)
+        and isinstance(iterable, (range, list, tuple))
+        and not (isinstance(iterable, range) and abs(iterable.stop - iterable.start) > sys.maxsize)
+        else -1
+    )
     latest_announcement = id(sys._getframe(1).f_code), length
     return iterable
 
@@ -109,8 +127,8 @@ def announced(generator: int) -> int:
     return length if code == generator else -1
 
 
-def advanced(iterator: Any, position: int, count: int) -> Iterator[object]:  # noqa: ANN401
-    """An iterator that is `count` items further. One whose items are dear, as a loader's, stays where it is."""
+def advanced(iterator: Any, position: int, count: int) -> Any:  # noqa: ANN401
+    """An iterator that is `count` items further. One whose items are dear stays where it is."""
     kind = type(iterator)
     if kind is enumerate:
         inner, index = iterator.__reduce__()[1]
@@ -128,4 +146,4 @@ def advanced(iterator: Any, position: int, count: int) -> Iterator[object]:  # n
             return advanced(owner.iterable, position, count)
     elif (is_builtin(iterator) or kind in (*ENDLESS, itertools.product)) and count <= MOST_ITEMS_CONSUMED:
         next(itertools.islice(iterator, count, count), None)
-    return iterator  # type: ignore[no-any-return]
+    return iterator

@@ -28,7 +28,9 @@ LONGEST_LOOP = 1 << 53
 
 
 class Loop:
-    def __init__(self, path: str, line: int, traits: int, trips_rule: str = "", callbacks_rule: str = "") -> None:
+    def __init__(
+        self, path: str, line: int, traits: int, trips_rule: str = "", callbacks_rule: str = ""
+    ) -> None:
         self.path = path
         self.line = line
         self.traits = traits
@@ -50,7 +52,9 @@ class Loop:
         return outline_entry("S", self.key, self.traits, self.line, self.name, self.path)
 
     def enter(self, iterable: object, iterator: object) -> tuple[int, int, bool, bool, bool]:
-        """Its trips or -1, its flags, and whether it may skip, may wait for items, and learns its trips from the first."""
+        """Its trips or -1, its flags, and whether it may skip, may wait for items, and learns its trips from
+        the first.
+        """
         try:
             self._counters.restart()
             recording.find_rank()
@@ -63,7 +67,13 @@ class Loop:
                 self._add_traits(CANNOT_SKIP)
             self._generator = source.generator
             trips = source.length if source.length is not None and source.length < LONGEST_LOOP else -1
-            return trips, self.flags, not source.is_concurrent, source.waits, trips < 0 and source.generator != 0
+            return (
+                trips,
+                self.flags,
+                not source.is_concurrent,
+                source.waits,
+                trips < 0 and source.generator != 0,
+            )
         except lengths.FAULTS:
             return -1, self.flags, False, True, False
 

@@ -10,7 +10,15 @@ def add_file(
 ) -> File: ...
 def attach(file: File, /) -> None: ...
 def add_spot(
-    file: File, helper: object, site: int, node: int, waiting: int, key: int, is_while: bool, is_whole: bool, /
+    file: File,
+    helper: object,
+    site: int,
+    node: int,
+    waiting: int,
+    key: int,
+    is_while: bool,
+    is_whole: bool,
+    /,
 ) -> tuple[Callable[[object], object], Callable[[], bool]]: ...
 def add_note(file: File, site: int, subtracts: bool, /) -> Callable[[object], object]: ...
 def add_outline(text: bytes, /) -> None: ...

@@ -1,7 +1,7 @@
 """Gives a function its own code back as soon as anything reads that code.
 
-Numba, torch.compile, cloudpickle and dill all start from `function.__code__`, whose reading raises an audit event. So
-none of them compiles or pickles a call of ours, and none needs a rule of its own.
+Numba, torch.compile, cloudpickle and dill all start from `function.__code__`, whose reading raises an audit
+event. So none of them compiles or pickles a call of ours, and none needs a rule of its own.
 """
 
 from __future__ import annotations
@@ -29,7 +29,11 @@ def inner_codes(code: CodeType) -> list[CodeType]:
 def remember(rewritten: CodeType, original: CodeType) -> None:
     """Raises ValueError where the two do not match, as when another tool has made the original."""
     ours, theirs = inner_codes(rewritten), inner_codes(original)
-    if (rewritten.co_name, rewritten.co_freevars, len(ours)) != (original.co_name, original.co_freevars, len(theirs)):
+    if (rewritten.co_name, rewritten.co_freevars, len(ours)) != (
+        original.co_name,
+        original.co_freevars,
+        len(theirs),
+    ):
         raise ValueError(original.co_name)
     if not originals:
         atexit.register(restore_all)

@@ -26,13 +26,17 @@ def find_totals(tree: ast.AST) -> None:
         elif isinstance(node, ast.If):
             compared = [term for term in terms(node.test) if compares_numbers(term)]
             resets.update(zeroed(node.body) & {last_name(one) for one in walk(compared)})
-        elif isinstance(node, ast.FunctionDef) and any(word in node.name for word in ("save", "flush", "checkpoint")):
+        elif isinstance(node, ast.FunctionDef) and any(
+            word in node.name for word in ("save", "flush", "checkpoint")
+        ):
             resets.update(zeroed(node.body))
     totals.discard("")
 
 
 def zeroed(block: list[ast.stmt]) -> set[str]:
-    constant = [node for node in walk(block) if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)]
+    constant = [
+        node for node in walk(block) if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+    ]
     return stored_names(walk(constant))
 
 
@@ -43,9 +47,12 @@ def mark_tests(tables: Tables, statement: ast.stmt, function: str, counters: set
         return
     for term in terms(condition):
         is_comparison = compares_numbers(term)
-        if is_comparison and is_remainder(getattr(term, "left", term)):
-            mark_remainder(tables, term, function, counters is not None)
-        elif isinstance(statement, ast.If) and is_remainder(term):
+        if (
+            is_comparison
+            and is_remainder(getattr(term, "left", term))
+            or isinstance(statement, ast.If)
+            and is_remainder(term)
+        ):
             mark_remainder(tables, term, function, counters is not None)
         elif isinstance(statement, ast.If) and is_comparison and is_trigger(term, statement, counters):
             mark_trigger(tables, term, function)
@@ -76,7 +83,11 @@ def is_trigger(test: ast.expr, statement: ast.If, counters: set[str] | None) -> 
     return (
         not names.isdisjoint(totals | (counters or set()))
         and not isinstance(statement.body[-1], (ast.Break, ast.Raise))
-        and (does_work(branches) or isinstance(statement.body[-1], (ast.Continue, ast.Return)) or bool(zeroed(statement.body)))
+        and (
+            does_work(branches)
+            or isinstance(statement.body[-1], (ast.Continue, ast.Return))
+            or bool(zeroed(statement.body))
+        )
     )
 
 

@@ -19,11 +19,33 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .frameworks import Framework
 
-# Another compiler takes these from their frames or their source: a module's `forward`, and those with such a decorator.
+# Another compiler takes these from their frames or their source: a module's `forward`, and those with such a
+# decorator.
 COMPILED_METHODS = {"forward", "backward", "call", "__del__"}
 COMPILING_DECORATORS = {
-    *("jit", "njit", "vectorize", "guvectorize", "stencil", "cfunc", "jitclass", "overload", "register_jitable"),
-    *("script", "script_method", "export", "compile", "autotune", "heuristics", "function", "kernel", "func", "pmap"),
+    *(
+        "jit",
+        "njit",
+        "vectorize",
+        "guvectorize",
+        "stencil",
+        "cfunc",
+        "jitclass",
+        "overload",
+        "register_jitable",
+    ),
+    *(
+        "script",
+        "script_method",
+        "export",
+        "compile",
+        "autotune",
+        "heuristics",
+        "function",
+        "kernel",
+        "func",
+        "pmap",
+    ),
 }
 # Calls that are timed wherever they stand. Any call is at the top of a script.
 SAVING = ("save", "checkpoint", "dump", "to_csv", "to_parquet", "to_pickle", "imwrite")
@@ -62,17 +84,23 @@ class Rewriter:
     def _rewrite_routine(self, body: list[ast.stmt], routine: Routine, identity: str, line: int) -> None:
         self._rewrite_block(body, routine, is_certain=True)
         if routine.outline:
-            self._tables.outline.append(outline_entry("F", hash_of(encoded(identity)), line, self._tables.path))
+            self._tables.outline.append(
+                outline_entry("F", hash_of(encoded(identity)), line, self._tables.path)
+            )
             self._tables.outline += routine.outline
 
     def _rewrite_function(self, function: ast.FunctionDef | ast.AsyncFunctionDef, around: Routine) -> None:
-        nodes = walk(function.body) if any(isinstance(one, LOOPS) for one in statements_in(function.body)) else []
+        nodes = (
+            walk(function.body) if any(isinstance(one, LOOPS) for one in statements_in(function.body)) else []
+        )
         yields = [node for node in nodes if isinstance(node, (ast.Yield, ast.YieldFrom))]
         is_suspended = bool(yields) or isinstance(function, ast.AsyncFunctionDef)
         if len(yields) == 1 and self._framework is None:
             self._announce_length(function.body, yields[0])
         is_main = around.is_top_of_script and function.name == "main"
-        self._rewrite_routine(function.body, Routine(function.name, is_main, is_suspended), function.name, function.lineno)
+        self._rewrite_routine(
+            function.body, Routine(function.name, is_main, is_suspended), function.name, function.lineno
+        )
 
     def _rewrite_block(self, block: list[ast.stmt], routine: Routine, is_certain: bool) -> None:
         for index, statement in enumerate(block):
@@ -88,11 +116,15 @@ class Rewriter:
                 is_sure = isinstance(statement, (ast.With, ast.Try)) or is_main_guard(statement)
                 for part in inner:
                     self._rewrite_block(part, routine, is_certain and is_sure and part is inner[0])
-                is_certain = is_certain and not any(isinstance(one, ast.Return) for one in statements_in([statement]))
+                is_certain = is_certain and not any(
+                    isinstance(one, ast.Return) for one in statements_in([statement])
+                )
             elif self._framework is None:
                 block[index] = self._rewrite_simple(statement, routine, is_certain)
 
-    def _rewrite_definition(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, around: Routine) -> None:
+    def _rewrite_definition(
+        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, around: Routine
+    ) -> None:
         decorators = {last_name(part) for part in walk(node.decorator_list)}
         if node.name in COMPILED_METHODS or not decorators.isdisjoint(COMPILING_DECORATORS):
             return
@@ -114,7 +146,9 @@ class Rewriter:
             return statement
         callee = last_name(value)
         if isinstance(value.func, ast.Name) or last_name(getattr(value.func, "value", value)) == "self":
-            routine.outline.append(outline_entry("C", len(routine.counters), is_certain, 0, hash_of(encoded(callee))))
+            routine.outline.append(
+                outline_entry("C", len(routine.counters), is_certain, 0, hash_of(encoded(callee)))
+            )
         is_at_top = routine.is_top_of_script and not routine.counters and does_work([value])
         if not isinstance(statement, (ast.Expr, ast.Assign)) or not (is_at_top or is_timed(callee)):
             return statement
@@ -127,7 +161,10 @@ class Rewriter:
 
     def _time_imports(self, body: list[ast.stmt]) -> None:
         def is_import(statement: ast.stmt) -> bool:
-            return isinstance(statement, (ast.Import, ast.ImportFrom)) and getattr(statement, "module", "") != "__future__"
+            return (
+                isinstance(statement, (ast.Import, ast.ImportFrom))
+                and getattr(statement, "module", "") != "__future__"
+            )
 
         end = len(body)
         for start in reversed(range(len(body))):
@@ -139,9 +176,13 @@ class Rewriter:
     def _announce_length(self, body: list[ast.stmt], only_yield: ast.AST) -> None:
         """A generator that yields once for each item of a loop tells whoever reads it how many to expect."""
         for loop in body:
-            if isinstance(loop, ast.For) and any(getattr(one, "value", None) is only_yield for one in loop.body):
+            if isinstance(loop, ast.For) and any(
+                getattr(one, "value", None) is only_yield for one in loop.body
+            ):
                 leaves = (ast.Break, ast.Continue, ast.Return)
-                if isinstance(only_yield, ast.Yield) and not any(isinstance(one, leaves) for one in walk(loop.body)):
+                if isinstance(only_yield, ast.Yield) and not any(
+                    isinstance(one, leaves) for one in walk(loop.body)
+                ):
                     loop.iter = table_call(self._tables.bind(lambda _: (announce,)), loop.iter, loop.iter)
 
     def _rewrite_comprehension(self, node: ast.ListComp, routine: Routine, is_certain: bool) -> None:
@@ -154,7 +195,11 @@ class Rewriter:
     def _rewrite_loop(self, node: ast.For | ast.While, routine: Routine, is_certain: bool) -> ast.stmt:
         tables = self._tables
         is_for = isinstance(node, ast.For)
-        words = f"for({tables.words(node.target, node.iter)})" if isinstance(node, ast.For) else f"while({tables.words(node.test)})"
+        words = (
+            f"for({tables.words(node.target, node.iter)})"
+            if isinstance(node, ast.For)
+            else f"while({tables.words(node.test)})"
+        )
         known = [
             rule
             for (function, start), rule in (self._framework or {}).items()
@@ -218,11 +263,16 @@ class Rewriter:
             routine.outline.append(outline_entry("L", len(routine.counters), is_certain, 0, loop.line))
         tables.outline.append(loop.outline_entry())
         entry = tables.bind(
-            lambda file: native.add_spot(file, loop, site, *nodes, loop.key, loop.is_while, loop.runs_to_its_end), 2
+            lambda file: native.add_spot(
+                file, loop, site, *nodes, loop.key, loop.is_while, loop.runs_to_its_end
+            ),
+            2,
         )
         return entry, site
 
-    def _note_sides(self, test: ast.Compare, loop: Loop, site: int, number: int, is_left_cursor: bool) -> None:
+    def _note_sides(
+        self, test: ast.Compare, loop: Loop, site: int, number: int, is_left_cursor: bool
+    ) -> None:
         endings = [ending for ending, _, _ in LOOP_SITES]
         sides = [
             site + endings.index(ending)
@@ -245,7 +295,9 @@ def statements_in(block: list[ast.stmt]) -> list[ast.stmt]:
 
 
 def is_main_guard(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and root_name(getattr(statement.test, "left", statement)) == "__name__"
+    return (
+        isinstance(statement, ast.If) and root_name(getattr(statement.test, "left", statement)) == "__name__"
+    )
 
 
 def is_timed(callee: str) -> bool:
@@ -259,7 +311,8 @@ def traits_of(loop: ast.For | ast.While, nodes: list[ast.AST]) -> int:
     names = {last_name(call) for call in calls}
     traits = CALLS_WORK if does_work(nodes) else WALKS_MEMORY
     if not names.isdisjoint(WRITING) or any(
-        last_name(call) == "print" and any(keyword.arg == "file" for keyword in call.keywords) for call in calls
+        last_name(call) == "print" and any(keyword.arg == "file" for keyword in call.keywords)
+        for call in calls
     ):
         traits |= PRINTS
     # A file for each item is data, which later code may count. A checkpoint for each epoch is not.

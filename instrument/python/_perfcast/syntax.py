@@ -17,8 +17,36 @@ SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 # Calls that take no longer than the statements around them.
 CHEAP_CALLS = {
-    *("abs", "bool", "chr", "divmod", "enumerate", "float", "int", "isinstance", "len", "max", "min", "ord", "pow"),
-    *("print", "range", "round", "str", "zip", "add", "append", "get", "pop", "items", "keys", "values", "format"),
+    *(
+        "abs",
+        "bool",
+        "chr",
+        "divmod",
+        "enumerate",
+        "float",
+        "int",
+        "isinstance",
+        "len",
+        "max",
+        "min",
+        "ord",
+        "pow",
+    ),
+    *(
+        "print",
+        "range",
+        "round",
+        "str",
+        "zip",
+        "add",
+        "append",
+        "get",
+        "pop",
+        "items",
+        "keys",
+        "values",
+        "format",
+    ),
     *("info", "debug", "warning", "flush", "set_description", "set_postfix"),
 }
 
@@ -96,7 +124,9 @@ def compares_numbers(node: ast.AST) -> bool:
 
 
 def is_text(node: ast.AST) -> bool:
-    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes)))
+    return isinstance(node, ast.JoinedStr) or (
+        isinstance(node, ast.Constant) and isinstance(node.value, (str, bytes))
+    )
 
 
 def at(place: ast.AST, node: Node) -> Node:
