@@ -25,6 +25,7 @@ dependencies:
   - libsqlite
   - nlohmann_json
   - papi
+  - python
   - re2
   - sqlitecpp
   - tomlplusplus

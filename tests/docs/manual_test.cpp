@@ -23,9 +23,9 @@ std::vector<std::string> lines_in(const std::string& text) {
 }
 
 // Runs its `sh` blocks as one script. A `console` block needs a cluster.
-std::string follow_guide(const Sandbox& box, const std::string& name) {
+std::string follow_guide(const Sandbox& box, const std::string& name, const std::string& settings = "") {
   return box.output("sed -n '/^```sh$/,/^```$/{/^```/!p}' $SOURCE/docs/guides/" + name +
-                    ".md > ../guide.sh && bash -euo pipefail ../guide.sh");
+                    ".md > ../guide.sh && " + settings + " bash -euo pipefail ../guide.sh");
 }
 
 #ifdef PERFCAST_HAS_COMPILERS
@@ -35,6 +35,16 @@ TEST(Guides, ProfileAndPredict) {
               AllOf(HasSubstr("heat.c:11"), HasSubstr("MPI_Allreduce"), HasSubstr("heat will take about")));
   EXPECT_THAT(box.read("timeline.json"), HasSubstr("traceEvents"));
   EXPECT_THAT(box.read("heat.html"), HasSubstr("</html>"));
+}
+#endif
+
+#ifdef PERFCAST_HAS_PYTHON
+TEST(Guides, PyTorch) {
+  const Sandbox box;
+  // Debian's Python has it.
+  EXPECT_THAT(follow_guide(box, "pytorch", "OMP_NUM_THREADS=1 PATH=$BUILD/bin:/usr/bin:$PATH"),
+              AllOf(HasSubstr("train will take about"), HasSubstr("train.py:19  1000 iterations"), HasSubstr("waiting for data"),
+                    HasSubstr("validate:for(")));
 }
 #endif
 

@@ -38,7 +38,7 @@ TEST_F(Python, OutputAndTracebacksAreAsWithoutIt) {
       perfcast run -- /usr/bin/python3 unchanged.py > /dev/null 2>&1 || cat plain)");
   EXPECT_THAT(plain, testing::AllOf(HasSubstr("\n1 own\n"), testing::EndsWith("gone\nat exit\n1\n")));
   EXPECT_EQ(recorded("features", "sum").at("unchanged.py:depth:for(_ in range(level))"), 325);
-  box.output("rm -r __pycache__; perfcast run -- /usr/bin/python3 -c 'import helper'");
+  box.output("unset PYTHONDONTWRITEBYTECODE; rm -rf __pycache__; perfcast run -- /usr/bin/python3 -c 'import helper'");
   EXPECT_THAT(box.output("cat __pycache__/helper*"), Not(HasSubstr("perfcast__")));
 }
 

@@ -143,7 +143,7 @@ class Counters:
 
 
 def even_step(readings: list[tuple[int, int]], is_likely: bool) -> float:
-    """What an iteration adds, or 0. Any two readings lie on a line, so two serve only for a likely counter."""
+    """What an iteration adds, or 0. Two readings serve only for a likely counter."""
     (start, first), (end, last) = readings[0], readings[-1]
     if end <= start or (len(readings) < 3 and not is_likely):
         return 0

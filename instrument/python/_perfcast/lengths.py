@@ -79,9 +79,8 @@ class Source:
             self.waits |= kind is map
             lengths = [self._measure(part) for part in items.__reduce__()[1][kind is map :]]
             self.generator = 0
-            return (
-                None if None in lengths or not lengths else min(filter(lambda one: one is not None, lengths))
-            )
+            known = [length for length in lengths if length is not None]
+            return min(known) if known and len(known) == len(lengths) else None
         if kind in ENDLESS:
             return float("inf")
         if kind is itertools.product:
@@ -110,14 +109,8 @@ class Source:
 
 def announce(iterable: object) -> object:
     global latest_announcement
-    length = (
-        len(iterable)
-        if type(iterable) in (range, list, tuple)
-        and isinstance(iterable, (range, list, tuple))
-        and not (isinstance(iterable, range) and abs(iterable.stop - iterable.start) > sys.maxsize)
-        else -1
-    )
-    latest_announcement = id(sys._getframe(1).f_code), length
+    length = size_of(iterable) if type(iterable) in (range, list, tuple) else None
+    latest_announcement = id(sys._getframe(1).f_code), -1 if length is None else length
     return iterable
 
 

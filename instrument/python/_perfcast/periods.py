@@ -1,4 +1,4 @@
-"""Marks the tests that say when a loop does more than usual, as `step % interval == 0` and `step == warm_up` do.
+"""Marks the tests that set off rare work, as `step % interval == 0` and `step == warm_up` do.
 
 Only a probe that may skip needs them.
 """

@@ -26,7 +26,7 @@ def add_outline(text: bytes) -> None:
 
 
 def wake() -> None:
-    """The workers of a DataLoader or a Pool are daemons. A spawned child knows that only once it has loaded."""
+    """The workers of a DataLoader or a Pool are daemons. A spawned child learns that late."""
     global is_awake
     processes = sys.modules.get("multiprocessing.process")
     process = getattr(processes, "_current_process", None)
@@ -45,7 +45,7 @@ def wake() -> None:
 
 
 def hide_own_threads() -> None:
-    """From 3.12 on, Python warns of a fork beside any thread. The runtime's hold no lock that a child needs."""
+    """From 3.12 on, Python warns of a fork beside any thread. Ours hold no lock that a child needs."""
     if sys.version_info >= (3, 12):
         import _warnings
 

@@ -41,6 +41,7 @@ class Perfcast(CMakePackage, CudaPackage):
     # The plugin takes LLVM's symbols from the compiler that loads it.
     depends_on("llvm@19 +clang +link_llvm_dylib", when="+llvm", type=("build", "link", "run"))
     depends_on("llvm +flang +mlir", when="+fortran", type=("build", "link", "run"))
+    depends_on("python@3.9:", type="build")
     depends_on("papi@7:", when="+papi")
     depends_on("mpi", when="+workloads")
     depends_on("openblas", when="+workloads")
