@@ -117,7 +117,7 @@ std::optional<Process> find_process(pid_t id) {
   return process;
 }
 
-std::vector<Process> descendants() {
+std::vector<Process> descendants(pid_t ancestor) {
   std::multimap<pid_t, Process> children;
   for (const auto& entry : fs::directory_iterator("/proc")) {
     const auto id = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
@@ -125,7 +125,7 @@ std::vector<Process> descendants() {
   }
   std::vector<Process> found;
   for (size_t visited = 0; visited <= found.size(); ++visited) {
-    const auto [first, last] = children.equal_range(visited == 0 ? getpid() : found[visited - 1].id);
+    const auto [first, last] = children.equal_range(visited == 0 ? ancestor : found[visited - 1].id);
     for (auto child = first; child != last; ++child) found.push_back(child->second);
   }
   return found;

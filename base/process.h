@@ -50,6 +50,6 @@ struct Process {
 };
 
 std::optional<Process> find_process(pid_t id);
-std::vector<Process> descendants();
+std::vector<Process> descendants(pid_t ancestor);
 
 }  // namespace perfcast::base

@@ -1,5 +1,6 @@
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+find_package(tomlplusplus REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 file(READ store/schema.sql schema)
@@ -9,10 +10,13 @@ file(CONFIGURE OUTPUT schema.h CONTENT "#pragma once\ninline constexpr const cha
 perfcast_library(command perfcast_base perfcast_trace)
 perfcast_library(profile perfcast_base perfcast_trace nlohmann_json::nlohmann_json)
 perfcast_library(output perfcast_base perfcast_trace PRIVATE PkgConfig::re2)
+perfcast_library(printed perfcast_collector_output PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus Threads::Threads)
+configure_file(printed/programs.toml ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/programs.toml COPYONLY)
+install(FILES printed/programs.toml DESTINATION ${PERFCAST_LIBRARY_DIR})
 perfcast_library(formats perfcast_base_table perfcast_collector_command nlohmann_json::nlohmann_json)
 perfcast_library(store perfcast_collector_formats perfcast_collector_profile
   PRIVATE SQLiteCpp SQLite::SQLite3 Threads::Threads)
 perfcast_library(job perfcast_collector_output perfcast_collector_store perfcast_slurm)
-perfcast_library(probe perfcast_collector_job PRIVATE Threads::Threads)
+perfcast_library(probe perfcast_collector_job perfcast_collector_printed PRIVATE Threads::Threads)
 perfcast_library(. perfcast_collector_probe)
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS LLVM_MAJOR="${PERFCAST_LLVM_VERSION}")

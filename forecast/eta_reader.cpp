@@ -5,7 +5,7 @@
 
 namespace perfcast::forecast {
 
-Estimate EtaReader::read(const collector::RunningJob& job) {
+Estimate EtaReader::read(const collector::RunningJob& job, collector::Printed printed) {
   const auto [known, is_new] = models_.try_emplace({job.run.app, job.run.machine});
   std::optional<models::Model>& model = known->second;
   if (is_new) model = shelved_model(store_, job.run.app, job.run.machine);
@@ -14,8 +14,12 @@ Estimate EtaReader::read(const collector::RunningJob& job) {
   if (is_unread && !job.run.command.empty())
     earlier->second = History(store_, job.run.command, job.run.machine).precedent(job.run, key);
   const Precedent* precedent = earlier->second ? &*earlier->second : nullptr;
-  const JobSoFar so_far{collector::timeline_so_far(job), job.run.params, job.elapsed, false,
-                        job.outlook.steps};
+  const JobSoFar so_far{collector::timeline_so_far(job),
+                        job.run.params,
+                        job.elapsed,
+                        false,
+                        job.outlook.steps,
+                        std::move(printed)};
   try {
     return estimate(so_far, model ? &*model : nullptr, usual_confidence, precedent);
   } catch (const base::BadInput&) {

@@ -16,7 +16,7 @@ class EtaReader {
  public:
   explicit EtaReader(std::filesystem::path store) : store_(std::move(store)) {}
 
-  Estimate read(const collector::RunningJob& job);
+  Estimate read(const collector::RunningJob& job, collector::Printed printed = {});
 
  private:
   std::filesystem::path store_;

@@ -25,7 +25,7 @@ const char* exit_word(forecast::Approach exit) {
 std::string course_sentence(const Projection& projection) {
   const Followed& follows = projection.follows;
   const char* unit = follows.source == trace::CountSource::code ? "iterations"
-                     : follows.is_call()                        ? "steps"
+                     : follows.is_call() || projection.is_found ? "steps"
                                                                 : "reports";
   const bool counted = projection.exit == forecast::Approach::counted;
   return fmt::format("follows {}: {}{:.0f} {}{}, {}{} each{}", describe(projection.follows),

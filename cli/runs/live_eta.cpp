@@ -11,6 +11,7 @@
 #include "base/duration.h"
 #include "cli/output.h"
 #include "cli/runs/eta_text.h"
+#include "collector/printed/finder.h"
 
 namespace perfcast::cli {
 namespace {
@@ -38,14 +39,19 @@ constexpr double overrun_patience_seconds = 1;
 class EtaReporter {
  public:
   EtaReporter(const std::filesystem::path& store, const collector::OutputTap& tap)
-      : tap_(tap), reader_(store) {}
+      : tap_(tap), reader_(store) {
+    if (tap.copy() >= 0) finder_.emplace().watch(getppid(), tap.copy());
+  }
 
   // Returns the seconds until the next look.
   double look(const collector::RunningJob& job) {
     // The run starts anew when its srun leaves the queue.
     if (std::exchange(started_, job.run.started) != job.run.started) next_line_ = 0;
-    const forecast::Estimate estimate = reader_.read(job);
-    if (estimate.time) {
+    const forecast::Estimate estimate =
+        reader_.read(job, finder_ ? finder_->printed() : collector::Printed{});
+    if (const auto& own = estimate.projected.projection; own && !own->doubt.empty() && !estimate.precedent) {
+      show_none({.projected = {.reason = own->doubt}}, job.elapsed);
+    } else if (estimate.time) {
       show(estimate, job);
       check_limit(*estimate.time, job);
     } else {
@@ -111,6 +117,7 @@ class EtaReporter {
   const collector::OutputTap& tap_;
   bool on_terminal_ = isatty(STDERR_FILENO);
   forecast::EtaReader reader_;
+  std::optional<collector::ProgressFinder> finder_;
   collector::TimeLimits limits_;
   double started_ = 0;
   double next_line_ = 0;

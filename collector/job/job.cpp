@@ -100,7 +100,7 @@ void ChildJob::reap() {
 }
 
 std::vector<base::Process> ChildJob::processes() const {
-  std::vector<base::Process> all = base::descendants();
+  std::vector<base::Process> all = base::descendants(getpid());
   std::erase_if(all, [&](const base::Process& process) { return tap_ && process.id == tap_->relay(); });
   return all;
 }

@@ -89,7 +89,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
     folder = open_run_folder(options.store, run, outlook_of(options));
     std::map<std::string, std::string> settings = {{trace::folder_variable, folder}};
     if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
-    if (options.tap.is_wanted()) settings.merge(prompt_output_settings());
+    if (options.tap.is_wanted()) settings.merge(prompt_output_settings(options.tap.progress.has_value()));
     command.environment = job_environment(folder, settings);
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) +

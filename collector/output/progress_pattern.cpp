@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/number.h"
@@ -15,18 +16,25 @@ namespace {
 // A longer line is matched in overlapping pieces, which bounds the memory that output without lines takes.
 constexpr size_t longest_scanned_line = 8192;
 
-// Also as padded, with commas between thousands, and with Fortran's exponent.
-std::optional<double> captured_number(re2::StringPiece group) {
-  std::string text(group.begin(), group.end());
+}  // namespace
+
+std::optional<double> printed_number(std::string_view printed) {
+  std::string text(printed);
   std::erase(text, ' ');
   if (const auto plain = base::parse_number(text)) return plain;
+  static const RE2 scaled(R"(([\d.]+)([kKMGT])(i?)B?)");
+  std::string digits;
+  std::string binary;
+  if (char prefix = 0; RE2::FullMatch(text, scaled, &digits, &prefix, &binary)) {
+    const std::optional<double> value = base::parse_number(digits);
+    const auto power = static_cast<double>(std::string_view("KMGT").find(prefix == 'k' ? 'K' : prefix) + 1);
+    return value ? std::optional(std::round(*value * std::pow(binary.empty() ? 1000 : 1024, power))) : value;
+  }
   static const RE2 thousands(R"(\d{1,3}(,\d{3})+(\.\d*)?)");
   if (RE2::FullMatch(text, thousands)) std::erase(text, ',');
   std::ranges::replace_if(text, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
   return base::parse_number(text);
 }
-
-}  // namespace
 
 ProgressPattern::ProgressPattern(const std::string& regex, std::optional<double> total)
     : regex_(std::make_shared<RE2>(regex, RE2::Quiet)), total_(total) {
@@ -80,7 +88,8 @@ void ProgressScanner::match(bool is_whole) {
     matched_ = found[0].empty() ? end + 1 : end;
     // A pattern that can match nothing at all counts once in a line.
     if (is_first || !found[0].empty())
-      take_({printed_ns_, captured_number(found[1]), captured_number(found[2])});
+      take_({printed_ns_, printed_number({found[1].data(), found[1].size()}),
+             printed_number({found[2].data(), found[2].size()})});
   }
 }
 

@@ -16,6 +16,9 @@ class RE2;
 
 namespace perfcast::collector {
 
+// Also as padded, with commas between thousands, with Fortran's exponent, and scaled as in `1.20k`.
+std::optional<double> printed_number(std::string_view printed);
+
 // The first group is the position and the second the total. With no group, matches are counted.
 class ProgressPattern {
  public:

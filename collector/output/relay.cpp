@@ -52,9 +52,10 @@ class OutputRelay {
   explicit OutputRelay(RelayPlan plan)
       : channels_(std::move(plan.channels)),
         socket_(std::move(plan.socket)),
+        copy_(std::move(plan.copy)),
         progress_(plan.progress),
         trace_folder_(plan.trace_folder) {
-    std::set<int> kept = {socket_.get(), signals_.get()};
+    std::set<int> kept = {socket_.get(), copy_.get(), signals_.get()};
     for (OutputChannel& channel : channels_) {
       channel.close_job_end();
       kept.insert({channel.source(), channel.destination()});
@@ -136,6 +137,7 @@ class OutputRelay {
                           ? write_all(channel.destination(), status_->pass(bytes, seconds()))
                           : write_all(channel.destination(), bytes);
     if (trace_) scanners_[index].scan(bytes, now_ns);
+    if (copy_) std::ignore = write(copy_.get(), bytes.data(), bytes.size());
     // No pipe can say that a disk is full, and SIGPIPE would end a job that might have gone on.
     if (fault == EPIPE || (fault != 0 && channel.is_terminal())) {
       pass_on_closing(index, true);
@@ -217,6 +219,7 @@ class OutputRelay {
 
   std::vector<OutputChannel> channels_;
   base::Descriptor socket_;
+  base::Descriptor copy_;
   std::optional<ProgressPattern> progress_;
   std::filesystem::path trace_folder_;
   base::Descriptor signals_ = terminal_signals();

@@ -27,6 +27,7 @@ struct RelayPlan {
   std::optional<ProgressPattern> progress;
   std::filesystem::path trace_folder;
   base::Descriptor socket;
+  base::Descriptor copy;  // gets the output too, as far as it has room
 };
 
 // For the child of a fork.

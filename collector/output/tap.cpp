@@ -28,8 +28,8 @@ std::optional<FileIdentity> file_behind(int descriptor) {
 
 }  // namespace
 
-std::map<std::string, std::string> prompt_output_settings() {
-  std::map<std::string, std::string> settings = {{trace::line_buffer_variable, "1"},
+std::map<std::string, std::string> prompt_output_settings(bool has_pattern) {
+  std::map<std::string, std::string> settings = {{trace::line_buffer_variable, has_pattern ? "1" : "2"},
                                                  {"PYTHONUNBUFFERED", "1"},
                                                  {"GFORTRAN_UNBUFFERED_PRECONNECTED", "y"}};
   for (auto& [name, value] : settings) {
@@ -62,6 +62,10 @@ OutputTap::OutputTap(const TapOptions& options, base::Command& command) {
   socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends);
   socket_ = above_standard(ends[0]);
   plan.socket = above_standard(ends[1]);
+  if (plan.has_status && !plan.progress && pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
+    copy_ = above_standard(ends[0]);
+    plan.copy = above_standard(ends[1]);
+  }
   relay_ = fork();
   if (relay_ == 0) relay_output(std::move(plan));
   if (relay_ < 0) throw base::Error(std::string("cannot read the job's output: ") + std::strerror(errno));

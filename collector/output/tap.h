@@ -26,8 +26,9 @@ struct TapOptions {
   bool is_wanted() const { return progress || reporter; }
 };
 
-// The variables by which C, Fortran and Python write each line at once, though it goes to a pipe.
-std::map<std::string, std::string> prompt_output_settings();
+// The variables by which C, Fortran and Python write each line at once, though it goes to a pipe. Unless a
+// pattern is given, C does so only where the pipe is Perfcast's or a launcher's.
+std::map<std::string, std::string> prompt_output_settings(bool has_pattern);
 
 class OutputTap {
  public:
@@ -36,6 +37,8 @@ class OutputTap {
   OutputTap(const TapOptions& options, base::Command& command);
 
   pid_t relay() const { return relay_; }
+  // For a reporter where no pattern is given: a pipe with a copy of what is relayed. Else -1.
+  int copy() const { return copy_.get(); }
   void job_has_started();
   void dismiss_reporter();
 
@@ -59,6 +62,7 @@ class OutputTap {
   std::function<void()> report_;
   pid_t reporter_ = 0;
   base::Descriptor socket_;
+  base::Descriptor copy_;
   std::vector<OutputChannel> job_ends_;
   bool is_finishing_ = false;
   int lost_by_ = 0;

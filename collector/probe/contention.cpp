@@ -57,7 +57,7 @@ double Contention::idle_ratio() const {
 ContentionMeter::ThreadTimes ContentionMeter::read_threads() {
   ThreadTimes sum;
   std::map<pid_t, ThreadTimes> earlier = std::exchange(threads_, {});
-  for (const base::Process& process : base::descendants()) {
+  for (const base::Process& process : base::descendants(getpid())) {
     std::error_code gone;
     for (std::filesystem::directory_iterator thread("/proc/" + std::to_string(process.id) + "/task", gone),
          end;

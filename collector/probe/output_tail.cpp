@@ -40,7 +40,8 @@ std::string refusal_in(std::string_view output) {
   return "";
 }
 
-OutputTail::OutputTail() : wakes_reader_(above_standard(eventfd(0, EFD_CLOEXEC))) {
+OutputTail::OutputTail(std::function<void(std::string_view)> also)
+    : also_(std::move(also)), wakes_reader_(above_standard(eventfd(0, EFD_CLOEXEC))) {
   std::array ends{-1, -1};
   std::ignore = pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK);
   exit_ = above_standard(ends[0]);
@@ -72,6 +73,7 @@ bool OutputTail::read_some() {
   std::array<char, kept_bytes> buffer;
   const ssize_t count = read(exit_.get(), buffer.data(), buffer.size());
   if (count <= 0) return false;
+  if (also_) also_({buffer.data(), static_cast<size_t>(count)});
   const size_t line_start = text_.rfind('\n') + 1;
   text_.append(buffer.data(), count);
   if (refusal_.empty()) refusal_ = refusal_in(std::string_view(text_).substr(line_start));

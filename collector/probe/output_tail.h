@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -12,7 +13,8 @@ namespace perfcast::collector {
 
 class OutputTail {
  public:
-  OutputTail();  // Throws Error.
+  // `also` gets all of it as it comes, from any thread. Throws Error.
+  explicit OutputTail(std::function<void(std::string_view)> also = {});
   ~OutputTail();
   OutputTail(const OutputTail&) = delete;
   OutputTail& operator=(const OutputTail&) = delete;
@@ -31,6 +33,7 @@ class OutputTail {
   bool read_some();
   void catch_up();
 
+  std::function<void(std::string_view)> also_;
   base::Descriptor exit_;
   base::Descriptor entrance_;
   base::Descriptor wakes_reader_;

@@ -1,6 +1,7 @@
 #include "collector/probe/probed_job.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -61,13 +62,16 @@ std::string end_of(const fs::path& path) {
 
 ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& store, ProbeMode mode,
                      const std::optional<ProgressPattern>& progress)
-    : in_place_(mode == ProbeMode::in_place), scratch_(store) {
+    : in_place_(mode == ProbeMode::in_place), scratch_(store), output_([this](std::string_view bytes) {
+        if (finder_) finder_->take(bytes);
+      }) {
+  if (!progress) finder_.emplace();
   if (!base::find_program(command.front()))
     throw base::BadInput(fmt::format("cannot start {}: no such program", command.front()));
   const fs::path& folder = scratch_.path();
   std::map<std::string, std::string> settings = {
       {trace::folder_variable, folder / trace::guard::traces_folder}, {trace::counters_variable, "none"}};
-  if (progress) settings.merge(prompt_output_settings());
+  settings.merge(prompt_output_settings(progress.has_value()));
   base::write_file(folder / trace::guard::environment_file, guard_settings(settings));
   base::write_file(folder / trace::guard::order_file, std::string{static_cast<char>(Directive::run)});
   fs::create_directories(folder / trace::guard::traces_folder / trace::moves_folder);
@@ -84,6 +88,7 @@ ProbedJob::ProbedJob(const std::vector<std::string>& command, const fs::path& st
   launch.environment["OMPI_MCA_odls_base_sigkill_timeout"] = "0";
   job_.emplace(launch, TapOptions{progress});
   output_.start_reading();
+  if (finder_) finder_->watch(getpid());
 }
 
 ProbedJob::~ProbedJob() { stop(); }
@@ -132,7 +137,10 @@ void ProbedJob::close_ended_steps(Timeline& timeline) {
   const auto last =
       std::ranges::find(steps.rbegin(), steps.rend(), ScriptStep::Fate::ended_early, &ScriptStep::fate);
   if (last == steps.rend()) return;
-  if (std::exchange(last_ended_early_, last->id) != last->id && job_->tap()) job_->tap()->restart_progress();
+  if (std::exchange(last_ended_early_, last->id) != last->id) {
+    if (job_->tap()) job_->tap()->restart_progress();
+    if (finder_) finder_->forget();
+  }
   const double ended = notes_.script(Discount::likely).steps[last->id - 1].ended;
   for (trace::Trace& process : timeline.traces) process.ended |= process.started < ended;
 }
@@ -145,6 +153,20 @@ double ProbedJob::elapsed(Discount discount) const {
   double sure = 0;
   for (const std::string& text : notes_[Note::end]) std::istringstream(text) >> likely >> sure;
   return std::max(ending_->seconds - (discount == Discount::likely ? likely : sure), shortest_seconds);
+}
+
+Printed ProbedJob::printed(Discount discount) {
+  Printed found = finder_ ? finder_->printed() : Printed{};
+  const double delay = job_->elapsed() - elapsed(discount);
+  const std::vector<ScriptStep>& steps = script(discount).steps;
+  for (PrintedCounter& counter : found.counters) {
+    for (PrintedPosition& mark : counter.marks) mark.seconds -= delay;
+  }
+  // An earlier step's are over, and the script's own count the steps that the probe goes through itself.
+  std::erase_if(found.counters, [&](const PrintedCounter& counter) {
+    return steps.size() > 1 && counter.marks.back().seconds < steps.back().began;
+  });
+  return found;
 }
 
 void ProbedJob::give(Directive order) {

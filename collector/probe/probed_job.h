@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/job/job.h"
+#include "collector/printed/finder.h"
 #include "collector/probe/incidents.h"
 #include "collector/probe/output_tail.h"
 #include "collector/probe/scratch_folder.h"
@@ -40,6 +41,9 @@ class ProbedJob {
 
   const Script& script(Discount discount) const { return notes_.script(discount); }
 
+  // What was found in the output of its latest step, where no pattern was given.
+  Printed printed(Discount discount);
+
   Incidents incidents() const;
   // The end of what the job has printed.
   std::string output() { return output_.text(); }
@@ -64,6 +68,7 @@ class ProbedJob {
   bool in_place_;
   bool is_cut_off_ = false;
   ScratchFolder scratch_;
+  std::optional<ProgressFinder> finder_;
   OutputTail output_;
   GuardNotes notes_{scratch_.path()};
   std::optional<ChildJob> job_;

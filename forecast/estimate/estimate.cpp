@@ -7,6 +7,7 @@
 
 #include "base/duration.h"
 #include "base/normal.h"
+#include "forecast/progress/printed.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -87,6 +88,16 @@ bool extend(Projected& projected, const Precedent& precedent, const JobSoFar& jo
   return true;
 }
 
+// A loop that is about to show its end is the better guide.
+void heed_printed(Projected& projected, const JobSoFar& job, double confidence) {
+  if (projected.prospect == Prospect::likely) return;
+  Projected found = project_printed(job.printed.counters, job.timeline.launched, job.elapsed, confidence);
+  found.fix = projected.fix;
+  if (found.projection || !found.reason.empty()) projected = std::move(found);
+  if (job.printed.is_starting && projected.prospect == Prospect::unknown)
+    projected.prospect = Prospect::likely;
+}
+
 // For the same command, where nothing shows how far it has come.
 models::Prediction as_before(const models::Course& course, double confidence) {
   const Interval time = interval_of({{course.seconds, unmeasured_deviation}}, confidence);
@@ -123,6 +134,7 @@ Estimate estimate(const JobSoFar& job, const models::Model* model, double confid
                   const Precedent* precedent) {
   Projected projected = project(job.timeline, job.elapsed, job.steps, confidence);
   const bool is_extended = precedent && extend(projected, *precedent, job, confidence);
+  if (!model && !projected.projection && !job.steps.total) heed_printed(projected, job, confidence);
   const bool is_repeat = precedent && precedent->is_same_command;
   const char* name = !precedent ? nullptr : precedent->is_probe ? "its probe" : "an earlier run";
   if (!model || (is_repeat && is_extended)) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/run.h"
+#include "collector/printed/counter.h"
 #include "collector/profile/traces.h"
 #include "collector/store/run_folder.h"
 #include "models/model.h"
@@ -19,6 +20,7 @@ struct JobSoFar {
   double elapsed = 0;
   bool is_over = false;  // no more will be seen of it
   collector::CountedSteps steps;
+  collector::Printed printed;
 };
 
 enum class Part { parameters, probe };

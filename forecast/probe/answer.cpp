@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/duration.h"
+#include "collector/printed/suggestion.h"
 #include "forecast/parameters/no_limit.h"
 #include "forecast/probe/model_fit.h"
 #include "forecast/script/step_pilot.h"
@@ -15,12 +16,23 @@
 namespace perfcast::forecast {
 namespace {
 
-base::Error refusal(const Projected& projected, double seconds) {
-  return base::Error(fmt::format("cannot project the job's end: in {}, {}", base::format_duration(seconds),
-                                 projected.reason),
-                     projected.prospect == Prospect::unlikely || projected.projection
-                         ? projected.fix
-                         : projected.fix + "; if it is slow to start, raise --max-probe");
+std::string next_step(const Sighting& seen, const ProbeOptions& options) {
+  const std::string pattern = options.progress ? "" : collector::suggest_pattern(seen.output);
+  return pattern.empty()
+             ? seen.estimate.projected.fix
+             : fmt::format(
+                   "follow its output with --progress '{}' --total N, where N is the last of those numbers",
+                   pattern);
+}
+
+JobFailed refusal(const Sighting& seen, const ProbeOptions& options) {
+  const Projected& projected = seen.estimate.projected;
+  const std::string lines = collector::last_lines(seen.output);
+  const bool may_be_slow = projected.prospect != Prospect::unlikely && !projected.projection;
+  return {fmt::format("cannot project the job's end: in {}, {}",
+                      base::format_duration(seen.likely.job.elapsed), projected.reason),
+          next_step(seen, options) + (may_be_slow ? "; if it is slow to start, raise --max-probe" : ""),
+          lines.empty() ? "" : "the job's last lines:\n" + lines};
 }
 
 // Returns whether the model can read the job. Where it never will, the job's own progress may answer.
@@ -74,7 +86,7 @@ WholeJob as_lower_bound(const Sighting& seen, const ProbeOptions& options) {
   const bool is_script = is_of_several_steps(seen.likely.script);
   if (!is_script && (options.progress || options.steps.total ||
                      std::ranges::none_of(job.timeline.traces, trace::is_instrumented)))
-    throw refusal(projected, job.elapsed);
+    throw refusal(seen, options);
   WholeJob whole{.time = {job.elapsed}, .reservations = {seen.incidents.doubts}};
   whole.reservations.doubts.push_back(
       is_script && step ? fmt::format("its step {} could not be measured: {}", step->app, projected.reason)
@@ -140,10 +152,10 @@ Probed answer_by_watching(const models::Model* model, const Sighting& seen, cons
     is_modelled &= model_weight > 0;
     if (!is_modelled) whole = as_projected(seen, options, whole.time, whole.slowest);
   } else if (model) {
-    throw refusal(projected, elapsed);
+    throw refusal(seen, options);
   } else {
     whole = as_lower_bound(seen, options);
-    advice = seen.is_out_of_time ? "raise --max-probe, or " + projected.fix : projected.fix;
+    advice = (seen.is_out_of_time ? "raise --max-probe, or " : "") + next_step(seen, options);
   }
   Probed probed = answer_of(seen, std::move(whole));
   probed.finished = is_finished;

@@ -56,7 +56,7 @@ struct Probed {
   bool is_complete() const { return incidents.doubts.empty(); }
 };
 
-// The job failed by itself.
+// The job failed by itself or showed no end, and its output may tell why.
 struct JobFailed : base::Error {
   JobFailed(const std::string& what, const std::string& fix, std::string job_output)
       : Error(what, fix), output(std::move(job_output)) {}

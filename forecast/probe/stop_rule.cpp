@@ -26,7 +26,9 @@ constexpr double wait_against_signs_seconds = 2;
 bool StopRule::has_seen_enough(const Projection& projection, double now) const {
   const ProjectionBasis& basis = projection.basis;
   const Interval& end = projection.end;
-  if (basis.fills_memory && end.median < longest_seconds_.value_or(usual_longest_probe_seconds)) return false;
+  if ((basis.fills_memory || basis.is_set_up) &&
+      end.median < longest_seconds_.value_or(usual_longest_probe_seconds))
+    return false;
   const double brief = basis.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
   if (end.median - now < brief) return false;
   const auto [share, watch] = watch_terms(projection);

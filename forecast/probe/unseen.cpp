@@ -105,7 +105,11 @@ const trace::Trace* note_rest_of_program(const Sighting& seen, Reservations& fou
     found.caveats.emplace_back(
         "that is the longest that the loop can run; another exit may end it much sooner");
   if (projection.follows.source != trace::CountSource::code) {
-    found.caveats.emplace_back("it cannot see what follows the last of them");
+    if (!projection.doubt.empty()) found.doubts.push_back(projection.doubt);
+    Outlines outlines;
+    const auto last = projection.is_found ? whereabouts_of(seen.likely.job.timeline, outlines) : std::nullopt;
+    if (last) note_followers(*last, outlines, false, found);
+    if (found.doubts.empty()) found.caveats.emplace_back("it cannot see what follows the last of them");
     return nullptr;
   }
   if (projection.inside)

@@ -72,7 +72,7 @@ class Watcher {
  private:
   SeenJob so_far(Discount discount) {
     return {{probed_.timeline(discount), options_.params, probed_.elapsed(discount),
-             seen_.ending || seen_.is_out_of_time, options_.steps},
+             seen_.ending || seen_.is_out_of_time, options_.steps, probed_.printed(discount)},
             probed_.script(discount)};
   }
 

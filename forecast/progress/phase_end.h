@@ -12,6 +12,7 @@ struct ProjectionBasis {
   double seconds = 0;     // in this time
   bool is_fine = false;   // an iteration takes microseconds, as in a loop over data
   bool fills_memory = false;
+  bool is_set_up = false;         // by its label
   bool awaits_tolerance = false;  // it has one, which it does not yet near steadily
 };
 
@@ -27,6 +28,8 @@ struct Projection {
   bool drifts = false;                // the pace changes steadily
   bool may_end_sooner = false;        // it has another exit, whose time cannot be told
   std::optional<Followed> inside;     // a loop around it, which may or may not enter it again
+  bool is_found = false;              // in the job's output, with no pattern given
+  std::string doubt;                  // why that is only a lower bound
   ProjectionBasis basis;
 };
 

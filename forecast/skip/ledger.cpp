@@ -154,6 +154,10 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
       unsampled_.push_back({test.place, test.follows_jumps ? INFINITY : started + *first_skip(visit)});
   }
   if (view) {
+    for (const auto& [place, turns] : rare_branches(*view, visit)) {
+      if (turns < ample_turns)
+        unsampled_.push_back({place, turns > 0 ? started + *first_skip(visit) : INFINITY});
+    }
     const std::optional<Followed> late = late_remainder(*view, visit);
     if (late || credit.has_spike)
       unsampled_.push_back({late.value_or(permit.loop.place), started + *first_skip(visit)});

@@ -35,6 +35,8 @@ TestReadings readings_of(const trace::TraceView& view, const trace::LoopVisit& v
     const std::optional<double> first = test.first->at(check.arrived);
     const std::optional<double> second = test.second->at(check.arrived);
     if (!first || !second || !std::ranges::binary_search(view.process().snapshots, check.arrived)) continue;
+    // The runtime has since learnt to count it in iterations.
+    if (test.is_remainder && *second != test.second->changes.back().value) continue;
     (check.arrived > skipped ? readings.after : readings.before)
         .push_back({static_cast<double>(check.position) - 1, test.is_remainder ? *first : *first - *second});
   }
@@ -58,6 +60,7 @@ bool is_in_line(const TestReading& reading, const TestReading& last, double step
 
 std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, const TestReadings& readings,
                                            bool is_known) {
+  is_known |= readings.before.size() == 1 && series.second->changes.size() > 1;
   if (readings.before.size() < (is_known ? 1U : 2U)) return std::nullopt;
   const TestReading& last = readings.before.back();
   PeriodicTest test{place_of(series), std::abs(series.second->changes.back().value),
@@ -136,6 +139,24 @@ std::optional<Followed> late_remainder(const trace::TraceView& view, const trace
       return place_of(series);
   }
   return std::nullopt;
+}
+
+std::vector<RareBranch> rare_branches(const trace::TraceView& view, const trace::LoopVisit& visit) {
+  std::vector<RareBranch> found;
+  for (const trace::Series& tried : view.process().series) {
+    const trace::FeatureName name = trace::split_name(tried.name);
+    if (tried.role != trace::Role::entries || name.quantity != trace::Quantity::tried) continue;
+    const auto in_visit = [&](const trace::Series* series) {
+      return series
+                 ? series->at(visit.checks.back().resumed).value_or(0) - series->at(visit.entered).value_or(0)
+                 : 0;
+    };
+    const trace::Series* taken = view.find(feature_name(name.subject, trace::Quantity::taken));
+    if (in_visit(&tried) > 1)
+      found.push_back(
+          {{trace::CountSource::code, std::string(name.subject), tried.file, tried.line}, in_visit(taken)});
+  }
+  return found;
 }
 
 }  // namespace perfcast::forecast

@@ -32,4 +32,12 @@ std::optional<Followed> test_upset_by_jump(const trace::TraceView& view, const t
 // A remainder that the visit first took after a jump, too late to land on its work; or none.
 std::optional<Followed> late_remainder(const trace::TraceView& view, const trace::LoopVisit& visit);
 
+struct RareBranch {
+  Followed place;
+  double turns = 0;  // in the iterations that ran
+};
+
+// Work that the visit does when a clock or a list of steps says so.
+std::vector<RareBranch> rare_branches(const trace::TraceView& view, const trace::LoopVisit& visit);
+
 }  // namespace perfcast::forecast

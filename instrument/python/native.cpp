@@ -1,7 +1,6 @@
 #include "instrument/python/native.h"
 
-#include <cstdlib>
-#include <cstring>
+#include <bit>
 
 #include "instrument/python/visit.h"
 #include "instrument/trace/interpreter.h"
@@ -12,7 +11,6 @@ namespace {
 struct Note {
   const File* file;
   uint32_t site;
-  int subtracts;
 };
 
 // A function of C with its data at hand, which is the quickest thing that Python can call.
@@ -22,6 +20,7 @@ struct Bound {
   Data data;
 };
 
+constexpr int bound_bytes = 128;
 PyTypeObject* bound_type;
 
 template <typename Data>
@@ -31,7 +30,7 @@ Data& data_in(PyObject* self) {
 
 template <typename Data>
 PyObject* bind(const Data& data) {
-  static_assert(sizeof(Data) <= sizeof(Spot));
+  static_assert(sizeof(Bound<Data>) <= bound_bytes);
   PyObject* self = PyType_GenericAlloc(bound_type, 0);
   if (self) data_in<Data>(self) = data;
   return self;
@@ -80,19 +79,51 @@ PyObject* add_spot(PyObject* /*module*/, PyObject* arguments) {
 }
 
 PyObject* pass_value(PyObject* self, PyObject* value) {
-  const Note& note = data_in<Note>(self);
-  note_value(*note.file, note.site, note.subtracts != 0, value);
+  note_value(*data_in<Note>(self).file, data_in<Note>(self).site, value);
   return shared(value);
 }
 
+// The slot is a value's, so that it shows from the first time on.
+PyObject* count_passing(PyObject* self, PyObject* value) {
+  const auto& [file, site] = data_in<Note>(self);
+  const double count = file->slots ? std::bit_cast<double>(file->slots[site]) : 0;
+  if (file->slots) file->slots[site] = std::bit_cast<uint64_t>(count > 0 ? count + 1 : 1.0);
+  return shared(value);
+}
+
+PyObject* pass_dividend(PyObject* self, PyObject* value) {
+  note_dividend(data_in<Remainder>(self), value, loop_clock());
+  return shared(value);
+}
+
+template <double Remainder::* part>
+PyObject* pass_part(PyObject* self, PyObject* value) {
+  note_part(data_in<Remainder>(self), part, value, loop_clock());
+  return shared(value);
+}
+
+template <PyCFunction call>
+PyObject* function_of(PyObject* self) {
+  static PyMethodDef method{"note", call, METH_O, nullptr};
+  return self ? PyCFunction_NewEx(&method, self, nullptr) : nullptr;
+}
+
+template <PyCFunction call>
 PyObject* add_note(PyObject* /*module*/, PyObject* arguments) {
-  static PyMethodDef pass{"note", pass_value, METH_O, nullptr};
-  Note note{};
   PyObject* file = nullptr;
-  if (!PyArg_ParseTuple(arguments, "OIp", &file, &note.site, &note.subtracts)) return nullptr;
-  note.file = file_in(file);
-  const Reference self(bind(note));
-  return self ? PyCFunction_NewEx(&pass, self.get(), nullptr) : nullptr;
+  uint32_t site = 0;
+  if (!PyArg_ParseTuple(arguments, "OI", &file, &site)) return nullptr;
+  return function_of<call>(Reference(bind(Note{file_in(file), site})).get());
+}
+
+PyObject* add_remainder(PyObject* /*module*/, PyObject* arguments) {
+  PyObject* file = nullptr;
+  uint32_t site = 0;
+  if (!PyArg_ParseTuple(arguments, "OI", &file, &site)) return nullptr;
+  PyObject* self = bind(Remainder{file_in(file), site});  // Other tests keep its address.
+  return Py_BuildValue("NNN", function_of<pass_dividend>(self),
+                       function_of<pass_part<&Remainder::divisor>>(self),
+                       function_of<pass_part<&Remainder::sought>>(self));
 }
 
 PyObject* add_outline(PyObject* /*module*/, PyObject* bytes) {
@@ -135,7 +166,9 @@ PyObject* make_native_module() {
   static PyMethodDef functions[] = {{"add_file", add_file, METH_VARARGS, nullptr},
                                     {"attach", attach_file, METH_O, nullptr},
                                     {"add_spot", add_spot, METH_VARARGS, nullptr},
-                                    {"add_note", add_note, METH_VARARGS, nullptr},
+                                    {"add_note", add_note<pass_value>, METH_VARARGS, nullptr},
+                                    {"add_count", add_note<count_passing>, METH_VARARGS, nullptr},
+                                    {"add_remainder", add_remainder, METH_VARARGS, nullptr},
                                     {"add_outline", add_outline, METH_O, nullptr},
                                     {"fall_asleep", fall_asleep, METH_O, nullptr},
                                     {"wake_up", wake_up, METH_NOARGS, nullptr},
@@ -144,7 +177,7 @@ PyObject* make_native_module() {
                                     {"store_locals", store_locals, METH_O, nullptr},
                                     {}};
   static PyType_Slot no_slots[] = {{}};
-  static PyType_Spec spec{"_perfcast.Bound", sizeof(Bound<Spot>), 0, Py_TPFLAGS_DEFAULT, no_slots};
+  static PyType_Spec spec{"_perfcast.Bound", bound_bytes, 0, Py_TPFLAGS_DEFAULT, no_slots};
   bound_type = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
   PyObject* module = bound_type && prepare_visits() ? PyModule_New("_perfcast.native") : nullptr;
   return module && PyModule_AddFunctions(module, functions) == 0 ? module : nullptr;

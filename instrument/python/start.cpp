@@ -15,14 +15,17 @@ namespace {
 using std::string_view;
 
 PyObject* package;
+PyInterpreterState* interpreter;  // Any other has modules of its own.
 
 // It imports nothing that a file beside the user's script could stand in for.
 constexpr const char* importer = R"(
-import sys, _frozen_importlib as bootstrap, _frozen_importlib_external as external
+import _imp, sys, _frozen_importlib as bootstrap, _frozen_importlib_external as external
 spec = external.spec_from_file_location("_perfcast", library.rpartition("/")[0] + "/_perfcast/__init__.py")
 sys.modules["_perfcast.native"] = native
 package = sys.modules["_perfcast"] = bootstrap.module_from_spec(spec)
-spec.loader.exec_module(package)
+code = spec.loader.get_code("_perfcast")
+_imp._fix_co_filename(code, "<frozen _perfcast>")
+exec(code, vars(package))
 )";
 
 // An interrupt is the job's, and any other exception our fault.
@@ -36,6 +39,7 @@ void load_package() {
   static bool has_tried;
   Dl_info library{};
   if (std::exchange(has_tried, true) || dladdr(&has_tried, &library) == 0) return;
+  interpreter = PyInterpreterState_Get();
   const Reference names(Py_BuildValue("{sNsN}", "native", make_native_module(), "library",
                                       PyUnicode_DecodeFSDefault(library.dli_fname)));
   if (names && Reference(PyRun_StringFlags(importer, Py_file_input, names.get(), names.get(), nullptr)))
@@ -71,7 +75,8 @@ int run_script(PyObject* path) {
 
 int on_attribute_read(PyObject* arguments) {
   static thread_local bool is_busy;
-  if (is_busy || PyTuple_Size(arguments) != 2 || !PyUnicode_Check(PyTuple_GetItem(arguments, 1)) ||
+  if (is_busy || !Py_IsInitialized() || PyInterpreterState_Get() != interpreter ||
+      PyTuple_Size(arguments) != 2 || !PyUnicode_Check(PyTuple_GetItem(arguments, 1)) ||
       PyUnicode_CompareWithASCIIString(PyTuple_GetItem(arguments, 1), "__code__") != 0)
     return 0;
   is_busy = true;
@@ -85,7 +90,6 @@ int on_event(const char* name, PyObject* arguments, void* /*unused*/) {
     return on_attribute_read(arguments);
   if (name[0] != 'c') return 0;
   const string_view event = name;
-  if (event == "cpython.PyInterpreterState_Clear") package = nullptr;
   if (event != "cpython.run_file" && event != "cpython.run_module" && event != "cpython.run_command")
     return 0;
   load_package();

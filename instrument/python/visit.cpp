@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <ctime>
 #include <utility>
 
@@ -20,7 +19,7 @@ struct Visit {
   uint64_t trips;    // or `unknown`
   uint64_t gap;      // to the next check; from 0 it takes 2^64 iterations
   Spot* spot;        // null where nothing is recorded
-  Visit* outer;      // the same loop's, in a recursion
+  Visit* outer;      // the loop that was the innermost when it began
   trace::Frame* frame;
   uint32_t depth;  // of the stack of places before it
   uint64_t token;
@@ -49,6 +48,7 @@ PyTypeObject* visit_type;
 pthread_t main_thread;
 trace::Stack* stack;
 PyObject* waker;
+Visit* innermost;
 
 uint64_t now_ns() {
   timespec now{};
@@ -67,6 +67,17 @@ bool is_followed(const Spot& spot) {
   if (waker == Py_None || !is_main_thread()) return false;
   if (waker && !Reference(PyObject_CallNoArgs(waker))) return false;
   return !waker && spot.file->slots;
+}
+
+// The latest that has not ended.
+Visit* visit_to(const Spot& spot) {
+  Visit* visit = innermost;
+  while (visit && visit->spot != &spot) visit = visit->outer;
+  return visit;
+}
+
+LoopClock clock_of(const Visit& visit) {
+  return {visit.spot, visit.entry, visit.slots[count_slot] + visit.spot->jumped};
 }
 
 void push_place(Visit& visit) {
@@ -108,7 +119,7 @@ void set_trips(Visit& visit, long long trips) {
 // False with an exception.
 bool enter(Visit& visit, PyObject* iterable) {
   Spot& spot = *visit.spot;
-  if (spot.helper == Py_None) return push_place(visit), true;
+  if (spot.is_statement()) return push_place(visit), true;
   long long trips = -1;
   int flags = 0;
   int may_skip = 1;
@@ -119,14 +130,15 @@ bool enter(Visit& visit, PyObject* iterable) {
     PyErr_Clear();  // A range may be too long.
   } else {
     const Reference told(PyObject_CallMethod(spot.helper, "enter", "OO", iterable, visit.source));
-    if (!told || !PyArg_ParseTuple(told.get(), "Lippp", &trips, &flags, &may_skip, &waits, &learns_trips))
-      return false;
+    if (told) PyArg_ParseTuple(told.get(), "Lippp", &trips, &flags, &may_skip, &waits, &learns_trips);
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_RecursionError)) return false;
+    PyErr_Clear();
   }
   visit.slots = spot.file->slots + spot.site;
   visit.entry = ++visit.slots[entries_slot];
   visit.waits = waits != 0;
   visit.learns_trips = learns_trips != 0;
-  visit.outer = std::exchange(spot.current, &visit);
+  visit.outer = std::exchange(innermost, &visit);
   set_trips(visit, trips);
   if (flags > 0) visit.slots[flags_slot] = as_value(flags);
   push_place(visit);
@@ -137,8 +149,12 @@ bool enter(Visit& visit, PyObject* iterable) {
 void leave(Visit& visit) {
   if (std::exchange(visit.frame, nullptr)) stack->depth = std::min(stack->depth, visit.depth);
   if (!visit.slots) return;
-  visit.spot->current = visit.outer;
-  visit.slots[trips_slot] = as_value(visit.outer ? visit.outer->trips : 0);
+  // Greenlets' loops end in any order.
+  Visit** link = &innermost;
+  while (*link != &visit) link = &(*link)->outer;
+  *link = visit.outer;
+  const Visit* earlier = visit_to(*visit.spot);
+  visit.slots[trips_slot] = as_value(earlier ? earlier->trips : 0);
   visit.slots = nullptr;
   end_checks(visit);
 }
@@ -159,12 +175,14 @@ void resume(Visit& visit) {
   if (now_ns() - visit.entered_ns > observed_age_ns &&
       !Reference(PyObject_CallMethod(helper, "observe", "K", visit.done)))
     return false;
+  refresh_remainders(clock_of(visit));
   const uint64_t jump = check(visit, LoopEvent::check);
   if (jump == 0 || jump == trace::leave_loop) return jump == 0;
   PyObject* advanced = PyObject_CallMethod(helper, "jump", "OKK", visit.source, visit.done, jump);
   if (!advanced) return false;
   const Reference before(std::exchange(visit.source, advanced));
   visit.done += jump;
+  visit.spot->jumped += jump;
   visit.has_jumped = true;
   return true;
 }
@@ -286,32 +304,23 @@ bool prepare_visits() {
 void set_waker(PyObject* wake) { waker = wake ? shared(wake) : nullptr; }
 
 PyObject* begin_visit(Spot& spot, PyObject* iterable) {
-  const bool is_block = spot.is_while || spot.helper == Py_None;
+  const bool is_block = spot.is_while || spot.is_statement();
   if (!is_followed(spot)) {
     if (PyErr_Occurred()) return nullptr;
     return is_block ? make_visit(nullptr, Py_None) : shared(iterable);
   }
-  return spot.helper != Py_None && count_ahead(spot, iterable) ? shared(iterable)
-                                                               : make_visit(&spot, iterable);
+  return !spot.is_statement() && count_ahead(spot, iterable) ? shared(iterable) : make_visit(&spot, iterable);
 }
 
-PyObject* step_visit(Spot& spot) {
-  if (!spot.current || !is_main_thread()) return shared(Py_True);
-  if (!spot.is_while) return resume(*spot.current), shared(Py_True);
-  if (!goes_on(*spot.current)) return PyErr_Occurred() ? nullptr : shared(Py_False);
-  count_iteration(*spot.current);
+PyObject* step_visit(const Spot& spot) {
+  Visit* visit = is_main_thread() ? visit_to(spot) : nullptr;
+  if (!visit) return shared(Py_True);
+  if (!spot.is_while) return resume(*visit), shared(Py_True);
+  if (!goes_on(*visit)) return PyErr_Occurred() ? nullptr : shared(Py_False);
+  count_iteration(*visit);
   return shared(Py_True);
 }
 
-void note_value(const File& file, uint32_t site, bool subtracts, PyObject* value) {
-  if (!file.slots || !(PyLong_Check(value) || PyFloat_Check(value))) return;
-  int overflow = 0;
-  const double number = PyLong_Check(value)
-                            ? static_cast<double>(PyLong_AsLongLongAndOverflow(value, &overflow))
-                            : PyFloat_AsDouble(value);
-  if (overflow != 0 || !std::isfinite(number)) return;
-  file.slots[site] =
-      std::bit_cast<uint64_t>(subtracts ? std::bit_cast<double>(file.slots[site]) - number : number);
-}
+LoopClock loop_clock() { return innermost && is_main_thread() ? clock_of(*innermost) : LoopClock{}; }
 
 }  // namespace perfcast::python

@@ -2,12 +2,10 @@
 // counts, says where the thread is, and counts down to the runtime's checks.
 #pragma once
 
-#include "instrument/python/files.h"
+#include "instrument/python/notes.h"
 #include "instrument/trace/skipping.h"
 
 namespace perfcast::python {
-
-struct Visit;
 
 // A loop's slots, from its first. _perfcast/tables.py has the same order.
 enum LoopSlot : uint8_t { count_slot, entries_slot, trips_slot, cursor_slot, bound_slot, flags_slot };
@@ -22,9 +20,11 @@ struct Spot {
   bool is_while;
   bool runs_to_its_end;  // It has no `break` or `return`.
   trace::SkipLoop skip;
-  Visit* current;  // the latest that has not ended
+  uint64_t jumped;  // iterations, over all entries
   uint64_t sampled_ns;
   bool is_hot;  // It is entered too often for its helper.
+
+  bool is_statement() const { return helper == Py_None; }
 };
 
 // Once, on the main thread. Only that thread's loops are followed. False, with an exception, on failure.
@@ -38,9 +38,8 @@ void set_waker(PyObject* wake);
 // step()`.
 PyObject* begin_visit(Spot& spot, PyObject* iterable);
 // In a `for` loop, step() stands behind the test by which a resumed run passes over its first items.
-PyObject* step_visit(Spot& spot);
+PyObject* step_visit(const Spot& spot);
 
-// Stores an int or a float in a value's slot, or subtracts it from that. It ignores anything else.
-void note_value(const File& file, uint32_t site, bool subtracts, PyObject* value);
+LoopClock loop_clock();
 
 }  // namespace perfcast::python

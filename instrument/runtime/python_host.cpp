@@ -33,11 +33,17 @@ bool is_supported(const char* version) {
          !std::strstr(version, "free-threading");
 }
 
-// It would free our hook with another allocator than the one that made it, and abort.
-bool changes_allocator(char** arguments) {
-  for (char** word = arguments; *word && word[1]; ++word) {
-    const string_view next = word[1];
-    if (next == "-Xdev" || (next == "dev" && string_view(*word).ends_with('X'))) return true;
+// With -x it drops a script's first line, which we would run. With another allocator it would free our hook
+// wrongly, and abort.
+bool has_unsupported_option(char** arguments) {
+  for (char** word = arguments + 1; *word && **word == '-'; ++word) {
+    const string_view option = *word;
+    const size_t valued = option.find_first_of("XWcm");
+    if (option.find('x') < valued) return true;
+    if (valued == string_view::npos) continue;
+    if (option[valued] == 'c' || option[valued] == 'm') break;
+    const char* value = valued + 1 == option.size() && word[1] ? *++word : *word + valued + 1;
+    if (option[valued] == 'X' && string_view(value).starts_with("dev")) return true;
   }
   const string_view allocator = variable("PYTHONMALLOC");
   return !variable("PYTHONDEVMODE").empty() || allocator.ends_with("debug") || allocator == "mimalloc";
@@ -46,7 +52,7 @@ bool changes_allocator(char** arguments) {
 void load_python_library(char** arguments) {
   Dl_info runtime{};
   if (!Py_GetVersion || variable(trace::python_variable) == "off" || !is_supported(Py_GetVersion()) ||
-      changes_allocator(arguments) || dladdr(reinterpret_cast<void*>(is_supported), &runtime) == 0)
+      has_unsupported_option(arguments) || dladdr(reinterpret_cast<void*>(is_supported), &runtime) == 0)
     return;
   const auto folder_length = static_cast<int>(string_view(runtime.dli_fname).rfind('/') + 1);
   char path[PATH_MAX];

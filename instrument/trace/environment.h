@@ -25,7 +25,7 @@ inline constexpr const char* steps_folder = "steps";
 // Where srun has queued, a second link with this extension leads to the id of its job.
 inline constexpr const char* job_mark_extension = ".job";
 
-// When it is 1, standard output is written line by line also where it is a pipe.
+// When it is 1, standard output is written line by line also where it is a pipe. With 2, not into a filter.
 inline constexpr const char* line_buffer_variable = "PERFCAST_LINE_BUFFER";
 
 // "off" leaves Python's code as it is. Else it lists installed packages, separated by commas, whose loops are

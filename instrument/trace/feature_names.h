@@ -22,6 +22,9 @@ enum class Quantity : uint8_t {
   // Of a test such as `step == warm_up`.
   left,
   right,
+  // Of a branch that no jump can land on: how often its test was made, and how often it held.
+  tried,
+  taken,
   // Of an MPI call, a kernel, or the copies in one direction.
   calls,
   launches,
@@ -38,28 +41,11 @@ enum class Quantity : uint8_t {
   thread_seconds,
 };
 
-inline constexpr const char* endings[] = {"",
-                                          ".entries",
-                                          ".trips",
-                                          ".flags",
-                                          ".cursor",
-                                          ".bound",
-                                          ".dividend",
-                                          ".divisor",
-                                          ".left",
-                                          ".right",
-                                          ".calls",
-                                          ".launches",
-                                          ".copies",
-                                          ".seconds",
-                                          ".bytes",
-                                          ".threads",
-                                          ".grid",
-                                          ".block",
-                                          ".self_seconds",
-                                          ".mpi_seconds",
-                                          ".total_seconds",
-                                          ".thread_seconds"};
+inline constexpr const char* endings[] = {
+    "",          ".entries",  ".trips",        ".flags",       ".cursor",        ".bound",
+    ".dividend", ".divisor",  ".left",         ".right",       ".tried",         ".taken",
+    ".calls",    ".launches", ".copies",       ".seconds",     ".bytes",         ".threads",
+    ".grid",     ".block",    ".self_seconds", ".mpi_seconds", ".total_seconds", ".thread_seconds"};
 
 constexpr const char* ending_of(Quantity quantity) { return endings[static_cast<size_t>(quantity)]; }
 

@@ -17,7 +17,7 @@ class PythonSkipping : public Skipping {
 TEST_F(PythonSkipping, JobsOfTenHoursAreForecastWhole) {
   probe_shapes("/usr/bin/python3 waits.py",
                {"steady", "epochs", "endless", "trainer", "generated", "zipped", "collected", "resumed",
-                "converging", "unlike", "spawned"},
+                "converging", "unlike", "spawned", "accumulating", "sliced"},
                "300");
   const Json phases = said("trainer")["phases"];
   EXPECT_EQ(phases[0]["name"], "fit");
@@ -28,11 +28,14 @@ TEST_F(PythonSkipping, JobsOfTenHoursAreForecastWhole) {
 TEST_F(PythonSkipping, WhatAJumpCannotDoLeavesNoLimit) {
   probe_all({{"tabled", "-- /usr/bin/python3 waits.py tabled 300"},
              {"since_save", "-- /usr/bin/python3 waits.py since_save 300"},
+             {"by_clock", "-- /usr/bin/python3 waits.py by_clock 300"},
+             {"by_list", "-- /usr/bin/python3 waits.py by_list 300"},
              {"pooled", "-- /usr/bin/python3 waits.py pooled 1"},
              {"no_skip", "--no-skip -- /usr/bin/python3 waits.py collected 300"},
              {"module", "--no-skip -- /usr/bin/python3 -m waits steady 300"}});
   expect_at_least("tabled", truth("tabled", "300"), "ran on false data");
-  expect_at_least("since_save", truth("since_save", "300"), "now and then");
+  for (const std::string shape : {"since_save", "by_clock", "by_list"})
+    expect_at_least(shape, truth(shape, "300"), "now and then");
   expect_at_least("no_skip", truth("collected", "300"), "it has not reached the loop at waits.py");
   expect_whole("pooled", truth("pooled", "1"));
   EXPECT_EQ(said("pooled")["skipped"], false);

@@ -36,9 +36,12 @@ TEST_F(Python, OutputAndTracebacksAreAsWithoutIt) {
         diff plain recorded >&2
       done
       perfcast run -- /usr/bin/python3 unchanged.py > /dev/null 2>&1 || cat plain)");
-  EXPECT_THAT(plain, testing::AllOf(HasSubstr("\n1 own\n"), testing::EndsWith("gone\nat exit\n1\n")));
+  EXPECT_THAT(plain,
+              testing::AllOf(HasSubstr("\n1 own\n"), HasSubstr("gone\nat exit\n"), HasSubstr("saved\n")));
   EXPECT_EQ(recorded("features", "sum").at("unchanged.py:depth:for(_ in range(level))"), 325);
-  box.output("unset PYTHONDONTWRITEBYTECODE; rm -rf __pycache__; perfcast run -- /usr/bin/python3 -c 'import helper'");
+  box.output(
+      "unset PYTHONDONTWRITEBYTECODE; rm -rf __pycache__; perfcast run -- /usr/bin/python3 -c 'import "
+      "helper'");
   EXPECT_THAT(box.output("cat __pycache__/helper*"), Not(HasSubstr("perfcast__")));
 }
 
@@ -95,7 +98,7 @@ TEST_F(Python, OneVariableSwitchesItOffOrAddsPackages) {
   box.output(
       "PERFCAST_PYTHON=off perfcast run -- /usr/bin/python3 -c 'import sys; assert \"_perfcast\" not in "
       "sys.modules'");
-  box.output("perfcast run -- /usr/bin/python3 -X dev training.py fork 2> /dev/null");
+  box.output("perfcast run -- /usr/bin/python3 -uXdev training.py fork 2> /dev/null");
 }
 
 TEST_F(Python, AStringInALoopsWordsIsNotStored) {

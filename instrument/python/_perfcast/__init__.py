@@ -7,11 +7,9 @@ frozen, for which no file of the user's can stand in, and a fault of its own lea
 from __future__ import annotations
 
 import _frozen_importlib_external as external
+import _imp
 import posix
 import sys
-
-from .frameworks import FRAMEWORKS, Framework
-from .originals import on_code_read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +25,12 @@ LIBRARY_FOLDERS = tuple(
     f"{prefix}/{folder}/"
     for prefix in {sys.prefix, sys.base_prefix, "/usr"}
     for folder in ("bin", "sbin", "lib", "lib64", "libexec", "share")
-) + (__file__.rpartition("/")[0],)
-OWN_PACKAGES = posix.environ.get(b"PERFCAST_PYTHON", b"").decode(errors="replace").split(",")
+)
+OWN_PACKAGES = posix.environ.get(b"PERFCAST_PYTHON", b"").decode(errors="replace").replace(",", " ").split()
+SIGNS_OF_LOOPS = (b"for ", b"while", b"%", b"__len__")
+
+# It is loaded for the first file that needs it, and then kept, as a job may reset sys.modules.
+instrument: Callable[..., CodeType] | None = None
 
 
 def is_users(path: str, module: str) -> bool:
@@ -41,24 +43,30 @@ def read_source(path: str) -> bytes | None:
     status = posix.stat(path)
     if status.st_mode & 0o170000 != REGULAR_FILE or status.st_size > LARGEST_FILE_BYTES:
         return None
-    with open(path, "rb") as file:
-        return file.read()
+    file = posix.open(path, posix.O_RDONLY)
+    try:
+        return posix.read(file, status.st_size)
+    finally:
+        posix.close(file)
 
 
 def instrumented(code: CodeType, path: str, module: str, source: bytes | None = None) -> CodeType:
+    global instrument
     try:
-        framework: Framework | None = FRAMEWORKS.get(module)
-        if framework is None and not is_users(path, module):
+        framework = FRAMEWORKS.get(module)
+        # A debugger or a meter of coverage is to see the code as it was written.
+        if (framework is None and not is_users(path, module)) or sys.gettrace():
             return code
         source = source or read_source(path)
-        if not source or not (
-            module == "__main__" or any(sign in source for sign in (b"for ", b"while", b"%"))
-        ):
+        if not source or not (module == "__main__" or any(sign in source for sign in SIGNS_OF_LOOPS)):
             return code
-        from .loading import instrument
+        if instrument is None:
+            from . import loading
 
+            instrument = loading.instrument
         return instrument(code, source, module == "__main__" or b"__main__" in source, framework)
-    except Exception:
+    except Exception as error:
+        raise_if_the_jobs(error)
         return code
 
 
@@ -87,8 +95,15 @@ def watch_imports() -> None:
     @unseen
     def get_code(self: external.SourceFileLoader, fullname: str) -> CodeType | None:
         code = load(self, fullname)
-        is_plain = code is not None and type(self) is loader
-        return instrumented(code, self.path, fullname or "") if is_plain else code
+        if code is not None and (fullname or "").startswith("_perfcast."):
+            # Tracers and profilers pass over such a file.
+            _imp._fix_co_filename(code, f"<frozen {fullname}>")  # type: ignore[attr-defined]
+            return code  # type: ignore[no-any-return]
+        # Any other caller may store the code, or run it with other builtins.
+        is_to_run = sys._getframe(1).f_code.co_name in ("exec_module", "_get_module_details")
+        return (
+            instrumented(code, self.path, fullname) if is_to_run and code and type(self) is loader else code
+        )
 
     loader.get_code = get_code
 
@@ -110,5 +125,10 @@ def watch_spawned_script() -> None:
 
 
 watch_imports()
+
+from .faults import raise_if_the_jobs  # noqa: E402
+from .frameworks import FRAMEWORKS  # noqa: E402
+from .originals import on_code_read  # noqa: E402
+
 if sys.argv[-1] == "--multiprocessing-fork":
     watch_spawned_script()

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # Names that the rewritten files add to, and those that they reset now and then.
 totals = set(FRAMEWORK_TOTALS)
 resets: set[str] = set()
+# Of their remainders. A counter may grow once in so many iterations.
+divisors: set[int | Path] = set()
 
 MOST_HOLDERS = 1500
 DEEPEST_PATH = 8
@@ -126,7 +128,8 @@ class Counters:
         for path, step in self._steps.items():
             holder, name = holder_of(variables, path), path[-1]
             value = holder.get(name)
-            more = round(step * (position + count)) - round(step * position)
+            stride = stride_of(step, variables) if type(value) is int and 0 < step < 1 else 0
+            more = (position + count) // stride - position // stride if stride else round(step * count)
             if type(value) is int and more != 0 and name not in resets:
                 holder[name] = value + more
                 if len(path) == 1:
@@ -140,6 +143,13 @@ class Counters:
                 # Its readings go on as if it had been advanced.
                 self._readings[path] = [(at + count, amount) for at, amount in self._readings[path]]
         return is_whole
+
+
+def stride_of(step: float, variables: dict[str, Any]) -> int:
+    """The iterations for each increment. A few increments tell that only roughly."""
+    known = [one if isinstance(one, int) else holder_of(variables, one).get(one[-1]) for one in divisors]
+    near = [one for one in known if type(one) is int and abs(one * step - 1) < 0.4]
+    return min(near, key=lambda one: abs(one * step - 1), default=round(1 / step))
 
 
 def even_step(readings: list[tuple[int, int]], is_likely: bool) -> float:

@@ -6,21 +6,11 @@ import gc
 import itertools
 import sys
 
+from .faults import raise_if_the_jobs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-# What a `__len__` or an unusual iterator may raise. A signal's handler is likely to raise something else.
-FAULTS = (
-    TypeError,
-    ValueError,
-    LookupError,
-    AttributeError,
-    ArithmeticError,
-    RuntimeError,
-    AssertionError,
-    NameError,
-)
 
 Generator: Any = type(_ for _ in ())
 RANGES = (type(iter(range(0))), type(iter(range(1 << 70))))
@@ -30,17 +20,38 @@ ENDLESS = (itertools.count, itertools.cycle)
 CONCURRENT = ("multiprocessing", "concurrent", "joblib", "mpi4py", "ray", "dask", "distributed", "queue")
 MOST_ITEMS_CONSUMED = 10_000_000
 
+LOADER_LIBRARIES = (
+    "torch",
+    "torch_geometric",
+    "accelerate",
+    "keras",
+    "lightning",
+    "datasets",
+    "tqdm",
+    "collections",
+)
+
+harmless_lengths: set[tuple[str, int]] = set()  # the user's methods, by file and line
 latest_announcement = (0, -1)  # a generator's code, by id, and its length
 
 
+def has_harmless_length(items: object) -> bool:
+    """A `for` loop never asks for a length, and one that reads a file or counts may use the items up."""
+    method = getattr(type(items), "__len__", None)
+    if not isinstance(method, type(has_harmless_length)):
+        return method is not None
+    if str(method.__module__).partition(".")[0] not in LOADER_LIBRARIES:
+        return (method.__code__.co_filename, method.__code__.co_firstlineno) in harmless_lengths
+    # A loader asks a data set that it iterates.
+    dataset = getattr(items, "dataset", None)
+    return not hasattr(type(dataset), "__iter__") or has_harmless_length(dataset)
+
+
 def size_of(items: Any) -> int | None:  # noqa: ANN401
-    """The length of a data frame is not that of its iterator, and may take a computation."""
-    kind = type(items)
-    if not hasattr(kind, "__len__") or hasattr(kind, "columns"):
-        return None
     try:
-        return len(items)
-    except Exception:
+        return len(items) if has_harmless_length(items) else None
+    except Exception as error:
+        raise_if_the_jobs(error)
         return None
 
 
@@ -56,7 +67,13 @@ def is_bar(owner: object) -> bool:
 
 
 def is_builtin(iterator: object) -> bool:
-    return type(iterator).__module__ == "builtins" and hasattr(iterator, "__length_hint__")
+    """Two of them ask a sequence of the user's for its length."""
+    kind = type(iterator)
+    return (
+        kind.__module__ == "builtins"
+        and kind.__name__ not in ("iterator", "reversed")
+        and hasattr(iterator, "__length_hint__")
+    )
 
 
 class Source:

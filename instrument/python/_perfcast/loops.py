@@ -9,20 +9,14 @@ import sys
 
 from . import lengths, recording
 from .counters import Counters
+from .faults import raise_if_the_jobs
 from .tables import encoded, hash_of, outline_entry
+from .traits import CANNOT_SKIP, FILLS_INDICES, UNCOUNTED_EXIT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType
-
-# These bits are those of instrument/trace/skipping.h.
-UNCOUNTED_EXIT = 1 << 3
-WALKS_MEMORY = 1 << 5
-FILLS_INDICES = 1 << 7
-PRINTS = 1 << 10
-CALLS_WORK = 1 << 11
-CANNOT_SKIP = 1 << 12
 
 LONGEST_LOOP = 1 << 53
 
@@ -43,6 +37,7 @@ class Loop:
         self._callbacks_rule = callbacks_rule
         self._counters = Counters()
         self._generator = 0
+        self._cap: int | None = None
 
     @property
     def key(self) -> int:
@@ -66,7 +61,8 @@ class Loop:
             if source.is_concurrent:
                 self._add_traits(CANNOT_SKIP)
             self._generator = source.generator
-            trips = source.length if source.length is not None and source.length < LONGEST_LOOP else -1
+            length = self._cap if source.length is None else source.length
+            trips = length if length is not None and length < LONGEST_LOOP else -1
             return (
                 trips,
                 self.flags,
@@ -74,8 +70,13 @@ class Loop:
                 source.waits,
                 trips < 0 and source.generator != 0,
             )
-        except lengths.FAULTS:
+        except Exception as error:
+            raise_if_the_jobs(error)
             return -1, self.flags, False, True, False
+
+    def cap(self, stop: object) -> object:
+        self._cap = stop if isinstance(stop, int) else None
+        return stop
 
     def announced_trips(self) -> int:
         return lengths.announced(self._generator)
@@ -100,7 +101,8 @@ class Loop:
         try:
             trips = int(eval(self._trips_rule, {}, names))
             callbacks = eval(self._callbacks_rule or "()", {}, names)
-        except Exception:
+        except Exception as error:
+            raise_if_the_jobs(error)
             trips, callbacks = -1, ()
         finally:
             if isinstance(names, dict):

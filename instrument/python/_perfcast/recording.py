@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _warnings
 import posix
 import sys
 
@@ -39,29 +40,20 @@ def wake() -> None:
         is_awake = True
         native.wake_up()
         native.add_outline(b"".join(outline))
-        hide_own_threads()
     while unattached:
         native.attach(unattached.pop())
 
 
 def hide_own_threads() -> None:
     """From 3.12 on, Python warns of a fork beside any thread. Ours hold no lock that a child needs."""
-    if sys.version_info >= (3, 12):
-        import _warnings
-
+    threading = sys.modules.get("threading")
+    if sys.version_info >= (3, 12) and is_awake and (threading is None or threading.active_count() == 1):
+        text = f"This process (pid={posix.getpid()}) is multi-threaded, "
+        text += "use of fork() may lead to deadlocks in the child."
         filters = getattr(sys.modules.get("warnings"), "filters", _warnings.filters)
-        filters.insert(0, ("ignore", ForkWarning(), DeprecationWarning, None, 0))
-
-
-class ForkWarning:
-    """Stands for a regular expression."""
-
-    pattern = "This process .* is multi-threaded"
-
-    def match(self, message: str) -> bool:
-        threading = sys.modules.get("threading")
-        is_alone = threading is None or threading.active_count() == 1
-        return is_alone and message.startswith("This process ") and "is multi-threaded" in message
+        rule = ("ignore", text, DeprecationWarning, None, 0)
+        if filters[:1] != [rule]:
+            filters.insert(0, rule)
 
 
 def find_rank() -> None:
@@ -80,4 +72,4 @@ def sleep_in_child() -> None:
 
 
 native.fall_asleep(wake)
-posix.register_at_fork(after_in_child=sleep_in_child)
+posix.register_at_fork(before=hide_own_threads, after_in_child=sleep_in_child)

@@ -9,11 +9,24 @@ import _ast as ast
 
 from . import native
 from .exits import Exits, find_resumption
-from .lengths import announce
-from .loops import CALLS_WORK, FILLS_INDICES, PRINTS, UNCOUNTED_EXIT, WALKS_MEMORY, Loop
+from .lengths import announce, harmless_lengths
+from .loops import Loop
 from .periods import find_totals, mark_tests, noted
-from .syntax import LOOPS, at, blocks, does_work, last_name, root_name, stored_names, table_call, walk, within
+from .places import is_timed, time_imports, timed
+from .syntax import (
+    at,
+    blocks,
+    does_work,
+    last_name,
+    root_name,
+    stored_names,
+    table_call,
+    walk,
+    within,
+    words_in,
+)
 from .tables import BOUND, CURSOR, LOOP_SITES, VALUE, Tables, encoded, hash_of, outline_entry
+from .traits import CALLS_WORK, FILLS_INDICES, UNCOUNTED_EXIT, traits_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,36 +35,10 @@ if TYPE_CHECKING:
 # Another compiler takes these from their frames or their source: a module's `forward`, and those with such a
 # decorator.
 COMPILED_METHODS = {"forward", "backward", "call", "__del__"}
-COMPILING_DECORATORS = {
-    *(
-        "jit",
-        "njit",
-        "vectorize",
-        "guvectorize",
-        "stencil",
-        "cfunc",
-        "jitclass",
-        "overload",
-        "register_jitable",
-    ),
-    *(
-        "script",
-        "script_method",
-        "export",
-        "compile",
-        "autotune",
-        "heuristics",
-        "function",
-        "kernel",
-        "func",
-        "pmap",
-    ),
-}
-# Calls that are timed wherever they stand. Any call is at the top of a script.
-SAVING = ("save", "checkpoint", "dump", "to_csv", "to_parquet", "to_pickle", "imwrite")
-TIMED = (*SAVING, "load", "read_", "evaluate", "validat", "fit")
-WRITING = {"write", "writerow", "writerows", "writelines"}
-LEARNING = {"backward", "step", "train", "fit", "apply_gradients", "train_step"}
+COMPILING_DECORATORS = words_in("""
+    jit njit vectorize guvectorize stencil cfunc jitclass overload register_jitable
+    script script_method export compile autotune heuristics function kernel func pmap
+""")
 MOST_EXITS = 3
 
 
@@ -79,7 +66,7 @@ class Rewriter:
         routine = Routine("<module>", is_script and self._framework is None)
         self._rewrite_routine(tree.body, routine, self._tables.path, 1)
         if routine.is_top_of_script:
-            self._time_imports(tree.body)
+            time_imports(self._tables, tree.body)
 
     def _rewrite_routine(self, body: list[ast.stmt], routine: Routine, identity: str, line: int) -> None:
         self._rewrite_block(body, routine, is_certain=True)
@@ -90,10 +77,10 @@ class Rewriter:
             self._tables.outline += routine.outline
 
     def _rewrite_function(self, function: ast.FunctionDef | ast.AsyncFunctionDef, around: Routine) -> None:
-        nodes = (
-            walk(function.body) if any(isinstance(one, LOOPS) for one in statements_in(function.body)) else []
-        )
+        nodes = walk(function.body)
         yields = [node for node in nodes if isinstance(node, (ast.Yield, ast.YieldFrom))]
+        if function.name == "__len__" and is_mere_arithmetic(nodes):
+            harmless_lengths.add((self._tables.path, function.lineno))
         is_suspended = bool(yields) or isinstance(function, ast.AsyncFunctionDef)
         if len(yields) == 1 and self._framework is None:
             self._announce_length(function.body, yields[0])
@@ -152,26 +139,7 @@ class Rewriter:
         is_at_top = routine.is_top_of_script and not routine.counters and does_work([value])
         if not isinstance(statement, (ast.Expr, ast.Assign)) or not (is_at_top or is_timed(callee)):
             return statement
-        return self._timed(f"{self._tables.words(value.func)}()", [statement])
-
-    def _timed(self, words: str, statements: list[ast.stmt]) -> ast.stmt:
-        node = self._tables.place(words, statements[0].lineno)
-        entry = self._tables.bind(lambda file: native.add_spot(file, None, 0, node, 0, 0, False, False))
-        return within(entry, statements)
-
-    def _time_imports(self, body: list[ast.stmt]) -> None:
-        def is_import(statement: ast.stmt) -> bool:
-            return (
-                isinstance(statement, (ast.Import, ast.ImportFrom))
-                and getattr(statement, "module", "") != "__future__"
-            )
-
-        end = len(body)
-        for start in reversed(range(len(body))):
-            if not is_import(body[start]):
-                end = start
-            elif start == 0 or not is_import(body[start - 1]):
-                body[start:end] = [self._timed("imports", body[start:end])]
+        return timed(self._tables, f"{self._tables.words(value.func)}()", [statement])
 
     def _announce_length(self, body: list[ast.stmt], only_yield: ast.AST) -> None:
         """A generator that yields once for each item of a loop tells whoever reads it how many to expect."""
@@ -245,6 +213,7 @@ class Rewriter:
         for number, comparison in enumerate(followed, start=1 + is_for):
             self._note_sides(comparison, loop, site, number, is_left_cursor=exits.changes(comparison.left))
         if isinstance(node, ast.For):
+            self._note_slice(node.iter, loop)
             node.iter = table_call(entry, node.iter, node.iter)
             if (index := find_resumption(node)) is not None:
                 test = node.body[index]
@@ -252,6 +221,15 @@ class Rewriter:
             return node
         node.test = at(node.test, ast.BoolOp(ast.And(), [node.test, table_call(entry + 1, node.test)]))
         return within(entry, [node])
+
+    def _note_slice(self, items: ast.expr, loop: Loop) -> None:
+        """Once it is made, an `islice` does not tell its length."""
+        while isinstance(items, ast.Call) and items.args and last_name(items) in ("enumerate", "tqdm"):
+            items = items.args[0]
+        if isinstance(items, ast.Call) and last_name(items) == "islice" and len(items.args) == 2:
+            stop = items.args[1]
+            if not isinstance(stop, ast.Starred):
+                items.args[1] = table_call(self._tables.bind(lambda _: (loop.cap,)), stop, stop)
 
     def _add(self, loop: Loop, words: str, routine: Routine, is_certain: bool) -> tuple[int, int]:
         """Returns its first entry in the table, and its first site."""
@@ -300,24 +278,11 @@ def is_main_guard(statement: ast.stmt) -> bool:
     )
 
 
-def is_timed(callee: str) -> bool:
-    return callee not in ("loads", "dumps") and any(
-        part.startswith(TIMED) for part in (callee, callee.lstrip("_"), callee.rpartition("_")[2])
+def is_mere_arithmetic(nodes: list[ast.AST]) -> bool:
+    pure = ("len", "int", "min", "max", "round", "ceil", "floor", "size", "__len__", "super")
+    return not any(
+        isinstance(node, (ast.For, ast.While, ast.comprehension, ast.With))
+        or (isinstance(node, ast.Call) and last_name(node) not in pure)
+        or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+        for node in nodes
     )
-
-
-def traits_of(loop: ast.For | ast.While, nodes: list[ast.AST]) -> int:
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
-    names = {last_name(call) for call in calls}
-    traits = CALLS_WORK if does_work(nodes) else WALKS_MEMORY
-    if not names.isdisjoint(WRITING) or any(
-        last_name(call) == "print" and any(keyword.arg == "file" for keyword in call.keywords)
-        for call in calls
-    ):
-        traits |= PRINTS
-    # A file for each item is data, which later code may count. A checkpoint for each epoch is not.
-    saves = any(last_name(getattr(one, "value", one)).startswith(SAVING) for one in loop.body)
-    is_training = any(name in LEARNING or "train" in name for name in names) or any(
-        "epoch" in last_name(node) for node in nodes
-    )
-    return traits | (FILLS_INDICES if saves and not is_training else 0)

@@ -13,42 +13,19 @@ if TYPE_CHECKING:
 
     Node = TypeVar("Node", bound=ast.AST)
 
+
+def words_in(text: str) -> set[str]:
+    return set(text.split())
+
+
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 # Calls that take no longer than the statements around them.
-CHEAP_CALLS = {
-    *(
-        "abs",
-        "bool",
-        "chr",
-        "divmod",
-        "enumerate",
-        "float",
-        "int",
-        "isinstance",
-        "len",
-        "max",
-        "min",
-        "ord",
-        "pow",
-    ),
-    *(
-        "print",
-        "range",
-        "round",
-        "str",
-        "zip",
-        "add",
-        "append",
-        "get",
-        "pop",
-        "items",
-        "keys",
-        "values",
-        "format",
-    ),
-    *("info", "debug", "warning", "flush", "set_description", "set_postfix"),
-}
+CHEAP_CALLS = words_in("""
+    abs bool chr divmod enumerate float int isinstance len max min ord pow print range round str zip iter next
+    add append get pop items keys values format info debug warning flush set_description set_postfix set_epoch
+    time perf_counter monotonic add_scalar
+""")
 
 
 def children(node: ast.AST) -> Iterator[ast.AST]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _ast as ast
 import _imp
+import _thread
 import builtins
 
 from . import native
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 TABLE_NAME = "__perfcast__"
 TABLE: list[object] = []
 setattr(builtins, TABLE_NAME, TABLE)
+table_lock = _thread.RLock()
 
 # These numbers are those of kind.h and module.h.
 VALUE, LOOP = 0, 1
@@ -98,10 +100,9 @@ class Tables:
 
     def bind(self, make: Callable[[native.File], tuple[object, ...]], count: int = 1) -> int:
         """Reserves entries of the table, which are made once the file is whole."""
-        first = len(TABLE)
-        entries: list[object] = [Unbound() for _ in range(count)]
-        TABLE.extend(entries)
-        first = TABLE.index(entries[0], first)  # Another thread may be importing too.
+        with table_lock:
+            first = len(TABLE)
+            TABLE.extend([None] * count)
 
         def fill(file: native.File) -> None:
             TABLE[first : first + count] = make(file)[:count]
@@ -109,8 +110,8 @@ class Tables:
         self._bindings.append(fill)
         return first
 
-    def note(self, site: int, subtracts: bool = False) -> int:
-        return self.bind(lambda file: (native.add_note(file, site, subtracts),))
+    def note(self, site: int) -> int:
+        return self.bind(lambda file: (native.add_note(file, site),))
 
     def finish(self, fingerprint: int) -> native.File:
         file = native.add_file(bytes(self._strings), fingerprint, self._sites, self._nodes)
@@ -122,7 +123,3 @@ class Tables:
         offset = len(self._strings)
         self._strings += encoded(text) + b"\0"
         return offset
-
-
-class Unbound:
-    pass

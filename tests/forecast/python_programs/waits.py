@@ -161,6 +161,42 @@ def converging(n):
             break
 
 
+def accumulating(n):
+    truth(n * 0.02 + n // 8 // 500 * 200 * 0.2)
+    update = 0
+    for index in range(n):
+        spend(0.02)
+        if (index + 1) % 8 == 0:
+            update += 1
+            if update % 500 == 0:
+                for _ in range(200):
+                    spend(0.2)
+
+
+def sliced(n):
+    truth(n * 0.02)
+    for index, item in enumerate(itertools.islice(iter(int, 1), n)):
+        spend(0.02)
+
+
+def by_clock(n):
+    truth(n * 0.02 * 1.5)
+    last = time.time()
+    for step in range(n):
+        spend(0.02)
+        if time.time() - last > 600:
+            spend(300)
+            last = time.time()
+
+
+def by_list(n):
+    truth(n * 0.02 + 2 * 600)
+    for step in range(n):
+        spend(0.02)
+        if step in (n // 7, n // 3):
+            spend(600)
+
+
 def since_save(n):
     truth(n * 0.02 + n // 1000 * 20)
     since = 0

@@ -58,6 +58,33 @@ class Once:
         return iter("ab")
 
 
+class Lines:
+    """Asking for its length uses it up."""
+
+    def __iter__(self):
+        self.left = ["a", "b"]
+        return self
+
+    def __next__(self):
+        if not self.left:
+            raise StopIteration
+        return self.left.pop()
+
+    def __len__(self):
+        return sum(1 for _ in self)
+
+
+def save():
+    print("saved")
+
+
+def session():
+    try:
+        yield
+    finally:
+        save()
+
+
 class Noisy:
     def __del__(self):
         for word in ("gone", "at exit"):
@@ -110,6 +137,10 @@ for step, value in enumerate(numbers(3)):
 for action in (not_iterable, not_comparable, failing_items, lambda: __import__("broken"), lambda: __import__("raising")):
     report(action)
 is_freed()
+for line in Lines():
+    print(repr(line))
+suspended = session()
+next(suspended)
 worker = threading.Thread(target=lambda: print(control(9)))
 worker.start()
 worker.join()
