@@ -13,6 +13,9 @@ namespace {
 constexpr double spike_ratio = 2;
 constexpr double least_spike_seconds = 1.5;
 
+// Of a window, once the periodic work of an inner loop is taken off.
+constexpr double least_own_share = 1e-3;
+
 // From one check to the next.
 struct CheckWindow {
   uint64_t from = 0;
@@ -44,15 +47,15 @@ double mean_of(const std::vector<double>& values) {
 
 class VisitReader {
  public:
-  VisitReader(const trace::LoopVisit& visit, std::vector<PeriodicTest> tests, const TrueSpan& span)
-      : visit_(visit), tests_(std::move(tests)) {
+  VisitReader(const trace::LoopVisit& visit, std::vector<PeriodicTest> tests,
+              const std::vector<InnerWork>& inner, const TrueSpan& span)
+      : visit_(visit), tests_(std::move(tests)), inner_(inner) {
     // The last iteration may do the work of closing, and the exit does not tell whether it was whole.
     const size_t count = visit.checks.size() - (visit.ending == trace::VisitEnd::exit ? 1 : 0);
     for (size_t i = 1; i < count; ++i) {
       const trace::LoopCheck& start = visit.checks[i - 1];
       const trace::LoopCheck& end = visit.checks[i];
-      if (end.position > start.landing)
-        windows_.push_back({start.landing, end.position, span(start.resumed, end.arrived), start.jumps()});
+      if (end.position > start.landing) add_window(start, end, span(start.resumed, end.arrived));
     }
     take_samples();
     if (!samples_.empty()) return;
@@ -89,11 +92,11 @@ class VisitReader {
                        .pace = integral(0, end) / std::max(static_cast<double>(end), 1.0),
                        .first_pace = samples_.front().pace,
                        .last_pace = samples_.back().pace,
-                       .has_spike = has_spike(),
+                       .has_spike = has_spike() || lacks_inner_work_,
                        .scatter = scatter(),
                        .curve = curve(end)};
     const auto add = [&](uint64_t from, uint64_t to) {
-      double seconds = integral(from, to);
+      double seconds = integral(from, to) + inner_seconds(from, to);
       for (size_t test = 0; test < tests_.size(); ++test)
         seconds += turns_in(tests_[test].period, from, to) * cost_of(test, costs);
       credit.seconds += seconds;
@@ -117,10 +120,25 @@ class VisitReader {
             std::hypot(credit.deviation, turns * (std::ranges::max(seen) - std::ranges::min(seen)) /
                                              static_cast<double>(seen.size()));
     }
+    for (const auto& [test, cost] : inner_)
+      credit.periodic.push_back({test, test.turns_between(0, end) * cost});
     return credit;
   }
 
  private:
+  double inner_seconds(uint64_t from, uint64_t to) const {
+    double seconds = 0;
+    for (const auto& [test, cost] : inner_) seconds += test.turns_between(from, to) * cost;
+    return seconds;
+  }
+
+  void add_window(const trace::LoopCheck& start, const trace::LoopCheck& end, double seconds) {
+    const double rest = seconds - inner_seconds(start.landing, end.position);
+    lacks_inner_work_ |= rest < 0;
+    windows_.push_back(
+        {start.landing, end.position, std::max(rest, least_own_share * seconds), start.jumps()});
+  }
+
   double cost_of(size_t test, PeriodicCosts& costs) const {
     return std::max(mean_of(costs[tests_[test].place.feature]), 0.0);
   }
@@ -250,6 +268,8 @@ class VisitReader {
 
   const trace::LoopVisit& visit_;
   std::vector<PeriodicTest> tests_;
+  const std::vector<InnerWork>& inner_;
+  bool lacks_inner_work_ = false;  // A window is too short for what was due in it.
   std::vector<CheckWindow> windows_;
   std::vector<CheckWindow> warm_ups_;  // They count at the pace around them, whatever they took.
   std::vector<PaceSample> samples_;    // never empty
@@ -258,8 +278,9 @@ class VisitReader {
 }  // namespace
 
 VisitCredit credit_of(const trace::LoopVisit& visit, uint64_t iterations,
-                      const std::vector<PeriodicTest>& tests, const TrueSpan& span, PeriodicCosts& costs) {
-  const VisitReader reader(visit, tests, span);
+                      const std::vector<PeriodicTest>& tests, const TrueSpan& span, PeriodicCosts& costs,
+                      const std::vector<InnerWork>& inner) {
+  const VisitReader reader(visit, tests, inner, span);
   reader.sample_periodic_work(costs);
   return reader.credit(iterations, costs);
 }

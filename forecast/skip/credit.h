@@ -38,9 +38,17 @@ struct VisitCredit {
 // The seconds between two moments of the visit's trace, with what was left out meanwhile.
 using TrueSpan = std::function<double(double from, double to)>;
 
+// Periodic work of a loop within, whose count runs on through its entries, as a global step does through
+// epochs.
+struct InnerWork {
+  PeriodicTest test;
+  double cost = 0;  // of one turn, in seconds
+};
+
 // `tests` are those to count apart. `costs` gains what this visit has sampled, and serves for what it has
 // not.
 VisitCredit credit_of(const trace::LoopVisit& visit, uint64_t iterations,
-                      const std::vector<PeriodicTest>& tests, const TrueSpan& span, PeriodicCosts& costs);
+                      const std::vector<PeriodicTest>& tests, const TrueSpan& span, PeriodicCosts& costs,
+                      const std::vector<InnerWork>& inner = {});
 
 }  // namespace perfcast::forecast

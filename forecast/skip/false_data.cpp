@@ -161,7 +161,7 @@ bool has_ended_early_around(const collector::Timeline& timeline, const Permit& p
 // As in `while (t < next_output)`: after a skip it has the simulated time to make up.
 std::optional<Suspicion> suspect_catching_up(const collector::Timeline& timeline,
                                              const std::vector<Permit>& permits, const Permit& inner) {
-  if (inner.order.entry == 0 || inner.projection.exit == Approach::converging) return std::nullopt;
+  if (inner.order.iterations == 0 || inner.projection.exit == Approach::converging) return std::nullopt;
   for (const trace::Trace& process : timeline.traces) {
     const double start = inner.start + timeline.launched - process.started;
     for (const trace::LoopVisit& around : process.visits) {

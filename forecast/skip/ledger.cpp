@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/statistics.h"
 #include "forecast/progress/whole_run.h"
 
 namespace perfcast::forecast {
@@ -28,8 +29,8 @@ double iterations_run(const trace::LoopVisit& visit) {
 
 // Work that is due only in iterations which ran, such as the last, needs no sample.
 bool may_have_left_out(const trace::LoopVisit& visit, const PeriodicTest& test, const VisitCredit& credit) {
-  if (test.step * credit.iterations < test.divisor) return false;
-  if (test.step != 1 || !test.follows_jumps || test.is_once()) return true;
+  if (test.step != 1 || !test.follows_jumps || test.is_once())
+    return test.step * credit.iterations >= test.divisor;
   const auto is_due_between = [&](uint64_t from, uint64_t to) { return test.period.next_from(from) < to; };
   return std::ranges::any_of(
              visit.checks,
@@ -59,13 +60,15 @@ double unseen_growth(const VisitCredit& credit, const Permit& permit, double Int
 void tidy(std::vector<JobPhase>& phases) {
   double total = 0;
   for (const JobPhase& phase : phases) total += phase.seconds;
-  // Many phases, or many slight ones, are joined by their loops.
+  // Many phases, many slight ones, or a script's turns are joined by their loops.
   size_t count = 0;
   double shown = 0;
   for (const JobPhase& phase : phases) {
     if (phase.seconds >= least_phase_share * total) ++count, shown += phase.seconds;
   }
-  const bool joins = count > most_phases || shown < least_shown_share * total;
+  const bool has_turns = std::ranges::any_of(
+      phases, [](const JobPhase& phase) { return !phase.step.empty() && phase.iterations > 0; });
+  const bool joins = has_turns || count > most_phases || shown < least_shown_share * total;
   std::vector<JobPhase> kept;
   for (const JobPhase& phase : phases) {
     const auto same = std::ranges::find_if(kept, [&](const JobPhase& other) {
@@ -138,9 +141,10 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
     return test.follows_jumps &&
            std::ranges::count(permit.periodic_tests, test.place.feature, &Followed::feature) > 0;
   });
+  const std::vector<InnerWork> inner = take_inner_work(*entry.process, tests);
   PeriodicCosts& costs = costs_[{entry.process, visit.key}];
   entry.credit = credit_of(visit, has_end ? permit.iterations_of(visit) : 0, landed,
-                           span_in(*entry.process, visit), costs);
+                           span_in(*entry.process, visit), costs, inner);
   const VisitCredit& credit = entry.credit;
   for (const PeriodicTest& test : tests) {
     // Work that always comes with rarer work is sampled with that.
@@ -150,7 +154,9 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
              test.period.is_due_in(other.period.remainder);
     });
     const bool is_in_pace = test.step * iterations_run(visit) >= ample_turns * test.divisor;
-    if (!is_sampled && !is_in_pace && may_have_left_out(visit, test, credit))
+    const bool is_lost = !test.follows_jumps && std::ranges::count(permit.periodic_tests, test.place.feature,
+                                                                   &Followed::feature) > 0;
+    if (!is_sampled && !is_in_pace && (is_lost || may_have_left_out(visit, test, credit)))
       unsampled_.push_back({test.place, test.follows_jumps ? INFINITY : started + *first_skip(visit)});
   }
   if (view) {
@@ -170,6 +176,27 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
       doubted + unseen_growth(credit, permit, count);
   const double whole = own + entry.inside + entry.end - entry.start;
   entry.own = std::max(own + (permit.count_ratio.*count - 1) * whole, 0.0);
+}
+
+// Of several tests that fall due together, only one has been given the cost.
+std::vector<InnerWork> Ledger::take_inner_work(const trace::Trace& process,
+                                               std::vector<PeriodicTest>& tests) const {
+  std::vector<InnerWork> inner;
+  for (const PeriodicTest& test : tests) {
+    for (const auto& [loop, costs] : costs_) {
+      const auto seen = costs.find(test.place.feature);
+      if (loop.first == &process && test.step > 1 && test.follows_jumps && seen != costs.end() &&
+          !seen->second.empty())
+        inner.push_back({test, std::max(base::median(seen->second), 0.0)});
+    }
+  }
+  std::erase_if(tests, [&](const PeriodicTest& test) {
+    return std::ranges::any_of(inner, [&](const InnerWork& work) {
+      return test.step == work.test.step && std::fmod(work.test.divisor, test.divisor) == 0 &&
+             std::fmod(work.test.origin - test.origin, test.divisor) == 0;
+    });
+  });
+  return inner;
 }
 
 // The threads of a loop that OpenMP balances would have ended together, so what they save is shared out.

@@ -74,6 +74,7 @@ class Ledger {
   };
 
   void settle(Entry& entry, const Permit& permit, double deviations, double Interval::* count);
+  std::vector<InnerWork> take_inner_work(const trace::Trace& process, std::vector<PeriodicTest>& tests) const;
   void add(Entry entry);
   std::vector<const Entry*> heaviest_chain(double from, double to, uint64_t but_key,
                                            double until = INFINITY) const;

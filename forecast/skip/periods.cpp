@@ -58,9 +58,19 @@ bool is_in_line(const TestReading& reading, const TestReading& last, double step
   return std::abs(reading.value - last.value - way) <= share * std::abs(way);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, const TestReadings& readings,
                                            bool is_known) {
-  is_known |= readings.before.size() == 1 && series.second->changes.size() > 1;
+  const auto& [before, after] = readings;
+  if (!before.empty() && !after.empty() && before.back().value == after.back().value && !is_known)
+    return std::nullopt;
+  // One that the runtime counts in iterations has a step of 1.
+  is_known |= before.size() == 1 && series.second->changes.size() > 1;
+  // A test that is not made in each iteration may at first still hold the value from an earlier entry.
+  const auto is_fresh = [&](const TestReading& reading) { return is_in_line(reading, after.back(), 1, 0); };
+  if (is_known && after.size() > 2 && !std::ranges::all_of(before, is_fresh) &&
+      std::all_of(after.begin() + 1, after.end(), is_fresh))
+    return remainder_test(series, {{after.back()}, {}}, true);
   if (readings.before.size() < (is_known ? 1U : 2U)) return std::nullopt;
   const TestReading& last = readings.before.back();
   PeriodicTest test{place_of(series), std::abs(series.second->changes.back().value),
@@ -70,6 +80,7 @@ std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, cons
       !std::ranges::all_of(readings.before, fits))
     return std::nullopt;
   test.follows_jumps = std::ranges::all_of(readings.after, fits);
+  test.origin = last.value - test.step * (last.iteration + 1);
   const double offset = last.iteration - last.value;
   test.period = {static_cast<uint64_t>(test.divisor),
                  static_cast<uint64_t>(offset - std::floor(offset / test.divisor) * test.divisor)};

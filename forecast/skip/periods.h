@@ -1,6 +1,7 @@
 // The work that a loop does every so many steps, or from some step on, from the tests that it makes.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "forecast/progress/phases.h"
@@ -17,7 +18,15 @@ struct PeriodicTest {
   double step = 1;       // what an iteration adds to the dividend
   trace::Period period;  // for a step of 1
   bool follows_jumps = true;
+  double origin = 0;  // the dividend ahead of the first iteration
 
+  // For any step.
+  double turns_between(uint64_t from, uint64_t to) const {
+    const auto before = [&](uint64_t at) {
+      return std::floor((origin + step * static_cast<double>(at)) / divisor);
+    };
+    return before(to) - before(from);
+  }
   bool is_once() const { return period.length == endless_period; }
 };
 

@@ -100,7 +100,8 @@ class Candidate {
            watched >= std::max(patience, 1.0) * std::min(terms.share * seconds, terms.longest_seconds);
   }
 
-  Permit permit(double pace, double seconds) const {
+  // `known` are the periodic tests of an earlier entry.
+  Permit permit(double pace, double seconds, const std::vector<Followed>& known) const {
     Permit permit{
         .order = {.group = view_.process().group, .key = loop_.key}, .loop = loop_, .seconds = seconds};
     // A count that was projected holds only for this entry.
@@ -124,7 +125,7 @@ class Candidate {
           left.each([&](double more) { return (threads_ * done + more) / (threads_ * done + left.median); });
       if (projection_->may_end_sooner) permit.count_ratio.low = done / iterations();
     }
-    std::vector<PeriodicTest> tests = periodic_tests(view_, visit_, iterations());
+    std::vector<PeriodicTest> tests = periodic_tests(view_, visit_, iterations(), known);
     std::erase_if(tests, [&](const PeriodicTest& test) {
       return test.step != 1 || test.divisor * pace < shortest_period_seconds;
     });
@@ -132,6 +133,9 @@ class Candidate {
     for (const PeriodicTest& test : std::span(tests).last(count)) {
       permit.order.periods[permit.periodic_tests.size()] = test.period;
       permit.periodic_tests.push_back(test.place);
+      // A count that runs on through all entries may bring its work only in a later one.
+      if (!test.is_once() && static_cast<double>(test.period.next_from(last_.landing)) >= iterations())
+        permit.order.entry = visit_.entry;
     }
     return permit;
   }
@@ -176,18 +180,23 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
       const double pace = ledger->pace_of(process, visit);
       const double remaining = pace * (candidate.iterations() - static_cast<double>(last.landing));
       const double seconds = remaining + last.resumed - visit.entered;
-      // Its periods take a longer watch to show.
-      const bool is_even = std::ranges::none_of(permits_, [&](const Permit& earlier) {
-        return earlier.order.key == visit.key && !earlier.periodic_tests.empty();
-      });
-      const double closeness =
-          closeness_ * (is_even && is_familiar(timeline, process, visit) ? familiar_closeness : 1);
+      // Its periods take a longer watch to show, but only in a process's first entry.
+      std::vector<Followed> known;
+      bool is_even = true;
+      for (const Permit& earlier : permits_) {
+        if (earlier.order.key != visit.key || earlier.periodic_tests.empty()) continue;
+        is_even = false;
+        if (earlier.order.group == process.group) known = earlier.periodic_tests;
+      }
+      const bool is_light =
+          is_even ? is_familiar(timeline, process, visit) : !known.empty() && candidate.is_counted();
+      const double closeness = closeness_ * (is_light ? familiar_closeness : 1);
       const double haste = std::min(closeness, 1.0);
       if (bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
           seconds < haste * brief_visit_seconds || remaining < haste * least_remaining_seconds ||
           !candidate.is_watched(seconds, closeness * closeness))
         continue;
-      Permit permit = candidate.permit(pace, seconds);
+      Permit permit = candidate.permit(pace, seconds, known);
       permit.start = started + visit.entered;
       permit.order.closeness = closeness;
       permit.order.may_jump = !bans_.only_cut.contains(visit.key);

@@ -1,5 +1,5 @@
 perfcast_test(forecast_test
-  SOURCES eta_test.cpp history_test.cpp limits_test.cpp ledger_test.cpp observation_test.cpp parameters_test.cpp projection_test.cpp replay_test.cpp
+  SOURCES eta_test.cpp history_test.cpp limits_test.cpp ledger_test.cpp observation_test.cpp parameters_test.cpp printed_test.cpp projection_test.cpp replay_test.cpp
     transfer_test.cpp ${PROJECT_SOURCE_DIR}/instrument/runtime/skip/sampling.cpp
   LIBRARIES bench_recordings)
 if(PERFCAST_WITH_LLVM)

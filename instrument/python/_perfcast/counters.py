@@ -88,6 +88,7 @@ def amount_of(value: object) -> int | None:
 class Counters:
     def __init__(self) -> None:
         self._searches = 0
+        self._has_jumped = False
         self._readings: dict[Path, list[tuple[int, int]]] = {}  # positions and amounts, in this entry
         self._steps: dict[Path, float] = {}  # for an iteration; from earlier entries too
 
@@ -112,7 +113,14 @@ class Counters:
                 path: seen for path, seen in self._readings.items() if seen and seen[0][1] != seen[-1][1]
             }
         for path, seen in self._readings.items():
-            if len(seen) > 1:
+            # An earlier entry has had longer to show it.
+            is_known = (
+                self._has_jumped
+                and self._steps.get(path)
+                and seen
+                and is_in_line(seen, self._steps[path], True)
+            )
+            if len(seen) > 1 and not is_known:
                 self._steps[path] = even_step(seen, path[-1] in totals or type(values.get(path)) is not int)
         return any(
             step >= LEAST_TABLE_GROWTH
@@ -124,7 +132,7 @@ class Counters:
     def advance(self, frame: FrameType, position: int, count: int) -> bool:
         """Returns whether the lists could be lengthened."""
         variables = variables_of(frame)
-        is_whole = True
+        self._has_jumped = is_whole = True
         for path, step in self._steps.items():
             holder, name = holder_of(variables, path), path[-1]
             value = holder.get(name)
@@ -158,8 +166,13 @@ def even_step(readings: list[tuple[int, int]], is_likely: bool) -> float:
     if end <= start or (len(readings) < 3 and not is_likely):
         return 0
     step = (last - first) / (end - start)
-    slack = 1 + UNEVEN_SHARE * abs(last - first) if is_likely else 0
-    return step if all(abs(amount - first - step * (at - start)) <= slack for at, amount in readings) else 0
+    return step if is_in_line(readings, step, is_likely) else 0
+
+
+def is_in_line(readings: list[tuple[int, int]], step: float, is_likely: bool) -> bool:
+    start, first = readings[0]
+    slack = 1 + UNEVEN_SHARE * abs(readings[-1][1] - first) if is_likely else 0
+    return all(abs(amount - first - step * (at - start)) <= slack for at, amount in readings)
 
 
 def assign(frame: FrameType, name: str, value: int) -> None:

@@ -161,16 +161,32 @@ def converging(n):
             break
 
 
-def accumulating(n):
-    truth(n * 0.02 + n // 8 // 500 * 200 * 0.2)
+def accumulating(n, interval=500):
+    """Its evaluations fall in some epochs, and not in the first."""
+    truth(n * 0.02 + n // 8 // interval * 200 * 0.2)
     update = 0
-    for index in range(n):
-        spend(0.02)
-        if (index + 1) % 8 == 0:
-            update += 1
-            if update % 500 == 0:
-                for _ in range(200):
-                    spend(0.2)
+    for epoch in range(n // 3000):
+        for index in range(3000):
+            spend(0.02)
+            if (index + 1) % 8 == 0:
+                update += 1
+                if update % interval == 0:
+                    for _ in range(200):
+                        spend(0.2)
+
+
+def capped(n):
+    truth(n * 0.02)
+    update = 0
+    for epoch in range(n // 1000):
+        for index in range(4000):
+            spend(0.02)
+            if (index + 1) % 8 == 0:
+                update += 1
+            if update >= n // 8:
+                break
+        if update >= n // 8:
+            break
 
 
 def sliced(n):
