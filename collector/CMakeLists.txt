@@ -7,12 +7,14 @@ file(READ store/schema.sql schema)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/schema.sql)
 file(CONFIGURE OUTPUT schema.h CONTENT "#pragma once\ninline constexpr const char* schema = R\"sql(@schema@)sql\";\n" @ONLY)
 
+file(READ printed/programs.toml programs)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS printed/programs.toml)
+file(CONFIGURE OUTPUT programs.h CONTENT "#pragma once\ninline constexpr const char* programs_table = R\"toml(@programs@)toml\";\n" @ONLY)
+
 perfcast_library(command perfcast_base perfcast_trace)
 perfcast_library(profile perfcast_base perfcast_trace nlohmann_json::nlohmann_json)
 perfcast_library(output perfcast_base perfcast_trace PRIVATE PkgConfig::re2)
 perfcast_library(printed perfcast_collector_output PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus Threads::Threads)
-configure_file(printed/programs.toml ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/programs.toml COPYONLY)
-install(FILES printed/programs.toml DESTINATION ${PERFCAST_LIBRARY_DIR})
 perfcast_library(formats perfcast_base_table perfcast_collector_command nlohmann_json::nlohmann_json)
 perfcast_library(store perfcast_collector_formats perfcast_collector_profile
   PRIVATE SQLiteCpp SQLite::SQLite3 Threads::Threads)

@@ -109,6 +109,15 @@ InstallationCheck check_cuda_compiler(const fs::path& programs, const fs::path& 
           "for CUDA programs, install or load a CUDA toolkit that accepts Clang " LLVM_MAJOR};
 }
 
+InstallationCheck check_gpu(const fs::path& folder) {
+  if (!fs::exists(base::library_folder() / trace::injection_library))
+    return {"GPU", false, "Perfcast was built without CUDA",
+            "for GPU jobs, build it where the toolkit and CUPTI's headers are"};
+  const ToolAnswer answer =
+      ask({{"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"}}, folder);
+  return {"GPU", answer.ok, answer.first_line, "for GPU jobs, try this on a node with NVIDIA's driver"};
+}
+
 InstallationCheck check_fortran_compiler(const fs::path& programs, const fs::path& folder) {
   base::write_file(folder / "empty.f90", "end\n");
   const ToolAnswer answer =
@@ -135,6 +144,7 @@ std::vector<InstallationCheck> check_installation(const fs::path& store) {
       {"MPI compiler", wrapper.has_value(), wrapper.value_or("mpicc is not on PATH"), install_mpi});
   checks.push_back(check_fortran_compiler(programs, folder));
   checks.push_back(check_cuda_compiler(programs, folder));
+  checks.push_back(check_gpu(folder));
   fs::remove_all(folder);
   for (InstallationCheck& check : checks) {
     if (check.ok) check.fix.clear();

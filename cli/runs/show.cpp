@@ -37,14 +37,14 @@ nlohmann::json json_of_places(const Profile& profile) {
 }
 
 nlohmann::json json_of_gpu(const Profile& profile) {
-  const auto seconds = [](const std::optional<double>& time) {
-    return time ? nlohmann::json(*time) : nlohmann::json();
+  const auto or_null = [](const std::optional<double>& number) {
+    return number ? nlohmann::json(*number) : nlohmann::json();
   };
   const collector::GpuActivity activity = collector::gpu_activity(profile);
   nlohmann::json all = {{"kernels", nlohmann::json::object()}, {"copies", nlohmann::json::object()}};
   for (const collector::GpuKernel& kernel : activity.kernels) {
     all["kernels"][kernel.name] = {{"launches", json_number(kernel.launches)},
-                                   {"seconds", seconds(kernel.seconds)},
+                                   {"seconds", or_null(kernel.seconds)},
                                    {"grid", json_number(kernel.grid)},
                                    {"block", json_number(kernel.block)},
                                    {"threads", json_number(kernel.threads)}};
@@ -52,7 +52,15 @@ nlohmann::json json_of_gpu(const Profile& profile) {
   for (const collector::GpuCopies& copies : activity.copies) {
     all["copies"][copies.direction] = {{"copies", json_number(copies.copies)},
                                        {"bytes", json_number(copies.bytes)},
-                                       {"seconds", seconds(copies.seconds)}};
+                                       {"seconds", or_null(copies.seconds)}};
+  }
+  all["devices"] = nlohmann::json::array();
+  for (const collector::GpuDevice& device : activity.devices) {
+    all["devices"].push_back({{"number", device.number},
+                              {"busy_seconds", device.busy_seconds},
+                              {"peak_memory_bytes", or_null(device.peak_memory_bytes)},
+                              {"utilisation", or_null(device.utilisation)},
+                              {"joules", or_null(device.joules)}});
   }
   return all;
 }

@@ -10,6 +10,7 @@
 #include "collector/profile/costs.h"
 #include "collector/profile/gpu_activity.h"
 #include "collector/profile/places.h"
+#include "instrument/trace/gpu_features.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::cli {
@@ -114,8 +115,7 @@ void print_gpu(const Profile& profile, double wall, bool all) {
   const collector::GpuActivity activity = collector::gpu_activity(profile);
   Rows kernels = {{"GPU kernels", "time", "share", "launches", "grid", "block"}};
   for (const collector::GpuKernel& kernel : activity.kernels) {
-    const bool whole = all || kernel.name.size() <= longest_kernel_name;
-    kernels.push_back({whole ? kernel.name : kernel.name.substr(0, longest_kernel_name) + "...",
+    kernels.push_back({all ? kernel.name : collector::short_kernel_name(kernel.name, longest_kernel_name),
                        mean(kernel.seconds), share(kernel.seconds), count_text(kernel.launches),
                        count_text(kernel.grid), count_text(kernel.block)});
   }
@@ -129,6 +129,15 @@ void print_gpu(const Profile& profile, double wall, bool all) {
   print_section(copies, "lrrrr", all);
   if (const Feature* busy = find_feature(profile, trace::gpu_seconds))
     fmt::print("the GPU was busy for {} ({})\n", mean(busy->sum), share(busy->sum));
+  if (const Feature* nccl = find_feature(profile, trace::gpu_communication_seconds))
+    fmt::print("NCCL communicated or waited for {} ({})\n", mean(nccl->sum), share(nccl->sum));
+  Rows devices = {{"GPUs", "busy", "share", "utilisation", "peak memory", "energy"}};
+  for (const auto& [number, seconds, bytes, utilisation, joules] : activity.devices) {
+    devices.push_back({std::to_string(number), mean(seconds), share(seconds),
+                       utilisation ? percent_text(*utilisation) : "", bytes ? bytes_text(*bytes) : "",
+                       joules ? count_text(*joules) + " J" : ""});
+  }
+  print_section(devices, "lrrrrr", true);
 }
 
 // Of a rank. A run that was cut off with its launcher has no time but what its traces hold.

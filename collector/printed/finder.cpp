@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <utility>
 
 #include "base/run.h"
@@ -20,9 +21,11 @@ constexpr size_t longest_line = 1024;
 // Logs are read, and processes looked for, each time the run has grown by these shares.
 constexpr double reading_share = 0.005;
 constexpr double shortest_reading_seconds = 0.05;
-constexpr double looking_share = 0.05;
-constexpr double shortest_looking_seconds = 0.1;
-constexpr double longest_pause_seconds = 10;
+constexpr double looking_share = 0.15;
+constexpr double shortest_looking_seconds = 0.25;
+constexpr double longest_pause_seconds = 3;
+// A look reads the state of every process on the node, and takes at most this share of the time.
+constexpr double looking_cpu_share = 0.01;
 // A job is starting while it takes in so many bytes within that time.
 constexpr double starting_bytes = 2 << 20;
 constexpr double starting_seconds = 3;
@@ -47,7 +50,12 @@ void ProgressFinder::watch(pid_t ancestor, int output) {
         next = now + std::clamp(share * (now - started), shortest, longest_pause_seconds);
         return true;
       };
-      if (is_due(next_look, looking_share, shortest_looking_seconds)) look_at_processes(ancestor, now);
+      if (is_due(next_look, looking_share, shortest_looking_seconds)) {
+        const std::clock_t before = std::clock();
+        look_at_processes(ancestor, now);
+        const double cost = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+        next_look = std::max(next_look, now + cost / looking_cpu_share);
+      }
       if (is_due(next_reading, reading_share, shortest_reading_seconds)) read_logs();
     }
   });

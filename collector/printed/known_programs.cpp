@@ -14,6 +14,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "collector/output/progress_pattern.h"
+#include "collector/programs.h"
 
 namespace perfcast::collector {
 namespace {
@@ -90,10 +91,10 @@ class EntryReader {
   fs::path file_;
 };
 
-void add_table(const fs::path& file, std::vector<KnownProgram>& programs) {
+void add_table(const fs::path& file, std::string_view text, std::vector<KnownProgram>& programs) {
   toml::table table;
   try {
-    table = toml::parse(base::read_file(file, largest_table_bytes));
+    table = toml::parse(text);
   } catch (const toml::parse_error& fault) {
     throw base::BadInput(
         fmt::format("{}:{}: {}", file.string(), fault.source().begin.line, fault.description()),
@@ -129,9 +130,9 @@ fs::path KnownProgram::input_of(const std::vector<std::string>& words) const {
 
 std::vector<KnownProgram> read_known_programs() {
   std::vector<KnownProgram> programs;
-  add_table(base::library_folder() / "programs.toml", programs);
+  add_table("programs.toml", programs_table, programs);
   for (const auto& file : base::split(base::variable_text(programs_variable), ':')) {
-    if (!file.empty()) add_table(file, programs);
+    if (!file.empty()) add_table(file, base::read_file(file, largest_table_bytes), programs);
   }
   return programs;
 }

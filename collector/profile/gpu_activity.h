@@ -25,12 +25,25 @@ struct GpuCopies {
   std::optional<double> seconds;
 };
 
-// Both lists have the longest time first.
+// By its number in each rank. All but the first are the whole device's, from NVML.
+struct GpuDevice {
+  int number = 0;
+  double busy_seconds = 0;
+  std::optional<double> peak_memory_bytes;  // the most of any rank's
+  std::optional<double> utilisation;        // the least
+  std::optional<double> joules;
+};
+
+// The first two lists have the longest time first.
 struct GpuActivity {
   std::vector<GpuKernel> kernels;
   std::vector<GpuCopies> copies;
+  std::vector<GpuDevice> devices;
 };
 
 GpuActivity gpu_activity(const Profile& profile);
+
+// Without namespaces, and without its innermost template arguments as far as that is needed to fit.
+std::string short_kernel_name(std::string name, size_t width);
 
 }  // namespace perfcast::collector

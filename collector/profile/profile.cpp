@@ -12,6 +12,7 @@
 #include "collector/profile/places.h"
 #include "collector/profile/traces.h"
 #include "instrument/trace/feature_names.h"
+#include "instrument/trace/gpu_features.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::collector {
@@ -51,13 +52,17 @@ class Totals {
 
 // The others add up over a rank's processes.
 bool is_level(Kind kind, const std::string& name) {
-  return kind == Kind::value || name == trace::peak_memory_bytes ||
+  return kind == Kind::value ||
+         (kind == Kind::system &&
+          (name.ends_with(trace::peak_memory_bytes) || name.ends_with("_utilisation"))) ||
          (kind == Kind::gpu && is_size(trace::split_name(name).quantity));
 }
 
 // It is zero in a rank that lacks it.
 bool is_count(const Feature& feature) {
-  if (feature.kind == Kind::system) return is_place_time(feature) || feature.name == trace::gpu_seconds;
+  if (feature.kind == Kind::system)
+    return is_place_time(feature) || feature.name == trace::gpu_seconds ||
+           feature.name == trace::gpu_communication_seconds;
   return feature.kind != Kind::counter && !is_level(feature.kind, feature.name);
 }
 

@@ -164,10 +164,14 @@ class Watcher {
     if (!terms_.model || !options_.can_skip() || !seen_.estimate.reading.is_waiting ||
         job.elapsed < least_set_up_seconds)
       return false;
+    const std::string& main_loop = terms_.model->by_probe->point.main_loop;
+    if (std::ranges::any_of(job.timeline.traces, [&](const trace::Trace& process) {
+          return std::ranges::count(process.series, main_loop, &trace::Series::name) > 0;
+        }))
+      return false;
     const std::optional<Projection> own =
         project(job.timeline, job.elapsed, job.steps, options_.confidence).projection;
-    return own && own->follows.source == trace::CountSource::code &&
-           own->follows.feature != terms_.model->by_probe->point.main_loop && !own->may_end_sooner &&
+    return own && own->follows.source == trace::CountSource::code && !own->may_end_sooner &&
            own->end.low > longest_seconds_ / 2;
   }
 

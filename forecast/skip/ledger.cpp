@@ -67,7 +67,7 @@ void tidy(std::vector<JobPhase>& phases) {
     if (phase.seconds >= least_phase_share * total) ++count, shown += phase.seconds;
   }
   const bool has_turns = std::ranges::any_of(
-      phases, [](const JobPhase& phase) { return !phase.step.empty() && phase.iterations > 0; });
+      phases, [](const JobPhase& phase) { return phase.place.feature.empty() && phase.iterations > 0; });
   const bool joins = has_turns || count > most_phases || shown < least_shown_share * total;
   std::vector<JobPhase> kept;
   for (const JobPhase& phase : phases) {

@@ -65,7 +65,7 @@ bool is_main_thread() { return pthread_equal(pthread_self(), main_thread) != 0; 
 // An exception from here on is a signal handler's, and goes to the job.
 bool is_followed(const Spot& spot) {
   if (waker == Py_None || !is_main_thread()) return false;
-  if (waker && !Reference(PyObject_CallNoArgs(waker))) return false;
+  if (waker && !spot.is_statement() && !Reference(PyObject_CallNoArgs(waker))) return false;
   return !waker && spot.file->slots;
 }
 

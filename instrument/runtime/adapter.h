@@ -25,6 +25,8 @@ bool wanted();
 // Starts this process's trace, once. Instrumented code and MPI_Init call it, so shells and launchers leave
 // none.
 void start_recording();
+// From inside the CUDA driver, which PAPI may start in its turn.
+void start_recording_without_counters();
 
 // Adds an adapter that lives as long as the process.
 void add_adapter(const Adapter* adapter);

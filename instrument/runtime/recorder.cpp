@@ -236,7 +236,7 @@ void start_bare_trace() {
   if (wanted() && ranks_without_mpi() > 0) begin_trace();
 }
 
-void start_recording() {
+void start_recording_without_counters() {
   static std::atomic<bool> started;
   if (!wanted()) return;
   if (is_dormant.exchange(false)) start_in_child();
@@ -246,7 +246,14 @@ void start_recording() {
   pthread_atfork(nullptr, nullptr, on_fork);
   guard_crashes();
   start_sampler();
-  if (start_papi) start_papi();
+  errno = saved_errno;
+}
+
+void start_recording() {
+  static std::atomic<bool> counts;
+  start_recording_without_counters();
+  const int saved_errno = errno;
+  if (wanted() && start_papi && !counts.exchange(true)) start_papi();
   errno = saved_errno;
 }
 

@@ -146,7 +146,7 @@ echo 'echo res""umed; fg; echo status $?; exit'; await 'status 5')sh",
 }
 
 TEST_F(LiveEta, WhereNothingCanBeSaidItSaysWhyOnceAndLeavesStandardOutputAlone) {
-  const Outcome outcome = box.run("perfcast run --eta -- sh job.sh 'no ETA' 2> log");
+  const Outcome outcome = box.run("perfcast run --eta -- sh job.sh 'no ETA' 2> log | cat");
   EXPECT_THAT(outcome.out, Not(HasSubstr("perfcast")));
   EXPECT_EQ(box.output("grep -c . log"), "1\n");
   EXPECT_THAT(box.read("log"), testing::StartsWith("perfcast: no ETA yet: "));

@@ -213,8 +213,9 @@ TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
        {"nested", "./waits frames 4 > a\nbash next.sh\n"},
        {"polling", "until [ -f ready ]; do sleep 600; done\n./steps 1\n"},
        {"driven", "/usr/bin/python3 driver.py\n"},
-       {"after", "./waits steady 5\n./steps 9999\n"},
-       {"before", "./steps 9999\n./waits steady 5\n"}},
+       {"after", "./waits steady 5\n./steps 9999 > /dev/null\n"},
+       {"printing", "./steps 6000\n./waits steady 5\n./steps 600\n"},
+       {"before", "./steps 9999 > /dev/null\n./waits steady 5\n"}},
       "--max-probe 15");
   expect_at_least("until", 660, "the loop at line 2 of the script");
   EXPECT_GT(said("until")["seconds"], 200);
@@ -223,6 +224,7 @@ TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
   expect_at_least("nested", 660, "line 1 of next");
   expect_at_least("polling", 660, "the loop at line 1");
   expect_at_least("driven", 660, "python3 has read the false results of waits");
+  expect_whole("printing", 930);
   expect_at_least("after", 680, "in the step steps");
   expect_at_least("before", 16, "its step steps could not be measured");
 }

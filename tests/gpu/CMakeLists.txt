@@ -48,4 +48,6 @@ if(TARGET perfcast_injection)
     KNOWN_WORK="$<TARGET_FILE:known_work>" MOCK_JOB="$<TARGET_FILE:mock_job>"
     RUNTIME_LIBRARY="$<TARGET_FILE:perfcast_runtime>" INJECTION_LIBRARY="$<TARGET_FILE:perfcast_injection>")
   add_dependencies(recording_check known_work mock_job perfcast_runtime)
+elseif(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  message(FATAL_ERROR "CUPTI's headers are missing, so the adapter cannot be checked; give -DCUPTI_INCLUDE_DIR=FOLDER")
 endif()

@@ -1,6 +1,7 @@
-// A program whose launches and copies are known, for recording_check: known_work [NANOSECONDS LAUNCHES]
+// A program whose launches and copies are known, for recording_check: known_work [100 reset|exit], or
+// known_work NANOSECONDS LAUNCHES
 //
-// With arguments it launches only kernels of that length, and prints the seconds that they took.
+// The second form launches only kernels of that length, and prints the seconds that they took.
 #include <cuda_runtime.h>
 #include <unistd.h>
 
@@ -46,7 +47,7 @@ void replay_graph(float* device, cudaStream_t stream) {
   require(cudaStreamSynchronize(stream));
 }
 
-void do_known_work() {
+void do_known_work(bool resets) {
   static float host[1024];
   float* device = nullptr;
   require(cudaMalloc(&device, sizeof host));
@@ -55,14 +56,14 @@ void do_known_work() {
   for (int step = 0; step < 100; ++step) {
     scale<<<dim3(4, 2), 64>>>(device);
     if (step % 10 == 0) require(cudaMemcpy(host, device, 1024, cudaMemcpyDeviceToHost));
-    usleep(2000);
+    usleep(20000);  // Snapshots are further apart once CUDA has been slow to start.
   }
   cudaStream_t streams[2] = {};
   for (cudaStream_t& stream : streams) require(cudaStreamCreate(&stream));
   replay_graph(device, streams[0]);
   for (cudaStream_t stream : streams) spin<<<1, 1, 0, stream>>>(20'000'000);
   require(cudaDeviceSynchronize());
-  require(cudaDeviceReset());
+  if (resets) require(cudaDeviceReset());
 }
 
 double seconds_of_launches(uint64_t ns, int launches) {
@@ -75,8 +76,8 @@ double seconds_of_launches(uint64_t ns, int launches) {
 }  // namespace known
 
 int main(int argc, char** argv) {
-  if (argc < 3) {
-    known::do_known_work();
+  if (argc < 3 || std::atoi(argv[2]) == 0) {
+    known::do_known_work(argc < 3 || argv[2][0] == 'r');
     return 0;
   }
   known::seconds_of_launches(0, 1);  // Starts CUDA and loads the kernel.

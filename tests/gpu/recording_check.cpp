@@ -62,8 +62,8 @@ Finished run_known_work(const Check& check, const std::string& arguments, bool r
   return finished;
 }
 
-void compare_counts(Check& check) {
-  const trace::Trace trace = run_known_work(check, "", true).trace;
+void compare_counts_at(const std::string& ending, Check& check) {
+  const trace::Trace trace = run_known_work(check, "100 " + ending, true).trace;
   for (const std::string& note : trace.notes) check.expect(false, note);
   std::map<std::string, double> last;
   size_t growths = 0;
@@ -71,17 +71,26 @@ void compare_counts(Check& check) {
     last[series.name] = series.changes.back().value;
     if (series.name == "known::scale<float>.launches") growths = series.changes.size();
   }
-  const std::map<std::string, double> known = {
-      {"known::scale<float>.launches", 100}, {"known::scale<float>.grid", 8},
-      {"known::scale<float>.block", 64},     {"known::scale<float>.threads", 51200},
-      {"known::in_graph.launches", 7},       {"known::spin.launches", 2},
-      {"copy:host_to_device.copies", 1},     {"copy:host_to_device.bytes", 4096},
-      {"copy:within_device.bytes", 2048},    {"copy:device_to_host.copies", 10},
-      {"copy:device_to_host.bytes", 10240}};
+  const std::map<std::string, double> known = {{"known::scale<float>.launches", 100},
+                                               {"known::scale<float>.grid", 8},
+                                               {"known::scale<float>.block", 64},
+                                               {"known::scale<float>.threads", 51200},
+                                               {"(graphs).launches", 7},
+                                               {"known::spin.launches", 2},
+                                               {"copy:host_to_device.copies", 1},
+                                               {"copy:host_to_device.bytes", 4096},
+                                               {"copy:within_device.bytes", 2048},
+                                               {"copy:device_to_host.copies", 10},
+                                               {"copy:device_to_host.bytes", 10240}};
   for (const auto& [name, value] : known) check.expect_near(last[name], value, 0, name);
   check.expect_near(last["known::spin.seconds"], 0.04, 0.004, "two kernels of 20 ms take 40 ms");
   check.expect_near(last["gpu_seconds"], 0.023, 0.004, "side by side, they keep the GPU busy for 20 ms");
+  if (!check.pretend()) check.expect(last["gpu0_peak_memory_bytes"] > 0, "NVML gives the GPU's memory");
   if (!check.pretend()) check.expect(growths > 1, "launches reach the trace while the program runs");
+}
+
+void compare_counts(Check& check) {
+  for (const char* ending : {"reset", "exit"}) compare_counts_at(ending, check);
 }
 
 // The least of several runs, as noise only adds.

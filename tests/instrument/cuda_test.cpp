@@ -3,6 +3,7 @@
 
 #include <bitset>
 
+#include "collector/profile/gpu_activity.h"
 #include "instrument/runtime/cuda/busy_time.h"
 #include "instrument/trace/reader.h"
 #include "tests/support/features.h"
@@ -100,6 +101,70 @@ TEST_F(Cuda, LaunchesReachTheTraceWhileTheGpuIsBusy) {
       std::ranges::find(process.series, "known::scale<float>.launches", &trace::Series::name);
   ASSERT_NE(launches, process.series.end());
   EXPECT_GE(launches->changes.size(), 3);
+}
+
+TEST_F(Cuda, AHostThatRunsAheadIsTimedByItsDevice) {
+  box.copy("instrument/pass_programs/queue.c");
+  box.output(R"(
+      export LD_LIBRARY_PATH=$PWD
+      cc -O2 -I$SOURCE/tests/gpu/mock queue.c -L. -lcuda -o plain
+      perfcast-cc -O2 -I$SOURCE/tests/gpu/mock queue.c -L. -lcuda -o instrumented
+      perfcast predict --json --store a --total 6000 -- ./plain 6000 > calls.json &
+      perfcast predict --json --store b -- ./instrumented 6000 > loop.json
+      wait)");
+  for (const char* name : {"calls.json", "loop.json"}) {
+    const Json answer = Json::parse(box.read(name));
+    EXPECT_NEAR(answer["seconds"], 300, 60) << answer;
+    EXPECT_GT(answer["request_seconds"], 300) << answer;
+  }
+}
+
+TEST_F(Cuda, EachDeviceHasItsFiguresAndNcclIsNoBusyTime) {
+  const Json shown = record("", "./mock_job 20 devices");
+  const Json& devices = shown["gpu"]["devices"];
+  EXPECT_NEAR(devices[0]["busy_seconds"], 0.020274, 1e-9);
+  EXPECT_EQ(devices[0]["joules"], nullptr);
+  EXPECT_NEAR(devices[1]["busy_seconds"], 0.003, 1e-9);
+  EXPECT_EQ(devices[1]["peak_memory_bytes"], 3ULL << 30);
+  EXPECT_NEAR(devices[1]["utilisation"], 0.8, 1e-9);
+  EXPECT_GE(devices[1]["joules"], 50);
+  EXPECT_NEAR(feature_named(shown, "gpu_seconds")["sum"], 0.023274, 1e-9);
+  EXPECT_NEAR(feature_named(shown, "gpu_communication_seconds")["sum"], 0.05, 1e-9);
+  EXPECT_EQ(shown["gpu"]["kernels"]["(graphs)"]["launches"], 7);
+  EXPECT_THAT(shown["features"].dump(), testing::Not(HasSubstr("\"counter\"")));
+  EXPECT_THAT(box.output("perfcast show"), testing::ContainsRegex("NCCL.*50ms.*80% +3 GiB"));
+}
+
+TEST_F(Cuda, ItGivesWayToTheJobsOwnProfilerAndNotesWhatIsLost) {
+  const Json shown = record("", "./mock_job 3 profiler");
+  EXPECT_THAT(shown["notes"].dump(), HasSubstr("torch.profiler"));
+  EXPECT_EQ(shown["gpu"]["kernels"]["known::scale<float>"]["launches"], 3);
+  EXPECT_FALSE(shown["gpu"]["kernels"].contains("profiled"));
+  EXPECT_THAT(record("", "./mock_job 3 lost")["notes"].dump(), HasSubstr("records were lost"));
+}
+
+TEST_F(Cuda, AnEnvironmentsOwnCuptiComesFirstAndOneThatRefusesIsUnloaded) {
+  box.write(
+      "old.c",
+      "#include <unistd.h>\n__attribute__((destructor)) void gone(void) { symlink(\"x\", \"unloaded\"); }");
+  box.output(R"(
+      own=env/lib/python3.12/site-packages/nvidia/cuda_cupti/lib
+      mkdir -p env/bin $own; cp mock_job env/bin; cp -L libcupti.so $own/libcupti.so.12
+      name=$(echo libcupti.so.*); rm libcupti.*; cc -shared -fPIC old.c -o $name)");
+  EXPECT_EQ(record("", "env/bin/mock_job 3")["gpu"]["kernels"]["known::scale<float>"]["launches"], 3);
+  EXPECT_NE(box.run("test -L unloaded").status, 0);
+  box.output("cp -n env/lib/*/*/*/*/*/libcupti.so.12 .");
+  EXPECT_EQ(record("", "./mock_job 3")["gpu"]["kernels"]["known::scale<float>"]["launches"], 3);
+  box.output("test -L unloaded");
+}
+
+TEST(KernelNames, LongOnesKeepWhatTellsThemApart) {
+  EXPECT_EQ(collector::short_kernel_name(
+                "at::native::(anonymous namespace)::elementwise_kernel<4, at::native::AddFunctor<"
+                "c10::BFloat16>, at::detail::Array<char*, 3> >",
+                50),
+            "elementwise_kernel<4, AddFunctor<>, Array<> >");
+  EXPECT_EQ(collector::short_kernel_name("heat::step<float>", 50), "heat::step<float>");
 }
 
 TEST_F(Cuda, RanksOnOtherNodesAreInjectedToo) {

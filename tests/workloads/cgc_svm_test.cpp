@@ -202,16 +202,29 @@ TEST(Gpus, RanksShareANodesGpusOnlyIfThereAreTooFew) {
   const auto dealt = [](int present, RankPlace place, int wanted) {
     std::vector<Gpu> visible(present);
     for (int id = 0; id < present; ++id) visible[id].id = id;
-    std::vector<std::pair<int, int>> found;
-    for (const Gpu& gpu : gpus_of_rank(visible, place, wanted)) found.emplace_back(gpu.id, gpu.sharers);
+    std::vector<int> found;
+    for (const Gpu& gpu : gpus_of_rank(visible, place, wanted)) found.push_back(gpu.id);
     return found;
   };
-  using testing::Pair;
-  EXPECT_THAT(dealt(4, {1, 2}, 0), ElementsAre(Pair(2, 1), Pair(3, 1)));
-  EXPECT_THAT(dealt(2, {2, 3}, 0), ElementsAre(Pair(0, 2)));
-  EXPECT_THAT(dealt(2, {1, 3}, 0), ElementsAre(Pair(1, 1)));
-  EXPECT_THAT(dealt(3, {1, 2}, 2), ElementsAre(Pair(2, 1), Pair(0, 2)));
+  EXPECT_THAT(dealt(4, {1, 2}, 0), ElementsAre(2, 3));
+  EXPECT_THAT(dealt(2, {2, 3}, 0), ElementsAre(0));
+  EXPECT_THAT(dealt(2, {1, 3}, 0), ElementsAre(1));
+  EXPECT_THAT(dealt(3, {1, 2}, 2), ElementsAre(2, 0));
   EXPECT_THROW(dealt(1, {}, 2), base::BadInput);
+}
+
+// Three ranks each see one GPU as number 0.
+TEST(Gpus, SharersAreCountedByIdentity) {
+  struct FirstOfThree : Ranks {
+    RankPlace in_job() const override { return {0, 3}; }
+    using Ranks::sum;
+    void sum(std::span<uint64_t> identities) const override { identities[1] += 7, identities[2] += 9; }
+  };
+  for (const auto& [identity, sharers] : {std::pair(5U, 1), std::pair(7U, 2)}) {
+    std::vector<Gpu> mine{{.identity = identity}};
+    count_sharers(FirstOfThree(), mine);
+    EXPECT_EQ(mine[0].sharers, sharers);
+  }
 }
 
 TEST(CgcSvm, TwoPointsGiveTheTextbookMarginOnMoreRanksThanRows) {

@@ -1,8 +1,8 @@
 # The option PERFCAST_WITH_CUDA, for the top folder of each project. Where it is on, .cu files compile, and a
 # target that links perfcast_cudart has CUDA's runtime and the macro PERFCAST_WITH_CUDA.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # The oldest that CUDA 13 knows. The driver compiles its PTX for any newer card.
-  set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "GPU architectures, such as 90 or native")
+  # From the oldest that CUDA 13 knows. A driver that is older than the toolkit cannot compile PTX, which serves newer cards.
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures, such as 90 or native")
 endif()
 if(NOT DEFINED PERFCAST_WITH_CUDA)
   include(CheckLanguage)

@@ -1,6 +1,7 @@
 #include "workloads/device/gpus.h"
 
 #include <algorithm>
+#include <string_view>
 
 #include "base/error.h"
 #ifdef PERFCAST_WITH_CUDA
@@ -23,7 +24,8 @@ std::vector<Gpu> visible_gpus() {
   for (int id = 0; id < count; ++id) {
     cudaDeviceProp facts{};
     check_cuda(cudaGetDeviceProperties(&facts, id), "cudaGetDeviceProperties");
-    gpus.push_back({id, facts.name, facts.totalGlobalMem, facts.multiProcessorCount});
+    const uint64_t identity = std::hash<std::string_view>()({facts.uuid.bytes, sizeof facts.uuid.bytes}) | 1;
+    gpus.push_back({id, facts.name, facts.totalGlobalMem, facts.multiProcessorCount, identity});
   }
   return gpus;
 }
@@ -42,19 +44,26 @@ std::vector<Gpu> gpus_of_rank(const std::vector<Gpu>& visible, RankPlace on_node
         "lower --devices, or look at CUDA_VISIBLE_DEVICES");
   }
   const int each = wanted > 0 ? wanted : std::max(1, present / on_node.count);
-  const int turns = each * on_node.count;
   std::vector<Gpu> mine;
-  for (int turn = each * on_node.rank; turn < each * (on_node.rank + 1); ++turn) {
-    const int place = turn % present;
-    mine.push_back(visible[place]);
-    mine.back().sharers = turns / present + (place < turns % present);
-  }
+  for (int turn = each * on_node.rank; turn < each * (on_node.rank + 1); ++turn)
+    mine.push_back(visible[turn % present]);
   return mine;
+}
+
+void count_sharers(const Ranks& ranks, std::vector<Gpu>& mine) {
+  auto most = static_cast<double>(mine.size());
+  ranks.max({&most, 1});
+  const auto each = static_cast<size_t>(most);
+  std::vector<uint64_t> identities(each * ranks.in_job().count);
+  for (size_t i = 0; i < mine.size(); ++i) identities[each * ranks.in_job().rank + i] = mine[i].identity;
+  ranks.sum(identities);
+  for (Gpu& gpu : mine) gpu.sharers = static_cast<int>(std::ranges::count(identities, gpu.identity));
 }
 
 std::vector<Gpu> choose_gpus(const Ranks& ranks, int wanted) {
   std::vector<Gpu> mine;
   ranks.together([&] { mine = gpus_of_rank(visible_gpus(), ranks.on_node(), wanted); });
+  count_sharers(ranks, mine);
   return mine;
 }
 

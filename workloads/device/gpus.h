@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@ struct Gpu {
   std::string name;
   size_t memory_bytes = 0;
   int multiprocessors = 0;
-  int sharers = 1;  // ranks that use it
+  uint64_t identity = 0;  // from its UUID, and never 0
+  int sharers = 1;        // ranks that use it
 };
 
 // At least one. Throws Error: "not built with CUDA" or "no GPU: REASON". Nothing falls back to the CPU.
@@ -24,7 +26,11 @@ std::vector<Gpu> visible_gpus();
 // of GPUs, or 0 for all that fall to it. Throws BadInput if the node has fewer than that.
 std::vector<Gpu> gpus_of_rank(const std::vector<Gpu>& visible, RankPlace on_node, int wanted);
 
-// Collective: both of the above.
+// Collective. A launcher may show each rank other GPUs under the same numbers, so they are told apart by
+// identity.
+void count_sharers(const Ranks& ranks, std::vector<Gpu>& mine);
+
+// Collective: all of the above.
 std::vector<Gpu> choose_gpus(const Ranks& ranks, int wanted);
 
 }  // namespace perfcast::workloads

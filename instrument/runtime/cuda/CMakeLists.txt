@@ -15,7 +15,7 @@ add_library(perfcast_cupti_headers INTERFACE)
 target_include_directories(perfcast_cupti_headers SYSTEM INTERFACE ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(perfcast_cupti_headers INTERFACE
   CUDA_MAJOR="${CUDAToolkit_VERSION_MAJOR}" CUDA_FOLDER="${toolkit}")
-target_sources(perfcast_runtime PRIVATE cupti.cpp cupti_library.cpp totals.cpp)
+target_sources(perfcast_runtime PRIVATE buffers.cpp cupti.cpp cupti_library.cpp devices.cpp other_client.cpp totals.cpp)
 target_link_libraries(perfcast_runtime PRIVATE perfcast_cupti_headers)
 
 add_library(perfcast_injection MODULE injection.cpp)

@@ -60,7 +60,7 @@ void explain_absence(const char* format, ...) {
   va_start(arguments, format);
   std::vsnprintf(text + std::strlen(text), sizeof text - std::strlen(text), format, arguments);
   va_end(arguments);
-  start_recording();
+  start_recording_without_counters();
   note(text);
   save_progress();
 }

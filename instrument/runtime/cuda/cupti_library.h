@@ -13,6 +13,7 @@ struct Cupti {
   decltype(&cuptiEnableCallback) enable_callback;
   decltype(&cuptiActivityRegisterCallbacks) register_callbacks;
   decltype(&cuptiActivityEnable) enable;
+  decltype(&cuptiActivityDisable) disable;
   decltype(&cuptiActivityGetNextRecord) next_record;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records;
   decltype(&cuptiActivityFlushAll) flush;
@@ -22,7 +23,9 @@ struct Cupti {
 using KernelRecord = CUpti_ActivityKernel5;
 using CopyRecord = CUpti_ActivityMemcpy3;  // A copy between devices starts the same way.
 
-// False, with a note, where there is none that can be used.
-bool load_cupti(Cupti& cupti);
+// Tries one after another until `start` succeeds. False, with a note, where none can be used.
+bool load_cupti(Cupti& cupti, CUptiResult (*start)());
+
+const char* name_of(const Cupti& cupti, CUptiResult result);
 
 }  // namespace perfcast::runtime::cuda

@@ -9,8 +9,10 @@
 #include "instrument/runtime/adapter.h"
 #include "instrument/runtime/arena.h"
 #include "instrument/runtime/cuda/busy_time.h"
+#include "instrument/runtime/cuda/devices.h"
 #include "instrument/trace/feature_names.h"
 #include "instrument/trace/format.h"
+#include "instrument/trace/gpu_features.h"
 #include "instrument/trace/system_features.h"
 
 namespace perfcast::runtime::cuda {
@@ -24,8 +26,6 @@ constexpr auto relaxed = std::memory_order_relaxed;
 constexpr int most_kernels = 1000;
 constexpr const char* further_kernels = "(other kernels)";
 constexpr size_t buckets = 2048;
-// CUPTI holds back a long kernel's record while those of other threads come.
-constexpr size_t remembered_stretches = 1 << 15;
 
 constexpr const char* direction_names[] = {"host_to_device", "device_to_host", "within_device",
                                            "between_devices", "host_to_host"};
@@ -44,6 +44,7 @@ struct TotalsRow {
   const char* names[columns];
   std::atomic<uint64_t> values[columns];
   const char* symbol;
+  bool communicates;
   TotalsRow* same_bucket;
 };
 constexpr int most_rows = directions + 1 + most_kernels;
@@ -52,8 +53,8 @@ struct GpuTotals {
   TotalsRow rows[most_rows];  // the directions, the further kernels, then each kernel
   std::atomic<int> row_count;
   TotalsRow* by_hash[buckets];
-  BusyTime<remembered_stretches> busy;
-  std::atomic<uint64_t> busy_ns;
+  BusyTime<remembered_stretches> busy[2];  // computing, and communicating
+  std::atomic<uint64_t> busy_ns[2];
 };
 GpuTotals* totals;
 
@@ -67,6 +68,7 @@ TotalsRow* add_row(const char* prefix, const char* name, const Endings& endings)
   if (totals->row_count == most_rows) return nullptr;
   TotalsRow& row = totals->rows[totals->row_count];
   row.symbol = joined("", name, "");
+  row.communicates = std::strstr(name, "ncclKernel") || std::strstr(name, "ncclDevKernel");
   for (int i = 0; i < columns; ++i) row.names[i] = joined(prefix, name, endings[i]);
   if (!row.symbol || std::ranges::count(row.names, nullptr) > 0) return nullptr;
   ++totals->row_count;
@@ -89,8 +91,10 @@ TotalsRow& kernel_row(const char* name) {
 void add_to(TotalsRow& row, uint64_t added, GpuSpan span) {
   if (span.start != 0 && span.end > span.start) {
     row.values[nanoseconds].fetch_add(span.end - span.start, relaxed);
-    totals->busy.add(span.start, span.end);
-    totals->busy_ns.store(totals->busy.total(), relaxed);
+    const int work = row.communicates ? 1 : 0;
+    totals->busy[work].add(span.start, span.end);
+    totals->busy_ns[work].store(totals->busy[work].total(), relaxed);
+    if (!row.communicates) add_busy_span(span);
   }
   row.values[amount].fetch_add(added, relaxed);
   row.values[count].fetch_add(1, relaxed);
@@ -118,14 +122,19 @@ void read_rows(double* values) {
 // A forked child cannot use its parent's CUDA.
 void forget() {
   totals->row_count = 0;
-  totals->busy_ns = 0;
+  totals->busy_ns[0] = totals->busy_ns[1] = 0;
 }
 
 constexpr Adapter row_adapter = {trace::Kind::gpu, most_rows* columns,
                                  [](int i) { return totals->rows[i / columns].names[i % columns]; },
                                  read_rows, forget};
-constexpr Adapter busy_adapter = {trace::Kind::system, 1, [](int) { return trace::gpu_seconds; },
-                                  [](double* values) { *values = total_of(totals->busy_ns, 1e-9); }, nullptr};
+constexpr Adapter busy_adapter = {
+    trace::Kind::system, 2,
+    [](int i) { return i == 0 ? trace::gpu_seconds : trace::gpu_communication_seconds; },
+    [](double* values) {
+      for (const int i : {0, 1}) values[i] = total_of(totals->busy_ns[i], 1e-9);
+    },
+    nullptr};
 
 }  // namespace
 
@@ -138,6 +147,7 @@ bool start_totals() {
   if (!add_row("", further_kernels, kernel_endings)) return false;
   add_adapter(&row_adapter);
   add_adapter(&busy_adapter);
+  start_devices();
   return true;
 }
 

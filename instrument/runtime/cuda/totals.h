@@ -1,6 +1,7 @@
 // A process's kernels and copies, summed, as the recorder's adapters. One thread at a time adds to them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace perfcast::runtime::cuda {
@@ -9,7 +10,11 @@ namespace perfcast::runtime::cuda {
 struct GpuSpan {
   uint64_t start;
   uint64_t end;
+  uint32_t device;
 };
+
+// CUPTI holds back a long kernel's record while those of other threads come.
+inline constexpr size_t remembered_stretches = 1 << 15;
 
 enum class CopyDirection { to_device, to_host, on_device, between_devices, on_host };
 

@@ -28,6 +28,10 @@ constexpr uint64_t frequent_entry_ns = millisecond;
 constexpr double filling_margin = 1.5;
 constexpr size_t visit_buckets = 64;
 
+constexpr uint64_t least_awaited_position = 4;
+constexpr uint64_t most_awaited_entries = 4;
+
+std::atomic<void (*)()> device_await;
 std::atomic<uint64_t> visiting_threads;
 
 // std::has_single_bit would need libgcc.
@@ -54,6 +58,7 @@ class Visit {
 
   trace::Move check(int64_t trips) {
     if (state_.chunks_to_pass > 0) return pass_chunk();
+    await_device();
     const uint64_t now_ns = recorded_ns();
     const uint64_t position = state_.due;
     const uint64_t age_ns = now_ns - state_.record.entered_ns;
@@ -98,6 +103,14 @@ class Visit {
 
  private:
   static uint64_t team_size() { return omp_get_num_threads ? omp_get_num_threads() : 1; }
+
+  // Waiting leaves the device idle for a moment, which a loop inside each step would pay again and again.
+  void await_device() const {
+    const auto await = device_await.load();
+    if (await && state_.due >= least_awaited_position &&
+        (state_.record.entry <= most_awaited_entries || was_sampled_))
+      await();
+  }
 
   void record_once() {
     if (state_.is_recorded) return;
@@ -228,6 +241,8 @@ trace::Move answer(ThreadVisits& thread, trace::SkipLoop* loop, LoopEvent event,
 }
 
 }  // namespace
+
+void await_at_checks(void (*await)()) { device_await = await; }
 
 void forget_visits() { own_visits = nullptr; }
 

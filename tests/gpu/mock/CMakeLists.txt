@@ -11,6 +11,12 @@ add_library(mock_cupti SHARED cupti.c)
 target_link_libraries(mock_cupti PRIVATE mock_driver perfcast_cupti_headers Threads::Threads)
 set_target_properties(mock_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION ${CUDAToolkit_VERSION_MAJOR})
 
+add_library(mock_nvml SHARED nvml.c)
+set_target_properties(mock_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+
+add_library(mock_profiler MODULE profiler.c)
+target_link_libraries(mock_profiler PRIVATE mock_cupti perfcast_cupti_headers)
+
 add_executable(mock_job job.c)
 target_link_libraries(mock_job PRIVATE perfcast_cupti_headers ${CMAKE_DL_LIBS})
-add_dependencies(mock_job mock_cupti)
+add_dependencies(mock_job mock_cupti mock_nvml mock_profiler)

@@ -1,5 +1,6 @@
 // Stands for libcupti, with the toolkit's own declarations and newest records, at its least helpful: only a
-// flush delivers buffers, and the one in use holds unfinished work until the job waits for the GPU.
+// flush delivers buffers, and the one in use holds unfinished work until the job waits for the GPU. Work
+// that is queued holds its buffer until its time has come.
 //
 // MOCK_CUPTI_VERSION, MOCK_CUPTI_REFUSAL (a CUptiResult) and MOCK_CUPTI_DROPPED make it misbehave.
 #include <cupti_activity.h>
@@ -19,17 +20,20 @@ typedef union {
   CUpti_ActivityMemcpy5 copy;
 #endif
   CUpti_ActivityMemcpyPtoP4 peer_copy;
+  CUpti_ActivityGraphTrace2 graph;
 } Record;
 
 typedef struct Buffer {
   struct Buffer* next;
   uint8_t* bytes;
   size_t size, most, records;
+  uint64_t done_ns;  // of its last queued work
 } Buffer;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Buffer* buffers;  // the newest first
 static int unfinished;
+static uint64_t done_ns;
 static int enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static int reports_reset;
 static CUpti_CallbackFunc subscriber;
@@ -49,19 +53,24 @@ static void add(Record record) {
     buffers = fresh;
   }
   ((Record*)buffers->bytes)[buffers->records++] = record;
+  buffers->done_ns = done_ns;
 }
 
 static void listen(const MockWork* work) {
   const CUpti_CallbackData entering = {.callbackSite = CUPTI_API_ENTER};
-  if (work->what == mock_reset && reports_reset)
+  if (work->what == mock_reset && reports_reset && work->done_ns == 0)
     subscriber(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020, &entering);
   pthread_mutex_lock(&lock);
-  unfinished = work->what != mock_wait;
+  unfinished = work->what != mock_wait && work->done_ns == 0;
+  done_ns = work->done_ns;
   if (work->what == mock_reset) {
     buffers = NULL;
-  } else if (work->what == mock_launch) {
+  } else if (work->what == mock_graph && enabled[CUPTI_ACTIVITY_KIND_GRAPH_TRACE]) {
+    add((Record){.graph = {.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE, .start = work->start_ns, .end = work->end_ns}});
+  } else if (work->what == mock_launch || work->what == mock_graph) {
     add((Record){.kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                             .name = work->kernel,
+.deviceId = work->device,
                             .gridX = work->grid[0],
                             .gridY = work->grid[1],
                             .gridZ = work->grid[2],
@@ -98,7 +107,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data) {
   if (subscriber) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-  *handle = data;
+  *handle = data ? data : &subscriber;
   subscriber = callback;
   return setting("MOCK_CUPTI_REFUSAL", CUPTI_SUCCESS);
 }
@@ -106,6 +115,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc ca
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
   (void)handle;
   subscriber = NULL;
+  reports_reset = 0;
   return CUPTI_SUCCESS;
 }
 
@@ -130,11 +140,18 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  enabled[kind] = 0;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   if (!complete) return CUPTI_ERROR_INVALID_OPERATION;
   pthread_mutex_lock(&lock);
   Buffer** first_done =
       buffers && unfinished && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? &buffers->next : &buffers;
+  while (*first_done && flag != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED && (*first_done)->done_ns > mock_now_ns())
+    first_done = &(*first_done)->next;
   Buffer* done = *first_done;
   *first_done = NULL;
   pthread_mutex_unlock(&lock);

@@ -1,4 +1,4 @@
-// Does on the mock driver what known_work.cu does on a GPU: job [STEPS [reset|exit|fork|kernels]]
+// Does on the mock driver what known_work.cu does on a GPU: job [STEPS [reset|exit|fork|kernels|devices|profiler|lost]]
 #include <cupti_activity.h>
 #include <dlfcn.h>
 #include <stdio.h>
@@ -24,6 +24,8 @@ static void copy(int kind, uint64_t bytes) {
   now_ns += 5000;
 }
 
+static int call(void* library, const char* name) { return library && ((int (*)(void))dlsym(library, name))(); }
+
 int main(int argc, char** argv) {
   const int steps = argc > 1 ? atoi(argv[1]) : 100;
   const char* ending = argc > 2 ? argv[2] : "reset";
@@ -38,7 +40,8 @@ int main(int argc, char** argv) {
     if (step % 10 == 0) copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, 1024);
     usleep(2000);
   }
-  for (int i = 0; i < 7; i++) launch("_ZN5known8in_graphEPf", 1, 1, 32, 10000);
+  for (int i = 0; i < 7; i++, now_ns += 10000)
+    submit(&(MockWork){mock_graph, "_ZN5known8in_graphEPf", .start_ns = now_ns, .end_ns = now_ns + 10000});
   launch("_ZN5known4spinEm", 1, 1, 1, 20000000);
   now_ns -= 20000000;  // on another stream
   launch("_ZN5known4spinEm", 1, 1, 1, 20000000);
@@ -53,6 +56,18 @@ int main(int argc, char** argv) {
       sprintf(names[i], "k%d", i);
       launch(names[i], 1, 1, 1, 0);
     }
+  } else if (strcmp(ending, "devices") == 0) {
+    submit(&(MockWork){mock_launch, "other", .start_ns = now_ns, .end_ns = now_ns + 3000000, .device = 1});
+    launch("_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LLv", 1, 1, 1, 50000000);
+    submit(&(MockWork){mock_wait});
+    sleep(1);
+  } else if (strcmp(ending, "profiler") == 0) {
+    void* profiler = dlopen("libmock_profiler.so", RTLD_NOW | RTLD_LOCAL);
+    if (!call(profiler, "profiler_subscribe") || !call(profiler, "profiler_start")) return 4;
+    launch("profiled", 1, 1, 1, 1000);
+    if (!call(profiler, "profiler_stop")) return 5;
+  } else if (strcmp(ending, "lost") == 0) {
+    submit(&(MockWork){mock_reset, .done_ns = UINT64_MAX});
   } else if (strcmp(ending, "reset") == 0) {
     submit(&(MockWork){mock_wait});
     submit(&(MockWork){mock_reset});

@@ -71,7 +71,10 @@ find . -type f -printf '%p %m ' -exec head -c 200 {} \; -printf '\0' -o -printf 
 exit 99)");
     const Outcome outcome = predict("-- bash ../job.sh");
     EXPECT_THAT(outcome.err, testing::HasSubstr("error: the job exited with status 99"));
-    return outcome.err.substr(0, outcome.err.rfind("error: "));
+    size_t start = 0;  // A slow probe tells its progress first.
+    while (outcome.err.compare(start, 18, "perfcast: probing ") == 0)
+      start = outcome.err.find('\n', start) + 1;
+    return outcome.err.substr(start, outcome.err.rfind("error: ") - start);
   }
 
   std::string probe_and_compare(const std::string& job) const {
