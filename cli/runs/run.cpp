@@ -10,6 +10,7 @@
 #include "collector/command/naming.h"
 #include "collector/job/job_key.h"
 #include "collector/job/record.h"
+#include "collector/printed/known_programs.h"
 #include "forecast/drift/tally.h"
 #include "forecast/history/history.h"
 
@@ -46,6 +47,8 @@ class RunCommand : public CliCommand {
     options_.tap.progress = progress_.pattern();
     options_.steps = progress_.counted_steps();
     options_.job_key = collector::job_key(run_.command);
+    // A fault in a site's table is told before the job starts.
+    if (eta_) collector::read_known_programs();
     if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
     try {
       return pass_on(collector::record(run_, options_, warn));

@@ -10,7 +10,8 @@ namespace perfcast::collector {
 
 enum class CounterKind : uint8_t {
   plain,   // only its even steps can show that it is progress
-  steps,   // its word or its program says so
+  steps,   // its word says so
+  known,   // a known program's
   passes,  // as "epoch" says: each may have other counters inside it, and is named as it begins
   bar,     // it counts what is done
 };
@@ -28,6 +29,9 @@ struct PrintedCounter {
   int passes = 1;                      // how often it has begun
   std::vector<PrintedPosition> marks;  // of this pass, rising and thinned out; never empty
   double longest_gap = 0;              // in seconds, between two of this pass's steps
+  double last_printed = 0;             // also without a step
+  bool has_laggard = false;            // Another process prints the same count, and is far behind.
+  bool is_among_bars = false;          // The job moves its cursor up, as nested bars do.
   double first_step = 0;
   int even_steps = 0;  // in a row
   int steps = 0;

@@ -12,6 +12,7 @@ constexpr size_t most_counters = 32;
 constexpr double mark_growth = 1.0 / 16;
 // A pass begins within this share of the total. Any other fall is that of a slower rank.
 constexpr double near_start = 0.1;
+constexpr double lagging_share = 0.85;
 // A rounded percentage or time may be so uneven.
 constexpr double uneven_share = 0.35;
 // Lines that come within this time were written from a buffer, and only the last is fresh.
@@ -42,8 +43,11 @@ void step(PrintedCounter& counter, const PrintedPosition& mark) {
 
 PrintedCounter& PrintedCounters::take(const Reading& reading, double seconds) {
   const PrintedPosition mark{seconds, reading.position};
-  const PrintedCounter fresh{
-      .kind = reading.kind, .label = reading.label, .total = reading.total, .marks = {mark}};
+  const PrintedCounter fresh{.kind = reading.kind,
+                             .label = reading.label,
+                             .total = reading.total,
+                             .marks = {mark},
+                             .last_printed = seconds};
   const auto known = std::ranges::find_if(counters_, [&](const PrintedCounter& one) {
     return one.kind == reading.kind && one.label == reading.label && one.total == reading.total;
   });
@@ -61,7 +65,11 @@ PrintedCounter& PrintedCounters::take(const Reading& reading, double seconds) {
     const int passes = known->passes + 1;
     *known = fresh;
     known->passes = passes;
+  } else if (const double first = known->marks.front().position; reading.position > first) {
+    const double way = known->marks.back().position - first;
+    known->has_laggard = reading.position - first + 2 * known->first_step < lagging_share * way;
   }
+  known->last_printed = seconds;
   return *known;
 }
 

@@ -34,31 +34,39 @@ constexpr double starting_seconds = 3;
 
 void ProgressFinder::watch(pid_t ancestor, int output) {
   thread_ = std::jthread([this, ancestor, output](const std::stop_token& stop) {
-    const double started = base::seconds_since_1970();
-    std::array<char, 1 << 16> buffer{};
-    pollfd copy{output, POLLIN};
-    for (double next_look = 0, next_reading = 0; !stop.stop_requested();) {
-      if (poll(&copy, 1, 1000 * shortest_reading_seconds) > 0) {
-        const ssize_t size = read(output, buffer.data(), buffer.size());
-        if (size == 0) copy.fd = -1;
-        if (size > 0) take({buffer.data(), static_cast<size_t>(size)});
-        std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Waking for each line would cost more.
-      }
-      const double now = base::seconds_since_1970();
-      const auto is_due = [&](double& next, double share, double shortest) {
-        if (now < next) return false;
-        next = now + std::clamp(share * (now - started), shortest, longest_pause_seconds);
-        return true;
-      };
-      if (is_due(next_look, looking_share, shortest_looking_seconds)) {
-        const std::clock_t before = std::clock();
-        look_at_processes(ancestor, now);
-        const double cost = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
-        next_look = std::max(next_look, now + cost / looking_cpu_share);
-      }
-      if (is_due(next_reading, reading_share, shortest_reading_seconds)) read_logs();
+    try {
+      keep_reading(ancestor, output, stop);
+    } catch (const std::exception&) {
+      return;  // Its counters then stand still, and give no forecast.
     }
   });
+}
+
+void ProgressFinder::keep_reading(pid_t ancestor, int output, const std::stop_token& stop) {
+  const double started = base::seconds_since_1970();
+  std::array<char, 1 << 16> buffer{};
+  pollfd copy{output, POLLIN};
+  for (double next_look = 0, next_reading = 0; !stop.stop_requested();) {
+    if (poll(&copy, 1, 1000 * shortest_reading_seconds) > 0) {
+      const ssize_t size = read(output, buffer.data(), buffer.size());
+      if (size == 0) copy.fd = -1;
+      if (size > 0) take({buffer.data(), static_cast<size_t>(size)});
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Waking for each line would cost more.
+    }
+    const double now = base::seconds_since_1970();
+    const auto is_due = [&](double& next, double share, double shortest) {
+      if (now < next) return false;
+      next = now + std::clamp(share * (now - started), shortest, longest_pause_seconds);
+      return true;
+    };
+    if (is_due(next_look, looking_share, shortest_looking_seconds)) {
+      const std::clock_t before = std::clock();
+      look_at_processes(ancestor, now);
+      const double cost = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
+      next_look = std::max(next_look, now + cost / looking_cpu_share);
+    }
+    if (is_due(next_reading, reading_share, shortest_reading_seconds)) read_logs();
+  }
 }
 
 void ProgressFinder::look_at_processes(pid_t ancestor, double now) {
@@ -100,7 +108,8 @@ void ProgressFinder::scan(const std::string& log, std::string_view bytes) {
   const double now = base::seconds_since_1970();
   allowance_ =
       std::min(allowance_ + (now - std::exchange(allowed_at_, now)) * bytes_per_second, bytes_per_second);
-  auto& [escapes, line] = streams_[log];
+  auto& [escapes, line, moves_up] = streams_[log];
+  moves_up |= bytes.find("\033[A") != std::string_view::npos;
   if (static_cast<double>(bytes.size()) > allowance_) {
     line.clear();
     const size_t start =
@@ -126,7 +135,7 @@ void ProgressFinder::read_line(const std::string& log, std::string_view line, do
   // More digits may follow.
   if (!is_whole) line = line.substr(0, line.find_last_not_of("0123456789.,") + 1);
   for (const Reading& reading : readings_in(line)) {
-    if (is_whole || reading.total) counters_.take(reading, now);
+    if (is_whole || reading.total) counters_.take(reading, now).is_among_bars = streams_[log].moves_up;
   }
 }
 
@@ -144,7 +153,7 @@ void ProgressFinder::read_known(const std::string& log, std::string_view line, d
   if (running_.total.amount && !running_.last_position)
     running_.last_position = *running_.total.amount + (program->is_length ? *position : 0);
   PrintedCounter& counter =
-      counters_.take({CounterKind::steps, program->name, *position, running_.last_position}, now);
+      counters_.take({CounterKind::known, program->name, *position, running_.last_position}, now);
   if (!running_.total.unsure_line.empty())
     counter.doubt = fmt::format("its input has `{}`, which may add more steps", running_.total.unsure_line);
 }

@@ -31,6 +31,7 @@ class ProgressFinder {
   struct Stream {
     Escapes escapes;
     std::string line;
+    bool moves_up = false;
   };
   // The known program that is running.
   struct Running {
@@ -39,6 +40,7 @@ class ProgressFinder {
     std::optional<double> last_position;
   };
 
+  void keep_reading(pid_t ancestor, int output, const std::stop_token& stop);
   void look_at_processes(pid_t ancestor, double now);
   void read_logs();
   void scan(const std::string& log, std::string_view bytes);

@@ -112,11 +112,16 @@ std::optional<std::string> value_of(const std::vector<std::string>& options,
   return words.end() - option > 1 ? std::optional(option[1]) : std::nullopt;
 }
 
-void substitute(const std::string& name, const std::string& value, std::string& text) {
-  const std::string quoted = RE2::QuoteMeta(name);
-  RE2::GlobalReplace(
-      &text, RE2(fmt::format(R"(\$\{{{}\}}{})", quoted, name.size() == 1 ? "|\\$" + quoted : ""), RE2::Quiet),
-      value);
+// As ${NAME}, or as $N for a name of one letter.
+std::string substituted(const std::string& line, const std::map<std::string, std::string>& variables) {
+  static const RE2 use(R"(([^$]*)\$(?:\{(\w+)\}|(\w)))");
+  std::string text;
+  re2::StringPiece rest(line);
+  for (std::string before, name, letter; RE2::Consume(&rest, use, &before, &name, &letter);) {
+    const auto known = variables.find(name + letter);
+    text += before + (known == variables.end() ? "${" + name + letter + "}" : known->second);
+  }
+  return text + std::string(rest);
 }
 
 }  // namespace
@@ -155,19 +160,21 @@ bool is_named(const fs::path& file, const KnownProgram::Pattern& pattern) {
   return pattern && RE2::FullMatch(file.filename().string(), *pattern);
 }
 
-InputTotal total_in(const KnownProgram& program, std::string text, const std::vector<std::string>& words) {
+InputTotal total_in(const KnownProgram& program, const std::string& text,
+                    const std::vector<std::string>& words) {
+  std::map<std::string, std::string> given;
   for (size_t i = 0; i + 2 < words.size(); ++i) {
-    if (std::ranges::count(program.variable_options, words[i]) > 0)
-      substitute(words[i + 1], words[i + 2], text);
+    if (std::ranges::count(program.variable_options, words[i]) > 0) given[words[i + 1]] = words[i + 2];
   }
-  for (const auto& line : base::split(text, '\n')) {
+  std::map<std::string, std::string> variables = given;
+  InputTotal total;
+  for (const std::string& written : base::split(text, '\n')) {
+    const std::string line = substituted(written, variables);
     std::string name;
     std::string value;
-    if (program.variable && RE2::PartialMatch(line, *program.variable, &name, &value))
-      substitute(name, value, text);
-  }
-  InputTotal total;
-  for (const auto& line : base::split(text, '\n')) {
+    if (program.variable && RE2::PartialMatch(line, *program.variable, &name, &value) &&
+        !given.contains(name))
+      variables[name] = value;
     for (const auto& [pattern, factor] : program.terms) {
       const std::optional<double> amount = number_in(line, pattern);
       if (amount > 0) total.amount = total.amount.value_or(0) + factor * *amount;

@@ -55,6 +55,7 @@ struct InputTotal {
   std::string unsure_line;  // The job may do more than the terms say.
 };
 
-InputTotal total_in(const KnownProgram& program, std::string text, const std::vector<std::string>& words);
+InputTotal total_in(const KnownProgram& program, const std::string& text,
+                    const std::vector<std::string>& words);
 
 }  // namespace perfcast::collector

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "collector/output/progress_pattern.h"
 
@@ -36,7 +37,8 @@ std::optional<CounterKind> kind_of(const std::string& label) {
       "processing|"
       "done|completed?|finished");
   static const RE2 others(
-      "acc.*|correct|score|top|loss|err.*|mem.*|ram|cpus?|gpus?|util.*|usage|rate|ranks?|load|imb|f");
+      "acc.*|correct|score|top|loss|err.*|mem.*|ram|cpus?|gpus?|util.*|usage|rate|ranks?|load|imb|f|"
+      "attempt|retry|try|buffer|using");
   if (is_one_of(label, others)) return std::nullopt;
   return is_one_of(label, passes)  ? CounterKind::passes
          : is_one_of(label, steps) ? CounterKind::steps
@@ -84,7 +86,15 @@ void read_percentage(std::string_view line, std::vector<Reading>& found) {
   const std::string label = word_before(line.substr(0, position.data() - line.data()));
   const std::optional<CounterKind> kind = closing.empty() ? kind_of(label) : CounterKind::steps;
   const double percent = printed_number({position.data(), position.size()}).value_or(0);
-  if (kind && kind != CounterKind::passes && percent <= 100) found.push_back({*kind, label, percent, 100});
+  // It may only repeat a fraction, or be part of one that is no progress.
+  static const RE2 bracketed(R"(/\d+ *\(\d+(\.\d+)?%)");
+  const bool is_repeat = RE2::PartialMatch({line.data(), line.size()}, bracketed) ||
+                         std::ranges::any_of(found, [&](const Reading& other) {
+                           return other.kind != CounterKind::passes && other.total &&
+                                  std::abs(100 * other.position / *other.total - percent) <= 1;
+                         });
+  if (kind && kind != CounterKind::passes && percent <= 100 && !is_repeat)
+    found.push_back({*kind, label, percent, 100});
 }
 
 }  // namespace
@@ -96,13 +106,12 @@ std::vector<Reading> readings_in(std::string_view line) {
   std::string_view text = line;
   read_bar(line, found, text);
   read_fractions(text, found);
-  if (line.find('/') == std::string_view::npos) read_percentage(text, found);
+  read_percentage(text, found);
   // Unlike those, a run, a case or a seed is often just one.
-  static const RE2 open_pass(
-      R"((?i)\b(epoch|pass|round|fold|trial|episode|cycle|generation)[ :=\[#]+(\d+)(?:$|[^\d.]))");
+  static const RE2 open_pass(R"((?i)\b(epoch|pass|round|fold|trial|episode|cycle|generation)[ :=\[#]+(\d+))");
   std::string label;
   double position = 0;
-  if (RE2::PartialMatch({text.data(), text.size()}, open_pass, &label, &position) &&
+  if (RE2::PartialMatch({line.data(), line.size()}, open_pass, &label, &position) &&
       std::ranges::count(found, CounterKind::passes, &Reading::kind) == 0)
     found.push_back({CounterKind::passes, word_before(label), position, std::nullopt});
   return found;
@@ -112,7 +121,7 @@ bool names_set_up(std::string_view label) {
   static const RE2 set_up(
       "((down|pre)?load|read|fetch|extract|unpack|pars|tokeni|map|filter|prep|cach|index|init|warm|sanity|"
       "compil|build|"
-      "scan|sett?ing|setup|mesh).*");
+      "scan|sett?ing|setup|mesh|generating|resolv|convert).*");
   return is_one_of(std::string(label), set_up);
 }
 

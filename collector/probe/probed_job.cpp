@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <regex>
 #include <sstream>
 #include <utility>
 
@@ -29,6 +30,9 @@ constexpr double longest_obeying_seconds = 10;
 constexpr double obeying_poll_seconds = 0.02;
 // Each step of a script that has skipped must be read.
 constexpr size_t group_of_skipping = 400;
+// What a script prints ahead of a step may be read this much later.
+constexpr double output_delay_seconds = 0.2;
+constexpr size_t longest_echo = 500;
 constexpr size_t read_error_bytes = 16 << 10;
 
 std::string guard_settings(const std::map<std::string, std::string>& settings) {
@@ -48,6 +52,19 @@ std::string guard_settings(const std::map<std::string, std::string>& settings) {
 std::string process_of(const fs::path& trace_file) {
   const std::string name = trace_file.stem().stem();
   return name.substr(name.find('.') + 1);
+}
+
+// Whether one of the job's scripts has a line that prints this word.
+bool is_echoed(const std::string& label, const fs::path& scratch) {
+  const std::regex prints("(echo|printf)\\b.*\\b" + label, std::regex::icase);
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(scratch / trace::guard::scripts_folder, absent)) {
+    std::ifstream script(entry.path());
+    for (std::string line; std::getline(script, line);) {
+      if (std::regex_search(line.substr(0, longest_echo), prints)) return true;
+    }
+  }
+  return false;
 }
 
 std::string end_of(const fs::path& path) {
@@ -164,7 +181,11 @@ Printed ProbedJob::printed(Discount discount) {
   }
   // An earlier step's are over, and the script's own count the steps that the probe goes through itself.
   std::erase_if(found.counters, [&](const PrintedCounter& counter) {
-    return steps.size() > 1 && counter.marks.back().seconds < steps.back().began;
+    if (steps.empty()) return false;
+    const double since = counter.marks.back().seconds - steps.back().began;
+    return (steps.size() > 1 && since < 0) ||
+           (since < output_delay_seconds && counter.kind != CounterKind::known &&
+            is_echoed(counter.label, scratch_.path()));
   });
   return found;
 }

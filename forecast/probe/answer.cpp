@@ -12,6 +12,7 @@
 #include "forecast/parameters/no_limit.h"
 #include "forecast/probe/model_fit.h"
 #include "forecast/script/step_pilot.h"
+#include "instrument/trace/gpu_features.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -98,6 +99,11 @@ WholeJob as_lower_bound(const Sighting& seen, const ProbeOptions& options) {
 
 Probed answer_of(const Sighting& seen, WholeJob whole) {
   allow_for_load(seen.incidents.contention, whole);
+  if (has_skipped(seen) &&
+      std::ranges::any_of(seen.likely.job.timeline.traces, [](const trace::Trace& process) {
+        return std::ranges::count(process.notes, trace::gpu_stall_note) > 0;
+      }))
+    whole.reservations.doubts.emplace_back(trace::gpu_stall_note);
   Probed probed{.prediction = {.extrapolating = true},
                 .projection = std::move(whole.projection),
                 .phases = std::move(whole.phases),

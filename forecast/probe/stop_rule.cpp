@@ -26,8 +26,8 @@ constexpr double wait_against_signs_seconds = 2;
 bool StopRule::has_seen_enough(const Projection& projection, double now) const {
   const ProjectionBasis& basis = projection.basis;
   const Interval& end = projection.end;
-  if ((basis.fills_memory || basis.is_set_up) &&
-      end.median < longest_seconds_.value_or(usual_longest_probe_seconds))
+  const double longest = longest_seconds_.value_or(usual_longest_probe_seconds);
+  if ((basis.fills_memory && end.median < longest) || basis.telling_probe_seconds.value_or(longest) < longest)
     return false;
   const double brief = basis.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
   if (end.median - now < brief) return false;

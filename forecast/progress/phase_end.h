@@ -12,8 +12,8 @@ struct ProjectionBasis {
   double seconds = 0;     // in this time
   bool is_fine = false;   // an iteration takes microseconds, as in a loop over data
   bool fills_memory = false;
-  bool is_set_up = false;         // by its label
-  bool awaits_tolerance = false;  // it has one, which it does not yet near steadily
+  std::optional<double> telling_probe_seconds;  // A probe that may take this long waits to see what follows.
+  bool awaits_tolerance = false;                // it has one, which it does not yet near steadily
 };
 
 // It ends with what it follows, and knows nothing of the work after that.

@@ -25,6 +25,10 @@ constexpr double shortest_stall_seconds = 1;
 // more.
 constexpr double unseen_pass_share = 0.25;
 
+// A count that stops beyond this share is done. One that was printed longer ago heads nothing.
+constexpr double nearly_done_share = 0.75;
+constexpr double longest_heading_seconds = 5;
+
 double position_of(const PrintedCounter& counter) { return counter.marks.back().position; }
 
 bool is_progress(const PrintedCounter& counter) {
@@ -49,6 +53,9 @@ class CounterReader {
 
   std::optional<Projection> project(const PrintedCounter& counter) const {
     if (!counter.total || !is_moving(counter)) return std::nullopt;
+    // One pause, as for a validation, does not show how often it comes.
+    const double watched = counter.marks.back().seconds - counter.marks.front().seconds;
+    if (counter.steps > fewest_plain_steps && counter.longest_gap > watched / 2) return std::nullopt;
     const double first = counter.marks.front().position;
     const bool is_whole = std::ranges::all_of(
         counter.marks, [](const auto& mark) { return mark.position == std::trunc(mark.position); });
@@ -81,14 +88,23 @@ class CounterReader {
   double confidence_;
 };
 
+// As `file 1/20` has.
+bool has_just_begun(const PrintedCounter& counter) {
+  return counter.steps == 0 && counter.total > 1.0 && position_of(counter) <= 1;
+}
+
 // It has stood still all through the inner one's pass. A bar that was abandoned has too, but moved more
 // quickly.
 bool encloses(const PrintedCounter& outer, const PrintedCounter& inner) {
   const double pass = inner.marks.back().seconds - inner.marks.front().seconds;
-  const bool is_slow = outer.steps == 0
-                           ? outer.kind >= CounterKind::passes
-                           : is_progress(outer) && outer.longest_gap > inner.longest_gap * 2 &&
-                                 (outer.kind == CounterKind::passes || outer.longest_gap > pass / 2);
+  const bool is_slow =
+      outer.steps == 0
+          ? outer.kind >= CounterKind::passes ||
+                (has_just_begun(outer) &&
+                 (outer.kind == CounterKind::steps || outer.last_printed > inner.marks[1].seconds))
+          : (is_progress(outer) || (outer.marks.front().position <= 1 && outer.first_step == 1)) &&
+                outer.longest_gap > inner.longest_gap * 2 &&
+                (outer.kind == CounterKind::passes || outer.longest_gap > pass / 2);
   return &outer != &inner && is_slow && (is_unfinished(outer) || outer.kind == CounterKind::passes) &&
          outer.marks.back().seconds <= inner.marks[1].seconds;
 }
@@ -122,6 +138,27 @@ Projection with_outer(const PrintedCounter& outer, const CounterReader& reader, 
   inner.pace = pass.median;
   inner.drifts = false;
   return inner;
+}
+
+// Why more may follow the leader's pass than the counters around it say; else empty.
+std::string suspect_others(const PrintedCounter& leader, const std::vector<PrintedCounter>& counters) {
+  if (leader.has_laggard) return "its processes print the same count at different paces";
+  const double began = leader.marks.front().seconds;
+  bool is_enclosed = false;
+  for (const PrintedCounter& other : counters) {
+    is_enclosed |= encloses(other, leader);
+    if (&other == &leader || encloses(other, leader) || !other.total ||
+        other.last_printed > leader.marks[1].seconds)
+      continue;
+    const bool has_paused =
+        is_progress(other) && other.steps > 0 && position_of(other) < nearly_done_share * *other.total;
+    const double still = began - other.last_printed;
+    if ((has_paused || has_just_begun(other)) && leader.kind != CounterKind::known &&
+        still < std::max(stalling_gaps * other.longest_gap, longest_heading_seconds))
+      return fmt::format("its output has another count, which stands at {:g} of {:g}", position_of(other),
+                         *other.total);
+  }
+  return leader.is_among_bars && !is_enclosed ? "its output has nested bars that look alike" : leader.doubt;
 }
 
 Projected without_pace(const std::vector<PrintedCounter>& counters, const CounterReader& reader) {
@@ -165,7 +202,11 @@ Projected project_printed(const std::vector<PrintedCounter>& counters, double la
   std::ranges::sort(outers, std::greater(),
                     [](const PrintedCounter* outer) { return outer->marks.front().seconds; });
   double began = reader.began(*leader);
-  std::string doubt = leader->doubt;
+  std::string doubt = suspect_others(*leader, counters);
+  const bool is_first_pass =
+      leader->passes == 1 &&
+      std::ranges::all_of(outers, [](const PrintedCounter* outer) { return outer->steps == 0; });
+  const double pass_end = whole->end.median;
   for (const PrintedCounter* outer : outers) {
     if (!outer->total) {
       doubt = unknown_passes(*leader, fmt::format("{} {:g}", outer->label, position_of(*outer)));
@@ -177,9 +218,11 @@ Projected project_printed(const std::vector<PrintedCounter>& counters, double la
   const PrintedCounter& outermost = outers.empty() ? *leader : *outers.back();
   if (outermost.passes > 1 && outermost.total)
     doubt = unknown_passes(outermost, fmt::format("pass {}", outermost.passes));
-  whole->basis.is_set_up = collector::names_set_up(outermost.label);
-  if (whole->basis.is_set_up)
+  if (is_first_pass && leader->kind != CounterKind::known) whole->basis.telling_probe_seconds = 2 * pass_end;
+  if (collector::names_set_up(outermost.label)) {
     doubt = fmt::format("its output counts `{}`, which looks like set-up", outermost.label);
+    whole->basis.telling_probe_seconds = whole->end.median;
+  }
   whole->doubt = doubt;
   whole->is_found = true;
   return {whole};

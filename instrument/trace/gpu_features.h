@@ -14,4 +14,8 @@ inline constexpr const char* device_endings[] = {"_busy_seconds", "_peak_memory_
 // In which one of NCCL's kernels ran. They mostly wait for other ranks.
 inline constexpr const char* gpu_communication_seconds = "gpu_communication_seconds";
 
+// The note of a probe that has given up waiting for a device.
+inline constexpr const char* gpu_stall_note =
+    "its GPU finished nothing for 10 s, so its loops may have been timed ahead of it";
+
 }  // namespace perfcast::trace

@@ -43,8 +43,8 @@ TEST(Guides, PyTorch) {
   const Sandbox box;
   // Debian's Python has it.
   EXPECT_THAT(follow_guide(box, "pytorch", "OMP_NUM_THREADS=1 PATH=$BUILD/bin:/usr/bin:$PATH"),
-              AllOf(HasSubstr("train will take about"), HasSubstr("train.py:19  1000 iterations"), HasSubstr("waiting for data"),
-                    HasSubstr("validate:for(")));
+              AllOf(HasSubstr("train will take about"), HasSubstr("train.py:19  1000 iterations"),
+                    HasSubstr("waiting for data"), HasSubstr("validate:for(")));
 }
 #endif
 

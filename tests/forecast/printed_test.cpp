@@ -84,6 +84,29 @@ TEST(PrintedProgress, AnOuterCounterMultipliesOrLeavesALowerBound) {
   EXPECT_THAT(again.projection()->doubt, HasSubstr("pass 2"));
 }
 
+TEST(PrintedProgress, ACountThatMayHoldMoreIsNotPassedOver) {
+  Output same_line;
+  same_line.count("[1/20][{}/100] loss 0.5", 1, 30, 0.2);
+  EXPECT_NEAR(same_line.projection()->end.median, 400, 10);
+  Output heading;
+  heading.print("Model 1 of 10");
+  heading.count("step {}/100", 1, 30, 0.2);
+  EXPECT_THAT(heading.projection()->doubt, HasSubstr("stands at 1 of 10"));
+  Output paused;
+  paused.count("0%| | {}/5000", 0, 8, 0.1);
+  paused.count("Validation: 0%| | {}/200", 0, 30, 0.1);
+  EXPECT_THAT(paused.projection()->doubt, HasSubstr("stands at 8 of 5000"));
+  Output postfix;
+  postfix.count("5%| | {}/100 [00:01<00:03, epoch=1]", 0, 30, 0.2);
+  EXPECT_THAT(postfix.projection()->doubt, HasSubstr("epoch 1"));
+  Output ranks;
+  for (int step = 1; step <= 40; ++step) {
+    ranks.print(fmt::format("step {}/1000", step), 0.1);
+    ranks.print(fmt::format("step {}/1000", step / 4));
+  }
+  EXPECT_THAT(ranks.projection()->doubt, HasSubstr("different paces"));
+}
+
 TEST(PrintedProgress, NestedCountersGiveTheWholeAtAnyMoment) {
   std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
   for (int round = 0; round < 200; ++round) {
@@ -127,7 +150,9 @@ class PrintingJobs : public testing::Test {
 
 TEST_F(PrintingJobs, KnownProgramsAndLogsNeedNoFlag) {
   write_program("lmp", "", R"(printf "%8d  1.44 -6.7e-2\n", 500 + 10 * $step)");
-  box.write("in.a", "variable n equal 5\nrun 20000 # warm\r\n  run ${n}\n");
+  box.write("in.a",
+            "variable n index 5\nvariable m equal 5000\nrun $m # warm\r\n  run ${n}\nvariable m equal "
+            "15000\nrun ${m}\n");
   box.write("in.b", "label top\nrun 20000\njump SELF top\n");
   write_program("gmx", R"(print "40000 steps,     80.0 ps.\n"; open(LOG, '>md.log'); select(LOG); $| = 1)",
                 R"(printf "   Step    Time\n%15d %14.5f\n", 10 * $step, $step)");
@@ -183,7 +208,7 @@ TEST_F(PrintingJobs, AFaultInASitesTableNamesItsLine) {
   const Outcome refused = box.run("PERFCAST_PROGRAMS=site.toml perfcast predict -- true");
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, HasSubstr("site.toml:3: there is no key positon"));
-  EXPECT_EQ(box.output("PERFCAST_PROGRAMS=site.toml perfcast run --eta -- echo fine 2> /dev/null"), "fine\n");
+  EXPECT_EQ(box.run("PERFCAST_PROGRAMS=site.toml perfcast run --eta -- echo started").out, "");
 }
 
 }  // namespace

@@ -18,6 +18,7 @@
 #include "instrument/runtime/cuda/other_client.h"
 #include "instrument/runtime/cuda/totals.h"
 #include "instrument/runtime/skip/visits.h"
+#include "instrument/trace/gpu_features.h"
 
 namespace perfcast::runtime::cuda {
 namespace {
@@ -28,7 +29,7 @@ constexpr CUpti_ActivityKind traced_kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KE
                                                CUPTI_ACTIVITY_KIND_GRAPH_TRACE};
 constexpr const char* whole_graphs = "(graphs)";
 // A probe waits no longer for a device that finishes nothing, as it may be waiting for the host.
-constexpr uint64_t longest_stall_ns = 2 * second;
+constexpr uint64_t longest_stall_ns = 10 * second;
 
 Cupti cupti;
 std::atomic<pid_t> tracing_process;
@@ -94,14 +95,18 @@ void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, s
   GpuSpan all{UINT64_MAX, 0, 0};
   uint64_t timed = 0;
   pthread_mutex_lock(&adding);
-  for (CUpti_Activity* record = nullptr;
-       used > 0 && cupti.next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+  CUptiResult result = CUPTI_SUCCESS;
+  for (CUpti_Activity* record = nullptr; used > 0;) {
+    result = cupti.next_record(buffer, used, &record);
+    if (result != CUPTI_SUCCESS) break;
     const GpuSpan span = read_record(*record);
     if (span.start == 0 || span.end < span.start) continue;
     all = {std::min(all.start, span.start), std::max(all.end, span.end), 0};
     ++timed;
   }
   pthread_mutex_unlock(&adding);
+  if (used > 0 && result != CUPTI_ERROR_MAX_LIMIT_REACHED)
+    note_loss("some records were unfinished, so the GPU's counts and times are too low");
   release_buffer(buffer, timed, all.end - all.start);
   note_dropped(context, stream);
 }
@@ -125,25 +130,25 @@ void flush_finished() {
 
 uint64_t keep_fresh(uint64_t /*elapsed_ns*/) {
   flush_finished();
+  pthread_mutex_lock(&flushing);  // Exit waits for this too.
   if (!has_stopped) sample_devices();
+  pthread_mutex_unlock(&flushing);
   return allowed_lag_ns();
 }
 
 // It makes no call of CUDA's, which would break the capture of a graph.
 void await_launched_work() {
-  static std::atomic<int> stalls;
-  constexpr int most_stalls = 2;
+  static std::atomic<bool> has_stalled;
   if (tracing_process != getpid()) return;
   const uint64_t given = buffers_given();
   uint64_t advanced_ns = read_clock();
-  for (uint64_t released = buffers_released(); released < given && !has_stopped && stalls < most_stalls;) {
+  for (uint64_t released = buffers_released(); released < given && !has_stopped && !has_stalled;) {
     flush_finished();
     if (buffers_released() > released) {
       released = buffers_released();
       advanced_ns = read_clock();
     } else if (read_clock() > advanced_ns + longest_stall_ns) {
-      ++stalls;
-      return;
+      if (!has_stalled.exchange(true)) note(trace::gpu_stall_note);
     } else {
       usleep(200);
     }
@@ -156,6 +161,10 @@ bool stop_tracing() {
   if (tracing_process != getpid() || has_stopped.exchange(true)) return false;
   const timespec deadline = from_now(2 * second);
   if (pthread_mutex_timedlock(&flushing, &deadline) != 0) return true;
+  // Another thread's launch would take one more of our buffers, which the job's profiler would get.
+  for (const CUpti_ActivityKind kind : traced_kinds) {
+    if (job_traces) cupti.disable(kind);
+  }
   cupti.flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   pthread_mutex_unlock(&flushing);
   note_dropped(nullptr, 0);
@@ -214,7 +223,6 @@ void give_up_subscription() {
 void give_up_tracing() {
   job_traces = true;
   if (!stop_tracing()) return;
-  for (const CUpti_ActivityKind kind : traced_kinds) cupti.disable(kind);
   unsubscribe();
   note("GPU activity is recorded only up to the start of the job's own profiler, such as torch.profiler");
 }

@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <sys/auxv.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -61,7 +62,7 @@ class Loader {
     char path[PATH_MAX];
     if (find_loaded("libcupti", path)) return attempt(path);
     if (const char* chosen = std::getenv(trace::cupti_variable); chosen && *chosen) return attempt(chosen);
-    if (search_environment()) return;
+    if (search_environments()) return;
     for (const char* name : {"libcupti.so." CUDA_MAJOR, "libcupti.so.12", "libcupti.so"}) attempt(name);
     for (const char* toolkit : {static_cast<const char*>(std::getenv("CUDA_HOME")), CUDA_FOLDER}) {
       for (const char* folder : {"extras/CUPTI/lib64", "lib64", "lib"}) {
@@ -75,16 +76,23 @@ class Loader {
   const char* reason() const { return reason_; }
 
  private:
-  // That of pip or conda, beside the interpreter. Returns whether there is one.
-  bool search_environment() {
+  // That of pip or conda. A script with its interpreter in its first line has that as its first argument.
+  bool search_environments() {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const std::string_view program = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-    const size_t bin = program.rfind("/bin/");
-    if (bin == std::string_view::npos) return false;
+    const auto* started = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    for (const std::string_view program : {started, static_cast<const char*>(program_invocation_name)}) {
+      const size_t bin = program.rfind("/bin/");
+      if (bin != std::string_view::npos && search_prefix(program.substr(0, bin))) return true;
+    }
+    return false;
+  }
+
+  // Returns whether there is one.
+  bool search_prefix(std::string_view prefix) {
     char pattern[PATH_MAX];
     std::snprintf(pattern, sizeof pattern,
-                  "%.*s/lib/{python3*/site-packages/nvidia/*/lib/,}libcupti.so.[0-9][0-9]",
-                  static_cast<int>(bin), program.data());
+                  "%.*s/lib/{python3*/site-packages/nvidia/*/lib/,}libcupti.so.[0-9][0-9]{,.[0-9]}",
+                  static_cast<int>(prefix.size()), prefix.data());
     glob_t found{};
     const bool exists = glob(pattern, GLOB_BRACE, nullptr, &found) == 0;
     for (size_t i = 0; exists && i < found.gl_pathc; ++i) attempt(found.gl_pathv[i]);
