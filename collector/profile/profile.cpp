@@ -103,7 +103,8 @@ void leave_out(const std::set<Key>& withdrawn, std::vector<Feature>& features, s
   for (const auto& [kind, file, line, name] : withdrawn) {
     notes.insert(name + (kind == Kind::counter
                              ? " not counted: the counter was closed, or lost the hardware, before the end"
-                             : " is left out: its last value is NaN or infinite"));
+                         : kind == Kind::loop ? " is not counted: it was entered too often"
+                                              : " is left out: its last value is NaN or infinite"));
   }
 }
 
@@ -185,7 +186,8 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
       continue;
     }
     for (const trace::Series& series : process.series) {
-      if (series.is_withdrawn) withdrawn.emplace(series.kind, series.file, series.line, series.name);
+      if (series.is_withdrawn && series.role != trace::Role::entries)
+        withdrawn.emplace(series.kind, series.file, series.line, series.name);
     }
     if (rank && *rank != process.rank) summary.add_rank(totals);
     rank = process.rank;

@@ -63,14 +63,10 @@ PyObject* add_spot(PyObject* /*module*/, PyObject* arguments) {
                           METH_NOARGS, nullptr};
   Spot spot{.skip = {.first_check = 1}};
   PyObject* file = nullptr;
-  int is_while = 0;
-  int runs_to_its_end = 0;
-  if (!PyArg_ParseTuple(arguments, "OOIIIKpp", &file, &spot.helper, &spot.site, &spot.node,
-                        &spot.waiting_node, &spot.skip.key, &is_while, &runs_to_its_end))
+  if (!PyArg_ParseTuple(arguments, "OOIIIKB", &file, &spot.helper, &spot.site, &spot.node, &spot.waiting_node,
+                        &spot.skip.key, &spot.form))
     return nullptr;
   spot.file = file_in(file);
-  spot.is_while = is_while != 0;
-  spot.runs_to_its_end = runs_to_its_end != 0;
   Py_INCREF(spot.helper);
   PyObject* self = bind(spot);  // The runtime keeps its address.
   return self ? Py_BuildValue("NN", PyCFunction_NewEx(&begin, self, nullptr),

@@ -39,6 +39,14 @@ constexpr uint64_t unknown = UINT64_MAX;
 // A loop is hot if so many entries come within this time. Asking its helper then costs more than 1%.
 constexpr uint64_t sampled_entries = 32;
 constexpr uint64_t hot_ns = sampled_entries * 250'000;
+// It is followed no longer once so many samples of its entries have come within this time. One that has not
+// undoes some, and not all, as the process may have lost its core.
+constexpr uint64_t cost_of_a_pause = 10;
+constexpr uint64_t most_fleeting_samples = 1000;
+constexpr uint64_t fleeting_ns = sampled_entries * 3000;
+// A tight loop's count is ahead by at most this part of itself.
+constexpr uint64_t part_divisor = 64;
+constexpr uint64_t longest_part = 1 << 14;
 // A hot loop of so few items is counted at its entry, and runs as if we were not there.
 constexpr Py_ssize_t most_unwatched_trips = 4096;
 // A younger visit is too brief to jump, so its variables need not be read.
@@ -65,7 +73,7 @@ bool is_main_thread() { return pthread_equal(pthread_self(), main_thread) != 0; 
 // An exception from here on is a signal handler's, and goes to the job.
 bool is_followed(const Spot& spot) {
   if (waker == Py_None || !is_main_thread()) return false;
-  if (waker && !spot.is_statement() && !Reference(PyObject_CallNoArgs(waker))) return false;
+  if (waker && spot.form != Form::statement && !Reference(PyObject_CallNoArgs(waker))) return false;
   return !waker && spot.file->slots;
 }
 
@@ -119,7 +127,7 @@ void set_trips(Visit& visit, long long trips) {
 // False with an exception.
 bool enter(Visit& visit, PyObject* iterable) {
   Spot& spot = *visit.spot;
-  if (spot.is_statement()) return push_place(visit), true;
+  if (spot.form == Form::statement) return push_place(visit), true;
   long long trips = -1;
   int flags = 0;
   int may_skip = 1;
@@ -213,9 +221,27 @@ void count_iteration(Visit& visit) {
   return item;
 }
 
+// A part ends at the next check, and ahead of the next tick.
+PyObject* next_part(Visit& visit) {
+  const uint64_t first = visit.done;
+  if (visit.trips == unknown) return first > 0 ? nullptr : (count_iteration(visit), shared(visit.source));
+  if (first >= visit.trips) return nullptr;
+  count_iteration(visit);
+  const uint64_t count = visit.slots[count_slot];
+  const uint64_t more = std::min({first / part_divisor, longest_part, visit.trips - visit.done, visit.gap - 1,
+                                  std::bit_ceil(count + 1) - count - 1});
+  visit.slots[count_slot] += more;
+  visit.done += more;
+  visit.gap -= more;
+  visit.slots[cursor_slot] = as_value(visit.done - 1);
+  return PySequence_GetSlice(visit.source, static_cast<Py_ssize_t>(first),
+                             static_cast<Py_ssize_t>(visit.done));
+}
+
 PyObject* next_item(PyObject* self) {
   Visit& visit = visit_in(self);
   if (!visit.slots || !goes_on(visit)) return nullptr;
+  if (visit.spot->form == Form::tight_for) return next_part(visit);
   PyObject* item = visit.waits ? wait_for_item(visit) : PyIter_Next(visit.source);
   if (item) count_iteration(visit);
   return item;
@@ -226,7 +252,9 @@ PyObject* next_item(PyObject* self) {
 PyObject* begin_iterating(PyObject* self) {
   Visit& visit = visit_in(self);
   if (std::exchange(visit.has_begun, true)) return shared(self);
-  PyObject* iterator = PyObject_GetIter(visit.source);
+  // A tight loop keeps its range, and cuts each part from that.
+  PyObject* iterator =
+      visit.spot->form == Form::tight_for ? shared(visit.source) : PyObject_GetIter(visit.source);
   if (!iterator) return nullptr;
   const Reference iterable(std::exchange(visit.source, iterator));
   return enter(visit, iterable.get()) ? shared(self) : nullptr;
@@ -263,15 +291,27 @@ PyObject* make_visit(Spot* spot, PyObject* source) {
   return made;
 }
 
+// False for a loop that is entered so often that even counting it would show; also after an exception.
+bool keeps_following(Spot& spot) {
+  uint64_t* slots = spot.file->slots + spot.site;
+  if (spot.fleeting_samples == most_fleeting_samples) return false;
+  if (slots[entries_slot] % sampled_entries != 0) return true;
+  const uint64_t span_ns = now_ns() - spot.sampled_ns;
+  spot.sampled_ns += span_ns;
+  spot.is_hot = slots[entries_slot] > 0 && span_ns < hot_ns;
+  spot.fleeting_samples = span_ns < fleeting_ns && !visit_to(spot)
+                              ? spot.fleeting_samples + 1
+                              : spot.fleeting_samples - std::min(spot.fleeting_samples, cost_of_a_pause);
+  if (spot.fleeting_samples < most_fleeting_samples) return true;
+  slots[count_slot] = slots[entries_slot] = 0;  // A count is whole or absent.
+  Py_DecRef(PyObject_CallMethod(spot.helper, "retire", nullptr));
+  return false;
+}
+
 // Returns whether it has counted the whole entry.
 bool count_ahead(Spot& spot, PyObject* iterable) {
   uint64_t* slots = spot.file->slots + spot.site;
-  if (slots[entries_slot] % sampled_entries == 0) {
-    const uint64_t now = now_ns();
-    spot.is_hot = slots[entries_slot] > 0 && now - spot.sampled_ns < hot_ns;
-    spot.sampled_ns = now;
-  }
-  if (!spot.is_hot || !spot.runs_to_its_end ||
+  if (!spot.is_hot || spot.form < Form::whole_for ||
       !(PyRange_Check(iterable) || PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable)))
     return false;
   const Py_ssize_t trips = PyObject_Size(iterable);
@@ -304,18 +344,21 @@ bool prepare_visits() {
 void set_waker(PyObject* wake) { waker = wake ? shared(wake) : nullptr; }
 
 PyObject* begin_visit(Spot& spot, PyObject* iterable) {
-  const bool is_block = spot.is_while || spot.is_statement();
-  if (!is_followed(spot)) {
-    if (PyErr_Occurred()) return nullptr;
-    return is_block ? make_visit(nullptr, Py_None) : shared(iterable);
-  }
-  return !spot.is_statement() && count_ahead(spot, iterable) ? shared(iterable) : make_visit(&spot, iterable);
+  const bool is_tight = spot.form == Form::tight_for;
+  bool is_visited = is_followed(spot) && (!is_tight || PyRange_Check(iterable));
+  if (is_visited && spot.form != Form::statement)
+    is_visited = keeps_following(spot) && !count_ahead(spot, iterable);
+  if (is_visited) return make_visit(&spot, iterable);
+  if (PyErr_Occurred()) return nullptr;
+  return is_tight                     ? PyTuple_Pack(1, iterable)
+         : spot.form < Form::for_loop ? make_visit(nullptr, Py_None)
+                                      : shared(iterable);
 }
 
 PyObject* step_visit(const Spot& spot) {
   Visit* visit = is_main_thread() ? visit_to(spot) : nullptr;
   if (!visit) return shared(Py_True);
-  if (!spot.is_while) return resume(*visit), shared(Py_True);
+  if (spot.form != Form::while_loop) return resume(*visit), shared(Py_True);
   if (!goes_on(*visit)) return PyErr_Occurred() ? nullptr : shared(Py_False);
   count_iteration(*visit);
   return shared(Py_True);

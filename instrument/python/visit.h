@@ -10,6 +10,16 @@ namespace perfcast::python {
 // A loop's slots, from its first. _perfcast/tables.py has the same order.
 enum LoopSlot : uint8_t { count_slot, entries_slot, trips_slot, cursor_slot, bound_slot, flags_slot };
 
+// _perfcast/tables.py has the same numbers.
+enum class Form : uint8_t {
+  statement,
+  while_loop,
+  for_loop,
+  whole_for,  // It has no `break` or `return`.
+  tight_for,  // Nor does it do any work. It is given its `range` in parts, each of which it runs as it would
+              // alone.
+};
+
 // A loop or statement in the source. It lives for ever.
 struct Spot {
   File* file;
@@ -17,14 +27,12 @@ struct Spot {
   uint32_t site;
   uint32_t node;
   uint32_t waiting_node;  // while a loop waits for its next item
-  bool is_while;
-  bool runs_to_its_end;  // It has no `break` or `return`.
+  Form form;
   trace::SkipLoop skip;
   uint64_t jumped;  // iterations, over all entries
   uint64_t sampled_ns;
+  uint64_t fleeting_samples;
   bool is_hot;  // It is entered too often for its helper.
-
-  bool is_statement() const { return helper == Py_None; }
 };
 
 // Once, on the main thread. Only that thread's loops are followed. False, with an exception, on failure.

@@ -17,7 +17,7 @@ class PythonSkipping : public Skipping {
 TEST_F(PythonSkipping, JobsOfTenHoursAreForecastWhole) {
   probe_shapes("/usr/bin/python3 waits.py",
                {"steady", "epochs", "endless", "trainer", "generated", "zipped", "collected", "resumed",
-                "converging", "unlike", "spawned", "accumulating", "capped", "sliced"},
+                "converging", "unlike", "spawned", "accumulating", "capped", "sliced", "tight"},
                "300");
   const Json phases = said("trainer")["phases"];
   EXPECT_EQ(phases[0]["name"], "fit");

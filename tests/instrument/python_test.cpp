@@ -61,6 +61,11 @@ TEST_F(Python, LoopsAreCountedAndTimedAndWorkersLeaveNoTrace) {
     EXPECT_EQ(counts.at("training.py:main:for(batch in Loader())"), 20);
     EXPECT_EQ(counts.at("training.py:main:for(batch in Loader()).bound1"), 10);
     EXPECT_EQ(counts.at("training.py:main:for(column in range(row % 7))"), 14995);
+    EXPECT_EQ(counts.at("training.py:main:for(index in range(3, 3000003, 3))"), 1000000);
+    // It is whole where the machine was too slow for the loop to be given up.
+    if (const auto hot = counts.find("training.py:digits:for(digit in str(number))"); hot != counts.end()) {
+      EXPECT_EQ(hot->second, 1088890);
+    }
     EXPECT_FALSE(counts.contains("training.py:decode:for(index in range(count))")) << method;
     const auto seconds = recorded("places", "seconds");
     EXPECT_GT(seconds.at("training.py:main:for(batch in Loader())"), 0.5);

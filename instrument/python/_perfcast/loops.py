@@ -5,12 +5,14 @@ visit.cpp calls these straight from the loop's frame. They raise nothing but wha
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from . import lengths, recording
 from .counters import Counters
 from .faults import raise_if_the_jobs
-from .tables import encoded, hash_of, outline_entry
+from .originals import restore
+from .tables import FOR_LOOP, WHILE_LOOP, encoded, hash_of, outline_entry
 from .traits import CANNOT_SKIP, FILLS_INDICES, UNCOUNTED_EXIT
 
 TYPE_CHECKING = False
@@ -30,8 +32,8 @@ class Loop:
         self.traits = traits
         self.name = ""
         self.flags = 0
-        self.is_while = False
-        self.runs_to_its_end = False
+        self.form = FOR_LOOP
+        self.is_alone = False  # in its function
         self.has_unlike_items = False  # as in `for phase in ("train", "val")`
         self._trips_rule = trips_rule
         self._callbacks_rule = callbacks_rule
@@ -42,6 +44,10 @@ class Loop:
     @property
     def key(self) -> int:
         return hash_of(encoded(f"{self.path}:{self.name}:{self.line}"))
+
+    @property
+    def is_while(self) -> bool:
+        return self.form == WHILE_LOOP
 
     def outline_entry(self) -> bytes:
         return outline_entry("S", self.key, self.traits, self.line, self.name, self.path)
@@ -73,6 +79,12 @@ class Loop:
         except Exception as error:
             raise_if_the_jobs(error)
             return -1, self.flags, False, True, False
+
+    def retire(self) -> None:
+        """It is entered too often to be followed. Later calls of its function may then run their own code."""
+        if self.is_alone:
+            for function in gc.get_referrers(sys._getframe(1).f_code):
+                restore(function)
 
     def cap(self, stop: object) -> object:
         self._cap = stop if isinstance(stop, int) else None

@@ -16,8 +16,7 @@ def add_spot(
     node: int,
     waiting: int,
     key: int,
-    is_while: bool,
-    is_whole: bool,
+    form: int,
     /,
 ) -> tuple[Callable[[object], object], Callable[[], bool]]: ...
 def add_note(file: File, site: int, /) -> Callable[[object], object]: ...

@@ -6,7 +6,7 @@ import _ast as ast
 
 from . import native
 from .syntax import within
-from .tables import Tables
+from .tables import STATEMENT, Tables
 
 # Calls that are timed wherever they stand. Any call is at the top of a script.
 SAVING = ("save", "checkpoint", "dump", "to_csv", "to_parquet", "to_pickle", "imwrite")
@@ -20,9 +20,7 @@ def is_timed(callee: str) -> bool:
 
 def timed(tables: Tables, words: str, statements: list[ast.stmt]) -> ast.stmt:
     node = tables.place(words, statements[0].lineno)
-    return within(
-        tables.bind(lambda file: native.add_spot(file, None, 0, node, 0, 0, False, False)), statements
-    )
+    return within(tables.bind(lambda file: native.add_spot(file, None, 0, node, 0, 0, STATEMENT)), statements)
 
 
 def is_import(statement: ast.stmt) -> bool:

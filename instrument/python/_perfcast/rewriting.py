@@ -25,7 +25,20 @@ from .syntax import (
     within,
     words_in,
 )
-from .tables import BOUND, CURSOR, LOOP_SITES, VALUE, Tables, encoded, hash_of, outline_entry
+from .tables import (
+    BOUND,
+    CURSOR,
+    FOR_LOOP,
+    LOOP_SITES,
+    TIGHT_FOR,
+    VALUE,
+    WHILE_LOOP,
+    WHOLE_FOR,
+    Tables,
+    encoded,
+    hash_of,
+    outline_entry,
+)
 from .traits import CALLS_WORK, FILLS_INDICES, UNCOUNTED_EXIT, traits_of
 
 TYPE_CHECKING = False
@@ -40,6 +53,8 @@ COMPILING_DECORATORS = words_in("""
     script script_method export compile autotune heuristics function kernel func pmap
 """)
 MOST_EXITS = 3
+PART_NAME = "__perfcast_part__"
+READS_VARIABLES = {"locals", "vars", "dir", "eval", "exec", "f_locals"}
 
 
 class Routine:
@@ -49,6 +64,8 @@ class Routine:
         self.name = name
         self.is_top_of_script = is_top_of_script
         self.is_suspended = is_suspended  # Its loops would stay open while other code runs.
+        self.may_gain_variable = False
+        self.loops: list[Loop] = []
         self.outline: list[bytes] = []
         self.counters: list[set[str]] = []  # for each loop that is open
         self.is_tight = False  # in the innermost of them
@@ -85,9 +102,11 @@ class Rewriter:
         if len(yields) == 1 and self._framework is None:
             self._announce_length(function.body, yields[0])
         is_main = around.is_top_of_script and function.name == "main"
-        self._rewrite_routine(
-            function.body, Routine(function.name, is_main, is_suspended), function.name, function.lineno
-        )
+        routine = Routine(function.name, is_main, is_suspended)
+        routine.may_gain_variable = READS_VARIABLES.isdisjoint(last_name(node) for node in nodes)
+        self._rewrite_routine(function.body, routine, function.name, function.lineno)
+        if len(routine.loops) == 1:
+            routine.loops[0].is_alone = True
 
     def _rewrite_block(self, block: list[ast.stmt], routine: Routine, is_certain: bool) -> None:
         for index, statement in enumerate(block):
@@ -175,8 +194,10 @@ class Rewriter:
         ]
         nodes = walk(node.body) if self._framework is None or known else []
         is_tight = not does_work(nodes if is_for else [*nodes, *walk([getattr(node, "test", node)])])
-        # A step of a tight `while` would take half as long again.
-        is_followed = bool(nodes) and not routine.is_suspended and (is_for or not is_tight)
+        # Following a tight `while`, or each entry of a tight inner loop, would show in its time.
+        is_followed = (
+            bool(nodes) and not routine.is_suspended and (not is_tight or (is_for and not routine.counters))
+        )
         rewritten: ast.stmt = node
         if is_followed:
             rewritten = self._follow(node, nodes, words, routine, is_certain, known[0] if known else ("", ""))
@@ -204,8 +225,7 @@ class Rewriter:
         followed = exits.comparisons[: MOST_EXITS - is_for] if does_work(nodes) and not rule[0] else []
         loop = Loop(self._tables.path, node.lineno, traits_of(node, nodes), *rule)
         loop.flags = exits.flags + len(exits.comparisons) - len(followed)
-        loop.is_while = not is_for
-        loop.runs_to_its_end = is_for and not exits.jumps_out
+        loop.form = WHILE_LOOP if not is_for else FOR_LOOP if exits.jumps_out else WHOLE_FOR
         loop.has_unlike_items = isinstance(getattr(node, "iter", None), (ast.List, ast.Tuple))
         if not rule[0] and (followed or loop.flags or not is_for):
             loop.traits |= UNCOUNTED_EXIT
@@ -213,6 +233,13 @@ class Rewriter:
         for number, comparison in enumerate(followed, start=1 + is_for):
             self._note_sides(comparison, loop, site, number, is_left_cursor=exits.changes(comparison.left))
         if isinstance(node, ast.For):
+            if loop.form == WHOLE_FOR and routine.may_gain_variable and is_tight_range(node, nodes):
+                loop.form = TIGHT_FOR
+                parts, node.iter = (
+                    table_call(entry, node.iter, node.iter),
+                    at(node.iter, ast.Name(PART_NAME, ast.Load())),
+                )
+                return at(node, ast.For(at(node.target, ast.Name(PART_NAME, ast.Store())), parts, [node], []))
             self._note_slice(node.iter, loop)
             node.iter = table_call(entry, node.iter, node.iter)
             if (index := find_resumption(node)) is not None:
@@ -240,10 +267,9 @@ class Rewriter:
         if loop.traits & CALLS_WORK or " in range(" in words:
             routine.outline.append(outline_entry("L", len(routine.counters), is_certain, 0, loop.line))
         tables.outline.append(loop.outline_entry())
+        routine.loops.append(loop)
         entry = tables.bind(
-            lambda file: native.add_spot(
-                file, loop, site, *nodes, loop.key, loop.is_while, loop.runs_to_its_end
-            ),
+            lambda file: native.add_spot(file, loop, site, *nodes, loop.key, loop.form),
             2,
         )
         return entry, site
@@ -270,6 +296,10 @@ def statements_in(block: list[ast.stmt]) -> list[ast.stmt]:
         if not isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             found.extend(inner for part in blocks(statement) for inner in part)  # noqa: B909
     return found
+
+
+def is_tight_range(loop: ast.For, nodes: list[ast.AST]) -> bool:
+    return last_name(loop.iter) == "range" and not loop.orelse and not does_work(nodes)
 
 
 def is_main_guard(statement: ast.stmt) -> bool:

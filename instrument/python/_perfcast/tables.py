@@ -22,6 +22,8 @@ table_lock = _thread.RLock()
 # These numbers are those of kind.h and module.h.
 VALUE, LOOP = 0, 1
 NO_ROLE, HIDDEN, CURSOR, BOUND = 0, 1, 2, 3
+# Those of Form in visit.h.
+STATEMENT, WHILE_LOOP, FOR_LOOP, WHOLE_FOR, TIGHT_FOR = range(5)
 # In the order of LoopSlot in visit.h.
 LOOP_SITES = (
     ("", LOOP, NO_ROLE),

@@ -189,6 +189,19 @@ def capped(n):
             break
 
 
+class Slow:
+    def __add__(self, index):
+        spend(0.02)
+
+
+def tight(n):
+    """Nothing in its source shows that it does any work."""
+    truth(n * 0.02)
+    slow = Slow()
+    for index in range(n):
+        slow + index
+
+
 def sliced(n):
     truth(n * 0.02)
     for index, item in enumerate(itertools.islice(iter(int, 1), n)):

@@ -20,6 +20,13 @@ def decode(count):
         repr(index)
 
 
+def digits(number):
+    count = 0
+    for digit in str(number):
+        count += 1
+    return count
+
+
 def main():
     with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
         pool.map(decode, range(50))
@@ -30,7 +37,12 @@ def main():
     cells = 0
     for row in range(5000):
         for column in range(row % 7):
-            cells += 1
+            cells += len(repr(column))
+    for index in range(3, 3000003, 3):
+        cells += index
+    assert cells == 14995 + 3 * 1000000 * 1000001 // 2 and index == 3000000
+    for number in range(200000):
+        assert digits(number) == len(str(number))
 
 
 if __name__ == "__main__":
