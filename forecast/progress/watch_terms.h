@@ -20,7 +20,8 @@ inline WatchTerms watch_terms(const Projection& projection) {
   constexpr double unsure_ratio = 6;
   const bool is_unsure = projection.may_end_sooner ? projection.basis.awaits_tolerance
                                                    : projection.end.high > unsure_ratio * projection.end.low;
-  return is_unsure ? unsure_watch : sure_watch;
+  // Nothing else is known of a program that is only seen to print, and its first steps may be a transient.
+  return is_unsure || projection.is_found ? unsure_watch : sure_watch;
 }
 
 // The slower the iterations, the fewer are waited for.
