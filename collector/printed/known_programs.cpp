@@ -118,8 +118,9 @@ std::string substituted(const std::string& line, const std::map<std::string, std
   std::string text;
   re2::StringPiece rest(line);
   for (std::string before, name, letter; RE2::Consume(&rest, use, &before, &name, &letter);) {
-    const auto known = variables.find(name + letter);
-    text += before + (known == variables.end() ? "${" + name + letter + "}" : known->second);
+    const auto known = variables.find(name += letter);
+    text += before;
+    text += known == variables.end() ? fmt::format("${{{}}}", name) : known->second;
   }
   return text + std::string(rest);
 }

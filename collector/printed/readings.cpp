@@ -11,8 +11,10 @@
 namespace perfcast::collector {
 namespace {
 
-const std::string number = R"((\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?(?:e[-+]?\d+)?(?:[kMGT]i?)?))";
-const std::string pass_words =
+using namespace std::string_literals;
+
+constexpr const char* number = R"((\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?(?:e[-+]?\d+)?(?:[kMGT]i?)?))";
+constexpr const char* pass_words =
     "epoch|ep|pass|round|fold|trial|episode|cycle|generation|stage|phase|run|repeat|replica|sweep|case|seed|"
     "chain";
 
@@ -31,7 +33,7 @@ std::string word_before(std::string_view text) {
 
 // None for a share of something else than the work.
 std::optional<CounterKind> kind_of(const std::string& label) {
-  static const RE2 passes("(" + pass_words + ")s?");
+  static const RE2 passes("("s + pass_words + ")s?");
   static const RE2 steps(
       "(time)?steps?|it|iters?|iterations?|batch(es)?|frames?|samples?|files?|tasks?|progress|processed|"
       "processing|"
@@ -47,7 +49,7 @@ std::optional<CounterKind> kind_of(const std::string& label) {
 
 // The rest of its line holds rates and the job's own figures.
 bool read_bar(std::string_view line, std::vector<Reading>& found, std::string_view& title) {
-  static const RE2 bar(R"(^(.*?) *\d+%\|[^|]*\| *)" + number + "B?/" + number);
+  static const RE2 bar(R"(^(.*?) *\d+%\|[^|]*\| *)"s + number + "B?/" + number);
   re2::StringPiece name;
   std::string position;
   std::string total;
@@ -64,7 +66,7 @@ bool read_bar(std::string_view line, std::vector<Reading>& found, std::string_vi
 
 // Dates, paths and ratios have a slash, a letter or a digit beside them.
 void read_fractions(std::string_view line, std::vector<Reading>& found) {
-  static const RE2 fraction(R"((?:^|[^\w/.-]))" + number + R"(B? *(?:/|of|out of) *)" + number +
+  static const RE2 fraction(R"((?:^|[^\w/.-]))"s + number + R"(B? *(?:/|of|out of) *)" + number +
                             R"(B?(?:$|[^\w/]))");
   re2::StringPiece rest(line.data(), line.size());
   for (re2::StringPiece position, total; RE2::PartialMatch(rest, fraction, &position, &total);) {
@@ -100,7 +102,8 @@ void read_percentage(std::string_view line, std::vector<Reading>& found) {
 }  // namespace
 
 std::vector<Reading> readings_in(std::string_view line) {
-  static const RE2 sign(R"((?i)\d ?%|\d[kMGT]?i?B? *(/|of|out of) *\d|\b()" + pass_words + R"()[ :=\[#]+\d)");
+  static const RE2 sign(R"((?i)\d ?%|\d[kMGT]?i?B? *(/|of|out of) *\d|\b()"s + pass_words +
+                        R"()[ :=\[#]+\d)");
   std::vector<Reading> found;
   if (line.starts_with("perfcast: ") || !RE2::PartialMatch({line.data(), line.size()}, sign)) return found;
   std::string_view text = line;

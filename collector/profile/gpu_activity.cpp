@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "collector/profile/costs.h"
 #include "instrument/trace/feature_names.h"
 #include "instrument/trace/gpu_features.h"
 

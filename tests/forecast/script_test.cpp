@@ -26,8 +26,7 @@ TEST(ScriptPlan, ACourseThatResultsDoNotSteerHasNoDecision) {
           "while read -r size; do ./sim \"$size\"; done < sizes",
           R"(for i in 1 2; do export SEED=$i; sed s/X/$i/ a > in; ./sim < in; echo $(tail log) >> all; done)",
           "n=$(cat size); for f in inputs/*; do ./sim $n < $f; done",
-          "while [[ $# -gt 0 && -n $1 ]]; do case $1 in\n -a|-b) shift;;\n *) break;;\n esac; done; ./a; "
-          "./b",
+          "while [[ $# -gt 0 && -n $1 ]]; do case $1 in\n -a|-b) shift;;\n *) break;;\n esac; done; a; b",
           "./a; if [ $? -ne 0 ]; then echo failed; exit 1; fi; if [ ! -f out ]; then ./b; fi",
           "sizes=(1 2 3); run() { ./sim \"$1\"; }; for s in \"${sizes[@]}\"; do run $s; done",
           "./a; cat > in << END\nwhile grep x; do ./b; done\nEND\n./b -o out.$(date +%s) # until ./c",
