@@ -72,7 +72,7 @@ void ProgressFinder::keep_reading(pid_t ancestor, int output, const std::stop_to
 void ProgressFinder::look_at_processes(pid_t ancestor, double now) {
   const std::vector<base::Process> processes = job_processes(ancestor);
   read_logs();
-  logs_.look(processes);
+  logs_.look(processes, ancestor);
   double bytes = 0;
   std::map<pid_t, bool> met;
   const bool was_known =

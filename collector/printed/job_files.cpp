@@ -47,6 +47,10 @@ unsigned long long field_of(const fs::path& path, std::string_view label, int ba
   return 0;
 }
 
+unsigned long long flags_of(const fs::path& link) {
+  return field_of(link.parent_path().parent_path() / "fdinfo" / link.filename(), "flags:", 8);
+}
+
 }  // namespace
 
 std::vector<base::Process> job_processes(pid_t ancestor) {
@@ -83,8 +87,14 @@ std::string read_as_seen_by(pid_t process, const fs::path& file) {
   }
 }
 
-void JobLogs::look(const std::vector<base::Process>& processes) {
+void JobLogs::look(const std::vector<base::Process>& processes, pid_t ancestor) {
   static const RE2 log_name(R"((?i)log|\.out|\.err|\.txt$|progress)");
+  std::set<std::pair<dev_t, ino_t>> inherited;
+  for (const OpenFile& own : open_files(ancestor)) {
+    struct stat status{};
+    if ((flags_of(own.link) & O_ACCMODE) != O_RDONLY && stat(own.link.c_str(), &status) == 0)
+      inherited.emplace(status.st_dev, status.st_ino);
+  }
   std::set<std::pair<dev_t, ino_t>> seen;
   for (const base::Process& process : processes) {
     for (const auto& [link, name] : open_files(process.id)) {
@@ -93,14 +103,15 @@ void JobLogs::look(const std::vector<base::Process>& processes) {
       if (!(is_stream || RE2::PartialMatch(name, log_name)) || stat(link.c_str(), &status) != 0 ||
           !S_ISREG(status.st_mode))
         continue;
-      const auto flags = field_of(link.parent_path().parent_path() / "fdinfo" / link.filename(), "flags:", 8);
+      const auto flags = flags_of(link);
       const std::pair identity(status.st_dev, status.st_ino);
+      if (inherited.contains(identity) && !is_stream) continue;
       if ((flags & O_ACCMODE) == O_RDONLY || !seen.insert(identity).second || logs_.size() == most_logs)
         continue;
       // What a log held before is an earlier run's.
       if (!logs_.contains(identity))
         logs_[identity] = {name, base::Descriptor(open(link.c_str(), O_RDONLY | O_CLOEXEC)),
-                           flags & O_APPEND ? status.st_size : 0};
+                           (flags & O_APPEND) || inherited.contains(identity) ? status.st_size : 0};
     }
   }
   std::erase_if(logs_, [&](const auto& log) { return !seen.contains(log.first); });

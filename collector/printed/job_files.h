@@ -29,8 +29,9 @@ class JobLogs {
     std::string bytes;
   };
 
-  // Finds the files that they write, and lets go of those that they have closed.
-  void look(const std::vector<base::Process>& processes);
+  // Finds the files that they write, and lets go of those that they have closed. What `ancestor` has handed
+  // down is written by others too, so only a standard stream counts, from now on.
+  void look(const std::vector<base::Process>& processes, pid_t ancestor);
   // What has been added to each. Of a flood it gives only the end.
   std::vector<Text> read_new();
 

@@ -203,6 +203,13 @@ TEST_F(PrintingJobs, ARefusalShowsTheLastLinesAndAPatternThatWorks) {
   EXPECT_NEAR(answer["seconds"], 210, 50);
 }
 
+TEST_F(PrintingJobs, ALogThatTheJobHasOnlyInheritedIsAnothers) {
+  write_program("solver", "", R"(print "step $step/1000\n")");
+  const Outcome outcome = box.run(
+      "exec 7> other.log; ./solver >&7 & perfcast predict --max-probe 2 -- perl -e 'sleep 99'; kill $!");
+  EXPECT_THAT(outcome.err, HasSubstr("no instrumented code"));
+}
+
 TEST_F(PrintingJobs, AFaultInASitesTableNamesItsLine) {
   box.write("site.toml", "[ocean]\nprogram = 'ocean'\npositon = 'day (\\d+)'\n");
   const Outcome refused = box.run("PERFCAST_PROGRAMS=site.toml perfcast predict -- true");

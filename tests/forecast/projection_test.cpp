@@ -534,11 +534,13 @@ TEST_F(FirstRunCommand, APlainProgramIsTrainedAndProbedByItsCallsAndParameters) 
       "done; done; wait\n"
       "perfcast train steps --json");
   EXPECT_EQ(trained["from_probe"]["main_loop"], "MPI_Barrier.calls");
-  const tests::Json probed = box.json("perfcast predict --json --param steps=500 -- ./steps 500 40");
+  const tests::Json probed =
+      box.json("perfcast predict --json --param steps=500 --param halo=1 -- ./steps 500 40");
   EXPECT_FALSE(probed.contains("projection"));
   EXPECT_GT(probed["seconds"], 8);
   EXPECT_LT(probed["seconds"], 50);
-  EXPECT_THAT(box.run("perfcast predict -- ./steps 500 40").err, HasSubstr("also needs steps"));
+  EXPECT_THAT(box.run("perfcast predict -- ./steps 500 40").err,
+              testing::ContainsRegex("also needs .*steps"));
   const tests::Json unsure =
       box.json("perfcast predict --json --param steps=500 --param halo=auto -- ./steps 500 40");
   EXPECT_EQ(unsure["complete"], false);

@@ -69,7 +69,7 @@ class GuardTest : public testing::Test {
 ) 2>&1
 find . -type f -printf '%p %m ' -exec head -c 200 {} \; -printf '\0' -o -printf '%p %y %m %l\0' | sort -z | tr '\0' '\n'
 exit 99)");
-    const Outcome outcome = predict("-- bash ../job.sh");
+    const Outcome outcome = predict("--no-skip -- bash ../job.sh");
     EXPECT_THAT(outcome.err, testing::HasSubstr("error: the job exited with status 99"));
     size_t start = 0;  // A slow probe tells its progress first.
     while (outcome.err.compare(start, 18, "perfcast: probing ") == 0)
