@@ -89,11 +89,10 @@ std::string read_as_seen_by(pid_t process, const fs::path& file) {
 
 void JobLogs::look(const std::vector<base::Process>& processes, pid_t ancestor) {
   static const RE2 log_name(R"((?i)log|\.out|\.err|\.txt$|progress)");
-  std::set<std::pair<dev_t, ino_t>> inherited;
+  // By name, as the guard gives the job a copy.
+  std::set<std::string> inherited;
   for (const OpenFile& own : open_files(ancestor)) {
-    struct stat status{};
-    if ((flags_of(own.link) & O_ACCMODE) != O_RDONLY && stat(own.link.c_str(), &status) == 0)
-      inherited.emplace(status.st_dev, status.st_ino);
+    if ((flags_of(own.link) & O_ACCMODE) != O_RDONLY) inherited.insert(own.name);
   }
   std::set<std::pair<dev_t, ino_t>> seen;
   for (const base::Process& process : processes) {
@@ -105,13 +104,13 @@ void JobLogs::look(const std::vector<base::Process>& processes, pid_t ancestor) 
         continue;
       const auto flags = flags_of(link);
       const std::pair identity(status.st_dev, status.st_ino);
-      if (inherited.contains(identity) && !is_stream) continue;
+      if (inherited.contains(name) && !is_stream) continue;
       if ((flags & O_ACCMODE) == O_RDONLY || !seen.insert(identity).second || logs_.size() == most_logs)
         continue;
       // What a log held before is an earlier run's.
       if (!logs_.contains(identity))
         logs_[identity] = {name, base::Descriptor(open(link.c_str(), O_RDONLY | O_CLOEXEC)),
-                           (flags & O_APPEND) || inherited.contains(identity) ? status.st_size : 0};
+                           (flags & O_APPEND) || inherited.contains(name) ? status.st_size : 0};
     }
   }
   std::erase_if(logs_, [&](const auto& log) { return !seen.contains(log.first); });

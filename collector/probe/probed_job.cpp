@@ -177,10 +177,7 @@ Printed ProbedJob::printed(Discount discount) {
   const double delay = job_->elapsed() - elapsed(discount);
   const std::vector<ScriptStep>& steps = script(discount).steps;
   for (PrintedCounter& counter : found.counters) {
-    // The delay has grown since the step began, and must not move its counter ahead of that.
-    const double since = steps.empty() ? delay : counter.marks.front().seconds - steps.back().began;
-    const double shift = since > 0 && since < delay && steps.size() == 1 ? since : delay;
-    for (PrintedPosition& mark : counter.marks) mark.seconds -= shift;
+    for (PrintedPosition& mark : counter.marks) mark.seconds -= delay;
   }
   // An earlier step's are over, and the script's own count the steps that the probe goes through itself.
   std::erase_if(found.counters, [&](const PrintedCounter& counter) {

@@ -201,6 +201,11 @@ TEST_F(Scripts, AStepThatPrintsItsProgressIsEndedAsIfItHadSucceeded) {
   expect_at_least("watched", 40, "a step of a script");
 }
 
+TEST_F(Scripts, AStepsPrintedProgressIsFoundAndTheScriptsOwnIsNot) {
+  probe_scripts({{"printing", "for i in 1 2; do echo Run $i/2; ./steps 2400; done\n./waits steady 5\n"}});
+  expect_whole("printing", 840);
+}
+
 TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
   box.write("next.sh", "if grep -q zz a; then ./waits steady 50; fi\n");
   box.write("driver.py",
@@ -213,7 +218,6 @@ TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
        {"polling", "until [ -f ready ]; do sleep 600; done\n./steps 1\n"},
        {"driven", "/usr/bin/python3 driver.py\n"},
        {"after", "./waits steady 5\n./steps 9999 > /dev/null\n"},
-       {"printing", "for i in 1 2; do echo Run $i/2; ./steps 6000; done\n./waits steady 5\n"},
        {"before", "./steps 9999 > /dev/null\n./waits steady 5\n"}},
       "--max-probe 15");
   expect_at_least("until", 660, "the loop at line 2 of the script");
@@ -223,7 +227,6 @@ TEST_F(Scripts, ResultsThatSteerItOrAStepThatCannotBeMeasuredLeaveNoLimit) {
   expect_at_least("nested", 660, "line 1 of next");
   expect_at_least("polling", 660, "the loop at line 1");
   expect_at_least("driven", 660, "python3 has read the false results of waits");
-  expect_whole("printing", 1200);
   expect_at_least("after", 680, "in the step steps");
   expect_at_least("before", 16, "its step steps could not be measured");
 }
