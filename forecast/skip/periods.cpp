@@ -25,6 +25,7 @@ struct TestReading {
 struct TestReadings {
   std::vector<TestReading> before;  // the first jump
   std::vector<TestReading> after;
+  double divisor = 0;  // a remainder's last in the visit; later visits may have another
 };
 
 TestReadings readings_of(const trace::TraceView& view, const trace::LoopVisit& visit,
@@ -35,8 +36,8 @@ TestReadings readings_of(const trace::TraceView& view, const trace::LoopVisit& v
     const std::optional<double> first = test.first->at(check.arrived);
     const std::optional<double> second = test.second->at(check.arrived);
     if (!first || !second || !std::ranges::binary_search(view.process().snapshots, check.arrived)) continue;
-    // The runtime has since learnt to count it in iterations.
-    if (test.is_remainder && *second != test.second->changes.back().value) continue;
+    // As when the runtime has learnt to count it in iterations.
+    if (test.is_remainder && *second != readings.divisor) readings = {.divisor = *second};
     (check.arrived > skipped ? readings.after : readings.before)
         .push_back({static_cast<double>(check.position) - 1, test.is_remainder ? *first : *first - *second});
   }
@@ -61,7 +62,7 @@ bool is_in_line(const TestReading& reading, const TestReading& last, double step
 // NOLINTNEXTLINE(misc-no-recursion)
 std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, const TestReadings& readings,
                                            bool is_known) {
-  const auto& [before, after] = readings;
+  const auto& [before, after, divisor] = readings;
   if (!before.empty() && !after.empty() && before.back().value == after.back().value && !is_known)
     return std::nullopt;
   // One that the runtime counts in iterations has a step of 1.
@@ -70,11 +71,10 @@ std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, cons
   const auto is_fresh = [&](const TestReading& reading) { return is_in_line(reading, after.back(), 1, 0); };
   if (is_known && after.size() > 2 && !std::ranges::all_of(before, is_fresh) &&
       std::all_of(after.begin() + 1, after.end(), is_fresh))
-    return remainder_test(series, {{after.back()}, {}}, true);
+    return remainder_test(series, {{after.back()}, {}, divisor}, true);
   if (readings.before.size() < (is_known ? 1U : 2U)) return std::nullopt;
   const TestReading& last = readings.before.back();
-  PeriodicTest test{place_of(series), std::abs(series.second->changes.back().value),
-                    is_known ? 1 : step_of(readings.before)};
+  PeriodicTest test{place_of(series), std::abs(divisor), is_known ? 1 : step_of(readings.before)};
   const auto fits = [&](const TestReading& reading) { return is_in_line(reading, last, test.step, 0); };
   if (test.divisor < 2 || test.step <= 0 || test.step != std::trunc(test.step) ||
       !std::ranges::all_of(readings.before, fits))
@@ -128,7 +128,7 @@ std::vector<PeriodicTest> periodic_tests(const trace::TraceView& view, const tra
 std::optional<Followed> test_upset_by_jump(const trace::TraceView& view, const trace::LoopVisit& visit) {
   const auto distance = [](const TestReading& reading) { return std::abs(reading.value); };
   for (const trace::TestSeries& series : view.tests()) {
-    const auto [before, after] = readings_of(view, visit, series);
+    const auto [before, after, divisor] = readings_of(view, visit, series);
     if (series.is_remainder || before.empty() || after.empty()) continue;
     const bool has_bound_moved =
         std::ranges::count_if(series.second->changes, [&](const trace::Sample& change) {
@@ -143,10 +143,9 @@ std::optional<Followed> test_upset_by_jump(const trace::TraceView& view, const t
 
 std::optional<Followed> late_remainder(const trace::TraceView& view, const trace::LoopVisit& visit) {
   for (const trace::TestSeries& series : view.tests()) {
-    const auto [before, after] = readings_of(view, visit, series);
+    const auto [before, after, divisor] = readings_of(view, visit, series);
     if (series.is_remainder && before.empty() && !after.empty() &&
-        after.front().value != series.first->changes.back().value &&
-        series.second->changes.back().value > largest_common_divisor)
+        after.front().value != series.first->changes.back().value && divisor > largest_common_divisor)
       return place_of(series);
   }
   return std::nullopt;

@@ -100,7 +100,15 @@ class Candidate {
            watched >= std::max(patience, 1.0) * std::min(terms.share * seconds, terms.longest_seconds);
   }
 
-  // `known` are the periodic tests of an earlier entry.
+  // `known` are the periodic tests of an earlier entry. This one's first snapshot tells when they are due.
+  bool shows(const std::vector<Followed>& known) const {
+    const std::vector<PeriodicTest> tests = periodic_tests(view_, visit_, iterations(), known);
+    return std::ranges::all_of(known, [&](const Followed& place) {
+      return std::ranges::any_of(
+          tests, [&](const PeriodicTest& test) { return test.place.feature == place.feature; });
+    });
+  }
+
   Permit permit(double pace, double seconds, const std::vector<Followed>& known) const {
     Permit permit{
         .order = {.group = view_.process().group, .key = loop_.key}, .loop = loop_, .seconds = seconds};
@@ -188,8 +196,8 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
         is_even = false;
         if (earlier.order.group == process.group) known = earlier.periodic_tests;
       }
-      const bool is_light =
-          is_even ? is_familiar(timeline, process, visit) : !known.empty() && candidate.is_counted();
+      const bool is_light = is_even ? is_familiar(timeline, process, visit)
+                                    : !known.empty() && candidate.is_counted() && candidate.shows(known);
       const double closeness = closeness_ * (is_light ? familiar_closeness : 1);
       const double haste = std::min(closeness, 1.0);
       if (bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||

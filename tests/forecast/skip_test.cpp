@@ -14,8 +14,8 @@ TEST_P(EachLevel, JobsOfTenHoursAreForecastWhole) {
   box.output(fmt::format("perfcast-cc -{} -fopenmp -Xclang -llvm-verify-each waits.c -o waits", GetParam()));
   probe_shapes("./waits",
                {"slow_steps", "phases", "periodic", "growing", "skewed", "epochs", "flag", "converging",
-                "simulated_time", "two_ends", "switching", "frames", "fixed_end", "omp_static", "omp_cyclic",
-                "omp_dynamic", "omp_guided", "omp_region"},
+                "simulated_time", "two_ends", "two_intervals", "switching", "frames", "fixed_end",
+                "omp_static", "omp_cyclic", "omp_dynamic", "omp_guided", "omp_region"},
                "300");
   std::vector<int> lines;
   const Json phases = said("phases");

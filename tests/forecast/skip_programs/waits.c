@@ -88,6 +88,20 @@ __attribute__((noinline)) void periodic(int n) {
   }
 }
 
+__attribute__((noinline)) void saving(int n, int interval) {
+  for (int i = 1; i <= n; i++) {
+    spend(0.01);
+    if (i % interval == 0) spend(1);
+  }
+}
+
+// The same test has another interval in a later phase.
+__attribute__((noinline)) void two_intervals(int n) {
+  truth(n * 0.01 + n / 200 + n / 4 * 0.01 + n / 4 / 5000);
+  saving(n, 200);
+  saving(n / 4, 5000);
+}
+
 __attribute__((noinline)) void rare_save(int n) {
   const int interval = n / 3;
   truth(n * 0.02 + 3 * 4.0);
@@ -365,7 +379,7 @@ int main(int argc, char** argv) {
   SHAPE(skewed) SHAPE(epochs) SHAPE(flag) SHAPE(converging) SHAPE(simulated_time) SHAPE(found) SHAPE(fragile)
   SHAPE(omp_static) SHAPE(omp_cyclic) SHAPE(omp_dynamic) SHAPE(omp_guided) SHAPE(omp_region)
   SHAPE(sorting) SHAPE(drawing) SHAPE(stalling) SHAPE(called_test) SHAPE(fixed_end) SHAPE(switching) SHAPE(since_save) SHAPE(next_save) SHAPE(late_saves)
-  SHAPE(two_ends) SHAPE(outputs) SHAPE(frames) SHAPE(quitting) SHAPE(checked) SHAPE(checked_between) SHAPE(checked_steps) return 2;
+  SHAPE(two_intervals) SHAPE(two_ends) SHAPE(outputs) SHAPE(frames) SHAPE(quitting) SHAPE(checked) SHAPE(checked_between) SHAPE(checked_steps) return 2;
 #ifdef WITH_MPI
   MPI_Finalize();
 #endif
