@@ -9,6 +9,7 @@
 #include "cli/subcommands.h"
 #include "collector/profile/gpu_activity.h"
 #include "collector/profile/places.h"
+#include "collector/profile/steps.h"
 #include "collector/profile/trace_events.h"
 #include "collector/store/store.h"
 #include "forecast/progress/whole_run.h"
@@ -86,6 +87,9 @@ nlohmann::json json_of_profile(const base::Run& run, const Profile& profile) {
                         {"bytes", call.bytes ? json_number(*call.bytes) : nlohmann::json()},
                         {"seconds", call.seconds}};
   }
+  all["steps"] = nlohmann::json::array();
+  for (const auto& [number, app, seconds, runs] : collector::steps_of(profile))
+    all["steps"].push_back({{"number", number}, {"app", app}, {"seconds", seconds}, {"runs", runs}});
   all["places"] = json_of_places(profile);
   all["gpu"] = json_of_gpu(profile);
   return all;

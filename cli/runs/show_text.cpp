@@ -10,6 +10,7 @@
 #include "collector/profile/costs.h"
 #include "collector/profile/gpu_activity.h"
 #include "collector/profile/places.h"
+#include "collector/profile/steps.h"
 #include "instrument/trace/gpu_features.h"
 #include "instrument/trace/system_features.h"
 
@@ -65,6 +66,15 @@ Rows time_rows(const Profile& profile) {
   for (const auto& [name, call] : calls) {
     const Feature* seconds = find_feature(profile, feature_name(name, trace::Quantity::seconds));
     if (seconds) add(name, *seconds, count_text(call.calls), call.bytes > 0 ? bytes_text(*call.bytes) : "");
+  }
+  return rows;
+}
+
+Rows step_rows(const Profile& profile, double job_seconds) {
+  Rows rows = {{"time by step", "time", "share", "runs"}};
+  for (const auto& [number, app, seconds, runs] : collector::steps_of(profile)) {
+    rows.push_back({fmt::format("{} {}", number, app), format_duration(seconds),
+                    percent_text(seconds / job_seconds), runs > 1 ? count_text(runs) : ""});
   }
   return rows;
 }
@@ -197,6 +207,7 @@ void print_profile(const base::Run& run, const Profile& profile, bool all) {
   fmt::print(" ({} {})\n", run.command.empty() ? "imported run" : "run", run.id.substr(0, 8));
   if (!run.command.empty()) fmt::print("  {}\n", printable(fmt::to_string(fmt::join(run.command, " "))));
   if (!run.params.empty()) fmt::print("  {}\n", printable(params_text(run.params)));
+  print_section(step_rows(profile, run.seconds.value_or(0)), "lrrr", all);
   print_section(time_rows(profile), "lrrrrr", all);
   const std::vector<Place> places = collector::places(profile);
   const double wall = wall_time(run, profile, places);

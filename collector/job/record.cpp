@@ -6,8 +6,10 @@
 
 #include "base/number.h"
 #include "collector/job/environment.h"
+#include "collector/job/step_log.h"
 #include "collector/job/termination.h"
 #include "instrument/trace/environment.h"
+#include "instrument/trace/step_log.h"
 
 namespace perfcast::collector {
 namespace {
@@ -84,6 +86,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
   base::Command command{.words = unattended ? unattended->words : run.command};
   if (unattended) command.output = unattended->output;
   fs::path folder;
+  const StepLog step_log;
   try {
     run.started = base::seconds_since_1970();
     folder = open_run_folder(options.store, run, outlook_of(options));
@@ -91,6 +94,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
     if (!options.counters.empty()) settings[trace::counters_variable] = options.counters;
     if (options.tap.is_wanted()) settings.merge(prompt_output_settings(options.tap.progress.has_value()));
     command.environment = job_environment(folder, settings);
+    command.environment[trace::step_log_variable] = step_log.path();
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) +
          (folder.empty() ? "; the job runs unrecorded" : "; only the job's time is recorded"));
@@ -110,7 +114,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
                           : ending.status;
   if (folder.empty()) return recorded;
   try {
-    publish(folder, {run, ending.usage});
+    publish(folder, {.run = run, .usage = ending.usage, .steps = step_log.steps(ending.seconds)});
     recorded.stored = true;
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) + "; the run's end is not recorded");

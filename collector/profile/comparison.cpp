@@ -20,7 +20,7 @@ namespace {
 // CPU time, memory and counters always differ a little.
 constexpr double least_resource_change = 0.05;
 
-bool has_places(const Profile& profile) { return std::ranges::any_of(profile.features, is_place_time); }
+bool has_places(const Profile& profile) { return !places(profile).empty(); }
 
 // The run's costs, and what they leave of its time.
 std::vector<Cost> whole_costs(const ProfiledRun& side, bool with_places, bool with_ranks) {

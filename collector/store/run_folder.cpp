@@ -17,6 +17,9 @@
 #include "collector/store/paths.h"
 
 namespace perfcast::collector {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepTime, number, app, seconds, runs)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,6 +79,7 @@ std::string encode(const RunFile& file) {
                           {"params", run.params},
                           {"command", run.command},
                           {"usage", file.usage},
+                          {"steps", file.steps},
                           {"outlook", file.outlook ? encode_outlook(*file.outlook) : nlohmann::json()}});
 }
 
@@ -203,7 +207,8 @@ RunFile read_run_file(const fs::path& folder) {
                   json.at("started"), json.at("params"), json.at("command")},
                  json.at("usage"),
                  decode_outlook(json.value("outlook", nlohmann::json())),
-                 json.value("owner", "")};
+                 json.value("owner", ""),
+                 json.value("steps", std::vector<StepTime>())};
     mask_secrets(file.run);  // Older versions stored them.
     return file;
   } catch (const nlohmann::json::exception&) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/run.h"
+#include "collector/profile/steps.h"
 
 namespace perfcast::collector {
 
@@ -37,6 +38,7 @@ struct RunFile {
   std::map<std::string, double> usage;  // as in Ending
   std::optional<Outlook> outlook;       // while the job runs; older versions wrote none
   std::string owner;                    // as in owner.h; whoever writes the file becomes it
+  std::vector<StepTime> steps;
 };
 
 // Makes the folder, with a run.json that says "killed" until publish() says otherwise. Throws Error.

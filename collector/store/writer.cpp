@@ -13,8 +13,9 @@
 namespace perfcast::collector {
 
 WholeRun read_whole_run(const std::filesystem::path& run_folder) {
-  const auto [run, usage, outlook, owner] = read_run_file(run_folder);
+  const auto [run, usage, outlook, owner, steps] = read_run_file(run_folder);
   WholeRun whole{run, read_profile(run_folder, usage, run.status == base::Status::ok)};
+  add_steps(steps, whole.profile);
   // Its owner was killed.
   if (run.seconds == 0)
     whole.run.seconds = std::max(whole.profile.last_seen - run.started, seconds_reached(run_folder));

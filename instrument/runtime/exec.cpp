@@ -21,6 +21,7 @@
 #include <string_view>
 
 #include "instrument/runtime/arena.h"
+#include "instrument/runtime/step_log.h"
 #include "instrument/trace/environment.h"
 
 namespace perfcast::runtime {
@@ -221,7 +222,11 @@ using namespace perfcast::runtime;
 extern "C" {
 
 [[gnu::visibility("default")]] int execve(const char* path, Strings words, Strings environment) noexcept {
-  return with_needs(path, environment, [&](Strings all) { return PERFCAST_REAL(execve)(path, words, all); });
+  note_step_start(words);
+  const int result =
+      with_needs(path, environment, [&](Strings all) { return PERFCAST_REAL(execve)(path, words, all); });
+  note_failed_start();
+  return result;
 }
 
 [[gnu::visibility("default")]] int execvpe(const char* file, Strings words, Strings environment) noexcept {

@@ -1,14 +1,16 @@
 // The commands of a script that are not its work, by their names. The guard and Perfcast must agree on them.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 namespace perfcast::trace {
 
-// The list has a space on both sides of each name.
+// The list has a space on both sides of each name. The runtime calls it too, so it allocates nothing.
 inline bool is_listed(std::string_view name, std::string_view list) {
-  return !name.empty() && list.find(" " + std::string(name) + " ") != std::string_view::npos;
+  for (size_t at = 0; !name.empty() && (at = list.find(name, at + 1)) != std::string_view::npos;) {
+    if (list[at - 1] == ' ' && at + name.size() < list.size() && list[at + name.size()] == ' ') return true;
+  }
+  return false;
 }
 
 // Their status 1 is an answer.

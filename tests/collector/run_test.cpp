@@ -3,6 +3,7 @@
 #include <chrono>
 #include <csignal>
 
+#include "instrument/trace/utilities.h"
 #include "tests/support/features.h"
 #include "tests/support/json.h"
 #include "tests/support/sandbox.h"
@@ -48,6 +49,44 @@ TEST_F(Recording, InputOutputAndStatusPassThrough) {
 TEST_F(Recording, TheJobInheritsNoDescriptorAndNoSignalStateOfOurs) {
   const std::string look = "sh -c 'ls /proc/self/fd; grep -E \"Sig(Blk|Ign)\" /proc/self/status'";
   EXPECT_EQ(box.output("nohup perfcast run -- " + look), box.output("nohup " + look));
+}
+
+TEST_F(Recording, AScriptsTimeIsShownByStepAndNoArgumentIsKept) {
+  box.write(
+      "pause.c",
+      "#include <stdlib.h>\n#include <unistd.h>\nint main(int, char** v) { usleep(atoi(v[1]) * 1000); }");
+  box.write("job.sh", R"(mkdir -p out
+./mesh 400 hunter2 | cat
+for turn in $(seq 20); do ./solve 50; done
+./missing 2> /dev/null
+(cd out; timeout 0.8 ../mesh 100000)
+env | grep STEP_LOG
+exec env ./plot 200)");
+  box.output("c++ -static pause.c -o mesh; ln mesh solve; ln mesh plot; mkdir tmp");
+  for (const std::string shell : {"bash", "dash", "timeout 100 bash"}) {
+    EXPECT_EQ(box.output("TMPDIR=tmp perfcast run -- " + shell +
+                         " job.sh; ls tmp; grep -r hunter2 .perfcast || true"),
+              "");
+    const Json run = shown();
+    std::map<int, Json> steps;
+    double sum = 0;
+    for (const Json& step : run["steps"]) {
+      sum += step["seconds"].get<double>();
+      if (!trace::is_utility(step["app"].get<std::string>()) && step["app"] != "env")
+        steps[step["number"]] = step;
+    }
+    std::vector<std::tuple<std::string, int, double>> found;
+    for (const auto& [number, step] : steps) found.emplace_back(step["app"], step["runs"], step["seconds"]);
+    using testing::FieldsAre, testing::Gt;
+    EXPECT_THAT(found, testing::ElementsAre(FieldsAre("mesh", 1, Gt(0.4)), FieldsAre("solve", 20, Gt(1)),
+                                            FieldsAre("mesh", 1, Gt(0.8)), FieldsAre("plot", 1, Gt(0.2))))
+        << shell;
+    EXPECT_LT(sum, 1.1 * run["seconds"].get<double>()) << run["steps"];
+  }
+  EXPECT_THAT(box.output("perfcast show"), testing::ContainsRegex("time by step.*solve .*% +20\n"));
+  box.output("perfcast run -- bash -c 'ulimit -f 0; ./plot 1; ./plot 1; true'");
+  box.output("perfcast run -- bash -c './plot 1; true'");
+  EXPECT_EQ(shown()["steps"], Json::array());
 }
 
 TEST_F(Recording, ParametersKeepTheirMeaning) {

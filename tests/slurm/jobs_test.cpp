@@ -1,6 +1,7 @@
 // Recording, probing and studies through real srun and sbatch.
 
 #include "tests/slurm/cluster_test.h"
+#include "tests/support/features.h"
 #include "tests/support/json.h"
 
 namespace perfcast::tests {
@@ -40,6 +41,22 @@ SLURM_EXPORT_ENV=HOME perfcast run --app allreduce -- sh -c "$srun $job")sh");
     EXPECT_EQ(shown["ranks"], 3);
     EXPECT_EQ(shown["mpi"]["MPI_Allreduce"]["calls"], 15);
   }
+}
+
+TEST_F(Srun, PythonIsRecordedAndSkipsInStepOnEveryNode) {
+  box.copy("forecast/python_programs/waits.py");
+  output(
+      R"sh(export OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=127.0.0.0/8 OMPI_MCA_mpi_yield_when_idle=1
+job="srun --mpi=pmix -N2 /usr/bin/python3 waits.py ranks"
+perfcast run -- $job 0.005
+perfcast predict --json --max-probe 200s -- $job 300 > said)sh");
+  const Json shown = box.json("perfcast show --json");
+  EXPECT_EQ(shown["ranks"], 2);
+  EXPECT_EQ(feature_named(shown, "waits.py:ranks:for(step in range(n))")["sum"], 60);
+  const Json said = Json::parse(box.read("said"));
+  ASSERT_EQ(said["complete"], true) << said;
+  EXPECT_EQ(said["skipped"], true);
+  EXPECT_GE(said["request_seconds"], 40500) << "1.8 million steps of 20 ms, and a second every 400";
 }
 
 TEST_F(Srun, TheWaitInTheQueueIsNotTheRuns) {

@@ -1,0 +1,121 @@
+#include "collector/job/step_log.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <map>
+
+#include "base/files.h"
+#include "base/run.h"
+#include "collector/command/naming.h"
+#include "instrument/trace/step_log.h"
+#include "instrument/trace/utilities.h"
+
+namespace perfcast::collector {
+namespace {
+
+using Event = trace::StepRecord::Event;
+
+// A program that ran more often is one row.
+constexpr unsigned most_single_runs = 16;
+// Of the job's time. A utility such as `cp` that took less is left out.
+constexpr double least_utility_share = 0.01;
+constexpr size_t most_rows = 100;
+
+// `env` by itself only prints.
+bool is_utility(const std::string& app) { return trace::is_utility(app) || trace::is_wrapper(app); }
+
+struct ProgramRun {
+  std::string app;  // empty where it could not start
+  double start = 0;
+  double end = 0;
+};
+
+std::vector<std::string> words_in(std::string_view bytes) {
+  std::vector<std::string> words;
+  for (size_t end = 0; (end = bytes.find('\0')) != std::string_view::npos; bytes.remove_prefix(end + 1))
+    words.emplace_back(bytes.substr(0, end));
+  return words;
+}
+
+std::vector<ProgramRun> program_runs(std::string_view log, double now) {
+  std::vector<ProgramRun> runs;
+  std::map<int32_t, size_t> running;
+  for (trace::StepRecord record; log.size() >= sizeof record;) {
+    std::memcpy(&record, log.data(), sizeof record);
+    const std::vector<std::string> words = words_in(log.substr(sizeof record, record.word_bytes));
+    log.remove_prefix(std::min(sizeof record + record.word_bytes, log.size()));
+    const double seconds = 1e-9 * static_cast<double>(record.ns);
+    if (record.event == Event::start && !words.empty()) {
+      running[record.process] = runs.size();
+      runs.push_back({default_app(words), seconds, now});
+    } else if (const auto ended = running.extract(record.process)) {
+      ProgramRun& run = runs[ended.mapped()];
+      run.end = seconds;
+      if (record.event == Event::failed_start) run.app.clear();
+    }
+  }
+  std::erase_if(runs, [](const ProgramRun& run) { return run.app.empty(); });
+  std::ranges::stable_sort(runs, {}, &ProgramRun::start);
+  return runs;
+}
+
+// As `tee` does, which only waits for the step that feeds it.
+void drop_utilities_beside_steps(std::vector<ProgramRun>& runs) {
+  std::map<double, double> reach;  // the latest end among the steps that had started by then
+  double latest = 0;
+  for (const ProgramRun& run : runs) {
+    if (!is_utility(run.app)) reach[run.start] = latest = std::max(latest, run.end);
+  }
+  std::erase_if(runs, [&](const ProgramRun& run) {
+    const double middle = (run.start + run.end) / 2;
+    const auto after = reach.upper_bound(middle);
+    return is_utility(run.app) && after != reach.begin() && std::prev(after)->second > middle;
+  });
+}
+
+std::vector<StepTime> rows_of(const std::vector<ProgramRun>& runs) {
+  std::map<std::string, unsigned> counts;
+  for (const ProgramRun& run : runs) ++counts[run.app];
+  std::vector<StepTime> rows;
+  std::map<std::string, size_t> joined;
+  for (const ProgramRun& run : runs) {
+    const bool is_joined = counts[run.app] > most_single_runs;
+    const size_t row = is_joined ? joined.try_emplace(run.app, rows.size()).first->second : rows.size();
+    if (row == rows.size()) rows.push_back({.app = run.app, .runs = is_joined ? counts[run.app] : 1});
+    rows[row].seconds += run.end - run.start;
+  }
+  return rows;
+}
+
+}  // namespace
+
+StepLog::StepLog() {
+  std::error_code no_folder;
+  const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder);
+  if (!no_folder)
+    path_ = std::filesystem::absolute(folder / ("perfcast-steps-" + base::new_run_id()), no_folder);
+}
+
+StepLog::~StepLog() {
+  std::error_code ignored;
+  std::filesystem::remove(path_, ignored);
+}
+
+std::vector<StepTime> StepLog::steps(double job_seconds) const {
+  const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
+  if (std::error_code ignored; !std::filesystem::exists(path_, ignored)) return {};
+  std::vector<ProgramRun> runs = program_runs(base::read_file(path_), now.count());
+  drop_utilities_beside_steps(runs);
+  std::vector<StepTime> rows = rows_of(runs);
+  std::erase_if(rows, [&](const StepTime& row) {
+    return is_utility(row.app) && row.seconds < least_utility_share * job_seconds;
+  });
+  if (rows.size() == 1 && rows.front().runs == 1) return {};
+  for (unsigned number = 0; StepTime & row : rows) row.number = ++number;
+  std::ranges::stable_sort(rows, std::greater(), &StepTime::seconds);
+  rows.resize(std::min(rows.size(), most_rows));
+  return rows;
+}
+
+}  // namespace perfcast::collector
