@@ -25,6 +25,23 @@ bool starts_again(const PrintedCounter& counter, double position) {
          position <= std::max(counter.marks.front().position, near_start * total);
 }
 
+// A count with another total, as that of the next file has. Bars without a title may count anything, so two
+// of them must be of like lengths, or there be many.
+int passes_before(const std::vector<PrintedCounter>& counters, const Reading& reading) {
+  int alike = 0;
+  int finished = 0;
+  for (const PrintedCounter& one : counters) {
+    if (one.kind != reading.kind || one.label != reading.label || !one.total || !reading.total ||
+        one.steps == 0 || one.marks.back().position < (1 - near_start) * *one.total ||
+        reading.position > std::max(near_start * *reading.total, 1.0))
+      continue;
+    ++finished;
+    if (!one.label.empty() || std::abs(std::log2(*one.total / *reading.total)) < 1)
+      alike = std::max(alike, one.passes);
+  }
+  return std::max(alike, finished > 2 ? finished : 0);
+}
+
 void step(PrintedCounter& counter, const PrintedPosition& mark) {
   std::vector<PrintedPosition>& marks = counter.marks;
   const double length = mark.position - marks.back().position;
@@ -52,12 +69,14 @@ PrintedCounter& PrintedCounters::take(const Reading& reading, double seconds) {
     return one.kind == reading.kind && one.label == reading.label && one.total == reading.total;
   });
   if (known == counters_.end()) {
+    const int passes = passes_before(counters_, reading) + 1;
     if (counters_.size() == most_counters) {
       counters_.erase(std::ranges::min_element(counters_, {}, [](const PrintedCounter& one) {
         return std::pair(one.kind == CounterKind::passes, one.marks.back().seconds);
       }));
     }
-    return counters_.emplace_back(fresh);
+    counters_.emplace_back(fresh).passes = passes;
+    return counters_.back();
   }
   if (reading.position > known->marks.back().position) {
     step(*known, mark);

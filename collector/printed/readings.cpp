@@ -40,7 +40,7 @@ std::optional<CounterKind> kind_of(const std::string& label) {
       "done|completed?|finished");
   static const RE2 others(
       "acc.*|correct|score|top|loss|err.*|mem.*|ram|cpus?|gpus?|util.*|usage|rate|ranks?|load|imb|f|"
-      "attempt|retry|try|buffer|using");
+      "attempt|retry|try|buffer|using|process|proc|thread|node|device|worker|pe");
   if (is_one_of(label, others)) return std::nullopt;
   return is_one_of(label, passes)  ? CounterKind::passes
          : is_one_of(label, steps) ? CounterKind::steps
@@ -111,7 +111,8 @@ std::vector<Reading> readings_in(std::string_view line) {
   read_fractions(text, found);
   read_percentage(text, found);
   // Unlike those, a run, a case or a seed is often just one.
-  static const RE2 open_pass(R"((?i)\b(epoch|pass|round|fold|trial|episode|cycle|generation)[ :=\[#]+(\d+))");
+  static const RE2 open_pass(
+      R"((?i)\b(epoch|ep|pass|round|fold|trial|episode|cycle|generation|stage|phase)[ :=\[#]+(\d+))");
   std::string label;
   double position = 0;
   if (RE2::PartialMatch({line.data(), line.size()}, open_pass, &label, &position) &&

@@ -17,13 +17,16 @@ constexpr double shortest_probe_seconds = 2;
 constexpr double brief_loop_seconds = 6;
 constexpr double brief_fine_loop_seconds = 15;
 
+// Of the probe's time that is left, a script's step is watched for this share at most.
+constexpr double step_share = 1.0 / 6;
+
 // How long it goes on without a sign of something to follow, and with signs that there is nothing.
 constexpr double wait_for_a_sign_seconds = 10;
 constexpr double wait_against_signs_seconds = 2;
 
 }  // namespace
 
-bool StopRule::has_seen_enough(const Projection& projection, double now) const {
+bool StopRule::has_seen_enough(const Projection& projection, double now, bool is_script) const {
   const ProjectionBasis& basis = projection.basis;
   const Interval& end = projection.end;
   const double longest = longest_seconds_.value_or(usual_longest_probe_seconds);
@@ -31,12 +34,14 @@ bool StopRule::has_seen_enough(const Projection& projection, double now) const {
     return false;
   const double brief = basis.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
   if (end.median - now < brief) return false;
-  const auto [share, watch] = watch_terms(projection);
+  auto [share, watch] = watch_terms(projection);
+  if (is_script)
+    watch = std::min(watch, std::max(step_share * (longest - basis.began), sure_watch.longest_seconds));
   return has_steady_pace(basis) &&
          now >= std::max(shortest_probe_seconds, std::min(share * end.median, basis.began + watch));
 }
 
-bool StopRule::is_over(const Estimate& estimate, double now) {
+bool StopRule::is_over(const Estimate& estimate, double now, bool is_script) {
   if (now >= longest_seconds_.value_or(usual_longest_probe_seconds)) return true;
   const auto& [time, weight, projected, reading, precedent] = estimate;
   // A model knows how far into the job to look.
@@ -50,7 +55,8 @@ bool StopRule::is_over(const Estimate& estimate, double now) {
   if (is_hopeful) hopeful_until_ = now;
   if (is_hopeful || projected.prospect != Prospect::unlikely) undecided_until_ = now;
   if (is_hopeful)
-    return !reading.is_waiting && projected.projection && has_seen_enough(*projected.projection, now);
+    return !reading.is_waiting && projected.projection &&
+           has_seen_enough(*projected.projection, now, is_script);
   // The model will never read this job.
   if (!reading.missing.empty()) return now - hopeful_until_ >= wait_against_signs_seconds;
   return !longest_seconds_ && (now - hopeful_until_ >= wait_for_a_sign_seconds ||

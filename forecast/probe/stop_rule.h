@@ -13,12 +13,12 @@ class StopRule {
   explicit StopRule(std::optional<double> longest_seconds) : longest_seconds_(longest_seconds) {}
 
   // Takes each look at the job in turn, and returns whether to stop it.
-  bool is_over(const Estimate& estimate, double now);
+  bool is_over(const Estimate& estimate, double now, bool is_script = false);
   // In place of a look, while the job is known to be on its way.
   void keep_hoping(double now) { hopeful_until_ = undecided_until_ = now; }
 
  private:
-  bool has_seen_enough(const Projection& projection, double now) const;
+  bool has_seen_enough(const Projection& projection, double now, bool is_script) const;
 
   std::optional<double> longest_seconds_;
   std::optional<double> first_modelled_;

@@ -101,7 +101,7 @@ class Watcher {
     const bool watches_longer = options_.precision && !is_script && !(terms_.model && options_.can_skip());
     if (watches_longer && seen_.estimate.time && !is_precise(*seen_.estimate.time, *options_.precision))
       return false;
-    if (!rule_.is_over(seen_.estimate, job.elapsed)) return false;
+    if (!rule_.is_over(seen_.estimate, job.elapsed, is_script)) return false;
     // A step that shows no progress may still end in time.
     return !is_script || (seen_.estimate.time && !end_step_early());
   }

@@ -230,6 +230,30 @@ double recent_pace(const std::vector<PaceMark>& clock) {
       (log_level(clock, pace_window_ratio, steady, 1) + log_level(clock, short_window_ratio, steady, 1)) / 2);
 }
 
+std::optional<double> transient_factor(const std::vector<PaceMark>& clock, double iterations) {
+  constexpr size_t windows = 4;
+  constexpr double least_change = 0.12;     // over all of them
+  constexpr double largest_relapse = 0.03;  // from one to the next
+  std::vector<double> paces;                // their logarithms, the latest first
+  for (auto to = clock.rbegin(); paces.size() < windows;) {
+    const auto from = std::find_if(to, clock.rend(),
+                                   [&](const PaceMark& mark) { return 2 * mark.iteration <= to->iteration; });
+    if (from == clock.rend() || from->iteration < 1 || from->total >= to->total) return std::nullopt;
+    paces.push_back(std::log((to->total - from->total) / (to->iteration - from->iteration)));
+    to = from;
+  }
+  const double way = paces.front() > paces.back() ? 1 : -1;
+  // A warm-up in the first window alone is over.
+  if (way * (paces[0] - paces[3]) < least_change || way * (paces[0] - paces[2]) < least_change / 2)
+    return std::nullopt;
+  for (size_t i = 1; i < windows; ++i) {
+    if (way * (paces[i - 1] - paces[i]) < -largest_relapse) return std::nullopt;
+  }
+  const double power = (paces[0] - paces[2]) / std::log(4);
+  const double done = clock.back().iteration;
+  return std::pow((iterations + done) / 2 / done, power);
+}
+
 PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
   const size_t first = opening_burst(history.clock);
   if (first == 0) return follow_even_pace(history, iterations, confidence);

@@ -1,6 +1,7 @@
 // From the times of a loop's iterations so far to the seconds that the rest will take.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "forecast/progress/interval.h"
@@ -33,6 +34,10 @@ inline constexpr double unmeasured_deviation = 0.1;
 
 // The seconds of one iteration, if they do not drift.
 double recent_pace(const std::vector<PaceMark>& clock);
+
+// Where the pace has moved one way through each of the last doublings of the iterations, as a solver's does
+// while its flow settles: the factor by which that trend, as a power law, would change the time that is left.
+std::optional<double> transient_factor(const std::vector<PaceMark>& clock, double iterations);
 
 // `iterations` are those of the whole loop, and more than the clock's last mark has.
 PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence);

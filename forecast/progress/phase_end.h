@@ -14,6 +14,7 @@ struct ProjectionBasis {
   bool fills_memory = false;
   std::optional<double> telling_probe_seconds;  // A probe that may take this long waits to see what follows.
   bool awaits_tolerance = false;                // it has one, which it does not yet near steadily
+  bool is_transient = false;                    // its pace has yet to settle
 };
 
 // It ends with what it follows, and knows nothing of the work after that.

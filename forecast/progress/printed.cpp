@@ -25,7 +25,7 @@ constexpr double shortest_stall_seconds = 1;
 // more.
 constexpr double unseen_pass_share = 0.25;
 
-// A count that stops beyond this share is done. One that was printed longer ago heads nothing.
+// A count that stops beyond this share is done. One that paused longer ago was abandoned.
 constexpr double nearly_done_share = 0.75;
 constexpr double longest_heading_seconds = 5;
 
@@ -37,6 +37,19 @@ bool is_progress(const PrintedCounter& counter) {
 
 bool is_unfinished(const PrintedCounter& counter) {
   return !counter.total || position_of(counter) < *counter.total;
+}
+
+// Nothing tells when the pace will settle, so the interval reaches to where its trend leads.
+void allow_for_transient(double factor, double now, Projection& projection) {
+  constexpr double largest_rise = 3;
+  projection.basis.is_transient = true;
+  const auto scale = [&](double& end) { end = now + (end - now) * std::min(factor, largest_rise); };
+  if (factor < 1) {
+    scale(projection.end.low);
+  } else if (!projection.drifts) {
+    scale(projection.end.high);
+    scale(projection.end.limit);
+  }
 }
 
 class CounterReader {
@@ -69,6 +82,8 @@ class CounterReader {
       phase.history.clock.push_back({(position - first) / unit, seconds - launched_});
     std::optional<Projection> found = project_phase(phase, confidence_).projection;
     if (!found) return found;
+    if (const std::optional<double> factor = transient_factor(phase.history.clock, *phase.trips))
+      allow_for_transient(*factor, phase.advanced, *found);
     found->end = found->end.each([&](double end) { return std::max(end, now_); });
     found->basis.iterations = counter.steps;
     // Its last line may announce a step rather than report it.
@@ -146,15 +161,18 @@ std::string suspect_others(const PrintedCounter& leader, const std::vector<Print
   const double began = leader.marks.front().seconds;
   bool is_enclosed = false;
   for (const PrintedCounter& other : counters) {
-    is_enclosed |= encloses(other, leader);
-    if (&other == &leader || encloses(other, leader) || !other.total ||
-        other.last_printed > leader.marks[1].seconds)
+    const bool is_outer = encloses(other, leader);
+    is_enclosed |= is_outer;
+    if (&other == &leader || is_outer || !other.total || other.last_printed > leader.marks[1].seconds)
       continue;
     const bool has_paused =
         is_progress(other) && other.steps > 0 && position_of(other) < nearly_done_share * *other.total;
-    const double still = began - other.last_printed;
-    if ((has_paused || has_just_begun(other)) && leader.kind != CounterKind::known &&
-        still < std::max(stalling_gaps * other.longest_gap, longest_heading_seconds))
+    const bool is_recent =
+        began - other.last_printed < std::max(stalling_gaps * other.longest_gap, longest_heading_seconds);
+    // As `file 3/20` is in a resumed run.
+    const bool is_waiting = other.steps == 0 && other.kind == CounterKind::steps && is_unfinished(other);
+    if (((has_paused && is_recent) || has_just_begun(other) || is_waiting) &&
+        leader.kind != CounterKind::known)
       return fmt::format("its output has another count, which stands at {:g} of {:g}", position_of(other),
                          *other.total);
   }

@@ -17,6 +17,7 @@ inline constexpr WatchTerms sure_watch{0.035, 5};
 inline constexpr WatchTerms unsure_watch{0.1, 20};
 
 inline WatchTerms watch_terms(const Projection& projection) {
+  if (projection.basis.is_transient) return {1, unsure_watch.longest_seconds};
   constexpr double unsure_ratio = 6;
   const bool is_unsure = projection.may_end_sooner ? projection.basis.awaits_tolerance
                                                    : projection.end.high > unsure_ratio * projection.end.low;

@@ -1,6 +1,7 @@
 #include "forecast/skip/credit.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -12,6 +13,7 @@ namespace {
 // A busy machine's pauses stay below these.
 constexpr double spike_ratio = 2;
 constexpr double least_spike_seconds = 1.5;
+constexpr double least_new_cost_seconds = 0.5;
 
 // Of a window, once the periodic work of an inner loop is taken off.
 constexpr double least_own_share = 1e-3;
@@ -67,9 +69,12 @@ class VisitReader {
           {0, span(visit.entered, first.arrived) / std::max(static_cast<double>(first.position), 1.0)}};
   }
 
-  // The commonest first, so that its cost is known where a rarer one's work comes with it.
-  void sample_periodic_work(PeriodicCosts& costs) const {
+  // The commonest first, so that its cost is known where a rarer one's work comes with it. The work may begin
+  // only after a warm-up, so each half of the loop counts as one sample, and a new cost replaces those of
+  // earlier entries.
+  void sample_periodic_work(uint64_t iterations, PeriodicCosts& costs) const {
     for (size_t index = 0; index < tests_.size(); ++index) {
+      std::array<std::vector<double>, 2> halves;
       for (const CheckWindow& window : windows_) {
         const auto turns = [&](size_t test) { return turns_in(tests_[test].period, window.from, window.to); };
         bool is_rarest = window.to - window.from <= 2 && turns(index) > 0;
@@ -78,7 +83,14 @@ class VisitReader {
           if (other > index && turns(other) > 0) is_rarest = false;
           if (other < index) excess -= turns(other) * cost_of(other, costs);
         }
-        if (is_rarest) costs[tests_[index].place.feature].push_back(excess / turns(index));
+        if (is_rarest) halves[2 * window.from >= iterations ? 1 : 0].push_back(excess / turns(index));
+      }
+      std::vector<double>& seen = costs[tests_[index].place.feature];
+      const std::vector<double>& first = halves[halves[0].empty() ? 1 : 0];
+      if (!seen.empty() && mean_of(first) > spike_ratio * std::ranges::max(seen) + least_new_cost_seconds)
+        seen.clear();
+      for (const std::vector<double>& half : halves) {
+        if (!half.empty()) seen.push_back(mean_of(half));
       }
     }
   }
@@ -281,7 +293,7 @@ VisitCredit credit_of(const trace::LoopVisit& visit, uint64_t iterations,
                       const std::vector<PeriodicTest>& tests, const TrueSpan& span, PeriodicCosts& costs,
                       const std::vector<InnerWork>& inner) {
   const VisitReader reader(visit, tests, inner, span);
-  reader.sample_periodic_work(costs);
+  reader.sample_periodic_work(iterations, costs);
   return reader.credit(iterations, costs);
 }
 

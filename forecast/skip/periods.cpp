@@ -67,6 +67,8 @@ std::optional<PeriodicTest> remainder_test(const trace::TestSeries& series, cons
     return std::nullopt;
   // One that the runtime counts in iterations has a step of 1.
   is_known |= before.size() == 1 && series.second->changes.size() > 1;
+  // So has one that an entry is the first to make, and that has no time to show it ahead of a jump.
+  is_known |= before.size() == 1 && !after.empty() && is_in_line(before.back(), after.back(), 1, 0);
   // A test that is not made in each iteration may at first still hold the value from an earlier entry.
   const auto is_fresh = [&](const TestReading& reading) { return is_in_line(reading, after.back(), 1, 0); };
   if (is_known && after.size() > 2 && !std::ranges::all_of(before, is_fresh) &&

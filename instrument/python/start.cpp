@@ -82,7 +82,8 @@ int on_attribute_read(PyObject* arguments) {
   is_busy = true;
   const Reference result(PyObject_CallMethod(package, "on_code_read", "(O)", PyTuple_GetItem(arguments, 0)));
   is_busy = false;
-  return result ? 0 : forgive_fault();
+  // It has no fault of its own but a lack of stack, so any other exception is a signal handler's.
+  return result || PyErr_ExceptionMatches(PyExc_RecursionError) ? forgive_fault() : -1;
 }
 
 int on_event(const char* name, PyObject* arguments, void* /*unused*/) {

@@ -14,12 +14,14 @@ using trace::LoopEvent;
 struct Visit {
   PyObject base;
   PyObject* source;  // the iterable until the loop has begun, and then its iterator
-  uint64_t* slots;   // null unless a loop is running
-  uint64_t done;     // items begun, with those that were jumped over
-  uint64_t trips;    // or `unknown`
-  uint64_t gap;      // to the next check; from 0 it takes 2^64 iterations
-  Spot* spot;        // null where nothing is recorded
-  Visit* outer;      // the loop that was the innermost when it began
+  PyObject* list;    // whose length its trips are; else null
+  Py_ssize_t list_length;
+  uint64_t* slots;  // null unless a loop is running
+  uint64_t done;    // items begun, with those that were jumped over
+  uint64_t trips;   // or `unknown`
+  uint64_t gap;     // to the next check; from 0 it takes 2^64 iterations
+  Spot* spot;       // null where nothing is recorded
+  Visit* outer;     // the loop that was the innermost when it began
   trace::Frame* frame;
   uint32_t depth;  // of the stack of places before it
   uint64_t token;
@@ -49,6 +51,8 @@ constexpr uint64_t part_divisor = 64;
 constexpr uint64_t longest_part = 1 << 14;
 // A hot loop of so few items is counted at its entry, and runs as if we were not there.
 constexpr Py_ssize_t most_unwatched_trips = 4096;
+// A generator that we ask for an item takes C's stack, which it would not in a recursion without us.
+constexpr int most_open_loops = 100;
 // A younger visit is too brief to jump, so its variables need not be read.
 constexpr uint64_t observed_age_ns = 40'000'000;
 
@@ -57,6 +61,7 @@ pthread_t main_thread;
 trace::Stack* stack;
 PyObject* waker;
 Visit* innermost;
+int open_loops;
 
 uint64_t now_ns() {
   timespec now{};
@@ -138,7 +143,9 @@ bool enter(Visit& visit, PyObject* iterable) {
     PyErr_Clear();  // A range may be too long.
   } else {
     const Reference told(PyObject_CallMethod(spot.helper, "enter", "OO", iterable, visit.source));
-    if (told) PyArg_ParseTuple(told.get(), "Lippp", &trips, &flags, &may_skip, &waits, &learns_trips);
+    PyObject* list = Py_None;
+    if (told) PyArg_ParseTuple(told.get(), "LipppO", &trips, &flags, &may_skip, &waits, &learns_trips, &list);
+    if (PyList_CheckExact(list)) visit.list_length = PyList_Size(visit.list = shared(list));
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_RecursionError)) return false;
     PyErr_Clear();
   }
@@ -147,6 +154,7 @@ bool enter(Visit& visit, PyObject* iterable) {
   visit.waits = waits != 0;
   visit.learns_trips = learns_trips != 0;
   visit.outer = std::exchange(innermost, &visit);
+  ++open_loops;
   set_trips(visit, trips);
   if (flags > 0) visit.slots[flags_slot] = as_value(flags);
   push_place(visit);
@@ -161,6 +169,7 @@ void leave(Visit& visit) {
   Visit** link = &innermost;
   while (*link != &visit) link = &(*link)->outer;
   *link = visit.outer;
+  --open_loops;
   const Visit* earlier = visit_to(*visit.spot);
   visit.slots[trips_slot] = as_value(earlier ? earlier->trips : 0);
   visit.slots = nullptr;
@@ -238,9 +247,18 @@ PyObject* next_part(Visit& visit) {
                              static_cast<Py_ssize_t>(visit.done));
 }
 
+// A work list, such as the queue of a search, has no end that is known.
+[[gnu::noinline]] void forget_trips(Visit& visit) {
+  Py_CLEAR(visit.list);
+  if (!visit.has_jumped) set_trips(visit, -1);
+}
+
 PyObject* next_item(PyObject* self) {
   Visit& visit = visit_in(self);
-  if (!visit.slots || !goes_on(visit)) return nullptr;
+  if (!visit.slots) return nullptr;
+  if (visit.list && PyList_Size(visit.list) != visit.list_length) [[unlikely]]
+    forget_trips(visit);
+  if (!goes_on(visit)) return nullptr;
   if (visit.spot->form == Form::tight_for) return next_part(visit);
   PyObject* item = visit.waits ? wait_for_item(visit) : PyIter_Next(visit.source);
   if (item) count_iteration(visit);
@@ -273,12 +291,14 @@ PyObject* exit_block(PyObject* self, PyObject* /*exception*/) {
 void destroy(PyObject* self) {
   PyObject_GC_UnTrack(self);
   leave(visit_in(self));
+  Py_XDECREF(visit_in(self).list);
   Py_XDECREF(visit_in(self).source);
   PyObject_GC_Del(self);
   Py_DECREF(visit_type);
 }
 
 int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(visit_in(self).list);
   Py_VISIT(visit_in(self).source);
   return 0;
 }
@@ -347,7 +367,8 @@ PyObject* begin_visit(Spot& spot, PyObject* iterable) {
   const bool is_tight = spot.form == Form::tight_for;
   bool is_visited = is_followed(spot) && (!is_tight || PyRange_Check(iterable));
   if (is_visited && spot.form != Form::statement)
-    is_visited = keeps_following(spot) && !count_ahead(spot, iterable);
+    is_visited = (open_loops < most_open_loops || spot.form == Form::while_loop) && keeps_following(spot) &&
+                 !count_ahead(spot, iterable);
   if (is_visited) return make_visit(&spot, iterable);
   if (PyErr_Occurred()) return nullptr;
   return is_tight                     ? PyTuple_Pack(1, iterable)

@@ -65,6 +65,22 @@ TEST(PrintedProgress, OnlyACounterThatMovesIsProgress) {
   EXPECT_FALSE(output.projection());
 }
 
+TEST(PrintedProgress, APaceThatHasYetToSettleWidensTheInterval) {
+  for (const double power : {-0.2, 0.0, 0.1}) {
+    Output output;
+    double whole = 0;
+    for (int step = 1; step <= 100'000; ++step) {
+      const double pace = 0.1 * std::pow(step, power);
+      if (step <= 200) output.print(fmt::format("step {}/100000", step), pace);
+      whole += pace;
+    }
+    const forecast::Projection projection = *output.projection();
+    EXPECT_EQ(projection.basis.is_transient, power != 0);
+    EXPECT_LT(projection.end.low, whole) << power;
+    EXPECT_GT(projection.end.high, whole) << power;
+  }
+}
+
 TEST(PrintedProgress, AnOuterCounterMultipliesOrLeavesALowerBound) {
   const auto project = [](const std::string& heading) {
     Output output;
@@ -76,7 +92,8 @@ TEST(PrintedProgress, AnOuterCounterMultipliesOrLeavesALowerBound) {
   EXPECT_NEAR(project("").end.median, 61, 1);
   EXPECT_NEAR(project("Epoch 3/12").end.median, 601, 10);
   EXPECT_NEAR(project("  0%|  | 0/10").end.median, 601, 10);
-  EXPECT_EQ(project("Epoch 3/12").doubt, "");
+  for (const char* heading : {"", "process 0 of 4", "Epoch 3/12"})
+    EXPECT_EQ(project(heading).doubt, "") << heading;
   EXPECT_THAT(project("Epoch 3").doubt, HasSubstr("counts to 600 in epoch 3"));
   Output again;
   again.count("step {}/20", 1, 20, 0.1);
@@ -99,6 +116,19 @@ TEST(PrintedProgress, ACountThatMayHoldMoreIsNotPassedOver) {
   Output postfix;
   postfix.count("5%| | {}/100 [00:01<00:03, epoch=1]", 0, 30, 0.2);
   EXPECT_THAT(postfix.projection()->doubt, HasSubstr("epoch 1"));
+  for (const std::string line : {"Processing file 3/20", "[1/10] subject 1", "Stage 1", "Ep 1"}) {
+    Output slow_start;
+    slow_start.print(line);
+    slow_start.print("", 30);
+    slow_start.count("step {}/100", 1, 30, 0.2);
+    EXPECT_NE(slow_start.projection()->doubt, "") << line;
+  }
+  for (const std::string title : {"shard: ", ""}) {
+    Output shards;
+    shards.count(title + "5%| | {}/90", 0, 90, 0.1);
+    shards.count(title + "5%| | {}/110", 0, 30, 0.1);
+    EXPECT_THAT(shards.projection()->doubt, HasSubstr("pass 2")) << title;
+  }
   Output ranks;
   for (int step = 1; step <= 40; ++step) {
     ranks.print(fmt::format("step {}/1000", step), 0.1);
@@ -183,6 +213,15 @@ TEST_F(PrintingJobs, KnownProgramsAndLogsNeedNoFlag) {
   }
   EXPECT_THAT(said("jumping")["doubts"].dump(), HasSubstr("jump SELF top"));
   EXPECT_EQ(said("jumping")["request"], nullptr);
+}
+
+TEST_F(PrintingJobs, AScriptsLongStepsShareTheProbesTime) {
+  write_program("lmp", "", R"(printf "%8d  1.44 -6.7e-2\n", $step)");
+  box.write("in.a", "run 100000\n");
+  box.write("job.sh", "./lmp -in in.a\n./lmp -in in.a -var b 1\n./lmp -in in.a -var c 2\n");
+  const Json answer = box.json("perfcast predict --json --max-probe 36 -- bash job.sh");
+  EXPECT_EQ(answer["complete"], true) << answer;
+  EXPECT_NEAR(answer["seconds"], 16'000, 4000);
 }
 
 TEST_F(PrintingJobs, TheEtaNeedsNoFlagAndTheOutputPasses) {

@@ -30,13 +30,18 @@ TEST_F(PythonSkipping, WhatAJumpCannotDoLeavesNoLimit) {
              {"since_save", "-- /usr/bin/python3 waits.py since_save 300"},
              {"by_clock", "-- /usr/bin/python3 waits.py by_clock 300"},
              {"by_list", "-- /usr/bin/python3 waits.py by_list 300"},
+             {"late_epochs", "-- /usr/bin/python3 waits.py late_epochs 300"},
+             {"warmed", "-- /usr/bin/python3 waits.py warmed 300"},
+             {"work_list", "--max-probe 12 -- /usr/bin/python3 waits.py work_list 300"},
              {"pooled", "-- /usr/bin/python3 waits.py pooled 1"},
              {"no_skip", "--no-skip -- /usr/bin/python3 waits.py collected 300"},
              {"module", "--no-skip -- /usr/bin/python3 -m waits steady 300"}});
   expect_at_least("tabled", truth("tabled", "300"), "ran on false data");
-  for (const std::string shape : {"since_save", "by_clock", "by_list"})
+  for (const std::string shape : {"since_save", "by_clock", "by_list", "late_epochs"})
     expect_at_least(shape, truth(shape, "300"), "now and then");
   expect_at_least("no_skip", truth("collected", "300"), "it has not reached the loop at waits.py");
+  expect_at_least("work_list", truth("work_list", "300"), "moves towards an end");
+  EXPECT_GT(said("warmed")["request_seconds"], truth("warmed", "300")) << said("warmed");
   expect_whole("pooled", truth("pooled", "1"));
   EXPECT_EQ(said("pooled")["skipped"], false);
   expect_whole("module", truth("steady", "300"));
@@ -45,6 +50,31 @@ TEST_F(PythonSkipping, WhatAJumpCannotDoLeavesNoLimit) {
 TEST_F(PythonSkipping, RanksJumpInStep) {
   probe_shapes("mpirun -np 2 --mca mpi_yield_when_idle 1 /usr/bin/python3 waits.py", {"ranks"}, "300");
   EXPECT_THAT(caveats("ranks"), testing::IsEmpty());
+}
+
+TEST_F(PythonSkipping, PyTorchsRanksJumpInStepUnderEitherLauncher) {
+  box.write("ranks.py", R"(
+import os, sys, time, torch, torch.distributed as dist
+def train(rank, steps):
+    dist.init_process_group("gloo", init_method=f"file://{os.getcwd()}/{sys.argv[1]}.meeting", rank=rank, world_size=2)
+    loader = torch.utils.data.DataLoader(range(steps), num_workers=1, multiprocessing_context="fork")
+    for step, _ in enumerate(loader):
+        time.sleep(0.3)
+        dist.all_reduce(latest := torch.tensor([step]), dist.ReduceOp.MAX)
+        assert latest == step
+if __name__ == "__main__":
+    torch.multiprocessing.spawn(train, (100000,), 2) if sys.argv[1] == "spawn" else train(int(os.environ["RANK"]), 100000)
+)");
+  // In Python 3.11, Debian's torchrun fails without -r and -t.
+  const std::string start = "--max-probe 200 -- env GLOO_SOCKET_IFNAME=lo /usr/bin/python3 ";
+  probe_all({{"spawn", start + "ranks.py spawn"},
+             {"torchrun",
+              start + "-m torch.distributed.run -r1 -t1 --nproc_per_node 2 --master_port $((20000 + $$ % "
+                      "10000)) ranks.py torchrun"}});
+  for (const std::string name : {"spawn", "torchrun"}) {
+    expect_whole(name, 32'000);
+    EXPECT_EQ(said(name)["skipped"], true) << name;
+  }
 }
 
 TEST_F(PythonSkipping, AFrameworksLoopTakesItsCountFromTheTrainer) {

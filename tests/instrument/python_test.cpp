@@ -54,6 +54,26 @@ TEST_F(Python, AnInterruptKillsItByItsSignal) {
   EXPECT_THAT(box.read("errors"), testing::EndsWith("KeyboardInterrupt\n"));
 }
 
+TEST_F(Python, NoExceptionOfASignalHandlerIsLost) {
+  box.write("alarm.py", R"(
+import functools, inspect, signal, time
+def late(*_): raise LookupError
+def enter_loops():
+    for _ in zip([1], [2]): time.sleep(0.0003)
+for handler, work in ((functools.partial(late, 1), enter_loops), (late, lambda: inspect.signature(late))):
+    signal.signal(signal.SIGALRM, handler)
+    for round in range(400):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.001 + round * 3.7e-6)
+            end = time.time() + 5
+            while time.time() < end: work()
+            print("lost")
+            break
+        except LookupError: pass
+)");
+  EXPECT_EQ(box.output("perfcast run -- /usr/bin/python3 alarm.py"), "");
+}
+
 TEST_F(Python, LoopsAreCountedAndTimedAndWorkersLeaveNoTrace) {
   for (const std::string method : {"fork", "spawn"}) {
     box.output("perfcast run -- /usr/bin/python3 training.py " + method);

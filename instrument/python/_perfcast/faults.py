@@ -5,10 +5,24 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 
 
+def name_of(handler: object) -> str:
+    """That of its first frame. It may be a `partial`, or any object that can be called."""
+    while type(handler).__name__ == "partial":
+        handler = getattr(handler, "func", None)
+    code = getattr(handler, "__code__", None)
+    return (
+        str(code.co_name)
+        if code
+        else "__call__"
+        if callable(handler) and hasattr(handler, "__dict__")
+        else ""
+    )
+
+
 def raise_if_the_jobs(error: Exception) -> None:
-    handlers = {getattr(_signal.getsignal(number), "__code__", None) for number in range(1, _signal.NSIG)}
+    handlers = {name_of(_signal.getsignal(number)) for number in range(1, _signal.NSIG)}
     entry = error.__traceback__
     while entry:
-        if any(code and code.co_name == entry.tb_frame.f_code.co_name for code in handlers):
+        if entry.tb_frame.f_code.co_name in handlers:
             raise error
         entry = entry.tb_next

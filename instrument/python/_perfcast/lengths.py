@@ -6,7 +6,7 @@ import gc
 import itertools
 import sys
 
-from .faults import raise_if_the_jobs
+from .sizes import size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,39 +20,7 @@ ENDLESS = (itertools.count, itertools.cycle)
 CONCURRENT = ("multiprocessing", "concurrent", "joblib", "mpi4py", "ray", "dask", "distributed", "queue")
 MOST_ITEMS_CONSUMED = 10_000_000
 
-LOADER_LIBRARIES = (
-    "torch",
-    "torch_geometric",
-    "accelerate",
-    "keras",
-    "lightning",
-    "datasets",
-    "tqdm",
-    "collections",
-)
-
-harmless_lengths: set[tuple[str, int]] = set()  # the user's methods, by file and line
 latest_announcement = (0, -1)  # a generator's code, by id, and its length
-
-
-def has_harmless_length(items: object) -> bool:
-    """A `for` loop never asks for a length, and one that reads a file or counts may use the items up."""
-    method = getattr(type(items), "__len__", None)
-    if not isinstance(method, type(has_harmless_length)):
-        return method is not None
-    if str(method.__module__).partition(".")[0] not in LOADER_LIBRARIES:
-        return (method.__code__.co_filename, method.__code__.co_firstlineno) in harmless_lengths
-    # A loader asks a data set that it iterates.
-    dataset = getattr(items, "dataset", None)
-    return not hasattr(type(dataset), "__iter__") or has_harmless_length(dataset)
-
-
-def size_of(items: Any) -> int | None:  # noqa: ANN401
-    try:
-        return len(items) if has_harmless_length(items) else None
-    except Exception as error:
-        raise_if_the_jobs(error)
-        return None
 
 
 def owner_of(iterator: Any) -> Any:  # noqa: ANN401
@@ -83,6 +51,7 @@ class Source:
         self.waits = False  # It runs code for each item.
         self.is_concurrent = False
         self.generator = 0  # the id of the code of one that may announce its length
+        self.growable: object = None  # a list that gives its length, and that the loop may lengthen
         length = self._measure(iterator)
         if length is None and iterable is not iterator:
             length = size_of(iterable)
@@ -105,6 +74,10 @@ class Source:
             for pool in next(part for part in gc.get_referents(items) if type(part) is tuple):
                 product *= len(pool)
             return product
+        if kind is list:
+            self.growable = items
+        if kind is SEQUENCES[0]:
+            self.growable = items.__reduce__()[1][0]
         if is_builtin(items):
             return int(items.__length_hint__())
         self.waits |= kind not in (range, list, tuple)

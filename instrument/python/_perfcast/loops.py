@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType
 
+    Entry = tuple[int, int, bool, bool, bool, object]
+
 LONGEST_LOOP = 1 << 53
 
 
@@ -52,9 +54,9 @@ class Loop:
     def outline_entry(self) -> bytes:
         return outline_entry("S", self.key, self.traits, self.line, self.name, self.path)
 
-    def enter(self, iterable: object, iterator: object) -> tuple[int, int, bool, bool, bool]:
-        """Its trips or -1, its flags, and whether it may skip, may wait for items, and learns its trips from
-        the first.
+    def enter(self, iterable: object, iterator: object) -> Entry:
+        """Its trips or -1, its flags, whether it may skip, may wait for items and learns its trips from the
+        first, and the list whose length they are, if any.
         """
         try:
             self._counters.restart()
@@ -62,7 +64,7 @@ class Loop:
             if self._trips_rule:
                 return self._enter_by_rule(sys._getframe(1))
             if self.is_while or self.has_unlike_items:
-                return -1, self.flags, self.is_while, False, False
+                return -1, self.flags, self.is_while, False, False, None
             source = lengths.Source(iterable, iterator)
             if source.is_concurrent:
                 self._add_traits(CANNOT_SKIP)
@@ -75,10 +77,11 @@ class Loop:
                 not source.is_concurrent,
                 source.waits,
                 trips < 0 and source.generator != 0,
+                source.growable,
             )
         except Exception as error:
             raise_if_the_jobs(error)
-            return -1, self.flags, False, True, False
+            return -1, self.flags, False, True, False, None
 
     def retire(self) -> None:
         """It is entered too often to be followed. Later calls of its function may then run their own code."""
@@ -108,7 +111,7 @@ class Loop:
         except Exception:
             return iterator
 
-    def _enter_by_rule(self, frame: FrameType) -> tuple[int, int, bool, bool, bool]:
+    def _enter_by_rule(self, frame: FrameType) -> Entry:
         names = frame.f_locals
         try:
             trips = int(eval(self._trips_rule, {}, names))
@@ -123,7 +126,7 @@ class Loop:
         if may_stop:
             self._add_traits(UNCOUNTED_EXIT)
         is_known = 0 <= trips < LONGEST_LOOP
-        return trips if is_known else -1, may_stop, is_known, not self.is_while, False
+        return trips if is_known else -1, may_stop, is_known, not self.is_while, False, None
 
     def _add_traits(self, traits: int) -> None:
         if traits & ~self.traits:

@@ -9,15 +9,17 @@ import _ast as ast
 
 from . import native
 from .exits import Exits, find_resumption
-from .lengths import announce, harmless_lengths
+from .lengths import announce
 from .loops import Loop
 from .periods import find_totals, mark_tests, noted
 from .places import is_timed, time_imports, timed
+from .sizes import mere_arithmetic
 from .syntax import (
     at,
     blocks,
     does_work,
     last_name,
+    may_hide_work,
     root_name,
     stored_names,
     table_call,
@@ -96,8 +98,9 @@ class Rewriter:
     def _rewrite_function(self, function: ast.FunctionDef | ast.AsyncFunctionDef, around: Routine) -> None:
         nodes = walk(function.body)
         yields = [node for node in nodes if isinstance(node, (ast.Yield, ast.YieldFrom))]
-        if function.name == "__len__" and is_mere_arithmetic(nodes):
-            harmless_lengths.add((self._tables.path, function.lineno))
+        if is_mere_arithmetic(nodes):
+            first_line = min(node.lineno for node in (function, *function.decorator_list))
+            mere_arithmetic.add((self._tables.path, first_line))
         is_suspended = bool(yields) or isinstance(function, ast.AsyncFunctionDef)
         if len(yields) == 1 and self._framework is None:
             self._announce_length(function.body, yields[0])
@@ -113,7 +116,7 @@ class Rewriter:
             if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
                 self._rewrite_definition(statement, routine)
                 continue
-            if self._may_skip and not routine.is_tight:
+            if self._may_skip and (not routine.is_tight or may_hide_work(statement)):
                 counters = set().union(*routine.counters) if routine.counters else None
                 mark_tests(self._tables, statement, routine.name, counters)
             if isinstance(statement, (ast.For, ast.While)):

@@ -82,6 +82,16 @@ def does_work(nodes: Iterable[ast.AST]) -> bool:
     )
 
 
+def may_hide_work(statement: ast.stmt) -> bool:
+    """An `if` around a call whose name is cheap for a container or a stream, as `index.add` need not be."""
+    return isinstance(statement, ast.If) and any(
+        isinstance(node, ast.Call)
+        and last_name(node) in ("add", "get", "next", "flush")
+        and root_name(node) != "sys"
+        for node in walk(statement.body)
+    )
+
+
 def terms(condition: ast.expr) -> list[ast.expr]:
     """What `and`, `or` and `not` join."""
     if isinstance(condition, ast.BoolOp):

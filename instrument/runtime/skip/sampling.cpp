@@ -20,8 +20,8 @@ constexpr uint64_t patience_ns = 8 * second;
 constexpr double steady_ratio = 1.15;
 // After a landing the pace may be any, so the gaps between checks start at 1 and grow by this factor.
 constexpr uint64_t gap_growth = 8;
-// Periodic work is sampled twice, unless it is slow.
-constexpr uint8_t periodic_samples = 2;
+// Periodic work may begin only after a warm-up. So unless it is slow, it is sampled again late in the loop.
+constexpr uint64_t late_divisor = 4;
 // A loop that may not jump runs on to such work, if that is so near.
 constexpr uint64_t longest_wait_ns = 20 * second;
 
@@ -52,6 +52,16 @@ int period_due(uint64_t iteration, const SkipTerms& terms) {
   return index;
 }
 
+uint64_t end_of(const SkipTerms& terms) {
+  const uint64_t leaves_at = terms.order ? terms.order->iterations : 0;
+  return leaves_at > 0 && (terms.trips == 0 || leaves_at < terms.trips) ? leaves_at : terms.trips;
+}
+
+bool is_late(uint64_t iteration, int period, const SkipTerms& terms) {
+  const uint64_t end = end_of(terms);
+  return iteration + std::max(terms.order->periods[period].length, end / late_divisor) >= end;
+}
+
 }  // namespace
 
 void LoopSampler::observe(uint64_t position, uint64_t ns, const SkipTerms& terms) {
@@ -60,8 +70,8 @@ void LoopSampler::observe(uint64_t position, uint64_t ns, const SkipTerms& terms
   if (has_jumped_) skipping_ns_ += ns;
   if (const int period = period_due(from, terms);
       period >= 0 && position - from <= terms.periodic_iterations) {
-    uint8_t& samples = periodic_samples_[period];
-    samples = ns >= slow_sample_ns ? periodic_samples : std::min<uint8_t>(samples + 1, periodic_samples);
+    const bool is_enough = ns >= slow_sample_ns || is_late(from, period, terms);
+    sampled_[period] = std::max(sampled_[period], is_enough ? Sampled::enough : Sampled::early);
     return;
   }
   // A loop's first iteration is unlike the others, and the first after a jump finds the caches cold.
@@ -109,10 +119,11 @@ uint64_t LoopSampler::periodic_landing(uint64_t target, const SkipTerms& terms) 
   uint64_t soonest = target;
   for (int index = 0; index < periods_in(terms); ++index) {
     const trace::Period& period = terms.order->periods[index];
-    if (periodic_samples_[index] >= periodic_samples || period.next_from(position_) > target) continue;
+    if (sampled_[index] == Sampled::enough || period.next_from(position_) > target) continue;
     uint64_t due = period.next_from(target + 1) - period.length;
     if (period_due(due, terms) != index && due >= position_ + period.length) due -= period.length;
-    if (period_due(due, terms) == index) soonest = std::min(soonest, due);
+    if (period_due(due, terms) == index && (sampled_[index] == Sampled::never || is_late(due, index, terms)))
+      soonest = std::min(soonest, due);
   }
   return soonest;
 }
@@ -121,7 +132,7 @@ bool LoopSampler::awaits_periodic_work(uint64_t end, const SkipTerms& terms) con
   for (int index = 0; index < periods_in(terms); ++index) {
     const trace::Period& period = terms.order->periods[index];
     const uint64_t due = period.next_from(position_);
-    if (periodic_samples_[index] == 0 && period.length < end && due < end &&
+    if (sampled_[index] == Sampled::never && period.length < end && due < end &&
         period_due(due, terms) == index && due - position_ < iterations_in(longest_wait_ns, pace_))
       return true;
   }
@@ -145,8 +156,7 @@ uint64_t LoopSampler::landing(uint64_t end, const SkipTerms& terms) const {
 
 Step LoopSampler::choose(const SkipTerms& terms) const {
   const uint64_t leaves_at = terms.order ? terms.order->iterations : 0;
-  const uint64_t end =
-      leaves_at > 0 && (terms.trips == 0 || leaves_at < terms.trips) ? leaves_at : terms.trips;
+  const uint64_t end = end_of(terms);
   uint64_t at = position_;
   if (terms.order && end > 0 && has_sample_) {
     if (terms.order->may_jump) {

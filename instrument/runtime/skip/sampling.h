@@ -55,7 +55,7 @@ class LoopSampler {
   double earlier_pace_;
   uint64_t last_sample_ns_;
   uint64_t skipping_ns_;  // since the first jump
-  uint8_t periodic_samples_[trace::most_periods];
+  enum class Sampled : uint8_t { never, early, enough } sampled_[trace::most_periods];  // each period's work
 };
 
 }  // namespace perfcast::runtime

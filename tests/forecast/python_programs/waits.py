@@ -175,6 +175,33 @@ def accumulating(n, interval=500):
                         spend(0.2)
 
 
+def warmed(n):
+    """The first turns of its periodic work do nothing."""
+    truth(n * 0.02 + n * 3 // 4 // 200 * 2)
+    for step in range(1, n + 1):
+        spend(0.02)
+        if step % 200 == 0 and step > n // 4:
+            spend(2)
+
+
+def late_epochs(n):
+    truth(n * 0.02 + (n // 3000 - 3) * 5 * 4)
+    for epoch in range(n // 3000):
+        for index in range(3000):
+            spend(0.02)
+            if epoch >= 3 and index % 600 == 150:
+                spend(4)
+
+
+def work_list(n):
+    truth(n * 0.02)
+    pages = list(range(1000))
+    for page in pages:
+        spend(0.02)
+        if len(pages) < n:
+            pages.append(page)
+
+
 def capped(n):
     truth(n * 0.02)
     update = 0

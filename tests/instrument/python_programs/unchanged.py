@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import gc
 import inspect
 import marshal
@@ -74,6 +75,46 @@ class Lines:
         return sum(1 for _ in self)
 
 
+class Wrapped:
+    def __init__(self):
+        self.lines = Lines()
+
+    def __iter__(self):
+        return iter(self.lines)
+
+    def __len__(self):
+        return len(self.lines)
+
+
+class Cached(Lines):
+    __len__ = functools.lru_cache(Lines.__len__)
+
+
+class Counted(Lines):
+    @functools.cached_property
+    def count(self):
+        return sum(1 for _ in self)
+
+    def __len__(self):
+        return self.count
+
+
+class Derived(Lines):
+    def __len__(self):
+        return super().__len__() + 1
+
+
+def below(level):
+    if level:
+        yield deepest(level - 1)
+
+
+def deepest(level):
+    for found in below(level):
+        return found + len(repr(0))
+    return 0
+
+
 def save():
     print("saved")
 
@@ -137,8 +178,11 @@ for step, value in enumerate(numbers(3)):
 for action in (not_iterable, not_comparable, failing_items, lambda: __import__("broken"), lambda: __import__("raising")):
     report(action)
 is_freed()
-for line in Lines():
-    print(repr(line))
+for kind in (Lines, Wrapped, Cached, Counted, Derived):
+    for line in kind():
+        print(repr(line))
+sys.setrecursionlimit(100_000)
+print(deepest(6000 if sys.version_info >= (3, 12) else 300))
 suspended = session()
 next(suspended)
 worker = threading.Thread(target=lambda: print(control(9)))
