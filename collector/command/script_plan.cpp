@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "base/text.h"
 #include "collector/command/naming.h"
 #include "collector/command/shell_lexer.h"
 #include "collector/command/taint.h"
@@ -408,6 +409,14 @@ class PlanReader {
 
 }  // namespace
 
-ScriptPlan plan_of_script(std::string_view text) { return PlanReader(text).run(); }
+ScriptPlan plan_of_script(std::string_view text) {
+  ScriptPlan plan = PlanReader(text).run();
+  for (std::string line : base::split(base::in_lower_case(text), '\n')) {
+    line.erase(0, std::min(line.find("echo"), line.find("printf")));
+    std::ranges::replace_if(line, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+    for (std::string& word : base::split(line, ' ')) plan.echoed_words.insert(std::move(word));
+  }
+  return plan;
+}
 
 }  // namespace perfcast::collector

@@ -2,6 +2,7 @@
 // results. It reads any text, and takes what it does not know for work.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,9 +26,10 @@ struct Decision {
 };
 
 struct ScriptPlan {
-  std::vector<PlannedWork> work;      // in the order of the text
-  std::vector<Decision> decisions;    // by `follows`
-  bool has_loose_background = false;  // other than steps that all start together, and are all waited for
+  std::vector<PlannedWork> work;       // in the order of the text
+  std::vector<Decision> decisions;     // by `follows`
+  bool has_loose_background = false;   // other than steps that all start together, and are all waited for
+  std::set<std::string> echoed_words;  // in lower case, of the lines that have `echo` or `printf`
 };
 
 ScriptPlan plan_of_script(std::string_view text);

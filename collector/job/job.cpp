@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 
 #include <cmath>
-#include <fstream>
 #include <utility>
 
+#include "base/proc_file.h"
 #include "collector/command/launchers.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/system_features.h"
@@ -31,11 +31,10 @@ bool asks_to_end(int signal) {
 // Until a process is reaped, its totals include those of the children that it waited for.
 std::map<std::string, double> io_totals(pid_t id) {
   std::map<std::string, double> totals;
-  std::ifstream file(fmt::format("/proc/{}/io", id));
-  std::string label;
-  for (double bytes = 0; file >> label >> bytes;) {
-    if (label == "rchar:") totals[trace::read_bytes] = bytes;
-    if (label == "wchar:") totals[trace::written_bytes] = bytes;
+  for (const auto& [label, name] :
+       {std::pair("rchar:", trace::read_bytes), std::pair("wchar:", trace::written_bytes)}) {
+    if (const auto bytes = base::proc_field(fmt::format("/proc/{}/io", id), label))
+      totals[name] = static_cast<double>(*bytes);
   }
   return totals;
 }

@@ -4,9 +4,9 @@
 #include <sys/wait.h>
 
 #include <chrono>
-#include <fstream>
 #include <thread>
 
+#include "base/proc_file.h"
 #include "base/process.h"
 
 namespace perfcast::collector {
@@ -52,12 +52,8 @@ void SignalRelay::dismiss_witness() {
 
 bool SignalRelay::witness_got(int signal) const {
   std::this_thread::sleep_for(witness_delay);
-  std::ifstream status(fmt::format("/proc/{}/status", witness_));
-  for (std::string label; status >> label;) {
-    if (uint64_t pending = 0; label == "ShdPnd:" && status >> std::hex >> pending)
-      return (pending >> (signal - 1)) & 1;
-  }
-  return false;
+  const auto pending = base::proc_field(fmt::format("/proc/{}/status", witness_), "ShdPnd:", 16);
+  return (pending.value_or(0) >> (signal - 1)) & 1;
 }
 
 int SignalRelay::relay_next(pid_t job, double seconds) {

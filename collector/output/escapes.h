@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace perfcast::collector {
 
@@ -22,6 +23,14 @@ class Escapes {
     done_ = is_last(byte);
     sequence_ += byte;
     return done_ ? Byte::last : Byte::inside;
+  }
+
+  // Splits the text among these bytes into lines. A carriage return ends one too.
+  void scan(std::string_view bytes, const auto& add_to_line, const auto& end_line) {
+    for (const char byte : bytes) {
+      if (take(byte) != Byte::text || byte == '\b') continue;
+      byte == '\n' || byte == '\r' ? end_line() : add_to_line(byte);
+    }
   }
 
   bool is_inside() const { return !done_; }

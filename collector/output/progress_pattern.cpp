@@ -52,12 +52,7 @@ ProgressPattern::ProgressPattern(const std::string& regex, std::optional<double>
 bool ProgressPattern::counts() const { return regex_->NumberOfCapturingGroups() == 0; }
 
 void ProgressScanner::scan(std::string_view bytes, uint64_t now_ns) {
-  for (const char byte : bytes) {
-    if (escapes_.take(byte) != Escapes::Byte::text || byte == '\b') continue;
-    if (byte == '\n' || byte == '\r') {
-      end_line();
-      continue;
-    }
+  const auto add = [&](char byte) {
     if (line_.size() == longest_scanned_line) {
       match(false);
       constexpr size_t dropped = longest_scanned_line * 7 / 8;
@@ -66,7 +61,8 @@ void ProgressScanner::scan(std::string_view bytes, uint64_t now_ns) {
     }
     line_ += byte;
     printed_ns_ = now_ns;
-  }
+  };
+  escapes_.scan(bytes, add, [&] { end_line(); });
   match(false);
 }
 

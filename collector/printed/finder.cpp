@@ -117,14 +117,10 @@ void ProgressFinder::scan(const std::string& log, std::string_view bytes) {
     bytes.remove_prefix(std::min(start, bytes.size()));
   }
   allowance_ -= static_cast<double>(bytes.size());
-  for (const char byte : bytes) {
-    if (escapes.take(byte) != Escapes::Byte::text || byte == '\b') continue;
-    if (byte == '\n' || byte == '\r') {
-      read_line(log, std::exchange(line, ""), now, true);
-    } else if (line.size() < longest_line) {
-      line += byte;
-    }
-  }
+  const auto add = [&](char byte) {
+    if (line.size() < longest_line) line += byte;
+  };
+  escapes.scan(bytes, add, [&] { read_line(log, std::exchange(line, ""), now, true); });
   // A bar ends its line only when it is drawn again.
   read_line(log, line, now, false);
 }

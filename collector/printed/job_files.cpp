@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/proc_file.h"
 
 namespace perfcast::collector {
 namespace {
@@ -38,17 +39,9 @@ std::vector<OpenFile> open_files(pid_t process) {
   return files;
 }
 
-// A field of a file with lines of the form `label: number`.
-unsigned long long field_of(const fs::path& path, std::string_view label, int base) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(label)) return std::strtoull(&line[label.size()], nullptr, base);
-  }
-  return 0;
-}
-
-unsigned long long flags_of(const fs::path& link) {
-  return field_of(link.parent_path().parent_path() / "fdinfo" / link.filename(), "flags:", 8);
+uint64_t flags_of(const fs::path& link) {
+  return base::proc_field(link.parent_path().parent_path() / "fdinfo" / link.filename(), "flags:", 8)
+      .value_or(0);
 }
 
 }  // namespace
@@ -68,8 +61,9 @@ std::vector<std::string> words_of(pid_t process) {
 }
 
 double bytes_taken_by(pid_t process) {
-  return static_cast<double>(field_of(fmt::format("/proc/{}/io", process), "rchar:", 10) +
-                             1024 * field_of(fmt::format("/proc/{}/status", process), "VmHWM:", 10));
+  return static_cast<double>(
+      base::proc_field(fmt::format("/proc/{}/io", process), "rchar:").value_or(0) +
+      1024 * base::proc_field(fmt::format("/proc/{}/status", process), "VmHWM:").value_or(0));
 }
 
 std::string read_as_seen_by(pid_t process, const fs::path& file) {

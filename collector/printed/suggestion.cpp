@@ -22,16 +22,11 @@ constexpr size_t longest_prefix = 30;
 
 std::vector<std::string> lines_of(std::string_view output) {
   std::vector<std::string> lines(1);
-  Escapes escapes;
-  for (const char byte : output) {
-    if (escapes.take(byte) != Escapes::Byte::text) continue;
-    if (byte != '\n' && byte != '\r') {
-      if (lines.back().size() < widest_line)
-        lines.back() += static_cast<unsigned char>(byte) < ' ' ? ' ' : byte;
-    } else if (!lines.back().empty()) {
-      lines.emplace_back();
-    }
-  }
+  const auto add = [&](char byte) {
+    if (lines.back().size() < widest_line)
+      lines.back() += static_cast<unsigned char>(byte) < ' ' ? ' ' : byte;
+  };
+  Escapes().scan(output, add, [&] { lines.emplace_back(); });
   std::erase_if(lines, [](const std::string& line) { return base::trimmed(line).empty(); });
   return lines;
 }

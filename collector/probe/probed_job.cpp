@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <regex>
 #include <sstream>
 #include <utility>
 
@@ -32,7 +31,6 @@ constexpr double obeying_poll_seconds = 0.02;
 constexpr size_t group_of_skipping = 400;
 // What a script prints ahead of a step may be read this much later.
 constexpr double output_delay_seconds = 0.2;
-constexpr size_t longest_echo = 500;
 constexpr size_t read_error_bytes = 16 << 10;
 
 std::string guard_settings(const std::map<std::string, std::string>& settings) {
@@ -55,16 +53,11 @@ std::string process_of(const fs::path& trace_file) {
 }
 
 // Whether one of the job's scripts has a line that prints this word.
-bool is_echoed(const std::string& label, const fs::path& scratch) {
-  const std::regex prints("(echo|printf)\\b.*\\b" + label, std::regex::icase);
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(scratch / trace::guard::scripts_folder, absent)) {
-    std::ifstream script(entry.path());
-    for (std::string line; std::getline(script, line);) {
-      if (std::regex_search(line.substr(0, longest_echo), prints)) return true;
-    }
-  }
-  return false;
+bool is_echoed(const std::string& label, const Script& script) {
+  return std::ranges::any_of(script.scripts, [&](const StartedScript& one) {
+    const std::set<std::string>& words = one.plan->echoed_words;
+    return label.empty() ? !words.empty() : words.contains(label);
+  });
 }
 
 std::string end_of(const fs::path& path) {
@@ -185,7 +178,7 @@ Printed ProbedJob::printed(Discount discount) {
     const double since = counter.marks.back().seconds - steps.back().began;
     return (steps.size() > 1 && since < 0) ||
            (since < output_delay_seconds && counter.kind != CounterKind::known &&
-            is_echoed(counter.label, scratch_.path()));
+            is_echoed(counter.label, script(discount)));
   });
   return found;
 }

@@ -50,7 +50,7 @@ bool may_be_followed(const collector::Script& script, const collector::ScriptSte
 std::optional<Turning> turning_after(const collector::Script& script, const collector::ScriptStep& step,
                                      bool is_unfinished) {
   for (const auto& [id, caller, place] : callers_of(script, step)) {
-    const auto& [work, decisions, has_loose_background] = *caller->plan;
+    const auto& [work, decisions, has_loose_background, echoed_words] = *caller->plan;
     if (work.empty())
       return Turning{"the script's text could not be read, and it may act on results", false, step.id};
     const auto decision =

@@ -38,12 +38,10 @@ def bytecode_of(code: CodeType) -> bytes:
 def instrument(code: CodeType, source: bytes, is_script: bool, framework: Framework | None) -> CodeType:
     path = code.co_filename
     tree = compile_quietly(source, path, ast.PyCF_ONLY_AST)
-    # The loader may have had other code, from a hook of the job's or a cache that is never checked.
-    if compile_quietly(tree, path) != code:
-        return code
     tables = Tables(path, source)
     Rewriter(tables, framework).rewrite(tree, is_script)
-    if not tables.is_used:
+    # The loader may have had other code, from a hook of the job's or a cache that is never checked.
+    if not tables.is_used or compile_quietly(source, path) != code:
         return code
     rewritten: CodeType = compile_quietly(tree, path)
     remember(rewritten, code)
