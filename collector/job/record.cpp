@@ -114,7 +114,9 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
                           : ending.status;
   if (folder.empty()) return recorded;
   try {
-    publish(folder, {.run = run, .usage = ending.usage, .steps = step_log.steps(ending.seconds)});
+    publish(folder, {.run = run,
+                     .usage = ending.usage,
+                     .steps = step_log.steps(ending.seconds, ending.status != base::Status::ok)});
     recorded.stored = true;
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) + "; the run's end is not recorded");

@@ -1,12 +1,15 @@
 #include "collector/job/step_log.h"
 
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <map>
 
 #include "base/files.h"
-#include "base/run.h"
 #include "collector/command/naming.h"
 #include "instrument/trace/step_log.h"
 #include "instrument/trace/utilities.h"
@@ -28,7 +31,7 @@ bool is_utility(const std::string& app) { return trace::is_utility(app) || trace
 struct ProgramRun {
   std::string app;  // empty where it could not start
   double start = 0;
-  double end = 0;
+  double end = 0;  // 0 where its shell never waited for it
 };
 
 std::vector<std::string> words_in(std::string_view bytes) {
@@ -38,7 +41,7 @@ std::vector<std::string> words_in(std::string_view bytes) {
   return words;
 }
 
-std::vector<ProgramRun> program_runs(std::string_view log, double now) {
+std::vector<ProgramRun> program_runs(std::string_view log, double now, bool was_cut_short) {
   std::vector<ProgramRun> runs;
   std::map<int32_t, size_t> running;
   for (trace::StepRecord record; log.size() >= sizeof record;) {
@@ -46,16 +49,17 @@ std::vector<ProgramRun> program_runs(std::string_view log, double now) {
     const std::vector<std::string> words = words_in(log.substr(sizeof record, record.word_bytes));
     log.remove_prefix(std::min(sizeof record + record.word_bytes, log.size()));
     const double seconds = 1e-9 * static_cast<double>(record.ns);
-    if (record.event == Event::start && !words.empty()) {
+    if (record.event <= Event::own_start && !words.empty()) {
       running[record.process] = runs.size();
-      runs.push_back({default_app(words), seconds, now});
+      runs.push_back(
+          {default_app(words), seconds, was_cut_short || record.event == Event::own_start ? now : 0});
     } else if (const auto ended = running.extract(record.process)) {
       ProgramRun& run = runs[ended.mapped()];
       run.end = seconds;
       if (record.event == Event::failed_start) run.app.clear();
     }
   }
-  std::erase_if(runs, [](const ProgramRun& run) { return run.app.empty(); });
+  std::erase_if(runs, [](const ProgramRun& run) { return run.app.empty() || run.end == 0; });
   std::ranges::stable_sort(runs, {}, &ProgramRun::start);
   return runs;
 }
@@ -90,22 +94,14 @@ std::vector<StepTime> rows_of(const std::vector<ProgramRun>& runs) {
 
 }  // namespace
 
-StepLog::StepLog() {
-  std::error_code no_folder;
-  const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder);
-  if (!no_folder)
-    path_ = std::filesystem::absolute(folder / ("perfcast-steps-" + base::new_run_id()), no_folder);
-}
+StepLog::StepLog() : log_(memfd_create(trace::step_log_name, MFD_CLOEXEC)) {}
 
-StepLog::~StepLog() {
-  std::error_code ignored;
-  std::filesystem::remove(path_, ignored);
-}
+std::string StepLog::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), log_.get()); }
 
-std::vector<StepTime> StepLog::steps(double job_seconds) const {
+std::vector<StepTime> StepLog::steps(double job_seconds, bool was_cut_short) const {
   const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
-  if (std::error_code ignored; !std::filesystem::exists(path_, ignored)) return {};
-  std::vector<ProgramRun> runs = program_runs(base::read_file(path_), now.count());
+  if (std::error_code ignored; !std::filesystem::exists(path(), ignored)) return {};
+  std::vector<ProgramRun> runs = program_runs(base::read_file(path()), now.count(), was_cut_short);
   drop_utilities_beside_steps(runs);
   std::vector<StepTime> rows = rows_of(runs);
   std::erase_if(rows, [&](const StepTime& row) {

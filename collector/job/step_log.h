@@ -1,28 +1,26 @@
 // Reads the steps that a recorded job's shell has noted (instrument/trace/step_log.h).
 #pragma once
 
-#include <filesystem>
+#include <string>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "collector/profile/steps.h"
 
 namespace perfcast::collector {
 
-// It removes the log.
 class StepLog {
  public:
   StepLog();
-  ~StepLog();
-  StepLog(const StepLog&) = delete;
-  StepLog& operator=(const StepLog&) = delete;
 
-  const std::filesystem::path& path() const { return path_; }
+  std::string path() const;
 
-  // As soon as the job has ended, which ends the steps that still run. None for a job of one step.
-  std::vector<StepTime> steps(double job_seconds) const;
+  // As soon as the job has ended. Where it was cut short, that has ended the steps that still ran. None for a
+  // job of one step.
+  std::vector<StepTime> steps(double job_seconds, bool was_cut_short) const;
 
  private:
-  std::filesystem::path path_;
+  base::Descriptor log_;
 };
 
 }  // namespace perfcast::collector

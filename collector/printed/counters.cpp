@@ -17,6 +17,8 @@ constexpr double lagging_share = 0.85;
 constexpr double uneven_share = 0.35;
 // Lines that come within this time were written from a buffer, and only the last is fresh.
 constexpr double same_write_seconds = 1e-3;
+// One without a title that lasts less is that of a download, or of loading data.
+constexpr double brief_bar_seconds = 3;
 
 bool starts_again(const PrintedCounter& counter, double position) {
   const double last = counter.marks.back().position;
@@ -34,6 +36,8 @@ int passes_before(const std::vector<PrintedCounter>& counters, const Reading& re
     if (one.kind != reading.kind || one.label != reading.label || !one.total || !reading.total ||
         one.steps == 0 || one.marks.back().position < (1 - near_start) * *one.total ||
         reading.position > std::max(near_start * *reading.total, 1.0))
+      continue;
+    if (one.label.empty() && one.marks.back().seconds - one.marks.front().seconds < brief_bar_seconds)
       continue;
     ++finished;
     if (!one.label.empty() || std::abs(std::log2(*one.total / *reading.total)) < 1)

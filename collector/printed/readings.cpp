@@ -40,7 +40,7 @@ std::optional<CounterKind> kind_of(const std::string& label) {
       "done|completed?|finished");
   static const RE2 others(
       "acc.*|correct|score|top|loss|err.*|mem.*|ram|cpus?|gpus?|util.*|usage|rate|ranks?|load|imb|f|"
-      "attempt|retry|try|buffer|using|process|proc|thread|node|device|worker|pe");
+      "attempt|retry|try|buffer|using");
   if (is_one_of(label, others)) return std::nullopt;
   return is_one_of(label, passes)  ? CounterKind::passes
          : is_one_of(label, steps) ? CounterKind::steps
@@ -76,6 +76,8 @@ void read_fractions(std::string_view line, std::vector<Reading>& found) {
     const Reading reading{kind.value_or(CounterKind::plain), label,
                           printed_number({position.data(), position.size()}).value_or(0),
                           printed_number({total.data(), total.size()})};
+    static const RE2 workers("process|proc|thread|node|device|worker|pe");
+    if (reading.position == 0 && is_one_of(label, workers)) continue;
     if (kind && reading.total > 0 && reading.position <= reading.total) found.push_back(reading);
   }
 }
@@ -110,14 +112,15 @@ std::vector<Reading> readings_in(std::string_view line) {
   read_bar(line, found, text);
   read_fractions(text, found);
   read_percentage(text, found);
-  // Unlike those, a run, a case or a seed is often just one.
+  // Unlike those, a run, a case or a seed is often just one, and a stage within a line is often a setting.
   static const RE2 open_pass(
-      R"((?i)\b(epoch|ep|pass|round|fold|trial|episode|cycle|generation|stage|phase)[ :=\[#]+(\d+))");
+      R"((?i)(?:\b(epoch|pass|round|fold|trial|episode|cycle|generation)[ :=\[#]+|^[^a-z]*(ep|stage|phase)[ :\[#]+)(\d+))");
+  std::string heading;
   std::string label;
   double position = 0;
-  if (RE2::PartialMatch({line.data(), line.size()}, open_pass, &label, &position) &&
+  if (RE2::PartialMatch({line.data(), line.size()}, open_pass, &label, &heading, &position) &&
       std::ranges::count(found, CounterKind::passes, &Reading::kind) == 0)
-    found.push_back({CounterKind::passes, word_before(label), position, std::nullopt});
+    found.push_back({CounterKind::passes, word_before(label + heading), position, std::nullopt});
   return found;
 }
 

@@ -169,8 +169,10 @@ std::string suspect_others(const PrintedCounter& leader, const std::vector<Print
         is_progress(other) && other.steps > 0 && position_of(other) < nearly_done_share * *other.total;
     const bool is_recent =
         began - other.last_printed < std::max(stalling_gaps * other.longest_gap, longest_heading_seconds);
-    // As `file 3/20` is in a resumed run.
-    const bool is_waiting = other.steps == 0 && other.kind == CounterKind::steps && is_unfinished(other);
+    // As `file 3/20` is in a resumed run. Samples are a setting, and an array's other tasks are other jobs.
+    const bool is_waiting = other.steps == 0 && other.kind == CounterKind::steps &&
+                            other.total != leader.total && position_of(other) < *other.total &&
+                            !other.label.starts_with("sample") && !other.label.starts_with("task");
     if (((has_paused && is_recent) || has_just_begun(other) || is_waiting) &&
         leader.kind != CounterKind::known)
       return fmt::format("its output has another count, which stands at {:g} of {:g}", position_of(other),

@@ -70,11 +70,11 @@ class VisitReader {
   }
 
   // The commonest first, so that its cost is known where a rarer one's work comes with it. The work may begin
-  // only after a warm-up, so each half of the loop counts as one sample, and a new cost replaces those of
+  // only after a warm-up, so each third of the loop counts as one sample, and a new cost replaces those of
   // earlier entries.
   void sample_periodic_work(uint64_t iterations, PeriodicCosts& costs) const {
     for (size_t index = 0; index < tests_.size(); ++index) {
-      std::array<std::vector<double>, 2> halves;
+      std::array<std::vector<double>, 3> thirds;
       for (const CheckWindow& window : windows_) {
         const auto turns = [&](size_t test) { return turns_in(tests_[test].period, window.from, window.to); };
         bool is_rarest = window.to - window.from <= 2 && turns(index) > 0;
@@ -83,14 +83,17 @@ class VisitReader {
           if (other > index && turns(other) > 0) is_rarest = false;
           if (other < index) excess -= turns(other) * cost_of(other, costs);
         }
-        if (is_rarest) halves[2 * window.from >= iterations ? 1 : 0].push_back(excess / turns(index));
+        if (is_rarest)
+          thirds[std::min<uint64_t>(3 * window.from / std::max<uint64_t>(iterations, 1), 2)].push_back(
+              excess / turns(index));
       }
       std::vector<double>& seen = costs[tests_[index].place.feature];
-      const std::vector<double>& first = halves[halves[0].empty() ? 1 : 0];
-      if (!seen.empty() && mean_of(first) > spike_ratio * std::ranges::max(seen) + least_new_cost_seconds)
+      const auto* first = std::ranges::find_if(thirds, [](const auto& third) { return !third.empty(); });
+      if (first == thirds.end()) continue;
+      if (!seen.empty() && mean_of(*first) > spike_ratio * std::ranges::max(seen) + least_new_cost_seconds)
         seen.clear();
-      for (const std::vector<double>& half : halves) {
-        if (!half.empty()) seen.push_back(mean_of(half));
+      for (const std::vector<double>& third : thirds) {
+        if (!third.empty()) seen.push_back(mean_of(third));
       }
     }
   }

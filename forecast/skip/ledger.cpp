@@ -39,6 +39,14 @@ bool may_have_left_out(const trace::LoopVisit& visit, const PeriodicTest& test, 
           is_due_between(visit.checks.back().landing, static_cast<uint64_t>(credit.iterations)));
 }
 
+// As a work list has that grows only after a jump. The chunks of a guided schedule never had one.
+bool has_lost_count(const trace::LoopVisit& visit, const Permit& permit) {
+  const auto jump = std::ranges::find_if(visit.checks, &trace::LoopCheck::jumps);
+  return jump != visit.checks.end() && jump->trips > 0 && !permit.loop.has(trace::trait::chunks) &&
+         std::any_of(jump, visit.checks.end(),
+                     [](const trace::LoopCheck& check) { return check.trips == 0; });
+}
+
 // The exit from a loop's last iteration comes ahead of that iteration's check.
 double iterations_of(const trace::LoopVisit& visit, const VisitCredit& credit) {
   const auto trips = static_cast<double>(visit.checks.back().trips);
@@ -165,7 +173,7 @@ void Ledger::settle(Entry& entry, const Permit& permit, double deviations, doubl
         unsampled_.push_back({place, turns > 0 ? started + *first_skip(visit) : INFINITY});
     }
     const std::optional<Followed> late = late_remainder(*view, visit);
-    if (late || credit.has_spike)
+    if (late || credit.has_spike || has_lost_count(visit, permit))
       unsampled_.push_back({late.value_or(permit.loop.place), started + *first_skip(visit)});
   }
   if (!has_skipped && !is_open) return;

@@ -250,7 +250,7 @@ PyObject* next_part(Visit& visit) {
 // A work list, such as the queue of a search, has no end that is known.
 [[gnu::noinline]] void forget_trips(Visit& visit) {
   Py_CLEAR(visit.list);
-  if (!visit.has_jumped) set_trips(visit, -1);
+  set_trips(visit, -1);
 }
 
 PyObject* next_item(PyObject* self) {

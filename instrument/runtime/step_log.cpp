@@ -22,6 +22,7 @@ namespace {
 using Event = trace::StepRecord::Event;
 
 const char* log_path;
+pid_t shell;
 decltype(&::waitpid) next_waitpid;
 decltype(&::wait3) next_wait3;
 
@@ -44,14 +45,19 @@ void remove_variable(const char* value) {
   if (path && !trace::is_wrapper(program_invocation_short_name)) {
     const bool is_shell = trace::is_listed(program_invocation_short_name, " sh bash dash ");
     char* kept = is_shell ? allocate<char>(std::strlen(path) + 1) : nullptr;
-    const int log = kept ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
-    if (log >= 0) {
-      close(log);
-      log_path = static_cast<char*>(std::memcpy(kept, path, std::strlen(path) + 1));
-    }
+    if (kept) log_path = static_cast<char*>(std::memcpy(kept, path, std::strlen(path) + 1));
+    shell = getpid();
     remove_variable(path);
   }
   errno = saved_errno;
+}
+
+// On another node, or once the collector has gone, the path may lead to any file.
+bool leads_to_log() {
+  char target[64];
+  const ssize_t size = readlink(log_path, target, sizeof target);
+  const std::string_view name(target, std::max<ssize_t>(size, 0));
+  return name.starts_with("/memfd:") && name.find(trace::step_log_name) != std::string_view::npos;
 }
 
 void note(Event event, pid_t process, char* const* words = nullptr) {
@@ -71,10 +77,9 @@ void note(Event event, pid_t process, char* const* words = nullptr) {
   // A write beyond `ulimit -f` would end the shell.
   rlimit file_size{};
   getrlimit(RLIMIT_FSIZE, &file_size);
-  const bool is_safe = file_size.rlim_cur > 2 * trace::most_step_log_bytes;
-  if (const int log = is_safe ? open(log_path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC) : -1; log >= 0) {
-    if (event != Event::start || lseek(log, 0, SEEK_END) < static_cast<off_t>(trace::most_step_log_bytes))
-        [[maybe_unused]]
+  const bool is_safe = file_size.rlim_cur > 2 * trace::most_step_log_bytes && leads_to_log();
+  if (const int log = is_safe ? open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1; log >= 0) {
+    if (!words || lseek(log, 0, SEEK_END) < static_cast<off_t>(trace::most_step_log_bytes)) [[maybe_unused]]
       const ssize_t only_show_needs_it = write(log, &record, sizeof record.head + used);
     close(log);
   }
@@ -88,7 +93,9 @@ pid_t note_if_ended(pid_t child, const int* status) {
 
 }  // namespace
 
-void note_step_start(char* const* words) { note(Event::start, getpid(), words); }
+void note_step_start(char* const* words) {
+  note(getpid() == shell ? Event::own_start : Event::start, getpid(), words);
+}
 void note_failed_start() { note(Event::failed_start, getpid()); }
 
 }  // namespace perfcast::runtime

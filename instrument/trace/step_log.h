@@ -1,5 +1,5 @@
-// The log in which a recorded job's shell notes the programs that it starts. It lies on the job's first node,
-// is the user's alone, as arguments may be secret, and is removed when the job ends.
+// The log in which a recorded job's shell notes the programs that it starts. Their arguments may be secret,
+// and the job's folders are its own, so it is a file in the collector's memory.
 #pragma once
 
 #include <cstddef>
@@ -7,15 +7,21 @@
 
 namespace perfcast::trace {
 
-// The path of the log. The job's first program, but for a wrapper, takes it out of the environment, and makes
-// the log if it is a shell.
+// Its path in /proc. The job's first program, but for a wrapper, takes that out of the environment, and
+// writes there if it is a shell.
 inline constexpr const char* step_log_variable = "PERFCAST_STEP_LOG";
+inline constexpr const char* step_log_name = "perfcast-steps";
 
 // Later steps are not noted.
 inline constexpr size_t most_step_log_bytes = 32 << 20;
 
 struct StepRecord {
-  enum class Event : uint16_t { start, failed_start, end };
+  enum class Event : uint16_t {
+    start,
+    own_start,
+    failed_start,
+    end
+  };  // The shell itself may turn into a step.
 
   int64_t ns = 0;  // of CLOCK_MONOTONIC
   int32_t process = 0;

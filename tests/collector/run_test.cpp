@@ -60,23 +60,25 @@ TEST_F(Recording, AScriptsTimeIsShownByStepAndNoArgumentIsKept) {
 for turn in $(seq 20); do ./solve 50; done
 ./missing 2> /dev/null
 (cd out; timeout 0.8 ../mesh 100000)
+(./orphan 300 &)
 env | grep STEP_LOG
+ls -A $TMPDIR
 exec env ./plot 200)");
-  box.output("c++ -static pause.c -o mesh; ln mesh solve; ln mesh plot; mkdir tmp");
+  box.output("c++ -static pause.c -o mesh; ln mesh solve; ln mesh plot; ln mesh orphan; mkdir tmp");
   for (const std::string shell : {"bash", "dash", "timeout 100 bash"}) {
     EXPECT_EQ(box.output("TMPDIR=tmp perfcast run -- " + shell +
                          " job.sh; ls tmp; grep -r hunter2 .perfcast || true"),
               "");
     const Json run = shown();
     std::map<int, Json> steps;
-    double sum = 0;
     for (const Json& step : run["steps"]) {
-      sum += step["seconds"].get<double>();
       if (!trace::is_utility(step["app"].get<std::string>()) && step["app"] != "env")
         steps[step["number"]] = step;
     }
     std::vector<std::tuple<std::string, int, double>> found;
-    for (const auto& [number, step] : steps) found.emplace_back(step["app"], step["runs"], step["seconds"]);
+    double sum = 0;
+    for (const auto& [number, step] : steps)
+      sum += std::get<2>(found.emplace_back(step["app"], step["runs"], step["seconds"]));
     using testing::FieldsAre, testing::Gt;
     EXPECT_THAT(found, testing::ElementsAre(FieldsAre("mesh", 1, Gt(0.4)), FieldsAre("solve", 20, Gt(1)),
                                             FieldsAre("mesh", 1, Gt(0.8)), FieldsAre("plot", 1, Gt(0.2))))

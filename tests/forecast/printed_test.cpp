@@ -92,7 +92,8 @@ TEST(PrintedProgress, AnOuterCounterMultipliesOrLeavesALowerBound) {
   EXPECT_NEAR(project("").end.median, 61, 1);
   EXPECT_NEAR(project("Epoch 3/12").end.median, 601, 10);
   EXPECT_NEAR(project("  0%|  | 0/10").end.median, 601, 10);
-  for (const char* heading : {"", "process 0 of 4", "Epoch 3/12"})
+  for (const char* heading : {"", "process 0 of 4", "ZeRO stage 2 optimizer", "tp=2 ep=1",
+                              "array task 7 of 20", "resuming at step 50/600", "Epoch 3/12"})
     EXPECT_EQ(project(heading).doubt, "") << heading;
   EXPECT_THAT(project("Epoch 3").doubt, HasSubstr("counts to 600 in epoch 3"));
   Output again;
@@ -116,7 +117,8 @@ TEST(PrintedProgress, ACountThatMayHoldMoreIsNotPassedOver) {
   Output postfix;
   postfix.count("5%| | {}/100 [00:01<00:03, epoch=1]", 0, 30, 0.2);
   EXPECT_THAT(postfix.projection()->doubt, HasSubstr("epoch 1"));
-  for (const std::string line : {"Processing file 3/20", "[1/10] subject 1", "Stage 1", "Ep 1"}) {
+  for (const std::string line :
+       {"Processing file 3/20", "[1/10] subject 1", "Process 1/20", "Stage 1", "Ep 1"}) {
     Output slow_start;
     slow_start.print(line);
     slow_start.print("", 30);

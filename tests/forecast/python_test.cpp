@@ -31,13 +31,14 @@ TEST_F(PythonSkipping, WhatAJumpCannotDoLeavesNoLimit) {
              {"by_clock", "-- /usr/bin/python3 waits.py by_clock 300"},
              {"by_list", "-- /usr/bin/python3 waits.py by_list 300"},
              {"late_epochs", "-- /usr/bin/python3 waits.py late_epochs 300"},
+             {"late_list", "-- /usr/bin/python3 waits.py late_list 300"},
              {"warmed", "-- /usr/bin/python3 waits.py warmed 300"},
              {"work_list", "--max-probe 12 -- /usr/bin/python3 waits.py work_list 300"},
              {"pooled", "-- /usr/bin/python3 waits.py pooled 1"},
              {"no_skip", "--no-skip -- /usr/bin/python3 waits.py collected 300"},
              {"module", "--no-skip -- /usr/bin/python3 -m waits steady 300"}});
   expect_at_least("tabled", truth("tabled", "300"), "ran on false data");
-  for (const std::string shape : {"since_save", "by_clock", "by_list", "late_epochs"})
+  for (const std::string shape : {"since_save", "by_clock", "by_list", "late_epochs", "late_list"})
     expect_at_least(shape, truth(shape, "300"), "now and then");
   expect_at_least("no_skip", truth("collected", "300"), "it has not reached the loop at waits.py");
   expect_at_least("work_list", truth("work_list", "300"), "moves towards an end");
@@ -67,10 +68,10 @@ if __name__ == "__main__":
 )");
   // In Python 3.11, Debian's torchrun fails without -r and -t.
   const std::string start = "--max-probe 200 -- env GLOO_SOCKET_IFNAME=lo /usr/bin/python3 ";
-  probe_all({{"spawn", start + "ranks.py spawn"},
-             {"torchrun",
-              start + "-m torch.distributed.run -r1 -t1 --nproc_per_node 2 --master_port $((20000 + $$ % "
-                      "10000)) ranks.py torchrun"}});
+  probe_all(
+      {{"spawn", start + "ranks.py spawn"},
+       {"torchrun",
+        start + "-m torch.distributed.run -r1 -t1 --nproc_per_node 2 --master_port 0 ranks.py torchrun"}});
   for (const std::string name : {"spawn", "torchrun"}) {
     expect_whole(name, 32'000);
     EXPECT_EQ(said(name)["skipped"], true) << name;

@@ -5,24 +5,20 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 
 
-def name_of(handler: object) -> str:
+def place_of(handler: object) -> tuple[str, int] | None:
     """That of its first frame. It may be a `partial`, or any object that can be called."""
     while type(handler).__name__ == "partial":
         handler = getattr(handler, "func", None)
-    code = getattr(handler, "__code__", None)
-    return (
-        str(code.co_name)
-        if code
-        else "__call__"
-        if callable(handler) and hasattr(handler, "__dict__")
-        else ""
-    )
+    code = getattr(handler, "__code__", None) or getattr(type(handler).__call__, "__code__", None)
+    return code and (code.co_filename, code.co_firstlineno)
 
 
 def raise_if_the_jobs(error: Exception) -> None:
-    handlers = {name_of(_signal.getsignal(number)) for number in range(1, _signal.NSIG)}
+    handlers = [_signal.getsignal(number) for number in range(1, _signal.NSIG)]
+    places = {place_of(handler) for handler in handlers if callable(handler)}
     entry = error.__traceback__
     while entry:
-        if entry.tb_frame.f_code.co_name in handlers:
+        code = entry.tb_frame.f_code
+        if (code.co_filename, code.co_firstlineno) in places:
             raise error
         entry = entry.tb_next

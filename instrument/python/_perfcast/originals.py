@@ -48,7 +48,8 @@ def restore(function: object) -> None:
 
 
 def on_code_read(function: object) -> None:
-    if originals and sys._getframe(1).f_globals.get("__name__") not in HARMLESS_READERS:
+    reader = sys._getframe().f_back
+    if originals and not (reader and reader.f_globals.get("__name__") in HARMLESS_READERS):
         restore(function)
 
 

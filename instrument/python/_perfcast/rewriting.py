@@ -13,7 +13,7 @@ from .lengths import announce
 from .loops import Loop
 from .periods import find_totals, mark_tests, noted
 from .places import is_timed, time_imports, timed
-from .sizes import mere_arithmetic
+from .sizes import note_if_arithmetic
 from .syntax import (
     at,
     blocks,
@@ -98,9 +98,7 @@ class Rewriter:
     def _rewrite_function(self, function: ast.FunctionDef | ast.AsyncFunctionDef, around: Routine) -> None:
         nodes = walk(function.body)
         yields = [node for node in nodes if isinstance(node, (ast.Yield, ast.YieldFrom))]
-        if is_mere_arithmetic(nodes):
-            first_line = min(node.lineno for node in (function, *function.decorator_list))
-            mere_arithmetic.add((self._tables.path, first_line))
+        note_if_arithmetic(function, self._tables.path)
         is_suspended = bool(yields) or isinstance(function, ast.AsyncFunctionDef)
         if len(yields) == 1 and self._framework is None:
             self._announce_length(function.body, yields[0])
@@ -308,14 +306,4 @@ def is_tight_range(loop: ast.For, nodes: list[ast.AST]) -> bool:
 def is_main_guard(statement: ast.stmt) -> bool:
     return (
         isinstance(statement, ast.If) and root_name(getattr(statement.test, "left", statement)) == "__name__"
-    )
-
-
-def is_mere_arithmetic(nodes: list[ast.AST]) -> bool:
-    pure = ("len", "int", "min", "max", "round", "ceil", "floor", "size", "__len__", "super")
-    return not any(
-        isinstance(node, (ast.For, ast.While, ast.comprehension, ast.With))
-        or (isinstance(node, ast.Call) and last_name(node) not in pure)
-        or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-        for node in nodes
     )

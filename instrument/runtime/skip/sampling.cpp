@@ -20,8 +20,10 @@ constexpr uint64_t patience_ns = 8 * second;
 constexpr double steady_ratio = 1.15;
 // After a landing the pace may be any, so the gaps between checks start at 1 and grow by this factor.
 constexpr uint64_t gap_growth = 8;
-// Periodic work may begin only after a warm-up. So unless it is slow, it is sampled again late in the loop.
-constexpr uint64_t late_divisor = 4;
+// Periodic work may begin after a warm-up, or stop. So it is sampled early, in the middle and late, unless it
+// takes this long, or in a later entry is slow.
+constexpr uint64_t dearest_periodic_ns = 3 * second;
+constexpr uint8_t all_parts = 7;
 // A loop that may not jump runs on to such work, if that is so near.
 constexpr uint64_t longest_wait_ns = 20 * second;
 
@@ -57,9 +59,11 @@ uint64_t end_of(const SkipTerms& terms) {
   return leaves_at > 0 && (terms.trips == 0 || leaves_at < terms.trips) ? leaves_at : terms.trips;
 }
 
-bool is_late(uint64_t iteration, int period, const SkipTerms& terms) {
+// One of the bits of `all_parts`.
+uint8_t part_with(uint64_t iteration, int period, const SkipTerms& terms) {
   const uint64_t end = end_of(terms);
-  return iteration + std::max(terms.order->periods[period].length, end / late_divisor) >= end;
+  if (iteration + std::max(terms.order->periods[period].length, end / 4) >= end) return 4;
+  return iteration >= end / 5 * 2 ? 2 : 1;
 }
 
 }  // namespace
@@ -70,8 +74,8 @@ void LoopSampler::observe(uint64_t position, uint64_t ns, const SkipTerms& terms
   if (has_jumped_) skipping_ns_ += ns;
   if (const int period = period_due(from, terms);
       period >= 0 && position - from <= terms.periodic_iterations) {
-    const bool is_enough = ns >= slow_sample_ns || is_late(from, period, terms);
-    sampled_[period] = std::max(sampled_[period], is_enough ? Sampled::enough : Sampled::early);
+    const bool is_dear = ns >= (terms.is_repeat ? slow_sample_ns : dearest_periodic_ns);
+    sampled_parts_[period] |= is_dear ? all_parts : part_with(from, period, terms);
     return;
   }
   // A loop's first iteration is unlike the others, and the first after a jump finds the caches cold.
@@ -119,10 +123,10 @@ uint64_t LoopSampler::periodic_landing(uint64_t target, const SkipTerms& terms) 
   uint64_t soonest = target;
   for (int index = 0; index < periods_in(terms); ++index) {
     const trace::Period& period = terms.order->periods[index];
-    if (sampled_[index] == Sampled::enough || period.next_from(position_) > target) continue;
+    if (period.next_from(position_) > target) continue;
     uint64_t due = period.next_from(target + 1) - period.length;
     if (period_due(due, terms) != index && due >= position_ + period.length) due -= period.length;
-    if (period_due(due, terms) == index && (sampled_[index] == Sampled::never || is_late(due, index, terms)))
+    if (period_due(due, terms) == index && !(sampled_parts_[index] & part_with(due, index, terms)))
       soonest = std::min(soonest, due);
   }
   return soonest;
@@ -132,8 +136,8 @@ bool LoopSampler::awaits_periodic_work(uint64_t end, const SkipTerms& terms) con
   for (int index = 0; index < periods_in(terms); ++index) {
     const trace::Period& period = terms.order->periods[index];
     const uint64_t due = period.next_from(position_);
-    if (sampled_[index] == Sampled::never && period.length < end && due < end &&
-        period_due(due, terms) == index && due - position_ < iterations_in(longest_wait_ns, pace_))
+    if (sampled_parts_[index] == 0 && period.length < end && due < end && period_due(due, terms) == index &&
+        due - position_ < iterations_in(longest_wait_ns, pace_))
       return true;
   }
   return false;

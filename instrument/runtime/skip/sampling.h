@@ -54,8 +54,8 @@ class LoopSampler {
   double pace_;
   double earlier_pace_;
   uint64_t last_sample_ns_;
-  uint64_t skipping_ns_;  // since the first jump
-  enum class Sampled : uint8_t { never, early, enough } sampled_[trace::most_periods];  // each period's work
+  uint64_t skipping_ns_;                        // since the first jump
+  uint8_t sampled_parts_[trace::most_periods];  // of the loop, in which each period's work has been timed
 };
 
 }  // namespace perfcast::runtime

@@ -193,12 +193,16 @@ def late_epochs(n):
                 spend(4)
 
 
-def work_list(n):
+def late_list(n):
+    work_list(n, first=n // 40, start=n // 10)
+
+
+def work_list(n, first=0, start=1000):
     truth(n * 0.02)
-    pages = list(range(1000))
+    pages = list(range(start))
     for page in pages:
         spend(0.02)
-        if len(pages) < n:
+        if page >= first and len(pages) < n:
             pages.append(page)
 
 

@@ -1,6 +1,7 @@
 """Prints what must be the same with Perfcast and without, and then dies of an exception."""
 from __future__ import annotations
 
+import atexit
 import builtins
 import functools
 import gc
@@ -84,6 +85,20 @@ class Wrapped:
 
     def __len__(self):
         return len(self.lines)
+
+
+class Nested:
+    __slots__ = ("data",)
+
+    def __init__(self):
+        self.data = {"train": Wrapped()}
+
+    def __iter__(self):
+        self.data["train"].lines = lines = iter(Lines())
+        return (line for line in iter(lambda: next(lines, None), None))
+
+    def __len__(self):
+        return len(self.data["train"].lines)
 
 
 class Cached(Lines):
@@ -178,7 +193,7 @@ for step, value in enumerate(numbers(3)):
 for action in (not_iterable, not_comparable, failing_items, lambda: __import__("broken"), lambda: __import__("raising")):
     report(action)
 is_freed()
-for kind in (Lines, Wrapped, Cached, Counted, Derived):
+for kind in (Lines, Wrapped, Nested, Cached, Counted, Derived):
     for line in kind():
         print(repr(line))
 sys.setrecursionlimit(100_000)
@@ -195,6 +210,7 @@ os.wait()
 worker = threading.Thread(target=lambda: print(control(9)))
 worker.start()
 worker.join()
+atexit.register(getattr, control, "__code__")
 print(1 is 1)
 warnings.warn("from the top")
 gc.collect()
