@@ -51,6 +51,8 @@ class EtaReporter {
         reader_.read(job, finder_ ? finder_->printed() : collector::Printed{});
     if (const auto& own = estimate.projected.projection; own && !own->doubt.empty() && !estimate.precedent) {
       show_none({.projected = {.reason = own->doubt}}, job.elapsed);
+    } else if (estimate.time && estimate.time->high <= job.elapsed) {
+      show_none({.projected = {.reason = "it has run past its projected end"}}, job.elapsed);
     } else if (estimate.time) {
       show(estimate, job);
       check_limit(*estimate.time, job);
@@ -81,15 +83,18 @@ class EtaReporter {
     const forecast::Interval& eta = *estimate.time;
     silent_since_.reset();
     has_shown_ = true;
+    if (!is_script_) is_script_ = collector::runs_script(getppid());
+    const bool is_of_a_step = *is_script_ && !estimate.precedent && estimate.model_weight == 0;
+    const char* scope = is_of_a_step ? "; more steps may follow" : "";
     const std::string left = fmt::format(
         "{} left ({:g}%: {}), ETA {}", format_duration(eta.median - job.elapsed),
         100 * forecast::usual_confidence, interval_text(eta, job.elapsed), end_text(eta, job.elapsed));
     if (on_terminal_) {
-      tap_.keep(fmt::format("perfcast: {} done, {}{}", done_text(eta, job.elapsed), left,
+      tap_.keep(fmt::format("perfcast: {} done, {}{}{}", done_text(eta, job.elapsed), left, scope,
                             warned_limit_ ? ", over its limit" : ""));
     } else if (job.elapsed >= next_line_) {
-      say(fmt::format("{} done after {}, {}, from {}", done_text(eta, job.elapsed),
-                      format_duration(job.elapsed), left, forecast::describe_basis(estimate)));
+      say(fmt::format("{} done after {}, {}, from {}{}", done_text(eta, job.elapsed),
+                      format_duration(job.elapsed), left, forecast::describe_basis(estimate), scope));
       next_line_ =
           job.elapsed + std::max(std::min(job.elapsed, log_line_share * eta.median), shortest_log_seconds);
     }
@@ -124,6 +129,7 @@ class EtaReporter {
   std::optional<double> silent_since_ = 0;
   bool has_explained_ = false;
   bool has_shown_ = false;
+  std::optional<bool> is_script_;
   std::optional<double> overrun_since_;
   std::optional<double> warned_limit_;
 };

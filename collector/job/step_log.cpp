@@ -41,6 +41,17 @@ std::vector<std::string> words_in(std::string_view bytes) {
   return words;
 }
 
+// With the subcommand, for the tools that scripts call for each of their steps.
+std::string name_of(const std::vector<std::string>& words) {
+  const std::string app = default_app(words);
+  const auto own = std::ranges::find(
+      words, app, [](const std::string& word) { return std::filesystem::path(word).filename().string(); });
+  const bool has_subcommand =
+      words.end() - own > 1 && !own[1].starts_with('-') &&
+      trace::is_listed(app, " gmx gmx_mpi gmx_d gmx_mpi_d samtools bcftools bedtools bwa gatk salmon qiime ");
+  return has_subcommand ? app + " " + own[1] : app;
+}
+
 std::vector<ProgramRun> program_runs(std::string_view log, double now, bool was_cut_short) {
   std::vector<ProgramRun> runs;
   std::map<int32_t, size_t> running;
@@ -51,8 +62,7 @@ std::vector<ProgramRun> program_runs(std::string_view log, double now, bool was_
     const double seconds = 1e-9 * static_cast<double>(record.ns);
     if (record.event <= Event::own_start && !words.empty()) {
       running[record.process] = runs.size();
-      runs.push_back(
-          {default_app(words), seconds, was_cut_short || record.event == Event::own_start ? now : 0});
+      runs.push_back({name_of(words), seconds, was_cut_short || record.event == Event::own_start ? now : 0});
     } else if (const auto ended = running.extract(record.process)) {
       ProgramRun& run = runs[ended.mapped()];
       run.end = seconds;

@@ -32,6 +32,8 @@ struct PrintedCounter {
   double last_printed = 0;             // also without a step
   bool has_laggard = false;            // Another process prints the same count, and is far behind.
   bool is_among_bars = false;          // The job moves its cursor up, as nested bars do.
+  bool has_other_exit = false;         // such as a tolerance
+  double earlier_pass_seconds = 0;     // when the pass before was last printed, since 1970
   double first_step = 0;
   int even_steps = 0;  // in a row
   int steps = 0;
@@ -39,7 +41,9 @@ struct PrintedCounter {
 
 struct Printed {
   std::vector<PrintedCounter> counters;
-  bool is_starting = false;  // The job has lately started programs, read files or taken more memory.
+  bool is_starting = false;    // The job has lately started programs, read files or taken more memory.
+  std::string silent_program;  // a known one that runs, and has yet to give a position
+  std::string hint;            // how to make the known program that runs print more
 };
 
 }  // namespace perfcast::collector

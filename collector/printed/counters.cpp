@@ -29,7 +29,8 @@ bool starts_again(const PrintedCounter& counter, double position) {
 
 // A count with another total, as that of the next file has. Bars without a title may count anything, so two
 // of them must be of like lengths, or there be many.
-int passes_before(const std::vector<PrintedCounter>& counters, const Reading& reading) {
+void follow_finished(const std::vector<PrintedCounter>& counters, const Reading& reading,
+                     PrintedCounter& fresh) {
   int alike = 0;
   int finished = 0;
   for (const PrintedCounter& one : counters) {
@@ -40,10 +41,11 @@ int passes_before(const std::vector<PrintedCounter>& counters, const Reading& re
     if (one.label.empty() && one.marks.back().seconds - one.marks.front().seconds < brief_bar_seconds)
       continue;
     ++finished;
+    fresh.earlier_pass_seconds = std::max(fresh.earlier_pass_seconds, one.last_printed);
     if (!one.label.empty() || std::abs(std::log2(*one.total / *reading.total)) < 1)
       alike = std::max(alike, one.passes);
   }
-  return std::max(alike, finished > 2 ? finished : 0);
+  fresh.passes = 1 + std::max(alike, finished > 2 ? finished : 0);
 }
 
 void step(PrintedCounter& counter, const PrintedPosition& mark) {
@@ -64,30 +66,29 @@ void step(PrintedCounter& counter, const PrintedPosition& mark) {
 
 PrintedCounter& PrintedCounters::take(const Reading& reading, double seconds) {
   const PrintedPosition mark{seconds, reading.position};
-  const PrintedCounter fresh{.kind = reading.kind,
-                             .label = reading.label,
-                             .total = reading.total,
-                             .marks = {mark},
-                             .last_printed = seconds};
+  PrintedCounter fresh{.kind = reading.kind,
+                       .label = reading.label,
+                       .total = reading.total,
+                       .marks = {mark},
+                       .last_printed = seconds};
   const auto known = std::ranges::find_if(counters_, [&](const PrintedCounter& one) {
     return one.kind == reading.kind && one.label == reading.label && one.total == reading.total;
   });
   if (known == counters_.end()) {
-    const int passes = passes_before(counters_, reading) + 1;
+    follow_finished(counters_, reading, fresh);
     if (counters_.size() == most_counters) {
       counters_.erase(std::ranges::min_element(counters_, {}, [](const PrintedCounter& one) {
         return std::pair(one.kind == CounterKind::passes, one.marks.back().seconds);
       }));
     }
-    counters_.emplace_back(fresh).passes = passes;
-    return counters_.back();
+    return counters_.emplace_back(fresh);
   }
   if (reading.position > known->marks.back().position) {
     step(*known, mark);
   } else if (starts_again(*known, reading.position)) {
-    const int passes = known->passes + 1;
+    fresh.passes = known->passes + 1;
+    fresh.earlier_pass_seconds = known->last_printed;
     *known = fresh;
-    known->passes = passes;
   } else if (const double first = known->marks.front().position; reading.position > first) {
     const double way = known->marks.back().position - first;
     known->has_laggard = reading.position - first + 2 * known->first_step < lagging_share * way;

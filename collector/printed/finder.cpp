@@ -91,7 +91,11 @@ void ProgressFinder::look_at_processes(pid_t ancestor, double now) {
   }
   met_ = std::move(met);
   const std::scoped_lock lock(mutex_);
-  if (found) running_ = *found;
+  if (found) {
+    running_ = *found;
+    for (auto& [log, stream] : streams_) stream.known[found->program].restart();
+  }
+  running_.is_silent &= std::ranges::any_of(met_, [](const auto& process) { return process.second; });
   if (std::abs(bytes - bytes_taken_) < starting_bytes) return;
   bytes_taken_ = bytes;
   grown_ = now;
@@ -108,7 +112,7 @@ void ProgressFinder::scan(const std::string& log, std::string_view bytes) {
   const double now = base::seconds_since_1970();
   allowance_ =
       std::min(allowance_ + (now - std::exchange(allowed_at_, now)) * bytes_per_second, bytes_per_second);
-  auto& [escapes, line, moves_up] = streams_[log];
+  auto& [escapes, line, moves_up, known] = streams_[log];
   moves_up |= bytes.find("\033[A") != std::string_view::npos;
   if (static_cast<double>(bytes.size()) > allowance_) {
     line.clear();
@@ -136,20 +140,22 @@ void ProgressFinder::read_line(const std::string& log, std::string_view line, do
 }
 
 void ProgressFinder::read_known(const std::string& log, std::string_view line, double now) {
-  // The process may be found only later.
-  for (const KnownProgram& program : programs_) {
-    if (const auto total = number_in(line, program.printed_total)) printed_totals_[&program] = *total;
-  }
   const KnownProgram* program = running_.program;
-  const auto position = program && (log.empty() || is_named(log, program->log))
-                            ? number_in(line, program->position)
-                            : std::nullopt;
+  std::map<const KnownProgram*, KnownLines>& lines = streams_[log].known;
+  std::optional<double> position;
+  for (const KnownProgram& one : programs_) {
+    const std::optional<double> own = lines[&one].take(one, line);
+    if (&one == program && (log.empty() || is_named(log, one.log))) position = own;
+    if (const auto total = number_in(line, one.printed_total)) printed_totals_[&one] = *total;
+  }
   if (!position) return;
+  running_.is_silent = false;
   if (printed_totals_.contains(program)) running_.total.amount = printed_totals_[program];
   if (running_.total.amount && !running_.last_position)
     running_.last_position = *running_.total.amount + (program->is_length ? *position : 0);
   PrintedCounter& counter =
       counters_.take({CounterKind::known, program->name, *position, running_.last_position}, now);
+  counter.has_other_exit = lines[program].has_other_exit();
   if (!running_.total.unsure_line.empty())
     counter.doubt = fmt::format("its input has `{}`, which may add more steps", running_.total.unsure_line);
 }
@@ -161,7 +167,12 @@ void ProgressFinder::forget() {
 
 Printed ProgressFinder::printed() {
   const std::scoped_lock lock(mutex_);
-  return {counters_.all(), base::seconds_since_1970() - grown_ < starting_seconds};
+  Printed found{counters_.all(), base::seconds_since_1970() - grown_ < starting_seconds};
+  if (const KnownProgram* program = running_.program) {
+    found.silent_program = running_.is_silent ? program->name : "";
+    found.hint = program->hint;
+  }
+  return found;
 }
 
 }  // namespace perfcast::collector

@@ -8,7 +8,7 @@
 #include "collector/output/escapes.h"
 #include "collector/printed/counters.h"
 #include "collector/printed/job_files.h"
-#include "collector/printed/known_programs.h"
+#include "collector/printed/known_lines.h"
 
 namespace perfcast::collector {
 
@@ -32,12 +32,14 @@ class ProgressFinder {
     Escapes escapes;
     std::string line;
     bool moves_up = false;
+    std::map<const KnownProgram*, KnownLines> known;
   };
   // The known program that is running.
   struct Running {
     const KnownProgram* program = nullptr;
     InputTotal total;
     std::optional<double> last_position;
+    bool is_silent = true;  // It is alive, and has given no position.
   };
 
   void keep_reading(pid_t ancestor, int output, const std::stop_token& stop);

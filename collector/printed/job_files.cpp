@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/proc_file.h"
+#include "instrument/trace/utilities.h"
 
 namespace perfcast::collector {
 namespace {
@@ -58,6 +59,12 @@ std::vector<std::string> words_of(pid_t process) {
   std::ifstream file(fmt::format("/proc/{}/cmdline", process));
   for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
   return words;
+}
+
+bool runs_script(pid_t ancestor) {
+  const std::vector<base::Process> all = job_processes(ancestor);
+  const std::vector<std::string> words = all.empty() ? std::vector<std::string>() : words_of(all.front().id);
+  return !words.empty() && trace::is_shell(fs::path(words.front()).filename().string());
 }
 
 double bytes_taken_by(pid_t process) {

@@ -30,9 +30,15 @@ class EntryReader {
   KnownProgram read(std::string_view name, const toml::node& node) const {
     if (!node.is_table()) refuse(node, fmt::format("{} is no table", name), "begin each program with [NAME]");
     KnownProgram entry{.name = std::string(name)};
-    const std::map<std::string_view, KnownProgram::Pattern*> patterns{
-        {"program", &entry.program},   {"log", &entry.log},       {"position", &entry.position},
-        {"variable", &entry.variable}, {"unsure", &entry.unsure}, {"printed_total", &entry.printed_total}};
+    const std::map<std::string_view, KnownProgram::Pattern*> patterns{{"program", &entry.program},
+                                                                      {"log", &entry.log},
+                                                                      {"position", &entry.position},
+                                                                      {"variable", &entry.variable},
+                                                                      {"unsure", &entry.unsure},
+                                                                      {"printed_total", &entry.printed_total},
+                                                                      {"printed_exit", &entry.printed_exit}};
+    const std::map<std::string_view, std::string*> texts{
+        {"input", &entry.input}, {"column", &entry.column}, {"hint", &entry.hint}};
     const std::map<std::string_view, std::vector<std::string>*> options{
         {"input_options", &entry.input_options},
         {"folder_options", &entry.folder_options},
@@ -44,8 +50,8 @@ class EntryReader {
                                                                                          : 0);
       } else if (options.contains(key)) {
         for (const toml::node& word : list(value)) options.at(key)->push_back(text(word));
-      } else if (key == "input") {
-        entry.input = text(value);
+      } else if (texts.contains(key)) {
+        *texts.at(key) = text(value);
       } else if (key == "total" || key == "length") {
         entry.is_length = key == "length";
         for (const toml::node& one : list(value)) entry.terms.push_back(term(one));
@@ -53,8 +59,8 @@ class EntryReader {
         refuse(value, fmt::format("there is no key {}", key.str()), "docs/printed-progress.md lists them");
       }
     }
-    if (!entry.program || !entry.position)
-      refuse(node, fmt::format("{} lacks a pattern", name), "give both `program` and `position`");
+    if (!entry.program || (!entry.position && entry.column.empty()))
+      refuse(node, fmt::format("{} lacks a pattern", name), "give `program`, and `position` or `column`");
     return entry;
   }
 

@@ -28,7 +28,10 @@ struct KnownProgram {
   Pattern program;
   Pattern log;
   Pattern position;
+  std::string column;
   Pattern printed_total;
+  Pattern printed_exit;
+  std::string hint;
   std::string input;
   std::vector<std::string> input_options;
   std::vector<std::string> folder_options;

@@ -171,6 +171,9 @@ Printed ProbedJob::printed(Discount discount) {
   const std::vector<ScriptStep>& steps = script(discount).steps;
   for (PrintedCounter& counter : found.counters) {
     for (PrintedPosition& mark : counter.marks) mark.seconds -= delay;
+    // A pass of an earlier step says nothing of how many this one has.
+    if (steps.size() > 1 && counter.earlier_pass_seconds - delay < steps.back().began + output_delay_seconds)
+      counter.passes = 1;
   }
   // An earlier step's are over, and the script's own count the steps that the probe goes through itself.
   std::erase_if(found.counters, [&](const PrintedCounter& counter) {

@@ -92,7 +92,10 @@ bool extend(Projected& projected, const Precedent& precedent, const JobSoFar& jo
 void heed_printed(Projected& projected, const JobSoFar& job, double confidence) {
   if (projected.prospect == Prospect::likely) return;
   Projected found = project_printed(job.printed.counters, job.timeline.launched, job.elapsed, confidence);
-  found.fix = projected.fix;
+  found.fix = job.printed.hint.empty() ? projected.fix : job.printed.hint;
+  if (!found.projection && !job.printed.silent_program.empty())
+    found = {std::nullopt, job.printed.silent_program + " has not said how far it has come", Prospect::likely,
+             found.fix};
   if (found.projection || !found.reason.empty()) projected = std::move(found);
   if (job.printed.is_starting && projected.prospect == Prospect::unknown)
     projected.prospect = Prospect::likely;

@@ -18,7 +18,9 @@ namespace perfcast::forecast {
 namespace {
 
 std::string next_step(const Sighting& seen, const ProbeOptions& options) {
-  const std::string pattern = options.progress ? "" : collector::suggest_pattern(seen.output);
+  const std::string pattern = options.progress || !seen.likely.job.printed.hint.empty()
+                                  ? ""
+                                  : collector::suggest_pattern(seen.output);
   return pattern.empty()
              ? seen.estimate.projected.fix
              : fmt::format(

@@ -100,7 +100,13 @@ class Prober {
     const WholeJob whole = after_skipping(seen, pilot, options_);
     if (!whole.reservations.doubts.empty()) bans = second_try(seen, pilot, whole, seconds_left());
 
-    return answer_of(seen, whole);
+    Probed probed = answer_of(seen, whole);
+    const std::vector<collector::ScriptStep>& steps = seen.likely.script.steps;
+    const auto unfinished = std::ranges::find_if(steps, &collector::ScriptStep::is_left_unfinished);
+    if (!probed.is_complete() && unfinished != steps.end())
+      probed.advice =
+          "probe " + unfinished->app + " by itself and allow for the other steps, or record one whole run";
+    return probed;
   }
 
   Probed skip_through(double closeness) {

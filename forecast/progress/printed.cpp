@@ -43,6 +43,7 @@ bool is_unfinished(const PrintedCounter& counter) {
 void allow_for_transient(double factor, double now, Projection& projection) {
   constexpr double largest_rise = 3;
   projection.basis.is_transient = true;
+  if (factor > largest_rise) projection.doubt = "its steps are still getting much slower";
   const auto scale = [&](double& end) { end = now + (end - now) * std::min(factor, largest_rise); };
   if (factor < 1) {
     scale(projection.end.low);
@@ -76,6 +77,7 @@ class CounterReader {
     Phase phase{.follows = {trace::CountSource::output, trace::output_loop},
                 .advanced = counter.marks.back().seconds - launched_,
                 .trips = (*counter.total - first) / unit};
+    phase.has_flag_exit = counter.has_other_exit;
     // It is not overdue until its next line is.
     phase.seen = std::max(phase.advanced, now_ - counter.longest_gap);
     for (const auto& [seconds, position] : counter.marks)
@@ -243,7 +245,7 @@ Projected project_printed(const std::vector<PrintedCounter>& counters, double la
     doubt = fmt::format("its output counts `{}`, which looks like set-up", outermost.label);
     whole->basis.telling_probe_seconds = whole->end.median;
   }
-  whole->doubt = doubt;
+  if (!doubt.empty()) whole->doubt = doubt;
   whole->is_found = true;
   return {whole};
 }

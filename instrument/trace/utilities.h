@@ -13,6 +13,10 @@ inline bool is_listed(std::string_view name, std::string_view list) {
   return false;
 }
 
+inline bool is_shell(std::string_view name) {
+  return is_listed(name, " sh bash dash zsh ksh csh tcsh fish ");
+}
+
 // Their status 1 is an answer.
 inline bool is_predicate(std::string_view name) {
   return is_listed(

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "collector/printed/counters.h"
+#include "collector/printed/known_lines.h"
 #include "collector/printed/suggestion.h"
 #include "forecast/progress/printed.h"
 #include "tests/support/sandbox.h"
@@ -159,6 +160,20 @@ TEST(PrintedProgress, NestedCountersGiveTheWholeAtAnyMoment) {
   }
 }
 
+TEST(PrintedProgress, AStepIsReadFromItsColumnAndRunsOnThroughAReset) {
+  const std::vector<collector::KnownProgram> programs = collector::read_known_programs();
+  const collector::KnownProgram& lammps =
+      *std::ranges::find(programs, "LAMMPS", &collector::KnownProgram::name);
+  collector::KnownLines lines;
+  std::vector<double> steps;
+  for (const char* line : {"1 2 3", "   Time   Step   Temp", "  0 0 1.4", " 500 100 1.2e-1", "7 7",
+                           "Step Atoms", "0 4000", "50 4000", "------------ Step  80 ----- CPU = 1"}) {
+    if (const auto step = lines.take(lammps, line)) steps.push_back(*step);
+  }
+  EXPECT_THAT(steps, ElementsAre(0, 100, 100, 150, 180));
+  EXPECT_EQ(collector::total_in(lammps, "run 5 # a\nrun 20 post no\nrun 300 upto\n", {}).amount, 25);
+}
+
 TEST(PrintedProgress, APatternIsSuggestedForANumberThatRises) {
   EXPECT_EQ(collector::suggest_pattern(
                 "12:00:01 [a] it=10 e=0.5\n12:00:02 [a] it=20 e=0.4\n12:00:03 [a] it=30 e=0.45\n"),
@@ -181,7 +196,8 @@ class PrintingJobs : public testing::Test {
 };
 
 TEST_F(PrintingJobs, KnownProgramsAndLogsNeedNoFlag) {
-  write_program("lmp", "", R"(printf "%8d  1.44 -6.7e-2\n", 500 + 10 * $step)");
+  write_program("lmp", R"(print " Time Step Temp\n")",
+                R"(printf "%8d %8d -6.7e-2\n", 50 * $step, 500 + 10 * $step)");
   box.write("in.a",
             "variable n index 5\nvariable m equal 5000\nrun $m # warm\r\n  run ${n}\nvariable m equal "
             "15000\nrun ${m}\n");
@@ -192,6 +208,8 @@ TEST_F(PrintingJobs, KnownProgramsAndLogsNeedNoFlag) {
   write_program(
       "wrf.exe", "open(LOG, '>rsl.out.0000'); select(LOG); $| = 1",
       R"(printf "Timing for main: time 2000-01-24_%02d:%02d:00 on domain   1:  0.05\n", $step / 60, $step % 60)");
+  write_program("simpleFoam", R"(print "SIMPLE: convergence criteria\n")",
+                R"(printf "Time = %g\n", $step / 1000)");
   write_program("ocean", "", R"(print "day $step\n")");
   write_program("solver", "", R"(print "step $step of 4000\n")");
   box.output(R"(
@@ -205,6 +223,7 @@ TEST_F(PrintingJobs, KnownProgramsAndLogsNeedNoFlag) {
       probe jumping ./lmp -in in.b
       probe gromacs ./gmx mdrun
       probe foam ./icoFoam -case cavity
+      probe steady ./simpleFoam -case cavity
       probe wrf ./wrf.exe
       probe ocean ./ocean
       probe redirected sh -c './solver > result'
@@ -213,15 +232,19 @@ TEST_F(PrintingJobs, KnownProgramsAndLogsNeedNoFlag) {
     EXPECT_EQ(said(name)["complete"], true) << name;
     EXPECT_NEAR(said(name)["seconds"], 210, 50) << name;
   }
+  EXPECT_EQ(said("steady")["projection"]["may_end_sooner"], true);
+  EXPECT_EQ(said("foam")["projection"]["may_end_sooner"], false);
   EXPECT_THAT(said("jumping")["doubts"].dump(), HasSubstr("jump SELF top"));
   EXPECT_EQ(said("jumping")["request"], nullptr);
 }
 
 TEST_F(PrintingJobs, AScriptsLongStepsShareTheProbesTime) {
-  write_program("lmp", "", R"(printf "%8d  1.44 -6.7e-2\n", $step)");
+  write_program("lmp", R"(print "Step Temp\n")",
+                R"(printf "%8d  1.44\n", $step; last if $step == 21 && $ARGV[1] eq 'in.b')");
   box.write("in.a", "run 100000\n");
-  box.write("job.sh", "./lmp -in in.a\n./lmp -in in.a -var b 1\n./lmp -in in.a -var c 2\n");
-  const Json answer = box.json("perfcast predict --json --max-probe 36 -- bash job.sh");
+  box.write("in.b", "run 20\n");
+  box.write("job.sh", "./lmp -in in.b\n./lmp -in in.a\n./lmp -in in.a -var b 1\n./lmp -in in.a -var c 2\n");
+  const Json answer = box.json("perfcast predict --json --max-probe 42 -- bash job.sh");
   EXPECT_EQ(answer["complete"], true) << answer;
   EXPECT_NEAR(answer["seconds"], 16'000, 4000);
 }

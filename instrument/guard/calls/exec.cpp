@@ -7,6 +7,7 @@
 #include "instrument/guard/commands/srun.h"
 #include "instrument/guard/files/route.h"
 #include "instrument/guard/proc.h"
+#include "instrument/trace/utilities.h"
 
 namespace perfcast::guard {
 namespace {
@@ -169,8 +170,7 @@ class Exec {
       std::vector<std::string> interpreter = interpreter_of(head);
       if (interpreter.empty() || is_by_descriptor_) {
         note_lost_rights(place);
-        call_.process().next_program->is_shell =
-            is_one_of(last_name(path), {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});
+        call_.process().next_program->is_shell = trace::is_shell(last_name(path));
         if (depth > 0 && is_diverted) std::tie(route_, words_) = std::pair(place.shown(), words);
         final_words_ = std::move(words);
         return head;
