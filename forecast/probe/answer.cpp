@@ -165,6 +165,8 @@ Probed answer_by_watching(const models::Model* model, const Sighting& seen, cons
     whole = as_lower_bound(seen, options);
     advice = (seen.is_out_of_time ? "raise --max-probe, or " : "") + next_step(seen, options);
   }
+  if (advice.empty() && seen.is_out_of_time && !is_finished && !whole.reservations.doubts.empty())
+    advice = "raise --max-probe";
   Probed probed = answer_of(seen, std::move(whole));
   probed.finished = is_finished;
   probed.is_modelled = is_modelled;

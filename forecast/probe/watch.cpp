@@ -88,7 +88,9 @@ class Watcher {
 
   bool has_seen_enough() {
     const JobSoFar& job = seen_.likely.job;
-    if (terms_.runs_whole) return false;
+    // The first try may have failed ahead of a step that is too long for that.
+    runs_whole_ &= !seen_.estimate.time || seen_.estimate.time->low <= longest_seconds_;
+    if (runs_whole_) return false;
     if (is_in_doubt()) return true;
     seen_.is_far_from_model = is_far_from_model();
     if (seen_.is_far_from_model) return true;
@@ -198,6 +200,7 @@ class Watcher {
   const ProbeOptions& options_;
   const TryTerms& terms_;
   Pilot* pilot_;
+  bool runs_whole_ = terms_.runs_whole;
   double longest_seconds_;
   collector::ProbedJob probed_;
   StopRule rule_;

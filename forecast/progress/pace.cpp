@@ -198,6 +198,18 @@ size_t opening_burst(std::span<const PaceMark> clock) {
   return is_burst ? first : 0;
 }
 
+// The same where the later items are uneven too, so that only longer stretches can be compared.
+size_t uneven_burst(std::span<const PaceMark> clock) {
+  const PaceMark& start = clock.front();
+  const PaceMark& last = clock.back();
+  const auto first =
+      std::ranges::lower_bound(clock, std::lerp(start.total, last.total, 0.25), {}, &PaceMark::total);
+  if (first == clock.begin() || clock.end() - first < 4) return 0;
+  const double early = (first->total - start.total) / (first->iteration - start.iteration);
+  const double late = (last.total - first->total) / (last.iteration - first->iteration);
+  return burst_ratio * early < late ? first - clock.begin() : 0;
+}
+
 PaceOutlook follow_even_pace(const PaceHistory& history, double iterations, double confidence) {
   std::vector<double> weights = priors_from_work(history, iterations);
   const std::vector<PaceMark> marks = drift_marks(history.clock);
@@ -255,7 +267,8 @@ std::optional<double> transient_factor(const std::vector<PaceMark>& clock, doubl
 }
 
 PaceOutlook follow_pace(const PaceHistory& history, double iterations, double confidence) {
-  const size_t first = opening_burst(history.clock);
+  size_t first = opening_burst(history.clock);
+  if (first == 0 && history.has_unlike_items) first = uneven_burst(history.clock);
   if (first == 0) return follow_even_pace(history, iterations, confidence);
   const double burst = history.clock[first].iteration;
   PaceHistory since{{history.clock.begin() + static_cast<ptrdiff_t>(first), history.clock.end()}};

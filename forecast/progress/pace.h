@@ -19,6 +19,7 @@ struct PaceHistory {
   std::vector<PaceMark> clock;  // seconds; at least two, of rising iterations
   // The iterations of all loops within. Unlike time they have no noise, so they show a drift at once.
   std::vector<PaceMark> work;
+  bool has_unlike_items = false;  // It may count anything, such as the pixels of an image.
 };
 
 struct PaceOutlook {

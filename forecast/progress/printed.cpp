@@ -71,12 +71,17 @@ class CounterReader {
     const double watched = counter.marks.back().seconds - counter.marks.front().seconds;
     if (counter.steps > fewest_plain_steps && counter.longest_gap > watched / 2) return std::nullopt;
     const double first = counter.marks.front().position;
-    const bool is_whole = std::ranges::all_of(
-        counter.marks, [](const auto& mark) { return mark.position == std::trunc(mark.position); });
+    // A date is no count of steps.
+    constexpr double largest_count = 9e8;
+    const bool is_whole = (counter.kind != CounterKind::known || std::abs(*counter.total) < largest_count) &&
+                          std::ranges::all_of(counter.marks, [](const auto& mark) {
+                            return mark.position == std::trunc(mark.position);
+                          });
     const double unit = is_whole ? 1 : counter.first_step;
     Phase phase{.follows = {trace::CountSource::output, trace::output_loop},
                 .advanced = counter.marks.back().seconds - launched_,
                 .trips = (*counter.total - first) / unit};
+    phase.history.has_unlike_items = true;
     phase.has_flag_exit = counter.has_other_exit;
     // It is not overdue until its next line is.
     phase.seen = std::max(phase.advanced, now_ - counter.longest_gap);
@@ -92,8 +97,7 @@ class CounterReader {
     if (counter.kind != CounterKind::bar) {
       for (double* end : {&found->end.high, &found->end.limit}) *end += found->pace;
     }
-    if (is_whole && counter.kind != CounterKind::plain && *counter.total < 1e9)
-      found->iterations = *counter.total;
+    if (is_whole && counter.kind != CounterKind::plain) found->iterations = *counter.total;
     return found;
   }
 
@@ -193,8 +197,8 @@ Projected without_pace(const std::vector<PrintedCounter>& counters, const Counte
               Prospect::likely};
     if (reader.is_moving(counter))
       found = {std::nullopt,
-               fmt::format("its output has come to {} {:g}, and does not say where it ends", counter.label,
-                           position_of(counter)),
+               fmt::format("its output has come to {} {:g}, and does not say where it ends",
+                           counter.kind == CounterKind::known ? "step" : counter.label, position_of(counter)),
                Prospect::unknown};
   }
   return found;

@@ -82,6 +82,14 @@ TEST(PrintedProgress, APaceThatHasYetToSettleWidensTheInterval) {
   }
 }
 
+TEST(PrintedProgress, CheapItemsAtTheStartAreNotThePaceOfUnevenOnes) {
+  Output output;
+  output.count("step {}/20000", 1, 10'000, 1e-4);
+  for (int step = 10'001; step <= 10'100; ++step)
+    output.print(fmt::format("step {}/20000", step), step / 8 % 2 == 0 ? 0.36 : 0.04);
+  EXPECT_NEAR(output.projection()->end.median, 2000, 700);
+}
+
 TEST(PrintedProgress, AnOuterCounterMultipliesOrLeavesALowerBound) {
   const auto project = [](const std::string& heading) {
     Output output;
@@ -247,6 +255,19 @@ TEST_F(PrintingJobs, AScriptsLongStepsShareTheProbesTime) {
   const Json answer = box.json("perfcast predict --json --max-probe 42 -- bash job.sh");
   EXPECT_EQ(answer["complete"], true) << answer;
   EXPECT_NEAR(answer["seconds"], 16'000, 4000);
+}
+
+TEST_F(PrintingJobs, AStepThatAnotherNeedsRunsWholeAndTheLongOneAfterItDoesNot) {
+  write_program("solver", R"(-e $ARGV[1] or die)",
+                R"(print "step $step/$ARGV[0]\n"; exit !open(DONE, '>state') if $step == $ARGV[0])");
+  write_program("lmp", R"(print "Step Temp\n")",
+                R"(print "$step 1.44\n"; exit !open(DONE, '>state') if $step == 340)");
+  box.write("in.a", "run 339\n");
+  box.write("job.sh", "set -e\n./lmp -in in.a\n./solver 100000 state\n");
+  const Json answer = box.json("perfcast predict --json --max-probe 100 -- bash job.sh");
+  EXPECT_EQ(answer["complete"], true) << answer;
+  EXPECT_NEAR(answer["seconds"], 5400, 1300);
+  EXPECT_LT(answer["probe_seconds"], 90);
 }
 
 TEST_F(PrintingJobs, TheEtaNeedsNoFlagAndTheOutputPasses) {
