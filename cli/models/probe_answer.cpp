@@ -35,7 +35,7 @@ std::string name_of(const forecast::JobPhase& phase) {
 std::string detail_of(const forecast::JobPhase& phase) {
   if (phase.period > 0) return fmt::format("every {:.0f} iterations", phase.period);
   const char* unit = phase.place.feature.empty()                        ? "more turns"
-                     : phase.place.source == trace::CountSource::output ? "reports"
+                     : phase.place.source == trace::CountSource::output ? "steps"
                                                                         : "iterations";
   return phase.iterations > 0 ? fmt::format("{:.0f} {} of {}", phase.iterations, unit, pace_text(phase.pace))
                               : "";

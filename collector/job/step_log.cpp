@@ -1,5 +1,6 @@
 #include "collector/job/step_log.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -104,7 +105,11 @@ std::vector<StepTime> rows_of(const std::vector<ProgramRun>& runs) {
 
 }  // namespace
 
-StepLog::StepLog() : log_(memfd_create(trace::step_log_name, MFD_CLOEXEC)) {}
+// It must not take the place of a standard stream that is closed.
+StepLog::StepLog() {
+  const base::Descriptor made(memfd_create(trace::step_log_name, MFD_CLOEXEC));
+  log_ = base::Descriptor(fcntl(made.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
 
 std::string StepLog::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), log_.get()); }
 

@@ -33,9 +33,10 @@ TestReadings readings_of(const trace::TraceView& view, const trace::LoopVisit& v
   const double skipped = first_skip(visit).value_or(INFINITY);
   TestReadings readings;
   for (const trace::LoopCheck& check : visit.checks) {
-    const std::optional<double> first = test.first->at(check.arrived);
-    const std::optional<double> second = test.second->at(check.arrived);
-    if (!first || !second || !std::ranges::binary_search(view.process().snapshots, check.arrived)) continue;
+    const std::optional<double> moment = snapshot_in(view.process(), check);
+    const std::optional<double> first = moment ? test.first->at(*moment) : std::nullopt;
+    const std::optional<double> second = moment ? test.second->at(*moment) : std::nullopt;
+    if (!first || !second) continue;
     // As when the runtime has learnt to count it in iterations.
     if (test.is_remainder && *second != readings.divisor) readings = {.divisor = *second};
     (check.arrived > skipped ? readings.after : readings.before)

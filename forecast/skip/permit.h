@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "forecast/progress/phase_end.h"
+
 #include "forecast/skip/outline.h"
 #include "instrument/trace/skipping.h"
 
@@ -61,6 +63,12 @@ inline bool is_running(const trace::Trace& process, const trace::LoopVisit& visi
                       [&](const trace::LoopVisit& later) {
                         return later.key == visit.key && later.thread == visit.thread;
                       });
+}
+
+// The check's own, or one that another thread has taken meanwhile.
+inline std::optional<double> snapshot_in(const trace::Trace& process, const trace::LoopCheck& check) {
+  const auto found = std::ranges::lower_bound(process.snapshots, check.arrived);
+  return found != process.snapshots.end() && *found <= check.resumed ? std::optional(*found) : std::nullopt;
 }
 
 // When it first left iterations out, in its trace's time.

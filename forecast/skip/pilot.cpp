@@ -94,6 +94,14 @@ class Candidate {
   bool is_watched(double seconds, double patience) const {
     const double watched = last_.resumed - visit_.entered;
     if (last_.position < 2 || watched < patience * counted_watch_seconds) return false;
+    // Its tests show their course only in a few snapshots.
+    constexpr ptrdiff_t fewest_snapshots = 3;
+    const auto has_snapshot = [&](const trace::LoopCheck& check) {
+      return snapshot_in(view_.process(), check).has_value();
+    };
+    if (patience >= 1 && !view_.tests().empty() && watched < 2 * patience * counted_watch_seconds &&
+        std::ranges::count_if(visit_.checks, has_snapshot) < fewest_snapshots)
+      return false;
     if (is_counted() || (projection_->exit == Approach::counted && !projection_->may_end_sooner)) return true;
     const WatchTerms terms = watch_terms(*projection_);
     return has_steady_pace(projection_->basis) &&
