@@ -117,11 +117,12 @@ TEST_F(GuardedOpenMpi, Version5StartsItsRanksUnderTheGuard) {
     ip link set near up; ip link set far up; exec "$@")");
   start_daemon("unshare --net sh network.sh");
   launcher = "nsenter --net=/proc/$(cat $TOP/daemon.pid)/ns/net ";
-  // It warns of setpgid where its child wins a race.
+  // It warns of setpgid where its child wins a race, and may hang, also without Perfcast, if a rank ends at
+  // once.
   EXPECT_THAT(probe_and_compare("$BUILD/open-mpi-5/bin/mpirun --map-by :oversubscribe --bind-to none "
                                 "--prtemca prte_do_not_resolve 1 "
                                 "--prtemca plm_ssh_agent $TOP/bin/ssh --host 127.0.0.2,127.0.0.3 -np 2 sh -c "
-                                "'echo ${NODE:+rank} >> log' 2>&1 | sed /setpgid/d"),
+                                "'echo ${NODE:+rank} >> log; sleep 1' 2>&1 | sed /setpgid/d"),
               HasSubstr("./log 644 old log\nrank\nrank\n"));
 }
 
