@@ -41,7 +41,9 @@ void follow_finished(const std::vector<PrintedCounter>& counters, const Reading&
     if (one.label.empty() && one.marks.back().seconds - one.marks.front().seconds < brief_bar_seconds)
       continue;
     ++finished;
-    fresh.earlier_pass_seconds = std::max(fresh.earlier_pass_seconds, one.last_printed);
+    // A known program's first lines count for its last run, until its new process is found.
+    const double printed = one.kind == CounterKind::known ? one.marks.front().seconds : one.last_printed;
+    fresh.earlier_pass_seconds = std::max(fresh.earlier_pass_seconds, printed);
     if (!one.label.empty() || std::abs(std::log2(*one.total / *reading.total)) < 1)
       alike = std::max(alike, one.passes);
   }
