@@ -11,6 +11,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "collector/command/naming.h"
 #include "instrument/trace/step_log.h"
 #include "instrument/trace/utilities.h"
@@ -35,13 +36,6 @@ struct ProgramRun {
   double end = 0;  // 0 where its shell never waited for it
 };
 
-std::vector<std::string> words_in(std::string_view bytes) {
-  std::vector<std::string> words;
-  for (size_t end = 0; (end = bytes.find('\0')) != std::string_view::npos; bytes.remove_prefix(end + 1))
-    words.emplace_back(bytes.substr(0, end));
-  return words;
-}
-
 // With the subcommand, for the tools that scripts call for each of their steps.
 std::string name_of(const std::vector<std::string>& words) {
   const std::string app = default_app(words);
@@ -58,7 +52,7 @@ std::vector<ProgramRun> program_runs(std::string_view log, double now, bool was_
   std::map<int32_t, size_t> running;
   for (trace::StepRecord record; log.size() >= sizeof record;) {
     std::memcpy(&record, log.data(), sizeof record);
-    const std::vector<std::string> words = words_in(log.substr(sizeof record, record.word_bytes));
+    const std::vector<std::string> words = base::split(log.substr(sizeof record, record.word_bytes), '\0');
     log.remove_prefix(std::min(sizeof record + record.word_bytes, log.size()));
     const double seconds = 1e-9 * static_cast<double>(record.ns);
     if (record.event <= Event::own_start && !words.empty()) {

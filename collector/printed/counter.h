@@ -33,7 +33,8 @@ struct PrintedCounter {
   bool has_laggard = false;            // Another process prints the same count, and is far behind.
   bool is_among_bars = false;          // The job moves its cursor up, as nested bars do.
   bool has_other_exit = false;         // such as a tolerance
-  double earlier_pass_seconds = 0;     // when the pass before was last printed, since 1970
+  double earlier_pass_seconds =
+      0;  // since 1970: the last line of the pass before, or a known program's first
   double first_step = 0;
   int even_steps = 0;  // in a row
   int steps = 0;

@@ -6,9 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "forecast/progress/phase_end.h"
-
 #include "forecast/skip/outline.h"
 #include "instrument/trace/skipping.h"
 

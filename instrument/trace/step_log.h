@@ -18,10 +18,10 @@ inline constexpr size_t most_step_log_bytes = 32 << 20;
 struct StepRecord {
   enum class Event : uint16_t {
     start,
-    own_start,
+    own_start,  // The shell itself turns into the step.
     failed_start,
     end
-  };  // The shell itself may turn into a step.
+  };
 
   int64_t ns = 0;  // of CLOCK_MONOTONIC
   int32_t process = 0;
