@@ -11,13 +11,14 @@
 
 const std::vector<perfcast::cli::Subcommand>& perfcast::cli::all_subcommands() {
   static const std::vector<Subcommand> subcommands = {
-      run_command,           watch_command,         runs_command,       show_command,
-      diff_command,          report_command,        import_command,     export_command,
-      train_command,         predict_command,       advise_command,     sweep_command,
-      learn_command,         tune_command,          trial_command,      jobs_command,
-      jobs_evaluate_command, jobs_simulate_command, jobs_train_command, jobs_predict_command,
-      jobs_serve_command,    delete_command,        merge_command,      models_command,
-      convert_command,       doctor_command,        completion_command, manual_command,
+      run_command,        watch_command,        runs_command,          show_command,
+      diff_command,       report_command,       import_command,        export_command,
+      train_command,      predict_command,      submit_command,        scale_command,
+      advise_command,     sweep_command,        learn_command,         tune_command,
+      trial_command,      jobs_command,         jobs_evaluate_command, jobs_simulate_command,
+      jobs_train_command, jobs_predict_command, jobs_serve_command,    delete_command,
+      merge_command,      models_command,       convert_command,       doctor_command,
+      completion_command, manual_command,
   };
   return subcommands;
 }

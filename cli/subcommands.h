@@ -19,6 +19,8 @@ extern const Subcommand merge_command;
 extern const Subcommand models_command;
 extern const Subcommand train_command;
 extern const Subcommand predict_command;
+extern const Subcommand submit_command;
+extern const Subcommand scale_command;
 extern const Subcommand jobs_command;
 extern const Subcommand advise_command;
 extern const Subcommand sweep_command;

@@ -3,7 +3,8 @@ perfcast_test(forecast_test
     transfer_test.cpp ${PROJECT_SOURCE_DIR}/instrument/runtime/skip/sampling.cpp
   LIBRARIES bench_recordings)
 if(PERFCAST_WITH_LLVM)
-  target_sources(forecast_test PRIVATE probe_test.cpp script_test.cpp skip_test.cpp)
+  target_sources(forecast_test PRIVATE
+    batch_test.cpp memory_test.cpp probe_test.cpp running_test.cpp scale_test.cpp script_test.cpp skip_test.cpp)
 endif()
 if(PERFCAST_WITH_PYTHON)
   target_sources(forecast_test PRIVATE python_test.cpp)

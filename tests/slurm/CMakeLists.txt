@@ -2,7 +2,8 @@ perfcast_test(feed_rules_test SOURCES feed_rules_test.cpp)
 
 # These share one cluster and mostly wait, so they run side by side as one test of ctest's.
 if(PERFCAST_WITH_LLVM)
-  add_executable(slurm_test eta_test.cpp feed_test.cpp guard_test.cpp jobs_test.cpp)
+  add_executable(slurm_test eta_test.cpp feed_test.cpp guard_test.cpp jobs_test.cpp memory_test.cpp running_test.cpp
+    scale_test.cpp site_test.cpp submit_test.cpp)
   target_link_libraries(slurm_test PRIVATE perfcast_test_support)
   add_test(NAME Slurm.OnAPrivateCluster
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster ${CMAKE_CURRENT_SOURCE_DIR}/in_parallel $<TARGET_FILE:slurm_test>)
