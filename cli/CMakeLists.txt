@@ -16,7 +16,7 @@ foreach(subject runs models studies jobs shell)
   perfcast_library(${subject} perfcast_cli)
   target_link_libraries(perfcast PRIVATE perfcast_cli_${subject})
 endforeach()
-add_dependencies(perfcast perfcast-guard perfcast_runtime)
+add_dependencies(perfcast perfcast-guard perfcast-meter perfcast_runtime)
 install(TARGETS perfcast)
 
 install(FILES shell/perfcast.bash DESTINATION share/bash-completion/completions RENAME perfcast)

@@ -12,7 +12,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS printed/programs.
 file(CONFIGURE OUTPUT programs.h CONTENT "#pragma once\ninline constexpr const char* programs_table = R\"toml(@programs@)toml\";\n" @ONLY)
 
 perfcast_library(command perfcast_base perfcast_trace)
-perfcast_library(profile perfcast_base perfcast_trace nlohmann_json::nlohmann_json)
+perfcast_library(memory perfcast_trace Threads::Threads)
+perfcast_library(profile perfcast_base perfcast_collector_memory nlohmann_json::nlohmann_json)
 perfcast_library(output perfcast_base perfcast_trace PRIVATE PkgConfig::re2)
 perfcast_library(printed perfcast_collector_output PRIVATE PkgConfig::re2 tomlplusplus::tomlplusplus Threads::Threads)
 perfcast_library(formats perfcast_base_table perfcast_collector_command nlohmann_json::nlohmann_json)
@@ -22,3 +23,13 @@ perfcast_library(job perfcast_collector_output perfcast_collector_store perfcast
 perfcast_library(probe perfcast_collector_job perfcast_collector_printed PRIVATE Threads::Threads)
 perfcast_library(. perfcast_collector_probe)
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS LLVM_MAJOR="${PERFCAST_LLVM_VERSION}")
+
+# Static like the guard, as it starts with no environment on nodes that may lack our libraries.
+add_executable(perfcast-meter memory/main.cpp)
+target_link_libraries(perfcast-meter PRIVATE perfcast_collector_memory)
+set_target_properties(perfcast-meter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+install(TARGETS perfcast-meter DESTINATION ${PERFCAST_LIBRARY_DIR})
+if(PERFCAST_CAN_LINK_STATICALLY AND NOT PERFCAST_SANITIZE)
+  target_link_options(perfcast-meter PRIVATE -static)
+  set_target_properties(perfcast-meter PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH_USE_LINK_PATH OFF)
+endif()

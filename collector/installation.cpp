@@ -12,6 +12,7 @@
 #include "collector/profile/profile.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/guard_protocol.h"
+#include "instrument/trace/meter.h"
 
 namespace perfcast::collector {
 namespace {
@@ -129,8 +130,9 @@ InstallationCheck check_fortran_compiler(const fs::path& programs, const fs::pat
 }  // namespace
 
 std::vector<InstallationCheck> check_installation(const fs::path& store) {
-  std::vector<InstallationCheck> checks = {check_library("runtime", trace::runtime_library),
-                                           check_library("probe", trace::guard::program), check_store(store)};
+  std::vector<InstallationCheck> checks = {
+      check_library("runtime", trace::runtime_library), check_library("probe", trace::guard::program),
+      check_library("memory meter", trace::meter_program), check_store(store)};
   const fs::path folder = fs::temp_directory_path() / ("perfcast-doctor-" + base::new_run_id());
   fs::create_directory(folder);
   const fs::path programs = (base::library_folder() / "../../bin").lexically_normal();

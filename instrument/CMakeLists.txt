@@ -1,4 +1,4 @@
-add_library(perfcast_trace STATIC trace/reader.cpp trace/srun_options.cpp trace/view.cpp trace/writer.cpp)
+add_library(perfcast_trace STATIC trace/meter.cpp trace/reader.cpp trace/srun_options.cpp trace/view.cpp trace/writer.cpp)
 # The guard has its own copy, which a test links beside this library.
 set_source_files_properties(trace/srun_options.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

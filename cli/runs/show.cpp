@@ -12,6 +12,7 @@
 #include "collector/profile/steps.h"
 #include "collector/profile/trace_events.h"
 #include "collector/store/store.h"
+#include "forecast/memory/memory.h"
 #include "forecast/progress/whole_run.h"
 
 namespace perfcast::cli {
@@ -70,6 +71,8 @@ nlohmann::json json_of_profile(const base::Run& run, const Profile& profile) {
   nlohmann::json all = json_of(run);
   all["ranks"] = profile.ranks;
   all["notes"] = profile.notes;
+  if (const auto memory = forecast::measured_memory(profile, true))
+    all["memory_bytes"] = json_number(memory->bytes);
   all["features"] = nlohmann::json::array();
   for (const Feature& feature : profile.features) {
     if (collector::is_place_time(feature)) continue;

@@ -179,13 +179,23 @@ Rows value_rows(const Profile& profile) {
   return rows;
 }
 
-void print_resources(const Profile& profile) {
+std::string memory_text(const base::Run& run, const Profile& profile) {
+  const Feature* node = find_feature(profile, trace::node_memory_bytes);
+  const Feature* rank = find_feature(profile, trace::peak_memory_bytes);
+  std::vector<std::string> peaks;
+  if (node) peaks.push_back(bytes_text(node->max) + (node->sum > node->max ? " on its fullest node" : ""));
+  if (rank && (!node || profile.ranks > 1))
+    peaks.push_back(bytes_text(rank->max) + (profile.ranks > 1 ? " in a rank" : ""));
+  return peaks.empty() ? ""
+                       : fmt::format("peak memory {}{}", was_cut_short(run) ? "at least " : "",
+                                     fmt::join(peaks, " and "));
+}
+
+void print_resources(const base::Run& run, const Profile& profile) {
   std::vector<std::string> parts;
   if (const Feature* cpu = find_feature(profile, trace::cpu_seconds))
     parts.push_back("CPU " + format_duration(cpu->sum));
-  if (const Feature* memory = find_feature(profile, trace::peak_memory_bytes)) {
-    parts.push_back("peak memory " + bytes_text(memory->max) + (profile.ranks > 1 ? " in a rank" : ""));
-  }
+  if (std::string memory = memory_text(run, profile); !memory.empty()) parts.push_back(std::move(memory));
   if (const Feature* read = find_feature(profile, trace::read_bytes))
     parts.push_back("read " + bytes_text(read->sum));
   if (const Feature* written = find_feature(profile, trace::written_bytes))
@@ -219,7 +229,7 @@ void print_profile(const base::Run& run, const Profile& profile, bool all) {
     print_section(count_rows(profile, Kind::branch, "branches", "taken"), "lrrl", all);
     print_section(value_rows(profile), "lrrl", all);
   }
-  print_resources(profile);
+  print_resources(run, profile);
   for (const std::string& note : profile.notes) fmt::print("note: {}\n", printable(note));
 }
 

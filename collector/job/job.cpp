@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -66,10 +67,13 @@ ChildJob::ChildJob(const base::Command& command, const TapOptions& tap, const ba
   } catch (const base::Error& fault) {
     if (warn) warn(std::string(fault.what()) + "; the job is not followed");
   }
+  if (command.environment.contains(trace::folder_variable)) {
+    trace_folder_ = command.environment.at(trace::folder_variable);
+    meter_.emplace(trace_folder_);
+  }
   first_ = base::start(launch, relay_.original_mask());
   if (tap_) tap_->job_has_started();
-  if (command.environment.contains(trace::folder_variable))
-    trace_folder_ = command.environment.at(trace::folder_variable);
+  if (meter_) meter_->follow(first_);
 }
 
 double ChildJob::elapsed() const {
@@ -112,6 +116,14 @@ void ChildJob::finish_output(double seconds) {
   }
 }
 
+// A script may go on after a step was killed, and end well.
+void ChildJob::finish_metering(Ending& ending) {
+  if (!meter_) return;
+  meter_.reset();
+  ending.is_out_of_memory = std::ranges::any_of(read_memory_logs(trace_folder_), &NodeMemory::was_killed);
+  if (ending.is_out_of_memory) ending.status = base::Status::killed;
+}
+
 std::optional<Ending> ChildJob::wait(double seconds) {
   for (double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
     const int signal = relay_.relay_next(first_, until - elapsed());
@@ -119,6 +131,7 @@ std::optional<Ending> ChildJob::wait(double seconds) {
     if (interruption_ == 0) until = 0;
     interruption_ = signal;
   }
+  if (ending_) finish_metering(*ending_);
   if (ending_) finish_output(interruption_ ? last_output_seconds : INFINITY);
   if (ending_ && tap_) fail_for_lost_output(*tap_, *ending_);
   const double known_wait = std::exchange(steps_, steps_in(trace_folder_)).wait_seconds;
@@ -148,6 +161,7 @@ Ending ChildJob::stop(double grace_seconds) {
   }
   finish_output(last_output_seconds);
   Ending ending = ending_.value_or(Ending{.status = base::Status::killed, .signal = SIGKILL});
+  finish_metering(ending);
   ending.seconds = asked;
   if (steps_.any) ending.usage.clear();
   return ending;

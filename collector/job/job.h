@@ -10,6 +10,7 @@
 #include "base/run.h"
 #include "collector/job/signal_relay.h"
 #include "collector/job/srun.h"
+#include "collector/memory/meter.h"
 #include "collector/output/tap.h"
 
 namespace perfcast::collector {
@@ -19,7 +20,8 @@ struct Ending {
   int exit_status = 0;  // where `signal` is 0
   int signal = 0;
   double seconds = 0;
-  int interruption = 0;  // set by supervise()
+  int interruption = 0;           // set by supervise()
+  bool is_out_of_memory = false;  // the kernel has killed one of its processes for that
   // Features of kind `system` for the job's processes on this node.
   std::map<std::string, double> usage;
 };
@@ -56,11 +58,13 @@ class ChildJob {
   void reap();
   std::vector<base::Process> processes() const;
   void finish_output(double seconds);
+  void finish_metering(Ending& ending);
 
   SignalRelay relay_;
   std::optional<OutputTap> tap_;
   double started_;
   std::chrono::steady_clock::time_point start_;
+  std::optional<HomeMeter> meter_;
   pid_t first_;
   std::optional<Ending> ending_;
   int interruption_ = 0;

@@ -119,7 +119,7 @@ void add_features(const Profile& before, const Profile& after, Comparison& compa
     for (const Feature& feature : profile->features) {
       if (!is_compared_feature(feature)) continue;
       const bool is_level = feature.kind == trace::Kind::value || feature.name == trace::peak_memory_bytes ||
-                            is_size(feature.meaning().quantity);
+                            feature.name == trace::node_memory_bytes || is_size(feature.meaning().quantity);
       FeatureChange& change = matched[feature.name];
       change.feature = feature;
       change.*member = is_level ? feature.max : feature.sum;

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "collector/profile/node_memory.h"
 #include "collector/profile/places.h"
 #include "collector/profile/traces.h"
 #include "instrument/trace/feature_names.h"
@@ -167,6 +168,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   std::optional<int> rank;
   Totals totals;
   Totals of_output;
+  RankPeaks rank_peaks;
   std::set<int> heard;
   std::set<Key> withdrawn;
   size_t unfinished = 0;
@@ -193,6 +195,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
     rank = process.rank;
     heard.insert(process.rank);
     add_process(process, totals);
+    rank_peaks.add(file, process);
     profile.ranks = std::max(profile.ranks, process.ranks);
     profile.last_seen = std::max(
         profile.last_seen, process.started + (process.snapshots.empty() ? 0 : process.snapshots.back()));
@@ -200,9 +203,15 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   }
   if (rank) summary.add_rank(totals);
   for (const auto& [key, value] : of_output.values()) summary.set_for_whole_job(key, *value);
+  const std::vector<NodeMemory> nodes = read_memory_logs(folder);
+  const auto own_peak = usage.find(trace::peak_memory_bytes);
+  const std::optional<Feature> memory =
+      node_memory(nodes, rank_peaks, own_peak == usage.end() ? 0 : own_peak->second);
   if (profile.ranks == 0 && summary.ranks() <= 1) {
     for (const auto& [name, value] : usage) summary.set_for_whole_job({Kind::system, "", 0, name}, value);
+    if (memory) summary.set_for_whole_job({Kind::system, "", 0, trace::peak_memory_bytes}, memory->max);
   }
+  if (std::ranges::any_of(nodes, &NodeMemory::was_killed)) notes.insert(out_of_memory_note);
   if (unreadable > 1) notes.insert(fmt::format("{} more traces could not be read", unreadable - 1));
   if (static_cast<int>(heard.size()) < profile.ranks) {
     notes.insert(fmt::format(
@@ -216,6 +225,7 @@ Profile read_profile(const std::filesystem::path& folder, const std::map<std::st
   }
   profile.ranks = std::max({profile.ranks, static_cast<int>(heard.size()), 1});
   profile.features = summary.features();
+  if (memory) profile.features.push_back(*memory);
   leave_out(withdrawn, profile.features, notes);
   profile.notes.assign(notes.begin(), notes.end());
   return profile;

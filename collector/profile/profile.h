@@ -18,6 +18,9 @@ inline constexpr const char* wall_seconds = "wall_seconds";
 inline constexpr const char* compute_seconds = "compute_seconds";
 inline constexpr const char* mpi_seconds = "mpi_seconds";
 
+inline constexpr const char* out_of_memory_note =
+    "a process was killed for lack of memory, so the job needs more than it held";
+
 struct Feature {
   std::string name;
   trace::Kind kind = trace::Kind::value;

@@ -21,7 +21,8 @@ add_library(perfcast_guard_calls STATIC
   calls/readers.cpp calls/reading.cpp calls/sockets.cpp calls/writing.cpp)
 target_link_libraries(perfcast_guard_calls PUBLIC perfcast_guard_commands perfcast_guard_script)
 
-add_executable(perfcast-guard in_place.cpp janitor.cpp main.cpp signals.cpp start.cpp supervisor.cpp tracer.cpp)
+add_executable(perfcast-guard in_place.cpp janitor.cpp main.cpp signals.cpp start.cpp supervisor.cpp tracer.cpp
+  ../trace/meter.cpp)
 target_link_libraries(perfcast-guard PRIVATE perfcast_guard_calls)
 set_target_properties(perfcast-guard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 install(TARGETS perfcast-guard DESTINATION ${PERFCAST_LIBRARY_DIR})

@@ -17,7 +17,7 @@ constexpr double other_guards_seconds = 5;
 
 // `pkill -f` goes by the arguments, which lie one after another from the program's name on.
 void take_another_name() {
-  const std::string name = "probe-janitor";
+  const std::string name = trace::guard::janitor_name;
   const size_t bytes = content_of("/proc/self/cmdline").size();
   std::memset(program_invocation_name, 0, bytes);
   name.copy(program_invocation_name, bytes - 1);

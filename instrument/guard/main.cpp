@@ -8,6 +8,7 @@
 #include "instrument/guard/signals.h"
 #include "instrument/guard/start.h"
 #include "instrument/guard/supervisor.h"
+#include "instrument/trace/meter.h"
 
 namespace perfcast::guard {
 namespace {
@@ -18,6 +19,8 @@ int guard(const Invocation& invocation, Scratch& scratch) {
   if (!type_of(scratch.path(trace::guard::order_file)))
     throw Refusal{host_name() + " cannot see the store, " + parent_of(scratch.folder())};
   if (!scratch.open_notes()) throw Errno{errno};
+  if (perfcast == 0)
+    trace::start_meter(guard_path().c_str(), scratch.path(trace::guard::traces_folder).c_str());
   if (invocation.mode == Invocation::Mode::in_place) {
     const Janitor janitor(scratch, perfcast, [] {});
     return keep_in_place(invocation, scratch, perfcast);

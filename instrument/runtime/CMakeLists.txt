@@ -14,7 +14,8 @@ add_library(perfcast_recorder STATIC
 target_link_libraries(perfcast_recorder PUBLIC perfcast_guest)
 set_target_properties(perfcast_recorder PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
-add_library(perfcast_runtime MODULE exec.cpp line_buffer.cpp python_host.cpp step_log.cpp sudden_exit.cpp)
+add_library(perfcast_runtime MODULE exec.cpp line_buffer.cpp meter_start.cpp python_host.cpp step_log.cpp sudden_exit.cpp
+  ../trace/meter.cpp)
 target_link_libraries(perfcast_runtime PRIVATE perfcast_recorder)
 target_link_options(perfcast_runtime PRIVATE LINKER:-z,now) # No lazy binding in a crash handler.
 install(TARGETS perfcast_recorder perfcast_runtime DESTINATION ${PERFCAST_LIBRARY_DIR})

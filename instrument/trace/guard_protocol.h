@@ -11,6 +11,7 @@
 namespace perfcast::trace::guard {
 
 inline constexpr const char* program = "perfcast-guard";
+inline constexpr const char* janitor_name = "probe-janitor";
 
 // Begins a line on standard error from a guard that does not start its task. It may have no other way to say
 // so.
