@@ -4,14 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
-#include <thread>
 #include <utility>
 
 #include "base/duration.h"
 #include "cli/output.h"
+#include "cli/runs/checkpoint_alarm.h"
 #include "cli/runs/eta_text.h"
+#include "cli/runs/stall_text.h"
+#include "collector/job/process_state.h"
 #include "collector/printed/finder.h"
+#include "forecast/running/looking.h"
 
 namespace perfcast::cli {
 namespace {
@@ -19,13 +21,7 @@ namespace {
 using base::format_duration;
 using forecast::Overrun;
 
-// It looks each time the run has grown by a twentieth, within these limits.
-constexpr double look_share = 0.05;
-constexpr double shortest_look_seconds = 0.25;
 constexpr double longest_terminal_look_seconds = 1;
-constexpr double longest_log_look_seconds = 30;
-// The job may fill every core, so looking takes at most this share of one.
-constexpr double looking_cpu_share = 0.005;
 // A log gets a line when the run has doubled or done another tenth, which makes about twenty in a run of
 // days.
 constexpr double log_line_share = 0.1;
@@ -36,35 +32,78 @@ constexpr double patient_explaining_seconds = 30;  // where an estimate is on it
 // An overrun is told once it has been seen for this long, as first estimates jump.
 constexpr double overrun_patience_seconds = 1;
 
+// The job's first process is its owner's child.
+bool is_job_a_script() {
+  return std::ranges::any_of(base::descendants(getppid()), [](const base::Process& process) {
+    return process.parent == getppid() && collector::is_shell_process(process.id);
+  });
+}
+
 class EtaReporter {
  public:
-  EtaReporter(const std::filesystem::path& store, const collector::OutputTap& tap)
+  EtaReporter(const std::filesystem::path& store, const std::optional<forecast::Checkpoint>& checkpoint,
+              const collector::OutputTap& tap)
       : tap_(tap), reader_(store) {
+    if (checkpoint) alarm_.emplace(*checkpoint, [this](const std::string& line) { say(line); });
     if (tap.copy() >= 0) finder_.emplace().watch(getppid(), tap.copy());
   }
 
-  // Returns the seconds until the next look.
-  double look(const collector::RunningJob& job) {
+  forecast::NextLook look(const collector::RunningJob& job) {
     // The run starts anew when its srun leaves the queue.
     if (std::exchange(started_, job.run.started) != job.run.started) next_line_ = 0;
-    const forecast::Estimate estimate =
-        reader_.read(job, finder_ ? finder_->printed() : collector::Printed{});
-    if (const auto& own = estimate.projected.projection; own && !own->doubt.empty() && !estimate.precedent) {
-      show_none({.projected = {.reason = own->doubt}}, job.elapsed);
-    } else if (estimate.time && estimate.time->high <= job.elapsed) {
-      show_none({.projected = {.reason = "it has run past its projected end"}}, job.elapsed);
-    } else if (estimate.time) {
-      show(estimate, job);
-      check_limit(*estimate.time, job);
-    } else {
-      show_none(estimate, job.elapsed);
+    std::optional<forecast::Interval> whole;
+    try {
+      if (!tell_of_stall(job) && !has_failed_) whole = tell_eta(job);
+    } catch (const std::exception& fault) {
+      has_failed_ = true;
+      tap_.keep("");
+      say(std::string("warning: no more ETA: ") + fault.what());
     }
-    return std::clamp(look_share * job.elapsed, shortest_look_seconds,
-                      on_terminal_ ? longest_terminal_look_seconds : longest_log_look_seconds);
+    forecast::NextLook next{forecast::usual_pause(job.elapsed)};
+    if (on_terminal_) next.wanted = std::min(next.wanted, longest_terminal_look_seconds);
+    if (alarm_) next.latest = alarm_->look(job, limits_, whole);
+    return next;
   }
 
  private:
   void say(const std::string& line) const { tap_.say("perfcast: " + printable(line)); }
+
+  // Returns whether there is one.
+  bool tell_of_stall(const collector::RunningJob& job) {
+    const std::optional<forecast::Stall> stall = forecast::noted_stall(job.folder);
+    if (stalled_since_ && (!stall || stall->since != *stalled_since_)) {
+      say("the job goes on, after a pause of up to " + format_duration(job.elapsed - *stalled_since_));
+      stalled_since_.reset();
+    }
+    if (!stall) return false;
+    if (on_terminal_) tap_.keep("perfcast: " + quiet_text(*stall, job.elapsed));
+    if (!std::exchange(stalled_since_, stall->since)) {
+      say(fmt::format("warning: the job may have stalled, with {}: {}", quiet_text(*stall, job.elapsed),
+                      ranks_text(*stall)));
+    }
+    return true;
+  }
+
+  // Returns the time of the whole job, where the estimate is of that.
+  std::optional<forecast::Interval> tell_eta(const collector::RunningJob& job) {
+    const forecast::Estimate estimate =
+        reader_.read(job, finder_ ? finder_->printed() : collector::Printed{});
+    const std::optional<forecast::Projection>& own = estimate.projected.projection;
+    if (own && !own->doubt.empty() && !estimate.precedent) {
+      show_none({.projected = {.reason = own->doubt}}, job.elapsed);
+    } else if (estimate.time && estimate.time->high <= job.elapsed) {
+      show_none({.projected = {.reason = "it has run past its projected end"}}, job.elapsed);
+    } else if (estimate.time) {
+      if (!is_script_) is_script_ = is_job_a_script();
+      const bool is_projection_alone = !estimate.precedent && estimate.model_weight == 0;
+      show(estimate, job, *is_script_ && is_projection_alone);
+      check_limit(*estimate.time, job);
+      if (!is_projection_alone || (!*is_script_ && own && !own->inside)) return estimate.time;
+    } else {
+      show_none(estimate, job.elapsed);
+    }
+    return std::nullopt;
+  }
 
   void show_none(const forecast::Estimate& estimate, double elapsed) {
     if (!silent_since_) silent_since_ = elapsed;
@@ -79,12 +118,10 @@ class EtaReporter {
         (estimate.projected.fix.empty() ? "" : "; if that stays so, " + estimate.projected.fix));
   }
 
-  void show(const forecast::Estimate& estimate, const collector::RunningJob& job) {
+  void show(const forecast::Estimate& estimate, const collector::RunningJob& job, bool is_of_a_step) {
     const forecast::Interval& eta = *estimate.time;
     silent_since_.reset();
     has_shown_ = true;
-    if (!is_script_) is_script_ = collector::runs_script(getppid());
-    const bool is_of_a_step = *is_script_ && !estimate.precedent && estimate.model_weight == 0;
     const char* scope = is_of_a_step ? "; more steps may follow" : "";
     const std::string left = fmt::format(
         "{} left ({:g}%: {}), ETA {}", format_duration(eta.median - job.elapsed),
@@ -124,6 +161,9 @@ class EtaReporter {
   forecast::EtaReader reader_;
   std::optional<collector::ProgressFinder> finder_;
   collector::TimeLimits limits_;
+  std::optional<CheckpointAlarm> alarm_;
+  bool has_failed_ = false;
+  std::optional<double> stalled_since_;
   double started_ = 0;
   double next_line_ = 0;
   std::optional<double> silent_since_ = 0;
@@ -136,21 +176,11 @@ class EtaReporter {
 
 }  // namespace
 
-void report_eta(const std::filesystem::path& store, const std::filesystem::path& run_folder,
-                const collector::OutputTap& tap) {
-  EtaReporter reporter(store, tap);
-  double last_cost = 0;
-  for (double pause = shortest_look_seconds;;) {
-    std::this_thread::sleep_for(std::chrono::duration<double>(pause));
-    const std::clock_t before = std::clock();
-    const std::optional<collector::RunningJob> job = collector::find_running_job(run_folder);
-    if (!job) return;
-    pause = reporter.look(*job);
-    // The smaller of two, as one look also reads the model.
-    const double cost = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
-    pause = std::max(pause, std::min(cost, last_cost) / looking_cpu_share);
-    last_cost = cost;
-  }
+void report_eta(const std::filesystem::path& store, const std::optional<forecast::Checkpoint>& checkpoint,
+                const std::filesystem::path& run_folder, const collector::OutputTap& tap) {
+  EtaReporter reporter(store, checkpoint, tap);
+  forecast::keep_looking(run_folder,
+                         [&](const collector::RunningJob& job, double) { return reporter.look(job); });
 }
 
 }  // namespace perfcast::cli

@@ -6,13 +6,18 @@
 #include "cli/output.h"
 #include "cli/progress_flags.h"
 #include "cli/runs/live_eta.h"
+#include "cli/runs/summary.h"
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
 #include "collector/job/job_key.h"
+#include "collector/job/job_signal.h"
 #include "collector/job/record.h"
+#include "collector/job/slurm_request.h"
 #include "collector/printed/known_programs.h"
 #include "forecast/drift/tally.h"
 #include "forecast/history/history.h"
+#include "forecast/running/stall_watch.h"
+#include "instrument/trace/environment.h"
 
 namespace perfcast::cli {
 namespace {
@@ -31,7 +36,14 @@ class RunCommand : public CliCommand {
                    "Stop the job after this long, and keep the run as a lower bound");
     flags.text("--counters", "LIST", options_.counters, "PAPI events, separated by commas, or none");
     flags.flag("--eta", eta_,
-               "Say on standard error when the job will end, and warn if that is past its limit");
+               "Say on standard error when the job will end, and warn of an overrun or a stall");
+    flags.duration("--stall-after", stall_seconds_,
+                   "The least time without progress that is a stall [a quarter of the run, from 20s to 10m]");
+    flags.text("--checkpoint-signal", "SIGNAL[@LEAD]", checkpoint_,
+               "Send this that long before the limit, unless the job is sure to finish; implies --eta "
+               "[a lead of 10m, or a tenth of a short limit]");
+    flags.flag("--summary", summary_,
+               "At the end, say what the job used and what to request; --eta does so in a Slurm job");
     progress_.declare(flags);
     flags.machine(machine_);
     flags.store(options_.store);
@@ -39,6 +51,15 @@ class RunCommand : public CliCommand {
   }
 
   int run() override {
+    const std::optional<forecast::Checkpoint> checkpoint =
+        checkpoint_ ? std::optional(forecast::parse_checkpoint(*checkpoint_)) : std::nullopt;
+    // As the step that collector::signal_job() starts on each node.
+    if (const std::string folder = base::variable_text(trace::folder_variable);
+        checkpoint && run_.command.empty() && !folder.empty()) {
+      for (const std::string& program : collector::signal_tasks_here(folder, checkpoint->signal))
+        fmt::print("{}\n", printable(program));
+      return 0;
+    }
     if (run_.command.empty())
       throw base::BadInput("no job is given", "put its command last: perfcast run -- COMMAND...");
     run_.id = base::new_run_id();
@@ -47,9 +68,7 @@ class RunCommand : public CliCommand {
     options_.tap.progress = progress_.pattern();
     options_.steps = progress_.counted_steps();
     options_.job_key = collector::job_key(run_.command);
-    // A fault in a site's table is told before the job starts.
-    if (eta_) collector::read_known_programs();
-    if (eta_) options_.tap.reporter = std::bind_front(report_eta, options_.store);
+    arrange_company(checkpoint);
     try {
       return pass_on(collector::record(run_, options_, warn));
     } catch (const base::CannotStart& fault) {
@@ -59,6 +78,26 @@ class RunCommand : public CliCommand {
   }
 
  private:
+  void arrange_company(const std::optional<forecast::Checkpoint>& checkpoint) {
+    const bool is_in_slurm = !base::variable_text("SLURM_JOB_ID").empty();
+    if (checkpoint && options_.timeout_seconds && checkpoint->lead_seconds >= options_.timeout_seconds)
+      throw base::BadInput("the lead of --checkpoint-signal is not within --timeout", "give a shorter lead");
+    if (checkpoint && !options_.timeout_seconds && !is_in_slurm &&
+        std::ranges::count(run_.command, "srun") == 0)
+      warn("--checkpoint-signal needs a limit, and there is no --timeout and no Slurm job");
+    eta_ |= checkpoint.has_value();
+    if (eta_) {
+      collector::read_known_programs();  // A fault in a site's table is told before the job starts.
+      options_.tap.reporter = std::bind_front(report_eta, options_.store, checkpoint);
+    }
+    options_.companions.emplace_back(
+        [this](const std::filesystem::path& folder) { forecast::watch_for_stalls(folder, stall_seconds_); });
+    if (!summary_ && !(eta_ && is_in_slurm)) return;
+    options_.summarise = std::bind_front(print_summary, run_.app);
+    if (is_in_slurm && !collector::is_batch_script(getpid()))
+      options_.companions.emplace_back(std::bind_front(summarise_at_limit, run_.app));
+  }
+
   int pass_on(const collector::Recorded& recorded) const {
     const collector::Ending& ending = recorded.ending;
     const bool tells = recorded.stored && ending.status != base::Status::failed;
@@ -81,6 +120,9 @@ class RunCommand : public CliCommand {
   collector::RecordOptions options_;
   std::optional<std::string> machine_;
   bool eta_ = false;
+  bool summary_ = false;
+  std::optional<double> stall_seconds_;
+  std::optional<std::string> checkpoint_;
   ProgressFlags progress_;
 };
 
@@ -89,7 +131,8 @@ class RunCommand : public CliCommand {
 constinit const Subcommand run_command = {
     "run", "Run a job and record it",
     "perfcast run --app lulesh --param size=30 -- mpirun -np 8 ./lulesh -s 30\n"
-    "  perfcast run --eta --progress 'epoch (\\d+)/(\\d+)' -- python3 train.py",
+    "  perfcast run --eta --progress 'epoch (\\d+)/(\\d+)' -- python3 train.py\n"
+    "  perfcast run --checkpoint-signal USR1@10m -- srun ./solver",
     make<RunCommand>};
 
 }  // namespace perfcast::cli

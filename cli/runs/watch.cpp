@@ -12,6 +12,7 @@
 #include "base/duration.h"
 #include "cli/output.h"
 #include "cli/runs/eta_text.h"
+#include "cli/runs/stall_text.h"
 #include "cli/subcommands.h"
 
 namespace perfcast::cli {
@@ -27,6 +28,7 @@ struct Watched {
   collector::RunningJob job;
   forecast::Estimate estimate;
   std::optional<collector::TimeLimit> limit;
+  std::optional<forecast::Stall> stall;
 
   std::optional<forecast::Overrun> overrun() const {
     if (!estimate.time || !limit) return std::nullopt;
@@ -35,7 +37,7 @@ struct Watched {
 };
 
 nlohmann::json watched_json(const Watched& watched) {
-  const auto& [job, estimate, limit] = watched;
+  const auto& [job, estimate, limit, stall] = watched;
   nlohmann::json all = json_of(job.run);
   all.update({{"status", job.is_silent ? "silent" : "running"}, {"elapsed", job.elapsed}});
   for (const char* name :
@@ -51,6 +53,7 @@ nlohmann::json watched_json(const Watched& watched) {
   } else {
     all["reason"] = estimate.projected.reason;
   }
+  all["stall"] = stall ? stall_json(*stall, job.elapsed) : nlohmann::json();
   if (limit) all["limit"] = limit->seconds;
   all["slurm_job"] = job.outlook.slurm_job.empty() ? nlohmann::json() : nlohmann::json(job.outlook.slurm_job);
   constexpr std::array overrun_names{"no", "possible", "likely", "certain"};
@@ -59,10 +62,12 @@ nlohmann::json watched_json(const Watched& watched) {
 }
 
 std::vector<std::string> watched_row(const Watched& watched) {
-  const auto& [job, estimate, limit] = watched;
+  const auto& [job, estimate, limit, stall] = watched;
   std::vector<std::string> row = {job.run.id.substr(0, 8), job.run.app, job.outlook.slurm_job,
                                   base::format_duration(job.elapsed)};
-  if (const auto& eta = estimate.time) {
+  if (stall) {
+    row.insert(row.end(), {"", "", "", "", quiet_text(*stall, job.elapsed) + ": " + ranks_text(*stall)});
+  } else if (const auto& eta = estimate.time) {
     const std::string overrun = limit ? overrun_text(*eta, *limit) : "";
     row.insert(row.end(), {done_text(*eta, job.elapsed), base::format_duration(eta->median - job.elapsed),
                            interval_text(*eta, job.elapsed), end_text(*eta, job.elapsed),
@@ -78,7 +83,8 @@ size_t print_watched(std::vector<Watched> all, size_t most_lines) {
   const size_t fitting = all.size() < most_lines ? all.size() : std::max<size_t>(most_lines, 3) - 2;
   if (fitting < all.size()) {
     std::ranges::stable_sort(all, std::greater(), [](const Watched& one) {
-      return std::pair(one.overrun().value_or(forecast::Overrun::no), !one.job.is_silent);
+      return std::tuple(one.stall.has_value(), one.overrun().value_or(forecast::Overrun::no),
+                        !one.job.is_silent);
     });
   }
   std::vector<std::vector<std::string>> rows = {{"run", "app", "job", "elapsed", "done", "left",
@@ -163,6 +169,7 @@ class Watch : public CliCommand {
       } else {
         watched.estimate = reader_->read(job);
         watched.limit = limits_.of(job);
+        watched.stall = forecast::noted_stall(job.folder);
       }
     }
     return all;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <list>
 
 #include "base/number.h"
 #include "collector/job/environment.h"
@@ -18,9 +19,49 @@ namespace fs = std::filesystem;
 
 constexpr double timeout_grace_seconds = 2;  // mpirun takes one to end its ranks.
 constexpr double interruption_poll_seconds = 0.1;
+// Slurm's KillWait is 30 s by default, and some sites have 5.
+constexpr double lingering_seconds = 2;
+constexpr double longest_summary_seconds = 20;
 
-// Nothing after an interruption, if `impatient`.
-std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeout_seconds, bool impatient) {
+// The side processes of one recorded job.
+class Company {
+ public:
+  Company(const RecordOptions& options, fs::path folder) : options_(options), folder_(std::move(folder)) {}
+
+  void at_heartbeat(const ChildJob& job) {
+    if (!folder_.empty() && companions_.empty()) {
+      for (const auto& companion : options_.companions)
+        companions_.emplace_back("perfcast-watch", [&] { companion(folder_); });
+    }
+    if (job.interruption() != SIGTERM) return;
+    if (!terminated_) terminated_ = job.elapsed();
+    if (job.elapsed() - *terminated_ >= lingering_seconds)
+      start_summary({.status = base::Status::killed, .seconds = job.elapsed()});
+  }
+
+  void dismiss_companions() { companions_.clear(); }
+
+  void summarise(const Ending& ending) {
+    start_summary(ending);
+    if (summary_) summary_->wait(longest_summary_seconds);
+  }
+
+ private:
+  void start_summary(const Ending& ending) {
+    if (options_.summarise && !summary_)
+      summary_.emplace("perfcast-end", [&] { options_.summarise(folder_, ending); });
+  }
+
+  const RecordOptions& options_;
+  fs::path folder_;
+  std::list<SideProcess> companions_;
+  std::optional<SideProcess> summary_;
+  std::optional<double> terminated_;
+};
+
+// Without a company the job is unattended, and then nothing is returned after an interruption.
+std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeout_seconds, Company* company) {
+  const bool impatient = company == nullptr;
   // Not by the job's own time, which falls back when srun leaves the queue.
   const auto start = std::chrono::steady_clock::now();
   const auto age = [&] {
@@ -37,8 +78,10 @@ std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeou
     if (age() < next_beat) continue;
     if (!folder.empty()) keep_alive(folder, job.elapsed(), asked_to_end);
     if (impatient && asked_to_end) return std::nullopt;
+    if (company) company->at_heartbeat(job);
     next_beat = age() + next_heartbeat_in(asked_to_end ? 0 : age());
   }
+  if (company) company->dismiss_companions();
   Ending ending = job.stop(timeout_grace_seconds);
   ending.status = base::Status::timeout;
   return ending;
@@ -60,20 +103,24 @@ Ending run_job(const base::Command& command, const RecordOptions& options, const
   ChildJob job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
-  Ending ending = options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, false);
+  Company company(options, folder);
+  Ending ending =
+      options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, &company);
+  company.dismiss_companions();
   // SIGTERM would end us too, between the job's end and its record.
   if (!folder.empty()) keep_alive(folder, ending.seconds, true);
   note_termination(ending, command, folder);
   if (job.tap() && job.tap()->lost_by() != 0)
     warn(std::string("some of the job's output could not be written: ") +
          std::strerror(job.tap()->lost_by()));
+  company.summarise(ending);  // Once it is published, another command may take the traces away.
   return ending;
 }
 
 }  // namespace
 
 Ending supervise(ChildJob& job, double timeout_seconds, const fs::path& folder) {
-  const std::optional<Ending> own = watch(job, folder, timeout_seconds, true);
+  const std::optional<Ending> own = watch(job, folder, timeout_seconds, nullptr);
   // Also after its own end, the job may have left processes behind.
   const Ending stopped = job.stop(timeout_grace_seconds);
   Ending ending = own.value_or(stopped);

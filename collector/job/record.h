@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "collector/job/job.h"
 #include "collector/profile/profile.h"
@@ -28,6 +29,11 @@ struct RecordOptions {
   TapOptions tap;
   CountedSteps steps;
   std::string job_key;  // for those who watch it
+  // These get the run's folder, and each runs in a SideProcess. Companions follow a job from its first
+  // heartbeat to its end.
+  std::vector<std::function<void(const std::filesystem::path&)>> companions;
+  // Once: at the job's end, or soon after SIGTERM if the job lingers, as SIGKILL follows for us too.
+  std::function<void(const std::filesystem::path&, const Ending&)> summarise;
 };
 
 struct Recorded {

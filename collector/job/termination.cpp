@@ -8,6 +8,7 @@
 #include "base/exit_status.h"
 #include "base/held_signals.h"
 #include "base/words.h"
+#include "collector/job/job_signal.h"
 #include "slurm/commands.h"
 
 namespace perfcast::collector {
@@ -41,7 +42,7 @@ void note_termination(Ending& ending, const base::Command& command, const std::f
   if (status == base::timeout_status &&
       std::filesystem::path(command.words.front()).filename() == "timeout") {
     ending.status = base::Status::timeout;
-  } else if (ending.interruption != 0 || status == base::timeout_status ||
+  } else if (ending.interruption != 0 || was_signalled(folder) || status == base::timeout_status ||
              (status == ETIMEDOUT && std::ranges::count(command.words, "--timeout") > 0) ||  // mpirun's
              status == base::signal_status_base + SIGTERM || status == base::signal_status_base + SIGKILL ||
              (!allocation.empty() && was_ended_by_slurm(allocation))) {

@@ -2,11 +2,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <cstdlib>
@@ -85,26 +82,7 @@ OutputTap::OutputTap(const TapOptions& options, base::Command& command) {
 void OutputTap::job_has_started() {
   job_ends_.clear();
   if (!report_) return;
-  const pid_t parent = getpid();
-  reporter_ = fork();
-  if (reporter_ != 0) return;
-  prctl(PR_SET_NAME, "perfcast-eta");
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit no_core{};  // Ours would overwrite the job's.
-  setrlimit(RLIMIT_CORE, &no_core);
-  try {
-    if (getppid() == parent) report_();
-  } catch (const std::exception& fault) {
-    keep("");
-    say(std::string("perfcast: warning: no more ETA: ") + fault.what());
-  }
-  _exit(0);
-}
-
-void OutputTap::dismiss_reporter() {
-  // It may have ended, and its id may be in use again. It is not waited for, as a file system may hold it.
-  if (reporter_ > 0 && waitpid(reporter_, nullptr, WNOHANG) == 0) kill(reporter_, SIGKILL);
-  reporter_ = 0;
+  reporter_.emplace("perfcast-eta", report_);
 }
 
 bool OutputTap::request(RelayRequest kind, const std::string& text) const {

@@ -11,6 +11,7 @@
 #include "base/descriptor.h"
 #include "base/process.h"
 #include "collector/output/relay.h"
+#include "collector/output/side_process.h"
 
 namespace perfcast::collector {
 
@@ -19,8 +20,7 @@ class OutputTap;
 struct TapOptions {
   std::optional<ProgressPattern> progress;  // Its trace goes to the job's trace folder.
   // Speaks on standard error, through keep() and say(), of the job with that trace folder. It runs in a
-  // process of its own, which is killed when the job ends, so that it can neither crash Perfcast nor hold it
-  // up.
+  // SideProcess until the job ends.
   std::function<void(const std::filesystem::path&, const OutputTap&)> reporter;
 
   bool is_wanted() const { return progress || reporter; }
@@ -40,7 +40,7 @@ class OutputTap {
   // For a reporter where no pattern is given: a pipe with a copy of what is relayed. Else -1.
   int copy() const { return copy_.get(); }
   void job_has_started();
-  void dismiss_reporter();
+  void dismiss_reporter() { reporter_.reset(); }
 
   // As StatusLine's. Neither waits.
   void keep(const std::string& status) const { request(RelayRequest::keep, status); }
@@ -60,7 +60,7 @@ class OutputTap {
 
   pid_t relay_ = 0;
   std::function<void()> report_;
-  pid_t reporter_ = 0;
+  std::optional<SideProcess> reporter_;
   base::Descriptor socket_;
   base::Descriptor copy_;
   std::vector<OutputChannel> job_ends_;

@@ -8,6 +8,7 @@
 #include "instrument/runtime/adapter.h"
 #include "instrument/runtime/clock.h"
 #include "instrument/runtime/stacks.h"
+#include "instrument/trace/feature_names.h"
 
 namespace perfcast::runtime::mpi {
 
@@ -58,19 +59,33 @@ const char* total_name(int index) {
   return functions()[index / totals_per_function].total_names[index % totals_per_function];
 }
 
+// With the call that is under way, which shows where a rank waits and is right for one that is killed there.
+// Readers take a time for MPI_Init as the sign that it has returned.
+double ticks_spent(const Function& function, int64_t now) {
+  const auto returned = static_cast<double>(function.ticks.load(relaxed));
+  const int64_t entered = function.entered.load(relaxed);
+  if (entered == 0 || entered > now || trace::starts_mpi(function.profiling_name + 1)) return returned;
+  return returned + static_cast<double>(now - entered);
+}
+
+void forget_open_calls() {
+  for (Function& function : functions()) function.entered.store(0, relaxed);
+}
+
 void read_totals(double* totals) {
-  const double tick_seconds =
-      1e-9 * (nanoseconds_now() - first_nanoseconds) / (ticks_now() - first_ticks + 1);
+  const int64_t now = ticks_now();
+  const double tick_seconds = 1e-9 * (nanoseconds_now() - first_nanoseconds) / (now - first_ticks + 1);
   for (const Function& function : functions()) {
     const uint64_t calls = function.calls.load(relaxed);
     *totals++ = calls ? static_cast<double>(calls) : NAN;
     *totals++ = calls && counts_bytes ? static_cast<double>(function.bytes.load(relaxed)) : NAN;
-    *totals++ = calls ? function.ticks.load(relaxed) * tick_seconds : NAN;
+    *totals++ = calls ? ticks_spent(function, now) * tick_seconds : NAN;
   }
 }
 
 void forget_totals() {
   for (Function& function : functions()) function.calls = function.bytes = function.ticks = 0;
+  forget_open_calls();
 }
 
 }  // namespace
@@ -78,7 +93,9 @@ void forget_totals() {
 bool WrappedCall::run() {
   errno = error_number;
   const int64_t start = ticks_now();
+  function.entered.store(start, relaxed);
   status = invoke(real, arguments);
+  function.entered.store(0, relaxed);
   ticks = ticks_now() - start;  // Negative if the thread moved to a core whose counter lags.
   error_number = errno;
   if (ticks > 0) function.ticks.fetch_add(ticks, relaxed);
@@ -119,6 +136,7 @@ int intercept(Function& function, bool usual_name, const Arguments& arguments, c
     return real ? invoke(real, arguments) : missing_function_status;
   }
 
+  if (outermost) forget_open_calls();  // An error handler has left one by longjmp or an exception.
   outermost = frame;
   say_in_mpi(true);
   WrappedCall call{arguments, function, real, error_number};

@@ -25,8 +25,9 @@ struct alignas(64) Function {
   void (*before)();                   // runs ahead of nested calls too; may be null
   std::atomic<Binding*> bindings[2];  // of the profiling name and the usual one
   std::atomic<uint64_t> calls, bytes, ticks;
-  uint32_t brief_streak;  // of a function that polls: its brief calls in a row
-  uint32_t untimed;       // and how many more are only counted
+  std::atomic<int64_t> entered;  // in ticks, while a call is under way; else 0
+  uint32_t brief_streak;         // of a function that polls: its brief calls in a row
+  uint32_t untimed;              // and how many more are only counted
 };
 
 struct WrappedCall {
