@@ -77,9 +77,15 @@ class EtaReporter {
     }
     if (!stall) return false;
     if (on_terminal_) tap_.keep("perfcast: " + quiet_text(*stall, job.elapsed));
-    if (!std::exchange(stalled_since_, stall->since)) {
-      say(fmt::format("warning: the job may have stalled, with {}: {}", quiet_text(*stall, job.elapsed),
-                      ranks_text(*stall)));
+    // One that was working may yet come to wait.
+    const bool is_working = forecast::is_still_working(*stall);
+    const bool is_new = !std::exchange(stalled_since_, stall->since);
+    if (is_new || (!has_warned_of_stall_ && !is_working)) {
+      say(fmt::format(
+          "{} {}: {}",
+          is_working ? "the job is busy, but has shown" : "warning: the job may have stalled, with",
+          quiet_text(*stall, job.elapsed), ranks_text(*stall)));
+      has_warned_of_stall_ = !is_working;
     }
     return true;
   }
@@ -164,6 +170,7 @@ class EtaReporter {
   std::optional<CheckpointAlarm> alarm_;
   bool has_failed_ = false;
   std::optional<double> stalled_since_;
+  bool has_warned_of_stall_ = false;
   double started_ = 0;
   double next_line_ = 0;
   std::optional<double> silent_since_ = 0;

@@ -63,7 +63,7 @@ std::string doing_text(const RankGroup& group) {
     case Doing::asleep:
       return is + " asleep" + at;
     case Doing::looping:
-      return is + " in loops that still advance" + at;
+      return is + " looping" + at;
     case Doing::polling:
       return fmt::format("{} with {}{}", is_one ? "polls" : "poll", call, at);
     case Doing::waiting:
@@ -113,7 +113,6 @@ std::string ranks_text(const forecast::Stall& stall) {
   const auto all_are = [](const std::vector<RankGroup>& groups, const auto& holds) {
     return std::ranges::all_of(groups, holds, [](const RankGroup& group) { return group.activity.doing; });
   };
-  const auto is_busy = [](Doing doing) { return doing == Doing::computing || doing == Doing::looping; };
   const bool others_wait = all_are(stall.others, forecast::is_in_mpi);
   const bool all_wait = others_wait && all_are(stall.suspects, forecast::is_in_mpi);
   std::string text = groups_text(stall.others, [&](const RankGroup& group) {
@@ -133,7 +132,7 @@ std::string ranks_text(const forecast::Stall& stall) {
   if (std::ranges::any_of(stall.others, is_in_file) || std::ranges::any_of(stall.suspects, is_in_file))
     return text + "; the file system may only be slow";
   if (all_wait) return text + "; all are in MPI, as in a deadlock";
-  return all_are(stall.suspects.empty() ? stall.others : stall.suspects, is_busy)
+  return all_are(stall.suspects.empty() ? stall.others : stall.suspects, forecast::is_at_work)
              ? text + "; that may only take long"
              : text;
 }
@@ -143,6 +142,7 @@ nlohmann::json stall_json(const forecast::Stall& stall, double elapsed) {
           {"longest_pause", stall.longest_pause},
           {"suspects", groups_json(stall.suspects)},
           {"others", groups_json(stall.others)},
+          {"working", forecast::is_still_working(stall)},
           {"unseen_ranks", stall.unseen_ranks},
           {"text", ranks_text(stall)}};
 }

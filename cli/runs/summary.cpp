@@ -24,13 +24,13 @@ using forecast::Usage;
 
 constexpr const char* summarised_mark = "summarised";  // in the run's folder
 constexpr double notable_mpi_share = 0.1;
-constexpr double ahead_of_limit_seconds =
-    2;  // Slurm may stop the job at once, and squeue counts whole seconds.
+// Slurm may stop the job at once, and squeue counts whole seconds.
+constexpr double ahead_of_limit_seconds = 2;
 
 constexpr std::array outcome_texts{"has finished",
                                    "has reached its time limit",
                                    "was killed for lack of memory",
-                                   "has ended after its checkpoint signal",
+                                   "has ended after the signal that comes before its limit, perhaps early",
                                    "was cut short",
                                    "has failed",
                                    "has ended, but some of its ranks did not reach MPI_Finalize"};
@@ -79,18 +79,26 @@ std::string usage_lines(const Usage& usage, const SlurmRequest& request) {
   return text;
 }
 
-std::string request_lines(const Usage& usage, const forecast::NextRequest& next, const SlurmRequest& request,
-                          bool is_whole_job) {
+std::string no_request_lines(RunOutcome outcome) {
+  const char* need = outcome == RunOutcome::out_of_memory ? "more memory"
+                     : outcome == RunOutcome::out_of_time ? "more time"
+                                                          : nullptr;
+  return fmt::format(
+      "  no limit can be given from a part of a run{}\n  to forecast all of it: perfcast predict {}\n",
+      need ? fmt::format("; it needs {}", need) : "",
+      base::variable_text("SLURM_JOB_ID").empty() ? "-- COMMAND" : "SCRIPT");
+}
+
+std::string request_lines(const forecast::NextRequest& next, const SlurmRequest& request, bool is_whole_job) {
   const std::string time = "--time=" + slurm::format_limit(next.seconds);
   const std::string memory = next.memory_bytes ? "--mem=" + slurm::format_memory(*next.memory_bytes) : "";
-  if (usage.outcome != RunOutcome::whole) {
-    return fmt::format("  next time, ask for at least {}{}; a whole run may need much more\n", time,
-                       memory.empty() ? "" : " and " + memory);
-  }
   std::string text = fmt::format("  next time, ask for\n#SBATCH {}\n", time);
   if (!memory.empty()) text += fmt::format("#SBATCH {}\n", memory);
   if (next.needs_one_task) text += "#SBATCH --ntasks=1\n";
   if (next.needs_one_core_per_task) text += "#SBATCH --cpus-per-task=1\n";
+  if (next.lead_seconds > 0)
+    text += fmt::format("  --time includes {} for the signal that comes before the limit\n",
+                        base::format_duration(next.lead_seconds));
   if (!memory.empty() && request.is_memory_per_core)
     text += "  --mem takes the place of --mem-per-cpu or --mem-per-gpu\n";
   if (request.is_array_task) text += "  that is for this task, and the array needs its largest task's\n";
@@ -98,31 +106,33 @@ std::string request_lines(const Usage& usage, const forecast::NextRequest& next,
   return text;
 }
 
-void print_screen(const std::string& app, const std::filesystem::path& folder,
-                  const collector::Ending& ending, bool is_at_limit) {
+void print_screen(const std::string& app, const std::optional<forecast::Checkpoint>& checkpoint,
+                  const std::filesystem::path& folder, const collector::Ending& ending, bool is_at_limit) {
   SlurmRequest request = collector::read_slurm_request(folder);
   request.is_out_of_time |= is_at_limit;
   const collector::Profile profile =
       collector::read_profile(folder, ending.usage, ending.status == base::Status::ok);
   const Usage usage = forecast::usage_of(ending, profile, request, collector::was_signalled(folder));
+  const std::optional<forecast::NextRequest> next =
+      forecast::next_request(usage, profile, request, checkpoint);
   std::fputs(fmt::format("perfcast: {} {}{}\n{}{}", printable(app),
                          outcome_texts[static_cast<size_t>(usage.outcome)],
                          request.job.empty() ? "" : " (job " + printable(request.job) + ")",
                          usage_lines(usage, request),
-                         request_lines(usage, forecast::next_request(usage, profile, request), request,
-                                       collector::is_batch_script(getppid())))
+                         next ? request_lines(*next, request, collector::is_batch_script(getppid()))
+                              : no_request_lines(usage.outcome))
                  .c_str(),
              stderr);
 }
 
 }  // namespace
 
-void print_summary(const std::string& app, const std::filesystem::path& run_folder,
-                   const collector::Ending& ending) {
+void print_summary(const std::string& app, const std::optional<forecast::Checkpoint>& checkpoint,
+                   const std::filesystem::path& run_folder, const collector::Ending& ending) {
   std::error_code absent;
   // A site may let a job finish after its limit.
   if (ending.status != base::Status::killed || !std::filesystem::exists(run_folder / summarised_mark, absent))
-    print_screen(app, run_folder, ending, false);
+    print_screen(app, checkpoint, run_folder, ending, false);
 }
 
 void summarise_at_limit(const std::string& app, const std::filesystem::path& run_folder) {
@@ -139,7 +149,8 @@ void summarise_at_limit(const std::string& app, const std::filesystem::path& run
       std::this_thread::sleep_for(std::chrono::duration<double>(left - ahead_of_limit_seconds / 2));
       continue;
     }
-    print_screen(app, run_folder, {.status = base::Status::killed, .seconds = job->elapsed}, true);
+    print_screen(app, std::nullopt, run_folder, {.status = base::Status::killed, .seconds = job->elapsed},
+                 true);
     std::ofstream(run_folder / summarised_mark).flush();
     return;
   }

@@ -27,9 +27,11 @@ constexpr double longest_step_seconds = 30;
 // The mark comes first, as the job may end at once.
 std::vector<std::string> send_to(const std::vector<base::Process>& processes, const fs::path& folder,
                                  int signal) {
-  if (!processes.empty()) std::ofstream(folder / signalled_mark).flush();
   std::vector<std::string> programs;
   for (const base::Process& process : processes) {
+    note_signalled(folder);
+    // That of a `perfcast run` inside the job.
+    note_signalled(variable_of_process(process.id, trace::folder_variable));
     if (kill(process.id, signal) == 0) programs.push_back(process.name);
   }
   return programs;
@@ -103,6 +105,10 @@ std::vector<std::string> signal_tasks_here(const fs::path& folder, int signal) {
       (!fs::create_directory(folder / (node_mark_prefix + this_host()), unknown) && !unknown))
     return {};
   return send_to(tasks.handlers, folder, signal);
+}
+
+void note_signalled(const fs::path& folder) {
+  if (!folder.empty()) std::ofstream(folder / signalled_mark).flush();
 }
 
 bool was_signalled(const fs::path& folder) {

@@ -27,7 +27,8 @@ Delivery signal_job(const RunningJob& job, pid_t owner, int signal);
 // programs.
 std::vector<std::string> signal_tasks_here(const std::filesystem::path& folder, int signal);
 
-// Whether either of these has reached a process of the job with this folder.
+// That the job with this folder has been told to save its state, by one of these or by Slurm.
+void note_signalled(const std::filesystem::path& folder);
 bool was_signalled(const std::filesystem::path& folder);
 
 }  // namespace perfcast::collector

@@ -13,6 +13,16 @@
 #include "instrument/trace/utilities.h"
 
 namespace perfcast::collector {
+namespace {
+
+std::vector<std::string> listed_in(pid_t process, const char* file) {
+  std::vector<std::string> entries;
+  std::ifstream stream(fmt::format("/proc/{}/{}", process, file));
+  for (std::string entry; std::getline(stream, entry, '\0');) entries.push_back(entry);
+  return entries;
+}
+
+}  // namespace
 
 std::optional<ProcessState> state_of_process(pid_t id) {
   // As proc(5) numbers them. The third follows the name, which may hold anything.
@@ -43,6 +53,15 @@ Disposition disposition_of(pid_t id, int signal) {
   };
   if (is_in("SigCgt:") || is_in("SigBlk:")) return Disposition::handled;
   return is_in("SigIgn:") || signal == SIGURG ? Disposition::ignored : Disposition::fatal;
+}
+
+std::vector<std::string> words_of_process(pid_t process) { return listed_in(process, "cmdline"); }
+
+std::string variable_of_process(pid_t process, const std::string& name) {
+  for (const std::string& setting : listed_in(process, "environ")) {
+    if (setting.starts_with(name + "=")) return setting.substr(name.size() + 1);
+  }
+  return "";
 }
 
 // A script's process is named after the script.

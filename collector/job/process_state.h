@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace perfcast::collector {
 
@@ -24,6 +25,10 @@ enum class Disposition {
 };
 
 Disposition disposition_of(pid_t id, int signal);
+
+std::vector<std::string> words_of_process(pid_t process);
+// As it was started with; empty where it is not set, or cannot be read.
+std::string variable_of_process(pid_t process, const std::string& name);
 
 bool is_shell_process(pid_t process);
 

@@ -20,22 +20,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> listed_in(pid_t process, const char* file) {
-  std::vector<std::string> entries;
-  std::ifstream stream(fmt::format("/proc/{}/{}", process, file));
-  for (std::string entry; std::getline(stream, entry, '\0');) entries.push_back(entry);
-  return entries;
-}
-
 bool forwards_signals(std::string_view program) {
   return is_launcher(program) && !trace::is_listed(program, " ssh orted prted hydra_pmi_proxy ");
 }
 
-// It ends its workers on a signal that it handles.
+// It handles a signal by ending its workers, or by passing it on to any of them.
 bool is_supervisor(const base::Process& process) {
   constexpr size_t most_words = 4;  // python -u -m MODULE
-  const std::vector<std::string> words = listed_in(process.id, "cmdline");
-  return trace::is_wrapper(process.name) ||
+  const std::vector<std::string> words = words_of_process(process.id);
+  return trace::is_wrapper(process.name) || process.name == "perfcast" ||
          std::any_of(words.begin(), words.begin() + static_cast<long>(std::min(words.size(), most_words)),
                      [](const fs::path& word) {
                        return trace::is_listed(word.filename().string(),
@@ -61,7 +54,7 @@ bool has_trap_in(std::istream& script, int signal) {
 bool has_trap(pid_t shell, int signal) {
   if (disposition_of(shell, signal) != Disposition::handled) return false;
   if (signal != SIGINT && disposition_of(shell, SIGVTALRM) != Disposition::handled) return true;
-  const std::vector<std::string> words = listed_in(shell, "cmdline");
+  const std::vector<std::string> words = words_of_process(shell);
   const auto text = std::ranges::find(words, "-c");
   if (text != words.end() && text + 1 != words.end()) {
     std::istringstream script(text[1]);
@@ -95,21 +88,20 @@ std::vector<base::Process> ProcessTree::children_of(pid_t parent) const {
   for (auto [child, end] = children_.equal_range(parent); child != end; ++child) {
     // SignalRelay's witness blocks the signal, and would seem to handle it.
     const bool is_witness =
-        listed_in(child->second.id, "cmdline") == std::vector<std::string>{"sleep", "infinity"};
+        words_of_process(child->second.id) == std::vector<std::string>{"sleep", "infinity"};
     if (!child->second.name.starts_with("perfcast-") && !is_witness) found.push_back(child->second);
   }
   return found;
 }
 
 std::vector<base::Process> ProcessTree::tasks_of(const fs::path& folder) const {
-  const std::string setting = fmt::format("{}={}", trace::folder_variable, folder.string());
   std::vector<base::Process> tasks;
   for (std::vector<base::Process> open = children_of(0); !open.empty();) {
     const base::Process process = std::move(open.back());
     open.pop_back();
     if (process.name == "perfcast") continue;  // The owner, or the step that asks.
     // slurmstepd has the task's variables too, where we may read them.
-    if (process.name != "slurmstepd" && std::ranges::count(listed_in(process.id, "environ"), setting) > 0) {
+    if (process.name != "slurmstepd" && variable_of_process(process.id, trace::folder_variable) == folder) {
       tasks.push_back(process);
     } else {
       std::ranges::move(children_of(process.id), std::back_inserter(open));

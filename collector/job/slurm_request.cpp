@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/run.h"
 #include "base/text.h"
+#include "collector/job/slurm_warning.h"
 #include "collector/job/srun.h"
 #include "slurm/commands.h"
 #include "slurm/memory.h"
@@ -30,6 +31,7 @@ void read_variables(SlurmRequest& request) {
   request.tasks = count("SLURM_NTASKS", 1);
   request.cores_per_task = count("SLURM_CPUS_PER_TASK", 1);
   request.is_array_task = !base::variable_text("SLURM_ARRAY_TASK_ID").empty();
+  request.warning_seconds = own_slurm_warning().value_or(SlurmWarning{}).lead_seconds;
   const int own_cores = count("SLURM_CPUS_ON_NODE", 0);
   if (request.nodes == 1) {
     request.cores = own_cores;

@@ -22,6 +22,7 @@ struct SlurmRequest {
   int gpus = 0;
   bool is_array_task = false;
   bool is_out_of_time = false;
+  double warning_seconds = 0;  // the most by which its own --signal comes before the limit
 };
 
 // From squeue, if it answers within two seconds, and from the job's variables. `folder` is the run's, which

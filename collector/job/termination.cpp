@@ -9,6 +9,7 @@
 #include "base/held_signals.h"
 #include "base/words.h"
 #include "collector/job/job_signal.h"
+#include "collector/job/slurm_warning.h"
 #include "slurm/commands.h"
 
 namespace perfcast::collector {
@@ -37,6 +38,7 @@ void note_termination(Ending& ending, const base::Command& command, const std::f
                         std::getenv("SLURM_JOB_ID") ? slurm_signal_delay_seconds : 0) != 0)
     ending.interruption = SIGTERM;
   if (ending.status == base::Status::killed || ending.status == base::Status::timeout) return;
+  if (may_have_been_warned(folder)) note_signalled(folder);
   const int status = ending.exit_status;
   const std::string allocation = steps_in(folder).slurm_job;
   if (status == base::timeout_status &&

@@ -27,6 +27,7 @@ inline constexpr const char* doing_names[] = {"stopped",      "silent",       "e
                                               "transferring", "communicating"};
 
 inline bool is_in_mpi(Doing doing) { return doing == Doing::polling || doing == Doing::waiting; }
+inline bool is_at_work(Doing doing) { return doing == Doing::computing || doing == Doing::looping; }
 inline bool is_gone(Doing doing) { return doing <= Doing::exited; }
 
 struct Activity {
@@ -41,7 +42,7 @@ struct Activity {
 struct ProcessTotals {
   double seconds = 0;
   bool has_ended = false;
-  double work = 0;  // iterations, branches and launches
+  double work = 0;  // iterations, branches and launches; without a trace, bytes written
   double calls = 0;
   double cpu_seconds = 0;
   double moved_bytes = 0;

@@ -62,6 +62,11 @@ double checkpoint_moment(const Checkpoint& checkpoint, const collector::TimeLimi
          (is_lead_too_long(checkpoint, limit) ? usual : checkpoint.lead_seconds.value_or(usual));
 }
 
+double lead_after(const Checkpoint& checkpoint, double work_seconds) {
+  return checkpoint.lead_seconds.value_or(
+      std::min(usual_lead_seconds, work_seconds * usual_lead_share / (1 - usual_lead_share)));
+}
+
 bool will_surely_finish(const std::optional<Interval>& whole, double elapsed,
                         const collector::TimeLimit& limit) {
   return whole && elapsed + with_limit_margin(*whole + -elapsed).limit <= limit.seconds;

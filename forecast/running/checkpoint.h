@@ -26,6 +26,9 @@ bool is_lead_too_long(const Checkpoint& checkpoint, const collector::TimeLimit& 
 // In the run's time.
 double checkpoint_moment(const Checkpoint& checkpoint, const collector::TimeLimit& limit);
 
+// The lead that a job gets whose limit leaves it that long to work.
+double lead_after(const Checkpoint& checkpoint, double work_seconds);
+
 // `whole` is the time of the whole job, where that is known.
 bool will_surely_finish(const std::optional<Interval>& whole, double elapsed,
                         const collector::TimeLimit& limit);

@@ -98,9 +98,11 @@ void read_untraced(const std::vector<base::Process>& processes, const std::vecto
     member.local_id = process.id;
     member.is_traced = false;
     ProcessTotals totals{.seconds = state->age_seconds, .cpu_seconds = state->cpu_seconds};
-    for (const char* label : {"rchar:", "wchar:"})
-      totals.moved_bytes +=
-          static_cast<double>(base::proc_field(fmt::format("/proc/{}/io", process.id), label).value_or(0));
+    const auto io = [&](const char* label) {
+      return static_cast<double>(base::proc_field(fmt::format("/proc/{}/io", process.id), label).value_or(0));
+    };
+    totals.work = io("wchar:");
+    totals.moved_bytes = io("rchar:") + totals.work;
     // A new one is compared with its own start, as a script's brief steps are each seen only once.
     take_totals(member, std::move(totals), false);
   }

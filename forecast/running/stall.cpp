@@ -63,7 +63,9 @@ Stall diagnose(std::vector<SeenProcess> processes) {
   const Suspicion suspicions[] = {
       is_outside_mpi, [](const SeenProcess& one) { return is_gone(one.activity.doing); },
       [&](const SeenProcess& one) { return usual_activity && one.activity != *usual_activity; },
-      [&](const SeenProcess& one) { return usual_work && one.work < *usual_work; }};
+      [&](const SeenProcess& one) {
+        return usual_work && one.work < *usual_work && !is_at_work(one.activity.doing);
+      }};
   const bool are_ranks = count_of([](const SeenProcess& one) { return one.rank == not_a_rank; }) == 0;
   Stall stall;
   for (const Suspicion& suspicion : suspicions) {
@@ -78,6 +80,12 @@ Stall diagnose(std::vector<SeenProcess> processes) {
   std::ranges::stable_sort(stall.others, std::greater(),
                            [](const RankGroup& group) { return group.ranks.size(); });
   return stall;
+}
+
+bool is_still_working(const Stall& stall) {
+  return stall.suspects.empty() && std::ranges::all_of(stall.others, [](const RankGroup& group) {
+           return is_at_work(group.activity.doing);
+         });
 }
 
 void note_stall(const std::filesystem::path& folder, const std::optional<Stall>& stall) {

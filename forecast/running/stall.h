@@ -31,8 +31,8 @@ struct RankGroup {
 struct Stall {
   double since = 0;          // the job's elapsed time at its last progress
   double longest_pause = 0;  // before that
-  std::vector<RankGroup>
-      suspects;                   // those that the others seem to wait for, the likeliest first; may be empty
+  // Those that the others seem to wait for, the likeliest first. It may be empty.
+  std::vector<RankGroup> suspects;
   std::vector<RankGroup> others;  // the largest first
   int unseen_ranks = 0;           // that have no trace
 };
@@ -40,6 +40,9 @@ struct Stall {
 // Fills in the groups. Those outside MPI hold up those inside. Failing that, the suspects are those that are
 // gone, or else those that differ from most ranks in what they do, or else in having done less.
 Stall diagnose(std::vector<SeenProcess> processes);
+
+// Whether all compute alike, so that it may be only a phase in which nothing can be counted.
+bool is_still_working(const Stall& stall);
 
 // A stall is noted in its run's folder for as long as it lasts. Writing throws Error.
 void note_stall(const std::filesystem::path& folder, const std::optional<Stall>& stall);

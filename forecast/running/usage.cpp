@@ -28,6 +28,7 @@ bool has_unended_ranks(const collector::Profile& profile) {
 
 RunOutcome outcome_of(const collector::Ending& ending, const collector::Profile& profile,
                       const collector::SlurmRequest& request, bool was_signalled) {
+  if (ending.is_out_of_memory) return RunOutcome::out_of_memory;
   const bool is_past_limit = request.limit_seconds && request.used_seconds >= request.limit_seconds;
   if (ending.status == base::Status::timeout ||
       (ending.status == base::Status::killed && (request.is_out_of_time || is_past_limit)))
@@ -95,24 +96,21 @@ Usage usage_of(const collector::Ending& ending, const collector::Profile& profil
   return usage;
 }
 
-NextRequest next_request(const Usage& usage, const collector::Profile& profile,
-                         const collector::SlurmRequest& request) {
-  NextRequest next{with_limit_margin(exactly(usage.seconds)).limit};
-  if (usage.outcome == RunOutcome::whole) {
-    if (usage.memory && std::isfinite(usage.memory->limit)) next.memory_bytes = usage.memory->limit;
-    // With memory for each core, fewer cores are less memory.
-    if (usage.seconds_before == 0 && (next.memory_bytes || !request.is_memory_per_core) &&
-        is_single_threaded(usage, profile)) {
-      next.needs_one_core_per_task = request.cores_per_task > 1;
-      next.needs_one_task = profile.ranks == 1 && request.nodes == 1 && request.tasks > 1;
-    }
-    return next;
+std::optional<NextRequest> next_request(const Usage& usage, const collector::Profile& profile,
+                                        const collector::SlurmRequest& request,
+                                        const std::optional<Checkpoint>& checkpoint) {
+  if (usage.outcome != RunOutcome::whole) return std::nullopt;
+  const double work_seconds = with_limit_margin(exactly(usage.seconds)).limit;
+  const double lead =
+      std::max(request.warning_seconds, checkpoint ? lead_after(*checkpoint, work_seconds) : 0);
+  NextRequest next{work_seconds + lead, lead};
+  if (usage.memory && std::isfinite(usage.memory->limit)) next.memory_bytes = usage.memory->limit;
+  // With memory for each core, fewer cores are less memory.
+  if (usage.seconds_before == 0 && (next.memory_bytes || !request.is_memory_per_core) &&
+      is_single_threaded(usage, profile)) {
+    next.needs_one_core_per_task = request.cores_per_task > 1;
+    next.needs_one_task = profile.ranks == 1 && request.nodes == 1 && request.tasks > 1;
   }
-  next.seconds = std::max(next.seconds, request.limit_seconds.value_or(0));
-  if (usage.memory) next.memory_bytes = memory_limit(usage.memory->bytes);
-  if (usage.outcome == RunOutcome::out_of_memory && request.node_memory_bytes)
-    next.memory_bytes = std::max(next.memory_bytes.value_or(0), memory_limit(*request.node_memory_bytes));
-  next.memory_bytes = std::max(next.memory_bytes, request.node_memory_bytes);
   return next;
 }
 

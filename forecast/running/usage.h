@@ -7,6 +7,7 @@
 #include "collector/job/slurm_request.h"
 #include "collector/profile/profile.h"
 #include "forecast/memory/memory.h"
+#include "forecast/running/checkpoint.h"
 
 namespace perfcast::forecast {
 
@@ -44,15 +45,17 @@ struct Usage {
 Usage usage_of(const collector::Ending& ending, const collector::Profile& profile,
                const collector::SlurmRequest& request, bool was_signalled);
 
-// After a run that was not whole, each is only the least that may do, and never below the request.
 struct NextRequest {
   double seconds = 0;
+  double lead_seconds = 0;  // of those, so that no signal to checkpoint comes before the job's end
   std::optional<double> memory_bytes;
   bool needs_one_core_per_task = false;
   bool needs_one_task = false;
 };
 
-NextRequest next_request(const Usage& usage, const collector::Profile& profile,
-                         const collector::SlurmRequest& request);
+// None after a run that was not whole.
+std::optional<NextRequest> next_request(const Usage& usage, const collector::Profile& profile,
+                                        const collector::SlurmRequest& request,
+                                        const std::optional<Checkpoint>& checkpoint);
 
 }  // namespace perfcast::forecast
