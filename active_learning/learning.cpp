@@ -81,9 +81,11 @@ class Learning {
 
   Trainer trainer() const {
     return {[this](std::vector<base::Run> runs) {
+              auto trials = forecast::plain_runs(model_name(), study_.machine(), std::move(runs));
+              trials.are_times =
+                  !plan_.of_objective || study_.objective().unit == models::TargetUnit::seconds;
               models::Model model =
-                  forecast::train(forecast::plain_runs(model_name(), study_.machine(), std::move(runs)),
-                                  plan_.seed, warn_, plan_.hint ? source_ : std::nullopt);
+                  forecast::train(std::move(trials), plan_.seed, warn_, plan_.hint ? source_ : std::nullopt);
               if (plan_.of_objective) model.target = study_.objective();
               return model;
             },

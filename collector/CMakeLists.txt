@@ -11,7 +11,7 @@ file(READ printed/programs.toml programs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS printed/programs.toml)
 file(CONFIGURE OUTPUT programs.h CONTENT "#pragma once\ninline constexpr const char* programs_table = R\"toml(@programs@)toml\";\n" @ONLY)
 
-perfcast_library(command perfcast_base perfcast_trace)
+perfcast_library(command perfcast_base perfcast_trace PRIVATE PkgConfig::re2)
 perfcast_library(memory perfcast_trace Threads::Threads)
 perfcast_library(profile perfcast_base perfcast_collector_memory nlohmann_json::nlohmann_json)
 perfcast_library(output perfcast_base perfcast_trace PRIVATE PkgConfig::re2)

@@ -10,7 +10,8 @@ perfcast_library(trees perfcast_models_data PRIVATE OpenMP::OpenMP_CXX PkgConfig
 perfcast_library(gp perfcast_models_data PRIVATE Eigen3::Eigen)
 perfcast_library(trend perfcast_models_gp PRIVATE Eigen3::Eigen)
 perfcast_library(bridge perfcast_models_gp PRIVATE Eigen3::Eigen)
-perfcast_library(regression perfcast_models_bridge perfcast_models_trees perfcast_models_trend
+perfcast_library(scaling perfcast_models_data)
+perfcast_library(regression perfcast_models_bridge perfcast_models_scaling perfcast_models_trees perfcast_models_trend
   PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX ZLIB::ZLIB)
 perfcast_library(transfer perfcast_models_regression PRIVATE Eigen3::Eigen)
 perfcast_library(. perfcast_models_transfer PRIVATE Threads::Threads)

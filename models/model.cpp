@@ -22,7 +22,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view magic = "perfcast model ";
-constexpr int model_version = 3;
+constexpr int model_version = 4;
 constexpr size_t largest_file = size_t{64} << 20;
 
 json encode(const Model& model) {

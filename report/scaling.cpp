@@ -7,9 +7,11 @@
 
 #include "base/number.h"
 #include "base/statistics.h"
+#include "collector/command/count_names.h"
+#include "forecast/parameters/examples.h"
+#include "models/regression/counts.h"
 #include "report/sections.h"
 #include "report/wording.h"
-#include "study/file/resources.h"
 
 namespace perfcast::report {
 namespace {
@@ -24,6 +26,7 @@ constexpr double least_size_correlation = 0.8;
 constexpr size_t most_sizes = 2;
 constexpr size_t fewest_size_values = 3;
 constexpr int curve_steps = 24;
+constexpr int doublings_beyond = 2;
 
 // What the runs are spread over: a parameter such as `ranks` or `threads`, or else the ranks that were
 // recorded.
@@ -49,7 +52,7 @@ Workers find_workers(const AppData& app) {
     }
     return workers;
   };
-  for (const std::string& name : study::usual_counts(base::parameter_names(app.runs))) {
+  for (const std::string& name : collector::usual_counts(base::parameter_names(app.runs))) {
     if (Workers workers = gather(name, false); workers.distinct.size() > 1) return workers;
   }
   return gather("ranks", true);
@@ -82,26 +85,26 @@ base::Params problem_of(const Run& run, double count, const std::set<std::string
   return {{"", fmt::to_string(fmt::join(words, " "))}};
 }
 
-struct Ladder {
+struct RunLadder {
   base::Params problem;
   std::map<double, std::vector<double>> seconds;  // by count
 };
 
 // The problems that ran with most counts, the longest first.
-std::vector<Ladder> find_ladders(const AppData& app, const Workers& workers) {
+std::vector<RunLadder> find_ladders(const AppData& app, const Workers& workers) {
   const std::set<std::string> counting = counting_parameters(app, workers);
-  std::map<base::Params, Ladder> by_problem;
+  std::map<base::Params, RunLadder> by_problem;
   for (size_t index = 0; index < app.runs.size(); ++index) {
     const double count = workers.counts[index];
     if (count > 0)
       by_problem[problem_of(app.runs[index], count, counting)].seconds[count].push_back(
           *app.runs[index].seconds);
   }
-  std::vector<Ladder> ladders;
+  std::vector<RunLadder> ladders;
   for (auto& [problem, ladder] : by_problem) {
     if (ladder.seconds.size() > 1) ladders.push_back({problem, std::move(ladder.seconds)});
   }
-  std::ranges::stable_sort(ladders, std::greater(), [](const Ladder& ladder) {
+  std::ranges::stable_sort(ladders, std::greater(), [](const RunLadder& ladder) {
     return std::pair(ladder.seconds.size(), ladder.seconds.begin()->second.front());
   });
   ladders.resize(std::min(ladders.size(), plain_colours));
@@ -109,20 +112,20 @@ std::vector<Ladder> find_ladders(const AppData& app, const Workers& workers) {
 }
 
 // By what sets it apart from the others.
-std::string ladder_name(const Ladder& ladder, const std::vector<Ladder>& all) {
+std::string ladder_name(const RunLadder& ladder, const std::vector<RunLadder>& all) {
   if (ladder.problem.contains("")) return clipped(ladder.problem.at(""));
   base::Params apart = ladder.problem;
   std::erase_if(apart, [&](const auto& param) {
-    return all.size() > 1 && std::ranges::all_of(all, [&](const Ladder& other) {
+    return all.size() > 1 && std::ranges::all_of(all, [&](const RunLadder& other) {
              return other.problem.contains(param.first) && other.problem.at(param.first) == param.second;
            });
   });
   return apart.empty() ? "measured" : settings_text(apart);
 }
 
-std::vector<PlotSeries> ladder_series(const std::vector<Ladder>& ladders) {
+std::vector<PlotSeries> ladder_series(const std::vector<RunLadder>& ladders) {
   std::vector<PlotSeries> all;
-  for (const Ladder& ladder : ladders) {
+  for (const RunLadder& ladder : ladders) {
     PlotSeries series{ladder_name(ladder, ladders), Mark::line, static_cast<Colour>(all.size())};
     for (const auto& [count, seconds] : ladder.seconds) {
       const auto [least, most] = std::ranges::minmax(seconds);
@@ -154,7 +157,34 @@ PlotSeries modelled_series(const Dataset& dataset, const models::Regression& reg
   return series;
 }
 
-void add_workers(Section& section, const std::string& name, std::vector<PlotSeries> times, bool measured) {
+// What `predict` says of the ladder's problem beyond the largest count of any run.
+PlotSeries series_beyond(const AppData& app, const Workers& workers, const RunLadder& ladder,
+                         const std::optional<Validation>& validated) {
+  PlotSeries series{"the model, beyond the runs", Mark::dots, Colour::grey};
+  const std::vector<models::Example>& examples = app.by_parameters.examples;
+  const std::vector<std::string> counts = collector::usual_counts(base::parameter_names(app.runs));
+  std::optional<models::Regression> model = app.by_parameters.stored;
+  if (!model && validated) model = models::with_scaling(validated->regression, examples, counts);
+  if (!model && models::form_a_ladder(examples, counts)) model = models::fit_ladder(examples, counts);
+  if (!model || workers.recorded || std::ranges::count(models::scaled_inputs(*model), workers.name) == 0)
+    return series;
+  models::Question question{forecast::inputs_from(ladder.problem)};
+  for (int doubling = 1; doubling <= doublings_beyond; ++doubling) {
+    const double count = std::ldexp(*workers.distinct.rbegin(), doubling);
+    question.inputs[workers.name] = count;
+    try {
+      const models::Prediction said = model->predict({question}, models::judged_confidence).front();
+      series.points.push_back(
+          {count, said.seconds, "modelled: " + ladder_name(ladder, {}), said.low, said.high});
+    } catch (const base::BadInput&) {
+      break;  // The problem has a word which the model's runs lacked.
+    }
+  }
+  return series;
+}
+
+void add_workers(Section& section, const std::string& name, std::vector<PlotSeries> times, bool measured,
+                 const PlotSeries& beyond = {}) {
   std::vector<PlotSeries> efficiencies = times;
   for (PlotSeries& series : efficiencies) {
     const double work = series.points.front().x * series.points.front().y;
@@ -172,13 +202,16 @@ void add_workers(Section& section, const std::string& name, std::vector<PlotSeri
     const double count = first.x * std::pow(last.x / first.x, static_cast<double>(step) / curve_steps);
     ideal.points.push_back({count, first.y * first.x / count});
   }
+  const bool goes_beyond = !beyond.points.empty();
+  if (goes_beyond) times.push_back(beyond);
   times.push_back(ideal);
   efficiencies.push_back({"ideal", Mark::guide, Colour::grey, {{first.x, 1}, {last.x, 1}}});
   const PlotAxis counts{name, Unit::number, true};
   section.figures.push_back(
       {"Time by " + name,
        measured ? "Each line joins runs that differ in nothing else: their median, with bars from the least "
-                  "to the most."
+                  "to the most." +
+                      std::string(goes_beyond ? " The model's bars are 90% intervals." : "")
                 : "No two runs differ in this alone, so the line is the model's, with its 90% intervals.",
        Plot{counts, {"time", Unit::seconds, true}, times, measured ? "range" : "90% interval"}});
   section.figures.push_back(
@@ -267,7 +300,8 @@ Section scaling_section(const AppData& app, const Validations& validations) {
   const auto& parameter_model = validations.by_parameters;
   const Workers workers = find_workers(app);
   if (const auto ladders = find_ladders(app, workers); !ladders.empty()) {
-    add_workers(section, workers.name, ladder_series(ladders), true);
+    add_workers(section, workers.name, ladder_series(ladders), true,
+                series_beyond(app, workers, ladders.front(), parameter_model));
   } else if (parameter_model && !workers.recorded) {
     PlotSeries series = modelled_series(
         app.by_parameters, parameter_model->regression, workers.name,

@@ -8,6 +8,7 @@
 #include "forecast/estimate/inputs.h"
 #include "forecast/train_app.h"
 #include "forecast/training/source.h"
+#include "models/regression/counts.h"
 #include "study/journal/journal.h"
 
 namespace perfcast::cli {
@@ -28,6 +29,9 @@ void print_part(const char* source, const models::Regression& regression, const 
   fmt::print("{}\n", rows.empty() ? " Nothing that was recorded explains the differences in time."
                                   : " The time follows:");
   print_columns(rows, "rlll", "  ");
+  if (const auto counts = models::scaled_inputs(regression); !counts.empty())
+    fmt::print("Beyond the trained {}, a curve that allows for worse scaling answers.\n",
+               printable(fmt::to_string(fmt::join(counts, " and "))));
   if (probe && probe->noise > 0)
     fmt::print("Equal runs seem to vary by {}, which intervals allow for too.\n", percent_text(probe->noise));
 }
@@ -42,6 +46,7 @@ nlohmann::json json_of_part(const models::Regression& regression, const models::
   }
   nlohmann::json part = {
       {"runs", regression.examples()}, {"error", regression.error()}, {"drivers", drivers}};
+  if (!probe) part["scaling"] = models::scaled_inputs(regression);
   if (probe) part.update({{"main_loop", probe->point.main_loop}, {"noise", probe->noise}});
   return part;
 }

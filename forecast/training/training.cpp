@@ -7,10 +7,12 @@
 #include <set>
 
 #include "base/amount.h"
+#include "collector/command/count_names.h"
 #include "forecast/parameters/examples.h"
 #include "forecast/training/labels.h"
 #include "forecast/training/probe_training.h"
 #include "forecast/training/source.h"
+#include "models/regression/counts.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -18,7 +20,18 @@ namespace {
 using base::Run;
 using base::Status;
 
-models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_t seed,
+std::vector<std::string> counts_of(const TrainingRuns& runs) {
+  return runs.are_times ? collector::usual_counts(base::parameter_names(runs.runs))
+                        : std::vector<std::string>();
+}
+
+// Three counts of one problem make a model of its scaling.
+bool is_scaling_study(const TrainingRuns& runs) {
+  return models::form_a_ladder(parameter_examples(described_runs(runs.runs)), counts_of(runs));
+}
+
+models::ParameterModel train_on_parameters(const std::vector<Run>& runs,
+                                           const std::vector<std::string>& counts, uint64_t seed,
                                            const models::ParameterModel* source) {
   const std::vector<models::Example> examples = parameter_examples(runs);
   std::map<std::string, std::optional<models::Value>> parameters;
@@ -30,11 +43,15 @@ models::ParameterModel train_on_parameters(const std::vector<Run>& runs, uint64_
       if (value == example.question.inputs.end() || fixed != value->second) fixed.reset();
     }
   }
-  if (!source) return {models::Regression::fit(examples, {.seed = seed}), parameters};
+  if (!source && count_successful(runs) < models::minimum_examples)
+    return {models::fit_ladder(examples, counts), parameters};
+  if (!source)
+    return {models::with_scaling(models::Regression::fit(examples, {.seed = seed}), examples, counts),
+            parameters};
   const models::Regression regression = models::Regression::fit(examples, {.seed = seed}, source->regression);
   // The source may know the effect of a parameter that the few new runs left alone.
   for (const models::Driver& driver : regression.drivers()) parameters[driver.input].reset();
-  return {regression, parameters};
+  return {models::with_scaling(regression, examples, counts), parameters};
 }
 
 // Runs that the model cannot tell apart, though the user could.
@@ -48,11 +65,15 @@ bool commands_differ_unseen(const std::vector<Run>& runs) {
 
 void check_enough(const TrainingRuns& runs, bool has_source) {
   const size_t successful = count_successful(runs.runs);
-  if (successful >= fewest_runs(has_source)) return;
+  if (successful >= fewest_runs(has_source) || is_scaling_study(runs)) return;
+  const std::vector<std::string> counts = counts_of(runs);
   throw base::Error(
-      fmt::format("{} has {} on {}, and a model {}needs {}", runs.app,
-                  base::counted(successful, "successful run"), runs.machine,
-                  has_source ? "with a source " : "", fewest_runs(has_source)),
+      fmt::format(
+          "{} has {} on {}, and a model {}needs {}{}", runs.app, base::counted(successful, "successful run"),
+          runs.machine, has_source ? "with a source " : "", fewest_runs(has_source),
+          has_source || counts.empty()
+              ? ""
+              : fmt::format(", or {} that differ in {} alone", models::minimum_counts, counts.front())),
       fmt::format(
           "record more, of different sizes, with: perfcast sweep STUDY.toml, or perfcast run --app {} -- "
           "COMMAND{}",
@@ -65,7 +86,7 @@ std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& r
                                                            const models::ParameterModel* source) {
   const size_t fewest = fewest_runs(source != nullptr);
   std::vector<Run> described = described_runs(runs.runs);
-  if (const size_t successful = count_successful(described); successful < fewest) {
+  if (const size_t successful = count_successful(described); successful < fewest && !is_scaling_study(runs)) {
     if (successful > 0)
       warn(fmt::format("only {} successful runs have parameters, and a model of them needs {}", successful,
                        fewest));
@@ -80,7 +101,7 @@ std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& r
         "some runs have different commands but the same parameters; say what differs with --param, or give "
         "each an --app");
   }
-  return train_on_parameters(described, seed, source);
+  return train_on_parameters(described, counts_of(runs), seed, source);
 }
 
 }  // namespace

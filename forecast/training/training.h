@@ -16,7 +16,8 @@ struct TrainingRuns {
   std::string machine;
   std::vector<base::Run> runs;  // successful or cut short
   std::vector<collector::Timeline> timelines;
-  size_t failed = 0;  // and so left out
+  size_t failed = 0;      // and so left out
+  bool are_times = true;  // and not the values of another objective, of whose scaling nothing is known
 };
 
 // From runs that are in no store, such as a table's. They have no traces, so they train no probe.
@@ -36,8 +37,9 @@ constexpr size_t fewest_runs(bool has_source) {
   return has_source ? models::minimum_examples_with_source : models::minimum_examples;
 }
 
-// With a source, a model of another machine or time, three runs are enough. Throws Error when there are too
-// few, and BadInput when the source has nothing in common with them.
+// With a source, a model of another machine or time, three runs are enough, and so are three counts of one
+// problem's ranks, nodes or GPUs. Throws Error when there are too few, and BadInput when the source has
+// nothing in common with them.
 models::Model train(TrainingRuns runs, uint64_t seed, const base::Warn& warn,
                     const std::optional<models::Model>& source = std::nullopt);
 

@@ -109,18 +109,22 @@ double with_excess(double margin, const std::vector<Overshoot>& overshoots, doub
 
 class PredictionBuilder {
  public:
-  PredictionBuilder(const Regression::Parts& parts, const Question& question, Reading reading,
-                    double confidence)
+  PredictionBuilder(const Regression::Parts& parts, const Question& asked, const SteppedBack& back,
+                    Reading reading, double confidence)
       : parts_(parts),
-        question_(question),
+        asked_(asked),
+        back_(back),
+        question_(back.near),
         reading_(std::move(reading)),
         confidence_(confidence),
         margins_(conformal_margins(parts, reading_.uncertainty, confidence)) {}
 
   Prediction give() && {
+    if (back_.measured) start_from(*back_.measured);
     if (!parts_.grounds.empty()) allow_for_other_laws();
     allow_for_rare_words();
     allow_for_unknowns();
+    for (const CountStep& step : back_.steps) allow_for_scaling(step);
     const double modelled = std::exp(reading_.log_seconds);
     const auto factor = [](double margin) { return std::exp(std::fmin(margin, largest_margin)); };
     Prediction prediction{.seconds = modelled,
@@ -134,6 +138,7 @@ class PredictionBuilder {
         prediction.outside.push_back(input_behind(input));
     }
     allow_for_long_runs(prediction);
+    for (const CountStep& step : back_.steps) allow_for_runs_beyond(step, prediction);
     if (prediction.no_limit) prediction.limit = INFINITY;
     const double elapsed = question_.elapsed > 0 ? std::min(question_.elapsed, most_elapsed) : 0;
     for (double* time : {&prediction.seconds, &prediction.low, &prediction.high, &prediction.limit})
@@ -145,6 +150,48 @@ class PredictionBuilder {
   void mark_outside(const std::string& input) {
     reading_.outside.push_back(input);
     reading_.extrapolating = true;
+  }
+
+  void start_from(const Rung& rung) {
+    const Calibration of_repeats{{back_.steps.front().axis->noise}};
+    const Uncertainty uncertainty{.leverage = 1 / static_cast<double>(rung.runs)};
+    const double margin = of_repeats.margin(confidence_, uncertainty);
+    reading_.log_seconds = std::log(rung.seconds);
+    margins_ = {margin, margin, of_repeats.limit_margin(uncertainty)};
+  }
+
+  void allow_for_scaling(const CountStep& step) {
+    const Extrapolated& growth = step.growth;
+    // With fewer ranks, each may have that much more to do, whatever the curve's slope was.
+    const double all_the_work = std::log(step.edge / step.asked) - growth.log_ratio + margins_.limit;
+    reading_.log_seconds =
+        std::clamp(reading_.log_seconds + growth.log_ratio, -largest_log_seconds, largest_log_seconds);
+    margins_ = {std::hypot(margins_.below, growth.deviation_below * tail_margin(confidence_)),
+                std::hypot(margins_.above, growth.deviation_above * tail_margin(confidence_)),
+                std::hypot(margins_.limit, growth.deviation_above * tail_margin(2 * limit_confidence - 1))};
+    if (step.asked < step.edge) margins_.limit = std::max(margins_.limit, all_the_work);
+    mark_outside(step.axis->input);
+    if (no_limit_ || (growth.doublings <= backed_doublings && margins_.limit <= std::log(useless_factor)))
+      return;
+    const Domain logarithmic;
+    no_limit_ = {NoLimit::Cause::too_far, step.axis->input,
+                 Overshoot{&logarithmic, step.edge, step.asked}.settling_value()};
+  }
+
+  // The curve has not seen a run of this problem that lies beyond the edge too, and took longer than it says.
+  void allow_for_runs_beyond(const CountStep& step, Prediction& prediction) const {
+    for (const LongRun& run : parts_.long_runs.runs) {
+      const double* count = step.axis->count_in(run.inputs);
+      if (count == nullptr || (*count - step.edge) * (step.asked - step.edge) <= 0) continue;
+      if (std::ranges::count(find_precedents(step.axis->at_count(asked_.inputs, *count), parts_).like,
+                             &run) == 0)
+        continue;
+      prediction.high = std::max(prediction.high, run.seconds);
+      prediction.limit = std::max(prediction.limit, run.seconds * above_finished);
+      const bool is_further = (step.asked - *count) * (step.asked - step.edge) > 0;
+      if (!prediction.no_limit && (run.was_cut_short || is_further))
+        prediction.no_limit = {NoLimit::Cause::too_far};
+    }
   }
 
   void allow_for_other_laws() {
@@ -196,6 +243,13 @@ class PredictionBuilder {
     }
   }
 
+  // One ladder cannot tell the effect of its count from that of a companion.
+  bool is_stray(const std::string& input) const {
+    const Companion* stray =
+        parts_.scaling.is_whole ? parts_.scaling.axes.at(0).stray_in(asked_.inputs) : nullptr;
+    return stray != nullptr && stray->input == input;
+  }
+
   void allow_for_unknowns() {
     const bool has_grounds = !parts_.grounds.empty();
     for (const Domain& domain : has_grounds ? parts_.grounds : parts_.encoding.domains) {
@@ -206,7 +260,7 @@ class PredictionBuilder {
       const std::string shape = input_behind(domain.input);
       const bool lacks_side =
           value == nullptr && !domain.sometimes_absent && question_.inputs.contains(shape);
-      if (!counts || !(lacks_side || domain.has_no_place(value))) continue;
+      if (!counts || !(lacks_side || domain.has_no_place(value) || is_stray(domain.input))) continue;
       mark_outside(domain.input);
       no_limit_ = {NoLimit::Cause::never_seen, input_behind(domain.input)};
       const double margin = unseen_word_deviation * tail_margin(confidence_);
@@ -216,7 +270,7 @@ class PredictionBuilder {
   }
 
   void allow_for_long_runs(Prediction& prediction) const {
-    const Precedents precedents = find_precedents(question_.inputs, parts_);
+    const Precedents precedents = find_precedents(asked_.inputs, parts_);
     if (precedents.reaches_a_stopped_one) {
       prediction.high = std::max(prediction.high, prediction.seconds * useless_factor);
       if (!prediction.no_limit) prediction.no_limit = {NoLimit::Cause::too_far};
@@ -233,7 +287,9 @@ class PredictionBuilder {
   }
 
   const Regression::Parts& parts_;
-  const Question& question_;
+  const Question& asked_;
+  const SteppedBack& back_;
+  const Question& question_;  // that which the reading is of
   Reading reading_;
   double confidence_;
   Margins margins_;
@@ -247,14 +303,19 @@ std::vector<Prediction> Regression::predict(const std::vector<Question>& questio
     throw base::BadInput(fmt::format("a confidence of {:g} is not between 0 and 1", confidence));
   }
   std::vector<Question> sized = questions;
+  std::vector<SteppedBack> backs;
+  std::vector<Question> near;
   for (Question& question : sized) {
     question.inputs = with_sizes(std::move(question.inputs), parts_->encoding.domains);
     check_words(parts_->encoding.domains, question.inputs);
+    near.push_back(backs.emplace_back(step_back(*parts_, question)).near);
   }
   std::vector<Prediction> predictions;
-  for (Reading& reading : read(*parts_, sized))
+  for (Reading& reading : read(*parts_, near)) {
+    const size_t index = predictions.size();
     predictions.push_back(
-        PredictionBuilder(*parts_, sized[predictions.size()], std::move(reading), confidence).give());
+        PredictionBuilder(*parts_, sized[index], backs[index], std::move(reading), confidence).give());
+  }
   return predictions;
 }
 

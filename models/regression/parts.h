@@ -7,6 +7,7 @@
 
 #include "models/data/encoding.h"
 #include "models/regression/calibration.h"
+#include "models/regression/counts.h"
 #include "models/regression/excess.h"
 #include "models/regression/long_runs.h"
 #include "models/regression/regression.h"
@@ -35,6 +36,7 @@ struct Regression::Parts {
   std::vector<Excess> excess;
   std::vector<WordReach> word_reaches;
   LongRuns long_runs;
+  CountCurves scaling;  // from format 4 on
   std::optional<Help> help;
   std::vector<std::optional<double>> held_out;  // as held_out_errors() gives them; not stored
   // Where it is set, it stands for the trend and the trees, and the encoding has only domains.

@@ -64,9 +64,25 @@ std::vector<Reading> read_transfer(const Regression::Parts& parts, const std::ve
   return readings;
 }
 
+std::vector<Reading> read_ladder(const Regression::Parts& parts, const std::vector<Question>& questions) {
+  const CountAxis& axis = parts.scaling.axes.at(0);
+  const std::vector<Rung>& rungs = axis.ladders.at(0).rungs;
+  std::vector<Reading> readings;
+  for (const Question& question : questions) {
+    const double* given = axis.count_in(question.inputs);
+    const double count = given != nullptr ? *given : rungs.front().count;
+    const double log_seconds = log_seconds_at(rungs, count, parts.scaling.prior);
+    readings.push_back(
+        placed(parts, question, std::clamp(log_seconds, -largest_log_seconds, largest_log_seconds)));
+    readings.back().uncertainty.leverage = variance_at(rungs, count, axis.noise) / (axis.noise * axis.noise);
+  }
+  return readings;
+}
+
 }  // namespace
 
 std::vector<Reading> read(const Regression::Parts& parts, const std::vector<Question>& questions) {
+  if (parts.scaling.is_whole) return read_ladder(parts, questions);
   return parts.transfer ? read_transfer(parts, questions) : read_trend(parts, questions);
 }
 

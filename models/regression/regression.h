@@ -1,6 +1,7 @@
 // A model of run time from named inputs: a trend, corrections to it, and a calibrated interval.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -32,6 +33,9 @@ struct Prediction {
   std::vector<std::string> outside;  // inputs beyond the trained range, or with a word never seen
   bool extrapolating = false;        // an input is outside, or together they give a time far from any trained
   std::optional<NoLimit> no_limit;   // where `limit` is infinity
+
+  // An answer that has no limit meets no deadline.
+  bool ends_within(double deadline) const { return std::isfinite(limit) && high <= deadline; }
 };
 
 // An input's part in the model, for people.

@@ -1,7 +1,7 @@
 // A Regression as JSON: {"version", "parts": CBOR, "checksum"}. A damaged coefficient would look right, hence
 // the checksum. One that was fitted with a source holds the "source" and its "own" model alike.
 // Versions 1 and 2, the second being one with a source, lack the optional fields here, and have XGBoost's own
-// UBJSON as "trees" beside the parts, under the same checksum.
+// UBJSON as "trees" beside the parts, under the same checksum. Version 4 adds "scaling".
 #include <fmt/format.h>
 #include <zlib.h>
 
@@ -39,6 +39,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excess, input, upwards, quantiles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WordReach, input, word, size, largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRun, inputs, seconds, was_cut_short, holds_for_larger, is_open_ended)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRuns, runs, exponents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rung, count, seconds, runs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ladder, problem, rungs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Companion, input, exponent, least, most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CountAxis, input, companions, ladders, noise)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScalingPrior, carry, bend, spread_above, spread_below, widening)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CountCurves, axes, prior, is_whole)
 
 // A list, as names for each of thousands of nodes would slow the loading.
 void to_json(nlohmann::json& packed, const TreeNode& node) {
@@ -58,7 +64,8 @@ namespace {
 
 using PackedBytes = std::vector<uint8_t>;
 
-constexpr int regression_version = 3;
+constexpr int regression_version = 4;
+constexpr int first_with_plain_trees = 3;
 
 uint64_t crc_of(const PackedBytes& parts, const PackedBytes& trees) {
   const uLong sum = crc32_z(0, parts.data(), parts.size());
@@ -116,6 +123,7 @@ nlohmann::json Regression::to_json() const {
   fields["excess"] = parts.excess;
   fields["word_reaches"] = parts.word_reaches;
   fields["long_runs"] = parts.long_runs;
+  fields["scaling"] = parts.scaling;
   if (parts.trees) fields["trees"] = *parts.trees;
   if (parts.help) fields["help"] = pack(*parts.help);
   if (parts.transfer) fields["transfer"] = pack(*parts.transfer);
@@ -135,7 +143,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     }
     const PackedBytes& packed = json.at("parts").get_binary();
     PackedBytes trees;
-    if (json.at("version") < regression_version) trees = json.at("trees").get_binary();
+    if (json.at("version") < first_with_plain_trees) trees = json.at("trees").get_binary();
     if (json.at("checksum") != crc_of(packed, trees)) refuse("its checksum does not match");
     const nlohmann::json fields = nlohmann::json::from_cbor(packed);
     fields.get_to(parts);
@@ -143,6 +151,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     parts.excess = fields.value("excess", parts.excess);
     parts.word_reaches = fields.value("word_reaches", parts.word_reaches);
     parts.long_runs = fields.value("long_runs", parts.long_runs);
+    parts.scaling = fields.value("scaling", parts.scaling);
     if (fields.contains("trees")) parts.trees = fields["trees"].get<Trees>();
     if (fields.contains("help")) parts.help = unpack_help(fields["help"]);
     if (fields.contains("transfer"))

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "collector/command/count_names.h"
+
 namespace perfcast::study {
 namespace {
 
@@ -12,13 +14,13 @@ struct ResourcePattern {
 };
 
 constexpr ResourcePattern ranks = {R"((?:\b(?:mpirun|mpiexec|srun)(?: -\S+(?: \d+)?)* -np?|--ntasks)[ =]*)",
-                                   "(n|num)?_?(mpi_?)?(ranks|procs|processes|tasks)|np"};
-constexpr ResourcePattern nodes = {"--nodes[ =]*", "(n|num)?_?nodes"};
+                                   collector::rank_names};
+constexpr ResourcePattern nodes = {"--nodes[ =]*", collector::node_names};
 constexpr ResourcePattern ranks_per_node = {"(?:--ntasks-per-node|-ppn|-npernode)[ =]*",
-                                            "ppn|n?(ranks|tasks)_per_node"};
-constexpr ResourcePattern threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", "(omp_?)?(n|num)?_?threads"};
-constexpr ResourcePattern any_cores = {"--cores[ =]*", "(n|num)?_?(cores|cpus)"};
-constexpr ResourcePattern gpus = {"(?:--gpus|--gres=gpu:)[ =]*", "(n|num)?_?gpus"};
+                                            collector::ranks_per_node_names};
+constexpr ResourcePattern threads = {"(?:OMP_NUM_THREADS|--cpus-per-task)[ =]*", collector::thread_names};
+constexpr ResourcePattern any_cores = {"--cores[ =]*", collector::core_names};
+constexpr ResourcePattern gpus = {"(?:--gpus|--gres=gpu:)[ =]*", collector::gpu_names};
 
 std::optional<size_t> find(const ResourcePattern& kind, const std::vector<Parameter>& parameters,
                            const std::string& lines) {
@@ -63,17 +65,6 @@ Resources resources_of(const Study& study) {
       resources.counts.insert(i);
   }
   return resources;
-}
-
-std::vector<std::string> usual_counts(const std::set<std::string>& names) {
-  std::vector<std::string> counts;
-  for (const ResourcePattern& kind : {ranks, nodes, ranks_per_node, threads, any_cores, gpus}) {
-    const RE2 usual(fmt::format("(?i){}", kind.names));
-    for (const std::string& name : names) {
-      if (RE2::FullMatch(name, usual)) counts.push_back(name);
-    }
-  }
-  return counts;
 }
 
 }  // namespace perfcast::study

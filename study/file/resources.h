@@ -17,7 +17,4 @@ struct Resources {
 // usual names.
 Resources resources_of(const Study& study);
 
-// The names that usually count ranks, nodes, threads or GPUs, in that order.
-std::vector<std::string> usual_counts(const std::set<std::string>& names);
-
 }  // namespace perfcast::study

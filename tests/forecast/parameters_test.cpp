@@ -106,7 +106,7 @@ TEST_F(Parameters, AModelFileKeepsItsTarget) {
 }
 
 TEST_F(Parameters, ADamagedOrNewerModelIsRefused) {
-  box.output("head -c -1 solver.model > cut && sed '1s/model 3/model 9/' solver.model > newer");
+  box.output("head -c -1 solver.model > cut && sed '1s/model [0-9]*/model 9/' solver.model > newer");
   for (const auto& [file, message] : {std::pair{"cut", "is damaged"},
                                       {"newer", "has model format 9"},
                                       {"runs.csv", "is not a model"},
