@@ -31,6 +31,9 @@ target_link_libraries(bench_job_logs PRIVATE perfcast_scheduler_simulator)
 add_executable(bench_transfer models/transfer.cpp)
 target_link_libraries(bench_transfer PRIVATE perfcast_forecast)
 
+add_executable(bench_scaling scaling/main.cpp scaling/prior.cpp scaling/series.cpp)
+target_link_libraries(bench_scaling PRIVATE perfcast_forecast)
+
 add_executable(bench_learning studies/learning.cpp)
 target_link_libraries(bench_learning PRIVATE perfcast_active_learning perfcast_forecast perfcast_study_file perfcast_study_runners)
 
