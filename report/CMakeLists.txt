@@ -4,7 +4,7 @@ find_file(PERFCAST_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js
   DOC "Chart.js 3 or later as one file, which reports hold")
 find_path(PERFCAST_MUSTACHE_DIR mustache.hpp PATH_SUFFIXES kainjow DOC "The folder of Kainjow Mustache's header")
 
-perfcast_library(. perfcast_forecast perfcast_scheduler_simulator perfcast_study_journal perfcast_tuner
+perfcast_library(. perfcast_forecast perfcast_forecast_scale perfcast_scheduler_simulator perfcast_study_journal perfcast_tuner
   PRIVATE Threads::Threads)
 
 if(EXISTS "${PERFCAST_CHART_JS}")

@@ -8,6 +8,7 @@
 #include "forecast/estimate/inputs.h"
 #include "forecast/history/history.h"
 #include "forecast/parameters/examples.h"
+#include "forecast/scale/stored_scans.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/training/probe_examples.h"
 #include "forecast/training/training.h"
@@ -104,7 +105,13 @@ std::optional<models::Model> stored_model(const AppData& app, const ReportOption
 }  // namespace
 
 AppData gather_app(const ReportOptions& options, const base::Warn& warn) {
-  AppData app{.name = options.app};
+  // Without --machine it may be of any, as a scan in batch jobs bears the name of the node that sent them.
+  AppData app{.name = options.app,
+              .scan = forecast::latest_scan(options.store, {options.app, options.machine})};
+  if (app.scan && !collector::Store(options.store, warn).latest({options.app, options.machine})) {
+    app.machine = app.scan->machine;
+    return app;
+  }
   const forecast::TrainingRuns traced = read_store(app, options, warn);
   app.scores = forecast::stored_scores(options.store, {app.name, app.machine});
   app.studies = study::read_records(options.store, app.name, warn);

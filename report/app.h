@@ -12,6 +12,7 @@
 #include "base/run.h"
 #include "collector/profile/profile.h"
 #include "forecast/history/score.h"
+#include "forecast/scale/scan.h"
 #include "models/regression/regression.h"
 #include "study/journal/journal.h"
 
@@ -40,7 +41,7 @@ struct Profiled {
 struct AppData {
   std::string name;
   std::string machine;
-  std::vector<base::Run> runs;       // on that machine, oldest first; at least one
+  std::vector<base::Run> runs;       // on that machine, oldest first; none only where it has a scan
   std::vector<int> ranks;            // for each of them; 0 if it was imported
   std::vector<base::Run> elsewhere;  // on other machines
 
@@ -52,6 +53,7 @@ struct AppData {
   std::optional<Profiled> close_up;  // the one run whose loops, calls and kernels are listed
 
   std::vector<forecast::Score> scores;
+  std::optional<forecast::Scan> scan;       // the latest
   std::vector<study::StudyRecord> studies;  // of any machine
 };
 

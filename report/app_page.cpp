@@ -21,6 +21,7 @@ std::optional<Validation> validate_in_source(Dataset dataset) {
 }  // namespace
 
 Page app_page(const AppData& app) {
+  if (app.runs.empty()) return {app.name, "probed on " + app.machine, {scan_section(app)}};
   auto by_source = std::async(std::launch::async, validate_in_source, app.by_probe);
   const Validations validations = {models::validate(app.by_parameters.examples, {app.by_parameters.options}),
                                    models::validate(app.by_probe.examples, {app.by_probe.options}),
@@ -30,7 +31,7 @@ Page app_page(const AppData& app) {
       app.name,
       fmt::format("{} on {}", tally(app.runs.size(), "run"), app.machine),
       {accuracy_section(app, validations), forecasts_section(app), drivers_section(app, validations, studies),
-       scaling_section(app, validations), layers_section(app), places_section(app)}};
+       scan_section(app), scaling_section(app, validations), layers_section(app), places_section(app)}};
   for (Section& section : study_sections(app, studies)) page.sections.push_back(std::move(section));
   page.sections.push_back(learning_section(app, validations));
   page.sections.push_back(history_section(app));

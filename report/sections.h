@@ -49,6 +49,7 @@ Section accuracy_section(const AppData& app, const Validations& validations);
 Section learning_section(const AppData& app, const Validations& validations);
 Section drivers_section(const AppData& app, const Validations& validations, const Studies& studies);
 Section scaling_section(const AppData& app, const Validations& validations);
+Section scan_section(const AppData& app);
 Section forecasts_section(const AppData& app);
 Section layers_section(const AppData& app);
 Section places_section(const AppData& app);

@@ -15,4 +15,4 @@ perfcast_library(file perfcast_study perfcast_study_recipe PRIVATE tomlplusplus:
 perfcast_library(journal perfcast_study perfcast_study_recipe)
 perfcast_library(runners perfcast_slurm perfcast_study_journal)
 perfcast_library(driver perfcast_forecast_drift perfcast_study_file perfcast_study_runners)
-perfcast_library(upkeep perfcast_forecast_history perfcast_study_journal)
+perfcast_library(upkeep perfcast_forecast_scale perfcast_study_journal)

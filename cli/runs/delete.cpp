@@ -62,6 +62,7 @@ class Delete : public CliCommand {
     if (!options_.selection.app) return parts.front();
     if (options_.models) parts.push_back(counted(deletion.models.size(), "model"));
     if (options_.studies) parts.push_back(counted(deletion.studies.size(), "study", "studies"));
+    if (!deletion.scans.empty()) parts.push_back(counted(deletion.scans.size(), "scan"));
     std::set<std::string> machines;
     for (const base::Run& run : deletion.runs) machines.insert(run.machine);
     if (options_.selection.machine) machines = {*options_.selection.machine};
@@ -84,11 +85,12 @@ class Delete : public CliCommand {
       warn(counted(deletion.running, "job is", "jobs are") + " still running, and will be stored");
     if (json_) {
       nlohmann::json said = {{"deleted", !dry_run_}, {"running", deletion.running}};
-      said["runs"] = said["models"] = said["studies"] = nlohmann::json::array();
+      said["runs"] = said["models"] = said["studies"] = said["scans"] = nlohmann::json::array();
       for (const base::Run& run : deletion.runs) said["runs"].push_back(run.id);
       for (const auto& file : deletion.models) said["models"].push_back(file.string());
       for (const study::StoredStudy& study : deletion.studies)
         said["studies"].push_back(study.folder.string());
+      for (const auto& file : deletion.scans) said["scans"].push_back(file.string());
       return print_json(said);
     }
     fmt::print("{} {}\n", dry_run_ ? "would delete" : "deleted", summary(deletion));

@@ -213,7 +213,7 @@ void merge_history(const fs::path& other, const fs::path& store) {
   for (const fs::path& folder : folders_in(other)) {
     const fs::path own = store / folder.lexically_relative(other);
     fs::create_directories(own, only_a_hint);
-    for (const RecordKind& kind : {run_records, score_records}) {
+    for (const RecordKind& kind : {run_records, score_records, scan_records}) {
       for (const HistoryRecord& record : records_in(folder, kind)) {
         if (const fs::path copy = own / record.file.filename(); !fs::exists(copy, only_a_hint))
           copy_record(record.file, copy);

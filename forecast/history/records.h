@@ -21,6 +21,7 @@ struct RecordKind {
 inline constexpr RecordKind probe_records{"1_probe_", 200};
 inline constexpr RecordKind run_records{"1_run_", 30};
 inline constexpr RecordKind score_records{"1_score_", 100};
+inline constexpr RecordKind scan_records{"1_scan_", 5};
 
 std::string checksum_of(std::string_view text);
 

@@ -9,6 +9,7 @@
 #include "collector/command/secrets.h"
 #include "collector/store/store.h"
 #include "forecast/history/history.h"
+#include "forecast/scale/stored_scans.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/shelf/stored_models.h"
 #include "study/space/candidates.h"
@@ -43,7 +44,8 @@ Deletion deletion_of_ids(const collector::Store& store, const DeleteOptions& opt
 Deletion deletion_of_app(const collector::Store& store, const DeleteOptions& options) {
   const std::string& app = *options.selection.app;
   Deletion deletion{store.runs(options.selection), forecast::stored_models(options.store, options.selection),
-                    stored_studies(options.store, options.selection)};
+                    stored_studies(options.store, options.selection),
+                    forecast::scan_files(options.store, options.selection)};
   // Unless an app has that name itself.
   if (const std::string objective = forecast::objective_name(app); !store.latest({objective})) {
     for (const auto& file : forecast::stored_models(options.store, {objective, options.selection.machine}))
@@ -61,6 +63,7 @@ Deletion deletion_of_app(const collector::Store& store, const DeleteOptions& opt
   });
   if (!options.models) deletion.models.clear();
   if (!options.studies) deletion.studies.clear();
+  if (!options.studies) deletion.scans.clear();
   return deletion;
 }
 
@@ -79,6 +82,7 @@ AppsAndMachines carry_out(const Deletion& deletion, const std::filesystem::path&
                           const base::Warn& warn) {
   for (const StoredStudy& study : deletion.studies) remove_study(study);
   for (const auto& file : deletion.models) forecast::remove_model(file);
+  for (const auto& file : deletion.scans) forecast::remove_scan(file);
   if (deletion.runs.empty()) return {};
   collector::Store(store, warn).remove(deletion.runs);
   forecast::forget_checks(store, deletion.runs);

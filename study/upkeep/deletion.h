@@ -29,9 +29,10 @@ struct Deletion {
   std::vector<base::Run> runs;
   std::vector<std::filesystem::path> models;
   std::vector<StoredStudy> studies;
-  size_t running = 0;  // of the app's jobs, which will still be stored
+  std::vector<std::filesystem::path> scans;  // of `scale`; they go with the studies
+  size_t running = 0;                        // of the app's jobs, which will still be stored
 
-  bool empty() const { return runs.empty() && models.empty() && studies.empty(); }
+  bool empty() const { return runs.empty() && models.empty() && studies.empty() && scans.empty(); }
 };
 
 // Deletes nothing. The store is closed again while the user is asked, and runs that arrive meanwhile stay.

@@ -19,7 +19,8 @@ void check_folders(const MergeOptions& options) {
   std::error_code failure;
   const auto holds = [&](const char* name) { return fs::exists(other / name, failure); };
   if (!holds(collector::store_paths::database) && !holds(collector::store_paths::incoming) &&
-      !holds(collector::store_paths::studies) && forecast::stored_models(other, {}).empty()) {
+      !holds(collector::store_paths::studies) && !holds(collector::store_paths::history) &&
+      forecast::stored_models(other, {}).empty()) {
     throw base::BadInput(options.other + " is no store",
                          holds(collector::store_paths::default_store)
                              ? "name " + (other / collector::store_paths::default_store).string()
