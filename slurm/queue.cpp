@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
+#include "base/text.h"
 #include "slurm/commands.h"
 
 namespace perfcast::slurm {
@@ -16,18 +16,32 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double shortest_pause_seconds = 0.25;
+// Each look locks the controller's job table, and sites throttle or bar users who poll faster.
+constexpr double shortest_pause_seconds = 3;
 constexpr double longest_pause_seconds = 30;
 constexpr double pause_growth = 1.3;
 // A controller's restart or fail-over takes minutes. One that has never answered may not be there at all.
 constexpr auto longest_outage = 30min;
 constexpr auto longest_first_outage = 2min;
 
+// Slurm's reasons, such as QOSMaxCpuPerJobLimit, AssocMaxGRESPerNode and QOSMinCpuNotSatisfied.
+constexpr const char* limit_of_one_job = R"((QOS|Assoc)\w*(PerJob|PerNode)|QOSMin)";
+constexpr const char* too_large =
+    "configuration is not available|More processors|Node count spec|CPU count|Memory specification|Memory "
+    "required|"
+    "time limit is invalid|violates accounting/QOS policy";
+
 bool says(const std::string& text, const char* pattern) { return RE2::PartialMatch(text, pattern); }
 
 }  // namespace
 
 bool BatchJob::has_ended() const { return is_final_slurm_state(state); }
+
+bool BatchJob::is_denied() const { return state == "PENDING" && says(reason, limit_of_one_job); }
+
+bool BatchJob::exceeds_partition() const {
+  return state == "PENDING" && says(reason, "^Partition(Config|NodeLimit|TimeLimit)|^MaxMemPerLimit");
+}
 
 double next_pause(double seconds) {
   return std::clamp(seconds * pause_growth, shortest_pause_seconds, longest_pause_seconds);
@@ -38,97 +52,151 @@ void BatchQueue::warn_once(const std::string& sentence) {
 }
 
 void BatchQueue::patiently(const std::function<void()>& call) {
-  const auto deadline =
-      std::chrono::steady_clock::now() + (has_answered_ ? longest_outage : longest_first_outage);
+  const auto deadline = Clock::now() + (has_answered_ ? longest_outage : longest_first_outage);
   for (double seconds = next_pause(0);; seconds = next_pause(seconds)) {
+    std::string fault;
     try {
       call();
       has_answered_ = true;
       return;
-    } catch (const SlurmUnreachable& fault) {
-      if (std::chrono::steady_clock::now() > deadline)
-        throw base::Error(fault.what(), "run the same command when the controller is back");
-      pause_(seconds);  // First, as Ctrl-C also ends the command that was called.
-      warn_once(std::string(fault.what()) + "; trying again");
+    } catch (const SlurmUnreachable& outage) {
+      fault = outage.what();
+    } catch (const SlurmRefusal& refusal) {
+      // --clusters needs the database, and Slurm has the same words for its outage as for a wrong name.
+      fault = refusal.what();
+      if (!has_answered_ || !says(fault, "can't be reached now")) throw;
     }
+    if (Clock::now() > deadline) throw base::Error(fault, "run the same command when the controller is back");
+    pause_(seconds);  // First, as Ctrl-C also ends the command that was called.
+    warn_once(fault + "; trying again");
   }
 }
 
 std::string BatchQueue::cluster() {
-  std::string configuration;
-  patiently([&] { configuration = call_slurm({"scontrol", "show", "config"}); });
-  std::string name;
-  RE2::PartialMatch(configuration, R"(\nClusterName *= (\S+))", &name);
+  std::string name = clusters_;
+  if (name.empty())
+    patiently([&] { name = parse_configuration(call_slurm({"scontrol", "show", "config"}))["ClusterName"]; });
   return name;
 }
 
-std::string BatchQueue::submit(const Submission& submission) {
-  // Of two equal options, the later counts. In a file's name, % starts a pattern.
-  std::string output = submission.output;
-  RE2::GlobalReplace(&output, "%", "%%");
-  std::vector<std::string> words = {"sbatch"};
-  words.insert(words.end(), submission.options.begin(), submission.options.end());
-  words.insert(words.end(), {"--parsable", "--job-name=" + submission.name, "--output=" + output,
-                             "--error=" + output, "--open-mode=append"});
-  std::string id;
-  bool may_have_arrived = false;
-  const auto send = [&] {
-    // Only the answer may have been lost.
-    if (std::exchange(may_have_arrived, true)) {
-      if (const auto jobs = jobs_named(submission.name); !jobs.empty()) id = jobs.front().id;
-    }
-    if (!id.empty()) return;
-    const std::string answer = call_slurm(words, submission.script);
-    // A site's filter may print more.
-    if (!RE2::PartialMatch(answer, R"((?m)^(\d+)(?:;\S+)?$)", &id))
-      throw SlurmUnreachable("sbatch did not print the job's id");
-  };
+JobId BatchQueue::submit_within_quota(const std::function<JobId()>& send) {
+  bool had_no_jobs = false;
   for (double seconds = next_pause(0);; seconds = next_pause(seconds)) {
     try {
-      patiently(send);
-      return id;
+      return send();
     } catch (const SlurmRefusal& refusal) {
-      if (says(refusal.what(), "configuration is not available|More processors|Node count spec"))
-        throw TooLarge(refusal.what(), "check the options for sbatch");
-      if (!says(refusal.what(), "(Max|Grp)SubmitJob"))
-        throw base::Error(refusal.what(), "check the options for sbatch");
-      warn_once("you have as many jobs as the site allows, so the next waits for one to end");
-      may_have_arrived = false;
+      const std::string said = refusal.what();
+      if (!says(said, "(Max|Grp)SubmitJob")) {
+        if (says(said, too_large)) throw Denied(said, "check the options for sbatch");
+        throw base::Error(said, "check the options for sbatch");
+      }
+      // Sites bar an account by allowing it no jobs.
+      if (had_no_jobs) {
+        throw base::Error(said + "; yet you have no job in the queue",
+                          "give --account or --qos, as your default may not submit; or its quota is used up");
+      }
+      // The last one may have ended since the refusal, so it is tried once more.
+      had_no_jobs = std::ranges::all_of(own_jobs(), &BatchJob::has_ended);
+      if (had_no_jobs) continue;
+      warn_once(
+          "you have as many jobs as the site allows, so the next waits for one to end; if you have few, "
+          "check --account");
       pause_(seconds);
     }
   }
 }
 
-std::vector<BatchJob> BatchQueue::jobs_named(const std::string& prefix) {
-  std::vector<std::vector<std::string>> rows;
-  patiently([&] {
-    rows = list_slurm_jobs({"JobID", "Name", "State", "Reason", "exit_code"},
-                           {fmt::format("--user={}", getuid())});
+JobId BatchQueue::submit(const Submission& submission) {
+  // In a file's name, % starts a pattern.
+  std::string output = submission.output;
+  RE2::GlobalReplace(&output, "%", "%%");
+  const JobRequest request{submission.options.with("job-name", submission.name)
+                               .with("output", output)
+                               .with("error", output)
+                               .with("open-mode", "append"),
+                           submission.script};
+  return submit_within_quota([&] {
+    JobId job;
+    bool may_have_arrived = false;
+    patiently([&] {
+      // Only the answer may have been lost.
+      std::vector<BatchJob> named;
+      if (std::exchange(may_have_arrived, true)) named = jobs_named(submission.name);
+      job = named.empty() ? call_sbatch(request)
+                          : JobId{named.front().id, clusters_.empty() ? "" : named.front().cluster};
+    });
+    return job;
   });
+}
+
+JobId BatchQueue::submit_once(const JobRequest& request) {
+  return submit_within_quota([&] {
+    JobId job;
+    patiently([&] {
+      try {
+        job = call_sbatch(request);
+      } catch (const SlurmUnreachable& fault) {
+        if (says(fault.what(), "connect failure|Connection refused|Rate limit|standby mode|temporarily"))
+          throw;
+        throw base::Error(fault.what(),
+                          "the job may be queued all the same; look with `squeue --me` before you try again");
+      }
+    });
+    return job;
+  });
+}
+
+std::vector<BatchJob> BatchQueue::own_jobs() {
+  if (last_look_) {
+    const double since = std::chrono::duration<double>(Clock::now() - *last_look_).count();
+    if (since < shortest_pause_seconds) pause_(shortest_pause_seconds - since);
+  }
+  std::vector<std::string> options = {fmt::format("--user={}", getuid())};
+  if (!clusters_.empty()) options.push_back("--clusters=" + clusters_);
+  std::vector<std::vector<std::string>> rows;
+  patiently(
+      [&] { rows = list_slurm_jobs({"JobID", "Name", "State", "Reason", "exit_code", "Cluster"}, options); });
+  last_look_ = Clock::now();
   std::vector<BatchJob> jobs;
   for (const std::vector<std::string>& row : rows) {
-    if (!row[1].starts_with(prefix)) continue;
     // Older versions print a wait status, and newer ones STATUS:SIGNAL.
     const size_t colon = row[4].find(':');
     const auto code = static_cast<int>(std::strtol(row[4].c_str() + (colon + 1), nullptr, 10));
-    const BatchJob& job = jobs.emplace_back(BatchJob{row[0], row[1], row[2], row[3], WTERMSIG(code)});
-    if (job.state == "PENDING" &&
-        says(job.reason, "^Partition|[Hh]eld|PerJob|Invalid|BadConstraints|Never")) {
-      warn_once(fmt::format("job {0} will not start by itself ({1}); mend that, or: scancel {0}", job.id,
-                            job.reason));
+    jobs.push_back({row[0], row[1], row[2], row[3], WTERMSIG(code), row[5]});
+  }
+  return jobs;
+}
+
+std::vector<BatchJob> BatchQueue::jobs_named(const std::string& prefix) {
+  std::vector<BatchJob> jobs = own_jobs();
+  std::erase_if(jobs, [&](const BatchJob& job) { return !job.name.starts_with(prefix); });
+  for (const BatchJob& job : jobs) {
+    if (job.is_denied() || job.exceeds_partition() ||
+        (job.state == "PENDING" && says(job.reason, "^Partition|[Hh]eld|Invalid|BadConstraints|Never"))) {
+      warn_once(fmt::format("job {0} will not start by itself ({1}); mend that, or: {2} {0}", job.id,
+                            job.reason, cancel_line()));
     }
   }
   return jobs;
 }
 
-void BatchQueue::cancel(const std::string& id) {
-  patiently([&] { call_slurm({"scancel", "--quiet", id}); });
+void BatchQueue::cancel(const BatchJob& job) {
+  // Two clusters may each have a job of that id.
+  patiently(
+      [&] { call_slurm(on_clusters({"scancel", "--quiet", job.id}, clusters_.empty() ? "" : job.cluster)); });
 }
 
-std::string accounted_state(const std::string& id) {
+std::string BatchQueue::cancel_line() const {
+  return clusters_.empty() ? "scancel" : "scancel --clusters=" + base::shell_word(clusters_);
+}
+
+std::string BatchQueue::accounted_state(const std::string& id, const std::string& name) const {
   try {
+    // sacct reads no SLURM_CLUSTERS.
     const std::string state =
-        call_slurm({"sacct", "--noheader", "--allocations", "--parsable2", "--jobs=" + id, "--format=State"});
+        call_slurm_again(on_clusters({"sacct", "--noheader", "--allocations", "--parsable2", "--jobs=" + id,
+                                      "--name=" + name, "--format=State"},
+                                     clusters_));
     return state.substr(0, state.find_first_of(" \n"));  // "CANCELLED by 1001"
   } catch (const base::Error&) {
     return {};

@@ -1,13 +1,16 @@
 // This user's jobs in Slurm's queue. Each call outlasts a short outage of the controller.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
+#include "slurm/sbatch.h"
 
 namespace perfcast::slurm {
 
@@ -17,19 +20,25 @@ struct BatchJob {
   std::string state;  // as squeue names it
   std::string reason;
   int signal = 0;  // that ended its script
+  std::string cluster;
 
   bool has_ended() const;
+  // It is pending, and asks for what its QOS or account gives to no job.
+  bool is_denied() const;
+  // It is pending, and asks for what its partition gives to no job, at least while some nodes are down.
+  bool exceeds_partition() const;
 };
 
+// A job of Perfcast's own making.
 struct Submission {
   std::string name;  // that no other job has, so that it can be found without its id
-  std::vector<std::string> options;
+  SbatchOptions options;
   std::filesystem::path output;
   std::string script;
 };
 
-// The options that ask for more than any node or partition has.
-struct TooLarge : base::Error {
+// The options ask for what no node, partition, QOS or account gives to a job.
+struct Denied : base::Error {
   using Error::Error;
 };
 
@@ -37,27 +46,41 @@ struct TooLarge : base::Error {
 class BatchQueue {
  public:
   using Pause = std::function<void(double seconds)>;
-  BatchQueue(base::Warn warn, Pause pause) : warn_(std::move(warn)), pause_(std::move(pause)) {}
+  // It looks at the clusters that `options` name, or else at the local one.
+  BatchQueue(base::Warn warn, Pause pause, const SbatchOptions& options)
+      : warn_(std::move(warn)), pause_(std::move(pause)), clusters_(options.value("clusters").value_or("")) {}
 
+  // Its name, or their list.
   std::string cluster();
-  // Returns the job's id. Waits while the user has as many jobs as the site allows. Throws TooLarge.
-  std::string submit(const Submission& submission);
+  // These wait while the user has as many jobs as the site allows, and throw Denied.
+  JobId submit(const Submission& submission);
+  // A user's job has no name to find it by, so where sbatch's answer is lost this throws Error, and does not
+  // risk a second job.
+  JobId submit_once(const JobRequest& request);
   // Ended jobs too, while the controller remembers them. Warns of those that will not start by themselves.
+  // Pauses first where the last look was less than a few seconds ago.
   std::vector<BatchJob> jobs_named(const std::string& prefix);
-  void cancel(const std::string& id);
+  // How a job ended that the controller has forgotten; empty where there is no accounting.
+  std::string accounted_state(const std::string& id, const std::string& name) const;
+  void cancel(const BatchJob& job);
+  // For the user, who adds the ids.
+  std::string cancel_line() const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  std::vector<BatchJob> own_jobs();
+  JobId submit_within_quota(const std::function<JobId()>& send);
   void patiently(const std::function<void()>& call);
   void warn_once(const std::string& sentence);
 
   base::Warn warn_;
   Pause pause_;
+  std::string clusters_;
   bool has_answered_ = false;
+  std::optional<Clock::time_point> last_look_;
   std::set<std::string> warnings_;
 };
-
-// How a job ended that the controller has forgotten; empty where there is no accounting.
-std::string accounted_state(const std::string& id);
 
 // The pause before the next look at the queue, which grows so that a long wait does not burden the
 // controller.

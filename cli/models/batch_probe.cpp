@@ -7,9 +7,9 @@
 #include "base/files.h"
 #include "base/stop_signals.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "cli/output.h"
 #include "collector/probe/batch_probe.h"
-#include "slurm/sbatch_options.h"
 
 namespace perfcast::cli {
 namespace {
@@ -35,15 +35,24 @@ std::string own_line_without_sbatch() {
 
 }  // namespace
 
+slurm::SbatchOptions command_probe_options(const std::string& text) {
+  const slurm::SbatchOptions options = slurm::plain_job_options({text});
+  const std::string list = options.value("export").value_or("");
+  if (base::is_among(base::in_lower_case(list), {"", "all", "none", "nil"}))
+    return options.without({"export"});
+  return options.with("export", "ALL," + list);
+}
+
 int probe_in_batch_job(const std::string& options, const fs::path& store, double longest_probe_seconds) {
-  const slurm::SbatchOptions given({options});
-  const auto announce = [](const std::string& id) {
+  const collector::BatchProbe probe{.line = own_line_without_sbatch(),
+                                    .options = command_probe_options(options),
+                                    .longest_seconds = longest_probe_seconds};
+  const auto announce = [](size_t, const std::string& id) {
     std::fprintf(stderr, "The probe is job %s; waiting for it.\n", id.c_str());
   };
   try {
-    const collector::BatchProbeOutput output = collector::run_batch_probe(
-        {own_line_without_sbatch(), given.words(), given.time_limit(), longest_probe_seconds, store},
-        announce, warn);
+    const collector::BatchProbeOutput output =
+        collector::run_batch_probes({probe}, store, announce, warn).front();
     fmt::print(stderr, "{}", output.err);
     if (output.failure) throw base::Error(*output.failure);
     fmt::print("{}", output.out);

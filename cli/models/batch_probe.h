@@ -4,7 +4,13 @@
 #include <filesystem>
 #include <string>
 
+#include "slurm/sbatch_options.h"
+
 namespace perfcast::cli {
+
+// From the value of --sbatch. The job gets the whole environment whatever --export says, as a command that
+// was typed in this shell has no script that would load its modules again. Throws BadInput.
+slurm::SbatchOptions command_probe_options(const std::string& text);
 
 // Waits for the job, prints what it printed, and returns its exit status. Throws Error.
 int probe_in_batch_job(const std::string& options, const std::filesystem::path& store,

@@ -1,4 +1,4 @@
-// A probe on Slurm's nodes: a short batch job, which is waited for.
+// Probes on Slurm's nodes: short batch jobs, which are waited for.
 #pragma once
 
 #include <filesystem>
@@ -8,15 +8,16 @@
 #include <vector>
 
 #include "base/error.h"
+#include "slurm/sbatch_options.h"
 
 namespace perfcast::collector {
 
-struct BatchProbeOptions {
-  std::string line;  // for the shell; it runs the probe
-  std::vector<std::string> sbatch;
-  std::optional<double> time_limit;  // the one among those options, in seconds
-  double longest_probe_seconds = 0;
-  std::filesystem::path store;
+struct BatchProbe {
+  std::string line;  // for the shell; it runs the probe, in the job's folder
+  // The whole job's, with the environment's. What does not suit a short job is dropped or replaced.
+  slurm::SbatchOptions options;
+  std::vector<std::string> variables;  // "NAME=VALUE", whatever --export says
+  double longest_seconds = 0;          // of the line
 };
 
 struct BatchProbeOutput {
@@ -24,11 +25,14 @@ struct BatchProbeOutput {
   std::string err;  // with Slurm's own words, after a failure
   int status = 0;
   std::optional<base::Error> failure;  // the job ended before the line did
+  bool is_denied = false;              // it asks for more than the site gives to a job, and never started
 };
 
-// `submitted` gets the job's id. Throws Error, and Interrupted once the job is cancelled.
-BatchProbeOutput run_batch_probe(const BatchProbeOptions& options,
-                                 const std::function<void(const std::string&)>& submitted,
-                                 const base::Warn& warn);
+// Queues them all, and returns their outputs in the same order. They have to be for the same --clusters.
+// `submitted` gets each one's place and its job's id. Throws Error and Interrupted, once the jobs are
+// cancelled.
+std::vector<BatchProbeOutput> run_batch_probes(
+    const std::vector<BatchProbe>& probes, const std::filesystem::path& store,
+    const std::function<void(size_t, const std::string&)>& submitted, const base::Warn& warn);
 
 }  // namespace perfcast::collector

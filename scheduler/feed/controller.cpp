@@ -22,7 +22,7 @@ bool lists(const std::string& list, const std::string& item) {
   return std::ranges::count(base::split(base::in_lower_case(list), ','), item) > 0;
 }
 
-std::optional<base::Error> refusal_by(std::map<std::string, std::string>& settings) {
+std::optional<base::Error> refusal_by(slurm::Configuration& settings) {
   const std::string& version = settings["SLURM_VERSION"];
   std::pair release{0, 0};
   char dot = 0;
@@ -46,21 +46,12 @@ std::optional<base::Error> refusal_by(std::map<std::string, std::string>& settin
   return std::nullopt;
 }
 
-// From a line of `scontrol show --oneliner`; empty if it has none.
-std::string value_of(const std::string& line, const std::string& key) {
-  const size_t at = line.find(" " + key + "=");
-  if (at == std::string::npos) return {};
-  const size_t first = at + key.size() + 2;
-  const std::string value = line.substr(first, line.find(' ', first) - first);
-  return value == "(null)" ? "" : value;
-}
-
 // The nodes of one that is under way are out of every job's reach already, but it may come again.
 std::optional<Seconds> next_start(const std::string& reservation, Seconds now) {
-  const std::optional<Seconds> start = slurm::parse_moment(value_of(reservation, "StartTime"));
+  const std::optional<Seconds> start = slurm::parse_moment(slurm::field_of(reservation, "StartTime"));
   if (!start) throw base::Error("cannot tell when a reservation starts: " + reservation);
   if (*start > now) return start;
-  const std::string flags = value_of(reservation, "Flags");
+  const std::string flags = slurm::field_of(reservation, "Flags");
   if (lists(flags, "hourly")) return *start + hour;
   if (lists(flags, "daily") || lists(flags, "weekday") || lists(flags, "weekend")) return *start + day;
   if (lists(flags, "weekly")) return *start + 7 * day;
@@ -82,15 +73,7 @@ std::vector<std::string> partitions_with(const std::string& nodes) {
 }  // namespace
 
 Controller parse_controller(const std::string& configuration) {
-  std::map<std::string, std::string> settings;
-  for (const std::string& line : base::split(configuration, '\n')) {
-    std::string key;
-    std::string equals;
-    std::string value;
-    std::istringstream words(line);
-    if (words >> key >> equals >> std::ws && equals == "=" && std::getline(words, value) && value != "(null)")
-      settings.try_emplace(key, value);
-  }
+  slurm::Configuration settings = slurm::parse_configuration(configuration);
   return {settings["ClusterName"], settings["SLURM_VERSION"], settings.contains("TaskProlog"),
           refusal_by(settings)};
 }
@@ -107,7 +90,7 @@ std::map<std::string, Partition> read_partitions(Seconds now) {
        base::split(slurm::call_slurm({"scontrol", "--oneliner", "show", "reservation"}), '\n')) {
     const auto start = line.starts_with("ReservationName=") ? next_start(line, now) : std::nullopt;
     if (!start) continue;
-    for (const std::string& name : partitions_with(value_of(line, "Nodes"))) {
+    for (const std::string& name : partitions_with(slurm::field_of(line, "Nodes"))) {
       std::optional<Seconds>& next = partitions[name].next_reservation;
       next = std::min(next.value_or(*start), *start);
     }

@@ -54,7 +54,7 @@ std::unique_ptr<Runner> OpenStudy::make_runner(std::function<void(const Order&)>
 std::unique_ptr<Runner> OpenStudy::make_slurm_runner() {
   std::vector<std::string> lines = study_->sbatch;
   if (options_.sbatch) lines.push_back(*options_.sbatch);
-  const slurm::SbatchOptions sbatch(lines);
+  const slurm::SbatchOptions sbatch = slurm::plain_job_options(lines);
   if (!base::find_program("sbatch"))
     throw base::Error("sbatch is not on the PATH",
                       "run this on a login node, or run the trials here with --local");

@@ -57,7 +57,8 @@ std::vector<slurm::BatchJob> with_name(const std::vector<slurm::BatchJob>& jobs,
 
 std::string slurm_place(const slurm::SbatchOptions& options, const std::optional<std::string>& machine,
                         const base::Warn& warn) {
-  return fmt::format("{} by sbatch {}", machine ? *machine : slurm::BatchQueue(warn, pause_for).cluster(),
+  return fmt::format("{} by sbatch {}",
+                     machine ? *machine : slurm::BatchQueue(warn, pause_for, options).cluster(),
                      fmt::join(options.words_that_matter(), " "));
 }
 
@@ -68,7 +69,7 @@ SlurmRunner::SlurmRunner(const Journal& journal, slurm::SbatchOptions options, s
       slots_(slots),
       machine_(std::move(machine)),
       warn_(warn),
-      queue_(warn, pause_for),
+      queue_(warn, pause_for, options_),
       name_prefix_(fmt::format("{}{:016x}-", ticket_prefix, std::hash<std::string>()(journal.folder()))) {}
 
 SlurmRunner::~SlurmRunner() {
@@ -77,7 +78,8 @@ SlurmRunner::~SlurmRunner() {
     if (!trial.id.empty()) ids += " " + trial.id;
   }
   if (!ids.empty())
-    warn_("the study's jobs go on, and the same command collects them; to end them: scancel" + ids);
+    warn_("the study's jobs go on, and the same command collects them; to end them: " + queue_.cancel_line() +
+          ids);
 }
 
 bool SlurmRunner::adopt(const Order& order, const std::vector<slurm::BatchJob>& jobs) {
@@ -86,7 +88,8 @@ bool SlurmRunner::adopt(const Order& order, const std::vector<slurm::BatchJob>& 
   if (!ticket) return false;
   const std::vector<slurm::BatchJob> named = with_name(jobs, ticket->name());
   if (named.empty() && ticket->withdraw()) return false;
-  const std::string state = named.empty() ? slurm::accounted_state(ticket->holder()) : named.front().state;
+  const std::string state =
+      named.empty() ? queue_.accounted_state(ticket->holder(), ticket->name()) : named.front().state;
   // Whoever stops a study and then cancels its jobs has not given up their configurations.
   if (const auto outcome = read_outcome(folder);
       state == "CANCELLED" && (!outcome || outcome->verdict != Verdict::ok)) {
@@ -117,7 +120,7 @@ void SlurmRunner::cancel_strays() {
     });
     if (strays.empty()) return;
     for (const slurm::BatchJob& job : strays) {
-      if (job.state != "COMPLETING") queue_.cancel(job.id);
+      if (job.state != "COMPLETING") queue_.cancel(job);
     }
     pause_for(seconds);
   }
@@ -166,7 +169,7 @@ void SlurmRunner::submit(Submitted& trial) {
                                          base::shell_word(fs::read_symlink("/proc/self/exe").string()),
                                          base::shell_word(folder.string()), trial.ticket.name(),
                                          machine_ ? " --machine=" + base::shell_word(*machine_) : "");
-  trial.id = queue_.submit({trial.ticket.name(), options.words(), folder / job_output_file, script});
+  trial.id = queue_.submit({trial.ticket.name(), options, folder / job_output_file, script}).id;
 }
 
 void SlurmRunner::start(const Order& order) {
@@ -179,7 +182,7 @@ void SlurmRunner::start(const Order& order) {
       submitted_.emplace(order.number, Submitted{order, slot.index, new_ticket(order.number)}).first->second;
   try {
     submit(trial);
-  } catch (const slurm::TooLarge& refusal) {
+  } catch (const slurm::Denied& refusal) {
     // Options that are the same for all trials are the study's fault, and not this configuration's.
     if (with_values(options_, order.params).words() == options_.words()) throw;
     finish({.order = order, .verdict = Verdict::crashed, .detail = refusal.what()});
@@ -194,7 +197,9 @@ std::optional<Outcome> SlurmRunner::settle(Submitted& trial, const std::vector<s
   const auto listed = holder.empty() ? jobs.begin() : std::ranges::find(jobs, holder, &slurm::BatchJob::id);
   const std::string id = holder.empty() ? trial.id : holder;
   const slurm::BatchJob job =
-      listed != jobs.end() ? *listed : slurm::BatchJob{.id = id, .state = slurm::accounted_state(id)};
+      listed != jobs.end()
+          ? *listed
+          : slurm::BatchJob{.id = id, .state = queue_.accounted_state(id, trial.ticket.name())};
   if (auto outcome = outcome_of_job(folder, job)) return outcome;
 
   if (job.state == "COMPLETED" && !trial.completed) trial.completed = Clock::now();

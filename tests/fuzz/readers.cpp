@@ -66,7 +66,7 @@ void read_shell_line(const fs::path& file) {
 
 void read_sbatch_options(const fs::path& file) {
   const slurm::SbatchOptions options =
-      slurm::SbatchOptions({base::read_file(file)}).filled([](const std::string& text) {
+      slurm::plain_job_options({base::read_file(file)}).filled([](const std::string& text) {
         return study::fill_text(text, {{"n", "4"}});
       });
   options.words_that_matter();

@@ -1,4 +1,5 @@
 perfcast_test(feed_rules_test SOURCES feed_rules_test.cpp)
+perfcast_test(sbatch_test SOURCES sbatch_test.cpp)
 
 # These share one cluster and mostly wait, so they run side by side as one test of ctest's.
 if(PERFCAST_WITH_LLVM)

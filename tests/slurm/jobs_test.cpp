@@ -100,7 +100,7 @@ TEST_F(Srun, AProbeIsSubmittedAsAShortJob) {
   EXPECT_THAT(failed.err, AllOf(HasSubstr("it is isn't"), HasSubstr("status 3")));
   EXPECT_EQ(output("mine TimeLimit"), "3:00\n2:00\n");
 
-  EXPECT_EQ(output(R"sh(perfcast predict sleeper --sbatch --hold -- ./sleeper 3000 20 &
+  EXPECT_EQ(output(R"sh(perfcast predict sleeper --sbatch --partition=spare -- ./sleeper 3000 20 &
 await '[[ $(mine State) == *PENDING ]]'; kill $!; wait $! || echo $?; mine State | tail -n 1; ls .perfcast | grep -c probe || true)sh"),
             "143\nCANCELLED\n0\n");
 }
@@ -245,7 +245,7 @@ touch go; $sweep > said)sh");
 }
 
 TEST_F(Batch, OptionsThatSlurmRefusesFailOneTrialOrTheStudyAsIsDue) {
-  write_study("[1, 99]", "--mem={n}");
+  write_study("[1, 99]", "--mem={n}G");
   output("touch go; perfcast sweep study.toml --json > said");
   EXPECT_EQ(verdicts(), "1:ok 99:crashed");
   const Outcome nowhere = run("perfcast sweep study.toml --sbatch --partition=nowhere");
