@@ -25,6 +25,18 @@ constexpr std::string_view magic = "perfcast model ";
 constexpr int model_version = 4;
 constexpr size_t largest_file = size_t{64} << 20;
 
+void encode_memory(const std::optional<MemoryModel>& memory, json& part) {
+  if (memory) part["memory"] = memory->node.to_json();
+  if (memory && memory->gpu) part["gpu_memory"] = memory->gpu->to_json();
+}
+
+std::optional<MemoryModel> decode_memory(const json& part) {
+  if (!part.contains("memory")) return std::nullopt;
+  MemoryModel memory{Regression::from_json(part.at("memory"))};
+  if (part.contains("gpu_memory")) memory.gpu = Regression::from_json(part.at("gpu_memory"));
+  return memory;
+}
+
 json encode(const Model& model) {
   json all = {{"app", model.app}, {"machine", model.machine}, {"last_run", model.last_run}};
   json& target = all["objective"];  // null for the time
@@ -37,6 +49,7 @@ json encode(const Model& model) {
       parameters[name] = value ? std::visit([](const auto& fixed) { return json(fixed); }, *value) : json();
     }
     all["by_parameters"] = {{"regression", part->regression.to_json()}, {"parameters", parameters}};
+    encode_memory(part->memory, all["by_parameters"]);
   }
   if (const auto& part = model.by_probe) {
     all["by_probe"] = {{"regression", part->regression.to_json()},
@@ -49,6 +62,7 @@ json encode(const Model& model) {
                        {"features", part->features},
                        {"sources", part->sources}};
     if (part->course) all["by_probe"]["course"] = *part->course;
+    encode_memory(part->memory, all["by_probe"]);
   }
   return all;
 }
@@ -68,6 +82,7 @@ Model decode(const json& all) {
     model.source = {source->at("app"), source->at("machine")};
   if (const auto part = all.find("by_parameters"); part != all.end()) {
     model.by_parameters = {Regression::from_json(part->at("regression"))};
+    model.by_parameters->memory = decode_memory(*part);
     for (const auto& [name, value] : part->at("parameters").items()) {
       auto& fixed = model.by_parameters->parameters[name];
       if (value.is_number()) fixed = value.get<double>();
@@ -81,6 +96,7 @@ Model decode(const json& all) {
                       part->at("constants"),
                       part->at("features"),
                       part->at("sources")};
+    model.by_probe->memory = decode_memory(*part);
     if (part->contains("course")) model.by_probe->course = part->at("course").get<Course>();
   }
   return model;

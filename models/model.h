@@ -13,11 +13,18 @@
 
 namespace perfcast::models {
 
+// The "seconds" of these are bytes.
+struct MemoryModel {
+  Regression node;  // the peak of all the job's processes on its fullest node
+  std::optional<Regression> gpu;
+};
+
 // Predicts from what the user says of a run.
 struct ParameterModel {
   Regression regression;
   // Every parameter of the runs, with its value where it was always the same.
   std::map<std::string, std::optional<Value>> parameters;
+  std::optional<MemoryModel> memory;
 };
 
 // Where in a job a probe has seen enough.
@@ -45,6 +52,7 @@ struct ProbeModel {
   // The fingerprints that each source file had in the training runs, by its name without the folder.
   std::map<std::string, std::set<uint64_t>> sources;
   std::optional<Course> course;  // where its runs have several phases, whose sum is an input
+  std::optional<MemoryModel> memory;
 };
 
 // The model that another was transferred from.

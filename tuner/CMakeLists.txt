@@ -1,1 +1,1 @@
-perfcast_library(. perfcast_forecast_parameters perfcast_models perfcast_study_file)
+perfcast_library(. perfcast_forecast_memory perfcast_models perfcast_study_file)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/amount.h"
 #include "forecast/parameters/parameters.h"
 #include "study/file/resources.h"
 
@@ -80,6 +81,27 @@ Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Po
   return scaling;
 }
 
+// Returns how many.
+size_t drop_too_large(double node_bytes, std::vector<Point>& points, std::vector<CostedOption>& options) {
+  const auto need = [](const CostedOption& option) {
+    return !option.memory                        ? 0
+           : std::isfinite(option.memory->limit) ? option.memory->limit
+                                                 : forecast::memory_limit(option.memory->bytes);
+  };
+  const double least = need(std::ranges::min(options, {}, need));
+  if (least > node_bytes) {
+    throw base::Error(fmt::format("no option fits a node's {}: the smallest needs {}",
+                                  base::bytes_text(node_bytes), base::bytes_text(least)),
+                      "add options with more nodes, or give a larger --node-memory");
+  }
+  std::vector<Point> kept;
+  for (size_t i = 0; i < points.size(); ++i) {
+    if (need(options[i]) <= node_bytes) kept.push_back(std::move(points[i]));
+  }
+  points = std::move(kept);
+  return std::erase_if(options, [&](const CostedOption& option) { return need(option) > node_bytes; });
+}
+
 void keep_front(std::vector<CostedOption> options, std::optional<double> deadline_seconds,
                 ResourceAdvice& advice) {
   std::ranges::stable_sort(
@@ -108,9 +130,9 @@ std::set<std::string> parameter_names(const models::Model& model) {
 
 ResourceAdvice advise(const models::Model& model, const study::Study& study,
                       std::optional<double> deadline_seconds, double confidence, uint64_t seed,
-                      const base::Warn& warn) {
+                      const base::Warn& warn, std::optional<double> node_bytes) {
   const study::Space& space = study.problem.space;
-  const std::vector<Point> points = points_to_weigh(space, seed, warn);
+  std::vector<Point> points = points_to_weigh(space, seed, warn);
   const std::vector<models::Prediction> times = predict_all(model, space, points, confidence, warn);
   const study::Resources resources = study::resources_of(study);
   if (!study.problem.cores && resources.core_factors.empty() &&
@@ -126,7 +148,12 @@ ResourceAdvice advise(const models::Model& model, const study::Study& study,
     options.push_back({space.params_of(points[i]), times[i], cores, cost_at(times[i].seconds),
                        cost_at(times[i].low), cost_at(times[i].high)});
   }
+  std::vector<base::Params> questions;
+  std::ranges::transform(options, std::back_inserter(questions), &CostedOption::params);
+  const auto memories = forecast::memory_from_parameters(model, questions);
+  for (size_t i = 0; i < options.size(); ++i) options[i].memory = memories[i];
   ResourceAdvice advice{.considered = options.size()};
+  if (node_bytes) advice.too_large = drop_too_large(*node_bytes, points, options);
   const std::set<std::string> known = parameter_names(model);
   for (const size_t index : resources.counts) {
     const study::Parameter& parameter = space.parameters()[index];

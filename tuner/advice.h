@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "forecast/memory/memory.h"
 #include "models/model.h"
 #include "study/file/study.h"
 
@@ -17,6 +18,7 @@ struct CostedOption {
   double cost = 0;  // at the predicted time, and at the ends of its interval
   double cost_low = 0;
   double cost_high = 0;
+  std::optional<forecast::Memory> memory;
 };
 
 // How far it pays to raise a parameter that counts ranks, threads or GPUs.
@@ -32,6 +34,7 @@ inline constexpr double paying_saving = 0.2;
 
 struct ResourceAdvice {
   size_t considered = 0;
+  size_t too_large = 0;  // for a node's memory, and so left out; of those considered
   // Fastest first: the Pareto front of time and cost, and the pick.
   std::vector<CostedOption> front;
   // The cheapest, and with a deadline the cheapest that has a limit and its whole interval within it; absent
@@ -43,9 +46,10 @@ struct ResourceAdvice {
 // The model's parameters, which `--param` may give though a study lacks them. Throws BadInput if it has none.
 std::set<std::string> parameter_names(const models::Model& model);
 
-// Throws BadInput.
+// `node_bytes` leaves out the options whose request would not fit a node. Throws BadInput, and Error where
+// none does.
 ResourceAdvice advise(const models::Model& model, const study::Study& study,
                       std::optional<double> deadline_seconds, double confidence, uint64_t seed,
-                      const base::Warn& warn);
+                      const base::Warn& warn, std::optional<double> node_bytes = std::nullopt);
 
 }  // namespace perfcast::tuner

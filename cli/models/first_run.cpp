@@ -8,7 +8,7 @@
 #include "base/duration.h"
 #include "cli/models/probe_answer.h"
 #include "cli/output.h"
-#include "slurm/times.h"
+#include "cli/prediction_text.h"
 
 namespace perfcast::cli {
 namespace {
@@ -44,9 +44,10 @@ void print_first_run(const std::string& app, const forecast::Probed& probed,
   using base::format_duration;
   if (!probed.is_complete()) return print_lower_bound(app, probed, options.in_place);
   const models::Prediction& prediction = probed.prediction;
-  fmt::print("{} will take {}about {} ({:g}%: {} to {}), {}\n", printable(app),
+  fmt::print("{} will take {}about {} ({:g}%: {} to {}){}, {}\n", printable(app),
              probed.may_end_sooner ? "at most " : "", format_duration(prediction.seconds),
              100 * options.confidence, format_duration(prediction.low), format_duration(prediction.high),
+             and_memory_text(probed.memory),
              probed.has_skipped  ? "from a probe of " + format_duration(probed.probe_seconds)
              : probed.projection ? "projected from a probe of " + format_duration(probed.probe_seconds)
                                  : "as it ran to its end in the probe");
@@ -54,7 +55,7 @@ void print_first_run(const std::string& app, const forecast::Probed& probed,
   if (probed.projection && !probed.has_skipped)
     fmt::print("  {}\n", printable(course_sentence(*probed.projection)));
   print_probe_lines(probed, options.in_place);
-  fmt::print("  request --time={}\n", slurm::format_limit(prediction.limit));
+  fmt::print("  {}\n", request_text(prediction, {}, probed.memory));
 }
 
 nlohmann::json projection_json(const forecast::Probed& probed) {

@@ -9,6 +9,7 @@
 #include "base/duration.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/prediction_text.h"
 
 namespace perfcast::cli {
 namespace {
@@ -58,15 +59,21 @@ void print_phases(const forecast::Probed& probed) {
   print_columns(rows, "lrlll");
 }
 
-void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields) {
+void add_probe_fields(const forecast::Probed& probed, bool lists_files, nlohmann::json& fields) {
   nlohmann::json phases = nlohmann::json::array();
   for (const forecast::JobPhase& phase : probed.phases) {
     const bool has_place = !phase.place.file.empty();
     phases.push_back({{"name", name_of(phase)},
                       {"file", has_place ? nlohmann::json(phase.place.file) : nullptr},
                       {"line", has_place ? nlohmann::json(phase.place.line) : nullptr},
-                      {"seconds", phase.seconds}});
+                      {"seconds", phase.seconds},
+                      {"detail", detail_of(phase)}});
   }
+  fields.update(memory_fields(probed.memory));
+  if (lists_files)
+    fields["files"] = {{"read", probed.files.inputs},
+                       {"written", probed.files.outputs},
+                       {"all", probed.files.has_all_inputs()}};
   fields.update({{"probe_seconds", probed.probe_seconds},
                  {"finished", probed.finished},
                  {"complete", probed.is_complete()},
@@ -75,6 +82,8 @@ void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields) {
                  {"caveats", probed.caveats},
                  {"doubts", doubt_sentences(probed)},
                  {"advice", probed.advice.empty() ? nullptr : nlohmann::json(probed.advice)},
+                 {"out_of_memory", probed.incidents.is_out_of_memory},
+                 {"nodes", probed.nodes},
                  {"busy", probed.incidents.contention.is_busy()},
                  {"calibrated_by", probed.calibrating_scores},
                  {"held_back", probed.incidents.held_back}});
@@ -87,6 +96,7 @@ void print_lower_bound(const std::string& app, const forecast::Probed& probed, b
                              : "from a probe of " + base::format_duration(probed.probe_seconds));
   print_phases(probed);
   for (const std::string& sentence : doubt_sentences(probed)) fmt::print("  {}\n", printable(sentence));
+  if (probed.memory) fmt::print("  it needs at least {}\n", bytes_text(probed.memory->bytes));
   print_probe_lines(probed, in_place);
   fmt::print("  no limit can be given{}{}\n", probed.advice.empty() ? "" : "; ", printable(probed.advice));
 }

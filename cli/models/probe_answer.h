@@ -9,7 +9,7 @@
 namespace perfcast::cli {
 
 // To the fields of its prediction.
-void add_probe_fields(const forecast::Probed& probed, nlohmann::json& fields);
+void add_probe_fields(const forecast::Probed& probed, bool lists_files, nlohmann::json& fields);
 
 std::string pace_text(double seconds);
 

@@ -14,6 +14,7 @@
 #include "collector/job/record.h"
 #include "collector/job/slurm_request.h"
 #include "collector/printed/known_programs.h"
+#include "forecast/batch/earlier_runs.h"
 #include "forecast/drift/tally.h"
 #include "forecast/history/history.h"
 #include "forecast/running/stall_watch.h"
@@ -44,6 +45,7 @@ class RunCommand : public CliCommand {
                "[a lead of 10m, or a tenth of a short limit]");
     flags.flag("--summary", summary_,
                "At the end, say what the job used and what to request; --eta does so in a Slurm job");
+    flags.text("--submitted", "TICKET", ticket_text_, "For the jobs of perfcast submit");
     progress_.declare(flags);
     flags.machine(machine_);
     flags.store(options_.store);
@@ -69,6 +71,10 @@ class RunCommand : public CliCommand {
     options_.steps = progress_.counted_steps();
     options_.job_key = collector::job_key(run_.command);
     arrange_company(checkpoint);
+    if (ticket_text_) {
+      ticket_ = forecast::parse_ticket(*ticket_text_);
+      options_.words = forecast::with_copy(run_.command, *ticket_);
+    }
     try {
       return pass_on(collector::record(run_, options_, warn));
     } catch (const base::CannotStart& fault) {
@@ -100,6 +106,8 @@ class RunCommand : public CliCommand {
 
   int pass_on(const collector::Recorded& recorded) const {
     const collector::Ending& ending = recorded.ending;
+    if (ticket_) forecast::remove_copy(*ticket_);
+    if (ticket_ && recorded.stored) forecast::keep_submitted_run(options_.store, *ticket_, run_, ending);
     const bool tells = recorded.stored && ending.status != base::Status::failed;
     const std::optional<forecast::Score> score =
         tells ? forecast::History(options_.store, run_.command, run_.machine).add_run(run_, options_.job_key)
@@ -123,6 +131,8 @@ class RunCommand : public CliCommand {
   bool summary_ = false;
   std::optional<double> stall_seconds_;
   std::optional<std::string> checkpoint_;
+  std::optional<std::string> ticket_text_;
+  std::optional<forecast::Ticket> ticket_;
   ProgressFlags progress_;
 };
 

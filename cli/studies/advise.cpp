@@ -4,12 +4,16 @@
 #include <nlohmann/json.hpp>
 
 #include "base/duration.h"
+#include "base/number.h"
+#include "base/size.h"
 #include "cli/output.h"
 #include "cli/prediction_text.h"
 #include "cli/subcommands.h"
+#include "forecast/parameters/parameters.h"
 #include "forecast/shelf/later_runs.h"
 #include "forecast/shelf/model_shelf.h"
 #include "tuner/advice.h"
+#include "tuner/node_memory.h"
 
 namespace perfcast::cli {
 namespace {
@@ -22,18 +26,20 @@ std::string cost_text(double cost) {
 }
 
 nlohmann::json json_of_option(const CostedOption& option) {
-  return {{"params", json_of(option.params)},
-          {"spellings", option.params},
-          {"seconds", option.time.seconds},
-          {"low", option.time.low},
-          {"high", option.time.high},
-          {"extrapolating", option.time.extrapolating},
-          {"request", request_json(option.time)},
-          {"request_seconds", option.time.limit},
-          {"cores", json_number(option.cores)},
-          {"cost", option.cost},
-          {"cost_low", option.cost_low},
-          {"cost_high", option.cost_high}};
+  nlohmann::json fields = {{"params", json_of(option.params)},
+                           {"spellings", option.params},
+                           {"seconds", option.time.seconds},
+                           {"low", option.time.low},
+                           {"high", option.time.high},
+                           {"extrapolating", option.time.extrapolating},
+                           {"request", request_json(option.time)},
+                           {"request_seconds", option.time.limit},
+                           {"cores", json_number(option.cores)},
+                           {"cost", option.cost},
+                           {"cost_low", option.cost_low},
+                           {"cost_high", option.cost_high}};
+  fields.update(memory_fields(option.memory));
+  return fields;
 }
 
 void print_scaling(const tuner::Scaling& scaling) {
@@ -56,6 +62,9 @@ class Advise : public StoreCommand {
     flags.params(fixed_, "The problem, which is held fixed");
     flags.duration("--deadline", deadline_, "Pick the cheapest option that ends within this time");
     flags.fraction("--confidence", confidence_, "Of the intervals, and of meeting the deadline [0.9]");
+    flags.text(
+        "--node-memory", "SIZE", node_memory_,
+        "Leave out the options that need more on a node, such as 250G [the partition's, or this machine's]");
     flags.seed(seed_);
     declare_store_flags(flags);
   }
@@ -70,17 +79,36 @@ class Advise : public StoreCommand {
     if (const std::string other = forecast::objective_name(model_);
         !study.problem.goal.wall_time && forecast::has_model(store_, other))
       warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
-    const tuner::ResourceAdvice advice = tuner::advise(model, study, deadline_, confidence_, seed_, warn);
+    find_node_memory(model, study);
+    const tuner::ResourceAdvice advice =
+        tuner::advise(model, study, deadline_, confidence_, seed_, warn, node_bytes_);
     json_ ? print_document(advice, study) : print(advice, study, model);
     return advice.pick ? 0 : 1;
   }
 
  private:
+  void find_node_memory(const models::Model& model, const study::Study& study) {
+    const bool knows_memory = model.target.is_time() && forecast::parameter_part(model).memory;
+    if (!node_memory_) {
+      if (knows_memory) node_bytes_ = tuner::node_memory_for(study, model.machine);
+      return;
+    }
+    const std::vector<double> size = base::parse_shape(*node_memory_);
+    if (size.size() != 1 || base::parse_number(*node_memory_))
+      throw base::BadInput("--node-memory " + *node_memory_ + " is no size", "give it a unit, as in 250G");
+    if (!knows_memory)
+      throw base::BadInput("the model of " + model.app + " knows no memory",
+                           "record eight runs with perfcast run or sweep, and train it again");
+    node_bytes_ = size.front();
+  }
+
   void print_document(const tuner::ResourceAdvice& advice, const study::Study& study) const {
     nlohmann::json document = {{"options", nlohmann::json::array()},
                                {"scaling", nlohmann::json::array()},
                                {"pick", advice.pick ? json_of_option(advice.front[*advice.pick]) : nullptr},
                                {"considered", advice.considered},
+                               {"too_large", advice.too_large},
+                               {"node_memory_bytes", node_bytes_ ? json_number(*node_bytes_) : nullptr},
                                {"confidence", confidence_},
                                {"deadline", deadline_ ? nlohmann::json(*deadline_) : nullptr},
                                {"cost", study.cost ? study.cost->text() : "core-hours"}};
@@ -123,9 +151,12 @@ class Advise : public StoreCommand {
                             [](const CostedOption& option) { return option.time.extrapolating; }))
       fmt::print("* beyond the runs that the model was trained on\n");
     fmt::print("\n");
-    if (advice.considered > advice.front.size())
+    if (advice.too_large > 0)
+      fmt::print("{} more than a node's {}.\n", counted(advice.too_large, "option needs", "options need"),
+                 bytes_text(*node_bytes_));
+    if (advice.considered > advice.front.size() + advice.too_large)
       fmt::print("Each of the other {} options is slower than one of these, and no cheaper.\n",
-                 advice.considered - advice.front.size());
+                 advice.considered - advice.front.size() - advice.too_large);
     for (const tuner::Scaling& scaling : advice.scaling) print_scaling(scaling);
     if (!advice.pick) {
       const CostedOption& fastest = advice.front.front();
@@ -139,13 +170,15 @@ class Advise : public StoreCommand {
     fmt::print("The cheapest{} is {}{}\n",
                deadline_ ? " that ends within " + format_duration(*deadline_) : "",
                params_text(choices_in(pick)),
-               model.target.is_time() ? "; " + request_text(pick.time, pick.params) : "");
+               model.target.is_time() ? "; " + request_text(pick.time, pick.params, pick.memory) : "");
   }
 
   std::string model_;
   std::string study_;
   base::Params fixed_;
   std::optional<double> deadline_;
+  std::optional<std::string> node_memory_;
+  std::optional<double> node_bytes_;
   double confidence_ = 0.9;
   uint64_t seed_ = 0;
 };

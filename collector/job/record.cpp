@@ -130,7 +130,7 @@ Ending supervise(ChildJob& job, double timeout_seconds, const fs::path& folder) 
 
 Recorded record(base::Run run, const RecordOptions& options, const base::Warn& warn) {
   const std::optional<Unattended>& unattended = options.unattended;
-  base::Command command{.words = unattended ? unattended->words : run.command};
+  base::Command command{.words = options.words.empty() ? run.command : options.words};
   if (unattended) command.output = unattended->output;
   fs::path folder;
   const StepLog step_log;

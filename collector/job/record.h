@@ -15,7 +15,6 @@ namespace perfcast::collector {
 
 // For a job that nobody watches, such as a study's trial. It runs as under supervise().
 struct Unattended {
-  std::vector<std::string> words;  // what is started; the run keeps its own command
   std::filesystem::path output;
   // Has the last word on the run's status, before the run is published. It may start a job of its own.
   std::function<base::Status(const Ending&, const Profile&)> judge;
@@ -28,7 +27,8 @@ struct RecordOptions {
   std::optional<Unattended> unattended;
   TapOptions tap;
   CountedSteps steps;
-  std::string job_key;  // for those who watch it
+  std::string job_key;             // for those who watch it
+  std::vector<std::string> words;  // what is started, where that is not the run's own command
   // These get the run's folder, and each runs in a SideProcess. Companions follow a job from its first
   // heartbeat to its end.
   std::vector<std::function<void(const std::filesystem::path&)>> companions;

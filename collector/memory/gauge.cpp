@@ -52,15 +52,17 @@ double thread_cpu_seconds() {
 
 MemoryLevel MemoryGauge::Account::level() const {
   const double gained = counts ? now.anonymous - anonymous_then : 0;
-  return {std::max(share.bytes + gained, 0.0), std::max(share.own_bytes + gained, 0.0)};
+  return {std::max(share.bytes + gained, 0.0), std::max(share.own_bytes + gained, 0.0),
+          counts ? now.reserved : 0};
 }
 
 std::optional<MemoryGauge::Resident> MemoryGauge::resident(pid_t id) {
   const std::string status = proc_text(id, "status");
   if (!number_after(status, "VmRSS:")) return std::nullopt;
-  return Resident{bytes_after(status, "RssAnon:") + bytes_after(status, "VmSwap:"),
-                  bytes_after(status, "RssFile:") + bytes_after(status, "RssShmem:"),
-                  bytes_after(status, "VmHWM:")};
+  return Resident{
+      bytes_after(status, "RssAnon:") + bytes_after(status, "VmSwap:"),
+      bytes_after(status, "RssFile:") + bytes_after(status, "RssShmem:"), bytes_after(status, "VmHWM:"),
+      bytes_after(status, "VmData:") + bytes_after(status, "VmStk:") + bytes_after(status, "RssShmem:")};
 }
 
 // Returns what the processes have held since the last time, and given back.
@@ -121,10 +123,10 @@ bool MemoryGauge::read_shares() {
   double released = 0;
   for (auto& [id, account] : accounts) {
     if (!account.counts) continue;
-    const Resident after = resident(id).value_or(Resident{.peak = account.now.peak});
+    const Resident after = resident(id).value_or(Resident{});
     held += account.share.bytes;
     released += std::max(account.anonymous_then + account.now.mapped - after.anonymous - after.mapped, 0.0);
-    account.now = {after.anonymous, after.mapped, account.now.peak};
+    account.now = {after.anonymous, after.mapped, account.now.peak, after.reserved};
   }
   if (released > noticed_share * held) return false;
   accounts_ = std::move(accounts);
@@ -162,6 +164,7 @@ MemoryLevel MemoryGauge::read(const std::map<pid_t, Member>& members, double age
     for (const auto& [id, account] : accounts_) {
       total.bytes += account.level().bytes;
       total.own_bytes += account.level().own_bytes;
+      total.reserved_bytes += account.level().reserved_bytes;
     }
     return total;
   };

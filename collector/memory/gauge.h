@@ -13,8 +13,9 @@
 namespace perfcast::collector {
 
 struct MemoryLevel {
-  double bytes = 0;      // with what a process has held only between two readings
-  double own_bytes = 0;  // without that, and without mapped files, which the kernel can drop
+  double bytes = 0;           // with what a process has held only between two readings
+  double own_bytes = 0;       // without that, and without mapped files, which the kernel can drop
+  double reserved_bytes = 0;  // what `own_bytes` can come to without a new mapping
 };
 
 class MemoryGauge {
@@ -32,6 +33,7 @@ class MemoryGauge {
     double anonymous = 0;
     double mapped = 0;  // of files and shared memory
     double peak = 0;
+    double reserved = 0;
   };
 
   struct Account {

@@ -40,7 +40,8 @@ NodeMemory read_log(const fs::path& file) {
     node.was_killed |= line == "killed";
     node.has_run_srun |= line == "srun";
     MemorySample sample;
-    if (std::istringstream(line) >> sample.seconds >> sample.level.bytes >> sample.level.own_bytes)
+    if (std::istringstream(line) >> sample.seconds >> sample.level.bytes >> sample.level.own_bytes >>
+        sample.level.reserved_bytes)
       node.samples.push_back(sample);
   }
   std::ranges::stable_sort(node.samples, {}, &MemorySample::seconds);
@@ -69,14 +70,17 @@ void MemoryLog::append(const std::string& line) const {
 }
 
 void MemoryLog::add(const MemoryLevel& level) {
-  const bool is_change = changes_left_ > 0 && level.own_bytes != last_.own_bytes;
+  const bool is_change = changes_left_ > 0 && (level.own_bytes != last_.own_bytes ||
+                                               level.bytes < last_.bytes / logged_peak_ratio);
   if (!is_change && level.bytes <= logged_peak_ratio * peak_) return;
   changes_left_ -= is_change;
   last_ = level;
   peak_ = std::max(peak_, level.bytes);
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  append(std::to_string(now.count()) + ' ' + std::to_string(static_cast<uint64_t>(level.bytes)) + ' ' +
-         std::to_string(static_cast<uint64_t>(level.own_bytes)));
+  std::string line = std::to_string(now.count());
+  for (const double bytes : {level.bytes, level.own_bytes, level.reserved_bytes})
+    line += ' ' + std::to_string(static_cast<uint64_t>(bytes));
+  append(line);
 }
 
 void MemoryLog::note_srun() {

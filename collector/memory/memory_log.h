@@ -1,8 +1,8 @@
 // The memory of a job on each of its nodes, as files in its trace folder.
 //
-// HOST,NODE.memory has a line "SECONDS BYTES OWN_BYTES" for each new peak, and in a probe for each change,
-// with seconds since 1970. The line "killed" says that the kernel has killed a process for lack of memory,
-// and "srun" that the job has run srun.
+// HOST,NODE.memory has a line "SECONDS BYTES OWN_BYTES RESERVED_BYTES" for each new peak, and in a probe for
+// each change, with seconds since 1970. The line "killed" says that the kernel has killed a process for lack
+// of memory, and "srun" that the job has run srun.
 #pragma once
 
 #include <filesystem>

@@ -58,6 +58,17 @@ void GuardDelays::take_off(const std::string& process, trace::Trace& trace) cons
   trace.started = started;
 }
 
+double GuardDelays::undelayed(double moment) const {
+  const Clock* busiest = nullptr;
+  for (const auto& [name, clock] : clocks_) {
+    if (!clock.readings.empty() && clock.readings.front().moment <= moment &&
+        (!clock.has_ended || clock.readings.back().moment >= moment) &&
+        (!busiest || clock.cpu_seconds > busiest->cpu_seconds))
+      busiest = &clock;
+  }
+  return busiest ? busiest->undelayed(moment) : moment;
+}
+
 std::string GuardDelays::pacemaker() const {
   const auto busy_seconds = [](const Clock& clock) {
     return clock.has_ended ? 0 : clock.cpu_seconds + std::max(clock.delay - clock.first_delay, 0.0);

@@ -19,6 +19,9 @@ class GuardDelays {
   // Moves the trace's times to where they would be without a guard.
   void take_off(const std::string& process, trace::Trace& trace) const;
 
+  // Where that moment would be for the job as a whole, which is for its busiest process of those alive.
+  double undelayed(double moment) const;
+
   // The process that stands for the whole job now, as for what it prints: of the busy ones, the least
   // delayed.
   std::string pacemaker() const;

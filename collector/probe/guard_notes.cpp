@@ -47,6 +47,9 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
     ReadBack& file = read_back_.emplace_back();
     std::istringstream fields(text);
     std::getline((fields >> file.begun >> file.read).ignore(), file.name);
+  } else if (kind == Note::input || kind == Note::output) {
+    std::set<std::string>& names = kind == Note::input ? files_.inputs : files_.outputs;
+    if (names.size() <= trace::guard::most_noted_files) names.insert(text);
   } else if (kind == Note::gone) {
     delays_.end(host + text);
     copy_delays_.end(host + text);

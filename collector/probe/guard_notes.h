@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,14 @@ struct ReadBack {
   std::string name;
   double begun = 0;  // 0 if unknown
   double read = 0;
+};
+
+// By their real names. The system's own are left out.
+struct UsedFiles {
+  std::set<std::string> inputs;  // as they were before the job: read, run or looked at
+  std::set<std::string> outputs;
+
+  bool has_all_inputs() const { return inputs.size() <= trace::guard::most_noted_files; }
 };
 
 class GuardNotes {
@@ -34,6 +43,7 @@ class GuardNotes {
     return (discount == Discount::likely ? steps_ : slowest_steps_).script();
   }
   const std::vector<ReadBack>& read_back() const { return read_back_; }
+  const UsedFiles& files() const { return files_; }
   // Whether every guard that is still running has said so.
   bool all_have_obeyed(trace::guard::Directive order) const;
 
@@ -49,6 +59,7 @@ class GuardNotes {
   std::map<std::string, Guard> guards_;
   std::map<trace::guard::Note, std::vector<std::string>> texts_;
   std::vector<ReadBack> read_back_;
+  UsedFiles files_;
   GuardDelays delays_;
   GuardDelays copy_delays_;
   ScriptNotes steps_{Discount::likely};

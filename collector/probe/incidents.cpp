@@ -22,6 +22,8 @@ Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& end
   };
   doubt(Note::held_work, "it has more to do, through ", "");
   doubt(Note::disk_full, "the disk of ", " was full, so its writes failed");
+  incidents.is_out_of_memory = ending && ending->is_out_of_memory;
+  if (incidents.is_out_of_memory) incidents.doubts.emplace_back("it was killed for lack of memory");
   if (ending) {
     doubt(Note::failed_step, "a step failed: ", "");
     if (!notes[Note::failed_step].empty()) incidents.failed_step = incidents.doubts.back();

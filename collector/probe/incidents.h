@@ -19,6 +19,7 @@ struct Incidents {
   std::vector<std::string>
       drivers;              // programs that have read such a file, or the output, of one that they started
   std::string failed_step;  // the doubt that says so, if there is one
+  bool is_out_of_memory = false;
   Contention contention;
 
   // The hindrances as a sentence; empty if there are none.

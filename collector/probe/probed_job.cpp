@@ -165,6 +165,17 @@ double ProbedJob::elapsed(Discount discount) const {
   return std::max(ending_->seconds - (discount == Discount::likely ? likely : sure), shortest_seconds);
 }
 
+std::vector<NodeMemory> ProbedJob::memory() const {
+  std::vector<NodeMemory> nodes = read_memory_logs(scratch_.path() / trace::guard::traces_folder);
+  for (NodeMemory& node : nodes) {
+    double before = 0;
+    for (MemorySample& sample : node.samples)
+      before = sample.seconds =
+          std::max(notes_.delays(Discount::likely).undelayed(sample.seconds) - job_->started(), before);
+  }
+  return nodes;
+}
+
 Printed ProbedJob::printed(Discount discount) {
   Printed found = finder_ ? finder_->printed() : Printed{};
   const double delay = job_->elapsed() - elapsed(discount);

@@ -39,12 +39,16 @@ class ProbedJob {
   Timeline timeline(Discount discount);
   double elapsed(Discount discount) const;  // up to the job's end, once it has ended
 
+  // In the timeline's seconds since the launch.
+  std::vector<NodeMemory> memory() const;
+
   const Script& script(Discount discount) const { return notes_.script(discount); }
 
   // What was found in the output of its latest step, where no pattern was given.
   Printed printed(Discount discount);
 
   Incidents incidents() const;
+  const UsedFiles& files() const { return notes_.files(); }
   // The end of what the job has printed.
   std::string output() { return output_.text(); }
 

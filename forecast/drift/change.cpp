@@ -70,7 +70,8 @@ std::optional<size_t> find_shift(const Checked& checked, const TrainingRuns& run
 }
 
 std::optional<models::Model> train_before(size_t first, const TrainingRuns& runs, uint64_t seed) {
-  const TrainingRuns earlier = runs_between(runs, 0, first);
+  TrainingRuns earlier = runs_between(runs, 0, first);
+  earlier.peaks.clear();
   if (count_successful(earlier.runs) < models::minimum_examples) return std::nullopt;
   return train(earlier, seed, [](const std::string&) {});
 }
@@ -172,7 +173,8 @@ TrainingRuns runs_between(const TrainingRuns& runs, size_t first, size_t last) {
   return {runs.app,
           runs.machine,
           {runs.runs.begin() + first, runs.runs.begin() + last},
-          {runs.timelines.begin() + first, runs.timelines.begin() + last}};
+          {runs.timelines.begin() + first, runs.timelines.begin() + last},
+          runs.peaks};
 }
 
 }  // namespace perfcast::forecast

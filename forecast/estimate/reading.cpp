@@ -60,6 +60,7 @@ ModelReading read_probe(const models::ProbeModel& model, const JobSoFar& job, do
   if (reading.is_waiting || !reading.missing.empty()) return reading;
   reading.may_see_more = !std::ranges::all_of(model.regression.drivers(), has, &models::Driver::input);
   reading.prediction = predict(model, seen->question, confidence);
+  reading.inputs = seen->question.inputs;
   flag_changed_constants(model, seen->question.inputs, reading);
   if (auto& no_limit = reading.prediction->no_limit;
       no_limit && ProbeInput::named(no_limit->input).is_parameter())

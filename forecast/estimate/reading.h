@@ -33,6 +33,7 @@ struct ModelReading {
   std::vector<std::string> missing;  // what the job has not shown, for people
   bool is_waiting = false;           // for the job to come as far as the model looks
   bool may_see_more = false;         // a value that only some training runs had has not come
+  models::Inputs inputs;             // that the prediction is from
   std::vector<std::string> changes;  // of what never varied in training: "a.c:main:n is 5, not 1"
 };
 

@@ -9,6 +9,7 @@
 #include "collector/command/naming.h"
 #include "collector/command/secrets.h"
 #include "collector/job/job_key.h"
+#include "collector/memory/memory_log.h"
 #include "collector/store/paths.h"
 #include "collector/store/run_folder.h"
 #include "forecast/course/learning.h"
@@ -21,6 +22,7 @@ namespace perfcast::forecast {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Interval, low, median, high, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forecast, given, raw, confidence, is_complete, basis, is_busy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, app, machine, run, started, seconds, is_cut_short, forecast)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeakMemory, bytes, was_killed)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
@@ -66,6 +68,13 @@ std::vector<Score> scores_in(const fs::path& folder) {
   return scores;
 }
 
+PeakMemory peak_in(const fs::path& run_folder) {
+  PeakMemory peak;
+  for (const collector::NodeMemory& node : collector::read_memory_logs(run_folder))
+    peak = {std::max(peak.bytes, node.peak()), peak.was_killed || node.was_killed};
+  return peak;
+}
+
 std::string masked_program(const std::vector<std::string>& command) {
   base::Run run{.command = command};
   collector::mask_secrets(run);
@@ -74,11 +83,14 @@ std::string masked_program(const std::vector<std::string>& command) {
 
 }  // namespace
 
+fs::path history_folder(const fs::path& store, const std::vector<std::string>& command,
+                        const std::string& machine) {
+  return store / collector::store_paths::history / plain_file_name(masked_program(command)) /
+         plain_file_name(machine);
+}
+
 History::History(const fs::path& store, const std::vector<std::string>& command, const std::string& machine)
-    : store_(store),
-      folder_(store / collector::store_paths::history / plain_file_name(masked_program(command)) /
-              plain_file_name(machine)),
-      machine_(machine) {}
+    : store_(store), folder_(history_folder(store, command, machine)), machine_(machine) {}
 
 std::string History::probe_key(const std::string& key) const {
   std::error_code gone;
@@ -112,12 +124,15 @@ std::optional<Score> History::add_run(const base::Run& published, const std::str
     score = {run.app, machine_, run.id, run.started, record.seconds, was_cut_short(run), *forecast};
   if (score && !score->tells()) score.reset();
   if (score) add_record(folder_, score_records, record, {{"score", *score}});
+  record.key =
+      key_of_run(key, run.params) + "-" + key_of_run(collector::job_key(published.command), run.params);
+  if (const PeakMemory peak = peak_in(own);
+      peak.bytes > 0 && (peak.was_killed || run.status == base::Status::ok))
+    add_record(folder_, memory_records, record, {{"peak", peak}});
   if (run.status != base::Status::ok) return score;
   collector::Timeline timeline{run.started};
   for (const fs::path& trace : collector::sample_trace_files(own))
     collector::add_trace(timeline, base::read_file(trace));
-  record.key =
-      key_of_run(key, run.params) + "-" + key_of_run(collector::job_key(published.command), run.params);
   add_record(folder_, run_records, record,
              {{"app", run.app}, {"course", course_of(timeline, record.seconds)}});
   return score;
@@ -152,6 +167,16 @@ double History::longest_run(const std::string& key) const {
   for (const HistoryRecord& run : records_in(folder_, run_records))
     longest = std::max(longest, run.is_run_of(own) ? run.seconds : 0);
   return longest;
+}
+
+PeakMemory History::peak_memory(const std::string& key) const {
+  const std::string own = key_of_run(key, {});
+  PeakMemory largest;
+  for (const HistoryRecord& run : records_in(folder_, memory_records)) {
+    const auto peak = run.is_run_of(own) ? run.part<PeakMemory>("peak") : std::nullopt;
+    if (peak && peak->bytes > largest.bytes) largest = *peak;
+  }
+  return largest;
 }
 
 std::vector<Score> History::scores() const { return scores_in(folder_); }
@@ -199,7 +224,7 @@ void forget_history(const fs::path& store, const std::vector<base::Run>& runs) {
   for (const base::Run& run : runs) ids.insert(run.id);
   std::error_code only_a_hint;
   for (const fs::path& folder : folders_in(store)) {
-    for (const RecordKind& kind : {run_records, score_records}) {
+    for (const RecordKind& kind : {run_records, score_records, memory_records, submitted_records}) {
       for (const HistoryRecord& record : records_in(folder, kind)) {
         if (ids.contains(record.run)) fs::remove(record.file, only_a_hint);
       }

@@ -17,6 +17,15 @@
 
 namespace perfcast::forecast {
 
+std::filesystem::path history_folder(const std::filesystem::path& store,
+                                     const std::vector<std::string>& command, const std::string& machine);
+
+// On a run's fullest node.
+struct PeakMemory {
+  double bytes = 0;
+  bool was_killed = false;  // for lack of more
+};
+
 class History {
  public:
   History(const std::filesystem::path& store, const std::vector<std::string>& command,
@@ -32,6 +41,8 @@ class History {
   std::optional<Precedent> precedent(const base::Run& run, const std::string& key) const;
   // Of the same job, without parameters; 0 if there is none.
   double longest_run(const std::string& key) const;
+  // The largest of the same job's runs, whole or killed for memory.
+  PeakMemory peak_memory(const std::string& key) const;
   // Oldest first.
   std::vector<Score> scores() const;
   // Of the program's runs, and of that job's probes.

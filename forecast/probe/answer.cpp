@@ -11,6 +11,7 @@
 #include "collector/printed/suggestion.h"
 #include "forecast/parameters/no_limit.h"
 #include "forecast/probe/model_fit.h"
+#include "forecast/probe/probed_memory.h"
 #include "forecast/script/step_pilot.h"
 #include "instrument/trace/gpu_features.h"
 
@@ -115,6 +116,7 @@ Probed answer_of(const Sighting& seen, WholeJob whole) {
                 .probe_seconds = seen.probe_seconds,
                 .rerun_deviation = whole.rerun_deviation,
                 .incidents = seen.incidents,
+                .files = seen.files,
                 .output = seen.output};
   probed.incidents.doubts = std::move(whole.reservations.doubts);
   models::Prediction& prediction = probed.prediction;
@@ -128,6 +130,13 @@ Probed answer_of(const Sighting& seen, WholeJob whole) {
 
 Probed answer_by_watching(const models::Model* model, const Sighting& seen, const ProbeOptions& options,
                           const base::Warn& warn) {
+  if (seen.ending && seen.ending->is_out_of_memory) {
+    Probed killed =
+        answer_of(seen, {.time = exactly(seen.likely.job.elapsed), .reservations = {seen.incidents.doubts}});
+    add_memory(seen, {}, killed);
+    killed.advice = "probe it with more memory";
+    return killed;
+  }
   if (seen.ending && !seen.is_finished())
     throw JobFailed(fmt::format("the job {} during the probe", describe(*seen.ending)),
                     seen.incidents.suspicion(), seen.output);
@@ -168,6 +177,8 @@ Probed answer_by_watching(const models::Model* model, const Sighting& seen, cons
   if (advice.empty() && seen.is_out_of_time && !is_finished && !whole.reservations.doubts.empty())
     advice = "raise --max-probe";
   Probed probed = answer_of(seen, std::move(whole));
+  add_memory(seen, {}, probed);
+  if (model && !is_finished) add_modelled_memory(*model->by_probe, seen, probed);
   probed.finished = is_finished;
   probed.is_modelled = is_modelled;
   probed.advice = std::move(advice);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/amount.h"
 #include "base/duration.h"
 #include "forecast/probe/answer.h"
 
@@ -50,6 +51,21 @@ models::Course course_in(const Probed& probed) {
   return course;
 }
 
+void allow_for_memory(const PeakMemory& earlier, Probed& probed) {
+  if (!probed.memory || memory_limit(earlier.bytes) <= probed.memory->bytes) return;
+  Memory& memory = *probed.memory;
+  if (earlier.was_killed) {
+    memory.limit = INFINITY;
+    probed.caveats.push_back("a run of the same job was killed for lack of memory, at " +
+                             base::bytes_text(earlier.bytes));
+  } else if (memory_limit(memory.bytes) < earlier.bytes) {
+    probed.caveats.push_back("a run of the same job held " + base::bytes_text(earlier.bytes) +
+                             ", which is more than the probe shows");
+  }
+  memory.bytes = std::max(memory.bytes, earlier.bytes);
+  memory.limit = std::max(memory.limit, memory_limit(earlier.bytes));
+}
+
 }  // namespace
 
 void calibrate_and_keep(const History& history, const std::string& key, const ProbeOptions& options,
@@ -71,6 +87,7 @@ void calibrate_and_keep(const History& history, const std::string& key, const Pr
     probed.caveats.push_back("a run of the same job took " + base::format_duration(longest) +
                              ", so the limit allows for that");
   }
+  allow_for_memory(history.peak_memory(key), probed);
   probed.calibrating_scores = calibrated.scores;
   // The job's own progress will tell as much as a projection does.
   const bool knows_course =

@@ -12,6 +12,7 @@
 #include "forecast/probe/answer.h"
 #include "forecast/probe/keeping_score.h"
 #include "forecast/probe/model_fit.h"
+#include "forecast/probe/probed_memory.h"
 #include "forecast/probe/second_try.h"
 #include "forecast/probe/with_model.h"
 #include "forecast/shelf/model_shelf.h"
@@ -101,6 +102,7 @@ class Prober {
     if (!whole.reservations.doubts.empty()) bans = second_try(seen, pilot, whole, seconds_left());
 
     Probed probed = answer_of(seen, whole);
+    add_memory(seen, pilot.permits(), probed);
     const std::vector<collector::ScriptStep>& steps = seen.likely.script.steps;
     const auto unfinished = std::ranges::find_if(steps, &collector::ScriptStep::is_left_unfinished);
     if (!probed.is_complete() && unfinished != steps.end())

@@ -12,6 +12,7 @@
 #include "collector/output/progress_pattern.h"
 #include "collector/probe/incidents.h"
 #include "forecast/estimate/estimate.h"
+#include "forecast/memory/memory.h"
 #include "forecast/skip/ledger.h"
 
 namespace perfcast::forecast {
@@ -38,6 +39,8 @@ struct ProbeOptions {
 
 struct Probed {
   models::Prediction prediction;
+  std::optional<Memory> memory;  // none where it could not be metered
+  size_t nodes = 0;              // on which it was
   bool is_modelled = false;
   std::optional<Projection> projection;  // of its longest loop, where no model has a say
   std::vector<JobPhase> phases;
@@ -50,6 +53,7 @@ struct Probed {
   double rerun_deviation = 0;  // the part of the interval that is the machine's noise
   size_t calibrating_scores = 0;
   collector::Incidents incidents;
+  collector::UsedFiles files;
   std::string output;  // the end of it
 
   // Otherwise `prediction.seconds` is only a lower bound, and there is no limit.

@@ -59,6 +59,8 @@ class Watcher {
       reading_seconds = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
     }
     seen_.slowest = so_far(Discount::sure);
+    seen_.memory = probed_.memory();
+    seen_.files = probed_.files();
     seen_.steps = steps_.forecasts();
     seen_.incidents = probed_.incidents();
     seen_.noise = terms_.noise;

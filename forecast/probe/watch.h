@@ -18,6 +18,8 @@ struct SeenJob {
 struct Sighting {
   SeenJob likely;   // as at the last look
   SeenJob slowest;  // with only that part of the guard's time taken off which the job has surely lost
+  std::vector<collector::NodeMemory> memory;
+  collector::UsedFiles files;
   Estimate estimate;
   StepForecasts steps;
   std::optional<collector::Ending> ending;

@@ -37,9 +37,16 @@ Probed join_with_model(Probed skipped, Probed modelled, double confidence) {
     const double bound = skipped.prediction.seconds;
     if (!modelled.is_complete() || said.seconds < bound) return skipped;
     modelled.prediction.low = std::max(said.low, bound);
+    if (skipped.memory && modelled.memory && skipped.memory->bytes > modelled.memory->bytes)
+      modelled.memory = {skipped.memory->bytes,
+                         std::max(modelled.memory->limit, memory_limit(skipped.memory->bytes)),
+                         modelled.memory->gpu_bytes};
     return modelled;
   }
   if (!modelled.is_complete() || skipped.finished) return skipped;
+  // The runs may have shown memory that grows with the job's state.
+  if (skipped.memory && modelled.memory && modelled.memory->bytes > skipped.memory->limit)
+    skipped.memory = modelled.memory;
   Interval time = time_of(skipped);
   if (skipped.projection && (skipped.may_end_sooner || skipped.projection->exit != Approach::counted)) {
     const Projection whole{.end = time, .may_end_sooner = skipped.may_end_sooner};

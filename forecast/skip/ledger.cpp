@@ -14,6 +14,7 @@ namespace {
 constexpr double weight_of_span = 1e-3;
 // Periodic work that has come this often by itself is part of the pace.
 constexpr double ample_turns = 3;
+constexpr double many_iterations = 30;
 // A pace that has risen by this factor while the loop was sampled is still rising.
 constexpr double rising_ratio = 1.1;
 constexpr double least_phase_share = 0.01;
@@ -323,6 +324,32 @@ std::vector<JobPhase> Ledger::phases(Outlines& outlines, double end) const {
     phase.stage = has_stages ? std::optional(phase.stage.value_or(0)) : std::nullopt;
   tidy(phases);
   return phases;
+}
+
+std::vector<Saving> Ledger::savings(Outlines& outlines, double from, double to, uint64_t but_key) const {
+  std::vector<Saving> savings;
+  for (const Entry* entry : heaviest_chain(from, to, but_key)) {
+    if (entry->saved() <= 0) continue;
+    Saving& saving = savings.emplace_back(Saving{entry->step.place, entry->start, entry->end, entry->end,
+                                                 entry->end, entry->own, entry->saved()});
+    if (!entry->visit) continue;
+    const trace::Trace& process = *entry->process;
+    const double started = process.started - launched();
+    if (const SkippableLoop* loop = outlines.of(process).find(entry->visit->key)) saving.place = loop->place;
+    saving.last_check = started + entry->visit->checks.back().arrived;
+    saving.process_end = process.ended ? started + last_snapshot(process) : INFINITY;
+    // Where few iterations ran, what each of them keeps comes in steps too.
+    const double run = iterations_run(*entry->visit);
+    for (const auto& [test, seconds] : entry->credit.periodic) {
+      if (!test.is_once() && run >= many_iterations && test.step * run < ample_turns * test.divisor)
+        saving.rare_turns = std::max(saving.rare_turns, test.step * entry->credit.iterations / test.divisor);
+    }
+    // Visits of two loops may span the same moments.
+    if (entry->inside > 0)
+      saving.within =
+          this->savings(outlines, std::nextafter(entry->start, INFINITY), entry->end, entry->visit->key);
+  }
+  return savings;
 }
 
 std::optional<double> Ledger::scatter() const {

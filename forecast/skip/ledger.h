@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "forecast/skip/credit.h"
+#include "forecast/skip/saving.h"
 
 namespace perfcast::forecast {
 
@@ -52,6 +53,9 @@ class Ledger {
 
   // In order, from the first loop that lasts to `end`.
   std::vector<JobPhase> phases(Outlines& outlines, double end) const;
+
+  // The heaviest chain between those moments.
+  std::vector<Saving> savings(Outlines& outlines, double from, double to, uint64_t but_key = 0) const;
 
   // The mean of the visits' scatters, by their times; none where no visit shows one.
   std::optional<double> scatter() const;

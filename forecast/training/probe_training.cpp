@@ -8,6 +8,7 @@
 #include "forecast/estimate/inputs.h"
 #include "forecast/progress/phases.h"
 #include "forecast/progress/whole_run.h"
+#include "forecast/training/memory_training.h"
 #include "forecast/training/probe_examples.h"
 
 namespace perfcast::forecast {
@@ -23,6 +24,16 @@ constexpr ptrdiff_t runs_behind_noise = 20;
 constexpr double largest_lost_share = 0.5;
 
 bool is_timing(const std::string& input) { return ProbeInput::named(input).is_timing(); }
+
+// Memory follows from values and counts.
+std::optional<models::MemoryModel> train_memory_on_probes(std::vector<models::Example> examples,
+                                                          const std::vector<std::string>& run_ids,
+                                                          const RunPeaks& peaks, models::FitOptions options) {
+  for (models::Example& example : examples)
+    std::erase_if(example.question.inputs, [](const auto& input) { return is_timing(input.first); });
+  options.estimates.clear();
+  return train_memory(examples, run_ids, peaks, options);
+}
 
 // What values and counts alone cannot explain of the runs' times is taken for the machine's noise.
 double estimate_noise(std::vector<models::Example> examples, models::FitOptions options) {
@@ -112,6 +123,7 @@ std::optional<models::ProbeModel> train_on_probes(const TrainingRuns& runs, uint
   } else {
     model.regression = models::Regression::fit(examples, options);
   }
+  model.memory = train_memory_on_probes(examples, run_ids, runs.peaks, options);
   if (std::ranges::any_of(model.regression.drivers(), is_timing, &models::Driver::input)) {
     const bool few =
         source && std::ranges::count(examples, false, &models::Example::lower_bound) < runs_behind_noise;

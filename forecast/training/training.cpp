@@ -10,6 +10,7 @@
 #include "collector/command/count_names.h"
 #include "forecast/parameters/examples.h"
 #include "forecast/training/labels.h"
+#include "forecast/training/memory_training.h"
 #include "forecast/training/probe_training.h"
 #include "forecast/training/source.h"
 #include "models/regression/counts.h"
@@ -104,6 +105,14 @@ std::optional<models::ParameterModel> train_parameter_part(const TrainingRuns& r
   return train_on_parameters(described, counts_of(runs), seed, source);
 }
 
+std::optional<models::MemoryModel> train_memory_on_parameters(const TrainingRuns& runs, uint64_t seed) {
+  std::vector<Run> described = described_runs(runs.runs);
+  if (described.empty()) described = runs.runs;
+  std::vector<std::string> ids;
+  std::ranges::transform(described, std::back_inserter(ids), &Run::id);
+  return train_memory(parameter_examples(described), ids, runs.peaks, {.seed = seed});
+}
+
 }  // namespace
 
 size_t count_successful(const std::vector<Run>& runs) {
@@ -120,7 +129,7 @@ std::vector<Run> described_runs(std::vector<Run> runs) {
 TrainingRuns plain_runs(const std::string& app, const std::string& machine, std::vector<Run> runs) {
   const size_t failed = std::erase_if(runs, std::not_fn(has_a_time));
   const size_t count = runs.size();
-  return {app, machine, std::move(runs), std::vector<collector::Timeline>(count), failed};
+  return {app, machine, std::move(runs), std::vector<collector::Timeline>(count), {}, failed};
 }
 
 TrainingRuns gather_runs(const collector::Store& store, const std::string& app, const std::string& machine) {
@@ -131,8 +140,10 @@ TrainingRuns gather_runs(const collector::Store& store, const std::string& app, 
                          std::vector<base::Run> runs) {
   TrainingRuns gathered = plain_runs(app, machine, std::move(runs));
   for (size_t index = 0; index < gathered.runs.size(); ++index) {
-    if (!gathered.runs[index].command.empty())
-      gathered.timelines[index] = store.timeline(gathered.runs[index]);
+    const Run& run = gathered.runs[index];
+    if (run.command.empty()) continue;
+    gathered.timelines[index] = store.timeline(run);
+    if (const auto peak = measured_memory(store.profile(run), true)) gathered.peaks[run.id] = *peak;
   }
   return gathered;
 }
@@ -153,6 +164,7 @@ models::Model train(TrainingRuns runs, uint64_t seed, const base::Warn& warn,
   if (!model.by_probe) check_enough(runs, by_parameters);
   model.by_parameters = train_parameter_part(runs, model.by_probe && !model.by_probe->sources.empty(), seed,
                                              warn, by_parameters ? &*source->by_parameters : nullptr);
+  if (model.by_parameters) model.by_parameters->memory = train_memory_on_parameters(runs, seed);
   for (const std::string& label : model.by_parameters ? labels : std::set<std::string>())
     model.by_parameters->parameters.try_emplace(label);
   return model;

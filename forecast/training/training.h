@@ -1,14 +1,18 @@
 // From an app's runs to its model.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
 #include "base/error.h"
 #include "collector/store/store.h"
+#include "forecast/memory/memory.h"
 #include "models/model.h"
 
 namespace perfcast::forecast {
+
+using RunPeaks = std::map<std::string, Memory>;  // by the ids of the runs that have theirs
 
 // The runs that a model can learn from, so that the store need not stay locked while it does.
 struct TrainingRuns {
@@ -16,6 +20,7 @@ struct TrainingRuns {
   std::string machine;
   std::vector<base::Run> runs;  // successful or cut short
   std::vector<collector::Timeline> timelines;
+  RunPeaks peaks;
   size_t failed = 0;      // and so left out
   bool are_times = true;  // and not the values of another objective, of whose scaling nothing is known
 };

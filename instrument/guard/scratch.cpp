@@ -64,6 +64,22 @@ void Scratch::note_once(Note kind, const std::string& text) {
   if (noted.size() < most_notes_of_a_kind && noted.insert(text).second) note(kind, text);
 }
 
+void Scratch::note_file(Note kind, const std::string& name) {
+  const auto holds = [&](const char* folder) { return is_within(name, folder); };
+  // Not all of /usr, /var and /dev, where sites keep their users' files too.
+  const std::array system{"/bin",      "/etc",       "/lib",         "/lib64",   "/proc",      "/run",
+                          "/sys",      "/usr/bin",   "/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec",
+                          "/usr/sbin", "/usr/share", "/var/cache",   "/var/lib", "/var/spool"};
+  const bool is_users = std::ranges::none_of(system, holds);
+  // Of Python's thousands, its packages' compiled parts tell of an update.
+  const bool is_module =
+      name.ends_with(".pyc") || (name.ends_with(".py") && name.find("/lib/python") != std::string::npos);
+  std::set<std::string>& noted = noted_[kind];
+  if (is_users && !is_module && !is_within(name, folder_) && noted.size() <= protocol::most_noted_files &&
+      noted.insert(name).second)
+    note(kind, name);
+}
+
 void Scratch::note(Note kind, std::string text) {
   std::ranges::replace(text, '\n', ' ');
   notes_.write(static_cast<char>(kind) + text + "\n");

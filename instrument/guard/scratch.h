@@ -41,6 +41,8 @@ class Scratch {
   // A note that was written before is left out, and so is any beyond a few of its kind.
   void note_once(Note kind, const std::string& text);
   void note(Note kind, std::string text);
+  // An input or an output, once.
+  void note_file(Note kind, const std::string& name);
   // Lets other nodes see them.
   void publish_notes();
 

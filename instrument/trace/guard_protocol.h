@@ -73,6 +73,8 @@ enum class Note : char {
   disk_full = 'd',      // the folder
   left_running = 'l',   // a program that outlived the job
   launch_errors = 'o',  // a file that takes a launcher's standard error
+  input = 'n',          // a real file that the job has read, run or looked at, other than the system's
+  output = 'u',         // a file that it has written
   // These two name a file that the job has written since it was cut off, and now opens to read.
   read_back = 'k',        // ahead of the name: when it was begun or 0, and now, without the guard's delay
   read_by_utility = 'm',  // as by `cp` or `grep`
@@ -93,6 +95,9 @@ enum class Note : char {
   obeyed = 'b',      // the Order
   cannot_cut = 'x',  // why the job is still connected to the outside
 };
+
+// A guard notes one more of its inputs, and of its outputs, to show that there are too many.
+inline constexpr size_t most_noted_files = 2000;
 
 // Calls `change`, and then gives the folder its earlier times back.
 template <class Change>

@@ -149,7 +149,8 @@ class Execution {
     fs::remove(output());
     std::ofstream(folder_ / run_start_file) << '\n';
     collector::RecordOptions options{.store = assignment_.store, .timeout_seconds = seconds};
-    options.unattended = {strict_shell(steps_.command, output()).words, output(),
+    options.words = strict_shell(steps_.command, output()).words;
+    options.unattended = {output(),
                           [&, verdict = at_limit](const Ending& ending, const collector::Profile& profile) {
                             if (ending.interruption != 0) return ending.status;
                             account(ending, verdict);

@@ -51,6 +51,10 @@ inline constexpr PathAt usual_path_at{1, 0};
 
 inline Last last_of_flags(uint64_t flags) { return flags & AT_SYMLINK_NOFOLLOW ? Last::keep : Last::follow; }
 
+inline void note_input(const CallContext& context, const ResolvedPath& place) {
+  if (!place.upper_type && place.lower_type == S_IFREG) context.scratch.note_file(Note::input, place.name);
+}
+
 inline void follow_route(SystemCall& call, int path, const std::optional<std::string>& route) {
   if (route) call.set_text(path, *route);
 }

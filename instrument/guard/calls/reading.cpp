@@ -22,6 +22,7 @@ std::optional<ResolvedPath> look_up(SystemCall& call, const CallContext& context
     return std::nullopt;
   }
   ResolvedPath place = locate(context.view, argument, last, Purpose::read);
+  note_input(context, place);
   follow_route(call, at.path, route_read(place));
   return place;
 }

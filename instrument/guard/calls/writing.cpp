@@ -29,8 +29,13 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
   if (!place.upper_type && place.lower_type == S_IFREG && (flags & O_ACCMODE) == O_RDONLY)
     context.readers.has_opened(place.lower);
   // gfortran opens its input for writing too.
-  if (place.type() == S_IFREG && (flags & O_ACCMODE) != O_WRONLY && !(flags & (O_TRUNC | O_EXCL | O_APPEND)))
+  if (place.type() == S_IFREG && (flags & O_ACCMODE) != O_WRONLY &&
+      !(flags & (O_TRUNC | O_EXCL | O_APPEND))) {
     context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", flags);
+    note_input(context, place);
+  } else if (writes && !place.error && (!place.type() || place.type() == S_IFREG)) {
+    context.scratch.note_file(Note::output, place.name);
+  }
   if (!writes) return route_read(place);
   if (place.error) throw Errno{place.error};
   context.reads.opens_to_write(call.process(), place.name, place.type() ? flags : O_TRUNC);

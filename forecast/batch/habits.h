@@ -1,0 +1,21 @@
+// What a script's text says of how it would take other limits than its own.
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace perfcast::forecast {
+
+struct ScriptHabits {
+  bool runs_srun = false;
+  bool has_steps_side_by_side = false;  // of srun
+  // These are the words that show it, or empty.
+  std::string reads_time_limit;
+  std::string counts_on_memory;  // it reads the job's amount, or gives its steps their own
+  std::set<std::string> names;   // the words that may be files, other than those after a `>`
+};
+
+ScriptHabits habits_of(std::string_view text);
+
+}  // namespace perfcast::forecast
