@@ -35,6 +35,8 @@ class MemoryLog {
   void add(const MemoryLevel& level);
   void note_kill() const { append("killed"); }
   void note_srun();
+  // As it does in a probe.
+  bool takes_changes() const { return changes_left_ > 0; }
 
  private:
   void append(const std::string& line) const;

@@ -17,8 +17,11 @@ namespace {
 constexpr double pause_share_of_age = 0.02;
 constexpr double shortest_meter_pause_seconds = 0.02;
 constexpr double longest_meter_pause_seconds = 0.5;
+constexpr double longest_probe_pause_seconds = 0.05;
 // Finding the processes takes at most this share of a core, and counting their pages about as much.
 constexpr double counting_share_of_core = 0.002;
+// A probe has only seconds to see growth, and a job's first second may be all of it.
+constexpr double eager_share_of_core = 0.03;
 
 std::string own_node() {
   const char* name = std::getenv(trace::node_variable);
@@ -51,11 +54,15 @@ void Meter::pause(int wake) const {
     return poll(events.data(), events.size(), static_cast<int>(1000 * std::max(longest, 0.0)));
   };
   // A script's steps may end faster than they can be counted.
-  const double least = std::max(shortest_meter_pause_seconds, cost_seconds_ / counting_share_of_core);
+  const double share =
+      std::max(eager_share_of_core / (log_.takes_changes() ? 1 : 1 + age()), counting_share_of_core);
+  const double least = std::max(shortest_meter_pause_seconds, cost_seconds_ / share);
   if (wait({{{wake, POLLIN, 0}, {-1, 0, 0}}}, least) != 0) return;
   const base::Descriptor largest(static_cast<int>(syscall(SYS_pidfd_open, gauge_.largest(), 0)));
   wait({{{wake, POLLIN, 0}, {largest.get(), POLLIN, 0}}},
-       std::min(pause_share_of_age * age(), longest_meter_pause_seconds) - least);
+       std::min(pause_share_of_age * age(),
+                log_.takes_changes() ? longest_probe_pause_seconds : longest_meter_pause_seconds) -
+           least);
 }
 
 HomeMeter::HomeMeter(std::filesystem::path trace_folder)

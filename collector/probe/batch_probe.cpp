@@ -81,8 +81,9 @@ class ProbeJobs {
   std::optional<std::string> submit(const BatchProbe& probe) {
     const size_t job = outputs_.size();
     outputs_.emplace_back();
+    // Another shell may drop the functions that the user has exported, such as `module`.
     const std::string script =
-        fmt::format("#!/bin/sh\n{0}(\n{1}\n) > {2}out 2> {2}err\necho $? > {2}status\n", exports_of(probe),
+        fmt::format("#!/bin/bash\n{0}(\n{1}\n) > {2}out 2> {2}err\necho $? > {2}status\n", exports_of(probe),
                     probe.line, base::shell_word(file(job, "").string()));
     live_.insert(job);
     try {

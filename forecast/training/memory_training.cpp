@@ -13,10 +13,9 @@ std::optional<models::MemoryModel> train_memory(const std::vector<models::Exampl
       const auto peak = peaks.find(run_ids[i]);
       if (peak == peaks.end() || bytes_of(peak->second) <= 0) continue;
       // A run that was cut short, by its memory or by anything else, may have needed more.
-      own.push_back({{examples[i].question.inputs},
-                     bytes_of(peak->second),
-                     examples[i].lower_bound,
-                     examples[i].repeat_key});
+      models::Example& example = own.emplace_back(examples[i]);
+      example.question.elapsed = 0;
+      example.seconds = bytes_of(peak->second);
     }
     if (std::ranges::count(own, false, &models::Example::lower_bound) < ptrdiff_t{models::minimum_examples})
       return std::nullopt;
