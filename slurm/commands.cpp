@@ -95,15 +95,21 @@ std::string call_slurm(const std::vector<std::string>& words, std::string_view i
   throw SlurmRefusal(message);
 }
 
-std::string call_slurm_again(const std::vector<std::string>& words) {
+void again_while_unreachable(const std::function<void()>& call) {
   for (int asking = 1;; ++asking) {
     try {
-      return call_slurm(words);
+      return call();
     } catch (const SlurmUnreachable&) {
       if (asking == most_askings) throw;
       std::this_thread::sleep_for(pause_before_asking_again);
     }
   }
+}
+
+std::string call_slurm_again(const std::vector<std::string>& words) {
+  std::string answer;
+  again_while_unreachable([&] { answer = call_slurm(words); });
+  return answer;
 }
 
 std::vector<std::string> on_clusters(std::vector<std::string> words, const std::string& clusters) {

@@ -1,6 +1,7 @@
 // Calling Slurm's commands so that neither the user's settings nor a job's name can change their meaning.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -25,7 +26,9 @@ struct SlurmRefusal : base::Error {
 std::string call_slurm(const std::vector<std::string>& words, std::string_view input = {},
                        const std::vector<std::string>& hidden = {});
 
-// The same for a question, which is asked a few times over some seconds while it gets no answer.
+// Makes the call a few times over some seconds, while it throws SlurmUnreachable.
+void again_while_unreachable(const std::function<void()>& call);
+// call_slurm() in that way, for a question.
 std::string call_slurm_again(const std::vector<std::string>& words);
 
 // The command, for the clusters of a list such as sbatch's --clusters takes. An empty one changes nothing.

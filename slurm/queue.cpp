@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/text.h"
@@ -25,7 +26,8 @@ constexpr auto longest_outage = 30min;
 constexpr auto longest_first_outage = 2min;
 
 // Slurm's reasons, such as QOSMaxCpuPerJobLimit, AssocMaxGRESPerNode and QOSMinCpuNotSatisfied.
-constexpr const char* limit_of_one_job = R"((QOS|Assoc)\w*(PerJob|PerNode)|QOSMin)";
+constexpr const char* limit_of_one_job =
+    R"((QOS|Assoc)\w*(PerJob|PerNode)|QOSMin|^Partition(Config|NodeLimit|TimeLimit)|^MaxMemPerLimit)";
 constexpr const char* too_large =
     "configuration is not available|More processors|Node count spec|CPU count|Memory specification|Memory "
     "required|"
@@ -33,15 +35,23 @@ constexpr const char* too_large =
 
 bool says(const std::string& text, const char* pattern) { return RE2::PartialMatch(text, pattern); }
 
+[[noreturn]] void throw_for_refusal(const std::string& said) {
+  constexpr std::array bad_values{
+      std::pair{"Invalid qos", "qos"}, std::pair{"Invalid partition", "partition"},
+      std::pair{"Invalid feature", "constraint"}, std::pair{"Invalid generic resource", "gres"},
+      std::pair{"Invalid license", "licenses"}};
+  if (says(said, too_large)) throw Denied(said);
+  for (const auto& [words, option] : bad_values) {
+    if (says(said, words)) throw Denied(said, option);
+  }
+  throw base::Error(said, "check the options for sbatch");
+}
+
 }  // namespace
 
 bool BatchJob::has_ended() const { return is_final_slurm_state(state); }
 
 bool BatchJob::is_denied() const { return state == "PENDING" && says(reason, limit_of_one_job); }
-
-bool BatchJob::exceeds_partition() const {
-  return state == "PENDING" && says(reason, "^Partition(Config|NodeLimit|TimeLimit)|^MaxMemPerLimit");
-}
 
 double next_pause(double seconds) {
   return std::clamp(seconds * pause_growth, shortest_pause_seconds, longest_pause_seconds);
@@ -86,10 +96,7 @@ JobId BatchQueue::submit_within_quota(const std::function<JobId()>& send) {
       return send();
     } catch (const SlurmRefusal& refusal) {
       const std::string said = refusal.what();
-      if (!says(said, "(Max|Grp)SubmitJob")) {
-        if (says(said, too_large)) throw Denied(said, "check the options for sbatch");
-        throw base::Error(said, "check the options for sbatch");
-      }
+      if (!says(said, "(Max|Grp)SubmitJob")) throw_for_refusal(said);
       // Sites bar an account by allowing it no jobs.
       if (had_no_jobs) {
         throw base::Error(said + "; yet you have no job in the queue",
@@ -136,7 +143,9 @@ JobId BatchQueue::submit_once(const JobRequest& request) {
       try {
         job = call_sbatch(request);
       } catch (const SlurmUnreachable& fault) {
-        if (says(fault.what(), "connect failure|Connection refused|Rate limit|standby mode|temporarily"))
+        // Its last words say what became of its last try.
+        if (says(fault.what(),
+                 "(connect failure|Connection refused|Rate limit|standby mode|temporarily)[^;]*$"))
           throw;
         throw base::Error(fault.what(),
                           "the job may be queued all the same; look with `squeue --me` before you try again");
@@ -170,14 +179,15 @@ std::vector<BatchJob> BatchQueue::own_jobs() {
 std::vector<BatchJob> BatchQueue::jobs_named(const std::string& prefix) {
   std::vector<BatchJob> jobs = own_jobs();
   std::erase_if(jobs, [&](const BatchJob& job) { return !job.name.starts_with(prefix); });
-  for (const BatchJob& job : jobs) {
-    if (job.is_denied() || job.exceeds_partition() ||
-        (job.state == "PENDING" && says(job.reason, "^Partition|[Hh]eld|Invalid|BadConstraints|Never"))) {
-      warn_once(fmt::format("job {0} will not start by itself ({1}); mend that, or: {2} {0}", job.id,
-                            job.reason, cancel_line()));
-    }
-  }
   return jobs;
+}
+
+void BatchQueue::warn_if_stuck(const BatchJob& job) {
+  if (job.is_denied() ||
+      (job.state == "PENDING" && says(job.reason, "^Partition|[Hh]eld|Invalid|BadConstraints|Never"))) {
+    warn_once(fmt::format("job {0} will not start by itself ({1}); mend that, or: {2} {0}", job.id,
+                          job.reason, cancel_line()));
+  }
 }
 
 void BatchQueue::cancel(const BatchJob& job) {

@@ -23,10 +23,9 @@ struct BatchJob {
   std::string cluster;
 
   bool has_ended() const;
-  // It is pending, and asks for what its QOS or account gives to no job.
+  // It is pending, and asks for what its QOS, account or partition gives to no job, at least while some nodes
+  // are down.
   bool is_denied() const;
-  // It is pending, and asks for what its partition gives to no job, at least while some nodes are down.
-  bool exceeds_partition() const;
 };
 
 // A job of Perfcast's own making.
@@ -39,7 +38,9 @@ struct Submission {
 
 // The options ask for what no node, partition, QOS or account gives to a job.
 struct Denied : base::Error {
-  using Error::Error;
+  explicit Denied(const std::string& what, std::string name = {})
+      : Error(what, "check the options for sbatch"), option(std::move(name)) {}
+  std::string option;  // whose value Slurm does not take, such as "qos"; empty where the job is too large
 };
 
 // Every call throws Error, and whatever `pause` throws.
@@ -57,9 +58,11 @@ class BatchQueue {
   // A user's job has no name to find it by, so where sbatch's answer is lost this throws Error, and does not
   // risk a second job.
   JobId submit_once(const JobRequest& request);
-  // Ended jobs too, while the controller remembers them. Warns of those that will not start by themselves.
-  // Pauses first where the last look was less than a few seconds ago.
+  // Ended jobs too, while the controller remembers them. Pauses first where the last look was less than a few
+  // seconds ago.
   std::vector<BatchJob> jobs_named(const std::string& prefix);
+  // Once for each job that will not start by itself.
+  void warn_if_stuck(const BatchJob& job);
   // How a job ended that the controller has forgotten; empty where there is no accounting.
   std::string accounted_state(const std::string& id, const std::string& name) const;
   void cancel(const BatchJob& job);

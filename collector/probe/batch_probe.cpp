@@ -89,6 +89,7 @@ class ProbeJobs {
       return ids_[job] =
                  queue_.submit({name_of(job), short_job_options(probe), file(job, "slurm"), script}).id;
     } catch (const slurm::Denied& denial) {
+      if (!denial.option.empty()) throw;
       finish(job, {.failure = denial, .is_denied = true});
       return std::nullopt;
     }
@@ -144,12 +145,13 @@ class ProbeJobs {
 
   // A job that the controller has forgotten has no state.
   void settle(size_t job, const slurm::BatchJob& listed) {
-    if (listed.is_denied() || listed.exceeds_partition()) {
+    if (listed.is_denied()) {
       queue_.cancel(listed);
       const base::Error denial(fmt::format("the probe's job {} cannot start ({})", listed.id, listed.reason),
                                "check the options for sbatch");
       return finish(job, {.failure = denial, .is_denied = true});
     }
+    queue_.warn_if_stuck(listed);
     const std::string state = listed.state.empty() ? "UNKNOWN" : listed.state;
     if (state != "UNKNOWN" && !listed.has_ended()) return;
     if (holds_within(state == "COMPLETED" ? longest_file_delay_seconds : 0, [&] { return take_answer(job); }))

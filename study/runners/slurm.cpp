@@ -30,6 +30,9 @@ constexpr auto longest_cancellation = 2min;
 
 // The --time that a trial was submitted with, in seconds; 0 for the partition's default.
 constexpr const char* limit_file = "time-limit";
+// Of a trial that Slurm has denied: the fingerprint of its options, or nothing if the same may yet be
+// allowed.
+constexpr const char* denial_file = "denied";
 
 void pause_for(double seconds) {
   const base::StopSignals signals;
@@ -44,6 +47,13 @@ slurm::SbatchOptions with_values(const slurm::SbatchOptions& options, const base
 double limit_seconds(const slurm::SbatchOptions& options) {
   constexpr double unlimited = 1e12;
   return std::min(options.time_limit().value_or(0), unlimited);
+}
+
+// Also of those that the journal's key leaves out. An option's value may be a secret.
+std::string fingerprint_of(const slurm::SbatchOptions& options) {
+  return fmt::to_string(base::stable_hash(
+      fmt::format("{} {} {} {}", fmt::join(options.words(), " "), options.value("account").value_or(""),
+                  options.value("qos").value_or(""), limit_seconds(options))));
 }
 
 std::vector<slurm::BatchJob> with_name(const std::vector<slurm::BatchJob>& jobs, const std::string& name) {
@@ -109,6 +119,16 @@ bool SlurmRunner::has_more_time(const Outcome& outcome) const {
          limit_seconds(with_values(options_, outcome.order.params)) > before;
 }
 
+bool SlurmRunner::may_be_allowed_now(const Order& order) const {
+  const fs::path file = journal_.folder_of(order.number) / denial_file;
+  return fs::exists(file) && base::read_file(file) != fingerprint_of(with_values(options_, order.params));
+}
+
+// Options that are the same for all trials are the study's fault, and not this configuration's.
+bool SlurmRunner::has_own_options(const Order& order) const {
+  return with_values(options_, order.params).words() != options_.words();
+}
+
 // The jobs of trials that --fresh has set aside would write into the folders of the new ones.
 void SlurmRunner::cancel_strays() {
   const auto deadline = Clock::now() + longest_cancellation;
@@ -133,7 +153,8 @@ Past SlurmRunner::resume() {
   for (const Outcome& outcome : left.finished) {
     if (adopt(outcome.order, jobs)) {
       past.running.push_back(outcome.order);
-    } else if (has_more_time(outcome) || !read_outcome(journal_.folder_of(outcome.order.number))) {
+    } else if (has_more_time(outcome) || may_be_allowed_now(outcome.order) ||
+               !read_outcome(journal_.folder_of(outcome.order.number))) {
       past.unfinished.push_back(outcome.order);
     } else {
       past.finished.push_back(outcome);
@@ -154,7 +175,8 @@ Ticket SlurmRunner::new_ticket(size_t number) const {
           fmt::format("{}{}-{:08x}", name_prefix_, number, std::random_device()())};
 }
 
-void SlurmRunner::submit(Submitted& trial) {
+// The outcome of a configuration that Slurm denies; else nothing.
+std::optional<Outcome> SlurmRunner::submit(Submitted& trial) {
   const fs::path folder = journal_.folder_of(trial.order.number);
   base::Params values = with_real_values(journal_.recipe(), trial.order.params);
   values[trial_dir] = folder / collector::store_paths::trial_files;
@@ -169,7 +191,15 @@ void SlurmRunner::submit(Submitted& trial) {
                                          base::shell_word(fs::read_symlink("/proc/self/exe").string()),
                                          base::shell_word(folder.string()), trial.ticket.name(),
                                          machine_ ? " --machine=" + base::shell_word(*machine_) : "");
-  trial.id = queue_.submit({trial.ticket.name(), options, folder / job_output_file, script}).id;
+  try {
+    trial.id = queue_.submit({trial.ticket.name(), options, folder / job_output_file, script}).id;
+    return std::nullopt;
+  } catch (const slurm::Denied& denial) {
+    const std::string& name = denial.option;
+    if (name.empty() ? !has_own_options(trial.order) : options.value(name) == options_.value(name)) throw;
+    base::write_file(folder / denial_file, fingerprint_of(with_values(options_, trial.order.params)));
+    return Outcome{.order = trial.order, .verdict = Verdict::crashed, .detail = denial.what()};
+  }
 }
 
 void SlurmRunner::start(const Order& order) {
@@ -180,19 +210,24 @@ void SlurmRunner::start(const Order& order) {
   journal_.assign(order, slot);
   Submitted& trial =
       submitted_.emplace(order.number, Submitted{order, slot.index, new_ticket(order.number)}).first->second;
-  try {
-    submit(trial);
-  } catch (const slurm::Denied& refusal) {
-    // Options that are the same for all trials are the study's fault, and not this configuration's.
-    if (with_values(options_, order.params).words() == options_.words()) throw;
-    finish({.order = order, .verdict = Verdict::crashed, .detail = refusal.what()});
-  }
+  if (const auto denied = submit(trial)) finish(*denied);
 }
 
 // Nothing while the trial is still under way.
 std::optional<Outcome> SlurmRunner::settle(Submitted& trial, const std::vector<slurm::BatchJob>& jobs) {
-  if (!std::ranges::all_of(jobs, &slurm::BatchJob::has_ended)) return std::nullopt;
   const fs::path folder = journal_.folder_of(trial.order.number);
+  for (const slurm::BatchJob& job : jobs) {
+    // Unless a site asks it to refuse such a job, Slurm keeps it pending for ever.
+    if (job.is_denied() && has_own_options(trial.order)) {
+      queue_.cancel(job);
+      base::write_file(folder / denial_file, "");
+      return Outcome{.order = trial.order,
+                     .verdict = Verdict::crashed,
+                     .detail = fmt::format("its job {} cannot start ({})", job.id, job.reason)};
+    }
+    queue_.warn_if_stuck(job);
+  }
+  if (!std::ranges::all_of(jobs, &slurm::BatchJob::has_ended)) return std::nullopt;
   const std::string holder = trial.ticket.holder();
   const auto listed = holder.empty() ? jobs.begin() : std::ranges::find(jobs, holder, &slurm::BatchJob::id);
   const std::string id = holder.empty() ? trial.id : holder;
@@ -219,8 +254,7 @@ std::optional<Outcome> SlurmRunner::settle(Submitted& trial, const std::vector<s
   warn_(fmt::format("trial {} starts again, as {}", trial.order.number, fate));
   trial.ticket = new_ticket(trial.order.number);
   trial.has_outcome = false;
-  submit(trial);
-  return std::nullopt;
+  return submit(trial);
 }
 
 void SlurmRunner::finish(Outcome outcome) {

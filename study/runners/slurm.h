@@ -46,9 +46,11 @@ class SlurmRunner : public Runner {
 
   bool adopt(const Order& order, const std::vector<slurm::BatchJob>& jobs);
   bool has_more_time(const Outcome& outcome) const;
+  bool may_be_allowed_now(const Order& order) const;
+  bool has_own_options(const Order& order) const;
   void cancel_strays();
   Ticket new_ticket(size_t number) const;
-  void submit(Submitted& trial);
+  std::optional<Outcome> submit(Submitted& trial);
   std::optional<Outcome> settle(Submitted& trial, const std::vector<slurm::BatchJob>& jobs);
   void finish(Outcome outcome);
   void collect();
