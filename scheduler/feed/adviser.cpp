@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "base/duration.h"
+#include "scheduler/feed/accounting.h"
 #include "scheduler/logs/job_log.h"
-#include "slurm/commands.h"
 
 namespace perfcast::scheduler {
 namespace {
@@ -40,14 +40,11 @@ std::optional<Seconds> prediction_in(const std::string& comment) {
   return std::nullopt;
 }
 
-JobModel caught_up(JobModel model, Seconds now, const base::Warn& warn) {
+JobModel caught_up(JobModel model, const std::string& cluster, Seconds now, const base::Warn& warn) {
   const Seconds known_until = model.latest_end();
-  const Seconds span = std::clamp<Seconds>(now - known_until, 0, longest_history);
   try {
     const std::string text =
-        slurm::call_slurm({"sacct", "--allusers", "--allocations", "--parsable2", "--noconvert",
-                           fmt::format("--starttime=now-{}minutes", span / minute + 1),
-                           fmt::format("--format={}", sacct_columns)});
+        read_accounting(cluster, std::max(known_until, now - longest_history), now, warn);
     std::vector<Job> jobs = parse_job_log(text, "sacct").jobs;
     std::erase_if(jobs, [&](const Job& job) { return job.end <= known_until; });
     if (model.jobs_learnt() == 0) return JobModel::train(jobs);

@@ -14,7 +14,7 @@ namespace perfcast::scheduler {
 std::optional<Seconds> prediction_in(const std::string& comment);
 
 // Adds what sacct knows of the jobs that ended since the model's last. Without accounting it only warns.
-JobModel caught_up(JobModel model, Seconds now, const base::Warn& warn);
+JobModel caught_up(JobModel model, const std::string& cluster, Seconds now, const base::Warn& warn);
 
 class Adviser {
  public:

@@ -88,7 +88,8 @@ void Feed::start() {
     }
   }
   model_saved_ = clock_now();
-  adviser_.emplace(caught_up(std::move(model), clock_now(), warn_), options_.takes_users_predictions);
+  adviser_.emplace(caught_up(std::move(model), controller.cluster, clock_now(), warn_),
+                   options_.takes_users_predictions);
 }
 
 Cycle Feed::cycle() {

@@ -6,25 +6,28 @@
 #include <cstdlib>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "scheduler/logs/sacct/record.h"
+#include "slurm/array.h"
 #include "slurm/commands.h"
 #include "slurm/times.h"
 
 namespace perfcast::scheduler {
 namespace {
 
-// One argument of a command holds 128 KiB, and a task takes up to eight bytes of it.
-constexpr size_t most_tasks_in_an_id = 8000;
+// One argument of a command holds 128 KiB.
+constexpr size_t longest_id = 64 << 10;
 constexpr size_t longest_id_list = 32 << 10;
 
 // clang-format off
 enum Field : uint8_t { task, family, user, name, account, partition, qos, state, reason, comment, submit, eligible,
-                       start, end, used, limit, time_min, deadline, reservation, batch, component, cpus, nodes, tres };
+                       start, end, used, limit, time_min, deadline, reservation, batch, component, cpus, nodes, tres,
+                       origin, siblings };
 constexpr std::initializer_list<const char*> field_names = {
     "ArrayTaskID", "ArrayJobID", "UserName", "Name", "Account", "Partition", "QOS", "State", "Reason", "Comment",
     "SubmitTime", "EligibleTime", "StartTime", "EndTime", "TimeUsed", "TimeLimit", "MinTime", "Deadline",
-    "Reservation", "BatchFlag", "HetJobID", "NumCPUs", "NumNodes", "tres-alloc"};
+    "Reservation", "BatchFlag", "HetJobID", "NumCPUs", "NumNodes", "tres-alloc", "Origin", "SiblingsViable"};
 // clang-format on
 
 using SqueueRow = std::vector<std::string>;
@@ -45,7 +48,9 @@ QueuedJob job_of(const SqueueRow& row) {
                    .has_deadline = row[deadline] != "N/A",
                    .has_reservation = !row[reservation].empty(),
                    .is_batch = row[batch] != "0",
-                   .is_heterogeneous = row[component] != "N/A"};
+                   .is_heterogeneous = row[component] != "N/A",
+                   // Both are "NA" outside a federation.
+                   .has_siblings = row[siblings] != row[origin]};
   Job& job = queued.job;
   job.id = row[family];
   job.user = row[user];
@@ -78,7 +83,40 @@ std::string suffix_for(std::vector<int64_t> tasks) {
   return fmt::format("_[{}]", fmt::join(ranges, ","));
 }
 
+// squeue --array leaves out the last task of a range with a step, such as 1-99:2, and without that task a
+// change would split the array's record. Its plain listing has the range.
+void add_last_stepped_tasks(const std::vector<QueuedJob>& jobs,
+                            std::map<size_t, std::vector<int64_t>>& tasks) {
+  std::map<std::pair<std::string, int64_t>, size_t> place_of;  // by family and task
+  std::set<std::string> gapped;
+  for (const auto& [place, numbers] : tasks) {
+    const auto [first, last] = std::ranges::minmax(numbers);
+    if (last - first >= std::ssize(numbers)) gapped.insert(jobs[place].family);
+  }
+  if (gapped.empty()) return;
+  for (const auto& [place, numbers] : tasks) {
+    if (!gapped.contains(jobs[place].family)) continue;
+    for (const int64_t number : numbers) place_of[{jobs[place].family, number}] = place;
+  }
+  for (const SqueueRow& row : slurm::list_slurm_jobs({"ArrayJobID", "ArrayTaskID"}, {"--states=PENDING"})) {
+    const auto range = row[1].find(':') == std::string::npos ? std::nullopt : slurm::parse_array(row[1]);
+    if (!range || range->tasks.size() < 2 || place_of.contains({row[0], range->tasks.back()})) continue;
+    if (const auto before = place_of.find({row[0], range->tasks.rbegin()[1]}); before != place_of.end())
+      tasks[before->second].push_back(range->tasks.back());
+  }
+}
+
+// Only to clear tasks that are scattered.
+void add_in_pieces(const std::string& id, std::vector<std::string>& pieces) {
+  if (id.size() <= longest_id) return pieces.push_back(id);
+  const size_t comma = id.find(',', id.size() / 2);
+  add_in_pieces(id.substr(0, comma) + "]", pieces);
+  add_in_pieces(id.substr(0, id.find('[') + 1) + id.substr(comma + 1), pieces);
+}
+
 }  // namespace
+
+bool QueuedJob::is_scattered() const { return job.id.size() > longest_id; }
 
 std::vector<QueuedJob> read_queue() {
   std::vector<QueuedJob> jobs;
@@ -97,13 +135,12 @@ std::vector<QueuedJob> read_queue() {
     size_t place = jobs.size();
     if (queued.is_pending()) {
       row[task] = row[start] = row[end] = "";
-      size_t& known = alike.try_emplace(row, place).first->second;
-      if (tasks[known].size() >= most_tasks_in_an_id) known = place;
-      place = known;
+      place = alike.try_emplace(row, place).first->second;
     }
     if (place == jobs.size()) jobs.push_back(std::move(queued));
     tasks[place].push_back(number);
   }
+  add_last_stepped_tasks(jobs, tasks);
   for (const auto& [place, numbers] : tasks) {
     jobs[place].job.id += suffix_for(numbers);
     jobs[place].tasks = numbers.size();
@@ -111,7 +148,9 @@ std::vector<QueuedJob> read_queue() {
   return jobs;
 }
 
-void set_time_min(const std::vector<std::string>& ids, Seconds seconds) {
+void set_time_min(const std::vector<std::string>& jobs, Seconds seconds) {
+  std::vector<std::string> ids;
+  for (const std::string& id : jobs) add_in_pieces(id, ids);
   std::string refusal;
   for (size_t next = 0; next < ids.size();) {
     std::string list = ids[next++];

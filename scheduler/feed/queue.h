@@ -24,15 +24,19 @@ struct QueuedJob {
   bool has_reservation = false;
   bool is_batch = true;
   bool is_heterogeneous = false;
+  bool has_siblings = false;  // another cluster of a federation may run it
 
   bool is_pending() const { return state == "PENDING"; }
   bool is_running() const { return state == "RUNNING"; }
+  // Its tasks cannot be named in one request. The controller keeps an array's pending tasks in one record,
+  // and makes a record for each task of a request that names only some of them.
+  bool is_scattered() const;
 };
 
 // By falling priority, with the jobs that have ended in the last minutes. Throws Error.
 std::vector<QueuedJob> read_queue();
 
 // 0 clears it. Slurm ignores the change for a job that has started. Throws Error.
-void set_time_min(const std::vector<std::string>& ids, Seconds seconds);
+void set_time_min(const std::vector<std::string>& jobs, Seconds seconds);
 
 }  // namespace perfcast::scheduler

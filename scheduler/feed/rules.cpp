@@ -32,6 +32,9 @@ std::string obstacle(const LimitAdvice& advice, const FeedSite& site) {
   if (queued.has_reservation) return "has a reservation";
   // Backfill cuts the limit of such a job even with time_min_as_soft_limit.
   if (queued.is_heterogeneous) return "is heterogeneous";
+  // The change travels to the siblings, which may lack time_min_as_soft_limit.
+  if (queued.has_siblings) return "may run on another cluster";
+  if (queued.is_scattered()) return "its tasks are too scattered to name at once";
   // No TaskProlog can mend the end time that salloc has given to its shell.
   if (!queued.is_batch) return "is interactive";
   if (!queued.has_limit) return "its limit is not set yet";

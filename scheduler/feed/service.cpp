@@ -58,8 +58,8 @@ void serve(const ServiceOptions& options, const base::Warn& warn, const Feed::An
   std::optional<base::StopSignals> signals;
   if (options.feed.apply) signals.emplace();
   try {
-    if (options.cycles != Cycles::none) feed.start();
-    if (options.cycles == Cycles::one) show(feed.cycle());
+    if (options.cycles != Cycles::none) slurm::again_while_unreachable([&] { feed.start(); });
+    if (options.cycles == Cycles::one) slurm::again_while_unreachable([&] { show(feed.cycle()); });
     if (options.cycles == Cycles::until_stopped)
       cycle_until_stopped(feed, options, signals ? *signals : signals.emplace(), warn, show);
   } catch (const std::exception&) {
