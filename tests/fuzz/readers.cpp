@@ -19,7 +19,7 @@
 #include "forecast/progress/whole_run.h"
 #include "instrument/trace/format.h"
 #include "scheduler/simulator/waits.h"
-#include "slurm/sbatch_options.h"
+#include "slurm/batch_script.h"
 #include "slurm/times.h"
 #include "study/file/study.h"
 #include "study/recipe/placeholders.h"
@@ -71,6 +71,11 @@ void read_sbatch_options(const fs::path& file) {
       });
   options.words_that_matter();
   options.time_limit();
+}
+
+void read_batch_script(const fs::path& file) {
+  slurm::is_batch_script(file);
+  slurm::read_batch_script(file).options.words();
 }
 
 void read_study_file(const fs::path& file) {
@@ -161,6 +166,7 @@ const std::map<std::string, Reader>& readers() {
       {"expression", read_expression},
       {"shell_line", read_shell_line},
       {"sbatch", read_sbatch_options},
+      {"batch_script", read_batch_script},
       {"study", read_study_file},
       {"runs", read_and_export_runs},
       {"job_output", read_job_output},

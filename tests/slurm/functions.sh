@@ -78,3 +78,7 @@ alone() {
   printf '#!/bin/sh\nexec /usr/bin/squeue --account=%s "$@"\n' "$ACCOUNT" > bin/squeue
   chmod +x bin/squeue
 }
+
+# Prints Python expressions of `said`, the JSON on the standard input, on a line each.
+pick() { /usr/bin/python3 -S -c "import json, sys; said = json.load(sys.stdin); print($1, sep='\n')"; }
+field() { pick "said['$1']"; }

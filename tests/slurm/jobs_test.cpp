@@ -65,7 +65,9 @@ await '[[ $(mine State) == PENDING ]]'; sleep 5; scontrol release $(mine JobID);
   const Json shown = box.json("perfcast show --json");
   EXPECT_GE(shown["seconds"], 0.5);
   EXPECT_LT(shown["seconds"], waited - 3.5);
-  EXPECT_EQ(shown["features"], Json::array());  // srun's own memory and CPU time say nothing of the job.
+  // srun's own memory and CPU time say nothing of the job, whose memory is measured on its node.
+  for (const Json& feature : shown["features"])
+    EXPECT_THAT(feature["name"].get<std::string>(), testing::AnyOf("peak_memory_bytes", "node_memory_bytes"));
 }
 
 TEST_F(Srun, AProbeEndsOnlyItsOwnStepAndKeepsTheUsersFiles) {

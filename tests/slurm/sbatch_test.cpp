@@ -5,10 +5,11 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/process.h"
 #include "slurm/array.h"
 #include "slurm/batch_script.h"
 #include "slurm/partitions.h"
-#include "slurm/sbatch.h"
+#include "slurm/queue.h"
 #include "tests/support/sandbox.h"
 
 namespace perfcast::slurm {
@@ -26,6 +27,14 @@ class Sbatch : public testing::Test {
   }
   void TearDown() override {
     for (const char* name : variables_) unsetenv(name);
+    setenv("PATH", path_.c_str(), 1);
+  }
+
+  // It notes its arguments in `calls`.
+  void stand_in(const std::string& program, const std::string& script) const {
+    box.write(program, "#!/bin/sh\ncd \"${0%/*}\"; echo \"$@\" >> calls\n" + script);
+    box.output("chmod +x " + program);
+    setenv("PATH", (box.folder().string() + ":" + path_).c_str(), 1);
   }
 
   BatchScript read(const std::string& text, const std::string& command_line = "") const {
@@ -37,6 +46,7 @@ class Sbatch : public testing::Test {
 
  private:
   std::vector<const char*> variables_;
+  std::string path_ = base::variable_text("PATH");
 };
 
 TEST_F(Sbatch, OptionsHaveOneNameHoweverTheyAreSpelt) {
@@ -111,6 +121,26 @@ TEST_F(Sbatch, AFaultInAScriptIsNamedWithItsLine) {
   box.write("model", "{\"note\": \"#!/bin/sh #SBATCH\"}");
   for (const char* name : {"model", "absent", "."})
     EXPECT_FALSE(is_batch_script(box.folder() / name)) << name;
+}
+
+TEST_F(Sbatch, AUsersJobIsSentAgainOnlyWhereItCannotHaveArrived) {
+  stand_in("sbatch", R"sh(case $(wc -l < calls) in
+  1) echo 'sbatch: error: Unable to contact slurm controller (connect failure)' ;;
+  2) echo '12;far'; exit ;;
+  *) echo 'sbatch: error: Slurm temporarily unable to accept job'; echo 'sbatch: error: Socket timed out' ;;
+esac; exit 1)sh");
+  BatchQueue queue([](const std::string&) {}, [](double) {}, {});
+  const JobId job = queue.submit_once({});
+  EXPECT_EQ(job.id + " " + job.cluster, "12 far");
+  EXPECT_THAT([&] { queue.submit_once({}); }, ThrowsMessage<base::Error>(HasSubstr("timed out")));
+  EXPECT_EQ(box.output("wc -l < calls"), "3\n");
+}
+
+TEST_F(Sbatch, SacctIsToldTheClustersOfTheVariable) {
+  set("SLURM_CLUSTERS", "far");
+  stand_in("sacct", "echo 'CANCELLED by 1001'");
+  EXPECT_EQ(BatchQueue({}, {}, plain_job_options({})).accounted_state("12", "name"), "CANCELLED");
+  EXPECT_THAT(box.read("calls"), HasSubstr("--clusters=far "));
 }
 
 TEST(JobArrays, ListsRangesStepsAndALimitAreRead) {
