@@ -52,8 +52,12 @@ class Predict : public CliCommand {
     script_.declare(flags);
     flags.params(params_, "Predict from this parameter, without running anything");
     flags.text("--table", "FILE", table_, "Predict each row of a table; - for standard input");
+    flags.flag("--no-model", no_model_,
+               "Project the job's end from its own progress, even if it has a model");
     probe_.declare(flags);
     flags.text("--sbatch", "OPTIONS", sbatch_, "Probe in a short batch job with these options for sbatch");
+    flags.flag("--at-least", accepts_any_bound_,
+               "Answer so for any job that shows no end, in place of an error");
     flags.flag("--files", lists_files_, "With --json, list the files that the job has read and written");
     flags.machine(machine_);
     flags.store(store_);
@@ -75,7 +79,7 @@ class Predict : public CliCommand {
       probe();
       return 0;
     }
-    if (probe_.no_model || probe_.progress.regex || probe_.progress.total || probe_.progress.step_call ||
+    if (no_model_ || probe_.progress.regex || probe_.progress.total || probe_.progress.step_call ||
         probe_.progress.calls_per_step) {
       throw base::BadInput("--no-model, --progress, --total and the flags for calls are for a probe",
                            "put the job's command last, after --");
@@ -113,8 +117,7 @@ class Predict : public CliCommand {
 
   void check_probe_flags() const {
     if (table_) throw base::BadInput("a probe takes no --table", "give either that or a command");
-    if (model_ && probe_.no_model)
-      throw base::BadInput("both a model and --no-model are given", "leave one out");
+    if (model_ && no_model_) throw base::BadInput("both a model and --no-model are given", "leave one out");
     if (model_ && probe_.progress.total && !probe_.progress.regex)
       throw base::BadInput("a model does not use --total by itself",
                            "leave out the model, or give the steps with --param");
@@ -125,10 +128,11 @@ class Predict : public CliCommand {
     forecast::ProbeOptions options = probe_.options();
     options.command = command_;
     options.store = store_;
+    options.accepts_any_bound = accepts_any_bound_;
     options.params = params_;
     options.machine = machine_ ? *machine_ : collector::default_machine();
     const std::optional<models::Model> model =
-        probe_.no_model ? std::nullopt : forecast::model_for_probe(model_, options, warn);
+        no_model_ ? std::nullopt : forecast::model_for_probe(model_, options, warn);
 
     try {
       const forecast::Probed probed = probe_with_status(model ? &*model : nullptr, options);
@@ -284,7 +288,9 @@ class Predict : public CliCommand {
   std::vector<std::string> command_;
   ProbeFlags probe_;
   ScriptFlags script_;
+  bool no_model_ = false;
   bool lists_files_ = false;
+  bool accepts_any_bound_ = false;
   std::optional<std::string> sbatch_;
   std::optional<std::string> machine_;
   std::filesystem::path store_;

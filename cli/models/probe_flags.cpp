@@ -5,7 +5,6 @@
 namespace perfcast::cli {
 
 void ProbeFlags::declare(Flags& flags) {
-  flags.flag("--no-model", no_model, "Project the job's end from its own progress, even if it has a model");
   flags.fraction("--confidence", confidence, "The share of runs that the interval holds [0.9]");
   flags.duration("--max-probe", longest_seconds, "Give up on a probe after this long [2m]");
   flags.fraction("--precision", precision,
@@ -40,7 +39,6 @@ std::vector<std::string> ProbeFlags::words() const {
   words.push_back(fmt::format("--confidence={}", confidence));
   if (longest_seconds) words.push_back(fmt::format("--max-probe={:f}s", *longest_seconds));
   if (precision > 0) words.push_back(fmt::format("--precision={}", precision));
-  if (no_model) words.emplace_back("--no-model");
   if (in_place) words.emplace_back("--in-place");
   if (no_skip) words.emplace_back("--no-skip");
   return words;

@@ -21,7 +21,6 @@ struct ProbeFlags {
   // Those of them that `run` takes too.
   std::vector<std::string> progress_words() const;
 
-  bool no_model = false;
   double confidence = forecast::usual_confidence;
   std::optional<double> longest_seconds;
   double precision = 0;

@@ -21,10 +21,16 @@ namespace fs = std::filesystem;
 using collector::BatchProbe;
 using collector::BatchProbeOutput;
 
+// Without a model, as many scripts that have nothing in common are named `job`.
 std::string probe_line(const ScriptJob& job, const ScriptProbeOptions& options) {
-  std::vector<std::string> words = {
-      fs::read_symlink("/proc/self/exe"), "predict", "--json", "--files", "--store",
-      fs::absolute(options.store)};
+  std::vector<std::string> words = {fs::read_symlink("/proc/self/exe"),
+                                    "predict",
+                                    "--json",
+                                    "--files",
+                                    "--at-least",
+                                    "--no-model",
+                                    "--store",
+                                    fs::absolute(options.store)};
   std::ranges::copy(options.flags, std::back_inserter(words));
   words.emplace_back("--");
   std::ranges::copy(job.command(), std::back_inserter(words));

@@ -88,8 +88,9 @@ WholeJob as_lower_bound(const Sighting& seen, const ProbeOptions& options) {
   const Projected& projected = seen.estimate.projected;
   const collector::ScriptStep* step = lone_step(seen.likely.script);
   const bool is_script = is_of_several_steps(seen.likely.script);
-  if (!is_script && (options.progress || options.steps.total ||
-                     std::ranges::none_of(job.timeline.traces, trace::is_instrumented)))
+  if (!is_script && !options.accepts_any_bound &&
+      (options.progress || options.steps.total ||
+       std::ranges::none_of(job.timeline.traces, trace::is_instrumented)))
     throw refusal(seen, options);
   WholeJob whole{.time = {job.elapsed}, .reservations = {seen.incidents.doubts}};
   whole.reservations.doubts.push_back(

@@ -24,6 +24,7 @@ struct ProbeOptions {
   double confidence = usual_confidence;
   bool in_place = false;  // lets the job write to the user's files
   bool may_skip = true;
+  bool accepts_any_bound = false;  // in place of JobFailed, for a job without a model that shows no end
   std::optional<collector::ProgressPattern> progress;
   collector::CountedSteps steps;
   base::Params params;              // for the model of a job that is not instrumented

@@ -48,14 +48,10 @@ TEST_F(JobMemory, AllProcessesCountTogetherAndSharedPagesOnce) {
 }
 
 TEST_F(JobMemory, ALimitOfAStudyHoldsForAllWorkers) {
-  box.write("study.toml", R"(command = "./hold own {workers} 40"
-[parameters]
-workers = [1, 4]
-[limit]
-feature = "peak_memory_bytes"
-max = "100MiB"
-)");
-  const Json tuned = box.json("cc -O1 hold.c -o hold\nperfcast sweep study.toml --json");
+  box.write("study.toml",
+            R"(command = "./hold own {workers} 40 $(({workers} == 1 ? 2 : 1))"[parameters] workers =
+                [ 1, 4 ][limit] feature = "peak_memory_bytes" max = "100MiB") ");
+      const Json tuned = box.json("cc -O1 hold.c -o hold\nperfcast tune study.toml --json");
   EXPECT_EQ(tuned["best"]["params"]["workers"], 1) << tuned;
 }
 
