@@ -74,7 +74,11 @@ std::string usage_lines(const Usage& usage, const SlurmRequest& request) {
     add("memory", bound + against(usage.memory->bytes, request.node_memory_bytes, base::bytes_text) +
                       (request.nodes > 1 ? ", on its fullest node" : ""));
   }
-  if (usage.cores) add("cores", cores_text(*usage.cores, request));
+  if (usage.cores) {
+    add("cores", cores_text(*usage.cores, request));
+  } else if (request.cores > 0) {
+    add("cores", fmt::format("{} requested, and their use could not be measured", request.cores));
+  }
   if (usage.gpus || request.gpus > 0) add("GPUs", gpus_text(usage.gpus, request));
   return text;
 }

@@ -48,8 +48,9 @@ std::optional<CoreUse> core_use(const collector::Ending& ending, const collector
   // The kernel's sum has the processes on this node whose parents have waited for them. One that is killed
   // with its parent is missing, and srun's tasks are no children of ours.
   const double own = waited_for == ending.usage.end() ? 0 : waited_for->second;
-  const bool is_own_whole = waited_for != ending.usage.end() && request.nodes == 1 &&
-                            (ending.status == base::Status::ok || ending.status == base::Status::failed);
+  const bool has_own = waited_for != ending.usage.end() && request.nodes == 1;
+  const bool is_own_whole = has_own && ending.signal == 0 && ending.interruption == 0 &&
+                            ending.status != base::Status::timeout && !ending.is_out_of_memory;
   const bool do_ranks_cover = traced && wall && !collector::mpi_calls(profile).empty() &&
                               wall->sum >= covering_share * ending.seconds * profile.ranks;
   if (ending.seconds <= 0 || (!is_own_whole && !wall)) return std::nullopt;
