@@ -102,7 +102,8 @@ class EtaReporter {
     } else if (estimate.time) {
       if (!is_script_) is_script_ = is_job_a_script();
       const bool is_projection_alone = !estimate.precedent && estimate.model_weight == 0;
-      show(estimate, job, *is_script_ && is_projection_alone);
+      // A pattern of the user's is taken to cover the whole script.
+      show(estimate, job, *is_script_ && is_projection_alone && finder_);
       check_limit(*estimate.time, job);
       if (!is_projection_alone || (!*is_script_ && own && !own->inside)) return estimate.time;
     } else {

@@ -94,7 +94,7 @@ class RunCommand : public CliCommand {
         [this](const std::filesystem::path& folder) { forecast::watch_for_stalls(folder, stall_seconds_); });
     if (!summary_ && !(eta_ && is_in_slurm)) return;
     options_.summarise = std::bind_front(print_summary, run_.app, checkpoint);
-    if (is_in_slurm && !collector::is_batch_script(getpid()))
+    if (is_in_slurm && !collector::is_batch_process(getpid()))
       options_.companions.emplace_back(std::bind_front(summarise_at_limit, run_.app));
   }
 

@@ -123,7 +123,7 @@ void print_screen(const std::string& app, const std::optional<forecast::Checkpoi
                          outcome_texts[static_cast<size_t>(usage.outcome)],
                          request.job.empty() ? "" : " (job " + printable(request.job) + ")",
                          usage_lines(usage, request),
-                         next ? request_lines(*next, request, collector::is_batch_script(getppid()))
+                         next ? request_lines(*next, request, collector::is_batch_process(getppid()))
                               : no_request_lines(usage.outcome))
                  .c_str(),
              stderr);

@@ -92,7 +92,7 @@ SlurmRequest read_slurm_request(const std::filesystem::path& folder) {
   return request;
 }
 
-bool is_batch_script(pid_t process) {
+bool is_batch_process(pid_t process) {
   const std::optional<base::Process> own = base::find_process(process);
   const std::optional<base::Process> parent = own ? base::find_process(own->parent) : std::nullopt;
   return parent && parent->name == "slurmstepd" && base::variable_text("SLURM_STEP_ID").empty();

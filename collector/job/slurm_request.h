@@ -31,6 +31,6 @@ struct SlurmRequest {
 SlurmRequest read_slurm_request(const std::filesystem::path& folder);
 
 // Whether that process is a batch job's script, as it is after `exec` there.
-bool is_batch_script(pid_t process);
+bool is_batch_process(pid_t process);
 
 }  // namespace perfcast::collector

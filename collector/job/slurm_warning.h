@@ -3,8 +3,9 @@
 #pragma once
 
 #include <filesystem>
-#include <istream>
 #include <optional>
+
+#include "slurm/sbatch_options.h"
 
 namespace perfcast::collector {
 
@@ -13,8 +14,7 @@ struct SlurmWarning {
   bool is_for_script = false;  // B:, and else for the tasks of its steps
 };
 
-// From the last `#SBATCH --signal` before the script's first command.
-std::optional<SlurmWarning> warning_in_script(std::istream& script);
+std::optional<SlurmWarning> warning_in(const slurm::SbatchOptions& options);
 
 // Of the batch job that this process runs in. Slurm does not tell it, so this reads SBATCH_SIGNAL and the
 // script, and misses an option on sbatch's command line.

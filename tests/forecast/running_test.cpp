@@ -3,7 +3,6 @@
 #include <rapidcheck/gtest.h>
 
 #include <csignal>
-#include <sstream>
 
 #include "base/error.h"
 #include "collector/job/slurm_warning.h"
@@ -136,17 +135,15 @@ TEST(CheckpointSignal, IsNotSentToAJobThatItWouldKill) {
   EXPECT_EQ(box.json("perfcast show --json")["status"], "ok");
 }
 
-TEST(SlurmWarnings, AreReadFromTheLinesThatSbatchReads) {
-  const auto read = [](const std::string& lines) {
-    std::istringstream script("#!/bin/bash\n" + lines);
-    return collector::warning_in_script(script);
+TEST(SlurmWarnings, MayComeAMinuteEarly) {
+  const auto read = [](const std::string& line) {
+    return collector::warning_in(slurm::SbatchOptions::of_lines({line}));
   };
-  EXPECT_EQ(read("\n#SBATCH -N2 --signal=B:USR1@600 # to save\r\n").value().lead_seconds, 660);
-  EXPECT_TRUE(read("#SBATCH --signal 'RB:10'").value().is_for_script);
-  EXPECT_FALSE(read("#SBATCH --signal=B:USR1\n#SBATCH --signal=SIGABRT").value().is_for_script);
-  for (const char* none :
-       {"##SBATCH --signal=USR1", "#SBATCH -N2 # --signal=USR1", "ls\n#SBATCH --signal=USR1"})
-    EXPECT_FALSE(read(none)) << none;
+  EXPECT_EQ(read("--signal=B:USR1@600").value().lead_seconds, 660);
+  EXPECT_EQ(read("--signal=USR1").value().lead_seconds, 120);
+  EXPECT_TRUE(read("--signal RB:10").value().is_for_script);
+  EXPECT_FALSE(read("--signal=SIGABRT").value().is_for_script);
+  EXPECT_FALSE(read("--nodes=2"));
 }
 
 TEST(EndScreen, NoRequestComesFromARunThatWasNotWhole) {
