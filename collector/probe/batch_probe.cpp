@@ -100,8 +100,9 @@ class ProbeJobs {
       for (const size_t job : std::set(live_)) take_answer(job);
       return live_.empty();
     };
-    for (double seconds = slurm::next_pause(0); !holds_within(seconds, all_have_answered);
-         seconds = slurm::next_pause(seconds)) {
+    double seconds = slurm::next_pause(0);
+    while (!holds_within(seconds, all_have_answered)) {
+      seconds = slurm::next_pause(seconds);
       const std::vector<slurm::BatchJob> listed = queue_.jobs_named(prefix_);
       for (const size_t job : std::set(live_)) {
         const auto found = std::ranges::find(listed, name_of(job), &slurm::BatchJob::name);
