@@ -86,9 +86,14 @@ void read_untraced(const std::vector<base::Process>& processes, const std::vecto
   for (const fs::path& file : files) {
     if (const Origin origin = origin_of(file); origin.node == host) traced.insert(origin.id);
   }
+  // Such as torchrun, whose start-up is no progress of its workers'.
+  std::set<pid_t> supervisors;
+  for (const base::Process& process : processes) {
+    if (traced.contains(process.id)) supervisors.insert(process.parent);
+  }
   std::set<pid_t> present;
   for (const base::Process& process : processes) {
-    if (traced.contains(process.id) || only_serves(process)) continue;
+    if (traced.contains(process.id) || supervisors.contains(process.id) || only_serves(process)) continue;
     const std::optional<collector::ProcessState> state = collector::state_of_process(process.id);
     if (!state) continue;
     present.insert(process.id);
