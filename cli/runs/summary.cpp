@@ -35,6 +35,12 @@ constexpr std::array outcome_texts{"has finished",
                                    "has failed",
                                    "has ended, but some of its ranks did not reach MPI_Finalize"};
 
+std::string outcome_text(RunOutcome outcome, const std::string& failed_step) {
+  return outcome == RunOutcome::step_failed && !failed_step.empty()
+             ? "has ended, but one of its steps failed: " + printable(failed_step)
+             : outcome_texts[static_cast<size_t>(outcome)];
+}
+
 std::string against(double used, std::optional<double> requested, std::string (*text)(double)) {
   return text(used) +
          (requested ? fmt::format(" of {} requested ({})", text(*requested), percent_text(used / *requested))
@@ -111,16 +117,17 @@ std::string request_lines(const forecast::NextRequest& next, const SlurmRequest&
 }
 
 void print_screen(const std::string& app, const std::optional<forecast::Checkpoint>& checkpoint,
-                  const std::filesystem::path& folder, const collector::Ending& ending, bool is_at_limit) {
+                  const std::filesystem::path& folder, const collector::Ending& ending,
+                  const std::string& failed_step, bool is_at_limit) {
   SlurmRequest request = collector::read_slurm_request(folder);
   request.is_out_of_time |= is_at_limit;
   const collector::Profile profile =
       collector::read_profile(folder, ending.usage, ending.status == base::Status::ok);
-  const Usage usage = forecast::usage_of(ending, profile, request, collector::was_signalled(folder));
+  const Usage usage =
+      forecast::usage_of(ending, profile, request, collector::was_signalled(folder), !failed_step.empty());
   const std::optional<forecast::NextRequest> next =
       forecast::next_request(usage, profile, request, checkpoint);
-  std::fputs(fmt::format("perfcast: {} {}{}\n{}{}", printable(app),
-                         outcome_texts[static_cast<size_t>(usage.outcome)],
+  std::fputs(fmt::format("perfcast: {} {}{}\n{}{}", printable(app), outcome_text(usage.outcome, failed_step),
                          request.job.empty() ? "" : " (job " + printable(request.job) + ")",
                          usage_lines(usage, request),
                          next ? request_lines(*next, request, collector::is_batch_process(getppid()))
@@ -132,11 +139,12 @@ void print_screen(const std::string& app, const std::optional<forecast::Checkpoi
 }  // namespace
 
 void print_summary(const std::string& app, const std::optional<forecast::Checkpoint>& checkpoint,
-                   const std::filesystem::path& run_folder, const collector::Ending& ending) {
+                   const std::filesystem::path& run_folder, const collector::Ending& ending,
+                   const collector::StepLog& steps) {
   std::error_code absent;
   // A site may let a job finish after its limit.
   if (ending.status != base::Status::killed || !std::filesystem::exists(run_folder / summarised_mark, absent))
-    print_screen(app, checkpoint, run_folder, ending, false);
+    print_screen(app, checkpoint, run_folder, ending, steps.failed_step(), false);
 }
 
 void summarise_at_limit(const std::string& app, const std::filesystem::path& run_folder) {
@@ -153,7 +161,7 @@ void summarise_at_limit(const std::string& app, const std::filesystem::path& run
       std::this_thread::sleep_for(std::chrono::duration<double>(left - ahead_of_limit_seconds / 2));
       continue;
     }
-    print_screen(app, std::nullopt, run_folder, {.status = base::Status::killed, .seconds = job->elapsed},
+    print_screen(app, std::nullopt, run_folder, {.status = base::Status::killed, .seconds = job->elapsed}, "",
                  true);
     std::ofstream(run_folder / summarised_mark).flush();
     return;

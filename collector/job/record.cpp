@@ -7,7 +7,6 @@
 
 #include "base/number.h"
 #include "collector/job/environment.h"
-#include "collector/job/step_log.h"
 #include "collector/job/termination.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/step_log.h"
@@ -26,7 +25,8 @@ constexpr double longest_summary_seconds = 20;
 // The side processes of one recorded job.
 class Company {
  public:
-  Company(const RecordOptions& options, fs::path folder) : options_(options), folder_(std::move(folder)) {}
+  Company(const RecordOptions& options, fs::path folder, const StepLog& steps)
+      : options_(options), folder_(std::move(folder)), steps_(steps) {}
 
   void at_heartbeat(const ChildJob& job) {
     if (!folder_.empty() && companions_.empty()) {
@@ -49,11 +49,12 @@ class Company {
  private:
   void start_summary(const Ending& ending) {
     if (options_.summarise && !summary_)
-      summary_.emplace("perfcast-end", [&] { options_.summarise(folder_, ending); });
+      summary_.emplace("perfcast-end", [&] { options_.summarise(folder_, ending, steps_); });
   }
 
   const RecordOptions& options_;
   fs::path folder_;
+  const StepLog& steps_;
   std::list<SideProcess> companions_;
   std::optional<SideProcess> summary_;
   std::optional<double> terminated_;
@@ -99,11 +100,11 @@ Outlook outlook_of(const RecordOptions& options) {
 
 // Sets the run's start.
 Ending run_job(const base::Command& command, const RecordOptions& options, const fs::path& folder,
-               base::Run& run, const base::Warn& warn) {
+               const StepLog& steps, base::Run& run, const base::Warn& warn) {
   ChildJob job(command, command.environment.empty() ? TapOptions{} : options.tap, warn);
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
-  Company company(options, folder);
+  Company company(options, folder, steps);
   Ending ending =
       options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, &company);
   company.dismiss_companions();
@@ -148,7 +149,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
   }
   Recorded recorded;
   try {
-    recorded.ending = run_job(command, options, folder, run, warn);
+    recorded.ending = run_job(command, options, folder, step_log, run, warn);
   } catch (const base::CannotStart&) {
     std::error_code ignored;
     if (!folder.empty()) fs::remove_all(folder, ignored);

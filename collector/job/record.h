@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collector/job/job.h"
+#include "collector/job/step_log.h"
 #include "collector/profile/profile.h"
 #include "collector/store/run_folder.h"
 
@@ -33,7 +34,7 @@ struct RecordOptions {
   // heartbeat to its end.
   std::vector<std::function<void(const std::filesystem::path&)>> companions;
   // Once: at the job's end, or soon after SIGTERM if the job lingers, as SIGKILL follows for us too.
-  std::function<void(const std::filesystem::path&, const Ending&)> summarise;
+  std::function<void(const std::filesystem::path&, const Ending&, const StepLog&)> summarise;
 };
 
 struct Recorded {

@@ -26,6 +26,7 @@ constexpr unsigned most_single_runs = 16;
 // Of the job's time. A utility such as `cp` that took less is left out.
 constexpr double least_utility_share = 0.01;
 constexpr size_t most_rows = 100;
+constexpr const char* missing_program = "a command that was not found";
 
 // `env` by itself only prints.
 bool is_utility(const std::string& app) { return trace::is_utility(app) || trace::is_wrapper(app); }
@@ -34,6 +35,7 @@ struct ProgramRun {
   std::string app;  // empty where it could not start
   double start = 0;
   double end = 0;  // 0 where its shell never waited for it
+  bool has_failed = false;
 };
 
 // With the subcommand, for the tools that scripts call for each of their steps.
@@ -61,7 +63,10 @@ std::vector<ProgramRun> program_runs(std::string_view log, double now, bool was_
     } else if (const auto ended = running.extract(record.process)) {
       ProgramRun& run = runs[ended.mapped()];
       run.end = seconds;
+      run.has_failed = record.event >= Event::failed_end;
       if (record.event == Event::failed_start) run.app.clear();
+    } else if (record.event == Event::not_found) {
+      runs.push_back({missing_program, seconds, seconds, true});
     }
   }
   std::erase_if(runs, [](const ProgramRun& run) { return run.app.empty() || run.end == 0; });
@@ -107,10 +112,22 @@ StepLog::StepLog() {
 
 std::string StepLog::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), log_.get()); }
 
+std::string StepLog::text() const {
+  std::error_code ignored;
+  return std::filesystem::exists(path(), ignored) ? base::read_file(path()) : "";
+}
+
+std::string StepLog::failed_step() const {
+  for (const ProgramRun& run : program_runs(text(), 0, false)) {
+    if (run.has_failed && !is_utility(run.app)) return run.app;
+  }
+  return "";
+}
+
 std::vector<StepTime> StepLog::steps(double job_seconds, bool was_cut_short) const {
   const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
-  if (std::error_code ignored; !std::filesystem::exists(path(), ignored)) return {};
-  std::vector<ProgramRun> runs = program_runs(base::read_file(path()), now.count(), was_cut_short);
+  std::vector<ProgramRun> runs = program_runs(text(), now.count(), was_cut_short);
+  std::erase_if(runs, [](const ProgramRun& run) { return run.app == missing_program; });
   drop_utilities_beside_steps(runs);
   std::vector<StepTime> rows = rows_of(runs);
   std::erase_if(rows, [&](const StepTime& row) {

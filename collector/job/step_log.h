@@ -19,7 +19,12 @@ class StepLog {
   // job of one step.
   std::vector<StepTime> steps(double job_seconds, bool was_cut_short) const;
 
+  // The first program, other than a utility, that failed; else empty. A script may go on, and exit with 0.
+  std::string failed_step() const;
+
  private:
+  std::string text() const;
+
   base::Descriptor log_;
 };
 

@@ -27,7 +27,7 @@ bool has_unended_ranks(const collector::Profile& profile) {
 }
 
 RunOutcome outcome_of(const collector::Ending& ending, const collector::Profile& profile,
-                      const collector::SlurmRequest& request, bool was_signalled) {
+                      const collector::SlurmRequest& request, bool was_signalled, bool has_failed_step) {
   if (ending.is_out_of_memory) return RunOutcome::out_of_memory;
   const bool is_past_limit = request.limit_seconds && request.used_seconds >= request.limit_seconds;
   if (ending.status == base::Status::timeout ||
@@ -36,7 +36,7 @@ RunOutcome outcome_of(const collector::Ending& ending, const collector::Profile&
   if (was_signalled) return RunOutcome::signalled;
   if (ending.status == base::Status::killed) return RunOutcome::killed;
   if (ending.status == base::Status::failed) return RunOutcome::failed;
-  return has_unended_ranks(profile) ? RunOutcome::step_failed : RunOutcome::whole;
+  return has_failed_step || has_unended_ranks(profile) ? RunOutcome::step_failed : RunOutcome::whole;
 }
 
 std::optional<CoreUse> core_use(const collector::Ending& ending, const collector::Profile& profile,
@@ -84,8 +84,8 @@ bool is_single_threaded(const Usage& usage, const collector::Profile& profile) {
 }  // namespace
 
 Usage usage_of(const collector::Ending& ending, const collector::Profile& profile,
-               const collector::SlurmRequest& request, bool was_signalled) {
-  Usage usage{outcome_of(ending, profile, request, was_signalled), ending.seconds};
+               const collector::SlurmRequest& request, bool was_signalled, bool has_failed_step) {
+  Usage usage{outcome_of(ending, profile, request, was_signalled, has_failed_step), ending.seconds};
   if (const double before = request.used_seconds.value_or(0) - ending.seconds;
       before >= least_seconds_before) {
     usage.seconds += before;

@@ -18,7 +18,7 @@ enum class RunOutcome : uint8_t {
   signalled,  // to save its state
   killed,
   failed,
-  step_failed,  // It exited with 0, but some ranks never ended MPI.
+  step_failed,  // It exited with 0, but a step of its script failed, or some ranks never ended MPI.
 };
 
 struct CoreUse {
@@ -43,7 +43,7 @@ struct Usage {
 
 // `was_signalled` as in job_signal.h.
 Usage usage_of(const collector::Ending& ending, const collector::Profile& profile,
-               const collector::SlurmRequest& request, bool was_signalled);
+               const collector::SlurmRequest& request, bool was_signalled, bool has_failed_step);
 
 struct NextRequest {
   double seconds = 0;

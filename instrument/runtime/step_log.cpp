@@ -86,8 +86,20 @@ void note(Event event, pid_t process, char* const* words = nullptr) {
   errno = saved_errno;
 }
 
+// A script ends its monitors, and a pipe its writers, by the signals that are no failure here.
+Event event_of_end(int status) {
+  constexpr int not_found_status = 127;
+  constexpr int signal_status_base = 128;
+  const int code = WIFSIGNALED(status) ? signal_status_base + WTERMSIG(status) : WEXITSTATUS(status);
+  if (code == not_found_status) return Event::not_found;
+  const int signal = code - signal_status_base;
+  return code == 0 || signal == SIGTERM || signal == SIGPIPE || signal == SIGINT ? Event::end
+                                                                                 : Event::failed_end;
+}
+
 pid_t note_if_ended(pid_t child, const int* status) {
-  if (child > 0 && (!status || WIFEXITED(*status) || WIFSIGNALED(*status))) note(Event::end, child);
+  if (child > 0 && (!status || WIFEXITED(*status) || WIFSIGNALED(*status)))
+    note(status ? event_of_end(*status) : Event::end, child);
   return child;
 }
 

@@ -20,7 +20,9 @@ struct StepRecord {
     start,
     own_start,  // The shell itself turns into the step.
     failed_start,
-    end
+    end,
+    failed_end,
+    not_found,  // the end of a command that the shell could not find
   };
 
   int64_t ns = 0;  // of CLOCK_MONOTONIC

@@ -148,7 +148,7 @@ TEST(SlurmWarnings, MayComeAMinuteEarly) {
 
 TEST(EndScreen, NoRequestComesFromARunThatWasNotWhole) {
   const auto outcome = [](const collector::Ending& ending, bool was_signalled = false) {
-    const forecast::Usage usage = forecast::usage_of(ending, {}, {}, was_signalled);
+    const forecast::Usage usage = forecast::usage_of(ending, {}, {}, was_signalled, false);
     EXPECT_EQ(forecast::next_request(usage, {}, {}, {}).has_value(), usage.outcome == RunOutcome::whole);
     return usage.outcome;
   };
@@ -158,6 +158,19 @@ TEST(EndScreen, NoRequestComesFromARunThatWasNotWhole) {
   EXPECT_EQ(outcome({.status = base::Status::timeout}), RunOutcome::out_of_time);
   EXPECT_EQ(outcome({.status = base::Status::killed}), RunOutcome::killed);
   EXPECT_EQ(outcome({.status = base::Status::killed, .is_out_of_memory = true}), RunOutcome::out_of_memory);
+}
+
+TEST(EndScreen, GivesNoRequestForAScriptThatGoesOnAfterAFailedStep) {
+  const Sandbox box;
+  const auto screen = [&](const std::string& lines) {
+    box.write("job.sh", lines + "\necho done\n");
+    return box.run("perfcast run --summary -- bash job.sh").err;
+  };
+  EXPECT_THAT(screen("perl -e 'exit 2'"), AllOf(HasSubstr("steps failed: perl"), Not(HasSubstr("#SBATCH"))));
+  for (const char* missing : {"./solver", "no-such-solver"})
+    EXPECT_THAT(screen(missing), HasSubstr("steps failed: a command that was not found"));
+  EXPECT_THAT(screen("grep -q x /dev/null; perl -e 'sleep 100' & kill $!; wait"),
+              HasSubstr("#SBATCH --time"));
 }
 
 TEST(EndScreen, IsPrintedOnlyOnRequestAndKeepsTheJobsStatus) {
