@@ -23,11 +23,11 @@ forecast::ScriptJob ScriptFlags::read(const std::string& name, const std::vector
 forecast::ScriptRequest ScriptFlags::request(const forecast::ScriptJob& job, const ProbeFlags& probe,
                                              const std::filesystem::path& store,
                                              const std::optional<std::string>& machine,
-                                             std::optional<double> checkpoint_lead) const {
+                                             const std::optional<forecast::Checkpoint>& checkpoint) const {
   forecast::ScriptPlanning planning{
       {store, is_here, probe.confidence, probe.options().seconds_in_all(), probe.words(),
        [](const std::string& sentence) { std::fprintf(stderr, "%s\n", printable(sentence).c_str()); }},
-      {command_line, checkpoint_lead},
+      {command_line, checkpoint},
       probes_anyway};
   if (machine) planning.probe.flags.push_back("--machine=" + *machine);
   try {

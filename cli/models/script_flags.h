@@ -16,7 +16,7 @@ struct ScriptFlags {
   forecast::ScriptRequest request(const forecast::ScriptJob& job, const ProbeFlags& probe,
                                   const std::filesystem::path& store,
                                   const std::optional<std::string>& machine,
-                                  std::optional<double> checkpoint_lead = std::nullopt) const;
+                                  const std::optional<forecast::Checkpoint>& checkpoint = std::nullopt) const;
 
   std::vector<std::string> arguments;
   bool is_here = false;

@@ -27,15 +27,15 @@ class Submit : public StoreCommand {
   }
 
   int run() override {
-    const double lead = checkpoint_ ? forecast::parse_checkpoint(*checkpoint_).lead_seconds.value_or(0) : 0;
+    const auto checkpoint =
+        checkpoint_ ? std::optional(forecast::parse_checkpoint(*checkpoint_)) : std::nullopt;
     const forecast::ScriptJob job = script_.read(name_, words_);
     if (const slurm::SbatchOption* wait = job.options().find("wait"))
       throw base::BadInput(wait->source.prefix() + "submit cannot --wait for its job",
                            "give sbatch the limits from perfcast predict");
     is_dry_ |= job.options().has("test-only");
     const bool is_terse = job.options().has("parsable") && !is_dry_;
-    const forecast::ScriptRequest request =
-        script_.request(job, probe_, store_, machine_, checkpoint_ ? std::optional(lead) : std::nullopt);
+    const forecast::ScriptRequest request = script_.request(job, probe_, store_, machine_, checkpoint);
     if (!json_ && !is_terse) print_script_answer(job, request, probe_.confidence);
     std::fflush(stdout);
     if (request.limits.refusal) throw base::Error(*request.limits.refusal);

@@ -107,7 +107,7 @@ class RunCommand : public CliCommand {
   int pass_on(const collector::Recorded& recorded) const {
     const collector::Ending& ending = recorded.ending;
     if (ticket_) forecast::remove_copy(*ticket_);
-    if (ticket_ && recorded.stored) forecast::keep_submitted_run(options_.store, *ticket_, run_, ending);
+    if (ticket_ && recorded.stored) forecast::keep_submitted_run(options_.store, *ticket_, run_, recorded);
     const bool tells = recorded.stored && ending.status != base::Status::failed;
     const std::optional<forecast::Score> score =
         tells ? forecast::History(options_.store, run_.command, run_.machine).add_run(run_, options_.job_key)

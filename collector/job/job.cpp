@@ -11,6 +11,7 @@
 
 #include "base/proc_file.h"
 #include "collector/command/launchers.h"
+#include "collector/job/job_signal.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/system_features.h"
 
@@ -127,6 +128,10 @@ void ChildJob::finish_metering(Ending& ending) {
 std::optional<Ending> ChildJob::wait(double seconds) {
   for (double until = elapsed() + seconds; !ending_ && elapsed() < until; reap()) {
     const int signal = relay_.relay_next(first_, until - elapsed());
+    // As from sbatch --signal or scancel --signal, on which a job may save its state and end well.
+    if ((signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGXCPU) && std::getenv("SLURM_JOB_ID") &&
+        !trace_folder_.empty())
+      note_signalled(trace_folder_);
     if (!asks_to_end(signal)) continue;
     if (interruption_ == 0) until = 0;
     interruption_ = signal;

@@ -166,6 +166,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
                      .usage = ending.usage,
                      .steps = step_log.steps(ending.seconds, ending.status != base::Status::ok)});
     recorded.stored = true;
+    recorded.has_failed_step = !step_log.failed_step().empty();
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) + "; the run's end is not recorded");
   }

@@ -40,6 +40,7 @@ struct RecordOptions {
 struct Recorded {
   Ending ending;
   bool stored = false;
+  bool has_failed_step = false;  // of a script, which may have gone on and ended well
 };
 
 // `run` gives the id, app, machine, parameters and command. A fault of the store costs only the

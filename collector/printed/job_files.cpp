@@ -61,12 +61,6 @@ std::vector<std::string> words_of(pid_t process) {
   return words;
 }
 
-bool runs_script(pid_t ancestor) {
-  const std::vector<base::Process> all = job_processes(ancestor);
-  const std::vector<std::string> words = all.empty() ? std::vector<std::string>() : words_of(all.front().id);
-  return !words.empty() && trace::is_shell(fs::path(words.front()).filename().string());
-}
-
 double bytes_taken_by(pid_t process) {
   return static_cast<double>(
       base::proc_field(fmt::format("/proc/{}/io", process), "rchar:").value_or(0) +

@@ -15,8 +15,6 @@ namespace perfcast::collector {
 
 // Those that descend from that process, but for Perfcast's own.
 std::vector<base::Process> job_processes(pid_t ancestor);
-// Whether the first of them is a shell.
-bool runs_script(pid_t ancestor);
 std::vector<std::string> words_of(pid_t process);
 // What it has read and what it holds in memory, which both grow while a job starts.
 double bytes_taken_by(pid_t process);

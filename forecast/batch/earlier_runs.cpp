@@ -79,11 +79,12 @@ std::string keep_inputs(const fs::path& store, const ScriptJob& job, const Scrip
 }
 
 void keep_submitted_run(const fs::path& store, const Ticket& ticket, const base::Run& published,
-                        const collector::Ending& ending) noexcept try {
+                        const collector::Recorded& recorded) noexcept try {
+  const collector::Ending& ending = recorded.ending;
   const fs::path own = store / collector::store_paths::incoming / published.id;
   const std::vector<collector::NodeMemory> nodes = collector::read_memory_logs(own);
-  const Usage usage =
-      usage_of(ending, collector::read_profile(own, ending.usage, true), {}, collector::was_signalled(own));
+  const Usage usage = usage_of(ending, collector::read_profile(own, ending.usage, true), {},
+                               collector::was_signalled(own), recorded.has_failed_step);
   // A script goes on after a step was killed, and may end well.
   const bool was_killed =
       ending.is_out_of_memory || std::ranges::any_of(nodes, &collector::NodeMemory::was_killed);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/run.h"
-#include "collector/job/job.h"
+#include "collector/job/record.h"
 #include "forecast/batch/inputs.h"
 #include "forecast/batch/wrapping.h"
 
@@ -21,7 +21,7 @@ std::string keep_inputs(const std::filesystem::path& store, const ScriptJob& job
 
 // From within the job, once its run is published. A fault costs only the record.
 void keep_submitted_run(const std::filesystem::path& store, const Ticket& ticket, const base::Run& published,
-                        const collector::Ending& ending) noexcept;
+                        const collector::Recorded& recorded) noexcept;
 
 struct SubmittedRun {
   std::optional<uint32_t> task;

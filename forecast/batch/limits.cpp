@@ -7,7 +7,7 @@
 
 #include "base/amount.h"
 #include "base/duration.h"
-#include "base/number.h"
+#include "collector/job/slurm_warning.h"
 #include "forecast/batch/habits.h"
 #include "slurm/memory.h"
 #include "slurm/times.h"
@@ -111,16 +111,6 @@ std::string memory_word(double bytes) {
                                                : fmt::format("{:.0f}M", std::floor(bytes / (1 << 20)));
 }
 
-// Slurm's default is a minute, and it may send a signal a minute early.
-double signal_lead(const ScriptJob& job) {
-  constexpr double minute = 60;
-  const std::optional<std::string> signal = job.options().value("signal");
-  if (!signal) return 0;
-  const size_t at = signal->find('@');
-  return minute +
-         (at == std::string::npos ? minute : base::parse_number(signal->substr(at + 1)).value_or(minute));
-}
-
 slurm::SbatchOptions options_with(const Limit& time, const Limit& memory, slurm::SbatchOptions options) {
   if (memory.changes()) options = options.with("mem", memory_word(*memory.request));
   const double seconds = time.changes() ? *time.request : options.time_limit().value_or(INFINITY);
@@ -135,8 +125,10 @@ slurm::SbatchOptions options_with(const Limit& time, const Limit& memory, slurm:
 
 ScriptLimits limits_for(const ScriptJob& job, const TaskForecast& forecast,
                         const std::vector<PartitionLimits>& partitions, const LimitTerms& terms) {
-  const double lead = std::max(signal_lead(job), terms.checkpoint_lead.value_or(0));
-  const bool may_stop_early = lead > 0 || terms.checkpoint_lead || job.options().has("time-min");
+  const double lead =
+      std::max(collector::warning_in(job.options()).value_or(collector::SlurmWarning{}).lead_seconds,
+               terms.checkpoint ? lead_after(*terms.checkpoint, forecast.time.limit) : 0);
+  const bool may_stop_early = lead > 0 || job.options().has("time-min");
   ScriptLimits limits{time_limit_for(job, forecast, partitions, lead),
                       memory_limit_for(job, forecast, partitions)};
   Limit& time = limits.time;

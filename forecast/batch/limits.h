@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "forecast/batch/script_forecast.h"
 #include "forecast/batch/script_job.h"
+#include "forecast/running/checkpoint.h"
 #include "slurm/partitions.h"
 
 namespace perfcast::forecast {
@@ -37,8 +38,8 @@ struct ScriptLimits {
 };
 
 struct LimitTerms {
-  slurm::SbatchOptions fixed;             // the command line's, whose limits stand
-  std::optional<double> checkpoint_lead;  // of a signal from `run`; 0 for its usual one
+  slurm::SbatchOptions fixed;            // the command line's, whose limits stand
+  std::optional<Checkpoint> checkpoint;  // the signal that `run` is to send
 };
 
 ScriptLimits limits_for(const ScriptJob& job, const TaskForecast& forecast,
