@@ -73,20 +73,25 @@ void add_probe_fields(const forecast::Probed& probed, bool lists_files, nlohmann
   if (lists_files)
     fields["files"] = {{"read", probed.files.inputs},
                        {"written", probed.files.outputs},
+                       {"folders", probed.files.folders},
                        {"all", probed.files.has_all_inputs()}};
-  fields.update({{"probe_seconds", probed.probe_seconds},
-                 {"finished", probed.finished},
-                 {"complete", probed.is_complete()},
-                 {"skipped", probed.has_skipped},
-                 {"phases", std::move(phases)},
-                 {"caveats", probed.caveats},
-                 {"doubts", doubt_sentences(probed)},
-                 {"advice", probed.advice.empty() ? nullptr : nlohmann::json(probed.advice)},
-                 {"out_of_memory", probed.incidents.is_out_of_memory},
-                 {"nodes", probed.nodes},
-                 {"busy", probed.incidents.contention.is_busy()},
-                 {"calibrated_by", probed.calibrating_scores},
-                 {"held_back", probed.incidents.held_back}});
+  fields.update(
+      {{"probe_seconds", probed.probe_seconds},
+       {"finished", probed.finished},
+       {"complete", probed.is_complete()},
+       {"skipped", probed.has_skipped},
+       {"phases", std::move(phases)},
+       {"caveats", probed.caveats},
+       {"doubts", doubt_sentences(probed)},
+       {"advice", probed.advice.empty() ? nullptr : nlohmann::json(probed.advice)},
+       {"out_of_memory", probed.incidents.is_out_of_memory},
+       {"nodes", probed.nodes},
+       {"srun", probed.incidents.has_run_srun},
+       {"memory_doubt",
+        probed.incidents.memory_doubt.empty() ? nullptr : nlohmann::json(probed.incidents.memory_doubt)},
+       {"busy", probed.incidents.contention.is_busy()},
+       {"calibrated_by", probed.calibrating_scores},
+       {"held_back", probed.incidents.held_back}});
 }
 
 void print_lower_bound(const std::string& app, const forecast::Probed& probed, bool in_place) {

@@ -47,8 +47,10 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
     ReadBack& file = read_back_.emplace_back();
     std::istringstream fields(text);
     std::getline((fields >> file.begun >> file.read).ignore(), file.name);
-  } else if (kind == Note::input || kind == Note::output) {
-    std::set<std::string>& names = kind == Note::input ? files_.inputs : files_.outputs;
+  } else if (kind == Note::input || kind == Note::output || kind == Note::folder) {
+    std::set<std::string>& names = kind == Note::input    ? files_.inputs
+                                   : kind == Note::output ? files_.outputs
+                                                          : files_.folders;
     if (names.size() <= trace::guard::most_noted_files) names.insert(text);
   } else if (kind == Note::gone) {
     delays_.end(host + text);

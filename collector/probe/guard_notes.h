@@ -24,8 +24,11 @@ struct ReadBack {
 struct UsedFiles {
   std::set<std::string> inputs;  // as they were before the job: read, run or looked at
   std::set<std::string> outputs;
+  std::set<std::string> folders;  // as in Note::folder
 
-  bool has_all_inputs() const { return inputs.size() <= trace::guard::most_noted_files; }
+  bool has_all_inputs() const {
+    return std::max(inputs.size(), folders.size()) <= trace::guard::most_noted_files;
+  }
 };
 
 class GuardNotes {

@@ -22,6 +22,7 @@ Incidents incidents_in(const GuardNotes& notes, const std::optional<Ending>& end
   };
   doubt(Note::held_work, "it has more to do, through ", "");
   doubt(Note::disk_full, "the disk of ", " was full, so its writes failed");
+  if (const auto habits = notes[Note::memory_habit]; !habits.empty()) incidents.memory_doubt = habits.front();
   incidents.is_out_of_memory = ending && ending->is_out_of_memory;
   if (incidents.is_out_of_memory) incidents.doubts.emplace_back("it was killed for lack of memory");
   if (ending) {

@@ -20,6 +20,8 @@ struct Incidents {
       drivers;              // programs that have read such a file, or the output, of one that they started
   std::string failed_step;  // the doubt that says so, if there is one
   bool is_out_of_memory = false;
+  std::string memory_doubt;  // why what its processes hold gives no limit; or empty
+  bool has_run_srun = false;
   Contention contention;
 
   // The hindrances as a sentence; empty if there are none.

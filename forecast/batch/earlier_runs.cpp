@@ -123,8 +123,8 @@ EarlierRuns::EarlierRuns(const fs::path& store, const ScriptJob& job) : job_(job
     all_.insert(all_.end(), runs.begin(), runs.end());
     std::vector<RunSpan> spans;
     std::ranges::transform(all_, std::back_inserter(spans), &SubmittedRun::span);
-    if (tag_.empty() && inputs->is_whole && !may_have_new_inputs(*inputs, job.folder(), spans))
-      std::tie(tag_, current_) = std::pair(kept.run, std::move(runs));
+    if (tag_.empty() && inputs->is_whole && !may_have_new_inputs(*inputs, job, spans))
+      std::tie(tag_, inputs_, current_) = std::tuple(kept.run, *inputs, std::move(runs));
   }
 }
 
@@ -143,6 +143,10 @@ std::optional<ScriptForecast> EarlierRuns::forecast(double confidence) const {
   }
   ScriptForecast whole = worst_of(std::move(tasks), by_task.size());
   whole.runs = runs;
+  whole.worst.why_memory_stays = inputs_.why_memory_stays;
+  // A probe's guard meters tasks that a run's meter cannot reach, such as static ones.
+  if (auto& memory = whole.worst.memory; memory && memory->bytes < least_whole_share * inputs_.least_bytes)
+    memory = {inputs_.least_bytes, memory_limit(inputs_.least_bytes), memory->gpu_bytes};
   return whole;
 }
 

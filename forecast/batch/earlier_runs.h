@@ -50,6 +50,7 @@ class EarlierRuns {
   std::vector<SubmittedRun> all_;      // on inputs that seem the same
   std::vector<SubmittedRun> current_;  // on those that are, the latest first
   std::string tag_;                    // of those
+  ScriptInputs inputs_;
 };
 
 }  // namespace perfcast::forecast

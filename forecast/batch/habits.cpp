@@ -52,6 +52,8 @@ ScriptHabits habits_of(std::string_view text) {
   };
   habits.runs_srun = std::ranges::any_of(
       habits.names, [](const std::string& name) { return name == "srun" || name.ends_with("/srun"); });
+  habits.runs_mpirun = !first_of({"mpirun ", "mpiexec"}).empty();
+  habits.counts_its_ranks = !first_of({"-np ", "-n "}).empty();
   habits.has_steps_side_by_side =
       habits.runs_srun &&
       (has_background || !first_of({"parallel ", "xargs ", "--exact", "--exclusive"}).empty());

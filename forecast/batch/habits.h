@@ -9,6 +9,8 @@ namespace perfcast::forecast {
 
 struct ScriptHabits {
   bool runs_srun = false;
+  bool runs_mpirun = false;
+  bool counts_its_ranks = false;        // with -n or -np, so that mpirun does not take as many as it finds
   bool has_steps_side_by_side = false;  // of srun
   // These are the words that show it, or empty.
   std::string reads_time_limit;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
+#include <ranges>
 
 #include "base/run.h"
 #include "base/text.h"
@@ -22,15 +22,12 @@ constexpr double span_margin_seconds = 1;
 
 // Those that differ from one login or terminal to the next. Any other may be an input.
 bool is_of_the_login(std::string_view entry) {
-  return std::ranges::any_of(std::array{"_=",         "OLDPWD=",     "SHLVL=",
-                                        "TERM",       "COLORTERM=",  "COLUMNS=",
-                                        "LINES=",     "LS_COLORS=",  "DISPLAY=",
-                                        "WINDOW",     "STY=",        "TMUX",
-                                        "SSH_",       "XDG_",        "XAUTHORITY=",
-                                        "DBUS_",      "KRB5CCNAME=", "GPG_TTY=",
-                                        "VSCODE_",    "MOTD_SHOWN=", "SBATCH_TIMELIMIT=",
-                                        "SBATCH_MEM_"},
-                             [&](const char* start) { return entry.starts_with(start); });
+  constexpr std::string_view starts =
+      "_= OLDPWD= SHLVL= TERM= TERM_PROGRAM TERMCAP= COLORTERM= COLUMNS= LINES= LS_COLORS= DISPLAY= WINDOW= "
+      "WINDOWID= STY= TMUX SSH_ XDG_SESSION_ XAUTHORITY= DBUS_ KRB5CCNAME= GPG_TTY= VSCODE_ MOTD_SHOWN= "
+      "SBATCH_TIMELIMIT= SBATCH_MEM_";
+  return std::ranges::any_of(base::split(starts, ' '),
+                             [&](const std::string& start) { return entry.starts_with(start); });
 }
 
 // Empty for what is no plain file.
@@ -45,6 +42,17 @@ double last_change_of(const fs::path& name) {
   struct stat file{};
   if (lstat(name.c_str(), &file) != 0) return 0;
   return static_cast<double>(file.st_ctim.tv_sec) + 1e-9 * static_cast<double>(file.st_ctim.tv_nsec);
+}
+
+// Inputs, outputs, or no files at all.
+std::vector<fs::path> named_paths(const ScriptJob& job) {
+  std::set<std::string> words = habits_of(job.script.text).names;
+  words.insert(job.arguments.begin(), job.arguments.end());
+  if (const auto input = job.options().value("input")) words.insert(*input);
+  std::vector<fs::path> paths;
+  std::ranges::transform(words, std::back_inserter(paths),
+                         [folder = job.folder()](const std::string& word) { return folder / word; });
+  return paths;
 }
 
 }  // namespace
@@ -72,7 +80,9 @@ bool ScriptInputs::keep_their_stamps() const {
 ScriptInputs inputs_of(const ScriptJob& job, const TaskForecast& probed) {
   ScriptInputs inputs{.moment = base::seconds_since_1970(),
                       .outputs = probed.files.outputs,
-                      .is_whole = probed.files.has_all_inputs()};
+                      .least_bytes = probed.memory ? probed.memory->bytes : 0,
+                      .why_memory_stays = probed.why_memory_stays,
+                      .is_whole = !probed.probe.is_null() && probed.files.has_all_inputs()};
   // An array's tasks may differ by any amount.
   if (!job.array()) inputs.least_seconds = probed.time.low;
   std::error_code absent;
@@ -81,49 +91,58 @@ ScriptInputs inputs_of(const ScriptJob& job, const TaskForecast& probed) {
     // One on a node's own disk cannot be seen from here.
     if (name != script) inputs.is_whole &= !(inputs.stamps[name] = stamp_of(name)).empty();
   }
-  std::set<std::string> words = habits_of(job.script.text).names;
-  words.insert(job.arguments.begin(), job.arguments.end());
-  for (const std::string& word : words) {
-    const fs::path path = job.folder() / word;
+  std::ranges::copy_if(probed.files.folders, std::inserter(inputs.folders, inputs.folders.end()),
+                       [&](const std::string& name) { return fs::is_directory(name, absent); });
+  for (const fs::path& path : named_paths(job)) {
     const fs::path real = fs::weakly_canonical(path, absent);
-    if (real == script || inputs.outputs.contains(real) || fs::is_directory(real, absent)) continue;
     // A probe that has not come to the end does not know what else is read. A link may come to lead
     // elsewhere.
-    const bool is_input = !probed.is_complete() || inputs.stamps.contains(real);
-    if (is_input && fs::is_regular_file(real, absent)) {
+    const bool is_input = !probed.is_complete() || inputs.stamps.contains(real) ||
+                          path == job.folder() / job.options().value("input").value_or("");
+    if (is_input && real != script && !inputs.outputs.contains(real) && fs::is_regular_file(real, absent))
       inputs.stamps[path] = stamp_of(path);
-    } else if (std::ranges::all_of(word, [](char letter) { return letter != '$' && letter != '*'; })) {
-      inputs.named.insert(path);
-    }
   }
   return inputs;
 }
 
-bool may_have_new_inputs(const ScriptInputs& inputs, const fs::path& folder, std::span<const RunSpan> runs) {
+bool may_have_new_inputs(const ScriptInputs& inputs, const ScriptJob& job, std::span<const RunSpan> runs) {
+  std::error_code absent;
   const auto is_new = [&](const fs::path& file, bool may_be_output) {
     const double changed = last_change_of(file);
+    const auto spans = [&](const RunSpan& run) {
+      return run.start - span_margin_seconds <= changed && changed <= run.end + span_margin_seconds;
+    };
     return changed > inputs.moment && !inputs.outputs.contains(file) &&
-           !(may_be_output && std::ranges::any_of(runs, [&](const RunSpan& run) {
-               return run.start - span_margin_seconds <= changed && changed <= run.end + span_margin_seconds;
-             }));
+           !fs::equivalent(file, job.file, absent) && !(may_be_output && std::ranges::any_of(runs, spans));
   };
-  if (std::ranges::any_of(inputs.named, [&](const std::string& name) { return is_new(name, true); }))
+  if (std::ranges::any_of(named_paths(job), [&](const fs::path& path) {
+        return !fs::is_directory(path, absent) && is_new(path, true);
+      }))
     return true;
-  // For each folder, how many of each extension.
-  std::map<fs::path, std::map<fs::path, std::set<fs::path>>> kinds = {{folder, {}}};
-  for (const auto& [name, stamp] : inputs.stamps) {
-    const fs::path file = fs::path(name).lexically_normal();
-    kinds[file.parent_path()][file.extension()].insert(file.filename());
+  struct Folder {
+    std::map<fs::path, std::set<fs::path>> read;  // by their extensions
+    bool is_listed = false;
+  };
+  const fs::path own = fs::canonical(job.folder(), absent);
+  std::map<fs::path, Folder> folders = {{own, {}}};
+  for (const fs::path file : std::views::keys(inputs.stamps))
+    folders[file.lexically_normal().parent_path()].read[file.extension()].insert(file.filename());
+  for (const fs::path name : inputs.folders) {
+    if (!fs::is_directory(name, absent)) return true;
+    if (name.filename() == ".") folders[name.parent_path()].is_listed = true;
   }
-  std::error_code absent;
-  for (const auto& [parent, read] : kinds) {
-    if (last_change_of(parent / ".") <= inputs.moment) continue;
-    for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent)) {
-      const auto kind = read.find(entry.path().extension());
-      const bool is_of_kind = kind != read.end() && entry.is_regular_file(absent);
+  for (const auto& [path, folder] : folders) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, absent)) {
+      const auto kind = folder.read.find(entry.path().extension());
+      const bool is_of_kind = kind != folder.read.end() && entry.is_regular_file(absent);
+      // Python lists the working folder, where the user keeps all sorts of files. A folder's own time changes
+      // with what it holds, so one that was seen is no news.
+      const bool is_listed =
+          folder.is_listed && !entry.path().filename().string().starts_with('.') &&
+          (entry.is_directory(absent) ? !inputs.folders.contains(entry.path()) : path != own);
       // A job that reads many of a kind may read all, also those that came while it ran.
       constexpr size_t many = 3;
-      if ((is_of_kind || entry.is_symlink(absent)) &&
+      if ((is_of_kind || is_listed || entry.is_symlink(absent)) &&
           is_new(entry, !is_of_kind || kind->second.size() < many))
         return true;
     }

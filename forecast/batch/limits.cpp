@@ -95,7 +95,9 @@ Limit memory_limit_for(const ScriptJob& job, const TaskForecast& forecast,
     limit.fit = fit_of(*limit.asked, forecast.memory->bytes, limit.request);
   if (forecast.is_out_of_memory) limit.fit = Fit::too_little;
   const ScriptHabits habits = habits_of(job.script.text);
-  if (!habits.counts_on_memory.empty()) {
+  if (!forecast.why_memory_stays.empty()) {
+    limit.why_it_stays = forecast.why_memory_stays;
+  } else if (!habits.counts_on_memory.empty()) {
     limit.why_it_stays =
         "the script has " + habits.counts_on_memory.substr(0, habits.counts_on_memory.find_first_of("= "));
   } else if (habits.has_steps_side_by_side && !options.has("mem")) {

@@ -30,13 +30,17 @@ std::vector<slurm::PartitionLimits> partitions_of(const ScriptJob& job, bool is_
   }
 }
 
+// They may be what another job makes, or what arrives each night.
+bool waits_for_inputs(const ScriptJob& job) {
+  return job.options().has("dependency") || job.options().has("begin");
+}
+
 ScriptForecast probe_or_wait(const ScriptJob& job, const ScriptProbeOptions& options,
                              const base::Warn& warn) {
   try {
     return probe_script(job, options, warn);
   } catch (const JobFailed& failure) {
-    // Its inputs may be what the other job makes.
-    if (!job.options().has("dependency")) throw;
+    if (!waits_for_inputs(job)) throw;
     TaskForecast unknown;
     unknown.doubt(failure.what());
     return {unknown};
@@ -51,13 +55,15 @@ ScriptRequest request_for(const ScriptJob& job, const ScriptPlanning& planning, 
   const EarlierRuns earlier(planning.probe.store, job);
   std::optional<ScriptForecast> known =
       planning.probes_anyway ? std::nullopt : earlier.forecast(planning.probe.confidence);
-  ScriptRequest request{.forecast = known ? std::move(*known) : probe_or_wait(job, planning.probe, warn),
-                        .tag = earlier.tag()};
+  ScriptRequest request{.forecast = known ? std::move(*known) : probe_or_wait(job, planning.probe, warn)};
+  // A probe may have read what an earlier run has left, such as a checkpoint.
+  if (request.forecast.runs > 0) request.tag = earlier.tag();
   if (base::read_file(job.file) != job.script.text)
     throw base::Error(job.name + " has changed during its probe", "try again");
   TaskForecast& worst = request.forecast.worst;
   earlier.correct(worst);
-  if (job.options().has("dependency")) worst.doubt("it waits for another job, which may change its inputs");
+  if (waits_for_inputs(job))
+    worst.doubt("it waits for another job or a later time, by when its inputs may have changed");
   if (const std::string word = habits_of(job.script.text).reads_time_limit; !word.empty())
     worst.doubt("it reads its own time limit (" + word + "), and may do as much as fits");
   request.limits = limits_for(job, worst, partitions, planning.terms);

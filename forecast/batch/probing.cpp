@@ -4,8 +4,10 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "base/files.h"
+#include "base/number.h"
 #include "base/process.h"
 #include "base/stop_signals.h"
 #include "base/text.h"
@@ -91,8 +93,9 @@ BatchProbeOutput run_here(const ScriptJob& job, const BatchProbe& probe, const f
   const fs::path answer = fs::absolute(scratch.path() / "answer");
   base::Command command{
       .words = {"/bin/bash", "-c",
-                fmt::format("cd {} && {} < /dev/null > {}", base::shell_word(job.folder().string()),
-                            probe.line, base::shell_word(answer.string()))},
+                fmt::format("cd {} && {} < {} > {}", base::shell_word(job.folder().string()), probe.line,
+                            base::shell_word(job.options().value("input").value_or("/dev/null")),
+                            base::shell_word(answer.string()))},
       .signal_at_our_death = SIGTERM};
   if (base::variable_text("SLURM_JOB_ID").empty()) command.environment = variables_of_slurm(job);
   add_exported(job, command.environment);
@@ -176,15 +179,30 @@ ScriptForecast probe_array(const ScriptJob& job, const std::vector<uint32_t>& al
   return whole;
 }
 
+// Fewer cores make a job slower, which is safe. But it may start fewer processes on them.
+void allow_for_this_machine(const ScriptJob& job, TaskForecast& worst) {
+  const int cpus = job.tasks() * job.count("cpus-per-task").value_or(1);
+  const ScriptHabits habits = habits_of(job.script.text);
+  const double own_tasks = base::parse_number(base::variable_text("SLURM_NTASKS")).value_or(1);
+  const auto own_cpus = static_cast<int>(std::thread::hardware_concurrency());
+  if (!habits.counts_its_ranks &&
+      ((habits.runs_srun && own_tasks < job.tasks()) || (habits.runs_mpirun && own_cpus < job.tasks())))
+    worst.why_memory_stays = "it has started fewer ranks here than its job will";
+  if (cpus > own_cpus || job.count("nodes") > 1)
+    worst.caveats.push_back(
+        fmt::format("it asks for {} CPUs, and was probed on one machine with {}", cpus, own_cpus));
+}
+
 }  // namespace
 
 ScriptForecast probe_script(const ScriptJob& job, const ScriptProbeOptions& options, const base::Warn& warn) {
   const std::optional<slurm::JobArray> array = job.array();
   ScriptForecast whole = array ? probe_array(job, array->tasks, options, warn)
                                : worst_of(probe_tasks(job, {std::nullopt}, options, warn), 1);
-  if (options.is_here && job.count("nodes") > 1)
-    whole.worst.caveats.push_back(
-        fmt::format("it asks for {} nodes, and was probed on this one machine", *job.count("nodes")));
+  if (options.is_here) allow_for_this_machine(job, whole.worst);
+  const ScriptHabits habits = habits_of(job.script.text);
+  if (whole.worst.probe.at("srun") && !habits.runs_srun && !habits.runs_mpirun && !job.options().has("mem"))
+    whole.worst.why_memory_stays = "with --mem, the steps that its programs start may wait for each other";
   return whole;
 }
 

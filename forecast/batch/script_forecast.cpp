@@ -24,6 +24,7 @@ constexpr size_t probed_tasks = 5;
 constexpr double alike_ratio = 1.1;
 // That some task which was not probed exceeds the limit.
 constexpr double unseen_task_risk = 0.05;
+constexpr double widest_unseen_ratio = 10;
 
 // A smaller file holds settings, and its size tells nothing.
 constexpr double least_data_bytes = 16 << 10;
@@ -66,16 +67,31 @@ double unseen_ratio(std::vector<double> amounts, size_t unseen) {
   return std::max(std::exp(mean + reach - std::ranges::max(amounts)), 1.0);
 }
 
+// As a task does that finds its result from an earlier job. Python may take seconds to get that far.
+bool seems_done_already(const TaskForecast& task) {
+  constexpr double instant_seconds = 0.5;
+  constexpr double start_up_seconds = 10;
+  const bool has_own_file = std::ranges::any_of(
+      task.files.inputs, [&](const std::string& name) { return number_in(name) == task.task; });
+  return task.is_complete() && task.files.outputs.empty() &&
+         task.time.median < (has_own_file ? start_up_seconds : instant_seconds);
+}
+
 void allow_for_unseen(ScriptForecast& whole, size_t unseen) {
   std::vector<double> seconds;
   std::vector<double> bytes;
   for (const TaskForecast& task : whole.tasks) {
+    if (seems_done_already(task)) continue;
     seconds.push_back(task.time.median);
     if (task.memory) bytes.push_back(task.memory->bytes);
   }
   TaskForecast& worst = whole.worst;
+  if (unseen > 0 && seconds.size() < 2)
+    return worst.doubt("the tasks that were probed end at once, and the others may not");
   const double longer = unseen_ratio(seconds, unseen);
   const double larger = worst.memory ? unseen_ratio(bytes, unseen) : 1;
+  if (std::max(longer, larger) > widest_unseen_ratio)
+    return worst.doubt("its tasks differ so much that the others may need far more");
   worst.time.limit = std::max(worst.time.limit, longer * worst.time.median);
   if (worst.memory) worst.memory->limit = std::max(worst.memory->limit, larger * worst.memory->bytes);
   if (worst.is_complete() && std::max(longer, larger) > 1)
@@ -87,6 +103,7 @@ void add_task(const TaskForecast& task, TaskForecast& worst) {
   worst.time.high = std::max(worst.time.high, task.time.high);
   worst.time.limit = std::max(worst.time.limit, task.time.limit);
   worst.is_out_of_memory |= task.is_out_of_memory;
+  if (worst.why_memory_stays.empty()) worst.why_memory_stays = task.why_memory_stays;
   worst.nodes = std::max(worst.nodes, task.nodes);
   if (worst.is_complete() && !task.is_complete()) {
     for (const std::string& doubt : task.doubts)
@@ -119,7 +136,9 @@ TaskForecast task_forecast_from(const std::string& output, std::optional<uint32_
       .nodes = probe.at("nodes"),
       .doubts = probe.at("doubts"),
       .caveats = probe.at("caveats"),
-      .files = {probe.at("files").at("read"), probe.at("files").at("written")}};
+      .files = {probe.at("files").at("read"), probe.at("files").at("written"),
+                probe.at("files").at("folders")}};
+  if (probe.at("memory_doubt").is_string()) forecast.why_memory_stays = probe.at("memory_doubt");
   if (!probe.at("memory_bytes").is_null()) {
     const json& request = probe.at("request_memory");
     forecast.memory = {
@@ -188,6 +207,7 @@ ScriptForecast worst_of(std::vector<TaskForecast> tasks, size_t all_tasks) {
   for (const TaskForecast& task : whole.tasks) {
     add_task(task, whole.worst);
     whole.worst.files.inputs.insert(task.files.inputs.begin(), task.files.inputs.end());
+    whole.worst.files.folders.insert(task.files.folders.begin(), task.files.folders.end());
     whole.worst.files.outputs.insert(task.files.outputs.begin(), task.files.outputs.end());
   }
   allow_for_unseen(whole, all_tasks - whole.tasks.size());

@@ -20,6 +20,7 @@ struct TaskForecast {
   Interval time;  // only the median, as a lower bound, where there are doubts
   std::optional<Memory> memory;
   bool is_out_of_memory = false;  // with what the script asks for
+  std::string why_memory_stays;   // as the script has it; or empty
   size_t nodes = 0;               // 0 if unknown
   std::vector<std::string> doubts;
   std::vector<std::string> caveats;

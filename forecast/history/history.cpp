@@ -229,6 +229,10 @@ void forget_history(const fs::path& store, const std::vector<base::Run>& runs) {
         if (ids.contains(record.run)) fs::remove(record.file, only_a_hint);
       }
     }
+    for (const HistoryRecord& inputs : records_in(folder, submitted_records).empty()
+                                           ? records_in(folder, input_records)
+                                           : std::vector<HistoryRecord>())
+      fs::remove(inputs.file, only_a_hint);
     if (fs::remove(folder, only_a_hint)) fs::remove(folder.parent_path(), only_a_hint);
   }
 }

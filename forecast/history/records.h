@@ -20,7 +20,7 @@ struct RecordKind {
 
 inline constexpr RecordKind probe_records{"1_probe_", 200};
 inline constexpr RecordKind input_records{"1_inputs_", 30};
-inline constexpr RecordKind submitted_records{"1_submitted_", 1000};
+inline constexpr RecordKind submitted_records{"1_submitted_", 2000};
 inline constexpr RecordKind memory_records{"1_memory_", 30};
 inline constexpr RecordKind run_records{"1_run_", 30};
 inline constexpr RecordKind score_records{"1_score_", 100};

@@ -106,7 +106,10 @@ void add_memory(const Sighting& seen, const std::vector<Permit>& permits, Probed
     memory.bytes = std::max({memory.bytes, peak.bytes, last_turns});
     highest = std::max({highest, peak.highest_bytes, last_turns});
   }
-  if (probed.is_complete()) memory.limit = memory_limit(highest);
+  const std::string& doubt = seen.incidents.memory_doubt;
+  if (probed.is_complete() && doubt.empty()) memory.limit = memory_limit(highest);
+  if (!doubt.empty()) probed.caveats.push_back("no --mem can be given, as " + doubt);
+  probed.incidents.has_run_srun = std::ranges::any_of(seen.memory, &collector::NodeMemory::has_run_srun);
   probed.memory = memory;
   probed.nodes = seen.memory.size();
   if (fullest.grown_bytes > told_growth_share * memory.bytes) {
@@ -118,7 +121,7 @@ void add_memory(const Sighting& seen, const std::vector<Permit>& permits, Probed
 }
 
 void add_modelled_memory(const models::ProbeModel& model, const Sighting& seen, Probed& probed) {
-  if (!probed.memory || !probed.is_complete()) return;
+  if (!probed.memory || !std::isfinite(probed.memory->limit)) return;
   Memory& memory = *probed.memory;
   const auto modelled =
       model.memory ? modelled_memory(*model.memory, {{seen.estimate.reading.inputs}}).front() : std::nullopt;

@@ -17,7 +17,7 @@ add_library(perfcast_guard_script STATIC script/false_reads.cpp script/series.cp
 target_link_libraries(perfcast_guard_script PUBLIC perfcast_guard_files perfcast_guard_tracing)
 
 add_library(perfcast_guard_calls STATIC
-  calls/attributes.cpp calls/exec.cpp calls/ipc.cpp calls/membership.cpp calls/network.cpp calls/outsiders.cpp
+  calls/attributes.cpp calls/exec.cpp calls/ipc.cpp calls/membership.cpp calls/memory_habits.cpp calls/network.cpp calls/outsiders.cpp
   calls/readers.cpp calls/reading.cpp calls/sockets.cpp calls/writing.cpp)
 target_link_libraries(perfcast_guard_calls PUBLIC perfcast_guard_commands perfcast_guard_script)
 

@@ -150,6 +150,7 @@ class Supervisor {
     if (order == Directive::cut) reads_.job_is_cut_off();
     if (order == Directive::cut && perfcast_ != 0) steps_.obey_orders();
     delays_.note_all();
+    memory_.weigh(must_stop_);
     scratch_.publish_notes();
   }
 
@@ -176,6 +177,7 @@ class Supervisor {
     if (&process != first_.get()) return failures_.ended(process, parent, status);
     status_ = status;
     ended_at_ = seconds_since_1970();
+    memory_.weigh(true);
   }
 
   // What a node has to say of a guard that did not start may be lost on the way, but the status is not.
@@ -200,10 +202,12 @@ class Supervisor {
   Network network_{scratch_, view_, processes_};
   ProbeSettings settings_{scratch_};
   Readers readers_{processes_};
+  MemoryHabits memory_{scratch_};
   FalseReads reads_{scratch_, view_, processes_};
   ScriptSteps steps_{scratch_, processes_, reads_};
-  Tracer tracer_{{scratch_, view_, processes_, network_, settings_, readers_, failures_, reads_, steps_},
-                 delays_};
+  Tracer tracer_{
+      {scratch_, view_, processes_, network_, settings_, readers_, failures_, reads_, steps_, memory_},
+      delays_};
   std::shared_ptr<GuardedProcess> first_;
   std::optional<int> status_;  // of the first process
   double ended_at_ = 0;

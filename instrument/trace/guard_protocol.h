@@ -74,6 +74,8 @@ enum class Note : char {
   left_running = 'l',   // a program that outlived the job
   launch_errors = 'o',  // a file that takes a launcher's standard error
   input = 'n',          // a real file that the job has read, run or looked at, other than the system's
+  folder = 'z',         // a real one that it has looked at or, with "/." at its end, listed
+  memory_habit = 'y',   // why it may need other memory than its processes hold
   output = 'u',         // a file that it has written
   // These two name a file that the job has written since it was cut off, and now opens to read.
   read_back = 'k',        // ahead of the name: when it was begun or 0, and now, without the guard's delay
@@ -96,7 +98,7 @@ enum class Note : char {
   cannot_cut = 'x',  // why the job is still connected to the outside
 };
 
-// A guard notes one more of its inputs, and of its outputs, to show that there are too many.
+// A guard notes one more of its inputs, folders and outputs, to show that there are too many.
 inline constexpr size_t most_noted_files = 2000;
 
 // Calls `change`, and then gives the folder its earlier times back.

@@ -147,6 +147,41 @@ TEST_F(BatchScripts, AScriptThatHasRunOnTheSameInputsNeedsNoProbe) {
   EXPECT_EQ(runs_behind("echo 0.4 > seconds"), 0) << "which the script does not name";
 }
 
+TEST_F(BatchScripts, NewFoldersAndStandardInputAreInputsAndSecretsAreNotKept) {
+  box.write("job.sh",
+            "#!/bin/bash\n#SBATCH --input=list\nexport HF_TOKEN=hf_abcdefghijklmnopqrstuvwxyz012345\n"
+            "read -r pause; sleep \"$pause\"; [[ -d cache ]] || sleep 1\nfor one in cases/*/; do cat "
+            "\"$one/in\"; done\n");
+  box.output("mkdir -p cache cases/a; touch cases/a/in; echo 0.3 > list");
+  const std::string submit = "perfcast submit job.sh --here > /dev/null";
+  EXPECT_EQ(runs_behind(submit), 1);
+  EXPECT_EQ(box.run("grep -r hf_abcdefgh .perfcast").status, 1);
+  EXPECT_EQ(runs_behind("rmdir cache"), 0);
+  EXPECT_EQ(runs_behind("mkdir cache; sleep 1; cp -r cases/a cases/b"), 0);
+  EXPECT_EQ(runs_behind(submit), 1);
+  EXPECT_EQ(runs_behind("echo 0.4 > list"), 0);
+}
+
+TEST_F(BatchScripts, AnArrayThatIsMostlyDoneLowersNothing) {
+  box.write("job.sh",
+            "#!/bin/bash\n#SBATCH --array=1-40 --time=60\n[[ -f out_$SLURM_ARRAY_TASK_ID ]] || sleep 3000\n");
+  const Json answer = json("touch out_{1..40}; rm out_7\nperfcast predict job.sh --here --json");
+  EXPECT_EQ(answer["request"], nullptr) << answer;
+}
+
+TEST_F(BatchScripts, ARunThatWasKilledForMemoryLeavesThatAsTheScriptHasIt) {
+  box.copy("collector/memory_programs/hold.c");
+  // It leaves the line that a meter writes when the kernel has killed a process.
+  box.write("job.sh",
+            "#!/bin/bash\n#SBATCH --mem=9G\n[[ -e /proc/perfcast-guard ]] && exec sleep 2\n"
+            "./hold own 1 80 1; echo killed | tee -a \"$PERFCAST_TRACE_DIR\"/*.memory\n");
+  EXPECT_NE(json("cc -O1 hold.c -o hold\nperfcast submit job.sh --here --json")["request_memory"], nullptr);
+  const Json again = json("perfcast submit job.sh --here --dry-run --json");
+  EXPECT_EQ(again["request_memory"], nullptr) << again;
+  EXPECT_GT(again["memory_bytes"], 80 << 20);
+  EXPECT_THAT(again["sbatch"].get<std::string>(), HasSubstr("--mem=9G"));
+}
+
 TEST_F(BatchScripts, ARunThatWasStoppedBeyondTheForecastLeavesOnlyAnAtLeast) {
   // The probe cannot tell: the job waits only where its folder can be changed.
   box.write("job.sh",
@@ -163,7 +198,7 @@ TEST_F(BatchScripts, AnArrayGetsWhatItsWorstTaskNeedsAlsoWhereOnlyItsInputShowsI
   box.copy("collector/memory_programs/hold.c");
   box.write("job.sh",
             "#!/bin/bash\n#SBATCH --array=1-40%4\n./hold own 1 $(($(wc -c < "
-            "in/part_$SLURM_ARRAY_TASK_ID.dat) / 4000)) 0\n");
+            "in/part_$SLURM_ARRAY_TASK_ID.dat) / 4000)) 0 > log\n");
   box.output(
       "cc -O1 hold.c -o hold; mkdir in; for i in {1..40}; do head -c 40000 /dev/zero > in/part_$i.dat; done; "
       "head -c 400000 /dev/zero > in/part_17.dat");
@@ -258,7 +293,7 @@ TEST(AnArraysRequest, HoldsEveryTaskOfMostArraysWhoseTasksDifferAtRandom) {
       probed.push_back({task, forecast::with_limit_margin(forecast::exactly(seconds[task]))});
     too_short += forecast::worst_of(probed, all.size()).worst.time.limit < std::ranges::max(seconds);
   }
-  EXPECT_LT(too_short, 60);
+  EXPECT_LT(too_short, 40) << "five samples may hide most of the spread";
 }
 
 }  // namespace

@@ -48,11 +48,15 @@ TEST_F(JobMemory, AllProcessesCountTogetherAndSharedPagesOnce) {
 }
 
 TEST_F(JobMemory, ALimitOfAStudyHoldsForAllWorkers) {
-  box.write("study.toml",
-            R"(command = "./hold own {workers} 40 $(({workers} == 1 ? 2 : 1))"[parameters] workers =
-                [ 1, 4 ][limit] feature = "peak_memory_bytes" max = "100MiB") ");
-      const Json tuned = box.json("cc -O1 hold.c -o hold\nperfcast tune study.toml --json");
-  EXPECT_EQ(tuned["best"]["params"]["workers"], 1) << tuned;
+  box.write("study.toml", R"toml(command = "./hold own {workers} 40 $((5 / {workers}))"
+[parameters]
+workers = [2, 4]
+[limit]
+feature = "peak_memory_bytes"
+max = "120MiB"
+)toml");
+  const Json tuned = box.json("cc -O1 hold.c -o hold\nperfcast tune study.toml --json");
+  EXPECT_EQ(tuned["best"]["params"]["workers"], 2) << tuned;
 }
 
 TEST_F(JobMemory, AProbeSeesLaterPhasesAndGrowthInASkippedLoop) {
@@ -74,6 +78,17 @@ TEST_F(JobMemory, AProbeSeesLaterPhasesAndGrowthInASkippedLoop) {
   EXPECT_THAT(said("leak")["caveats"].dump(), HasSubstr("its memory grows in"));
   EXPECT_EQ(said("silent")["request_memory"], nullptr);
   EXPECT_GT(said("silent")["memory_bytes"], 0);
+}
+
+TEST_F(JobMemory, AJobWhoseProcessesDoNotShowItsNeedGetsNoRequest) {
+  const std::string probe = "perfcast predict --json -- bash -c ";
+  const Json files = box.json(probe + "'head -c 30M /dev/zero > /dev/shm/unpacked'");
+  EXPECT_EQ(files["complete"], true);
+  EXPECT_EQ(files["request_memory"], nullptr);
+  EXPECT_THAT(files["caveats"].dump(), HasSubstr("its files in /dev/shm take memory too"));
+  EXPECT_NE(box.json(probe + "'echo small > /dev/shm/note'")["request_memory"], nullptr);
+  EXPECT_THAT(box.json(probe + "'cat /sys/fs/cgroup/memory.max || true'")["memory_doubt"].dump(),
+              HasSubstr("cat reads the job's limit"));
 }
 
 TEST_F(JobMemory, ParametersTellItAndAdviceKeepsToANode) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "instrument/guard/calls/memory_habits.h"
 #include "instrument/guard/calls/network.h"
 #include "instrument/guard/calls/readers.h"
 #include "instrument/guard/commands/environment.h"
@@ -25,6 +26,7 @@ struct CallContext {
   Failures& failures;
   FalseReads& reads;
   ScriptSteps& steps;
+  MemoryHabits& memory;
 };
 
 struct Trap {
@@ -53,6 +55,7 @@ inline Last last_of_flags(uint64_t flags) { return flags & AT_SYMLINK_NOFOLLOW ?
 
 inline void note_input(const CallContext& context, const ResolvedPath& place) {
   if (!place.upper_type && place.lower_type == S_IFREG) context.scratch.note_file(Note::input, place.name);
+  if (place.lower_type == S_IFDIR && !place.error) context.scratch.note_file(Note::folder, place.name);
 }
 
 inline void follow_route(SystemCall& call, int path, const std::optional<std::string>& route) {

@@ -100,6 +100,8 @@ class Listings {
   void read(SystemCall& call, const CallContext& context) {
     const ResolvedPath folder = locate_open(context.view, call.thread(), call.integer(0));
     if (folder.error == ENOENT) throw Errno{ENOENT};
+    if (!folder.error && folder.lower_type == S_IFDIR)
+      context.scratch.note_file(Note::folder, join(folder.name, "."));
     if (folder.error || folder.type() != S_IFDIR || !needs_merging(context.view, folder)) return;
     const DescriptorState descriptor = descriptor_state(call.thread(), call.integer(0));
     if (descriptor.flags & O_PATH) return;

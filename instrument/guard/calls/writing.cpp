@@ -22,8 +22,9 @@ bool would_set_up_the_machine(const ResolvedPath& place, int flags, Processes& p
 
 Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, int flags) {
   const bool writes = open_may_write(flags);
+  const PathArgument argument = at.of(call);
   ResolvedPath place =
-      locate(context.view, at.of(call), last_of_open(flags), writes ? Purpose::change : Purpose::read);
+      locate(context.view, argument, last_of_open(flags), writes ? Purpose::change : Purpose::read);
   if (place.type() == S_IFLNK && place.is_kernels())
     context.readers.has_opened(link_target(place.lower).value_or(""));
   if (!place.upper_type && place.lower_type == S_IFREG && (flags & O_ACCMODE) == O_RDONLY)
@@ -36,6 +37,7 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
   } else if (writes && !place.error && (!place.type() || place.type() == S_IFREG)) {
     context.scratch.note_file(Note::output, place.name);
   }
+  context.memory.opens(call.process().program.name, argument.path, place, flags);
   if (!writes) return route_read(place);
   if (place.error) throw Errno{place.error};
   context.reads.opens_to_write(call.process(), place.name, place.type() ? flags : O_TRUNC);
