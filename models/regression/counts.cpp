@@ -44,10 +44,11 @@ Regression with_stopped_runs(Regression::Parts parts, const std::vector<Example>
   const Regression unaware = Regression::of(parts);
   for (const Example& example : examples) {
     if (!example.lower_bound) continue;
-    if (!parts.scaling.is_whole && step_back(parts, example.question).steps.empty()) continue;
-    if (unaware.predict({example.question}, limit_confidence).front().seconds < example.seconds)
-      add_long_run({restricted(example.question.inputs, parts.encoding.domains), example.seconds, true},
-                   parts);
+    const bool is_beyond = !step_back(parts, example.question).steps.empty();
+    if (!is_beyond && !parts.scaling.is_whole) continue;
+    if (unaware.predict({example.question}, limit_confidence).front().seconds >= example.seconds) continue;
+    add_long_run({restricted(example.question.inputs, parts.encoding.domains), example.seconds, true}, parts);
+    if (is_beyond) parts.long_runs.runs.back().is_open_ended = true;
   }
   return Regression::of(std::move(parts));
 }

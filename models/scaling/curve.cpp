@@ -21,6 +21,10 @@ constexpr double narrowest_window = 0.25;
 constexpr double random_slope_widening = 1.5;
 // Between rungs, the log time strays from the straight line by this in a doubling, as a Brownian bridge does.
 constexpr double stray_deviation = 0.15;
+// A law that foretold the last rung to within about this, in log seconds, is allowed for.
+constexpr double plausible_miss = 0.05;
+// In doublings. Any smooth law foretells a rung that is close to the others.
+constexpr double narrowest_test_of_law = 2;
 
 // The first of the two that enclose the count.
 size_t rung_below(std::span<const Rung> rungs, double count) {
@@ -65,6 +69,33 @@ double bent_rise(double slope, double bend, double most, double doublings) {
   return bending * (start + bend * bending / 2) + (doublings - bending) * most;
 }
 
+// seconds = a / count + b + c * count, through three rungs: core-seconds are a parabola in the count.
+double by_contention_law(std::span<const Rung, 3> rungs, double count) {
+  double core_seconds = 0;
+  for (const Rung& rung : rungs) {
+    double term = rung.seconds * rung.count;
+    for (const Rung& other : rungs) {
+      if (&other != &rung) term *= (count - other.count) / (rung.count - other.count);
+    }
+    core_seconds += term;
+  }
+  return core_seconds / count;
+}
+
+// Smooth runs can show a turn that is sharper than the prior's. Real programs seldom keep to such a law, so
+// it only widens the interval. Returns the deviation that puts its time two of them above `log_ratio`.
+double deviation_of_turn(std::span<const Rung> rungs, double count, double log_ratio) {
+  if (rungs.size() < 4 || count < rungs.back().count) return 0;
+  const std::span<const Rung, 4> latest = rungs.last<4>();
+  const Rung& edge = latest.back();
+  const double foretold = by_contention_law(latest.first<3>(), edge.count);
+  const double by_law = by_contention_law(latest.last<3>(), count);
+  if (std::log2(edge.count / latest.front().count) < narrowest_test_of_law || foretold <= 0 || by_law <= 0)
+    return 0;
+  const double plausibility = std::exp(-std::pow(std::log(foretold / edge.seconds) / plausible_miss, 2) / 2);
+  return plausibility * std::max(std::log(by_law / edge.seconds) - log_ratio, 0.0) / 2;
+}
+
 }  // namespace
 
 Extrapolated extrapolate(std::span<const Rung> rungs, double count, const ScalingPrior& prior, double noise) {
@@ -86,9 +117,11 @@ Extrapolated extrapolate(std::span<const Rung> rungs, double count, const Scalin
   const double widening = std::pow(backed, prior.widening) *
                           std::pow(std::max(doublings / backed_doublings, 1.0), random_slope_widening);
   const double of_slope = noise * doublings / std::log2(rungs.back().count / rungs.front().count);
-  return {.log_ratio = std::numbers::ln2 * rise,
+  const double log_ratio = std::numbers::ln2 * rise;
+  return {.log_ratio = log_ratio,
           .deviation_below = std::hypot(prior.spread_below * widening, of_slope),
-          .deviation_above = std::hypot(prior.spread_above * widening, of_slope),
+          .deviation_above =
+              std::hypot(prior.spread_above * widening, of_slope, deviation_of_turn(rungs, count, log_ratio)),
           .doublings = doublings};
 }
 

@@ -13,7 +13,7 @@ inline constexpr size_t minimum_counts = 3;
 inline constexpr double backed_doublings = 3;
 
 // How curves go on beyond their last count. A slope is that of log time over log count: -1 is ideal.
-// bench_scaling fits these to 35 series of seven HPC programs; docs/scaling.md credits those who measured
+// bench_scaling fits these to 35 series of six HPC programs; docs/scaling.md credits those who measured
 // them.
 struct ScalingPrior {
   double carry = 0.28;  // the weight of the last slope but one, which evens out a noisy last run
@@ -21,7 +21,7 @@ struct ScalingPrior {
   // Deviations of the log time one doubling away, and the power of the distance by which they grow.
   double spread_above = 0.23;
   double spread_below = 0.18;
-  double widening = 0.94;
+  double widening = 0.93;
 };
 
 struct Rung {
