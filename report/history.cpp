@@ -7,6 +7,8 @@
 
 #include "base/local_time.h"
 #include "base/statistics.h"
+#include "collector/command/count_names.h"
+#include "models/regression/counts.h"
 #include "report/sections.h"
 #include "report/wording.h"
 
@@ -88,7 +90,9 @@ Section history_section(const AppData& app) {
     section.facts.push_back({"Median time", time_text(base::median(seconds)), range});
     section.finding += fmt::format(" Successful runs took {}.", range);
   }
-  if (seconds.size() < models::minimum_examples)
+  if (seconds.size() < models::minimum_examples &&
+      !models::form_a_ladder(app.by_parameters.examples,
+                             collector::usual_counts(base::parameter_names(app.runs))))
     section.finding += fmt::format(" A model of its own needs {} successful runs.", models::minimum_examples);
   if (timed > 0) {
     section.figures.push_back({"Time of each run",

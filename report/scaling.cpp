@@ -58,9 +58,19 @@ Workers find_workers(const AppData& app) {
   return gather("ranks", true);
 }
 
-// The parameters that hold the count, whatever their name.
+// The parameters that hold the count, whatever their name, and those such as `nodes` that go with it.
 std::set<std::string> counting_parameters(const AppData& app, const Workers& workers) {
-  if (!workers.recorded) return {workers.name};
+  if (!workers.recorded) {
+    std::set<std::string> names = {workers.name};
+    const std::vector<std::string> counts = collector::usual_counts(base::parameter_names(app.runs));
+    for (const models::CountAxis& axis : models::find_axes(app.by_parameters.examples, counts)) {
+      for (const models::Companion& companion : axis.companions) {
+        if (axis.input == workers.name && std::ranges::count(counts, companion.input) > 0)
+          names.insert(companion.input);
+      }
+    }
+    return names;
+  }
   std::set<std::string> names = base::parameter_names(app.runs);
   for (size_t index = 0; index < app.runs.size(); ++index) {
     for (const auto& [name, value] : app.runs[index].params) {
