@@ -63,9 +63,9 @@ PageTable scan_table(const Scan& scan, const ScannedCount* chosen) {
                                : (count.basis == Basis::at_least ? "≥ " : "") + time_text(count.time.seconds),
                            is_whole ? fmt::format("{:.2f}", scan.speed_up(count)) : "",
                            is_whole ? share_text(scan.efficiency(count)) : "",
-                           is_whole ? amount_text(scan.core_hours(count), Unit::number) : "",
+                           is_whole ? amount_text(count.core_hours(), Unit::number) : "",
                            count.memory ? base::bytes_text(count.memory->bytes) : "",
-                           clipped(fmt::to_string(fmt::join(notes, "; ")))}});
+                           fmt::to_string(fmt::join(notes, "; "))}});
   }
   return table;
 }

@@ -51,7 +51,10 @@ class ProbeStatus {
 
 forecast::Probed probe_with_status(const models::Model* model, forecast::ProbeOptions options) {
   ProbeStatus status(options.seconds_in_all());
-  options.tell = std::bind_front(&ProbeStatus::show, &status);
+  options.tell = [&status, also = options.tell](double seconds, const std::string& place) {
+    if (also) also(seconds, place);
+    status.show(seconds, place);
+  };
   return forecast::probe(model, options, [&](const std::string& sentence) {
     status.wipe();
     warn(sentence);

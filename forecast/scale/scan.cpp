@@ -1,17 +1,12 @@
 #include "forecast/scale/scan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "models/regression/counts.h"
 
 namespace perfcast::forecast {
 namespace {
-
-constexpr double seconds_in_hour = 3600;
 
 models::Question question_at(size_t ranks) { return {{{"ranks", static_cast<double>(ranks)}}}; }
 
@@ -27,20 +22,32 @@ models::Prediction with_doubt_of(const models::Prediction& nearest, models::Pred
   return time;
 }
 
-// What went wrong at a count beyond the probed ones may go wrong at any other there.
-bool is_beside_a_failure(const Scan& scan, size_t ranks) {
-  const size_t first = scan.first_probed()->ranks;
-  const size_t last = scan.last_probed()->ranks;
-  return std::ranges::any_of(scan.counts, [&](const ScannedCount& other) {
-    return (other.basis == Basis::failed || other.basis == Basis::at_least) &&
-           (std::min(ranks, other.ranks) > last || std::max(ranks, other.ranks) < first);
+// Whatever went wrong at another count may go wrong here, unless a sound one lies between the two.
+const ScannedCount* trouble_beside(const Scan& scan, const std::vector<ScannedCount>& sound, size_t ranks) {
+  const auto stretch_of = [&](size_t count) {
+    return std::ranges::lower_bound(sound, count, {}, &ScannedCount::ranks);
+  };
+  const auto found = std::ranges::find_if(scan.counts, [&](const ScannedCount& other) {
+    return (!other.is_whole() || other.is_crowded) && stretch_of(other.ranks) == stretch_of(ranks);
   });
+  return found == scan.counts.end() ? nullptr : &*found;
+}
+
+// Where two counts held the same cores, the site gives whole nodes.
+size_t cores_for(size_t ranks, const ScannedCount& nearest, const std::vector<ScannedCount>& sound) {
+  const auto divided_up = [](size_t whole, size_t part) { return (whole + part - 1) / part; };
+  const auto twin = std::ranges::adjacent_find(sound, {}, &ScannedCount::cores);
+  const size_t node = twin == sound.end() ? 1 : twin->cores;
+  size_t cores = divided_up(nearest.cores * ranks, nearest.ranks);
+  if (node > 1 && nearest.cores == node && nearest.ranks < node)
+    cores = ranks;  // The node had room to spare.
+  return divided_up(cores, node) * node;
 }
 
 }  // namespace
 
 std::string_view name_of(Basis basis) {
-  constexpr std::array names{"probed", "modelled", "at_least", "crowded", "failed"};
+  constexpr std::array names{"probed", "modelled", "at_least", "failed"};
   return names.at(static_cast<size_t>(basis));
 }
 
@@ -49,54 +56,49 @@ const ScannedCount* Scan::first_probed() const {
   return found == counts.end() ? nullptr : &*found;
 }
 
-const ScannedCount* Scan::last_probed() const {
-  const auto found = std::ranges::find(counts.rbegin(), counts.rend(), Basis::probed, &ScannedCount::basis);
-  return found == counts.rend() ? nullptr : &*found;
-}
-
 double Scan::speed_up(const ScannedCount& count) const {
   return first_probed()->time.seconds / count.time.seconds;
 }
 
 double Scan::efficiency(const ScannedCount& count) const {
-  return core_hours(*first_probed()) / core_hours(count);
-}
-
-double Scan::core_hours(const ScannedCount& count) const {
-  return static_cast<double>(count.ranks) * cores_per_rank * count.time.seconds / seconds_in_hour;
+  return speed_up(count) * static_cast<double>(first_probed()->ranks) / static_cast<double>(count.ranks);
 }
 
 double Scan::probing_core_hours() const {
-  double rank_seconds = 0;
-  for (const ScannedCount& count : counts)
-    rank_seconds += static_cast<double>(count.ranks) * count.probe_seconds;
-  return rank_seconds * cores_per_rank / seconds_in_hour;
+  double sum = 0;
+  for (const ScannedCount& count : counts) sum += count.core_hours_of(count.probe_seconds);
+  return sum;
 }
 
 bool add_modelled(Scan& scan, const std::vector<size_t>& others) {
-  std::vector<ScannedCount> probed = scan.counts;
-  std::erase_if(probed, [](const ScannedCount& count) { return count.basis != Basis::probed; });
+  std::vector<ScannedCount> sound = scan.counts;
+  std::erase_if(sound,
+                [](const ScannedCount& count) { return count.basis != Basis::probed || count.is_crowded; });
   std::vector<models::Example> examples;
-  examples.reserve(probed.size());
-  for (const ScannedCount& count : probed) examples.push_back({question_at(count.ranks), count.time.seconds});
+  examples.reserve(sound.size());
+  for (const ScannedCount& count : sound) examples.push_back({question_at(count.ranks), count.time.seconds});
   if (!models::form_a_ladder(examples, {"ranks"})) return false;
   const models::Regression curve = models::fit_ladder(examples, {"ranks"});
 
-  const auto model = [&](ScannedCount& count) {
-    const auto distance = [&](const ScannedCount& other) {
-      return std::abs(std::log(static_cast<double>(other.ranks) / static_cast<double>(count.ranks)));
-    };
-    count.basis = Basis::modelled;
-    count.time = with_doubt_of(std::ranges::min_element(probed, {}, distance)->time,
-                               curve.predict({question_at(count.ranks)}, scan.confidence).front());
-    if (is_beside_a_failure(scan, count.ranks)) count.time.limit = INFINITY;
-  };
-  for (ScannedCount& count : scan.counts) {
-    if (count.basis == Basis::crowded) model(count);
-  }
   for (const size_t ranks : others) {
-    if (std::ranges::count(scan.counts, ranks, &ScannedCount::ranks) == 0)
-      model(scan.counts.emplace_back(ScannedCount{ranks}));
+    if (std::ranges::count(scan.counts, ranks, &ScannedCount::ranks) > 0) continue;
+    const ScannedCount& nearest = *std::ranges::min_element(sound, {}, [&](const ScannedCount& other) {
+      return std::abs(std::log(static_cast<double>(other.ranks) / static_cast<double>(ranks)));
+    });
+    ScannedCount count{
+        .ranks = ranks,
+        .cores = cores_for(ranks, nearest, sound),
+        .basis = Basis::modelled,
+        .time = with_doubt_of(nearest.time, curve.predict({question_at(ranks)}, scan.confidence).front())};
+    if (const ScannedCount* trouble = trouble_beside(scan, sound, ranks)) {
+      count.time.limit = INFINITY;
+      count.notes.push_back(trouble->is_crowded ? "no limit, as it takes for granted more cores than are here"
+                                                : "no limit, as there is no whole answer for " +
+                                                      std::to_string(trouble->ranks));
+    } else if (count.time.no_limit) {
+      count.notes.emplace_back("no limit, as it is too far from the probed counts");
+    }
+    scan.counts.push_back(std::move(count));
   }
   std::ranges::sort(scan.counts, {}, &ScannedCount::ranks);
   return true;
@@ -112,7 +114,7 @@ Choice choose_count(const Scan& scan) {
   for (const ScannedCount& count : scan.counts) {
     const bool will_do = scan.deadline ? count.is_whole() && count.time.ends_within(*scan.deadline)
                                        : static_cast<double>(count.ranks) == choice.paying->up_to;
-    if (will_do && (choice.count == nullptr || scan.core_hours(count) < scan.core_hours(*choice.count)))
+    if (will_do && (choice.count == nullptr || count.core_hours() < choice.count->core_hours()))
       choice.count = &count;
   }
   return choice;

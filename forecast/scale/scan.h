@@ -12,26 +12,30 @@
 
 namespace perfcast::forecast {
 
-// What a count's time rests on.
+// What a count's time rests on. Stored scans hold these numbers.
 enum class Basis {
-  probed,
-  modelled,  // the scaling curve through the probed counts
-  at_least,  // its probe gave only a lower bound
-  crowded,   // its ranks had to share this machine's cores
-  failed,    // it has no time
+  probed = 0,
+  modelled = 1,  // the scaling curve through the probed counts
+  at_least = 2,  // its probe gave only a lower bound
+  failed = 3,    // it has no time
 };
 
 std::string_view name_of(Basis basis);
 
 struct ScannedCount {
   size_t ranks = 1;
+  size_t cores = 1;  // that the job holds, which may be whole nodes
   Basis basis = Basis::failed;
   models::Prediction time;
   std::optional<Memory> memory;
+  // Its ranks had to share this machine's cores. Its time holds here, and tells nothing of the curve.
+  bool is_crowded = false;
   double probe_seconds = 0;
   std::vector<std::string> notes;  // why it is not whole, or what it takes for granted
 
   bool is_whole() const { return basis == Basis::probed || basis == Basis::modelled; }
+  double core_hours() const { return core_hours_of(time.seconds); }
+  double core_hours_of(double seconds) const { return static_cast<double>(cores) * seconds / 3600; }
 };
 
 struct Scan {
@@ -41,26 +45,22 @@ struct Scan {
   double started = 0;
   double confidence = 0;
   std::optional<double> deadline;
-  double cores_per_rank = 1;
   std::vector<ScannedCount> counts;  // rising
 
-  // Both null where there is none.
+  // Null where there is none.
   const ScannedCount* first_probed() const;
-  const ScannedCount* last_probed() const;
   // Of a whole count, against the first probed one.
   double speed_up(const ScannedCount& count) const;
   double efficiency(const ScannedCount& count) const;
-  double core_hours(const ScannedCount& count) const;
   double probing_core_hours() const;
 };
 
-// With three probed counts or more, gives the crowded ones the curve's time, and adds the `others`. Returns
-// whether there were enough.
+// Adds the counts that the scan lacks, if three or more were probed uncrowded. Returns whether they were.
 bool add_modelled(Scan& scan, const std::vector<size_t>& others);
 
 struct Choice {
   // With a deadline, the cheapest count that meets it. Without one, the probed count at which more stops
-  // paying.
+  // paying. Null where there is none.
   const ScannedCount* count = nullptr;
   std::optional<models::Paying> paying;  // among the probed counts
 };

@@ -17,7 +17,9 @@ using nlohmann::json;
 
 json stored_form(const ScannedCount& count) {
   json stored = {{"ranks", count.ranks},
+                 {"cores", count.cores},
                  {"basis", count.basis},
+                 {"crowded", count.is_crowded},
                  {"time", {count.time.seconds, count.time.low, count.time.high, count.time.limit}},
                  {"probe_seconds", count.probe_seconds},
                  {"notes", count.notes}};
@@ -29,13 +31,14 @@ Scan scan_from(const json& stored) {
   Scan scan{stored.at("app"), stored.at("machine"), stored.at("command"), stored.at("started"),
             stored.at("confidence")};
   if (stored.contains("deadline")) scan.deadline = stored.at("deadline");
-  scan.cores_per_rank = stored.at("cores_per_rank");
   for (const json& one : stored.at("counts")) {
     const json& time = one.at("time");
     ScannedCount& count =
         scan.counts.emplace_back(ScannedCount{.ranks = one.at("ranks"),
+                                              .cores = one.at("cores"),
                                               .basis = one.at("basis"),
                                               .time = {time.at(0), time.at(1), time.at(2), time.at(3)},
+                                              .is_crowded = one.at("crowded"),
                                               .probe_seconds = one.at("probe_seconds"),
                                               .notes = one.at("notes")});
     if (one.contains("memory")) count.memory = {one.at("memory").at(0), one.at("memory").at(1)};
@@ -57,10 +60,8 @@ std::vector<HistoryRecord> scans_of(const fs::path& store, const collector::Sele
 }  // namespace
 
 void keep_scan(const Scan& scan, const fs::path& store) {
-  json stored = {
-      {"app", scan.app},         {"machine", scan.machine},       {"command", scan.command},
-      {"started", scan.started}, {"confidence", scan.confidence}, {"cores_per_rank", scan.cores_per_rank},
-      {"counts", json::array()}};
+  json stored = {{"app", scan.app},         {"machine", scan.machine},       {"command", scan.command},
+                 {"started", scan.started}, {"confidence", scan.confidence}, {"counts", json::array()}};
   if (scan.deadline) stored["deadline"] = *scan.deadline;
   for (const ScannedCount& count : scan.counts) stored["counts"].push_back(stored_form(count));
   const fs::path folder =

@@ -1,0 +1,112 @@
+// A scan's probes as short batch jobs. Each prints a line with its allocation's CPUs, and then the JSON of
+// `predict`.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/text.h"
+#include "collector/probe/batch_probe.h"
+#include "forecast/scale/probes.h"
+#include "slurm/memory.h"
+
+namespace perfcast::forecast {
+namespace {
+
+// From SLURM_JOB_CPUS_PER_NODE, such as "128(x3),64".
+size_t allocated_cpus(const std::string& list) {
+  size_t sum = 0;
+  for (const std::string& item : base::split(list, ',')) {
+    size_t cpus = 0;
+    size_t nodes = 1;
+    std::istringstream fields(item);
+    if (fields >> cpus && fields.peek() == '(') fields.ignore(2) >> nodes;
+    sum += cpus * nodes;
+  }
+  return sum;
+}
+
+void take_answer(const nlohmann::json& said, ScannedCount& count) {
+  const auto bound = [&](const char* name) {
+    return said.at(name).is_null() ? INFINITY : said.at(name).get<double>();
+  };
+  const bool is_complete = said.at("complete");
+  count.time = {said.at("seconds"), said.at("low"), bound("high"), bound("request_seconds")};
+  count.probe_seconds = said.at("probe_seconds");
+  count.notes = said.at(is_complete ? "caveats" : "doubts");
+  if (said.at("advice").is_string()) count.notes.push_back(said.at("advice"));
+  if (said.at("memory_bytes").is_number()) {
+    const nlohmann::json& request = said.at("request_memory");
+    count.memory = {
+        said.at("memory_bytes"),
+        slurm::parse_memory(request.is_null() ? "" : request.get<std::string>()).value_or(INFINITY)};
+  }
+  count.basis = is_complete ? Basis::probed : Basis::at_least;
+}
+
+std::string why_it_failed(const collector::BatchProbeOutput& output) {
+  if (output.failure) return output.failure->what();
+  constexpr std::string_view mark = "error: ";
+  std::string why = fmt::format("its probe exited with status {}, and gave no prediction", output.status);
+  for (const std::string& line : base::split(output.err, '\n')) {
+    if (line.starts_with(mark)) why = line.substr(mark.size());
+  }
+  return why;
+}
+
+ScannedCount count_from(size_t ranks, const collector::BatchProbeOutput& output) {
+  std::istringstream printed(output.out);
+  std::string cpus;
+  std::getline(printed, cpus);
+  ScannedCount count{ranks, std::max(allocated_cpus(cpus), size_t{1})};
+  try {
+    take_answer(nlohmann::json::parse(printed), count);
+  } catch (const nlohmann::json::exception&) {
+    count.notes = {why_it_failed(output)};
+    if (output.failure && !output.failure->fix().empty()) count.notes.push_back(output.failure->fix());
+  }
+  return count;
+}
+
+}  // namespace
+
+slurm::SbatchOptions job_options_at(const slurm::SbatchOptions& given, size_t ranks) {
+  const auto follows_count = [&](const char* name) {
+    return has_placeholder({given.value(name).value_or("")});
+  };
+  const slurm::SbatchOptions filled =
+      given.filled([&](const std::string& text) { return with_ranks(text, ranks); });
+  if (std::ranges::any_of(sizing_options, follows_count)) return filled;
+  if (const slurm::SbatchOption* fixed = given.find("ntasks"))
+    throw base::BadInput(fmt::format("{} would give every count the same number of tasks", fixed->spelling),
+                         "leave it out, or write --ntasks={ranks}");
+  return filled.with("ntasks", std::to_string(ranks));
+}
+
+std::vector<ScannedCount> probe_in_jobs(const ScanOptions& options, const slurm::SbatchOptions& given,
+                                        const std::vector<std::string>& predict, const base::Warn& warn) {
+  std::vector<collector::BatchProbe> probes;
+  for (const size_t ranks : options.ranks) {
+    std::string line = "echo \"$SLURM_JOB_CPUS_PER_NODE\";";
+    for (const auto& words : {predict, with_ranks(options.probe.command, ranks)}) {
+      for (const std::string& word : words) line += " " + base::shell_word(word);
+    }
+    probes.push_back({.line = line,
+                      .options = job_options_at(given, ranks),
+                      .longest_seconds = options.probe.seconds_in_all()});
+  }
+  const auto submitted = [&](size_t place, const std::string& id) {
+    options.starting(options.ranks[place], id);
+  };
+  std::vector<ScannedCount> counts;
+  bool has_failed = false;
+  for (const auto& output : collector::run_batch_probes(probes, options.probe.store, submitted, warn)) {
+    counts.push_back(count_from(options.ranks[counts.size()], output));
+    if (counts.back().basis == Basis::failed && !output.err.empty() && !std::exchange(has_failed, true))
+      options.failed(output.err);
+  }
+  return counts;
+}
+
+}  // namespace perfcast::forecast
