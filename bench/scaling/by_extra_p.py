@@ -1,6 +1,6 @@
 """Extra-P on the HPC series and questions of bench_scaling.
 
-    python3 bench/scaling/extra_p.py DATA_FOLDER
+    python3 bench/scaling/by_extra_p.py DATA_FOLDER
 
 It needs `pip install extrap`. Its default modeler has only growing terms, so it is also run with its negative
 exponents, and on core-seconds, into which it converts strong scaling. It asks for five counts.
