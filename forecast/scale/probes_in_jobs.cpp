@@ -41,6 +41,8 @@ void take_answer(const nlohmann::json& said, ScannedCount& count) {
     count.memory = {
         said.at("memory_bytes"),
         slurm::parse_memory(request.is_null() ? "" : request.get<std::string>()).value_or(INFINITY)};
+    if (const auto& gpu = said.at("gpu_memory_bytes"); gpu.is_number())
+      count.memory->gpu_bytes = gpu.get<double>();
   }
   count.basis = is_complete ? Basis::probed : Basis::at_least;
 }
@@ -75,7 +77,7 @@ slurm::SbatchOptions job_options_at(const slurm::SbatchOptions& given, size_t ra
   const auto follows_count = [&](const char* name) {
     return has_placeholder({given.value(name).value_or("")});
   };
-  const slurm::SbatchOptions filled =
+  slurm::SbatchOptions filled =
       given.filled([&](const std::string& text) { return with_ranks(text, ranks); });
   if (std::ranges::any_of(sizing_options, follows_count)) return filled;
   if (const slurm::SbatchOption* fixed = given.find("ntasks"))
