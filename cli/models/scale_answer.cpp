@@ -64,7 +64,9 @@ std::string choice_reason(const Scan& scan, const forecast::Choice& choice) {
   if (probed == 1) return "no other count has a whole answer";
   if (is_largest) return "more ranks pay all the way to it, so a larger count may be worth a probe";
   if (choice.paying->further_saving <= 0) return "no larger count with a whole answer was faster";
-  return fmt::format("more ranks save at most {} of the time", percent_text(choice.paying->further_saving));
+  return fmt::format("the fastest, {}, saves only {} of the time for {:.2g} times the core-hours",
+                     choice.fastest->ranks, percent_text(choice.paying->further_saving),
+                     choice.fastest->core_hours() / choice.count->core_hours());
 }
 
 nlohmann::json count_json(const Scan& scan, const ScannedCount& count) {
@@ -126,6 +128,7 @@ nlohmann::json scan_json(const Scan& scan, const forecast::Choice& choice) {
           {"deadline", scan.deadline.value_or(NAN)},
           {"counts", std::move(counts)},
           {"pick", choice.count != nullptr ? count_json(scan, *choice.count) : nullptr},
+          {"fastest", choice.fastest != nullptr ? nlohmann::json(choice.fastest->ranks) : nullptr},
           {"pays_up_to", choice.paying ? json_number(choice.paying->up_to) : nullptr},
           {"probe_core_hours", scan.probing_core_hours()}};
 }

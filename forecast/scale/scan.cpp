@@ -112,6 +112,9 @@ Choice choose_count(const Scan& scan) {
   if (seconds_by_count.empty()) return {};
   Choice choice{.paying = models::find_paying(seconds_by_count)};
   for (const ScannedCount& count : scan.counts) {
+    if (count.basis == Basis::probed &&
+        (choice.fastest == nullptr || count.time.seconds < choice.fastest->time.seconds))
+      choice.fastest = &count;
     const bool will_do = scan.deadline ? count.is_whole() && count.time.ends_within(*scan.deadline)
                                        : static_cast<double>(count.ranks) == choice.paying->up_to;
     if (will_do && (choice.count == nullptr || count.core_hours() < choice.count->core_hours()))

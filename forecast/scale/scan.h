@@ -62,7 +62,9 @@ struct Choice {
   // With a deadline, the cheapest count that meets it. Without one, the probed count at which more stops
   // paying. Null where there is none.
   const ScannedCount* count = nullptr;
-  std::optional<models::Paying> paying;  // among the probed counts
+  // Both among the probed counts.
+  const ScannedCount* fastest = nullptr;
+  std::optional<models::Paying> paying;
 };
 
 Choice choose_count(const Scan& scan);

@@ -32,6 +32,7 @@ size_t chosen_ranks(Scan scan, std::optional<double> deadline = std::nullopt) {
 TEST(ScanChoice, IsWhereMoreStopsPayingOrTheCheapestThatIsSureOfTheDeadline) {
   const Scan scan = scan_through({{1, 1000}, {2, 520}, {4, 300}, {8, 270}, {16, 400}});
   EXPECT_EQ(chosen_ranks(scan), 4);
+  EXPECT_EQ(forecast::choose_count(scan).fastest->ranks, 8);
   EXPECT_EQ(chosen_ranks(scan, 2000), 1);
   EXPECT_EQ(chosen_ranks(scan, 530), 4);
   EXPECT_EQ(chosen_ranks(scan, 290), 8);
