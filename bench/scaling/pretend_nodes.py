@@ -14,8 +14,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[2] / "tests/forecast/probe_programs/turning.c"
 COUNTS = (1, 2, 4, 8, 16)
-# A step's work and talk, in milliseconds. The time is least at 4 ranks, and by far.
-WORK, TALK = 80, 5
+# A step's work and talk, in milliseconds. The time is least at 4 ranks, which save a quarter over 2.
+WORK, TALK = 80, 4
 LAUNCHER = "mpirun.openmpi --bind-to none --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 -np {ranks}"
 
 
