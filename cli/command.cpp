@@ -270,7 +270,10 @@ int dispatch(const std::vector<Subcommand>& subcommands, std::vector<std::string
     return program.exit(request);
   } catch (const CLI::ExtrasError&) {
     throw base::BadInput(fmt::format("{} is not understood", program.remaining(true).front()),
-                         (takes_job ? "the job's command goes after --; see: " : "see: ") + help);
+                         (help.find(" submit ") != std::string::npos ? "options for sbatch go after --; see: "
+                          : takes_job ? "the job's command goes after --; see: "
+                                      : "see: ") +
+                             help);
   } catch (const CLI::ParseError& fault) {
     throw base::BadInput(fault.what(), "see: " + help);
   }

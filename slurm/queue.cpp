@@ -51,7 +51,9 @@ bool says(const std::string& text, const char* pattern) { return RE2::PartialMat
 
 bool BatchJob::has_ended() const { return is_final_slurm_state(state); }
 
-bool BatchJob::is_denied() const { return state == "PENDING" && says(reason, limit_of_one_job); }
+bool BatchJob::is_denied() const {
+  return state == "PENDING" && !has_choices && says(reason, limit_of_one_job);
+}
 
 double next_pause(double seconds) {
   return std::clamp(seconds * pause_growth, shortest_pause_seconds, longest_pause_seconds);
@@ -171,7 +173,7 @@ std::vector<BatchJob> BatchQueue::own_jobs() {
     // Older versions print a wait status, and newer ones STATUS:SIGNAL.
     const size_t colon = row[4].find(':');
     const auto code = static_cast<int>(std::strtol(row[4].c_str() + (colon + 1), nullptr, 10));
-    jobs.push_back({row[0], row[1], row[2], row[3], WTERMSIG(code), row[5]});
+    jobs.push_back({row[0], row[1], row[2], row[3], WTERMSIG(code), row[5], has_choices_});
   }
   return jobs;
 }

@@ -21,6 +21,8 @@ struct BatchJob {
   std::string reason;
   int signal = 0;  // that ended its script
   std::string cluster;
+  // Of partitions or QOSs. Its reason is then that of whichever Slurm tried last.
+  bool has_choices = false;
 
   bool has_ended() const;
   // It is pending, and asks for what its QOS, account or partition gives to no job, at least while some nodes
@@ -49,7 +51,12 @@ class BatchQueue {
   using Pause = std::function<void(double seconds)>;
   // It looks at the clusters that `options` name, or else at the local one.
   BatchQueue(base::Warn warn, Pause pause, const SbatchOptions& options)
-      : warn_(std::move(warn)), pause_(std::move(pause)), clusters_(options.value("clusters").value_or("")) {}
+      : warn_(std::move(warn)),
+        pause_(std::move(pause)),
+        clusters_(options.value("clusters").value_or("")),
+        has_choices_(
+            (options.value("partition").value_or("") + options.value("qos").value_or("")).find(',') !=
+            std::string::npos) {}
 
   // Its name, or their list.
   std::string cluster();
@@ -80,6 +87,8 @@ class BatchQueue {
   base::Warn warn_;
   Pause pause_;
   std::string clusters_;
+  bool has_choices_;
+
   bool has_answered_ = false;
   std::optional<Clock::time_point> last_look_;
   std::set<std::string> warnings_;

@@ -7,6 +7,7 @@
 
 #include "base/amount.h"
 #include "forecast/parameters/parameters.h"
+#include "models/scaling/paying.h"
 #include "study/file/resources.h"
 
 namespace perfcast::tuner {
@@ -70,15 +71,8 @@ Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Po
     double& seconds = fastest.try_emplace(points[i][index], INFINITY).first->second;
     seconds = std::min(seconds, options[i].time.seconds);
   }
-  auto best = fastest.begin();
-  for (auto larger = std::next(best); larger != fastest.end(); ++larger) {
-    const double doublings = best->first > 0 ? std::log2(larger->first / best->first) : 1;
-    if (larger->second <= best->second * std::pow(1 - paying_saving, doublings)) best = larger;
-  }
-  Scaling scaling{space.parameters()[index].name(), best->first, fastest.rbegin()->first};
-  for (auto larger = best; larger != fastest.end(); ++larger)
-    scaling.further_saving = std::max(scaling.further_saving, 1 - larger->second / best->second);
-  return scaling;
+  const models::Paying paying = models::find_paying(fastest);
+  return {space.parameters()[index].name(), paying.up_to, fastest.rbegin()->first, paying.further_saving};
 }
 
 // Returns how many.
@@ -108,8 +102,7 @@ void keep_front(std::vector<CostedOption> options, std::optional<double> deadlin
       options, {}, [](const CostedOption& option) { return std::pair(option.time.seconds, option.cost); });
   const CostedOption* pick = nullptr;
   for (const CostedOption& option : options) {
-    const bool is_in_time =
-        !deadline_seconds || (!option.time.no_limit && option.time.high <= *deadline_seconds);
+    const bool is_in_time = !deadline_seconds || option.time.ends_within(*deadline_seconds);
     if (is_in_time && (!pick || option.cost < pick->cost)) pick = &option;
   }
   double cheapest = INFINITY;

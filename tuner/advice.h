@@ -29,9 +29,6 @@ struct Scaling {
   double further_saving = 0;  // the share of the time that the best larger value would still save
 };
 
-// A doubling pays if it saves this share of the time. Below it, the cost rises by more than 60%.
-inline constexpr double paying_saving = 0.2;
-
 struct ResourceAdvice {
   size_t considered = 0;
   size_t too_large = 0;  // for a node's memory, and so left out; of those considered

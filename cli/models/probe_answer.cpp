@@ -74,6 +74,7 @@ void add_probe_fields(const forecast::Probed& probed, bool lists_files, nlohmann
     fields["files"] = {{"read", probed.files.inputs},
                        {"written", probed.files.outputs},
                        {"folders", probed.files.folders},
+                       {"absent", probed.files.absent},
                        {"all", probed.files.has_all_inputs()}};
   fields.update(
       {{"probe_seconds", probed.probe_seconds},
@@ -86,6 +87,7 @@ void add_probe_fields(const forecast::Probed& probed, bool lists_files, nlohmann
        {"advice", probed.advice.empty() ? nullptr : nlohmann::json(probed.advice)},
        {"out_of_memory", probed.incidents.is_out_of_memory},
        {"nodes", probed.nodes},
+       {"held_memory_bytes", json_number(probed.held_bytes)},
        {"srun", probed.incidents.has_run_srun},
        {"memory_doubt",
         probed.incidents.memory_doubt.empty() ? nullptr : nlohmann::json(probed.incidents.memory_doubt)},

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <thread>
+
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/process.h"
@@ -49,7 +51,11 @@ class Scale : public StoreCommand {
                 : forecast::probe_here(options, here),
         warn);
     const forecast::Choice choice = forecast::choose_count(scan);
-    json_ ? print_json(scan_json(scan, choice)) : print_scan(scan, choice, resources_of(choice));
+    json_ ? print_json(scan_json(scan, choice))
+          : print_scan(scan, choice, resources_of(choice, options.cores_per_rank));
+    if (!sbatch_ && choice.count != nullptr && choice.count->basis == forecast::Basis::modelled &&
+        choice.count->cores > std::thread::hardware_concurrency())
+      warn("the chosen count takes for granted more cores than are here");
     if (choice.count != nullptr) return 0;
     std::fflush(stdout);
     if (!choice.paying) throw base::Error("no count has a whole answer, so none can be chosen");
@@ -115,7 +121,7 @@ class Scale : public StoreCommand {
   }
 
   // Those of the job's options that set its count.
-  std::string resources_of(const forecast::Choice& choice) const {
+  std::string resources_of(const forecast::Choice& choice, size_t cores_per_rank) const {
     if (choice.count == nullptr) return "";
     const slurm::SbatchOptions given = sbatch_ ? command_probe_options(*sbatch_) : slurm::SbatchOptions();
     std::vector<std::string> words;
@@ -123,6 +129,9 @@ class Scale : public StoreCommand {
     for (const char* name : forecast::sizing_options) {
       if (const auto value = chosen.value(name)) words.push_back(fmt::format("--{}={}", name, *value));
     }
+    if (choice.count->tasks_per_node > 0 && !chosen.has("ntasks-per-node"))
+      words.push_back(fmt::format("--ntasks-per-node={}", choice.count->tasks_per_node));
+    if (!sbatch_ && cores_per_rank > 1) words.push_back(fmt::format("--cpus-per-task={}", cores_per_rank));
     return fmt::to_string(fmt::join(words, " "));
   }
 

@@ -63,9 +63,10 @@ std::string choice_reason(const Scan& scan, const forecast::Choice& choice) {
   });
   if (probed == 1) return "no other count has a whole answer";
   if (is_largest) return "more ranks pay all the way to it, so a larger count may be worth a probe";
-  if (choice.paying->further_saving <= 0) return "no larger count with a whole answer was faster";
+  if (choice.fastest == choice.count) return "no larger count with a whole answer was faster";
   return fmt::format("the fastest, {}, saves only {} of the time for {:.2g} times the core-hours",
-                     choice.fastest->ranks, percent_text(choice.paying->further_saving),
+                     choice.fastest->ranks,
+                     percent_text(1 - choice.fastest->time.seconds / choice.count->time.seconds),
                      choice.fastest->core_hours() / choice.count->core_hours());
 }
 

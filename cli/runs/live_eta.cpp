@@ -61,7 +61,12 @@ class EtaReporter {
     }
     forecast::NextLook next{forecast::usual_pause(job.elapsed)};
     if (on_terminal_) next.wanted = std::min(next.wanted, longest_terminal_look_seconds);
-    if (alarm_) next.latest = alarm_->look(job, limits_, whole);
+    try {
+      if (alarm_) next.latest = alarm_->look(job, limits_, whole);
+    } catch (const std::exception& fault) {
+      alarm_.reset();
+      say(std::string("warning: no signal to checkpoint will be sent: ") + fault.what());
+    }
     return next;
   }
 

@@ -30,7 +30,7 @@ constexpr double ahead_of_limit_seconds = 2;
 constexpr std::array outcome_texts{"has finished",
                                    "has reached its time limit",
                                    "was killed for lack of memory",
-                                   "has ended after the signal that comes before its limit, perhaps early",
+                                   "has ended after a signal that may have told it to stop early",
                                    "was cut short",
                                    "has failed",
                                    "has ended, but some of its ranks did not reach MPI_Finalize"};

@@ -64,13 +64,14 @@ Delivery signal_job(const RunningJob& job, pid_t owner, int signal) {
   const Recipients own = tree.recipients_below(tree.children_of(owner));
   if (own.launchers.empty()) return {send_to(own.handlers, job.folder, signal)};
 
-  // The ranks on this node stand for those on the others.
+  // The ranks on this node stand for those on the others, if all have one launcher.
   const Recipients tasks = tree.recipients_below(tree.tasks_of(job.folder));
   const bool is_forwarded = signal == SIGUSR1 || signal == SIGUSR2;
   const bool sees_handler =
       !own.rank_handlers.empty() || !tasks.handlers.empty() || !tasks.rank_handlers.empty();
   const bool is_in_slurm = !job.outlook.slurm_job.empty();
-  if (is_forwarded && !own.would_kill_a_rank && !tasks.would_kill && (sees_handler || !is_in_slurm)) {
+  if (is_forwarded && !own.would_kill_a_rank && !tasks.would_kill && sees_handler &&
+      own.launchers.size() == 1) {
     std::vector<base::Process> all = own.handlers;
     all.insert(all.end(), own.launchers.begin(), own.launchers.end());
     return {send_to(all, job.folder, signal)};

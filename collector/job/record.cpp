@@ -145,7 +145,8 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
     command.environment[trace::step_log_variable] = step_log.path();
   } catch (const std::exception& fault) {
     warn(std::string(fault.what()) +
-         (folder.empty() ? "; the job runs unrecorded" : "; only the job's time is recorded"));
+         (folder.empty() ? "; the job runs unrecorded" : "; only the job's time is recorded") +
+         (options.tap.reporter ? ", with no ETA and no signal to checkpoint" : ""));
   }
   Recorded recorded;
   try {

@@ -1,5 +1,6 @@
 #include "collector/job/slurm_request.h"
 
+#include <algorithm>
 #include <future>
 #include <thread>
 
@@ -48,12 +49,15 @@ void read_variables(SlurmRequest& request) {
   if (start && end && *end - *start < slurm::no_limit) request.limit_seconds = *end - *start;
 }
 
-std::vector<std::string> ask_squeue(const std::string& job) {
-  std::packaged_task ask([job] {
-    const auto rows = slurm::list_slurm_jobs(
-        {"TimeLimit", "TimeUsed", "BatchFlag", "NumNodes", "NumCPUs", "tres-alloc", "State", "Reason"},
-        {"--jobs=" + job});
-    return rows.empty() ? std::vector<std::string>() : rows.front();
+}  // namespace
+
+std::vector<std::string> ask_squeue(const std::string& job, std::vector<std::string> fields) {
+  fields.emplace_back("JobID");
+  std::packaged_task ask([job, fields] {
+    // One task of an array has the id of the whole, which lists them all.
+    const auto rows = slurm::list_slurm_jobs(fields, {"--jobs=" + job});
+    const auto own = std::ranges::find_if(rows, [&](const auto& row) { return row.back() == job; });
+    return own == rows.end() ? std::vector<std::string>() : *own;
   });
   auto answer = ask.get_future();
   std::thread(std::move(ask)).detach();
@@ -65,8 +69,6 @@ std::vector<std::string> ask_squeue(const std::string& job) {
   return {};
 }
 
-}  // namespace
-
 SlurmRequest read_slurm_request(const std::filesystem::path& folder) {
   SlurmRequest request{.job = base::variable_text("SLURM_JOB_ID")};
   if (request.job.empty()) {
@@ -75,7 +77,9 @@ SlurmRequest read_slurm_request(const std::filesystem::path& folder) {
     read_variables(request);
   }
   const std::vector<std::string> row =
-      request.job.empty() ? std::vector<std::string>() : ask_squeue(request.job);
+      request.job.empty() ? std::vector<std::string>()
+                          : ask_squeue(request.job, {"TimeLimit", "TimeUsed", "BatchFlag", "NumNodes",
+                                                     "NumCPUs", "tres-alloc", "State", "Reason"});
   if (row.empty()) return request;
   request.limit_seconds = slurm::parse_elapsed(row[0]);
   request.used_seconds = row[2] == "0" ? std::nullopt : slurm::parse_elapsed(row[1]);

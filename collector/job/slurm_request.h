@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace perfcast::collector {
 
@@ -25,9 +26,12 @@ struct SlurmRequest {
   double warning_seconds = 0;  // the most by which its own --signal comes before the limit
 };
 
-// From squeue, if it answers within two seconds, and from the job's variables. `folder` is the run's, which
-// names the job of an srun that has queued by itself. For a process that is about to exit, as it may leave a
-// thread behind.
+// Those fields of squeue's for one job; none unless it answers within two seconds. For a process that is
+// about to exit, as it may leave a thread behind.
+std::vector<std::string> ask_squeue(const std::string& job, std::vector<std::string> fields);
+
+// From that, and from the job's variables. `folder` is the run's, which names the job of an srun that has
+// queued by itself.
 SlurmRequest read_slurm_request(const std::filesystem::path& folder);
 
 // Whether that process is a batch job's script, as it is after `exec` there.

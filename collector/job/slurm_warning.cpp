@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/run.h"
 #include "collector/job/process_state.h"
 #include "collector/job/slurm_request.h"
 #include "collector/job/srun.h"
 #include "slurm/batch_script.h"
-#include "slurm/commands.h"
 #include "slurm/times.h"
 
 namespace perfcast::collector {
@@ -47,14 +47,14 @@ std::optional<SlurmWarning> own_slurm_warning() try {
 bool may_have_been_warned(const std::filesystem::path& folder) {
   const std::optional<SlurmWarning> warning = own_slurm_warning();
   if (!warning || (!warning->is_for_script && !steps_in(folder).any)) return false;
-  try {
-    const auto rows = slurm::list_slurm_jobs({"TimeLeft"}, {"--jobs=" + base::variable_text("SLURM_JOB_ID")});
-    // Past the limit it is INVALID.
-    return rows.empty() ||
-           static_cast<double>(slurm::parse_limit(rows[0][0]).value_or(0)) <= warning->lead_seconds;
-  } catch (const base::Error&) {
-    return true;  // A lower bound is never wrong.
-  }
+  const std::vector<std::string> row = ask_squeue(base::variable_text("SLURM_JOB_ID"), {"TimeLeft"});
+  // Past the limit it is INVALID.
+  if (!row.empty())
+    return static_cast<double>(slurm::parse_limit(row[0]).value_or(0)) <= warning->lead_seconds;
+  // Where the end is not known, a lower bound is never wrong.
+  return base::parse_number(base::variable_text("SLURM_JOB_END_TIME")).value_or(0) -
+             base::seconds_since_1970() <=
+         warning->lead_seconds;
 }
 
 }  // namespace perfcast::collector

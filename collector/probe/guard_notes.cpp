@@ -32,6 +32,11 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
   const auto kind = static_cast<Note>(line[0]);
   const std::string text = line.substr(1);
   const std::string host = guard.substr(0, guard.rfind('.') + 1);
+  static const std::map<Note, std::set<std::string> UsedFiles::*> file_lists = {
+      {Note::input, &UsedFiles::inputs},
+      {Note::output, &UsedFiles::outputs},
+      {Note::folder, &UsedFiles::folders},
+      {Note::absent, &UsedFiles::absent}};
   if (kind == Note::clock) {
     std::string process;
     double moment = 0;
@@ -47,10 +52,8 @@ void GuardNotes::take(const std::string& guard, const std::string& line) {
     ReadBack& file = read_back_.emplace_back();
     std::istringstream fields(text);
     std::getline((fields >> file.begun >> file.read).ignore(), file.name);
-  } else if (kind == Note::input || kind == Note::output || kind == Note::folder) {
-    std::set<std::string>& names = kind == Note::input    ? files_.inputs
-                                   : kind == Note::output ? files_.outputs
-                                                          : files_.folders;
+  } else if (const auto list = file_lists.find(kind); list != file_lists.end()) {
+    std::set<std::string>& names = files_.*list->second;
     if (names.size() <= trace::guard::most_noted_files) names.insert(text);
   } else if (kind == Note::gone) {
     delays_.end(host + text);

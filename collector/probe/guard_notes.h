@@ -25,9 +25,10 @@ struct UsedFiles {
   std::set<std::string> inputs;  // as they were before the job: read, run or looked at
   std::set<std::string> outputs;
   std::set<std::string> folders;  // as in Note::folder
+  std::set<std::string> absent;
 
   bool has_all_inputs() const {
-    return std::max(inputs.size(), folders.size()) <= trace::guard::most_noted_files;
+    return std::max({inputs.size(), folders.size(), absent.size()}) <= trace::guard::most_noted_files;
   }
 };
 

@@ -36,6 +36,9 @@ ScriptHabits habits_of(std::string_view text) {
     // What follows a stray quote, as in another language, counts whole.
     const std::string_view piece = token ? token->text : lexer.is_whole() ? "" : text.substr(end);
     end = token ? token->begin + piece.size() : text.size();
+    if (code.ends_with("[ -f ") || code.ends_with("[ -e ") || code.ends_with("[ -s ") ||
+        code.ends_with("! -f ") || code.ends_with("! -e ") || code.ends_with("test -f "))
+      add_names(piece, habits.tested_files);
     code.append(piece) += ' ';
     has_background |= piece == "&";
     if (!token || token->kind == ShellToken::Kind::word || piece.starts_with('<'))
@@ -53,6 +56,7 @@ ScriptHabits habits_of(std::string_view text) {
   habits.runs_srun = std::ranges::any_of(
       habits.names, [](const std::string& name) { return name == "srun" || name.ends_with("/srun"); });
   habits.runs_mpirun = !first_of({"mpirun ", "mpiexec"}).empty();
+  habits.runs_sbatch = !first_of({"sbatch "}).empty();
   habits.counts_its_ranks = !first_of({"-np ", "-n "}).empty();
   habits.has_steps_side_by_side =
       habits.runs_srun &&

@@ -1,6 +1,7 @@
 #include "forecast/batch/inputs.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,11 +79,12 @@ bool ScriptInputs::keep_their_stamps() const {
 }
 
 ScriptInputs inputs_of(const ScriptJob& job, const TaskForecast& probed) {
-  ScriptInputs inputs{.moment = base::seconds_since_1970(),
-                      .outputs = probed.files.outputs,
-                      .least_bytes = probed.memory ? probed.memory->bytes : 0,
-                      .why_memory_stays = probed.why_memory_stays,
-                      .is_whole = !probed.probe.is_null() && probed.files.has_all_inputs()};
+  ScriptInputs inputs{
+      .moment = base::seconds_since_1970(),
+      .outputs = probed.files.outputs,
+      .least_bytes = probed.probe.is_null() ? 0 : probed.probe.value("held_memory_bytes", 0.0),
+      .why_memory_stays = probed.why_memory_stays,
+      .is_whole = !probed.probe.is_null() && probed.files.has_all_inputs()};
   // An array's tasks may differ by any amount.
   if (!job.array()) inputs.least_seconds = probed.time.low;
   std::error_code absent;
@@ -93,6 +95,8 @@ ScriptInputs inputs_of(const ScriptJob& job, const TaskForecast& probed) {
   }
   std::ranges::copy_if(probed.files.folders, std::inserter(inputs.folders, inputs.folders.end()),
                        [&](const std::string& name) { return fs::is_directory(name, absent); });
+  std::ranges::copy_if(probed.files.absent, std::inserter(inputs.absent, inputs.absent.end()),
+                       [&](const std::string& name) { return !fs::exists(name, absent); });
   for (const fs::path& path : named_paths(job)) {
     const fs::path real = fs::weakly_canonical(path, absent);
     // A probe that has not come to the end does not know what else is read. A link may come to lead
@@ -119,6 +123,14 @@ bool may_have_new_inputs(const ScriptInputs& inputs, const ScriptJob& job, std::
         return !fs::is_directory(path, absent) && is_new(path, true);
       }))
     return true;
+  // A job may act on what its earlier run has left, such as a checkpoint.
+  const ScriptHabits habits = habits_of(job.script.text);
+  const auto is_newly_there = [&](const std::string& name) {
+    return last_change_of(job.folder() / name) > inputs.moment;
+  };
+  if (std::ranges::any_of(inputs.absent, is_newly_there) ||
+      std::ranges::any_of(habits.tested_files, is_newly_there))
+    return true;
   struct Folder {
     std::map<fs::path, std::set<fs::path>> read;  // by their extensions
     bool is_listed = false;
@@ -142,6 +154,13 @@ bool may_have_new_inputs(const ScriptInputs& inputs, const ScriptJob& job, std::
           (entry.is_directory(absent) ? !inputs.folders.contains(entry.path()) : path != own);
       // A job that reads many of a kind may read all, also those that came while it ran.
       constexpr size_t many = 3;
+      const auto matches = [&](const std::string& word) {
+        return word.find_first_of("*?") != std::string::npos && word != "*" &&
+               fnmatch(word.c_str(), entry.path().filename().c_str(), FNM_PERIOD) == 0;
+      };
+      if (path == own && folder.is_listed && last_change_of(entry) > inputs.moment &&
+          std::ranges::any_of(habits.names, matches))
+        return true;
       if ((is_of_kind || is_listed || entry.is_symlink(absent)) &&
           is_new(entry, !is_of_kind || kind->second.size() < many))
         return true;

@@ -20,6 +20,7 @@ struct ScriptInputs {
   double moment = 0;                          // seconds since 1970
   std::map<std::string, std::string> stamps;  // of the files that it is known to read
   std::set<std::string> folders;              // that it has looked at or, with "/." at their ends, listed
+  std::set<std::string> absent;               // that its probe has looked for
   std::set<std::string> outputs;
   double least_seconds = 0;  // that a run on them is expected to take
   double least_bytes = 0;
@@ -28,8 +29,8 @@ struct ScriptInputs {
 
   bool keep_their_stamps() const;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptInputs, moment, stamps, folders, outputs, least_seconds, least_bytes,
-                                   why_memory_stays, is_whole)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScriptInputs, moment, stamps, folders, absent, outputs, least_seconds,
+                                   least_bytes, why_memory_stays, is_whole)
 
 // As they are now.
 ScriptInputs inputs_of(const ScriptJob& job, const TaskForecast& probed);

@@ -102,6 +102,8 @@ Limit memory_limit_for(const ScriptJob& job, const TaskForecast& forecast,
         "the script has " + habits.counts_on_memory.substr(0, habits.counts_on_memory.find_first_of("= "));
   } else if (habits.has_steps_side_by_side && !options.has("mem")) {
     limit.why_it_stays = "with --mem, its steps of srun would wait for each other";
+  } else if (habits.runs_sbatch && !options.has("mem")) {
+    limit.why_it_stays = "a job that it submits would inherit --mem, which may clash with its own";
   }
   return limit;
 }

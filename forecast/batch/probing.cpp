@@ -154,6 +154,10 @@ std::vector<TaskForecast> probe_tasks(const ScriptJob& job, const std::vector<st
       constexpr std::string_view mark = "warning: ";
       if (line.starts_with(mark) && told.insert(line).second) warn(line.substr(mark.size()));
     }
+    if (const size_t last = output.err.find("The job's last lines:");
+        last != std::string::npos && told.emplace().second) {
+      for (const std::string& line : base::split(output.err.substr(last), '\n')) options.tell(line);
+    }
     forecasts.push_back(task_forecast_from(output.out, tasks[place]));
   }
   return forecasts;

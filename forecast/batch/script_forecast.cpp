@@ -137,7 +137,7 @@ TaskForecast task_forecast_from(const std::string& output, std::optional<uint32_
       .doubts = probe.at("doubts"),
       .caveats = probe.at("caveats"),
       .files = {probe.at("files").at("read"), probe.at("files").at("written"),
-                probe.at("files").at("folders")}};
+                probe.at("files").at("folders"), probe.at("files").at("absent")}};
   if (probe.at("memory_doubt").is_string()) forecast.why_memory_stays = probe.at("memory_doubt");
   if (!probe.at("memory_bytes").is_null()) {
     const json& request = probe.at("request_memory");
@@ -208,6 +208,7 @@ ScriptForecast worst_of(std::vector<TaskForecast> tasks, size_t all_tasks) {
     add_task(task, whole.worst);
     whole.worst.files.inputs.insert(task.files.inputs.begin(), task.files.inputs.end());
     whole.worst.files.folders.insert(task.files.folders.begin(), task.files.folders.end());
+    whole.worst.files.absent.insert(task.files.absent.begin(), task.files.absent.end());
     whole.worst.files.outputs.insert(task.files.outputs.begin(), task.files.outputs.end());
   }
   allow_for_unseen(whole, all_tasks - whole.tasks.size());

@@ -144,8 +144,17 @@ std::optional<Precedent> History::precedent(const base::Run& job, const std::str
   const std::string own = key_of_run(key, job.params);
   const std::string probed = probe_key(key);
   std::vector<HistoryRecord> runs = records_in(folder_, run_records);
+  // A later probe that finds another length has seen inputs that the key does not cover.
+  const std::vector<HistoryRecord> probes = records_in(probes_folder(), probe_records);
+  if (const auto probe = std::ranges::find(probes, probed, &HistoryRecord::key);
+      probe != probes.end() && probe->part<models::Course>("course")) {
+    std::erase_if(runs, [&](const HistoryRecord& run) {
+      return run.is_run_of(own) && run.started < probe->started &&
+             std::abs(std::log(run.seconds / probe->seconds)) > std::log(widest_repeat_ratio);
+    });
+  }
   for (const bool is_probe : {false, true}) {
-    for (const HistoryRecord& record : is_probe ? records_in(probes_folder(), probe_records) : runs) {
+    for (const HistoryRecord& record : is_probe ? probes : runs) {
       if (auto course = record.is_run_of(is_probe ? probed : own) ? record.part<models::Course>("course")
                                                                   : std::nullopt)
         return Precedent{std::move(*course), true, is_probe};

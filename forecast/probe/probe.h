@@ -41,6 +41,7 @@ struct ProbeOptions {
 struct Probed {
   models::Prediction prediction;
   std::optional<Memory> memory;  // none where it could not be metered
+  double held_bytes = 0;         // the most that the probe itself saw of it
   size_t nodes = 0;              // on which it was
   bool is_modelled = false;
   std::optional<Projection> projection;  // of its longest loop, where no model has a say

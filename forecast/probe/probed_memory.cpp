@@ -102,6 +102,7 @@ void add_memory(const Sighting& seen, const std::vector<Permit>& permits, Probed
   for (const collector::NodeMemory& node : seen.memory) {
     const GrownPeak peak = grown_peak(node.samples, savings);
     const double last_turns = probed.is_complete() ? peak_of_last_turns(node.samples, seen.likely) : 0;
+    probed.held_bytes = std::max(probed.held_bytes, node.peak());
     if (peak.bytes > fullest.bytes) fullest = peak;
     memory.bytes = std::max({memory.bytes, peak.bytes, last_turns});
     highest = std::max({highest, peak.highest_bytes, last_turns});
@@ -117,6 +118,9 @@ void add_memory(const Sighting& seen, const std::vector<Permit>& permits, Probed
         fmt::format("{}{}, and is taken to go on so: by {} more than the probe saw", growth_caveat,
                     fullest.grows_in.file.empty() ? "" : " in " + describe(fullest.grows_in),
                     base::bytes_text(fullest.grown_bytes)));
+  } else if (probed.is_complete() && highest > (1 + 2 * told_growth_share) * memory.bytes) {
+    probed.caveats.push_back(
+        fmt::format("{} a little, so the request allows for {}", growth_caveat, base::bytes_text(highest)));
   }
 }
 
@@ -130,8 +134,7 @@ void add_modelled_memory(const models::ProbeModel& model, const Sighting& seen, 
     return;
   }
   // The probe's own reckoning of growth rests on a moment, where the model has seen whole runs.
-  double held = 0;
-  for (const collector::NodeMemory& node : seen.memory) held = std::max(held, node.peak());
+  const double held = probed.held_bytes;
   memory = {std::max(held, modelled->bytes), std::max(memory_limit(held), modelled->limit),
             std::max(memory.gpu_bytes, modelled->gpu_bytes)};
   std::erase_if(probed.caveats, [](const std::string& caveat) { return caveat.starts_with(growth_caveat); });

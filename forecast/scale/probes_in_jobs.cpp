@@ -1,9 +1,10 @@
-// A scan's probes as short batch jobs. Each prints a line with its allocation's CPUs, and then the JSON of
-// `predict`.
+// A scan's probes as short batch jobs. Each prints its allocation's CPUs and its tasks, a line each, and then
+// the JSON of `predict`.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <sstream>
 
 #include "base/text.h"
@@ -14,17 +15,17 @@
 namespace perfcast::forecast {
 namespace {
 
-// From SLURM_JOB_CPUS_PER_NODE, such as "128(x3),64".
-size_t allocated_cpus(const std::string& list) {
-  size_t sum = 0;
+// From a list of Slurm's, such as "128(x3),64".
+std::vector<size_t> counts_by_node(const std::string& list) {
+  std::vector<size_t> counts;
   for (const std::string& item : base::split(list, ',')) {
-    size_t cpus = 0;
+    size_t count = 0;
     size_t nodes = 1;
     std::istringstream fields(item);
-    if (fields >> cpus && fields.peek() == '(') fields.ignore(2) >> nodes;
-    sum += cpus * nodes;
+    if (fields >> count && fields.peek() == '(') fields.ignore(2) >> nodes;
+    counts.insert(counts.end(), nodes, count);
   }
-  return sum;
+  return counts;
 }
 
 void take_answer(const nlohmann::json& said, ScannedCount& count) {
@@ -61,7 +62,12 @@ ScannedCount count_from(size_t ranks, const collector::BatchProbeOutput& output)
   std::istringstream printed(output.out);
   std::string cpus;
   std::getline(printed, cpus);
-  ScannedCount count{ranks, std::max(allocated_cpus(cpus), size_t{1})};
+  std::string tasks;
+  std::getline(printed, tasks);
+  const std::vector<size_t> node_cpus = counts_by_node(cpus);
+  ScannedCount count{ranks, std::max(std::reduce(node_cpus.begin(), node_cpus.end()), size_t{1})};
+  if (const std::vector<size_t> node_tasks = counts_by_node(tasks); node_tasks.size() > 1)
+    count.tasks_per_node = std::ranges::max(node_tasks);
   try {
     take_answer(nlohmann::json::parse(printed), count);
   } catch (const nlohmann::json::exception&) {
@@ -90,7 +96,7 @@ std::vector<ScannedCount> probe_in_jobs(const ScanOptions& options, const slurm:
                                         const std::vector<std::string>& predict, const base::Warn& warn) {
   std::vector<collector::BatchProbe> probes;
   for (const size_t ranks : options.ranks) {
-    std::string line = "echo \"$SLURM_JOB_CPUS_PER_NODE\";";
+    std::string line = "echo \"$SLURM_JOB_CPUS_PER_NODE\"; echo \"$SLURM_TASKS_PER_NODE\";";
     for (const auto& words : {predict, with_ranks(options.probe.command, ranks)}) {
       for (const std::string& word : words) line += " " + base::shell_word(word);
     }

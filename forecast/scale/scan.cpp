@@ -120,6 +120,12 @@ Choice choose_count(const Scan& scan) {
     if (will_do && (choice.count == nullptr || count.core_hours() < choice.count->core_hours()))
       choice.count = &count;
   }
+  // Where nodes are given whole, more ranks may be faster and cheaper too.
+  for (const ScannedCount& count : scan.counts) {
+    if (!scan.deadline && count.basis == Basis::probed && count.time.seconds < choice.count->time.seconds &&
+        count.core_hours() <= choice.count->core_hours())
+      choice.count = &count;
+  }
   return choice;
 }
 

@@ -24,7 +24,8 @@ std::string_view name_of(Basis basis);
 
 struct ScannedCount {
   size_t ranks = 1;
-  size_t cores = 1;  // that the job holds, which may be whole nodes
+  size_t cores = 1;           // that the job holds, which may be whole nodes
+  size_t tasks_per_node = 0;  // the most, where its probe had several nodes; its memory holds for no more
   Basis basis = Basis::failed;
   models::Prediction time;
   std::optional<Memory> memory;

@@ -72,8 +72,10 @@ void Scratch::note_file(Note kind, const std::string& name) {
                           "/usr/sbin", "/usr/share", "/var/cache",   "/var/lib", "/var/spool"};
   const bool is_users = std::ranges::none_of(system, holds);
   // Of Python's thousands, its packages' compiled parts tell of an update.
-  const bool is_module = name.ends_with(".pyc") || ((name.ends_with(".py") || kind == Note::folder) &&
-                                                    name.find("/lib/python") != std::string::npos);
+  const bool is_module =
+      name.ends_with(".pyc") || name.ends_with("/__pycache__") ||
+      (kind == Note::absent && (name + ".").find(".so.") != std::string::npos) ||
+      ((name.ends_with(".py") || kind != Note::input) && name.find("/lib/python") != std::string::npos);
   std::set<std::string>& noted = noted_[kind];
   if (is_users && !is_module && !is_within(name, folder_) && noted.size() <= protocol::most_noted_files &&
       noted.insert(name).second)

@@ -75,6 +75,7 @@ enum class Note : char {
   launch_errors = 'o',  // a file that takes a launcher's standard error
   input = 'n',          // a real file that the job has read, run or looked at, other than the system's
   folder = 'z',         // a real one that it has looked at or, with "/." at its end, listed
+  absent = 'a',         // what it has looked for and not found
   memory_habit = 'y',   // why it may need other memory than its processes hold
   output = 'u',         // a file that it has written
   // These two name a file that the job has written since it was cut off, and now opens to read.
@@ -98,7 +99,7 @@ enum class Note : char {
   cannot_cut = 'x',  // why the job is still connected to the outside
 };
 
-// A guard notes one more of its inputs, folders and outputs, to show that there are too many.
+// A guard notes one more of each kind of file, to show that there are too many.
 inline constexpr size_t most_noted_files = 2000;
 
 // Calls `change`, and then gives the folder its earlier times back.

@@ -162,6 +162,13 @@ TEST_F(BatchScripts, NewFoldersAndStandardInputAreInputsAndSecretsAreNotKept) {
   EXPECT_EQ(runs_behind("echo 0.4 > list"), 0);
 }
 
+TEST_F(BatchScripts, AScriptThatActsOnWhatItsFirstRunLeftIsProbedAgain) {
+  for (const char* test : {"[ -f warm ]", "perl -e 'exit(!-e \"war\" . \"m\")'", "compgen -G '*.chk'"}) {
+    box.write("job.sh", fmt::format("#!/bin/bash\nif {}; then sleep 1; else touch warm a.chk; fi\n", test));
+    EXPECT_EQ(runs_behind("rm -f warm a.chk; perfcast submit job.sh --here > /dev/null"), 0) << test;
+  }
+}
+
 TEST_F(BatchScripts, AnArrayThatIsMostlyDoneLowersNothing) {
   box.write("job.sh",
             "#!/bin/bash\n#SBATCH --array=1-40 --time=60\n[[ -f out_$SLURM_ARRAY_TASK_ID ]] || sleep 3000\n");
@@ -267,8 +274,8 @@ TEST_F(LimitsOfAScript, AllowForTasksThatArePackedMoreClosely) {
 }
 
 TEST_F(LimitsOfAScript, LeaveMemoryThatTheScriptCountsOn) {
-  for (const char* body :
-       {"srun -n 1 a &\nsrun -n 1 b &\nwait", "srun --mem=3G a", "java -Xmx${SLURM_MEM_PER_CPU}m"}) {
+  for (const char* body : {"srun -n 1 a &\nsrun -n 1 b &\nwait", "srun --mem=3G a", "sbatch next.sh",
+                           "java -Xmx${SLURM_MEM_PER_CPU}m"}) {
     const ScriptLimits kept = limits(std::string("#SBATCH -n 2 --mem-per-cpu=20G\n") + body, needing(1, 16));
     EXPECT_EQ(kept.options.value("mem-per-cpu"), "20G") << body;
     EXPECT_FALSE(kept.options.has("mem")) << body;

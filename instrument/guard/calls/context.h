@@ -13,6 +13,7 @@
 #include "instrument/guard/tracing/call.h"
 #include "instrument/guard/tracing/failures.h"
 #include "instrument/guard/tracing/filter.h"
+#include "instrument/trace/utilities.h"
 
 namespace perfcast::guard {
 
@@ -53,9 +54,12 @@ inline constexpr PathAt usual_path_at{1, 0};
 
 inline Last last_of_flags(uint64_t flags) { return flags & AT_SYMLINK_NOFOLLOW ? Last::keep : Last::follow; }
 
-inline void note_input(const CallContext& context, const ResolvedPath& place) {
+inline void note_input(const CallContext& context, const SystemCall& call, const ResolvedPath& place) {
   if (!place.upper_type && place.lower_type == S_IFREG) context.scratch.note_file(Note::input, place.name);
   if (place.lower_type == S_IFDIR && !place.error) context.scratch.note_file(Note::folder, place.name);
+  // A utility looks for the file that it is about to make.
+  if (!place.type() && !place.is_diverted && !trace::is_utility(call.process().program.name))
+    context.scratch.note_file(Note::absent, place.name);
 }
 
 inline void follow_route(SystemCall& call, int path, const std::optional<std::string>& route) {

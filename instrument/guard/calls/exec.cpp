@@ -53,7 +53,7 @@ class Exec {
     if (place.error || !place.type() || place.type() == S_IFDIR || access(place.shown().c_str(), X_OK) != 0)
       return follow_route(call_, at_.path, route_);
 
-    note_input(context_, place);
+    note_input(context_, call_, place);
     const std::vector<std::string> given = words_ = read_texts(call_.thread(), call_[at_.path + 1]);
     Environment environment(read_texts(call_.thread(), call_[at_.path + 2]));
     const std::string path = place.type() == S_IFLNK ? link_target(place.lower).value_or("") : place.name;

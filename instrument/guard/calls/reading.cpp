@@ -22,7 +22,7 @@ std::optional<ResolvedPath> look_up(SystemCall& call, const CallContext& context
     return std::nullopt;
   }
   ResolvedPath place = locate(context.view, argument, last, Purpose::read);
-  note_input(context, place);
+  note_input(context, call, place);
   follow_route(call, at.path, route_read(place));
   return place;
 }

@@ -33,9 +33,11 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
   if (place.type() == S_IFREG && (flags & O_ACCMODE) != O_WRONLY &&
       !(flags & (O_TRUNC | O_EXCL | O_APPEND))) {
     context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", flags);
-    note_input(context, place);
+    note_input(context, call, place);
   } else if (writes && !place.error && (!place.type() || place.type() == S_IFREG)) {
     context.scratch.note_file(Note::output, place.name);
+  } else if (!writes) {
+    note_input(context, call, place);
   }
   context.memory.opens(call.process().program.name, argument.path, place, flags);
   if (!writes) return route_read(place);

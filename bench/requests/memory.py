@@ -1,6 +1,6 @@
 """Probes each job with no model, then records it while a sampler of its own adds up the processes' PSS.
 
-    python3 bench/memory.py build CASES
+    python3 bench/requests/memory.py build CASES
 
 CASES has a line `NAME|COMMAND` for each job, which starts in the current folder. The true peak is the larger
 of the recorded and the sampled one.
@@ -8,16 +8,23 @@ of the recorded and the sampled one.
 
 import argparse
 import json
+import os
 import shlex
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
-from first_runs import probe
-from subjects import ENVIRONMENT
-from submit import UNITS
+from submit import SETTINGS, UNITS
+
+
+def probe(build: Path, command: list[str]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as store:
+        words = [str(build / "bin/perfcast"), "predict", "--json", "--store", store, "--", *command]
+        environment = os.environ | SETTINGS | {"XDG_CACHE_HOME": store}
+        return dict(json.loads(subprocess.check_output(words, env=environment)))
 
 
 def summed_pss(process: int) -> int:
@@ -38,7 +45,9 @@ def recorded_and_sampled(build: Path, command: list[str]) -> tuple[int, int]:
     perfcast = str(build / "bin/perfcast")
     with tempfile.TemporaryDirectory() as store:
         job = subprocess.Popen(
-            [perfcast, "run", "--store", store, "--", *command], env=ENVIRONMENT, stdout=subprocess.DEVNULL
+            [perfcast, "run", "--store", store, "--", *command],
+            env=os.environ | SETTINGS,
+            stdout=subprocess.DEVNULL,
         )
         sampled = 0
         while job.poll() is None:

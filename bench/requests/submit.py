@@ -1,7 +1,8 @@
 """Queues each script of a folder with `perfcast submit`, twice, and sets its limits against what it used.
 
     tests/slurm/cluster --set JobAcctGatherType=jobacct_gather/linux --set JobAcctGatherFrequency=1 \\
-        --set JobAcctGatherParams=OverMemoryKill,UsePss python3 bench/submit.py build bench/scripts
+        --set JobAcctGatherParams=OverMemoryKill,UsePss \\
+        python3 bench/requests/submit.py build bench/requests/scripts
 
 With those settings, Slurm kills a job that passes its memory. The second time is a dry run.
 """
@@ -17,14 +18,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from subjects import ENVIRONMENT
-
-TESTS = Path(__file__).resolve().parent.parent / "tests"
+TESTS = Path(__file__).resolve().parents[2] / "tests"
 PROGRAMS = [
     "forecast/skip_programs/waits.c",
     "forecast/memory_programs/grows.c",
     "collector/memory_programs/hold.c",
 ]
+SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMP_NUM_THREADS": "1"}
 UNITS = {"M": 2**20, "G": 2**30}
 
 
@@ -83,7 +83,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.update(
-            ENVIRONMENT, PATH=f"{options.build}/bin:{os.environ['PATH']}", XDG_CACHE_HOME=f"{folder}/cache"
+            SETTINGS, PATH=f"{options.build}/bin:{os.environ['PATH']}", XDG_CACHE_HOME=f"{folder}/cache"
         )
         for source in PROGRAMS:
             subprocess.run(["perfcast-cc", "-O1", TESTS / source, "-o", Path(source).stem], check=True)
