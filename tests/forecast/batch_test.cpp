@@ -30,8 +30,9 @@ class BatchScripts : public Skipping {
     box.write("bin/sbatch", R"sh(#!/bin/bash
 echo "$*" >> submitted
 cat > spooled
-while [[ ${1:-} == --* ]]; do shift; done
-[[ -e hold ]] || bash spooled "${@:2}" &> job.log
+input=/dev/null
+while [[ ${1:-} == --* ]]; do [[ $1 != --input=* ]] || input=${1#*=}; shift; done
+[[ -e queued ]] || bash spooled "${@:2}" < "$input" &> job.log
 echo 7
 )sh");
     box.write("bin/scontrol", "#!/bin/sh\nexit 1\n");
@@ -108,9 +109,9 @@ TEST_F(BatchScripts, AScriptThatFailsOrCannotBeReadIsNotQueued) {
 TEST_F(BatchScripts, TheJobRunsTheTextThatWasSubmitted) {
   box.write("a job's.sh",
             "#!/bin/bash -e\n#DW jobdw\n#SBATCH -J x\ngreet \"$@\"; echo \"$LINENO $0\" > where; exit 5\n");
-  const std::string greet = "greet() { printf '<%s>' \"$@\"; [[ -e hold ]] || exit 0; }; export -f greet\n";
+  const std::string greet = "greet() { printf '<%s>' \"$@\"; [[ -e queued ]] || exit 0; }; export -f greet\n";
   // It fails only after its probe.
-  ASSERT_EQ(run(greet + "mv bin/sbatch bin/real; printf '#!/bin/bash\\ntouch hold; exec real \"$@\"' > "
+  ASSERT_EQ(run(greet + "mv bin/sbatch bin/real; printf '#!/bin/bash\\ntouch queued; exec real \"$@\"' > "
                         "bin/sbatch; chmod +x bin/sbatch\n"
                         "perfcast submit a*.sh --here 'two words' '$(ls)'")
                 .status,

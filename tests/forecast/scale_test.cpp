@@ -18,7 +18,7 @@ Scan scan_through(const std::map<size_t, double>& seconds_by_ranks) {
   Scan scan{.confidence = 0.9};
   for (const auto& [ranks, seconds] : seconds_by_ranks)
     scan.counts.push_back(
-        {ranks, ranks, Basis::probed, {seconds, 0.95 * seconds, 1.05 * seconds, 1.1 * seconds}});
+        {ranks, ranks, 0, Basis::probed, {seconds, 0.95 * seconds, 1.05 * seconds, 1.1 * seconds}});
   return scan;
 }
 

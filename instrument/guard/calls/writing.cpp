@@ -35,7 +35,8 @@ Redirection route_any_open(SystemCall& call, CallContext& context, PathAt at, in
     context.reads.opens(call.process(), place.name, place.upper_type ? place.upper() : "", flags);
     note_input(context, call, place);
   } else if (writes && !place.error && (!place.type() || place.type() == S_IFREG)) {
-    context.scratch.note_file(Note::output, place.name);
+    // Not a descriptor that it has inherited, which is opened anew.
+    if (!is_within(argument.path, "/proc/self/fd")) context.scratch.note_file(Note::output, place.name);
   } else if (!writes) {
     note_input(context, call, place);
   }

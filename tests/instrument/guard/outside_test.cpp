@@ -32,7 +32,8 @@ TEST_F(NothingOutside, AScriptGoesOnPastItsMailAndItsCancellations) {
   make_commands("mail scancel scontrol qdel");
   const Json said = answer_for(
       "set -eo pipefail; seq 50000 | (read -r; mail me); env -i $TOP/bin/scancel 7; scontrol requeue 7\n"
-      "ln -s $TOP/bin/qdel other; ./other 7; sleep 0.1");
+      "ln -s $TOP/bin/qdel other; ./other 7; sleep 0.1",
+      "--machine here");  // or Perfcast itself asks scontrol for the name
   EXPECT_EQ(said["held_back"], (Json{"mail", "scancel", "scontrol", "qdel"}));
   EXPECT_EQ(said["complete"], true);
   EXPECT_EQ(box.read("ran"), "\n");
