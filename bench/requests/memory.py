@@ -28,11 +28,13 @@ def probe(build: Path, command: list[str]) -> dict[str, Any]:
 
 
 def summed_pss(process: int) -> int:
-    """Of its descendants, in bytes."""
+    """Of its descendants, in bytes, but for Perfcast's own."""
     total = 0
     try:
         threads = list(Path(f"/proc/{process}/task").iterdir())
         for child in [child for thread in threads for child in (thread / "children").read_text().split()]:
+            if Path(f"/proc/{child}/exe").readlink().name == "perfcast":
+                continue
             lines = Path(f"/proc/{child}/smaps_rollup").read_text().splitlines()
             total += 1024 * sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
             total += summed_pss(int(child))

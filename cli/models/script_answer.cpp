@@ -55,6 +55,7 @@ void print_tasks(const forecast::ScriptJob& job, const ScriptForecast& forecast)
           : fmt::format("the {} of {} that were probed:", forecast.tasks.size(), array->tasks.size())));
   if (forecast.runs > 0) return;
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(forecast.tasks.size());
   for (const forecast::TaskForecast& task : forecast.tasks)
     rows.push_back({fmt::format("task {}", task.task.value_or(0)),
                     (task.is_complete() ? "" : "at least ") + format_duration(task.time.median),

@@ -156,6 +156,7 @@ TaskForecast task_forecast_from(const std::string& output, std::optional<uint32_
 std::vector<uint32_t> tasks_to_probe(std::span<const uint32_t> tasks) {
   if (tasks.size() <= probed_tasks) return {tasks.begin(), tasks.end()};
   std::vector<uint32_t> chosen;
+  chosen.reserve(probed_tasks);
   for (size_t i = 0; i < probed_tasks; ++i)
     chosen.push_back(tasks[i * (tasks.size() - 1) / (probed_tasks - 1)]);
   return chosen;

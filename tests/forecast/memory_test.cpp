@@ -135,7 +135,8 @@ TEST(MemoryGrowth, ASteadyRiseGoesOnAndBuffersDoNot) {
 }
 
 TEST(MemoryRequest, IsNeverRoundedDown) {
-  for (double bytes = 1000; bytes < 1e13; bytes *= 1.037) {
+  for (int step = 0; step < 630; ++step) {
+    const double bytes = 1000 * std::pow(1.037, step);
     const double asked = slurm::parse_memory(slurm::format_memory(bytes)).value();
     EXPECT_GE(asked, bytes);
     EXPECT_LE(asked, 1.1 * bytes + mebibyte);

@@ -1,5 +1,5 @@
 #!/bin/bash
 #SBATCH --time=1-00:00:00
 #SBATCH --nodes=1 --exclusive --mem=0
-#SBATCH --array=1-8
-./grows leak $((SLURM_ARRAY_TASK_ID * 500))
+#SBATCH --array=1-6
+./grows leak $((SLURM_ARRAY_TASK_ID * 400))

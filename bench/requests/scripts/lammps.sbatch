@@ -14,5 +14,5 @@ pair_style lj/cut 2.5
 pair_coeff 1 1 1.0 1.0
 fix motion all nve
 thermo 50
-run 4000
+run 2500
 INPUT

@@ -5,7 +5,7 @@ import numpy
 
 matrix = numpy.random.default_rng(1).random((600, 600))
 kept = []
-for step in range(6000):
+for step in range(3000):
     matrix = numpy.tanh(matrix @ matrix / 600 + 0.1)
     kept.append(matrix[:8].copy())
 print(sum(rows.sum() for rows in kept))

@@ -3,6 +3,6 @@
 #SBATCH --nodes=1 --exclusive --mem=0
 set -euo pipefail
 mkdir -p "steps.$SLURM_JOB_ID" && cd "steps.$SLURM_JOB_ID"
-../waits steady 0.5 > first.log
+../waits steady 0.2 > first.log
 ../hold own 4 150 5
-../waits phases 1 > last.log
+../waits phases 0.4 > last.log
