@@ -1,4 +1,4 @@
-// The flags that say how to probe, which `predict` and `submit` share.
+// The flags that say how to probe, which `predict`, `submit` and `scale` share.
 #pragma once
 
 #include <optional>

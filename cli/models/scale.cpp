@@ -9,10 +9,10 @@
 #include "base/process.h"
 #include "base/stop_signals.h"
 #include "cli/models/batch_probe.h"
+#include "cli/models/probe_flags.h"
 #include "cli/models/probe_status.h"
 #include "cli/models/scale_answer.h"
 #include "cli/output.h"
-#include "cli/progress_flags.h"
 #include "cli/subcommands.h"
 #include "collector/command/naming.h"
 #include "forecast/scale/probes.h"
@@ -31,12 +31,7 @@ class Scale : public StoreCommand {
                "Probe each count in a short batch job with these options for sbatch");
     flags.count("--cores-per-rank", cores_per_rank_,
                 "For core-hours, without --sbatch [OMP_NUM_THREADS, or 1]");
-    flags.fraction("--confidence", confidence_, "Of the intervals, and of meeting the deadline [0.9]");
-    flags.duration("--max-probe", longest_probe_, "Give up on a count's probe after this long [2m]");
-    flags.fraction("--precision", precision_,
-                   "Probe until each interval is within this share of the time, such as 5%");
-    flags.flag("--no-skip", no_skip_, "Let no loop skip ahead, so that the job computes nothing false");
-    progress_.declare(flags);
+    probe_.declare(flags);
     declare_store_flags(flags);
     flags.job(command_);
   }
@@ -77,18 +72,14 @@ class Scale : public StoreCommand {
   }
 
   forecast::ScanOptions scan_options() const {
+    forecast::ProbeOptions probe = probe_.options();
+    probe.command = command_;
+    probe.store = store_;
+    probe.machine = machine_ ? *machine_ : collector::default_machine();
     const double threads = base::parse_number(base::variable_text("OMP_NUM_THREADS")).value_or(1);
     return {.ranks = forecast::parse_counts("--ranks", ranks_.value()),
             .others = also_ ? std::optional(forecast::parse_counts("--also", *also_)) : std::nullopt,
-            .probe = {.command = command_,
-                      .store = store_,
-                      .longest_seconds = longest_probe_,
-                      .confidence = confidence_,
-                      .may_skip = !no_skip_,
-                      .progress = progress_.pattern(),
-                      .steps = progress_.counted_steps(),
-                      .precision = precision_ > 0 ? std::optional(precision_) : std::nullopt,
-                      .machine = machine_ ? *machine_ : collector::default_machine()},
+            .probe = probe,
             .deadline = deadline_,
             .cores_per_rank = cores_per_rank_.value_or(static_cast<size_t>(std::clamp(threads, 1.0, 1e6))),
             .starting =
@@ -101,21 +92,10 @@ class Scale : public StoreCommand {
 
   // The same probe, for a batch job.
   std::vector<std::string> predict_words() const {
-    std::vector<std::string> words = {std::filesystem::read_symlink("/proc/self/exe"), "predict", "--json",
-                                      "--no-model"};
-    const auto pass = [&](const char* flag, const auto& value, const char* unit = "") {
-      if (value) words.insert(words.end(), {flag, fmt::format("{}{}", *value, unit)});
-    };
-    pass("--store", std::optional(std::filesystem::absolute(store_).string()));
-    pass("--machine", machine_);
-    pass("--confidence", std::optional(confidence_));
-    pass("--max-probe", longest_probe_, "s");
-    pass("--precision", precision_ > 0 ? std::optional(precision_) : std::nullopt);
-    pass("--progress", progress_.regex);
-    pass("--total", progress_.total);
-    pass("--step-call", progress_.step_call);
-    pass("--calls-per-step", progress_.calls_per_step);
-    if (no_skip_) words.emplace_back("--no-skip");
+    std::vector<std::string> words = probe_.words();
+    words.insert(words.begin(), {std::filesystem::read_symlink("/proc/self/exe"), "predict", "--json",
+                                 "--no-model", "--store", std::filesystem::absolute(store_)});
+    if (machine_) words.push_back("--machine=" + *machine_);
     words.emplace_back("--");
     return words;
   }
@@ -140,11 +120,7 @@ class Scale : public StoreCommand {
   std::optional<double> deadline_;
   std::optional<std::string> sbatch_;
   std::optional<size_t> cores_per_rank_;
-  double confidence_ = forecast::usual_confidence;
-  std::optional<double> longest_probe_;
-  double precision_ = 0;
-  bool no_skip_ = false;
-  ProgressFlags progress_;
+  ProbeFlags probe_;
   std::vector<std::string> command_;
 };
 
