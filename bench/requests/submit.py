@@ -88,9 +88,10 @@ def main() -> None:
         for source in PROGRAMS:
             subprocess.run(["perfcast-cc", "-O1", TESTS / source, "-o", Path(source).stem], check=True)
         subprocess.run(
-            ["perfcast-c++", "-O2", TESTS.parent / "workloads/heat/heat.cpp", "-o", "heat"], check=True
+            ["perfcast-c++", "-O2", "-std=c++20", TESTS.parent / "workloads/heat/heat.cpp", "-o", "heat"],
+            check=True,
         )
-        os.environ["OMPI_MCA_oob_tcp_if_include"] = "lo"  # The private cluster has no other network.
+        os.environ.update(OMPI_MCA_oob_tcp_if_include="lo")  # The private cluster has no other network.
         for script in sorted(options.scripts.glob("*.sbatch")):
             results.append(measure(script))
             print(results[-1][0], flush=True)
