@@ -30,6 +30,7 @@ using nlohmann::json;
 constexpr size_t considered_inputs = 5;
 // Of what its probe expected. A script that ends well and sooner may have had a step fail.
 constexpr double least_whole_share = 0.5;
+constexpr double outgrown_ratio = 1.05;
 
 fs::path scripts_folder(const fs::path& store, const std::vector<std::string>& command) {
   return history_folder(store, command, "submitted-scripts");
@@ -158,7 +159,9 @@ void EarlierRuns::correct(TaskForecast& probed) const {
     double& longest = run.is_whole ? whole : cut_short;
     longest = std::max(longest, run.seconds());
     if (!run.memory || !probed.memory) continue;
-    if (run.is_out_of_memory) killed_bytes = std::max(killed_bytes, run.memory->bytes);
+    // Slurm may kill for memory by a plain signal.
+    if (run.is_out_of_memory || (!run.is_whole && run.memory->bytes > outgrown_ratio * probed.memory->bytes))
+      killed_bytes = std::max(killed_bytes, run.memory->bytes);
     probed.memory->limit = std::max(probed.memory->limit, run.memory->limit);
   }
   if (cut_short > std::max(whole, probed.is_complete() ? probed.time.high : probed.time.median)) {
@@ -176,8 +179,7 @@ void EarlierRuns::correct(TaskForecast& probed) const {
     whole_bytes = std::max(whole_bytes, run.memory && run.is_whole ? run.memory->bytes : 0);
   if (killed_bytes > 0 && whole_bytes <= killed_bytes && memory_limit(killed_bytes) > probed.memory->bytes) {
     probed.memory->limit = INFINITY;
-    probed.caveats.push_back("an earlier run was killed for lack of memory, at " +
-                             base::bytes_text(killed_bytes));
+    probed.caveats.push_back("an earlier run was stopped when it held " + base::bytes_text(killed_bytes));
   }
   probed.memory->bytes = std::max({probed.memory->bytes, whole_bytes, killed_bytes});
 }

@@ -1,5 +1,7 @@
 // A loop's memory grows if its troughs rise from one part of the loop to the next, which buffers that come
-// and go do not make them do. The first part is left out, as the loop's first iterations touch its arrays.
+// and go do not make them do. Where such buffers are nearly always there, samples find the troughs only by
+// chance, so the crests are read too. The first part is left out, as the loop's first iterations touch its
+// arrays.
 #include "forecast/memory/growth.h"
 
 #include <algorithm>
@@ -37,6 +39,8 @@ struct UnseenBytes {
   const Saving* cause = nullptr;
 };
 
+enum class Edge { troughs, crests };
+
 class MemoryCourse {
  public:
   MemoryCourse(const std::vector<MemorySample>& samples, bool is_highest)
@@ -45,7 +49,8 @@ class MemoryCourse {
   void credit(const Saving& saving) {
     for (const Saving& inner : saving.within) credit(inner);
     if (saving.own_seconds <= 0 || saving.last_check <= saving.start) return;
-    if (const double bytes = growth_of(saving); bytes > 0)
+    if (const double bytes = std::max(growth_of(saving, Edge::troughs), growth_of(saving, Edge::crests));
+        bytes > 0)
       unseen_.push_back({saving.end, freed(saving), bytes, &saving});
   }
 
@@ -79,11 +84,13 @@ class MemoryCourse {
     return bytes;
   }
 
-  double trough(double from, double to) const {
-    double least = held_at(from).own_bytes + unseen_at(from);
-    for (const MemorySample& sample : between(from, to))
-      least = std::min(least, sample.level.own_bytes + unseen_at(sample.seconds));
-    return least;
+  double level(double from, double to, Edge edge) const {
+    double found = held_at(from).own_bytes + unseen_at(from);
+    for (const MemorySample& sample : between(from, to)) {
+      const double bytes = sample.level.own_bytes + unseen_at(sample.seconds);
+      found = edge == Edge::troughs ? std::min(found, bytes) : std::max(found, bytes);
+    }
+    return found;
   }
 
   // When the job gave back what the loop had gained.
@@ -105,22 +112,23 @@ class MemoryCourse {
     return rise < telling_rise_bytes;
   }
 
-  double growth_of(const Saving& saving) const {
+  double growth_of(const Saving& saving, Edge edge) const {
     const double part = (saving.last_check - saving.start) / (growth_parts + 1);
-    std::array<double, growth_parts> troughs{};
+    std::array<double, growth_parts> levels{};
     for (size_t i = 0; i < growth_parts; ++i) {
       const double from = saving.start + static_cast<double>(i + 1) * part;
-      troughs[i] = trough(from, from + part);
+      levels[i] = level(from, from + part, edge);
     }
-    const double rise = troughs.back() - troughs.front();
+    const double rise = levels.back() - levels.front();
     double rising_parts = 0;
     for (size_t i = 1; i < growth_parts; ++i) {
-      if (troughs[i] - troughs[i - 1] < -flat_share * rise) return 0;
-      rising_parts += troughs[i] - troughs[i - 1] > flat_share * rise;
+      if (levels[i] - levels[i - 1] < -flat_share * rise) return 0;
+      rising_parts += levels[i] - levels[i - 1] > flat_share * rise;
     }
-    if (rise <= 0 || rising_parts < 2) return 0;
+    // A crest may also be a buffer that came late, so only a rise in nearly every part counts.
+    if (rise <= 0 || rising_parts < (edge == Edge::troughs ? 2 : growth_parts - 2)) return 0;
 
-    const double later = troughs.back() - troughs[growth_parts / 2];
+    const double later = levels.back() - levels[growth_parts / 2];
     const double ratio = later / (rise - later);
     // How many times as long as in the probe the loop runs on.
     const double longer =

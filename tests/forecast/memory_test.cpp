@@ -134,6 +134,20 @@ TEST(MemoryGrowth, ASteadyRiseGoesOnAndBuffersDoNot) {
   }
 }
 
+TEST(MemoryGrowth, IsSeenUnderTemporariesThatFewSamplesMiss) {
+  std::mt19937 random(4);  // NOLINT(cert-msc32-c,cert-msc51-cpp): it is to repeat.
+  for (int trial = 0; trial < 100; ++trial) {
+    std::vector<collector::MemorySample> samples;
+    for (int tick = 0; tick <= 100; ++tick) {
+      const double bytes = (30 + 0.08 * tick - (random() % 12 == 0 ? 5 : 0)) * mebibyte;
+      samples.push_back({0.04 * tick, {bytes, bytes, bytes}});
+    }
+    const forecast::GrownPeak peak =
+        forecast::grown_peak(samples, {{.last_check = 4, .end = 4, .own_seconds = 100, .seconds = 100}});
+    EXPECT_GT(peak.bytes, 225 * mebibyte) << trial;
+  }
+}
+
 TEST(MemoryRequest, IsNeverRoundedDown) {
   for (int step = 0; step < 630; ++step) {
     const double bytes = 1000 * std::pow(1.037, step);
