@@ -39,7 +39,7 @@ inline bool is_chore(std::string_view name) {
              " true false echo printf date hostname uname id whoami getent ls stat file find cat head tail "
              "tee wc sed awk cut tr readlink realpath dirname basename mkdir ln touch chmod ps tput stty git "
              "ldd ldconfig lscpu lspci lsb_release nvidia-smi rocm-smi nvidia-modprobe pkg-config dpkg "
-             "dpkg-query rpm ping ");
+             "dpkg-query rpm ping mesg ");
 }
 
 // A job may depend on these, but none is one of its steps.

@@ -67,7 +67,11 @@ TEST_F(JobMemory, AProbeSeesLaterPhasesAndGrowthInASkippedLoop) {
   std::map<std::string, std::string> lines;
   for (const auto& [shape, truth] : truths) lines[shape] = "-- ./grows " + shape + " 20000";
   lines["silent"] = "--max-probe 2s -- bash -c './grows flat 1; tail -f /dev/null'";
+  // As `module` does, perl reads a program's output, but ahead of any skip.
+  box.write("setup.sh", "perl -e 'print `perl -e 1`'\n./grows flat 20000\n");
+  lines["after_setup"] = "-- bash setup.sh";
   probe_all(lines);
+  EXPECT_NE(said("after_setup")["request_memory"], nullptr) << said("after_setup");
   for (const auto& [shape, truth] : truths) {
     SCOPED_TRACE(shape);
     const Json answer = said(shape);

@@ -1,6 +1,7 @@
 #include "instrument/guard/script/false_reads.h"
 
 #include <ctime>
+#include <utility>
 
 #include "instrument/guard/proc.h"
 #include "instrument/trace/utilities.h"
@@ -43,6 +44,13 @@ void FalseReads::job_is_cut_off() {
   struct stat order{};
   if (!cut_ && stat(scratch_.path(trace::guard::order_file).c_str(), &order) == 0)
     cut_ = {order.st_mtim.tv_sec, order.st_mtim.tv_nsec};
+  note_piped_drivers();
+}
+
+// One that has ended before the job was cut off has read nothing false, as the tool behind `module` has.
+void FalseReads::note_piped_drivers() {
+  for (const auto& [id, name] : std::exchange(piped_drivers_, {}))
+    scratch_.note_once(Note::read_by_driver, name);
 }
 
 void FalseReads::mark_unfinished(FileTime since) { unfinished_[since] = file_clock(); }
@@ -104,6 +112,7 @@ void FalseReads::inherits(const GuardedProcess& reader, const std::string& path)
 }
 
 void FalseReads::ended(const GuardedProcess& process) {
+  piped_drivers_.erase(process.id);
   if (const auto copier = copiers_.extract(process.id)) mark_unfinished(copier.mapped());
 }
 
@@ -120,7 +129,8 @@ void FalseReads::note_driver_of(const GuardedProcess& process) {
   const Thread* parent = processes_.find(process.parent);
   const bool is_rank = parent->process->program.role != ProcessRole::plain;
   if (!is_rank && !output_of(process).starts_with('/') && output_of(process) != output_of(driver))
-    scratch_.note_once(Note::read_by_driver, driver.program.name);
+    piped_drivers_[driver.id] = driver.program.name;
+  if (cut_) note_piped_drivers();
 }
 
 }  // namespace perfcast::guard

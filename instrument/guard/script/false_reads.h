@@ -42,12 +42,14 @@ class FalseReads {
 
  private:
   bool is_unfinished(FileTime written) const;
+  void note_piped_drivers();
 
   Scratch& scratch_;
   const View& view_;
   Processes& processes_;
   std::optional<FileTime> cut_;
-  std::map<std::string, double> begun_;  // when each file was last begun anew, since the cut
+  std::map<pid_t, std::string> piped_drivers_;  // that read what a program of theirs prints
+  std::map<std::string, double> begun_;         // when each file was last begun anew, since the cut
   std::set<std::pair<std::string, FileTime>> noted_;
   std::map<FileTime, FileTime> unfinished_;  // from and until
   std::map<pid_t, FileTime> copiers_;        // utilities that have read such a file, and since when
