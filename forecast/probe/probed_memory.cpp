@@ -18,6 +18,7 @@ using collector::ScriptStep;
 
 constexpr std::string_view growth_caveat = "its memory grows";
 constexpr double told_growth_share = 0.1;
+constexpr double told_growth_bytes = 64 << 20;
 constexpr double rising_turn_ratio = 1.05;
 
 // For a job that was stopped, the rest of its time goes to the loop that it was in.
@@ -113,6 +114,7 @@ void add_memory(const Sighting& seen, const std::vector<Permit>& permits, Probed
   probed.incidents.has_run_srun = std::ranges::any_of(seen.memory, &collector::NodeMemory::has_run_srun);
   probed.memory = memory;
   probed.nodes = seen.memory.size();
+  if (highest - probed.held_bytes < told_growth_bytes) return;
   if (fullest.grown_bytes > told_growth_share * memory.bytes) {
     probed.caveats.push_back(
         fmt::format("{}{}, and is taken to go on so: by {} more than the probe saw", growth_caveat,
