@@ -1,6 +1,7 @@
 #include "study/history.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.h"
 
@@ -9,6 +10,27 @@ namespace {
 
 std::optional<double> median_if_any(std::vector<double> values) {
   return values.empty() ? std::nullopt : std::optional(base::median(std::move(values)));
+}
+
+// Weighted by their inverse variances. Probes of one job share their faults, so two are no surer than the
+// better of them, and less so where they disagree.
+TrialForecast pooled(const TrialForecast& first, const TrialForecast& second) {
+  const double first_variance = std::pow(first.uncertainty(), 2);
+  const double both = first_variance + std::pow(second.uncertainty(), 2);
+  const double weight = both > 0 ? first_variance / both : 1;
+  const TrialForecast& surer = weight < 0.5 ? first : second;
+  TrialForecast all = second;
+  all.seconds = first.seconds * std::pow(second.seconds / first.seconds, weight);
+  all.low = std::min({surer.low * all.seconds / surer.seconds, first.seconds, second.seconds});
+  all.high = std::max({surer.high * all.seconds / surer.seconds, first.seconds, second.seconds});
+  return all;
+}
+
+void take_failure(const Outcome& outcome, Trial& trial) {
+  if (!trial.ok() || outcome.verdict == Verdict::ok) return;
+  trial.verdict = outcome.verdict;
+  trial.detail = outcome.detail;
+  trial.output = outcome.output;
 }
 
 }  // namespace
@@ -32,47 +54,94 @@ const Trial* History::best() const {
   return best;
 }
 
+History History::with_costs(const std::vector<double>& costs) const {
+  History scalar = *this;
+  scalar.goal_ = {.wall_time = false, .at_least = goal_.at_least, .at_most = goal_.at_most};
+  for (size_t i = 0; i < trials_.size(); ++i) {
+    Trial& trial = scalar.trials_[i];
+    trial.value = trial.ok() ? std::optional(costs[i]) : std::nullopt;
+    trial.values.assign(trial.ok() ? 1 : 0, costs[i]);
+    trial.uncertainty = 0;
+  }
+  return scalar;
+}
+
 void History::tell(const Point& point, const Outcome& outcome) {
   if (const auto found = running_.find(point); found != running_.end()) running_.erase(found);
   spent_seconds_ += outcome.spent_seconds;
   spent_core_hours_ += outcome.spent_seconds * outcome.cores / 3600;
   if (outcome.verdict == Verdict::out_of_budget) return;
+  const Order& order = outcome.order;
   const auto [place, is_new] = places_.try_emplace(point, trials_.size());
   if (is_new) {
     trials_.emplace_back();
-    seconds_.emplace_back();
+    series_.emplace_back();
     repeats_.clear();
   } else {
-    repeats_.push_back(
-        {place->second, outcome.order.purpose, median_if_any(outcome.values), outcome.spent_seconds});
+    repeats_.push_back({place->second, order.purpose, median_if_any(outcome.values), outcome.spent_seconds});
   }
   Trial& trial = trials_[place->second];
-  std::vector<double>& seconds = seconds_[place->second];
-  if (is_new || !outcome.order.again) {
+  const bool is_probe = order.closeness.has_value();
+  if (!is_new && is_probe && !trial.is_forecast) return;
+  if (is_new || !order.again) {
     trial = {.point = point,
-             .params = outcome.order.params,
-             .purpose = outcome.order.purpose,
+             .params = order.params,
+             .purpose = order.purpose,
              .first_values = outcome.values.size(),
-             .output = outcome.output};
-    seconds.clear();
+             .output = outcome.output,
+             .is_forecast = is_probe,
+             .forecast = trial.is_forecast && !is_probe ? trial.forecast : std::nullopt};
+    series_[place->second] = {};
   }
   trial.spent_seconds += outcome.spent_seconds;
+  trial.closeness = std::max(trial.closeness, order.closeness.value_or(0));
   // Being cancelled says nothing about a configuration that has already run.
-  if (!is_new && outcome.order.again && outcome.verdict == Verdict::cancelled) return;
-  if (trial.ok() && outcome.verdict != Verdict::ok) {
-    trial.verdict = outcome.verdict;
-    trial.detail = outcome.detail;
-    trial.output = outcome.output;
+  if (!is_new && order.again && outcome.verdict == Verdict::cancelled) return;
+  is_probe ? add_probe(outcome, trial) : add_runs(outcome, trial, series_[place->second]);
+}
+
+void History::add_runs(const Outcome& outcome, Trial& trial, Series& series) const {
+  take_failure(outcome, trial);
+  std::ranges::copy(outcome.values, std::back_inserter(trial.values));
+  std::ranges::copy(outcome.seconds, std::back_inserter(series.seconds));
+  std::ranges::copy(outcome.second_values, std::back_inserter(series.second_values));
+  trial.seconds = trial.ok() || trial.is_lower_bound() ? median_if_any(series.seconds) : std::nullopt;
+  if (outcome.forecast && trial.seconds) {
+    trial.forecast = outcome.forecast;
+    trial.seconds = std::max(*trial.seconds, outcome.forecast->low);
+    trial.uncertainty = outcome.forecast->uncertainty();
   }
-  trial.values.insert(trial.values.end(), outcome.values.begin(), outcome.values.end());
-  seconds.insert(seconds.end(), outcome.seconds.begin(), outcome.seconds.end());
-  trial.seconds = trial.ok() || trial.is_lower_bound() ? median_if_any(seconds) : std::nullopt;
   trial.value = trial.ok() ? median_if_any(trial.values) : goal_.wall_time ? trial.seconds : std::nullopt;
-  if (const auto limited = outcome.limited; limited && trial.within_limit) {
-    trial.limited = limited;
-    trial.within_limit =
-        *limited >= goal_.at_least.value_or(*limited) && *limited <= goal_.at_most.value_or(*limited);
+  trial.second_value = trial.ok() ? median_if_any(series.second_values) : std::nullopt;
+  note_limited(outcome, trial);
+}
+
+void History::add_probe(const Outcome& outcome, Trial& trial) const {
+  std::optional<double> seconds = median_if_any(outcome.seconds);
+  if (outcome.verdict == Verdict::at_least) {
+    // A longer probe that saw less takes nothing back.
+    if (trial.forecast && seconds <= trial.forecast->high) return;
+    seconds = std::max(seconds, trial.seconds);
   }
+  if (trial.verdict == Verdict::at_least) trial.verdict = Verdict::ok;
+  take_failure(outcome, trial);
+  trial.forecast =
+      trial.forecast && outcome.forecast ? pooled(*trial.forecast, *outcome.forecast) : outcome.forecast;
+  if (trial.ok() && trial.forecast) seconds = trial.forecast->seconds;
+  trial.seconds = trial.ok() || trial.is_lower_bound() ? seconds : std::nullopt;
+  trial.uncertainty = trial.forecast && goal_.wall_time ? trial.forecast->uncertainty() : 0;
+  std::ranges::copy(outcome.values, std::back_inserter(trial.values));
+  trial.value = goal_.wall_time ? trial.seconds : trial.ok() ? median_if_any(trial.values) : std::nullopt;
+  trial.second_value = median_if_any(outcome.second_values);
+  note_limited(outcome, trial);
+}
+
+void History::note_limited(const Outcome& outcome, Trial& trial) const {
+  const std::optional<double> limited = outcome.limited;
+  if (!limited || !trial.within_limit) return;
+  trial.limited = limited;
+  trial.within_limit =
+      *limited >= goal_.at_least.value_or(*limited) && *limited <= goal_.at_most.value_or(*limited);
 }
 
 }  // namespace perfcast::study

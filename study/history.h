@@ -25,6 +25,14 @@ struct Trial {
   double spent_seconds = 0;
   std::string detail;
   std::string output;
+  std::optional<double> second_value;  // the median, of a second objective
+
+  // It has only been probed, so its values are not measured, and its check has not run.
+  bool is_forecast = false;
+  double uncertainty = 0;  // the standard deviation of the logarithm of a time that is forecast
+  double closeness = 0;    // of its longest probe
+  // Of all its probes together, also once a whole run has replaced them; or of the ETA that stopped it.
+  std::optional<TrialForecast> forecast;
 
   bool ok() const { return verdict == Verdict::ok; }
   bool is_lower_bound() const { return status_of(verdict) == base::Status::timeout; }
@@ -41,9 +49,11 @@ struct Repeat {
 
 class History {
  public:
-  explicit History(const Goal& goal) : goal_(goal) {}
+  explicit History(const Goal& goal, bool by_probes = false) : goal_(goal), by_probes_(by_probes) {}
 
   const Goal& goal() const { return goal_; }
+  // Whether a request is a probe unless it asks for a whole run.
+  bool by_probes() const { return by_probes_; }
   // In the order in which they ended.
   const std::vector<Trial>& trials() const { return trials_; }
   const std::multiset<Point>& running() const { return running_; }
@@ -59,13 +69,27 @@ class History {
   double spent_seconds() const { return spent_seconds_; }
   double spent_core_hours() const { return spent_core_hours_; }
 
+  // The same trials with one objective to minimise, for which each successful trial has a value in `costs`.
+  History with_costs(const std::vector<double>& costs) const;
+
   void begin(const Point& point) { running_.insert(point); }
   void tell(const Point& point, const Outcome& outcome);
 
  private:
+  // Of one trial's runs.
+  struct Series {
+    std::vector<double> seconds;
+    std::vector<double> second_values;
+  };
+
+  void add_runs(const Outcome& outcome, Trial& trial, Series& series) const;
+  void add_probe(const Outcome& outcome, Trial& trial) const;
+  void note_limited(const Outcome& outcome, Trial& trial) const;
+
   Goal goal_;
+  bool by_probes_;
   std::vector<Trial> trials_;
-  std::vector<std::vector<double>> seconds_;  // of each trial's runs
+  std::vector<Series> series_;
   std::vector<Repeat> repeats_;
   std::map<Point, size_t> places_;
   std::multiset<Point> running_;

@@ -5,8 +5,8 @@
 
 namespace perfcast::study {
 
-Loop::Loop(const Problem& problem, Runner& runner)
-    : problem_(problem), runner_(runner), history_(problem.goal) {
+Loop::Loop(const Problem& problem, Runner& runner, bool by_probes)
+    : problem_(problem), runner_(runner), history_(problem.goal, by_probes) {
   const Past past = runner.resume();
   last_number_ = past.last_number;
   running_ = past.running.size();
@@ -24,6 +24,7 @@ Loop::Loop(const Problem& problem, Runner& runner)
 }
 
 std::optional<Point> Loop::point_of(const Order& order) const {
+  if (order.closeness && !history_.by_probes()) return std::nullopt;
   auto point = problem_.space.point_of(order.params);
   // An earlier study file may have spelt the number another way, which a command can tell.
   if (!point || problem_.space.params_of(*point) != order.params) return std::nullopt;
@@ -51,6 +52,7 @@ bool Loop::start(const Request& request, const Budget& budget) {
               .purpose = request.purpose,
               .again = request.again,
               .cutoff_seconds = request.cutoff_seconds};
+  if (history_.by_probes() && !request.whole) order.closeness = request.closeness;
   if (problem_.cores) order.cores = problem_.cores(request.point);
   if (budget.seconds || budget.core_hours) {
     order.budget_seconds = seconds_left(budget, order.cores.value_or(1));

@@ -29,8 +29,9 @@ class Loop {
  public:
   using Observer = std::function<void(const History&, const Outcome&)>;
 
-  // Takes over those of the runner's earlier trials that lie in the space.
-  Loop(const Problem& problem, Runner& runner);
+  // Takes over those of the runner's earlier trials that lie in the space; their probes only if this study
+  // goes by probes too.
+  Loop(const Problem& problem, Runner& runner, bool by_probes = false);
 
   // Returns when the budget is used or the strategy is done, with nothing left running. It may be called
   // again, with another strategy or budget. Throws Interrupted.

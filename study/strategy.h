@@ -11,6 +11,9 @@ struct Request {
   std::string purpose;
   bool again = false;                    // one more run of a finished trial; it costs time, but no run
   std::optional<double> cutoff_seconds;  // stop the run after this long, and keep it as a lower bound
+  // Where a study goes by probes, any request is one, at this closeness, unless it asks for a whole run.
+  bool whole = false;
+  double closeness = 1;
 };
 
 class Strategy {

@@ -18,6 +18,8 @@ struct Order {
   std::optional<double> cutoff_seconds;  // the strategy has no use for a longer run
   std::optional<double> budget_seconds;  // what is left for all of the order's runs
   std::optional<double> cores;           // where the study states them
+  // Of a probe in place of whole runs: 1 for a first one, and it takes about its square as long.
+  std::optional<double> closeness;
 };
 
 enum class Verdict {
@@ -30,12 +32,26 @@ enum class Verdict {
   stopped,        // by the order's cutoff
   out_of_budget,  // it makes no trial, and runs again under a larger budget
   cancelled,      // from outside, as by scancel
+  at_least,       // its probe saw only a part of the job
 };
 
 std::string_view name_of(Verdict verdict);
 Verdict verdict_named(std::string_view name);
 base::Status status_of(Verdict verdict);
 
+// What a probe or the live ETA foretold of a run.
+struct TrialForecast {
+  double seconds = 0;
+  double low = 0;  // a 90% interval
+  double high = 0;
+  double noise = 0;  // the standard deviation of the logarithm of two whole runs' ratio
+  std::optional<double> memory_bytes;
+
+  // The standard deviation of the logarithm of `seconds`.
+  double uncertainty() const;
+};
+
+// After a probe, its measures are forecasts.
 struct Outcome {
   Order order;
   Verdict verdict = Verdict::ok;
@@ -44,9 +60,11 @@ struct Outcome {
   std::optional<double> limited;  // the second measure: the mean of the repeats
   double spent_seconds = 0;       // what counts against a budget: warm-up too, but no build and no queue
   double cores = 1;
-  std::string detail;           // why it is not ok, in a few words
-  std::string output;           // the file with its output; empty for a table's row
-  bool at_batch_limit = false;  // Slurm ended its job at the job's time limit
+  std::string detail;                     // why it is not ok, in a few words
+  std::string output;                     // the file with its output; empty for a table's row
+  bool at_batch_limit = false;            // Slurm ended its job at the job's time limit
+  std::vector<double> second_values;      // of a second objective, one for each of `values`
+  std::optional<TrialForecast> forecast;  // of a probe that saw the whole job, or a run stopped by its ETA
 };
 
 // What a study is after.
@@ -55,6 +73,8 @@ struct Goal {
   bool maximize = false;
   std::optional<double> at_least;  // limits on the second measure
   std::optional<double> at_most;
+  bool has_second = false;  // objective
+  bool maximize_second = false;
 };
 
 }  // namespace perfcast::study

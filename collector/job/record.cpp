@@ -61,7 +61,8 @@ class Company {
 };
 
 // Without a company the job is unattended, and then nothing is returned after an interruption.
-std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeout_seconds, Company* company) {
+std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeout_seconds, Company* company,
+                            const std::function<bool()>& should_stop = {}) {
   const bool impatient = company == nullptr;
   // Not by the job's own time, which falls back when srun leaves the queue.
   const auto start = std::chrono::steady_clock::now();
@@ -69,7 +70,8 @@ std::optional<Ending> watch(ChildJob& job, const fs::path& folder, double timeou
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   bool asked_to_end = false;
-  for (double next_beat = next_heartbeat_in(0); job.elapsed() < timeout_seconds;) {
+  for (double next_beat = next_heartbeat_in(0);
+       job.elapsed() < timeout_seconds && !(should_stop && should_stop());) {
     const double pause = std::max(impatient ? 0 : next_beat - age(), interruption_poll_seconds);
     if (auto ending = job.wait(std::min(pause, timeout_seconds - job.elapsed()))) return ending;
     if (!asked_to_end && job.interruption() != 0) {
@@ -105,8 +107,8 @@ Ending run_job(const base::Command& command, const RecordOptions& options, const
   run.started = job.started();
   const double timeout = options.timeout_seconds.value_or(std::numeric_limits<double>::infinity());
   Company company(options, folder, steps);
-  Ending ending =
-      options.unattended ? supervise(job, timeout, folder) : *watch(job, folder, timeout, &company);
+  Ending ending = options.unattended ? supervise(job, timeout, folder, options.unattended->should_stop)
+                                     : *watch(job, folder, timeout, &company);
   company.dismiss_companions();
   // SIGTERM would end us too, between the job's end and its record.
   if (!folder.empty()) keep_alive(folder, ending.seconds, true);
@@ -120,8 +122,9 @@ Ending run_job(const base::Command& command, const RecordOptions& options, const
 
 }  // namespace
 
-Ending supervise(ChildJob& job, double timeout_seconds, const fs::path& folder) {
-  const std::optional<Ending> own = watch(job, folder, timeout_seconds, nullptr);
+Ending supervise(ChildJob& job, double timeout_seconds, const fs::path& folder,
+                 const std::function<bool()>& should_stop) {
+  const std::optional<Ending> own = watch(job, folder, timeout_seconds, nullptr, should_stop);
   // Also after its own end, the job may have left processes behind.
   const Ending stopped = job.stop(timeout_grace_seconds);
   Ending ending = own.value_or(stopped);

@@ -19,6 +19,7 @@ struct Unattended {
   std::filesystem::path output;
   // Has the last word on the run's status, before the run is published. It may start a job of its own.
   std::function<base::Status(const Ending&, const Profile&)> judge;
+  std::function<bool()> should_stop;  // may be empty. If it says so, the job ends as at its time-out
 };
 
 struct RecordOptions {
@@ -49,6 +50,7 @@ Recorded record(base::Run run, const RecordOptions& options, const base::Warn& w
 
 // Waits for the job, and stops it at the time-out or as soon as this process is asked to end. None of its
 // processes is left afterwards. `folder` is its run's, if it has one.
-Ending supervise(ChildJob& job, double timeout_seconds, const std::filesystem::path& folder = {});
+Ending supervise(ChildJob& job, double timeout_seconds, const std::filesystem::path& folder = {},
+                 const std::function<bool()>& should_stop = {});
 
 }  // namespace perfcast::collector

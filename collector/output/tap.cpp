@@ -59,14 +59,15 @@ OutputTap::OutputTap(const TapOptions& options, base::Command& command) {
   socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends);
   socket_ = above_standard(ends[0]);
   plan.socket = above_standard(ends[1]);
-  if (plan.has_status && !plan.progress && pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
+  const bool has_reporter = options.reporter && (plan.has_status || !command.output.empty());
+  if (has_reporter && !plan.progress && pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
     copy_ = above_standard(ends[0]);
     plan.copy = above_standard(ends[1]);
   }
   relay_ = fork();
   if (relay_ == 0) relay_output(std::move(plan));
   if (relay_ < 0) throw base::Error(std::string("cannot read the job's output: ") + std::strerror(errno));
-  if (plan.has_status)
+  if (has_reporter)
     report_ = [this, report = options.reporter, folder = plan.trace_folder] { report(folder, *this); };
   // The job starts only once the relay is ready for all that it may do.
   plan.socket = base::Descriptor();

@@ -30,6 +30,11 @@ struct ProbeOptions {
   base::Params params;              // for the model of a job that is not instrumented
   std::optional<double> precision;  // half the interval's width to aim for, as a share of the time
   std::string machine;
+  double closeness = 1;  // of its first try, which takes about the square of this as long as usual
+  // The job is one of many that its command line does not tell apart, so earlier runs and probes of that line
+  // are not about it, and its forecast is not kept.
+  bool is_variant = false;
+  std::vector<int> success;  // exit statuses that count as 0 does
   // Is called at each look, with the probe's seconds so far and where the job is. That may be empty.
   std::function<void(double seconds, const std::string& place)> tell;
 

@@ -33,7 +33,7 @@ OpenStudy::OpenStudy(StudyOptions options, base::Warn warn)
 void OpenStudy::start(std::function<void(const Order&)> show) {
   runner_ = make_runner(std::move(show));
   if (journal_) journal_->note_goal(problem().goal);
-  loop_.emplace(problem(), *runner_);
+  loop_.emplace(problem(), *runner_, options_.probe);
 }
 
 void OpenStudy::finish() {

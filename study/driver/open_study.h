@@ -29,6 +29,8 @@ struct StudyOptions {
   bool local = false;
   bool dry_run = false;  // each trial pretends to have taken a second
   bool fresh = false;    // set the earlier trials aside
+  bool probe = false;    // a trial is a probe's forecast
+  bool confirm = true;   // with `probe`: a few whole runs follow
 
   std::filesystem::path store;
   std::optional<std::string> machine;

@@ -13,13 +13,16 @@ namespace perfcast::study {
 
 using Variables = std::map<std::string, std::string>;
 
-// Wall time, unless it names a pattern or a feature.
+// Wall time, unless it names a pattern, a feature or a file.
 struct Measure {
   std::string pattern;
   std::string feature;
   std::string across = "max";  // of the ranks' values of the feature: min, max or sum
+  std::string json;            // a file that the run writes, with placeholders
+  std::string key;             // of the number in that file
+  std::string name;            // the user's for it; may be empty
 
-  bool is_wall_time() const { return pattern.empty() && feature.empty(); }
+  bool is_wall_time() const { return pattern.empty() && feature.empty() && json.empty(); }
 };
 
 struct Recipe {
@@ -36,6 +39,8 @@ struct Recipe {
   Measure objective;
   std::optional<Measure> limited;
   std::filesystem::path file;
+  std::optional<Measure> second_objective;
+  std::vector<int> success;  // exit statuses of the command that count as 0 does
   // The journal holds none of these.
   std::vector<std::string> inputs;               // patterns of files that no line names
   std::map<std::string, Variables> real_values;  // of secret parameters, by name and stand-in
