@@ -70,7 +70,7 @@ TEST_F(BatchScripts, TheAnswerStandsBesideWhatTheScriptAsksFor) {
                              EndsWith(" job.sbatch steady\n")))
       << dry;
   EXPECT_THAT(dry.err, HasSubstr("job.sbatch:6: "));
-  EXPECT_EQ(box.output("ls . elsewhere | xargs"),
+  EXPECT_EQ(box.output("ls -A . elsewhere | xargs"),
             ".: bin elsewhere job.json job.sbatch waits.c elsewhere: waits\n");
 }
 
