@@ -21,7 +21,8 @@ perfcast_library(store perfcast_collector_formats perfcast_collector_profile
   PRIVATE SQLiteCpp SQLite::SQLite3 Threads::Threads)
 perfcast_library(job perfcast_collector_output perfcast_collector_store perfcast_slurm)
 perfcast_library(probe perfcast_collector_job perfcast_collector_printed PRIVATE Threads::Threads)
-perfcast_library(. perfcast_collector_probe)
+perfcast_library(gate perfcast_collector_probe)
+perfcast_library(. perfcast_collector_gate)
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS LLVM_MAJOR="${PERFCAST_LLVM_VERSION}")
 
 # Static like the guard, as it starts with no environment on nodes that may lack our libraries.

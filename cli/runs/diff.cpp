@@ -1,257 +1,194 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
-#include "base/duration.h"
+#include "base/number.h"
+#include "base/stop_signals.h"
+#include "base/text.h"
 #include "cli/output.h"
+#include "cli/runs/diff/output.h"
 #include "cli/subcommands.h"
-#include "collector/profile/comparison.h"
-#include "collector/store/store.h"
+#include "collector/command/naming.h"
+#include "collector/command/secrets.h"
+#include "collector/gate/repeats.h"
+#include "collector/gate/stored.h"
 
 namespace perfcast::cli {
 namespace {
 
-using collector::Comparison;
-using collector::FeatureChange;
-using collector::ProfiledRun;
-using collector::TimeChange;
-using collector::TimeEffect;
+using collector::Baseline;
+using collector::Sample;
+using collector::Sides;
 
-constexpr size_t changes_in_a_section = 6;  // so that all fit on one screen
-constexpr std::array verdict_names = {"slower", "faster", "noise", "unknown"};
-
-template <typename Value>
-nlohmann::json given_json(const std::optional<Value>& value) {
-  if (!value) return nullptr;
-  if constexpr (std::is_same_v<Value, double>) return json_number(*value);
-  return *value;
+double parse_slowdown(const std::string& text) {
+  const bool is_percent = text.ends_with('%');
+  const double number =
+      base::parse_number(base::trimmed(text.substr(0, text.size() - is_percent))).value_or(-1);
+  // 1.1 and 10 may both be meant for 10%, and would let nearly all pass.
+  if (number < 0 || (!is_percent && number >= 1))
+    throw base::BadInput("--fail-above: " + text + " is not a share of the time", "write it as 10% or 0.1");
+  return is_percent ? number / 100 : number;
 }
 
-nlohmann::json with_source(nlohmann::json entry, const std::string& file, unsigned line) {
-  if (!file.empty()) entry.update({{"file", file}, {"line", line}});
-  return entry;
-}
-
-nlohmann::json json_of_comparison(const ProfiledRun& before, const ProfiledRun& after,
-                                  const Comparison& comparison) {
-  const bool timed = before.run.seconds && after.run.seconds;
-  nlohmann::json all = {
-      {"before", json_of(before.run)},
-      {"after", json_of(after.run)},
-      {"change", timed ? nlohmann::json(*after.run.seconds - *before.run.seconds) : nlohmann::json()},
-      {"verdict", verdict_names[static_cast<size_t>(comparison.verdict)]},
-      {"noise", std::expm1(comparison.noise.margin)},
-      {"noise_pairs", comparison.noise.pairs},
-      {"notes", comparison.notes}};
-  for (const char* list : {"effects", "settings", "features"}) all[list] = nlohmann::json::array();
-  for (const auto& [first, second, clear] : comparison.effects) {
-    all["effects"].push_back(with_source({{"kind", collector::layer_names[static_cast<size_t>(second.layer)]},
-                                          {"name", second.name},
-                                          {"before", first.seconds},
-                                          {"after", second.seconds},
-                                          {"change", second.seconds - first.seconds},
-                                          {"count_before", given_json(first.count)},
-                                          {"count_after", given_json(second.count)},
-                                          {"clear", clear}},
-                                         second.file, second.line));
-  }
-  for (const auto& [kind, name, first, second] : comparison.settings) {
-    const auto value_of = [numeric = kind == "parameter" ||
-                                     kind == "ranks"](const std::optional<std::string>& text) {
-      return text && numeric ? json_of(base::Params{{"", *text}}).front() : given_json(text);
-    };
-    nlohmann::json setting = {
-        {"kind", kind}, {"name", name}, {"before", value_of(first)}, {"after", value_of(second)}};
-    const auto loses_spelling = [&](const std::optional<std::string>& text) {
-      return text && value_of(text).is_number() && value_of(text).dump() != *text;
-    };
-    if (loses_spelling(first) || loses_spelling(second))
-      setting["spellings"] = {{"before", given_json(first)}, {"after", given_json(second)}};
-    all["settings"].push_back(std::move(setting));
-  }
-  for (const auto* changes : {&comparison.values, &comparison.counts, &comparison.resources}) {
-    for (const auto& [feature, first, second] : *changes) {
-      all["features"].push_back(with_source({{"kind", trace::kind_names[static_cast<size_t>(feature.kind)]},
-                                             {"name", feature.name},
-                                             {"before", given_json(first)},
-                                             {"after", given_json(second)}},
-                                            feature.file, feature.line));
-    }
-  }
-  return all;
-}
-
-// With three digits, as a change is small beside the times themselves.
-std::string fine_duration(double seconds) {
-  return std::abs(seconds) >= 1 && std::abs(seconds) < 10 ? fmt::format("{:.2f}s", seconds)
-                                                          : base::format_duration(seconds);
-}
-
-std::string ratio_text(double before, double after) {
-  if (!(after / before > 0) || !std::isfinite(after / before)) return "";
-  return after >= 2 * before ? fmt::format("x{:.3g}", after / before)
-                             : (after > before ? "+" : "") + percent_text(after / before - 1);
-}
-
-void print_verdict(const ProfiledRun& before, const ProfiledRun& after, const Comparison& comparison) {
-  const auto side_text = [](const base::Run& run) {
-    const std::string time = run.seconds ? fine_duration(*run.seconds) : "no time";
-    return fmt::format("{} ({:.8}{}{})", time, run.id, run.status == base::Status::ok ? "" : ", ",
-                       run.status == base::Status::ok ? "" : name_of(run.status));
-  };
-  fmt::print("{}: from {} to {}", printable(after.run.app), side_text(before.run), side_text(after.run));
-  if (comparison.verdict == TimeChange::unknown) return fmt::print("\n");
-  const double change = *after.run.seconds - *before.run.seconds;
-  const std::string ratio = ratio_text(*before.run.seconds, *after.run.seconds);
-  fmt::print(", {} {}{}{}\n", fine_duration(std::abs(change)), change < 0 ? "less" : "more",
-             ratio.empty() ? "" : " (" + ratio + ")",
-             comparison.verdict == TimeChange::noise ? ": too little to tell from noise" : "");
-  const std::string margin = percent_text(std::expm1(comparison.noise.margin));
-  if (comparison.noise.pairs > 0) {
-    fmt::print("Equal runs differ by up to {}, going by {} pairs of repeats.\n", margin,
-               comparison.noise.pairs);
-  } else {
-    fmt::print("Equal runs are taken to differ by up to {}; a few repeats of either would measure that.\n",
-               margin);
-  }
-}
-
-void print_changes(std::vector<std::vector<std::string>> rows, std::string_view alignment, size_t most) {
-  const size_t count = rows.size() - 1;
-  if (count == 0) return;
-  rows.resize(1 + std::min(count, most));
-  fmt::print("\n");
-  print_columns(rows, alignment);
-  if (count > most) fmt::print("and {} more; --all lists them\n", count - most);
-}
-
-void print_effects(const std::vector<TimeEffect>& effects, size_t most) {
-  std::vector<std::vector<std::string>> rows = {
-      {"change", "before", "after", "count", "in the mean rank", ""}};
-  for (const auto& [before, after, clear] : effects) {
-    const double change = after.seconds - before.seconds;
-    const bool recounted = before.count && after.count && before.count != after.count;
-    const std::string where =
-        after.layer == collector::Layer::gpu ? "GPU" : collector::source_line(after.file, after.line);
-    rows.push_back({(clear ? "" : "~") + std::string(change > 0 ? "+" : "") + fine_duration(change),
-                    fine_duration(before.seconds), fine_duration(after.seconds),
-                    recounted ? ratio_text(*before.count, *after.count) : "",
-                    where.empty() ? after.name : where, where.empty() ? "" : after.name});
-  }
-  print_changes(rows, "rrrrll", most);
-  const auto shown_end = effects.begin() + static_cast<ptrdiff_t>(std::min(effects.size(), most));
-  if (!std::ranges::all_of(effects.begin(), shown_end, &TimeEffect::clear))
-    fmt::print("~ is too little to tell from noise\n");
-}
-
-void print_settings(const std::vector<collector::SettingChange>& settings) {
-  std::vector<std::vector<std::string>> rows;
-  for (const auto& [kind, name, before, after] : settings) {
-    if (kind == "command") {
-      rows.push_back({name, "- " + before.value_or("(none)")});
-      rows.push_back({"", "+ " + after.value_or("(none)")});
-    } else {
-      rows.push_back({kind == "parameter" ? "--param " + name : name,
-                      before.value_or("(none)") + " -> " + after.value_or("(none)")});
-    }
-  }
-  if (!rows.empty()) fmt::print("\n");
-  print_columns(rows, "ll");
-}
-
-// A program copies one option into many variables.
-std::vector<FeatureChange> without_copies(std::vector<FeatureChange> changes) {
-  std::set<std::pair<std::optional<double>, std::optional<double>>> seen;
-  std::erase_if(changes, [&](const FeatureChange& change) {
-    return !seen.emplace(change.before, change.after).second;
-  });
-  return changes;
-}
-
-void print_features(const char* title, const std::vector<FeatureChange>& changes, size_t most) {
-  std::vector<std::vector<std::string>> rows = {{title, "before", "after", "", ""}};
-  for (const FeatureChange& change : changes) {
-    const collector::Feature& feature = change.feature;
-    const auto text_of = [&](const std::optional<double>& value) -> std::string {
-      if (!value) return "-";
-      if (feature.kind == trace::Kind::value) return fmt::format("{:.8g}", *value);
-      if (collector::unit_of(feature.name) == "bytes") return bytes_text(*value);
-      return collector::unit_of(feature.name) == "seconds" ? fine_duration(*value) : count_text(*value);
-    };
-    const bool placed = !feature.file.empty();
-    rows.push_back({placed ? collector::source_line(feature.file, feature.line) : feature.name,
-                    text_of(change.before), text_of(change.after),
-                    ratio_text(std::abs(change.before.value_or(0)), std::abs(change.after.value_or(0))),
-                    placed ? collector::name_in_file(feature.name, feature.file) : ""});
-  }
-  print_changes(rows, "lrrrl", most);
+void show_failed_output(const std::string& output) {
+  if (!output.empty()) std::fprintf(stderr, "%s%s", output.c_str(), output.ends_with('\n') ? "" : "\n");
 }
 
 class Diff : public StoreCommand {
  public:
   void declare(Flags& flags) override {
-    flags.text("BEFORE", "", before_, "A run's id, or its start [the run of that app before AFTER]");
-    flags.text("AFTER", "", after_, "The run to compare with it [the latest of that app]");
-    flags.text("--app", "NAME", app_, "Take this app's latest runs");
+    flags.text("BEFORE", "", choice_.first, "A run's id, or its start [the run of that app before AFTER]");
+    flags.text("AFTER", "", choice_.second, "The run to compare with it [the latest of that app]");
+    flags.text("--app", "NAME", choice_.selection.app, "Take this app's latest runs, or so name a command's");
     flags.flag("--all", all_, "List every difference");
+    flags.text("--fail-above", "PERCENT", limit_,
+               "Exit with 1 on a slowdown beyond this and the noise, or if a run did not succeed");
+    flags.choice("--measure", measure_, {collector::clock_names.begin(), collector::clock_names.end()},
+                 "The time to compare [wall]");
+    flags.text("--baseline", "BASELINE", baseline_, "Compare with the runs under this name, or in FILE.json");
+    flags.text("--save-baseline", "BASELINE", saved_name_,
+               "Keep the new runs under this name, or in FILE.json, unless the gate fails");
+    flags.text("--against", "LINE", old_line_, "The old command, to run in turns with the new one after --");
+    flags.count("--repeats", repeats_.count,
+                "Runs on each side [1 from the store, 10 of a command, or pairs until it is clear]");
+    flags.duration("--budget", repeats_.budget_seconds,
+                   "Start no more runs after this long [10m, or none with --repeats]");
+    flags.duration("--timeout", repeats_.timeout_seconds, "Stop a run after this long, and fail");
+    flags.params(params_, "A parameter of the command's runs");
     declare_store_flags(flags);
+    flags.job(command_);
   }
 
   int run() override {
-    const auto [before, after, noise] = gather();
-    const Comparison comparison = compare(before, after, noise);
-    if (json_) {
-      print_json(json_of_comparison(before, after, comparison));
-      return 0;
+    check_flags();
+    if (limit_) gate_.limit = parse_slowdown(*limit_);
+    gate_.clock = choice_.clock = measure_ == "cpu" ? collector::Clock::cpu : collector::Clock::wall;
+    choice_.selection.machine = machine_;
+    choice_.repeats = repeats_.count.value_or(1);
+    choice_.is_for_gate = limit_ || saved_name_;
+    repeats_.store = choice_.store = store_;
+    if (saved_name_ && collector::names_baseline_file(*saved_name_)) {
+      output_files.add("--save-baseline", *saved_name_);
+      output_files.spare_stores(store_);
     }
-    const size_t most = all_ ? SIZE_MAX : changes_in_a_section;
-    print_verdict(before, after, comparison);
-    print_effects(comparison.effects, most);
-    print_settings(comparison.settings);
-    print_features("values", all_ ? comparison.values : without_copies(comparison.values), most);
-    print_features("counts", comparison.counts, most);
-    print_features("resources", comparison.resources, most);
-    for (const std::string& note : comparison.notes) fmt::print("note: {}\n", printable(note));
-    return 0;
+    if (saved_name_) saved_.emplace(store_, *saved_name_);
+    try {
+      return is_only_saving() ? only_save() : compare_sides();
+    } catch (const base::Interrupted& interrupted) {
+      die_of(interrupted.signal);
+    }
   }
 
  private:
-  std::tuple<ProfiledRun, ProfiledRun, collector::Noise> gather() const {
-    const collector::Store store(store_, warn);
-    const std::optional<base::Run> named = before_ ? store.find(*before_) : store.latest({app_, machine_});
-    if (!named)
-      throw base::Error("no runs to compare in " + store_.string(),
-                        "record two with: perfcast run -- COMMAND");
-    std::vector<base::Run> runs = store.runs({named->app, named->machine});
-    if (!after_ && runs.size() < 2)
-      throw base::Error(fmt::format("{} has only one run on {}", named->app, named->machine),
-                        "record another, or name two runs");
-    const base::Run before = before_ ? *named : runs[runs.size() - 2];
-    const base::Run after = after_ ? store.find(*after_) : runs.back();
-    if (!after_ && before.id == after.id)
-      throw base::BadInput(fmt::format("run {:.8} is the latest of {}", before.id, before.app),
-                           "name an earlier run, or two");
-    if (after.app != before.app || after.machine != before.machine)
-      std::ranges::copy(store.runs({after.app, after.machine}), std::back_inserter(runs));
-    return {{before, store.profile(before)},
-            {after, store.profile(after)},
-            collector::estimate_noise(before, after, runs)};
+  bool is_only_saving() const { return saved_name_ && !baseline_ && !old_line_ && !limit_; }
+
+  void check_flags() const {
+    const auto refuse_if = [](bool is_wrong, const char* what, const char* fix) {
+      if (is_wrong) throw base::BadInput(what, fix);
+    };
+    refuse_if(baseline_ && old_line_, "--baseline and --against both give the old side", "leave one out");
+    refuse_if(old_line_ && base::trimmed(*old_line_).empty(), "--against is empty", "give the old command");
+    if (!command_.empty()) {
+      refuse_if(choice_.first.has_value(), "both a run and a command are given", "leave one out");
+      refuse_if(!baseline_ && !old_line_ && !is_only_saving(), "there is nothing to compare the command with",
+                "give --against 'OLD COMMAND' or --baseline NAME");
+      return;
+    }
+    refuse_if(old_line_ || repeats_.budget_seconds || repeats_.timeout_seconds || !params_.empty(),
+              "--against, --budget, --timeout and --param need a command to run",
+              "put it last: perfcast diff --against 'OLD COMMAND' -- NEW COMMAND...");
+    refuse_if(choice_.second && (baseline_ || is_only_saving()),
+              "a baseline goes with one run, and two are named",
+              "name the last of its repeats, and give --repeats");
   }
 
-  std::optional<std::string> before_;
-  std::optional<std::string> after_;
-  std::optional<std::string> app_;
+  base::Run job_of(const std::vector<std::string>& command) const {
+    return {.app = choice_.selection.app.value_or(collector::default_app(command)),
+            .machine = machine_ ? *machine_ : collector::default_machine(),
+            .params = params_,
+            .command = command};
+  }
+
+  Sides gather() const {
+    if (old_line_)
+      return run_pairs(job_of(collector::command_of_line(*old_line_)), job_of(command_), gate_, repeats_);
+    if (!baseline_) return stored_sides(choice_, warn);
+    const Baseline baseline(store_, *baseline_);
+    if (command_.empty()) return stored_against(baseline, choice_, warn);
+    base::Run as_stored = job_of(command_);
+    collector::mask_secrets(as_stored);
+    return {baseline.sample_like(as_stored), run_repeats(job_of(command_), repeats_)};
+  }
+
+  int only_save() const {
+    const Sample sample =
+        command_.empty() ? stored_sample(choice_, warn) : run_repeats(job_of(command_), repeats_);
+    nlohmann::json said;
+    save(sample, said);
+    if (json_) print_json(said);
+    return 0;
+  }
+
+  int compare_sides() const {
+    const Sides sides = gather();
+    const collector::ProfiledRun& before = sides.before.typical;
+    const collector::ProfiledRun& after = sides.after.typical;
+    const collector::Comparison comparison = compare(before, after, noise_of(sides, collector::Clock::wall));
+    const collector::Judgement judgement = judge(sides, gate_);
+    const bool is_of_samples = baseline_ || old_line_ || repeats_.count || !measure_.empty();
+    nlohmann::json said;
+    if (json_) {
+      said = json_of_comparison(before, after, comparison);
+      if (is_of_samples || limit_) said["gate"] = json_of_judgement(sides, judgement);
+    } else {
+      if (is_of_samples && judgement.change) {
+        print_samples(sides, judgement);
+      } else {
+        print_verdict(before, after, comparison);
+      }
+      print_changes(comparison, all_);
+      if (is_of_samples || limit_) print_judgement(judgement);
+    }
+    const bool fails = !judgement.passes() && (limit_ || saved_ || !command_.empty());
+    if (saved_ && !fails) save(sides.after, said);
+    if (json_) print_json(said);
+    return fails ? 1 : 0;
+  }
+
+  void save(const Sample& sample, nlohmann::json& said) const {
+    saved_->save(sample, gate_.clock, warn);
+    const std::string& app = sample.typical.run.app;
+    const double seconds = median_seconds(sample, gate_.clock);
+    said["saved"] = {
+        {"file", saved_->file()}, {"app", app}, {"runs", sample.runs.size()}, {"seconds", seconds}};
+    if (!json_)
+      fmt::print("saved {} of {}, with a median of {}, in {}\n", counted(sample.runs.size(), "run"),
+                 printable(app), fine_duration(seconds), printable(saved_->file().string()));
+  }
+
+  collector::RunChoice choice_;
+  collector::RepeatOptions repeats_{.warn = warn, .show_failure = show_failed_output};
+  collector::Gate gate_;
+  std::optional<std::string> limit_;
+  std::string measure_;
+  std::optional<std::string> baseline_;
+  std::optional<std::string> saved_name_;
+  std::optional<Baseline> saved_;
+  std::optional<std::string> old_line_;
+  base::Params params_;
+  std::vector<std::string> command_;
   bool all_ = false;
 };
 
 }  // namespace
 
 constinit const Subcommand diff_command = {
-    "diff", "Show what changed between two runs, the largest effect first",
-    "perfcast diff 3f9c02aa 81d04e77\n  perfcast diff --app lulesh", make<Diff>};
+    "diff", "Show what changed between two runs, and fail on a slowdown if asked",
+    "perfcast diff 3f9c02aa 81d04e77\n"
+    "  perfcast diff --app lulesh --fail-above 10%\n"
+    "  perfcast diff --fail-above 10% --against 'old/lulesh -s 30' -- new/lulesh -s 30\n"
+    "  perfcast diff --save-baseline main -- ./lulesh -s 30\n"
+    "  perfcast diff --baseline main --fail-above 10% --measure cpu -- ./lulesh -s 30",
+    make<Diff>};
 
 }  // namespace perfcast::cli

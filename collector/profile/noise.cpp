@@ -19,14 +19,8 @@ constexpr double median_normal_size = 0.6745;
 constexpr double sure_deviations = 2;
 constexpr double deviations_for_few = 8;
 constexpr double least_margin = 0.01;
-// Without repeats: runs that vary by 3.5%, as on a shared node, and the jitter of starting a process.
+// Without repeats: runs that vary by 3.5%, as on a shared node.
 const double assumed_margin = std::log(1.1);
-constexpr double assumed_jitter_seconds = 0.02;
-
-bool is_repeat(const base::Run& one, const base::Run& other) {
-  return std::tie(one.app, one.machine, one.params, one.command) ==
-         std::tie(other.app, other.machine, other.params, other.command);
-}
 
 void add_steps(const base::Run& like, const base::Run& partner, const std::vector<base::Run>& runs,
                std::vector<double>& steps) {
@@ -43,6 +37,11 @@ void add_steps(const base::Run& like, const base::Run& partner, const std::vecto
 
 }  // namespace
 
+bool is_repeat(const base::Run& one, const base::Run& other) {
+  return std::tie(one.app, one.machine, one.params, one.command) ==
+         std::tie(other.app, other.machine, other.params, other.command);
+}
+
 // Variances add up, so a part's deviation goes with the root of its share.
 bool Noise::is_exceeded(double before, double after, double whole_seconds) const {
   const double part = (before + after) / 2;
@@ -57,7 +56,7 @@ Noise estimate_noise(const base::Run& before, const base::Run& after, const std:
   add_steps(before, after, runs, steps);
   if (!is_repeat(before, after)) add_steps(after, before, runs, steps);
   if (steps.size() < fewest_pairs)
-    return {assumed_margin, 0, before.command.empty() ? 0 : assumed_jitter_seconds};
+    return {assumed_margin, 0, before.command.empty() ? 0 : launch_jitter_seconds};
   const double deviations = sure_deviations + deviations_for_few / static_cast<double>(steps.size());
   return {std::max(deviations * base::median(steps) / median_normal_size, least_margin), steps.size()};
 }

@@ -16,11 +16,12 @@ inline constexpr const char* incoming = "incoming";
 inline constexpr const char* models = "models";
 inline constexpr const char* history = "history";
 inline constexpr const char* studies = "studies";
+inline constexpr const char* baselines = "baselines";
 inline constexpr const char* trash = "trash";
 inline constexpr const char* lock = "lock";
 // No command writes its output to one of these, or into it, or to a key.
-inline constexpr std::array reserved{database, database_journal, running, incoming, models,
-                                     history,  studies,          trash,   lock};
+inline constexpr std::array reserved{database, database_journal, running,   incoming, models,
+                                     history,  studies,          baselines, trash,    lock};
 
 inline constexpr const char* git_ignore = ".gitignore";
 inline constexpr std::string_view lease_prefix = "lease.";
