@@ -76,10 +76,11 @@ nlohmann::json params_fields(const base::Params& params) {
 
 nlohmann::json json_of(const base::Run& run) { return fields_of<nlohmann::json>(run); }
 
-void print_runs_json(const std::vector<base::Run>& runs) {
+void print_runs_json(const std::vector<base::Run>& runs, const collector::RunObjectives& objectives) {
   fmt::print("{{\"runs\": [");
   for (const base::Run& run : runs) {
-    const auto entry = fields_of<nlohmann::ordered_json>(run);
+    auto entry = fields_of<nlohmann::ordered_json>(run);
+    if (const auto own = objectives.find(run.id); own != objectives.end()) entry["objectives"] = own->second;
     fmt::print("{}\n  {}", &run == runs.data() ? "" : ",", base::json_line(entry));
   }
   fmt::print("\n]}}\n");

@@ -8,6 +8,7 @@
 
 #include "base/amount.h"
 #include "base/run.h"
+#include "collector/formats/objectives.h"
 
 namespace perfcast::cli {
 
@@ -26,7 +27,7 @@ nlohmann::json json_of(const base::Params& params);
 nlohmann::json params_fields(const base::Params& params);
 nlohmann::json json_of(const base::Run& run);
 // {"runs": [...]}, a run on each line, so that no tree of them all is built.
-void print_runs_json(const std::vector<base::Run>& runs);
+void print_runs_json(const std::vector<base::Run>& runs, const collector::RunObjectives& objectives);
 
 // Aligned columns, two spaces apart. `alignment` has an 'l' or an 'r' for each.
 void print_columns(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,

@@ -5,7 +5,9 @@
 
 #include "report/sections.h"
 #include "report/wording.h"
+#include "study/front.h"
 #include "tuner/importance.h"
+#include "tuner/standings.h"
 
 namespace perfcast::report {
 namespace {
@@ -35,13 +37,43 @@ History replay(const study::Space& space, const StudyRecord& record) {
   return history;
 }
 
-PlotAxis objective_axis(const study::Measure& objective) {
-  if (objective.is_wall_time()) return {"time", Unit::seconds, true};
-  return {objective.feature.empty() ? "objective" : clipped(objective.feature), Unit::number, true};
+PlotAxis objective_axis(const study::Recipe& recipe, bool is_second = false) {
+  const study::Measure& measure = is_second ? *recipe.second_objective : recipe.objective;
+  const std::string name = study::objective_names(recipe)[is_second ? 1 : 0];
+  return {name == "value" ? "objective" : clipped(name),
+          measure.is_wall_time() ? Unit::seconds : Unit::number, true};
+}
+
+// Of those that have run whole; null if none may win.
+const Trial* best_measured(const History& history) {
+  const std::vector<const Trial*> order = tuner::leaders(history);
+  const auto found = std::ranges::find(order, false, &Trial::is_forecast);
+  return found == order.end() ? nullptr : *found;
+}
+
+void add_front(Section& section, const History& history, const study::Recipe& recipe) {
+  const std::vector<const Trial*> front = study::front_of(history);
+  PlotSeries best{"the front", Mark::line, Colour::teal};
+  PlotSeries others{"other trials", Mark::dots, Colour::grey};
+  const auto point_of = [](const Trial& trial) {
+    return PlotPoint{*trial.value, *trial.second_value,
+                     settings_text(trial.params) + (trial.is_forecast ? " (forecast)" : "")};
+  };
+  for (const Trial* trial : front) best.points.push_back(point_of(*trial));
+  for (const Trial& trial : history.trials()) {
+    if (trial.ok() && trial.second_value && std::ranges::count(front, &trial) == 0)
+      others.points.push_back(point_of(trial));
+  }
+  section.finding += fmt::format("The front of its two objectives has {}. ", tally(front.size(), "trial"));
+  section.figures.push_back(
+      {"The front",
+       "No other trial is better in one objective without being worse in the other (Pareto front).",
+       Plot{objective_axis(recipe), objective_axis(recipe, true), {best, others}}, Width::full});
 }
 
 Plot progress_plot(const History& history, const PlotAxis& objective, bool seeks_best) {
   PlotSeries finished{"trial"};
+  PlotSeries probed{"forecast by a probe", Mark::dots, Colour::purple};
   PlotSeries stopped{"stopped, so at least this", Mark::crosses, Colour::amber};
   PlotSeries barred{"outside the limit", Mark::crosses, Colour::grey};
   PlotSeries best{"best so far", Mark::steps, Colour::teal};
@@ -50,24 +82,29 @@ Plot progress_plot(const History& history, const PlotAxis& objective, bool seeks
     ++number;
     if (!trial.value) continue;
     const PlotPoint point{number, *trial.value, settings_text(trial.params)};
-    (trial.may_win() ? finished : trial.ok() ? barred : stopped).points.push_back(point);
+    (!trial.ok()           ? stopped
+     : !trial.within_limit ? barred
+     : trial.is_forecast   ? probed
+                           : finished)
+        .points.push_back(point);
     const auto beats = [&](double value) {
       return history.goal().maximize ? point.y > value : point.y < value;
     };
-    if (seeks_best && trial.may_win() && (best.points.empty() || beats(best.points.back().y)))
+    if (seeks_best && trial.may_win() && !trial.is_forecast &&
+        (best.points.empty() || beats(best.points.back().y)))
       best.points.push_back(point);
   }
   if (!best.points.empty() && best.points.back().x < number)
     best.points.push_back({number, best.points.back().y, best.points.back().note});
-  return {{"trial"}, objective, {finished, stopped, barred, best}};
+  return {{"trial"}, objective, {finished, probed, stopped, barred, best}};
 }
 
 void add_best(Section& section, const History& history, const PlotAxis& objective) {
-  const Trial& best = *history.best();
+  const Trial& best = *best_measured(history);
   const std::string value = amount_text(*best.value, objective.unit);
   section.finding += fmt::format("The best measured is {}, with {}", value, settings_text(best.params));
   const auto usual = std::ranges::find(history.trials(), "default", &Trial::purpose);
-  if (usual != history.trials().end() && usual->ok())
+  if (usual != history.trials().end() && usual->ok() && !usual->is_forecast)
     section.finding += &*usual == &best ? ", the default"
                                         : "; the default gives " + amount_text(*usual->value, objective.unit);
   section.finding += ". ";
@@ -98,9 +135,10 @@ Section study_section(const StudyRecord& record, const Shares& shares, size_t nu
   const History history = replay(space_of(record.outcomes), record);
   const study::Goal& goal = history.goal();
   if (history.trials().empty()) return section;
-  const PlotAxis objective = objective_axis(record.recipe.objective);
+  const PlotAxis objective = objective_axis(record.recipe);
   // A sweep over sizes has no best, and an older study does not say which way its objective goes.
-  const bool seeks_best = history.best() && (record.goal || (goal.wall_time && !record.recipe.limited)) &&
+  const bool seeks_best = best_measured(history) && !goal.has_second &&
+                          (record.goal || (goal.wall_time && !record.recipe.limited)) &&
                           std::ranges::any_of(record.outcomes, [](const study::Outcome& outcome) {
                             return outcome.order.purpose == "search" || outcome.order.purpose == "default";
                           });
@@ -113,6 +151,7 @@ Section study_section(const StudyRecord& record, const Shares& shares, size_t nu
       "{} took {}{}. ", tally(history.trials().size(), "trial"), time_text(history.spent_seconds()),
       unfinished == 0 ? "" : fmt::format(", and {} did not finish", whole_text(unfinished)));
   if (seeks_best) add_best(section, history, objective);
+  if (goal.has_second && history.best()) add_front(section, history, record.recipe);
   if (number > 1) section.facts.clear();
   if (!measured.empty()) {
     section.figures.push_back({"Progress",

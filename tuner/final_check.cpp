@@ -68,16 +68,6 @@ Duel replay_duel(const Trial& baseline, const Trial& challenger, const History& 
   return duel;
 }
 
-Gain gain_in(const Duel& duel, const CostScale& scale, bool maximize) {
-  const auto gain_of = [&](double lead) {
-    if (!scale.is_relative()) return lead;
-    return maximize ? std::expm1(lead) : -std::expm1(-lead);
-  };
-  Gain gain{gain_of(duel.lead), scale.is_relative(), std::nullopt, duel.margin ? duel.pairs : 0};
-  if (duel.margin) gain.interval = {gain_of(duel.lead - *duel.margin), gain_of(duel.lead + *duel.margin)};
-  return gain;
-}
-
 // The state of the whole check.
 struct CheckProgress {
   const Trial* baseline = nullptr;
@@ -132,6 +122,16 @@ CheckProgress replay(const History& history, const std::optional<study::Point>& 
 
 }  // namespace
 
+Gain gain_of(double lead, std::optional<double> margin, size_t pairs, const CostScale& scale, bool maximize) {
+  const auto as_gain = [&](double cost) {
+    if (!scale.is_relative()) return cost;
+    return maximize ? std::expm1(cost) : -std::expm1(-cost);
+  };
+  Gain gain{as_gain(lead), scale.is_relative(), std::nullopt, margin ? pairs : 0};
+  if (margin) gain.interval = {as_gain(lead - *margin), as_gain(lead + *margin)};
+  return gain;
+}
+
 double seconds_left(const study::Budget& budget, const History& history) {
   const double spent = history.spent_seconds();
   const double left = budget.seconds.value_or(HUGE_VAL) - spent;
@@ -184,7 +184,7 @@ Finding FinalCheck::finding(const History& history) const {
   if (!check.duel) return finding;
 
   const Duel& duel = *check.duel;
-  finding.gain = gain_in(duel, CostScale(history), history.goal().maximize);
+  finding.gain = gain_of(duel.lead, duel.margin, duel.pairs, CostScale(history), history.goal().maximize);
   finding.is_clear = !check.baseline->may_win() || (duel.margin && std::abs(duel.lead) > *duel.margin);
   if (check.baseline->may_win() && duel.lead <= 0) {
     finding.winner = check.baseline;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "study/loop.h"
+#include "tuner/standings.h"
 
 namespace perfcast::tuner {
 
@@ -16,6 +17,9 @@ struct Gain {
   std::optional<std::pair<double, double>> interval;  // absent with too few pairs
   size_t pairs = 0;                                   // 0 if it rests on the search's own runs
 };
+
+// From a lead in cost, and the margin of its interval.
+Gain gain_of(double lead, std::optional<double> margin, size_t pairs, const CostScale& scale, bool maximize);
 
 struct Finding {
   const study::Trial* winner = nullptr;    // null if no trial may win

@@ -34,7 +34,10 @@ std::vector<double> standings(const History& history) {
   size_t waiting = 0;
   for (size_t i = 0; i < trials.size(); ++i) {
     if (!is_measured(trials[i]) || (history.goal().maximize && !trials[i].ok())) continue;
-    ties[{scale.cost_of(*trials[i].value), !trials[i].ok()}].push_back(i);
+    const Trial& trial = trials[i];
+    const bool has_eta = trial.verdict == study::Verdict::stopped && trial.forecast;
+    ties[{scale.cost_of(has_eta ? trial.forecast->seconds : *trial.value), !trial.ok() && !has_eta}]
+        .push_back(i);
     ++waiting;
   }
 

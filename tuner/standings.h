@@ -22,7 +22,7 @@ class CostScale {
 };
 
 // For each trial, its place in the order as a normal score; lower is better. A stopped trial has the mean
-// place of all that may lie beyond its bound, and failures share the last places.
+// place of all that may lie beyond its bound, unless its ETA tells, and failures share the last places.
 std::vector<double> standings(const study::History& history);
 
 // For each trial, its cost. A stopped trial has its bound's, and a failure the highest of all.

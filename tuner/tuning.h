@@ -1,4 +1,4 @@
-// A whole tuning: the search, then the final check, within one budget.
+// A whole tuning: the search, then the check of its leaders, within one budget.
 #pragma once
 
 #include "tuner/final_check.h"
@@ -6,11 +6,24 @@
 
 namespace perfcast::tuner {
 
-// Runs the loop with a strategy. The command line shows progress meanwhile.
-using Advance = std::function<void(study::Strategy&, bool is_check)>;
+enum class Stage { search, closer_probes, check, confirmation };
 
-// `advance` must keep to `budget`. Where measuring again can tell nothing new, there is no check.
+// Runs the loop with a strategy, within the budget. The command line shows progress meanwhile.
+using Advance = std::function<void(study::Strategy&, Stage)>;
+
+// For a study that goes by probes.
+struct WholeRuns {
+  bool are_wanted = true;
+  size_t each = 1;  // trial makes so many
+};
+
+// Where measuring again can tell nothing new, there is no check.
 Finding tune(const study::Problem& problem, const study::History& history, const study::Budget& budget,
-             const SearchOptions& options, const Advance& advance);
+             const SearchOptions& options, const Advance& advance, const WholeRuns& whole_runs = {});
+
+// Any strategy's probes, then longer ones of the leaders, then their whole runs.
+Finding probe_and_confirm(study::Strategy& first, const study::Problem& problem,
+                          const study::History& history, const study::Budget& budget, const Advance& advance,
+                          const WholeRuns& whole_runs);
 
 }  // namespace perfcast::tuner

@@ -147,9 +147,9 @@ Figures noise(const Settings& settings, const std::string& name) {
     const study::Budget budget{.runs = settings.count("runs")};
     double unchecked = 0;
     const tuner::Finding finding = tuner::tune(problem, loop.history(), budget, settings.options(seed),
-                                               [&](auto& strategy, bool is_check) {
+                                               [&](auto& strategy, tuner::Stage stage) {
                                                  loop.run(strategy, budget);
-                                                 if (!is_check)
+                                                 if (stage == tuner::Stage::search)
                                                    unchecked = landscape.score_of(*loop.history().best());
                                                });
     double seen = 0;

@@ -7,6 +7,7 @@
 #include "collector/command/secrets.h"
 #include "collector/formats/formats.h"
 #include "collector/store/store.h"
+#include "study/journal/objectives.h"
 #include "study/space/candidates.h"
 
 namespace perfcast::cli {
@@ -30,10 +31,11 @@ class Export : public StoreCommand {
     if (runs.empty())
       throw base::BadInput(fmt::format("no run of {} has {}", app_, params_text(wanted_)),
                            "list them with: perfcast runs");
+    const collector::RunObjectives objectives = study::objectives_of(runs, store_, warn);
     if (json_) {
-      print_runs_json(runs);
+      print_runs_json(runs, objectives);
     } else {
-      fmt::print("{}", collector::format_runs(std::move(runs), format_, time_, warn));
+      fmt::print("{}", collector::format_runs(std::move(runs), format_, time_, warn, objectives));
     }
     return 0;
   }

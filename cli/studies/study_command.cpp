@@ -9,8 +9,10 @@
 #include "base/duration.h"
 #include "base/stop_signals.h"
 #include "cli/output.h"
+#include "cli/studies/finding_text.h"
 #include "cli/studies/progress.h"
 #include "study/file/mentioned_files.h"
+#include "study/front.h"
 #include "study/recipe/measure.h"
 
 namespace perfcast::cli {
@@ -43,6 +45,8 @@ const char* words_for(Verdict verdict) {
       return "stopped early, being slow";
     case Verdict::cancelled:
       return "cancelled";
+    case Verdict::at_least:
+      return "could not be forecast";
     default:
       return "failed";
   }
@@ -69,6 +73,8 @@ void StudyCommand::declare(Flags& flags) {
   flags.duration("--budget", budget_.seconds, "Limit the trials' summed time");
   flags.number("--core-hours", budget_.core_hours, "Limit the trials' summed time, times their cores");
   flags.params(options_.table.fixed, "Hold a parameter at this value");
+  flags.flag("--probe", options_.probe, "Forecast each trial from a probe, in place of running it");
+  flags.flag("--no-confirm", no_confirm_, "With --probe: leave out the whole runs that check the forecasts");
   flags.count("--parallel", options_.parallel, "Run this many trials at once [1; on Slurm, 8]");
   flags.flag("--slurm", options_.slurm, "Run each trial as a batch job [if there are options for sbatch]");
   flags.text("--sbatch", "OPTIONS", options_.sbatch, "Options for sbatch, after the study's own");
@@ -91,13 +97,19 @@ void StudyCommand::declare(Flags& flags) {
 
 void StudyCommand::check_flags() const {
   const study::TableOptions& table = options_.table;
-  if (options_.file.has_value() == options_.table_file.has_value())
+  if (!options_.job.empty() && (options_.file || options_.table_file || options_.command))
+    throw base::BadInput("a command after -- takes the place of a study", "give one or the other");
+  if (options_.cores && options_.job.empty())
+    throw base::BadInput("--cores goes with a command", "as in: perfcast tune --cores 8 -- mpirun ./solver");
+  if (no_confirm_ && !options_.probe) throw base::BadInput("--no-confirm goes with --probe");
+  if (options_.job.empty() && options_.file.has_value() == options_.table_file.has_value())
     throw base::BadInput(options_.file ? "both a study and a table are given" : "no study is given",
                          "name a study file, or --table FILE");
   if ((options_.slurm || options_.sbatch) && (options_.local || options_.table_file))
     throw base::BadInput("--slurm and --sbatch go with neither --local nor --table");
   if (options_.table_file) {
     if (options_.command) throw base::BadInput("a table is replayed, and takes no --command");
+    if (options_.probe) throw base::BadInput("a table has no commands to --probe");
     if (options_.dry_run) throw base::BadInput("a table has no commands for --dry-run to print");
   } else if (table.time_column || table.unit || table.columns || limit_ || options_.noise > 0) {
     throw base::BadInput("--time, --unit, --columns, --limit and --noise go with --table",
@@ -107,6 +119,7 @@ void StudyCommand::check_flags() const {
 
 int StudyCommand::run() {
   check_flags();
+  options_.confirm = !no_confirm_;
   if (limit_) read_limit(*limit_, options_.table);
   study_.emplace(options_, warn);
   if (study_->file() && !output_files.empty()) {
@@ -144,7 +157,8 @@ void StudyCommand::advance(study::Strategy& strategy, const study::Budget& budge
   std::set<Verdict> reported = {Verdict::ok, Verdict::stopped, Verdict::out_of_budget};
   loop.run(strategy, budget, [&](const study::History& history, const study::Outcome& outcome) {
     // The first of each kind shows a mistake in the study at once, and the tally counts the others.
-    if (study_->file() && reported.insert(outcome.verdict).second) {
+    const bool is_glance = outcome.verdict == Verdict::at_least && outcome.order.closeness < 1.0;
+    if (study_->file() && !is_glance && reported.insert(outcome.verdict).second) {
       progress.clear();
       warn(failure_text(outcome.order.params, outcome.detail, outcome.output));
     }
@@ -159,37 +173,62 @@ void StudyCommand::advance(study::Strategy& strategy, const study::Budget& budge
   });
   progress.clear();
   const std::vector<Trial>& trials = loop.history().trials();
-  if (study_->file() && !trials.empty() && !std::ranges::any_of(trials, &Trial::ok))
+  if (study_->file() && !trials.empty() && !std::ranges::any_of(trials, &Trial::ok) &&
+      !std::exchange(has_warned_of_failure_, true))
     warn("no trial succeeded; mend the cause, and add --fresh to run them again");
 }
 
-std::string StudyCommand::value_text(double value) const {
-  if (study_->file() && study_->problem().goal.wall_time)
-    return value < 1 || value >= 60 ? base::format_duration(value) : fmt::format("{:.3g}s", value);
-  return study_->objective().unit == models::TargetUnit::bytes ? bytes_text(value)
-                                                               : fmt::format("{:.5g}", value);
+tuner::Advance StudyCommand::stages() {
+  return [this](study::Strategy& strategy, tuner::Stage stage) {
+    if (stage == tuner::Stage::search) return advance(strategy, budget_);
+    const size_t before = stage == tuner::Stage::check ? 0 : study_->history().repeats().size();
+    const auto request = stage == tuner::Stage::confirmation ? strategy.ask(study_->history()) : std::nullopt;
+    if (const Trial* trial = request ? study_->history().find(request->point) : nullptr;
+        trial != nullptr && trial->seconds)
+      std::fprintf(stderr, "Confirming by whole runs; the first will take about %s.\n",
+                   base::format_duration(*trial->seconds).c_str());
+    advance(strategy, budget_, [&] {
+      const size_t done = study_->history().repeats().size() - before;
+      return stage == tuner::Stage::check
+                 ? fmt::format("run {} of the final check", done)
+                 : fmt::format("{} {} of the leaders",
+                               stage == tuner::Stage::confirmation ? "whole run" : "longer probe", done);
+    });
+  };
 }
+
+tuner::WholeRuns StudyCommand::whole_runs() const {
+  return {options_.confirm,
+          study_->file() ? study_->file()->recipe.repeats + study_->file()->recipe.warmup : 1};
+}
+
+std::string StudyCommand::value_text(double value) const { return objective_text(*study_, value); }
 
 nlohmann::json StudyCommand::json_of_trials() const {
   const study::History& history = study_->history();
   nlohmann::json trials = nlohmann::json::array();
   for (const Trial& trial : history.trials()) {
-    nlohmann::json& entry = trials.emplace_back(params_fields(trial.params));
+    nlohmann::json& entry = trials.emplace_back(json_of_trial(*study_, &trial));
     if (options_.dry_run) {
       entry.update({{"status", nullptr}, {"value", nullptr}, {"commands", study_->lines_of(trial.point)}});
       continue;
     }
     entry.update({{"status", name_of(status_of(trial.verdict))},
-                  {"value", trial.value ? nlohmann::json(*trial.value) : nullptr},
                   {"verdict", name_of(trial.verdict)},
                   {"values", trial.values}});
     if (!trial.ok()) entry["detail"] = trial.detail;
     if (!trial.output.empty()) entry["output"] = trial.output;
     if (trial.limited) entry.update({{"limited", *trial.limited}, {"within_limit", trial.within_limit}});
   }
-  return {{"trials", trials},
-          {"spent_seconds", options_.dry_run ? 0 : history.spent_seconds()},
-          {"spent_core_hours", options_.dry_run ? 0 : history.spent_core_hours()}};
+  nlohmann::json all = {{"trials", trials},
+                        {"spent_seconds", options_.dry_run ? 0 : history.spent_seconds()},
+                        {"spent_core_hours", options_.dry_run ? 0 : history.spent_core_hours()}};
+  if (!history.goal().has_second || options_.dry_run) return all;
+  all.update(
+      {{"objectives", study::objective_names(study_->file()->recipe)}, {"front", nlohmann::json::array()}});
+  for (const Trial* trial : study::front_of(history))
+    all["front"].emplace_back(json_of_trial(*study_, trial))["commands"] = study_->lines_of(trial->point);
+  return all;
 }
 
 void StudyCommand::print_tally() const {
@@ -197,7 +236,11 @@ void StudyCommand::print_tally() const {
   std::map<Verdict, std::vector<const Trial*>> by_verdict;
   for (const Trial& trial : history.trials()) by_verdict[trial.verdict].push_back(&trial);
   const size_t all = history.trials().size();
-  fmt::print("{} took {}.\n", counted(all, "trial"),
+  const size_t whole = all - std::ranges::count_if(history.trials(), &Trial::is_forecast);
+  fmt::print("{}{} took {}.\n", counted(all, "trial"),
+             !history.by_probes() ? ""
+             : whole == 0         ? ", all by probes,"
+                                  : fmt::format(", by probes and {} of them run whole,", whole),
              study_->file() ? base::format_duration(history.spent_seconds())
                             : value_text(history.spent_seconds()) + " of the table's time");
   for (const auto& [verdict, trials] : by_verdict) {

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "study/driver/open_study.h"
+#include "tuner/tuning.h"
 
 namespace perfcast::cli {
 
@@ -20,6 +21,10 @@ class StudyCommand : public CliCommand {
   void advance(study::Strategy& strategy, const study::Budget& budget,
                const std::function<std::string()>& note = {});
 
+  // For the tuner: advance() within the budget, with a note of the stage.
+  tuner::Advance stages();
+  tuner::WholeRuns whole_runs() const;
+
   // A value of the objective, with its unit where it has one.
   std::string value_text(double value) const;
   // {"trials": [...], "spent_seconds", "spent_core_hours"}
@@ -35,6 +40,8 @@ class StudyCommand : public CliCommand {
   void check_flags() const;
 
   std::optional<std::string> limit_;
+  bool no_confirm_ = false;
+  bool has_warned_of_failure_ = false;
 };
 
 }  // namespace perfcast::cli

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/studies/finding_text.h"
 #include "cli/studies/study_command.h"
 #include "cli/subcommands.h"
 #include "study/sweep.h"
@@ -29,12 +30,20 @@ class SweepCommand : public StudyCommand {
       if (study::build_uses(study_->file()->recipe, space.parameters()[i].name())) of_the_build.push_back(i);
     }
     study::Sweep sweep(space, budget_, of_the_build, options_.seed);
-    advance(sweep, budget_);
     const study::History& history = study_->history();
-    if (json_)
-      print_json(json_of_trials());
-    else if (!options_.dry_run)
+    std::optional<tuner::Finding> finding;
+    if (history.by_probes())
+      finding = tuner::probe_and_confirm(sweep, study_->problem(), history, budget_, stages(), whole_runs());
+    else
+      advance(sweep, budget_);
+    if (json_) {
+      nlohmann::json all = json_of_trials();
+      if (finding) all.update(json_of_finding(*study_, *finding));
+      print_json(all);
+    } else if (!options_.dry_run) {
       print(history);
+      print_ending(finding);
+    }
     return std::ranges::any_of(history.trials(), &study::Trial::ok) ? 0 : 1;
   }
 
@@ -51,8 +60,11 @@ class SweepCommand : public StudyCommand {
     rows[0].emplace_back();
     for (const study::Trial& trial : trials) {
       if (rows.size() > trials_shown) break;
-      auto& row =
-          rows.emplace_back(1, !trial.value ? "-" : (trial.ok() ? "" : "> ") + value_text(*trial.value));
+      auto& row = rows.emplace_back(1, !trial.value ? "-"
+                                                    : (!trial.ok()         ? "> "
+                                                       : trial.is_forecast ? "~"
+                                                                           : "") +
+                                                          value_text(*trial.value));
       for (const study::Parameter& parameter : study_->problem().space.parameters())
         row.push_back(printable(trial.params.at(parameter.name())));
       row.push_back(!trial.ok()                                 ? printable(trial.detail)
@@ -65,8 +77,13 @@ class SweepCommand : public StudyCommand {
       fmt::print("and {} more, which --json lists\n", trials.size() - trials_shown);
     fmt::print("\n");
     print_tally();
-    if (study_->file() && history.best())
-      fmt::print("next: perfcast train {}\n", printable(base::shell_word(study_->app())));
+  }
+
+  void print_ending(const std::optional<tuner::Finding>& finding) const {
+    if (!study_->file() || !study_->history().best()) return;
+    if (finding) return print_finding(*study_, *finding);
+    if (study_->problem().goal.has_second) print_front(*study_);
+    fmt::print("next: perfcast train {}\n", printable(base::shell_word(study_->app())));
   }
 };
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"
+#include "cli/studies/finding_text.h"
 #include "cli/studies/study_command.h"
 #include "cli/subcommands.h"
 #include "forecast/shelf/model_shelf.h"
@@ -21,24 +22,7 @@ using tuner::Finding;
 
 // Enough to come near the best of a space with a handful of parameters.
 constexpr size_t default_runs = 50;
-constexpr size_t ties_shown = 3;
 constexpr double least_share_shown = 0.03;
-
-json json_of_gain(const tuner::Gain& gain) {
-  return {{"value", gain.value},
-          {"low", gain.interval ? json(gain.interval->first) : nullptr},
-          {"high", gain.interval ? json(gain.interval->second) : nullptr},
-          {"confidence", tuner::gain_confidence},
-          {"relative", gain.is_relative},
-          {"pairs", gain.pairs}};
-}
-
-json json_of_trial(const Trial* trial) {
-  if (trial == nullptr) return nullptr;
-  json all = params_fields(trial->params);
-  all["value"] = *trial->value;
-  return all;
-}
 
 class Tune : public StudyCommand {
  public:
@@ -49,6 +33,8 @@ class Tune : public StudyCommand {
     flags.text("--from", "MODEL", from_, "Start from this model of another machine: a file or an app's name");
     flags.flag("--no-stop", no_stop_, "Let slow trials run to their end");
     flags.flag("--stop-slow", stop_slow_, "With --table: stop slow trials, as a study does");
+    flags.count("--cores", options_.cores, "With a command: the most cores to use [all that there are]");
+    flags.job(options_.job);
   }
 
  private:
@@ -73,11 +59,7 @@ class Tune : public StudyCommand {
         .stop_slow = !options_.dry_run && (study_->file() ? !no_stop_ : stop_slow_),
         .noisy = study_->loop().runner().is_noisy()};
     const History& history = study_->history();
-    const auto checking = [&] { return fmt::format("run {} of the final check", history.repeats().size()); };
-    const Finding finding = tuner::tune(
-        study_->problem(), history, budget_, options, [&](study::Strategy& strategy, bool is_check) {
-          advance(strategy, budget_, is_check ? std::function<std::string()>(checking) : nullptr);
-        });
+    const Finding finding = tuner::tune(study_->problem(), history, budget_, options, stages(), whole_runs());
 
     if (options_.dry_run) {
       if (json_) print_json(json_of_trials());
@@ -91,22 +73,17 @@ class Tune : public StudyCommand {
     if (finding.winner != nullptr) return 0;
     if (history.trials().empty())
       throw base::Error("the budget ended before the first trial did", "allow more");
+    if (std::ranges::count(history.trials(), study::Verdict::at_least, &Trial::verdict) > 0 &&
+        !std::ranges::any_of(history.trials(), &Trial::ok))
+      throw base::Error("no trial could be forecast, and a lower bound cannot win", "leave out --probe");
     throw base::Error(std::ranges::any_of(history.trials(), &Trial::ok) ? "no trial kept within the limit"
                                                                         : "no trial succeeded");
   }
 
   json json_of_result(const History& history, const Finding& finding) const {
     json all = json_of_trials();
-    all.update({{"best", json_of_trial(finding.winner)},
-                {"default", json_of_trial(finding.baseline)},
-                {"gain", finding.gain ? json_of_gain(*finding.gain) : nullptr},
-                {"clear", finding.is_clear},
-                {"ties", json::array()},
-                {"check_runs", finding.runs},
-                {"importance", json::object()},
-                {"strategy", strategy_}});
-    if (finding.winner != nullptr) all["best"]["commands"] = study_->lines_of(finding.winner->point);
-    for (const Trial* tie : finding.ties) all["ties"].push_back(json_of_trial(tie));
+    all.update(json_of_finding(*study_, finding));
+    all.update({{"importance", json::object()}, {"strategy", strategy_}});
     for (const auto& [parameter, share] : tuner::importances(study_->problem().space, history))
       all["importance"][parameter] = share;
     if (const auto guidance = prior_ ? tuner::guidance_of(*prior_, history) : std::nullopt) {
@@ -115,7 +92,7 @@ class Tune : public StudyCommand {
                        {"parameters", prior_->shared()},
                        {"agreement", guidance->agreement},
                        {"weight", guidance->weight},
-                       {"first_picks", json_of_trial(guidance->best_pick)},
+                       {"first_picks", json_of_trial(*study_, guidance->best_pick)},
                        {"helped", guidance->helped}};
     }
     return all;
@@ -123,53 +100,14 @@ class Tune : public StudyCommand {
 
   void print(const History& history, const Finding& finding) const {
     print_tally();
-    if (finding.runs > 0) fmt::print("  with {} more runs to check the leaders\n", finding.runs);
+    if (finding.runs > 0 && !history.by_probes())
+      fmt::print("  with {} more runs to check the leaders\n", finding.runs);
     if (finding.winner == nullptr) return;
-
-    const auto described = [&](const Trial& trial) {
-      return fmt::format("{} with {}{}", value_text(*trial.value), printable(params_text(trial.params)),
-                         trial.within_limit ? "" : ", beyond the limit");
-    };
-    const bool keeps_default = finding.winner == finding.baseline;
-    std::vector<std::vector<std::string>> rows = {{"best", described(*finding.winner)}};
-    for (size_t i = 0; i < std::min(finding.ties.size(), ties_shown); ++i)
-      rows.push_back({i == 0 ? "close" : "", described(*finding.ties[i])});
-    if (finding.baseline != nullptr && !keeps_default)
-      rows.push_back({"default", described(*finding.baseline)});
-    if (finding.gain) rows.push_back({"gain", gain_text(finding, history.goal())});
+    std::vector<std::vector<std::string>> rows;
     if (const std::string text = importance_text(history); !text.empty()) rows.push_back({"mattered", text});
     if (const auto guidance = prior_ ? tuner::guidance_of(*prior_, history) : std::nullopt)
       rows.push_back({"source", guidance_text(*guidance)});
-    fmt::print("\n");
-    print_columns(rows, "ll");
-
-    const bool is_open = !finding.is_clear && (finding.gain || !finding.ties.empty());
-    fmt::print("\n");
-    if (is_open)
-      fmt::print("No clear winner: {}.\n",
-                 finding.gain ? "nothing is shown to beat the default" : "the leaders are within the noise");
-    else if (keeps_default)
-      fmt::print("The default is the best that was found.\n");
-    if (!study_->file()) return;
-    fmt::print("{}, in the study's folder:\n", is_open ? "The likeliest best" : "Run it with");
-    for (const std::string& line : study_->lines_of(finding.winner->point))
-      fmt::print("  {}\n", printable(line));
-  }
-
-  static std::string gain_text(const Finding& finding, const study::Goal& goal) {
-    const tuner::Gain& gain = *finding.gain;
-    const auto amount = [&](double value) {
-      return gain.is_relative ? fmt::format("{:.1f}%", 100 * value + 0.0) : fmt::format("{:.4g}", value);
-    };
-    const std::string interval =
-        gain.interval ? fmt::format("{:g}%: {} to {}", 100 * tuner::gain_confidence,
-                                    amount(gain.interval->first), amount(gain.interval->second))
-                      : "unchecked, as the budget ran out";
-    if (finding.winner == finding.baseline)
-      return fmt::format("none; the best of the others gains {} ({})", amount(gain.value), interval);
-    const char* better = goal.wall_time ? "less time" : "less";
-    return fmt::format("{} {} than the default ({})", amount(gain.value), goal.maximize ? "more" : better,
-                       interval);
+    print_finding(*study_, finding, rows);
   }
 
   std::string importance_text(const History& history) const {
@@ -201,8 +139,10 @@ class Tune : public StudyCommand {
 }  // namespace
 
 constinit const Subcommand tune_command = {
-    "tune", "Search for a study's best parameters",
+    "tune", "Search for a study's best parameters, or a command's ranks and threads",
     "perfcast tune stencil.toml --runs 50\n"
+    "  perfcast tune stencil.toml --probe\n"
+    "  perfcast tune --cores 64 -- mpirun ./solver big.in\n"
     "  perfcast tune stencil.toml --budget 2h --from old-cluster.model",
     make<Tune>};
 

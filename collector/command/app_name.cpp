@@ -194,6 +194,14 @@ std::string app_of(Started started, int depth) {
 
 }  // namespace
 
+size_t launcher_length(CommandWords words) {
+  const std::string name = last_part(words.front());
+  if (name == "srun") return words.size() - started_by_srun(words).words.size();
+  bool uses_next = false;
+  const Starter* starter = find_starter(name, "", uses_next);
+  return starter ? words.size() - StarterLine(*starter, words.subspan(1)).read().words.size() : 1;
+}
+
 std::string default_app(const std::vector<std::string>& command) {
   const std::string name = app_of({Started::Kind::program, command}, 0);
   return name.empty() || name == "." || name == ".." ? last_part(command.front())

@@ -1,6 +1,8 @@
 // The programs that start another, and how their command lines are laid out.
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace perfcast::collector {
@@ -32,6 +34,9 @@ const Starter* find_starter_module(std::string_view module);
 
 // Whether a program of this name starts or serves the ranks of a parallel job.
 bool is_launcher(std::string_view program);
+
+// How many of the words are the launcher that they begin with and its options; 1 for any other program.
+size_t launcher_length(std::span<const std::string> words);
 
 // How often the word is in such a list.
 int times_listed(std::string_view list, std::string_view word);

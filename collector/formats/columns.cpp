@@ -7,6 +7,7 @@
 #include "base/time_unit.h"
 #include "base/words.h"
 #include "collector/formats/hyperfine.h"
+#include "collector/formats/objectives.h"
 #include "collector/formats/row_labels.h"
 
 namespace perfcast::collector {
@@ -128,6 +129,8 @@ ColumnRoles roles_of(const base::Table& table, const ImportChoices& choices) {
     const bool is_certain = is_marked(name) || is_tools_parameter(roles.tool, name);
     if (chosen.contains(column) || is_certain) {
       if (chosen.empty() || chosen.contains(column)) roles.parameters.push_back(column);
+    } else if (base::in_lower_case(name).starts_with(objective_prefix)) {
+      continue;
     } else if (const auto state = as_state_column(table, column)) {
       roles.states.push_back(*state);
     } else if (base::squeezed(name) == base::squeezed(lower_bound_column) && names.contains(status_column)) {

@@ -111,6 +111,20 @@ void mark_parameters(base::Table& table, size_t count) {
   }
 }
 
+void add_objectives(const std::vector<base::Run>& runs, const RunObjectives& objectives, base::Table& table) {
+  std::map<std::string, std::vector<std::string>> columns;
+  for (size_t row = 0; row < runs.size(); ++row) {
+    const auto own = objectives.find(runs[row].id);
+    if (own == objectives.end() || runs[row].status != base::Status::ok) continue;
+    for (const auto& [name, value] : own->second)
+      columns.try_emplace(name, runs.size()).first->second[row] = fmt::to_string(value);
+  }
+  for (auto& [name, cells] : columns) {
+    table.columns.push_back(std::string(objective_prefix) + name);
+    for (size_t row = 0; row < runs.size(); ++row) table.rows[row].cells.push_back(std::move(cells[row]));
+  }
+}
+
 }  // namespace
 
 TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, const base::Warn& warn,
@@ -174,7 +188,8 @@ std::vector<base::Run> runs_in(const base::Table& table, const std::string& time
   return runs_of_table(table, {.metric = time_column}, [](const std::string&) {}).runs.unpacked();
 }
 
-base::Table table_of(const std::vector<base::Run>& runs, const std::string& time_column) {
+base::Table table_of(const std::vector<base::Run>& runs, const std::string& time_column,
+                     const RunObjectives& objectives) {
   const std::set<std::string> names = base::parameter_names(runs);
   const bool has_bounds = std::ranges::any_of(runs, base::was_cut_short);
   if (names.contains(time_column) ||
@@ -197,6 +212,7 @@ base::Table table_of(const std::vector<base::Run>& runs, const std::string& time
     cells.push_back(base::was_cut_short(run) ? base::number_in(unit, *run.seconds) : "");
   }
   if (has_bounds) table.columns.insert(table.columns.end(), {status_column, lower_bound_column});
+  add_objectives(runs, objectives, table);
   mark_parameters(table, names.size());
   return table;
 }

@@ -8,6 +8,7 @@
 #include "base/table/table.h"
 #include "base/time_unit.h"
 #include "collector/formats/choices.h"
+#include "collector/formats/objectives.h"
 #include "collector/formats/packed_runs.h"
 
 namespace perfcast::collector {
@@ -30,7 +31,9 @@ TableRuns runs_of_table(const base::Table& table, const ImportChoices& choices, 
 std::vector<base::Run> runs_in(const base::Table& table, const std::string& time_column);
 
 // The parameters, then the time, which is empty unless the run succeeded. If there are lower bounds, the
-// status and the bound follow. Throws BadInput when a parameter has the time column's name.
-base::Table table_of(const std::vector<base::Run>& runs, const std::string& time_column);
+// status and the bound follow, and then the objectives. Throws BadInput when a parameter has the time
+// column's name.
+base::Table table_of(const std::vector<base::Run>& runs, const std::string& time_column,
+                     const RunObjectives& objectives);
 
 }  // namespace perfcast::collector

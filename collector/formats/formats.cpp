@@ -193,9 +193,9 @@ Imported read_runs_file(const std::string& path, const std::string& format, cons
 }
 
 std::string format_runs(std::vector<base::Run> runs, const std::string& format, const std::string& metric,
-                        const base::Warn& warn) {
-  if (format == "csv") return base::format_csv(table_of(runs, metric));
-  if (format == "t4") return format_t4(runs, metric);
+                        const base::Warn& warn, const RunObjectives& objectives) {
+  if (format == "csv") return base::format_csv(table_of(runs, metric, objectives));
+  if (format == "t4") return format_t4(runs, metric, objectives);
   return format_extrap(std::move(runs), format == "extrap-text" ? ExtrapForm::text : ExtrapForm::lines,
                        metric, warn);
 }

@@ -118,13 +118,21 @@ class T4Reader {
   std::string file_unit_;
 };
 
-std::string t4_result(const base::Run& run, const std::string& metric) {
+std::string t4_result(const base::Run& run, const std::string& metric, const RunObjectives& objectives) {
   const bool ok = run.status == base::Status::ok;
   const bool timed_out = run.status == base::Status::timeout;
   const std::string time = base::number_in(*base::time_unit("ms"), run.seconds.value_or(0));
   constexpr const char* form = R"({{"name": {}, "value": {}, "unit": "ms"}})";
   std::string measurements = fmt::format(form, metric, ok ? time : json_string("RuntimeFailedConfig"));
   if (base::was_cut_short(run)) measurements += ", " + fmt::format(form, json_string(lower_bound_name), time);
+  // The time stays the first objective, which a reader takes.
+  std::string names = metric;
+  if (const auto own = objectives.find(run.id); ok && own != objectives.end()) {
+    for (const auto& [name, value] : own->second) {
+      measurements += fmt::format(R"(, {{"name": {}, "value": {}, "unit": ""}})", json_string(name), value);
+      names += ", " + json_string(name);
+    }
+  }
   return fmt::format(
       R"({{"timestamp": "{:%F %T}+00:00", "configuration": {}, "times": {{"runtimes": [{}]}}, )"
       R"("invalidity": "{}", "correctness": {:d}, "measurements": [{}], "objectives": [{}]}})",
@@ -132,7 +140,7 @@ std::string t4_result(const base::Run& run, const std::string& metric) {
       ok          ? "correct"
       : timed_out ? "timeout"
                   : "runtime",
-      ok, measurements, metric);
+      ok, measurements, names);
 }
 
 }  // namespace
@@ -141,10 +149,11 @@ Imported read_t4(const Source& source, const ImportChoices& choices) {
   return T4Reader(source, choices).read();
 }
 
-std::string format_t4(const std::vector<base::Run>& runs, const std::string& metric) {
+std::string format_t4(const std::vector<base::Run>& runs, const std::string& metric,
+                      const RunObjectives& objectives) {
   std::string text = R"({"schema_version": "1.0.0", "metadata": {"timeunit": "milliseconds"}, "results": [)";
   for (const base::Run& run : runs)
-    text += (&run == runs.data() ? "\n  " : ",\n  ") + t4_result(run, json_string(metric));
+    text += (&run == runs.data() ? "\n  " : ",\n  ") + t4_result(run, json_string(metric), objectives);
   return text + "\n]}\n";
 }
 

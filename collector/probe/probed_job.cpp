@@ -12,6 +12,7 @@
 #include "collector/job/environment.h"
 #include "instrument/trace/environment.h"
 #include "instrument/trace/feature_names.h"
+#include "instrument/trace/success.h"
 
 namespace perfcast::collector {
 namespace {
@@ -105,6 +106,9 @@ ProbedJob::~ProbedJob() { stop(); }
 
 std::optional<Ending> ProbedJob::wait(double seconds) {
   ending_ = job_->wait(seconds);
+  if (ending_ && ending_->signal == 0 && !ending_->is_out_of_memory &&
+      trace::is_success(ending_->exit_status))
+    ending_->status = base::Status::ok;
   if (!ending_) contention_.look(job_->elapsed());
   notes_.read_new();
   check_refusal();

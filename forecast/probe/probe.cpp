@@ -53,7 +53,7 @@ class Prober {
   }
 
   Probed alone() {
-    double closeness = 1;
+    double closeness = options_.closeness;
     double before = spent_;
     Probed best = skip_through(closeness);
     while (options_.precision && best.is_complete() && best.has_skipped && options_.can_skip() &&
@@ -145,6 +145,10 @@ Probed probe(const models::Model* model, const ProbeOptions& options, const base
   if (!model && !options.params.empty())
     throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
   const History history(options.store, options.command, options.machine);
+  if (options.is_variant) {
+    Prober prober(options, {.others = history.repeats_of_others()}, warn);
+    return model ? prober.with_model(*model) : prober.alone();
+  }
   const std::string key = collector::job_key(options.command);
   Prober prober(options, {history.repeats(key), history.repeats_of_others()}, warn);
   Probed probed = model ? prober.with_model(*model) : prober.alone();

@@ -34,11 +34,12 @@ struct ProbeOptions {
   // The job is one of many that its command line does not tell apart, so earlier runs and probes of that line
   // are not about it, and its forecast is not kept.
   bool is_variant = false;
-  std::vector<int> success;  // exit statuses that count as 0 does
+  // In place of the usual limit. Unlike `longest_seconds`, it is not used up on a job that shows no end.
+  double cap_seconds = usual_longest_probe_seconds;
   // Is called at each look, with the probe's seconds so far and where the job is. That may be empty.
   std::function<void(double seconds, const std::string& place)> tell;
 
-  double seconds_in_all() const { return longest_seconds.value_or(usual_longest_probe_seconds); }
+  double seconds_in_all() const { return longest_seconds.value_or(cap_seconds); }
   // Of loops. The user who says how to follow the job knows best.
   bool can_skip() const { return may_skip && !in_place && !progress && !steps.total; }
 };

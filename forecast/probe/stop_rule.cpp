@@ -38,7 +38,8 @@ bool StopRule::has_seen_enough(const Projection& projection, double now, bool is
   if (is_script)
     watch = std::min(watch, std::max(step_share * (longest - basis.began), sure_watch.longest_seconds));
   return has_steady_pace(basis) &&
-         now >= std::max(shortest_probe_seconds, std::min(share * end.median, basis.began + watch));
+         now >= std::max(std::max(patience_, 1.0) * shortest_probe_seconds,
+                         std::min(patience_ * share * end.median, basis.began + patience_ * watch));
 }
 
 bool StopRule::is_over(const Estimate& estimate, double now, bool is_script) {

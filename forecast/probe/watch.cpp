@@ -40,7 +40,7 @@ class Watcher {
                 : terms.pilot    ? ProbeMode::skipping
                                  : ProbeMode::guarded,
                 options.progress),
-        rule_(options.longest_seconds) {}
+        rule_(options.longest_seconds, options.closeness * options.closeness) {}
 
   Sighting watch() && {
     const collector::ChildJob& job = probed_.job();

@@ -91,7 +91,7 @@ class Candidate {
     return last_.trips > last_.landing && is_own ? trips : projected;
   }
 
-  bool is_watched(double seconds, double patience) const {
+  bool is_watched(double seconds, double patience, bool knows_tests) const {
     const double watched = last_.resumed - visit_.entered;
     if (last_.position < 2 || watched < patience * counted_watch_seconds) return false;
     // Its tests show their course only in a few snapshots.
@@ -99,7 +99,8 @@ class Candidate {
     const auto has_snapshot = [&](const trace::LoopCheck& check) {
       return snapshot_in(view_.process(), check).has_value();
     };
-    if (patience >= 1 && !view_.tests().empty() && watched < 2 * patience * counted_watch_seconds &&
+    if (!knows_tests && !view_.tests().empty() &&
+        watched < 2 * std::max(patience, 1.0) * counted_watch_seconds &&
         std::ranges::count_if(visit_.checks, has_snapshot) < fewest_snapshots)
       return false;
     if (is_counted() || (projection_->exit == Approach::counted && !projection_->may_end_sooner)) return true;
@@ -210,7 +211,7 @@ Steering Pilot::look(const collector::Timeline& timeline, double now, double sec
       const double haste = std::min(closeness, 1.0);
       if (bans_.waited_out.contains(visit.key) || now + remaining < brief_job_seconds ||
           seconds < haste * brief_visit_seconds || remaining < haste * least_remaining_seconds ||
-          !candidate.is_watched(seconds, closeness * closeness))
+          !candidate.is_watched(seconds, closeness * closeness, is_light && closeness < 1))
         continue;
       Permit permit = candidate.permit(pace, seconds, known);
       permit.start = started + visit.entered;

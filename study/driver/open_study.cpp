@@ -8,8 +8,11 @@
 #include "collector/command/naming.h"
 #include "collector/profile/profile.h"
 #include "forecast/drift/tally.h"
+#include "study/file/placement.h"
+#include "study/recipe/placeholders.h"
 #include "study/runners/dry.h"
 #include "study/runners/local.h"
+#include "study/runners/probe_trial.h"
 #include "study/runners/slurm.h"
 
 namespace perfcast::study {
@@ -19,6 +22,10 @@ constexpr size_t default_batch_jobs = 8;
 
 OpenStudy::OpenStudy(StudyOptions options, base::Warn warn)
     : options_(std::move(options)), warn_(std::move(warn)) {
+  if (!options_.job.empty()) {
+    study_ = placement_study(options_.job, options_.cores, options_.table.fixed, warn_);
+    return;
+  }
   if (!options_.file) {
     measurements_ = measurements_in(base::read_table(*options_.table_file), options_.table, warn_);
     return;
@@ -28,12 +35,37 @@ OpenStudy::OpenStudy(StudyOptions options, base::Warn warn)
     throw base::BadInput(*options_.file + ":1: the study has no command",
                          "add one above the first table, such as: command = \"./solve --tile {tile}\"; or "
                          "give --command LINE");
+  check_measures();
+}
+
+void OpenStudy::check_measures() const {
+  const Recipe& recipe = study_->recipe;
+  const Measure second = recipe.second_objective.value_or(Measure());
+  const Measure limited = recipe.limited.value_or(Measure());
+  if (options_.probe && (!can_forecast(recipe.objective) || !can_forecast(second)))
+    throw base::BadInput(
+        *options_.file +
+            ": --probe forecasts only time and memory, as a job that skips work prints false results",
+        "leave out --probe, or take wall time or feature = \"node_memory_bytes\" as the objective");
+  if (options_.probe && !options_.confirm && !can_forecast(limited))
+    throw base::BadInput(*options_.file + ": only a whole run can tell whether a trial keeps the [limit]",
+                         "leave out --no-confirm");
+  const bool runs_at_once = options_.parallel.value_or(goes_to_slurm() ? default_batch_jobs : 1) > 1;
+  for (const std::string& file : {recipe.objective.json, second.json, limited.json}) {
+    if (runs_at_once && !file.empty() && !mentions(file, trial_dir))
+      throw base::BadInput(fmt::format("{}: trials that run at once may all write {}", *options_.file, file),
+                           "have the command write it into {trial_dir}, or give --parallel 1");
+  }
+}
+
+bool OpenStudy::goes_to_slurm() const {
+  return options_.slurm || options_.sbatch || (!study_->sbatch.empty() && !options_.local);
 }
 
 void OpenStudy::start(std::function<void(const Order&)> show) {
   runner_ = make_runner(std::move(show));
   if (journal_) journal_->note_goal(problem().goal);
-  loop_.emplace(problem(), *runner_, options_.probe);
+  loop_.emplace(problem(), *runner_, options_.probe && !options_.dry_run);
 }
 
 void OpenStudy::finish() {
@@ -45,8 +77,7 @@ std::unique_ptr<Runner> OpenStudy::make_runner(std::function<void(const Order&)>
   if (measurements_)
     return std::make_unique<TableRunner>(*measurements_, Replay{slots, options_.noise, options_.seed});
   if (options_.dry_run) return std::make_unique<DryRunner>(std::move(show));
-  if (options_.slurm || options_.sbatch || (!study_->sbatch.empty() && !options_.local))
-    return make_slurm_runner();
+  if (goes_to_slurm()) return make_slurm_runner();
   journal_.emplace(options_.store, study_->recipe, machine(), options_.fresh, warn_);
   return std::make_unique<LocalRunner>(*journal_, slots, warn_);
 }

@@ -18,6 +18,8 @@ namespace perfcast::study {
 struct StudyOptions {
   std::optional<std::string> file;     // a study or a T1 space; without one, the table is replayed
   std::optional<std::string> command;  // in place of the file's
+  std::vector<std::string> job;        // in place of a file: a command whose placement is sought,
+  std::optional<size_t> cores;         // within these
   std::optional<std::string> table_file;
   TableOptions table;  // its `fixed` holds for a file too
   double noise = 0;    // added to a table's times
@@ -67,6 +69,8 @@ class OpenStudy {
   forecast::TrainingRuns stored_runs() const;
 
  private:
+  void check_measures() const;
+  bool goes_to_slurm() const;
   std::unique_ptr<Runner> make_runner(std::function<void(const Order&)> show);
   std::unique_ptr<Runner> make_slurm_runner();
 

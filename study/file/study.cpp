@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "base/words.h"
+#include "study/file/goal_settings.h"
 #include "study/file/space_settings.h"
 #include "study/file/t1.h"
 #include "study/recipe/masking.h"
-#include "study/recipe/measure.h"
 #include "study/recipe/named_files.h"
 #include "study/recipe/placeholders.h"
 #include "study/space/spelling.h"
@@ -19,12 +19,13 @@ namespace perfcast::study {
 namespace {
 
 constexpr size_t longest_app = 80;
+constexpr size_t highest_exit_status = 255;
 
 const std::vector<std::string>& study_keys() {
   static const std::vector<std::string> keys = {
       "app",     "command",     "build",      "check", "timeout", "build_timeout", "repeats",
       "warmup",  "constraints", "candidates", "cores", "cost",    "sbatch",        "parameters",
-      "default", "env",         "objective",  "limit", "inputs"};
+      "default", "env",         "objective",  "limit", "inputs",  "success"};
   return keys;
 }
 
@@ -37,10 +38,13 @@ bool is_identifier(std::string_view name) {
 // TOML gives a key to the table above it, which surprises those who add a line at the end of the file.
 void check_key_places(const Setting& file, const std::set<std::string>& wanted) {
   for (const Setting& table : file.entries()) {
-    if (table.type != Setting::Type::table) continue;
-    for (const Setting& entry : table.parts) {
+    const bool is_of_tables =
+        table.key == "objective" && table.type == Setting::Type::list && !table.parts.empty();
+    if (table.type != Setting::Type::table && !is_of_tables) continue;
+    for (const Setting& entry : (is_of_tables ? table.parts.back() : table).parts) {
       if (std::ranges::count(study_keys(), entry.key) == 0 || wanted.contains(entry.key)) continue;
-      const bool may_be_parameter = base::is_among(entry.key, {"cores", "cost", "limit", "inputs"});
+      const bool may_be_parameter =
+          base::is_among(entry.key, {"cores", "cost", "limit", "inputs", "success"});
       if (table.key == "env" || (may_be_parameter && (table.key == "parameters" || table.key == "default")))
         continue;
       entry.refuse(fmt::format("{} stands in the table [{}]", entry.key, table.key),
@@ -58,6 +62,7 @@ std::vector<Setting> lines_in(const Setting& file) {
   }
   if (const Setting* variables = file.find("env"))
     std::ranges::copy(variables->entries(), std::back_inserter(lines));
+  std::ranges::copy(measured_files_in(file), std::back_inserter(lines));
   return lines;
 }
 
@@ -72,7 +77,7 @@ void check_placeholders(const Setting& line, const std::vector<std::string>& nam
     const bool is_of_awk = base::is_among(name, {"print", "printf", "next", "nextfile", "exit", "getline"});
     if (std::ranges::count(names, name) > 0 || !is_identifier(name) || is_of_awk || is_of_xargs) continue;
     const auto nearest = nearest_word(name, names);
-    const bool in_variable = std::ranges::count(study_keys(), line.key) == 0;
+    const bool in_variable = std::ranges::count(study_keys(), line.key) == 0 && line.key != "json";
     if ((placeholder.is_quoted || in_variable) && (!nearest || wanted.contains(*nearest))) continue;
     line.refuse(fmt::format("{{{}}} is no parameter", name),
                 suggestion(name, names) +
@@ -85,48 +90,6 @@ void check_quoting(const Setting& line, const std::vector<Parameter>& parameters
     if (!parameter.is_word() || !mentions(line.spelling, parameter.name())) continue;
     for (const std::string& value : parameter.listed())
       line.blame([&] { fill_line(line.spelling, {{parameter.name(), value}}); });
-  }
-}
-
-Measure read_measure(const Setting& table) {
-  Measure measure;
-  if (const Setting* pattern = table.find("pattern")) {
-    measure.pattern = pattern->text();
-    pattern->blame([&] { check_pattern(measure.pattern); });
-  }
-  if (const Setting* feature = table.find("feature")) {
-    if (!measure.pattern.empty())
-      feature->refuse(fmt::format("[{}] has a pattern or a feature, not both", table.key));
-    measure.feature = feature->text();
-  }
-  if (const Setting* across = table.find("across")) {
-    const std::vector<std::string> choices = {"min", "max", "sum"};
-    measure.across = across->text();
-    if (std::ranges::count(choices, measure.across) == 0)
-      across->refuse("across cannot be " + measure.across, suggestion(measure.across, choices));
-  }
-  return measure;
-}
-
-double read_amount(const Setting& setting) {
-  if (setting.type != Setting::Type::word) return setting.number();
-  return setting.blame([&] { return parse_amount(setting.spelling); });
-}
-
-void read_goal(const Setting& file, Recipe& recipe, Goal& goal) {
-  if (const Setting* objective = file.find("objective")) {
-    objective->allow_only({"pattern", "feature", "across", "maximize"});
-    recipe.objective = read_measure(*objective);
-    goal.wall_time = recipe.objective.is_wall_time();
-    if (const Setting* maximize = objective->find("maximize")) goal.maximize = maximize->truth();
-  }
-  if (const Setting* limit = file.find("limit")) {
-    limit->allow_only({"pattern", "feature", "across", "min", "max"});
-    recipe.limited = read_measure(*limit);
-    if (const Setting* min = limit->find("min")) goal.at_least = read_amount(*min);
-    if (const Setting* max = limit->find("max")) goal.at_most = read_amount(*max);
-    if (!goal.at_least && !goal.at_most)
-      limit->refuse("[limit] needs a max or a min", "such as: max = \"2GiB\"");
   }
 }
 
@@ -146,6 +109,14 @@ Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
   if (const Setting* timeout = file.find("build_timeout")) recipe.build_timeout_seconds = timeout->duration();
   if (const Setting* repeats = file.find("repeats")) recipe.repeats = repeats->count(1);
   if (const Setting* warmup = file.find("warmup")) recipe.warmup = warmup->count(0);
+  if (const Setting* success = file.find("success")) {
+    for (const Setting& status : success->items()) {
+      if (status.count(0) > highest_exit_status)
+        status.refuse(fmt::format("an exit status is at most {}", highest_exit_status));
+      if (status.count(0) != 0) recipe.success.push_back(static_cast<int>(status.count(0)));
+    }
+    std::ranges::sort(recipe.success);
+  }
   if (const Setting* inputs = file.find("inputs")) {
     for (const Setting& input : inputs->items()) recipe.inputs.push_back(input.text());
   }
@@ -179,6 +150,11 @@ Study read_study(const std::filesystem::path& path, const base::Params& fixed, c
     std::erase_if(file.parts, [](const Setting& setting) { return setting.key == "command"; });
     file.parts.push_back({"--command", 1, "command", Setting::Type::word, command});
   }
+  return study_in(file, path, fixed, warn, other_names);
+}
+
+Study study_in(const Setting& file, const std::filesystem::path& path, const base::Params& fixed,
+               const base::Warn& warn, const std::set<std::string>& other_names) {
   file.allow_only(study_keys());
   Recipe recipe = read_recipe(file, path);
   const std::vector<Setting> lines = lines_in(file);

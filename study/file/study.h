@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "study/file/settings.h"
 #include "study/loop.h"
 #include "study/recipe/recipe.h"
 #include "study/space/expression.h"
@@ -23,6 +24,9 @@ struct Study {
 // T1 search space, and a `command` takes the place of its own. Throws BadInput.
 Study read_study(const std::filesystem::path& path, const base::Params& fixed, const base::Warn& warn,
                  const std::set<std::string>& other_names = {}, const std::string& command = {});
+// The same for settings that stand for a file at that path.
+Study study_in(const Setting& file, const std::filesystem::path& path, const base::Params& fixed,
+               const base::Warn& warn, const std::set<std::string>& other_names = {});
 
 // A parameter's value in an expression.
 Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point);

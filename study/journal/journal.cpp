@@ -6,6 +6,7 @@
 #include <cctype>
 #include <fstream>
 #include <functional>
+#include <iterator>
 #include <set>
 
 #include "base/amount.h"
@@ -29,10 +30,21 @@ struct nlohmann::adl_serializer<std::optional<double>> {
 
 namespace perfcast::study {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measure, pattern, feature, across)
+// A study's folder is named after its measures, so what format 1 lacks is left out where it is unused.
+void to_json(nlohmann::json& to, const Measure& measure) {
+  to = {{"pattern", measure.pattern}, {"feature", measure.feature}, {"across", measure.across}};
+  if (!measure.json.empty()) to.update({{"json", measure.json}, {"key", measure.key}});
+}
+
+void from_json(const nlohmann::json& from, Measure& measure) {
+  measure = {from.at("pattern"), from.at("feature"), from.at("across"), from.value("json", ""),
+             from.value("key", "")};
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialForecast, seconds, low, high, noise, memory_bytes)
+// Of these three, the members that every format has, and stores as they are.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, number, params, purpose, again, cutoff_seconds, budget_seconds,
                                    cores)
-// Of these two, the members that are stored as they are.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Goal, maximize, at_least, at_most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, values, seconds, limited, spent_seconds, cores, detail)
 
@@ -41,7 +53,7 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr int journal_version = 1;
+constexpr int journal_version = 2;
 constexpr const char* order_file = "order.json";
 constexpr const char* goal_file = "goal.json";
 constexpr const char* runs_file = "runs";
@@ -51,14 +63,18 @@ constexpr size_t app_letters_shown = 40;
 
 // What decides a configuration's result.
 json identity_of(const Recipe& recipe, const std::string& machine) {
-  return {{"app", recipe.app},
-          {"machine", machine},
-          {"command", recipe.command},
-          {"build", recipe.build},
-          {"check", recipe.check},
-          {"environment", recipe.environment},
-          {"objective", recipe.objective},
-          {"limited", recipe.limited ? json(*recipe.limited) : json()}};
+  json identity = {{"app", recipe.app},
+                   {"machine", machine},
+                   {"command", recipe.command},
+                   {"build", recipe.build},
+                   {"check", recipe.check},
+                   {"environment", recipe.environment},
+                   {"objective", recipe.objective},
+                   {"limited", recipe.limited ? json(*recipe.limited) : json()}};
+  if (recipe.second_objective) identity["second_objective"] = *recipe.second_objective;
+  if (!recipe.success.empty()) identity["success"] = recipe.success;
+  if (!recipe.bound_commands.empty()) identity["bound_commands"] = recipe.bound_commands;
+  return identity;
 }
 
 std::string folder_prefix(const std::string& app) {
@@ -106,12 +122,15 @@ void write_json(const fs::path& path, json document) {
   base::write_file(path, base::json_text(document, 1));
 }
 
+std::vector<std::string> run_ids_of(const fs::path& trial) {
+  std::ifstream file(trial / runs_file);
+  return {std::istream_iterator<std::string>(file), {}};
+}
+
 std::set<std::string> run_ids_in(const fs::path& study, bool outdated = false) {
   std::set<std::string> ids;
   for (const auto& [number, folder] : trial_folders(study)) {
-    if (is_outdated(folder) != outdated) continue;
-    std::ifstream file(folder / runs_file);
-    for (std::string id; file >> id;) ids.insert(id);
+    if (is_outdated(folder) == outdated) std::ranges::copy(run_ids_of(folder), std::inserter(ids, ids.end()));
   }
   return ids;
 }
@@ -123,14 +142,22 @@ std::optional<StudyRecord> read_record(const fs::path& study, const std::string&
     if (!outcome || is_outdated(folder)) continue;
     if (record.outcomes.empty()) record.recipe = read_assignment(folder).recipe;
     if (record.recipe.app != app) return std::nullopt;
+    record.runs_of_trials[outcome->order.number] = run_ids_of(folder);
     record.outcomes.push_back(std::move(*outcome));
   }
   if (record.outcomes.empty()) return std::nullopt;
   record.run_ids = run_ids_in(study);
-  if (fs::exists(study / goal_file)) {
-    record.goal = read_json(study / goal_file, [](const json& from) { return from.get<Goal>(); });
-    record.goal->wall_time = record.recipe.objective.is_wall_time();
-  }
+  if (!fs::exists(study / goal_file)) return record;
+  Recipe& recipe = record.recipe;
+  record.goal = read_json(study / goal_file, [&](const json& from) {
+    Goal goal = from.get<Goal>();
+    goal.wall_time = recipe.objective.is_wall_time();
+    goal.has_second = recipe.second_objective.has_value();
+    goal.maximize_second = from.value("maximize_second", false);
+    recipe.objective.name = from.value("name", "");
+    if (goal.has_second) recipe.second_objective->name = from.value("second_name", "");
+    return goal;
+  });
   return record;
 }
 
@@ -150,16 +177,23 @@ json unmasked_parts(const Recipe& recipe, const base::Params& params) {
 
 Assignment decode_assignment(const json& from) {
   const json& limited = from.at("limited");
-  return {from.get<Order>(),
-          {from.at("app"), from.at("folder").get<std::string>(), from.at("command"), from.at("build"),
-           from.at("check"), from.at("environment"), from.at("timeout_seconds").get<std::optional<double>>(),
-           from.at("build_timeout_seconds").get<std::optional<double>>(), from.at("repeats"),
-           from.at("warmup"), from.at("objective").get<Measure>(),
-           limited.is_null() ? std::nullopt : std::optional(limited.get<Measure>()),
-           from.value("study_file", "")},
-          {from.at("slot"), from.at("shared")},
-          from.at("machine"),
-          from.at("store").get<std::string>()};
+  Assignment assignment{
+      from.get<Order>(),
+      {from.at("app"), from.at("folder").get<std::string>(), from.at("command"), from.at("build"),
+       from.at("check"), from.at("environment"), from.at("timeout_seconds").get<std::optional<double>>(),
+       from.at("build_timeout_seconds").get<std::optional<double>>(), from.at("repeats"), from.at("warmup"),
+       from.at("objective").get<Measure>(),
+       limited.is_null() ? std::nullopt : std::optional(limited.get<Measure>()),
+       from.value("study_file", "")},
+      {from.at("slot"), from.at("shared")},
+      from.at("machine"),
+      from.at("store").get<std::string>()};
+  assignment.order.closeness = from.value("closeness", std::optional<double>());
+  assignment.recipe.bound_commands = from.value("bound_commands", Variables());
+  assignment.recipe.success = from.value("success", std::vector<int>());
+  if (from.contains("second_objective"))
+    assignment.recipe.second_objective = from["second_objective"].get<Measure>();
+  return assignment;
 }
 
 void mark_outdated(const fs::path& trial, bool outdated) {
@@ -222,7 +256,8 @@ Past Journal::past() const {
     }
     std::optional<Outcome> outcome = read_outcome(folder);
     if (outcome) outcome->order = assignment.order;
-    trials.push_back({folder, params, outcome && outcome->verdict == Verdict::ok, !is_old,
+    trials.push_back({folder, params,
+                      outcome && outcome->verdict == Verdict::ok && !assignment.order.closeness, !is_old,
                       folder / (outcome ? outcome_file : order_file)});
     entries.emplace_back(std::move(assignment), std::move(outcome));
   }
@@ -252,7 +287,13 @@ Past Journal::past() const {
 
 std::set<std::string> Journal::run_ids() const { return run_ids_in(folder_); }
 
-void Journal::note_goal(const Goal& goal) const { write_json(folder_ / goal_file, goal); }
+void Journal::note_goal(const Goal& goal) const {
+  json document = goal;
+  document.update({{"maximize_second", goal.maximize_second},
+                   {"name", recipe_.objective.name},
+                   {"second_name", recipe_.second_objective.value_or(Measure()).name}});
+  write_json(folder_ / goal_file, std::move(document));
+}
 
 fs::path Journal::assign(const Order& order, const Slot& slot) const {
   fs::path folder = folder_of(order.number);
@@ -264,6 +305,7 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   json document = identity_of(masked(recipe_), collector::Secrets().masked(machine_));
   document.update(json(order));
   document.update({{"study_file", recipe_.file.string()},
+                   {"closeness", order.closeness},
                    {"seal", seal_of(order.params)},
                    {"masked", !secrets_for(order).empty()},
                    {"folder", recipe_.folder.string()},
@@ -388,6 +430,8 @@ std::optional<Outcome> read_outcome(const fs::path& folder) {
     if (!output.empty()) outcome.output = (folder / output).lexically_normal();
     // Older versions said it only in words.
     outcome.at_batch_limit = from.value("at_batch_limit", outcome.detail.ends_with("Slurm's time limit"));
+    outcome.second_values = from.value("second_values", std::vector<double>());
+    if (from.contains("forecast")) outcome.forecast = from["forecast"].get<TrialForecast>();
     outcome.order = read_assignment(folder).order;
     outcome.verdict = verdict_named(from.at("verdict").get<std::string>());
     return outcome;
@@ -404,6 +448,8 @@ void remove_outcome(const fs::path& folder) { fs::remove(folder / outcome_file);
 void write_outcome(const fs::path& folder, const Outcome& outcome) {
   json document = outcome;
   document["verdict"] = name_of(outcome.verdict);
+  document["second_values"] = outcome.second_values;
+  if (outcome.forecast) document["forecast"] = *outcome.forecast;
   document["at_batch_limit"] = outcome.at_batch_limit;
   document["output"] = fs::path(outcome.output).lexically_proximate(folder).string();
   write_json(folder / outcome_file, std::move(document));

@@ -8,6 +8,7 @@
 //     N/outcome.json     published by a rename when it has ended
 //     N/*.txt          what its build, its latest run and its check printed
 //     N/runs           the ids of its runs in the store
+//     N/eta              the forecast for which its run was stopped
 //     N/files/           its {trial_dir}
 //     slot-K/            what slot K has built, and its copy of the study's folder
 #pragma once
@@ -84,6 +85,7 @@ struct StudyRecord {
   std::optional<Goal> goal;
   std::vector<Outcome> outcomes;  // at least one
   std::set<std::string> run_ids;
+  std::map<size_t, std::vector<std::string>> runs_of_trials;  // their ids in order, by the orders' numbers
 };
 
 // Of an app's studies on any machine. A study that cannot be read is left out, with a warning.

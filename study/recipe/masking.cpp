@@ -82,6 +82,7 @@ Recipe masked(const Recipe& recipe) {
   shown.real_values.clear();
   for (std::string* line : {&shown.command, &shown.build, &shown.check}) *line = secrets.masked(*line);
   for (auto& [name, value] : shown.environment) value = secrets.masked(name, value);
+  for (auto& [binding, line] : shown.bound_commands) line = secrets.masked(line);
   return shown;
 }
 

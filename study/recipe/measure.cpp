@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/input.h"
 #include "base/number.h"
+#include "study/recipe/placeholders.h"
 #include "study/space/spelling.h"
 
 namespace perfcast::study {
@@ -161,11 +162,28 @@ double feature_value(const Measure& measure, const collector::Profile& profile) 
 
 }  // namespace
 
-double take(const Measure& measure, double seconds, const std::filesystem::path& output,
-            const collector::Profile& profile) {
-  if (measure.is_wall_time()) return seconds;
-  return measure.pattern.empty() ? feature_value(measure, profile)
-                                 : number_in_output(measure.pattern, output);
+Reading::Reading(Measure measure, const base::Params& values) : measure_(std::move(measure)) {
+  if (!measure_.json.empty()) json_.emplace(fill_text(measure_.json, values), measure_.key);
+}
+
+double Reading::take(double seconds, const std::filesystem::path& output,
+                     const collector::Profile& profile) const {
+  if (measure_.is_wall_time()) return seconds;
+  if (json_) return json_->take();
+  return measure_.pattern.empty() ? feature_value(measure_, profile)
+                                  : number_in_output(measure_.pattern, output);
+}
+
+std::vector<std::string> objective_names(const Recipe& recipe) {
+  const auto name_of = [](const Measure& measure, const char* otherwise) -> std::string {
+    for (const std::string& name : {measure.name, measure.feature, measure.key}) {
+      if (!name.empty()) return name;
+    }
+    return measure.is_wall_time() ? "time" : otherwise;
+  };
+  std::vector<std::string> names = {name_of(recipe.objective, "value")};
+  if (recipe.second_objective) names.push_back(name_of(*recipe.second_objective, "second_value"));
+  return names;
 }
 
 void check_pattern(const std::string& pattern) {

@@ -44,7 +44,10 @@ Steps steps_of(const Recipe& given, base::Params values, const std::string& tria
     return trial_folder != any_trial_folder || entry.second.find(collector::secret_mask) == std::string::npos;
   });
   const auto filled = [&](const std::string& line) { return fill_line(fill_text(line, stand_ins), values); };
-  Steps steps{filled(recipe.build), filled(recipe.command), filled(recipe.check)};
+  Steps steps{filled(recipe.build),
+              filled(recipe.bound_commands.empty() ? recipe.command
+                                                   : recipe.bound_commands.at(values.at(binding_parameter))),
+              filled(recipe.check)};
   for (const auto& [name, value] : recipe.environment) steps.environment[name] = fill_text(value, values);
   return steps;
 }

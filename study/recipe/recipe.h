@@ -25,6 +25,8 @@ struct Measure {
   bool is_wall_time() const { return pattern.empty() && feature.empty() && json.empty(); }
 };
 
+inline constexpr const char* binding_parameter = "binding";
+
 struct Recipe {
   std::string app;
   std::filesystem::path folder;  // absolute; where the lines run
@@ -40,11 +42,15 @@ struct Recipe {
   std::optional<Measure> limited;
   std::filesystem::path file;
   std::optional<Measure> second_objective;
+  Variables bound_commands;  // in place of `command`, by the value of binding_parameter
   std::vector<int> success;  // exit statuses of the command that count as 0 does
   // The journal holds none of these.
   std::vector<std::string> inputs;               // patterns of files that no line names
   std::map<std::string, Variables> real_values;  // of secret parameters, by name and stand-in
 };
+
+// One for each objective: the user's name, or else one from what it measures.
+std::vector<std::string> objective_names(const Recipe& recipe);
 
 // A recipe for one configuration.
 struct Steps {

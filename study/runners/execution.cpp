@@ -1,7 +1,8 @@
 #include "study/runners/execution.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -12,9 +13,13 @@
 #include "base/stop_signals.h"
 #include "collector/job/record.h"
 #include "collector/store/run_folder.h"
+#include "instrument/trace/success.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/measure.h"
 #include "study/recipe/pipefail.h"
+#include "study/recipe/placeholders.h"
+#include "study/runners/hopeless.h"
+#include "study/runners/probe_trial.h"
 #include "study/runners/workspace.h"
 
 namespace perfcast::study {
@@ -49,6 +54,12 @@ Ending run_unrecorded(const base::Command& command, double timeout_seconds) {
   return ending;
 }
 
+struct TrialReadings {
+  Reading objective;
+  std::optional<Reading> second;
+  std::optional<Reading> limited;
+};
+
 class Execution {
  public:
   Execution(const fs::path& folder, const base::Warn& warn, const std::string& machine)
@@ -67,6 +78,10 @@ class Execution {
     outcome_.cores = order().cores.value_or(1);
     for (const auto& [name, value] : steps_.environment) setenv(name.c_str(), value.c_str(), 1);
     if (!steps_.build.empty()) build();
+    if (order().closeness) {
+      if (is_ok()) probe();
+      return outcome_;
+    }
     for (size_t i = 0; i < recipe().warmup && is_ok(); ++i) warm_up();
     for (size_t i = 0; i < (order().again ? 1 : recipe().repeats) && is_ok(); ++i) measure();
     return outcome_;
@@ -115,7 +130,7 @@ class Execution {
     }
     if (failure->empty()) return;
     fail(Verdict::build_failed, "its build " + *failure, output);
-    record_early_end(Status::failed, 0);
+    if (!order().closeness) record_early_end(Status::failed, 0);
   }
 
   // The nearest of the limits on the next run, and what it means to reach it.
@@ -131,6 +146,9 @@ class Execution {
     outcome_.spent_seconds += ending.seconds;
     outcome_.output = output();
     if (ending.status == Status::ok) return;
+    if (ending.status != Status::timeout && ending.signal == 0 &&
+        std::ranges::binary_search(recipe().success, ending.exit_status))
+      return;
     fail(ending.status == Status::timeout ? at_limit : Verdict::crashed, "it " + failure_of(ending),
          output());
   }
@@ -144,35 +162,61 @@ class Execution {
     record_early_end(ending.status, ending.seconds);
   }
 
+  void probe() {
+    if (!recipe().success.empty())
+      setenv(trace::success_variable, fmt::format(" {} ", fmt::join(recipe().success, " ")).c_str(), 1);
+    if (!order().cores) outcome_.cores = threads();
+    probe_trial(assignment_, strict_shell(steps_.command, output()).words, output(), warn_, outcome_);
+  }
+
   void measure() {
     const auto [seconds, at_limit] = time_limit(true);
     fs::remove(output());
     std::ofstream(folder_ / run_start_file) << '\n';
+    const TrialReadings readings = prepare_readings();
+    std::optional<HopelessWatch> hopeless;
     collector::RecordOptions options{.store = assignment_.store, .timeout_seconds = seconds};
     options.words = strict_shell(steps_.command, output()).words;
-    options.unattended = {output(),
-                          [&, verdict = at_limit](const Ending& ending, const collector::Profile& profile) {
-                            if (ending.interruption != 0) return ending.status;
-                            account(ending, verdict);
-                            outcome_.seconds.push_back(ending.seconds);
-                            if (!order().cores) outcome_.cores = std::max(profile.ranks, 1) * threads();
-                            if (!is_ok()) return ending.status;
-                            fs::remove(folder_ / run_start_file);
-                            judge(ending.seconds, profile);
-                            return status_of(outcome_.verdict);
-                          }};
+    options.unattended = {
+        output(), [&, verdict = at_limit](const Ending& ending, const collector::Profile& profile) {
+          if (ending.interruption != 0) return ending.status;
+          if (hopeless && ending.status == Status::timeout) outcome_.forecast = hopeless->forecast();
+          account(ending, outcome_.forecast ? Verdict::stopped : verdict);
+          if (outcome_.forecast)
+            outcome_.detail = fmt::format("it was stopped after {}, with an ETA of {}",
+                                          base::format_duration(ending.seconds),
+                                          base::format_duration(outcome_.forecast->seconds));
+          outcome_.seconds.push_back(ending.seconds);
+          if (!order().cores) outcome_.cores = std::max(profile.ranks, 1) * threads();
+          if (!is_ok()) return ending.status;
+          fs::remove(folder_ / run_start_file);
+          judge(readings, ending.seconds, profile);
+          return status_of(outcome_.verdict);
+        }};
+    if (order().cutoff_seconds) hopeless.emplace(*order().cutoff_seconds, folder_ / "eta", options);
     const Ending ending = collector::record(new_run(), options, warn_).ending;
     if (ending.interruption != 0) throw base::Interrupted(ending.interruption);
   }
 
-  void judge(double seconds, const collector::Profile& profile) {
+  TrialReadings prepare_readings() const {
+    base::Params values = with_real_values(recipe(), order().params);
+    values[trial_dir] = workspace_.trial_files();
+    TrialReadings readings{{recipe().objective, values}};
+    if (recipe().second_objective) readings.second.emplace(*recipe().second_objective, values);
+    if (recipe().limited) readings.limited.emplace(*recipe().limited, values);
+    return readings;
+  }
+
+  void judge(const TrialReadings& readings, double seconds, const collector::Profile& profile) {
     try {
-      outcome_.values.push_back(take(recipe().objective, seconds, output(), profile));
-      if (recipe().limited) {
+      outcome_.values.push_back(readings.objective.take(seconds, output(), profile));
+      if (readings.second)
+        outcome_.second_values.push_back(readings.second->take(seconds, output(), profile));
+      if (readings.limited) {
         // The mean, of the repeats so far.
-        const double limited = take(*recipe().limited, seconds, output(), profile);
-        outcome_.limited = std::lerp(outcome_.limited.value_or(0), limited,
-                                     1.0 / static_cast<double>(outcome_.values.size()));
+        outcome_.limited =
+            std::lerp(outcome_.limited.value_or(0), readings.limited->take(seconds, output(), profile),
+                      1.0 / static_cast<double>(outcome_.values.size()));
       }
     } catch (const base::Error& fault) {
       return fail(Verdict::no_value, fault.what(), output());

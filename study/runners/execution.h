@@ -1,4 +1,5 @@
-// Carries out one order of a journal: build, warm up, then run, measure and check each repeat.
+// Carries out one order of a journal: build, warm up, then run, measure and check each repeat; or build and
+// probe.
 #pragma once
 
 #include <filesystem>

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "instrument/trace/success.h"
 #include "instrument/trace/utilities.h"
 
 namespace perfcast::guard {
@@ -19,7 +20,8 @@ constexpr double work_seconds = 0.2;
 // A reader that has had enough, a parent that has gone and the job's own `kill` all end a process on purpose.
 bool has_failed(const GuardedProcess& process, const GuardedProcess* parent, int status) {
   if (process.was_told_to_end || process.is_inside_tool || is_servant(process)) return false;
-  if (WIFEXITED(status)) return WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != 128 + SIGPIPE;
+  if (WIFEXITED(status))
+    return !trace::is_success(WEXITSTATUS(status)) && WEXITSTATUS(status) != 128 + SIGPIPE;
   const int signal = WTERMSIG(status);
   return signal != SIGPIPE && (parent || (signal != SIGHUP && signal != SIGTERM && signal != SIGKILL));
 }

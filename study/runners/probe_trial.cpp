@@ -1,0 +1,100 @@
+#include "study/runners/probe_trial.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/duration.h"
+#include "base/files.h"
+#include "base/stop_signals.h"
+#include "forecast/probe/probe.h"
+#include "instrument/trace/system_features.h"
+#include "study/recipe/masking.h"
+
+namespace perfcast::study {
+namespace {
+
+std::optional<double> forecast_of(const Measure& measure, const forecast::Probed& probed) {
+  if (measure.is_wall_time()) return probed.prediction.seconds;
+  return can_forecast(measure) && probed.memory ? std::optional(probed.memory->bytes) : std::nullopt;
+}
+
+// Why the probe's answer is only a lower bound of one of the objectives; else empty.
+std::string shortfall_of(const Recipe& recipe, const forecast::Probed& probed) {
+  if (!probed.is_complete())
+    return fmt::format("{}{}{}", fmt::join(probed.incidents.doubts, "; "), probed.advice.empty() ? "" : "; ",
+                       probed.advice);
+  if (recipe.objective.is_wall_time() && recipe.second_objective.value_or(Measure()).is_wall_time())
+    return "";
+  return probed.memory ? probed.incidents.memory_doubt : "its memory could not be metered";
+}
+
+void take_answer(const Recipe& recipe, const forecast::Probed& probed, Outcome& outcome) {
+  const models::Prediction& time = probed.prediction;
+  outcome.seconds = {time.seconds};
+  if (recipe.limited) outcome.limited = forecast_of(*recipe.limited, probed);
+  if (time.low > recipe.timeout_seconds.value_or(INFINITY)) {
+    outcome.verdict = Verdict::timed_out;
+    outcome.seconds = {time.low};
+    outcome.detail = fmt::format("it would take at least {}, which is beyond its timeout",
+                                 base::format_duration(time.low));
+  } else if (probed.incidents.is_out_of_memory ||
+             (probed.finished && !probed.incidents.failed_step.empty())) {
+    outcome.verdict = Verdict::crashed;
+    outcome.detail =
+        probed.incidents.is_out_of_memory ? "it ran out of memory" : probed.incidents.failed_step;
+  } else if (const std::string shortfall = shortfall_of(recipe, probed); !shortfall.empty()) {
+    outcome.verdict = Verdict::at_least;
+    outcome.detail = fmt::format("it takes at least {}: {}", base::format_duration(time.seconds), shortfall);
+  } else {
+    outcome.values = {*forecast_of(recipe.objective, probed)};
+    if (recipe.second_objective) outcome.second_values = {*forecast_of(*recipe.second_objective, probed)};
+    outcome.forecast = {time.seconds, time.low, time.high, probed.rerun_deviation,
+                        probed.memory ? std::optional(probed.memory->bytes) : std::nullopt};
+  }
+}
+
+}  // namespace
+
+bool can_forecast(const Measure& measure) {
+  return measure.is_wall_time() || (measure.feature == trace::node_memory_bytes && measure.across == "max");
+}
+
+void probe_trial(const Assignment& assignment, const std::vector<std::string>& command,
+                 const std::filesystem::path& output, const base::Warn& warn, Outcome& outcome) {
+  const Order& order = assignment.order;
+  const Recipe& recipe = assignment.recipe;
+  forecast::ProbeOptions options{.command = command,
+                                 .store = assignment.store,
+                                 .accepts_any_bound = true,
+                                 .machine = assignment.machine,
+                                 .closeness = *order.closeness,
+                                 .is_variant = true};
+  const double usual_seconds = forecast::usual_longest_probe_seconds * std::max(*order.closeness, 1.0);
+  const double allowed =
+      std::min(order.budget_seconds.value_or(INFINITY), recipe.timeout_seconds.value_or(INFINITY));
+  options.cap_seconds = std::min(usual_seconds, allowed);
+  const double began = base::seconds_since_1970();
+  std::string printed;
+  try {
+    const forecast::Probed probed = forecast::probe(nullptr, options, warn);
+    printed = probed.output;
+    take_answer(recipe, probed, outcome);
+  } catch (const forecast::JobFailed& failure) {
+    printed = failure.output;
+    outcome.verdict = Verdict::crashed;
+    outcome.detail = failure.what() + (failure.fix().empty() ? "" : "; " + failure.fix());
+  } catch (const base::Interrupted&) {
+    throw;
+  } catch (const base::Error& refusal) {
+    throw base::Error(secrets_of(recipe).masked(refusal.what()), "leave out --probe");
+  }
+  outcome.spent_seconds = base::seconds_since_1970() - began;
+  if (outcome.verdict == Verdict::at_least && outcome.spent_seconds >= allowed)
+    outcome.verdict = allowed == order.budget_seconds ? Verdict::out_of_budget : Verdict::timed_out;
+  outcome.detail = secrets_of(recipe).masked(outcome.detail);
+  outcome.output = output;
+  base::write_file(output, printed);
+}
+
+}  // namespace perfcast::study

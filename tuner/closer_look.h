@@ -1,0 +1,18 @@
+// Spends probes' time where it may change the winner: every configuration gets a brief probe, and ever fewer
+// of the leaders get longer ones (successive halving; Jamieson and Talwalkar, 2016).
+#pragma once
+
+#include "study/strategy.h"
+
+namespace perfcast::tuner {
+
+// Of a search's first probe of a configuration.
+inline constexpr double glance_closeness = 0.5;
+
+// The next longer probe that is due; nothing if none is, or all of those are running.
+std::optional<study::Request> closer_look(const study::History& history);
+
+// Only one of a trial whose brief probe saw too little, and which may be the best for all that it saw.
+std::optional<study::Request> retry_bound(const study::History& history);
+
+}  // namespace perfcast::tuner

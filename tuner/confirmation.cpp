@@ -1,0 +1,168 @@
+#include "tuner/confirmation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/normal.h"
+#include "base/statistics.h"
+#include "study/front.h"
+#include "tuner/standings.h"
+
+namespace perfcast::tuner {
+namespace {
+
+using study::History;
+using study::Trial;
+
+// A smaller difference is not worth a whole run, and a meter of memory does not tell it.
+constexpr double least_difference = 0.03;
+// Of a front, so many trials are run: its two ends, and some between.
+constexpr size_t most_of_front = 4;
+
+// The logarithm of a ratio that two whole runs of this trial are as likely to have as not to exceed by
+// chance.
+double noise_of(const Trial& trial, const History& history) {
+  return std::max(trial.forecast && history.goal().wall_time ? trial.forecast->noise : 0, least_difference);
+}
+
+// Forecasts and whole runs on one scale.
+class Field {
+ public:
+  explicit Field(const History& history) : history_(history), scale_(history) {
+    // The probes of one program err alike. The 0 keeps one odd run from moving them all by its whole error.
+    std::vector<double> errors = {0};
+    for (const Trial& trial : history.trials()) {
+      if (trial.is_forecast || !trial.ok() || !trial.forecast) continue;
+      const std::optional<double> foretold =
+          history.goal().wall_time ? trial.forecast->seconds : trial.forecast->memory_bytes;
+      if (foretold) errors.push_back(scale_.cost_of(*trial.value) - scale_.cost_of(*foretold));
+    }
+    bias_ = base::median(errors);
+    for (const Trial* trial : leaders(history)) (trial->is_forecast ? forecast_ : measured_).push_back(trial);
+  }
+
+  double cost_of(const Trial& trial) const {
+    return scale_.cost_of(*trial.value) + (trial.is_forecast ? bias_ : 0);
+  }
+
+  // The best that has only been probed, if it is expected to beat all that have run.
+  const Trial* challenger() const {
+    if (forecast_.empty()) return nullptr;
+    if (measured_.empty()) return forecast_.front();
+    const Trial& best = *measured_.front();
+    // The default has run for the comparison, and not for having led.
+    const bool has_led = best.forecast && best.purpose != "default";
+    const double margin = has_led ? noise_of(best, history_) : 0;
+    return cost_of(*forecast_.front()) < cost_of(best) - margin ? forecast_.front() : nullptr;
+  }
+
+  const Trial* winner() const {
+    const Trial* unchecked = challenger();
+    return unchecked != nullptr || measured_.empty() ? unchecked : measured_.front();
+  }
+
+  std::vector<const Trial*> ties_of(const Trial& winner) const {
+    std::vector<const Trial*> ties = leaders(history_);
+    std::erase_if(ties, [&](const Trial* trial) {
+      return trial == &winner || cost_of(*trial) > cost_of(winner) + noise_of(winner, history_);
+    });
+    return ties;
+  }
+
+  // Whole runs are compared with whole runs, and else both sides' forecasts where there are such.
+  Gain gain_over(const Trial& baseline, const Trial& other) const {
+    const bool is_measured = !baseline.is_forecast && !other.is_forecast;
+    const size_t pairs = is_measured ? std::min(baseline.values.size(), other.values.size()) : 0;
+    const double deviation =
+        is_measured ? std::max(noise_of(baseline, history_), noise_of(other, history_)) / std::sqrt(pairs)
+                    : std::max(std::hypot(baseline.uncertainty, other.uncertainty), least_difference);
+    return gain_of(cost_of(baseline) - cost_of(other), base::normal_margin(gain_confidence) * deviation,
+                   pairs, scale_, history_.goal().maximize);
+  }
+
+ private:
+  const History& history_;
+  CostScale scale_;
+  double bias_ = 0;
+  std::vector<const Trial*> forecast_;  // both the best first
+  std::vector<const Trial*> measured_;
+};
+
+std::vector<const Trial*> due_of_front(const History& history) {
+  std::vector<const Trial*> front = study::front_of(history);
+  if (front.size() > most_of_front) {
+    std::vector<const Trial*> spread;
+    for (size_t i = 0; i < most_of_front; ++i)
+      spread.push_back(front[i * (front.size() - 1) / (most_of_front - 1)]);
+    front = std::move(spread);
+  }
+  const auto confirmed = std::ranges::count_if(history.trials(), [](const Trial& trial) {
+    return !trial.is_forecast && trial.may_win() && trial.forecast && trial.purpose != "default";
+  });
+  if (static_cast<size_t>(confirmed) >= most_of_front) return {};
+  std::erase_if(front, [](const Trial* trial) { return !trial->is_forecast; });
+  return front;
+}
+
+}  // namespace
+
+std::vector<const Trial*> Confirmation::due(const History& history) const {
+  std::vector<const Trial*> trials;
+  if (history.goal().has_second) {
+    trials = due_of_front(history);
+  } else if (const Trial* challenger = Field(history).challenger()) {
+    trials.push_back(challenger);
+  }
+  const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
+  if (baseline != nullptr && baseline->is_forecast && history.best() != nullptr &&
+      baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0)
+    trials.push_back(baseline);
+  return trials;
+}
+
+double Confirmation::seconds_of(const Trial& trial) const {
+  return static_cast<double>(runs_each_) * trial.seconds.value_or(0);
+}
+
+double Confirmation::seconds_needed(const History& history) const {
+  double seconds = 0;
+  for (const Trial* trial : due(history)) seconds += seconds_of(*trial);
+  return seconds;
+}
+
+std::optional<study::Request> Confirmation::ask(const History& history) {
+  for (const Trial* trial : due(history)) {
+    // A run that the budget would cut short is not begun.
+    if (!history.running().contains(trial->point) && seconds_of(*trial) <= seconds_left(budget_, history))
+      return study::Request{.point = trial->point, .purpose = trial->purpose, .whole = true};
+  }
+  return std::nullopt;
+}
+
+Finding Confirmation::finding(const History& history) const {
+  const Field field(history);
+  const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
+  Finding finding{.winner = field.winner(),
+                  .baseline = baseline != nullptr && baseline->ok() ? baseline : nullptr};
+  finding.runs =
+      std::ranges::count_if(history.trials(), [](const Trial& trial) { return !trial.is_forecast; });
+  if (finding.winner == nullptr) return finding;
+  finding.ties = field.ties_of(*finding.winner);
+  finding.is_clear = finding.ties.empty() && history.trials().size() > 1;
+  if (finding.baseline == nullptr) return finding;
+
+  std::erase(finding.ties, baseline);
+  std::vector<const Trial*> others = leaders(history);
+  std::erase(others, baseline);
+  if (others.empty()) return finding;
+  const Trial* other =
+      finding.winner != baseline
+          ? finding.winner
+          : std::ranges::min(others, {}, [&](const Trial* trial) { return field.cost_of(*trial); });
+  finding.gain = field.gain_over(*baseline, *other);
+  finding.is_clear =
+      !baseline->may_win() || finding.gain->interval->first > 0 || finding.gain->interval->second < 0;
+  return finding;
+}
+
+}  // namespace perfcast::tuner
