@@ -1,8 +1,8 @@
 """How often `diff --fail-above 10%` fails a build that is 20% slower, and an equal one, under drifting load.
 
-The job checksums a file several times over: 5 times in the old build, and 6 in the slower one, so the true
-slowdown is a little under 20%. The load is a few processes on the job's core, whose share of busy time wanders.
-Each trial saves a baseline, runs the gate in pairs, and then judges the same new runs against that baseline.
+The job checksums a file 5 times in the old build, and 6 in the slower one, so the true slowdown is a little
+under 20%. The load is two processes on the job's core, whose share of busy time wanders. Each trial saves a
+baseline, runs the gate in pairs, and then judges the same new runs against that baseline.
 """
 
 import argparse
@@ -46,17 +46,18 @@ class Bench:
     def job(self, passes: int) -> list[str]:
         return [*self.program, *["input"] * passes]
 
-    def diff(self, *words: str) -> Any:
+    def diff(self, *words: str) -> tuple[dict[str, Any], int]:
         command = [str(self.perfcast), "diff", "--store", "store", "--json", *words]
         done = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
         return json.loads(done.stdout), done.returncode
 
-    def gate(self, way: str, measure: str, build: str, *words: str) -> Any:
+    def gate(self, way: str, measure: str, build: str, *words: str) -> dict[str, Any]:
         said, status = self.diff("--fail-above", "10%", "--measure", measure, *words)
         if said["gate"]["change"] is None:
             raise SystemExit(said["gate"]["reason"])
-        self.gates[way, measure, build].append(said["gate"] | {"status": status})
-        return said["gate"]
+        gate: dict[str, Any] = said["gate"] | {"status": status}
+        self.gates[way, measure, build].append(gate)
+        return gate
 
     def trial(self, old_run: str) -> None:
         old = shlex.join(self.job(OLD_PASSES))

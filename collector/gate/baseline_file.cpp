@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/duration.h"
 #include "base/error.h"
@@ -57,19 +58,25 @@ Feature decode_feature(const json& row) {
           row.at(6)};
 }
 
+// Field by field, as GCC 12 destroys a nested aggregate twice where a later initialiser throws.
+TimedRun decode_run(const json& sample, const json& entry) {
+  TimedRun timed;
+  sample.at("app").get_to(timed.run.app);
+  sample.at("machine").get_to(timed.run.machine);
+  sample.at("params").get_to(timed.run.params);
+  sample.at("command").get_to(timed.run.command);
+  entry.at("id").get_to(timed.run.id);
+  entry.at("started").get_to(timed.run.started);
+  timed.run.seconds = decode_seconds(entry.at("seconds"));
+  if (const json& cpu = entry.at("cpu_seconds"); !cpu.is_null()) timed.cpu_seconds = decode_seconds(cpu);
+  return timed;
+}
+
 Sample decode_sample(const json& from) {
   Sample sample;
   const json& median = from.at("median_run");
   for (const json& entry : from.at("runs")) {
-    const json& cpu = entry.at("cpu_seconds");
-    sample.runs.push_back({{.id = entry.at("id"),
-                            .app = from.at("app"),
-                            .machine = from.at("machine"),
-                            .seconds = decode_seconds(entry.at("seconds")),
-                            .started = entry.at("started"),
-                            .params = from.at("params"),
-                            .command = from.at("command")},
-                           cpu.is_null() ? std::nullopt : std::optional(decode_seconds(cpu))});
+    sample.runs.push_back(decode_run(from, entry));
     if (entry.at("id") == median.at("id")) sample.typical.run = sample.runs.back().run;
   }
   if (!sample.typical.run.seconds) throw base::Error("its median run is not among its runs");

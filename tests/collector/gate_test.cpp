@@ -208,6 +208,8 @@ sed 's/"version": 1/"version": 2/' b.json > new.json; sed 's/"seconds": 28/"seco
   expect("--baseline cut.json", 2, "cut.json:4: ");
   expect("--baseline new.json", 2, "of version 2");
   expect("--baseline bad.json", 2, "is no time");
+  box.output(R"(sed 's/"cpu_seconds": null/"cpu_seconds": "none"/' b.json > bad.json)");
+  expect("--baseline bad.json", 2, "the baseline is damaged");
 }
 
 }  // namespace
