@@ -6,6 +6,7 @@
 
 #include "base/bisection.h"
 #include "base/normal.h"
+#include "study/exploration.h"
 
 namespace perfcast::active_learning {
 namespace {
@@ -234,6 +235,12 @@ std::optional<ProposedRun> Acquisition::best(const study::History& history, doub
     best = site;
     best_rank = rank;
   }
+  // A branch that is owed a trial gets one of about the same cost.
+  std::vector<size_t> owed = in_owed_branches(pool_.points, problem_.space, history);
+  std::erase_if(owed, [&](size_t site) { return seconds_[site] > affordable_seconds; });
+  if (!owed.empty() && std::ranges::count(owed, *best) == 0)
+    best =
+        std::ranges::min(owed, {}, [&](size_t site) { return std::abs(seconds_[site] - seconds_[*best]); });
   return ProposedRun{pool_.points[*best], seconds_[*best]};
 }
 

@@ -12,6 +12,7 @@ std::vector<double> predicted_seconds(const models::Regression& model, const stu
     models::Inputs& inputs = questions.emplace_back().inputs;
     for (size_t place = 0; place < point.size(); ++place) {
       const study::Parameter& parameter = space.parameters()[place];
+      if (!is_present(space.parameters(), point, place)) continue;
       // A list of words may hold numbers too, which a model reads as such.
       const std::string word = parameter.is_word() ? parameter.spell(point[place]) : "";
       if (const auto number = parameter.is_word() ? base::parse_number(word) : point[place]) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "study/space/branches.h"
+
 namespace perfcast::study {
 namespace {
 
@@ -48,7 +50,7 @@ Sweep::Sweep(const Space& space, const Budget& budget, std::vector<size_t> slow_
     : space_(space), budget_(budget), slow_to_change_(std::move(slow_to_change)), random_(seed) {}
 
 std::vector<Point> Sweep::spread(size_t count, const History& history) {
-  const std::vector<Point> candidates =
+  std::vector<Point> candidates =
       space_.sample(std::max(count * candidates_for_each, least_candidates), random_,
                     [&](const Point& point) { return history.has(point); });
   std::vector<double> gaps;
@@ -58,8 +60,9 @@ std::vector<Point> Sweep::spread(size_t count, const History& history) {
   positions.reserve(candidates.size());
   for (const Point& point : candidates) positions.push_back(positions_of(space_, point));
   std::vector<double> crowded(candidates.size());
+  std::vector<Point> tried;
   const auto keep_away_from = [&](const Point& point) {
-    const std::vector<double> there = positions_of(space_, point);
+    const std::vector<double> there = positions_of(space_, tried.emplace_back(point));
     for (size_t i = 0; i < crowded.size(); ++i) crowded[i] += crowding(space_, positions[i], there, gaps);
   };
   const std::vector<Trial>& trials = history.trials();
@@ -67,10 +70,13 @@ std::vector<Point> Sweep::spread(size_t count, const History& history) {
     keep_away_from(trial.point);
   for (const Point& point : history.running()) keep_away_from(point);
   std::vector<Point> chosen;
-  while (chosen.size() < std::min(count, candidates.size())) {
-    const auto loneliest = std::ranges::min_element(crowded);
-    *loneliest = INFINITY;
-    keep_away_from(chosen.emplace_back(candidates[loneliest - crowded.begin()]));
+  while (chosen.size() < count && !candidates.empty()) {
+    const auto loneliest = static_cast<std::ptrdiff_t>(std::ranges::min(
+        in_neglected_branch(candidates, tried, space_.switches()), {}, [&](size_t i) { return crowded[i]; }));
+    keep_away_from(chosen.emplace_back(candidates[loneliest]));
+    candidates.erase(candidates.begin() + loneliest);
+    positions.erase(positions.begin() + loneliest);
+    crowded.erase(crowded.begin() + loneliest);
   }
   return chosen;
 }

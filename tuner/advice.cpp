@@ -68,6 +68,7 @@ Scaling scaling_of(size_t index, const study::Space& space, const std::vector<Po
                    const std::vector<CostedOption>& options) {
   std::map<double, double> fastest;
   for (size_t i = 0; i < points.size(); ++i) {
+    if (!is_present(space.parameters(), points[i], index)) continue;
     double& seconds = fastest.try_emplace(points[i][index], INFINITY).first->second;
     seconds = std::min(seconds, options[i].time.seconds);
   }
@@ -136,7 +137,8 @@ ResourceAdvice advise(const models::Model& model, const study::Study& study,
   std::vector<CostedOption> options;
   options.reserve(points.size());
   for (size_t i = 0; i < points.size(); ++i) {
-    const double cores = study.problem.cores ? study.problem.cores(points[i]) : resources.cores_of(points[i]);
+    const double cores = study.problem.cores ? study.problem.cores(points[i])
+                                             : resources.cores_of(space.parameters(), points[i]);
     const auto cost_at = [&](double seconds) { return cost_of(study, points[i], cores, seconds); };
     options.push_back({space.params_of(points[i]), times[i], cores, cost_at(times[i].seconds),
                        cost_at(times[i].low), cost_at(times[i].high)});
@@ -150,7 +152,8 @@ ResourceAdvice advise(const models::Model& model, const study::Study& study,
   const std::set<std::string> known = parameter_names(model);
   for (const size_t index : resources.counts) {
     const study::Parameter& parameter = space.parameters()[index];
-    if (parameter.count() > 1 && known.contains(parameter.name()))
+    const auto has_it = [&](const Point& point) { return is_present(space.parameters(), point, index); };
+    if (parameter.count() > 1 && known.contains(parameter.name()) && std::ranges::any_of(points, has_it))
       advice.scaling.push_back(scaling_of(index, space, points, options));
   }
   keep_front(std::move(options), deadline_seconds, advice);

@@ -56,6 +56,11 @@ bool doubles(const study::Parameter& listed) {
 study::Parameter parameter_as_tried(const std::string& name, const study::History& history) {
   std::set<std::string> spellings;
   for (const study::Trial& trial : history.trials()) spellings.insert(spelling_in(trial, name));
+  // That it is absent is the effect of the parameter on which it depends.
+  if (spellings.size() > 1 && std::ranges::none_of(history.trials(), [&](const study::Trial& trial) {
+        return trial.params.contains(name) && trial.params.at(name).empty();
+      }))
+    spellings.erase("");
   study::Parameter listed(name, {spellings.begin(), spellings.end()});
   if (listed.is_word() || spellings.size() <= most_listed_values || doubles(listed)) return listed;
   const double least = listed.value_number(0);
@@ -197,7 +202,8 @@ std::vector<Importance> importances(const study::Space& space, const study::Hist
   for (const study::Trial* trial : trials) {
     Point& point = points.emplace_back();
     for (const study::Parameter& parameter : parameters)
-      point.push_back(parameter.read(spelling_in(*trial, parameter.name())).value_or(0));
+      point.push_back(
+          parameter.read(spelling_in(*trial, parameter.name())).value_or(parameter.value_at(0.5)));
     costs.values.push_back(scale.cost_of(trial->value.value_or(0)));
     costs.is_bound.push_back(!trial->ok());
   }

@@ -92,7 +92,8 @@ std::vector<double> Prior::predicted_seconds(const std::vector<Point>& points) c
     models::Inputs& inputs = questions.emplace_back().inputs;
     for (size_t i = 0; i < point.size(); ++i) {
       const Parameter& parameter = space_.parameters()[i];
-      if (std::ranges::count(shared_, parameter.name()) == 0) continue;
+      if (std::ranges::count(shared_, parameter.name()) == 0 || !is_present(space_.parameters(), point, i))
+        continue;
       const models::Value value = value_for_model(parameter, point[i]);
       if (value != models::Value("")) inputs[parameter.name()] = value;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "study/exploration.h"
 #include "tuner/guidance.h"
 #include "tuner/standings.h"
 
@@ -60,10 +61,10 @@ Search::Search(const study::Space& space, const SearchOptions& options)
       surrogate_(space, options.method, options.prior) {}
 
 std::optional<study::Request> Search::ask(const History& history) {
-  std::optional<Point> point;
+  std::optional<Point> point = point_owed_to_a_branch(space_, history, random_);
   const char* purpose = "search";
   const size_t opening = options_.prior != nullptr ? guided_opening_runs : opening_runs;
-  if (options_.method != Method::random && space_.size() > 1) {
+  if (!point && options_.method != Method::random && space_.size() > 1) {
     if (history.trials().size() >= opening && std::ranges::any_of(history.trials(), &Trial::ok)) {
       point = most_promising(history);
     } else if (options_.prior != nullptr &&

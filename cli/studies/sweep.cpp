@@ -66,7 +66,8 @@ class SweepCommand : public StudyCommand {
                                                                            : "") +
                                                           value_text(*trial.value));
       for (const study::Parameter& parameter : study_->problem().space.parameters())
-        row.push_back(printable(trial.params.at(parameter.name())));
+        row.push_back(trial.params.contains(parameter.name()) ? printable(trial.params.at(parameter.name()))
+                                                              : "-");
       row.push_back(!trial.ok()                                 ? printable(trial.detail)
                     : !trial.within_limit                       ? "beyond the limit"
                     : trial.point == study_->problem().baseline ? "the default"

@@ -39,9 +39,12 @@ std::optional<size_t> find(const ResourcePattern& kind, const std::vector<Parame
 
 }  // namespace
 
-double Resources::cores_of(const Point& point) const {
+double Resources::cores_of(const std::vector<Parameter>& parameters, const Point& point) const {
   double product = 1;
-  for (const size_t index : core_factors) product *= std::max(point[index], 1.0);
+  for (const size_t index : core_factors) {
+    const Expression::Value value = lookup_in(parameters, point)(parameters[index].name());
+    if (const auto* count = std::get_if<double>(&value)) product *= std::max(*count, 1.0);
+  }
   return product;
 }
 

@@ -10,7 +10,7 @@ struct Resources {
   std::set<size_t> counts;        // of anything that is paid for
   std::set<size_t> core_factors;  // their product is the cores, where the study does not state them
 
-  double cores_of(const Point& point) const;
+  double cores_of(const std::vector<Parameter>& parameters, const Point& point) const;
 };
 
 // By what the study's `cost` reads, by where a launcher or OpenMP gets a placeholder, and by the

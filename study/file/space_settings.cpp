@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/input.h"
 #include "base/number.h"
 #include "base/table/table.h"
-#include "study/file/study.h"
 #include "study/recipe/placeholders.h"
 #include "study/space/candidates.h"
 #include "study/space/spelling.h"
@@ -20,12 +20,14 @@ using base::Params;
 constexpr double most_steps = 1e15;  // A double tells whole numbers apart up to here.
 
 Range read_range(const Setting& setting) {
-  setting.allow_only({"min", "max", "step", "log"});
   const Setting* min = setting.find("min");
   const Setting* max = setting.find("max");
   const Setting* step = setting.find("step");
   const Setting* log = setting.find("log");
-  if (!min || !max) setting.refuse(setting.key + " needs a min and a max", "or list its values: [1, 2, 4]");
+  if (!min || !max)
+    setting.refuse(setting.key + " needs a min and a max", setting.find("when")
+                                                               ? "or list its values: values = [1, 2, 4]"
+                                                               : "or list its values: [1, 2, 4]");
   const bool is_whole = min->type == Setting::Type::integer && max->type == Setting::Type::integer;
   const Range range{min->number(), max->number(),
                     step       ? step->number()
@@ -45,9 +47,19 @@ Range read_range(const Setting& setting) {
 
 Parameter read_parameter(const Setting& setting) {
   if (setting.key == trial_dir) setting.refuse("trial_dir is the trial's folder, and cannot be a parameter");
-  if (setting.type == Setting::Type::table) return {setting.key, read_range(setting)};
+  const Setting* list = &setting;
+  if (setting.type == Setting::Type::table) {
+    setting.allow_only({"min", "max", "step", "log", "values", "when", "otherwise"});
+    list = setting.find("values");
+    if (!list) return {setting.key, read_range(setting)};
+    for (const char* key : {"min", "max", "step", "log"}) {
+      if (const Setting* part = setting.find(key))
+        part->refuse(fmt::format("{} has both values and a {}", setting.key, key),
+                     "keep the list or the range");
+    }
+  }
   std::vector<std::string> values;
-  for (const Setting& item : setting.items()) values.push_back(item.value());
+  for (const Setting& item : list->items()) values.push_back(item.value());
   if (values.empty()) setting.refuse(setting.key + " has no values");
   return {setting.key, values};
 }
@@ -134,73 +146,46 @@ void hold_fixed(Choices& choices, const Params& fixed, const std::set<std::strin
   }
 }
 
-std::vector<Rule> read_rules(const Setting& file, const std::vector<std::string>& names,
-                             const std::vector<std::string>& words, const base::Warn& warn) {
-  std::vector<Rule> rules;
-  const Setting* constraints = file.find("constraints");
-  for (const Setting& setting : constraints ? constraints->items() : std::vector<Setting>()) {
-    const Expression expression = read_expression(setting, names);
-    for (const std::string& word : expression.words()) {
-      if (std::ranges::count(words, word) == 0)
-        warn(
-            setting.at(fmt::format("no parameter has the value {}; {}", base::excerpt(word),
-                                   words.empty() ? "write a name without quotes" : suggestion(word, words))));
-    }
-    Rule& rule = rules.emplace_back();
-    for (const std::string& name : expression.names())
-      rule.uses.push_back(std::ranges::find(names, name) - names.begin());
-    rule.holds = [=](const std::vector<Parameter>& parameters, const Point& point) {
-      return setting.blame([&] { return expression.holds(lookup_in(parameters, point)); });
-    };
-  }
-  return rules;
-}
-
-bool all_hold(const std::vector<Rule>& rules, const Space& space, const Point& point) {
-  return std::ranges::all_of(rules, [&](const Rule& rule) { return rule.holds(space.parameters(), point); });
-}
-
 Space make_space(const Choices& choices, const std::vector<Rule>& rules) {
   if (!choices.candidates) return Space(choices.parameters, rules);
   const Space all(names_of(choices.parameters), *choices.candidates);
   std::vector<Params> allowed;
   for (const Point& point : all.points()) {
-    if (all_hold(rules, all, point)) allowed.push_back(all.params_of(point));
+    if (!broken_rule(rules, all.parameters(), point)) allowed.push_back(all.params_of(point));
   }
   return {names_of(choices.parameters), allowed};
 }
 
+// Lacks a parameter that only a branch chosen by --param has.
 Params read_default(const Setting& setting, const std::vector<Parameter>& parameters, const Params& fixed) {
   setting.allow_only(names_of(parameters));
   Params values = fixed;
-  for (const Parameter& parameter : parameters) {
-    const Setting* given = setting.find(parameter.name());
-    if (fixed.contains(parameter.name())) continue;
-    if (!given && parameter.count() > 1)
-      setting.refuse("the default has no " + parameter.name(), "give every parameter its usual value");
-    const std::string value = given ? given->value() : parameter.spell(parameter.value_number(0));
-    if (!parameter.read(value)) {
+  Point point(parameters.size(), no_value);
+  std::vector<size_t> all(parameters.size());
+  std::iota(all.begin(), all.end(), 0);
+  for (const size_t i : parents_first(parameters, all)) {
+    const Parameter& parameter = parameters[i];
+    const std::string& name = parameter.name();
+    const Setting* given = setting.find(name);
+    if (!is_present(parameters, point, i)) continue;
+    if (!given && parameter.count() > 1) {
+      if (parameter.condition() && !fixed.empty()) continue;
+      setting.refuse("the default has no " + name, "give every parameter its usual value");
+    }
+    const std::string& value =
+        values.try_emplace(name, given ? given->value() : parameter.spell(parameter.value_number(0)))
+            .first->second;
+    point[i] = parameter.read(value).value_or(no_value);
+    if (given && std::isnan(point[i])) {
       given->refuse(
-          fmt::format("{} is no value of {}", base::excerpt(value), parameter.name()),
+          fmt::format("{} is no value of {}", base::excerpt(value), name),
           parameter.is_word() ? suggestion(value, parameter.listed()) : "add it to the parameter's list");
     }
-    values[parameter.name()] = value;
   }
   return values;
 }
 
 }  // namespace
-
-Expression read_expression(const Setting& setting, const std::vector<std::string>& names) {
-  const std::string& text = setting.value();
-  Expression expression = setting.blame([&] { return Expression(text); });
-  for (const std::string& name : expression.names()) {
-    if (std::ranges::count(names, name) > 0) continue;
-    setting.refuse(name + " is no parameter",
-                   suggestion(name, names) + (nearest_word(name, names) ? "" : "; a word needs quotes"));
-  }
-  return expression;
-}
 
 Problem read_problem(const Setting& file, const std::filesystem::path& folder, const Params& fixed,
                      const std::set<std::string>& wanted, const base::Warn& warn) {
@@ -210,6 +195,7 @@ Problem read_problem(const Setting& file, const std::filesystem::path& folder, c
     if (parameter.is_word()) std::ranges::copy(parameter.listed(), std::back_inserter(words));
   }
   hold_fixed(choices, fixed, wanted, file, warn);
+  read_conditions(file, choices.parameters, words, warn);
   const std::vector<Rule> rules = read_rules(file, names_of(choices.parameters), words, warn);
   Problem problem{make_space(choices, rules)};
   if (const Setting* candidates = file.find("candidates"))
@@ -225,16 +211,19 @@ Problem read_problem(const Setting& file, const std::filesystem::path& folder, c
                     ? "loosen the constraints, or add values"
                     : "loosen the constraints, or list the configurations in a table of candidates");
   }
+  check_conditions(file, space, fixed, warn);
   if (const Setting* setting = file.find("default")) {
     const auto point = space.point_of(read_default(*setting, choices.parameters, fixed));
-    if (point && (choices.candidates ? space.allows(*point) : all_hold(rules, space, *point)))
+    if (point &&
+        (choices.candidates ? space.allows(*point) : !broken_rule(rules, space.parameters(), *point)))
       problem.baseline = point;
     else if (fixed.empty())
       setting->refuse(choices.candidates ? "the default is not among the allowed candidates"
                                          : "the default breaks a constraint");
     else
       warn(setting->at(
-          "the default is not allowed with the values that --param gives, so there is no baseline"));
+          fmt::format("the default is not {} with the values that --param gives, so there is no baseline",
+                      point || choices.candidates ? "allowed" : "complete")));
   }
   return problem;
 }

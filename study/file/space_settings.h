@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
+#include "study/file/conditions.h"
 #include "study/file/settings.h"
 #include "study/loop.h"
-#include "study/space/expression.h"
 
 namespace perfcast::study {
 
@@ -13,8 +13,5 @@ namespace perfcast::study {
 // becomes a parameter. Throws BadInput.
 Problem read_problem(const Setting& file, const std::filesystem::path& folder, const base::Params& fixed,
                      const std::set<std::string>& wanted, const base::Warn& warn);
-
-// Throws BadInput if it reads any other name.
-Expression read_expression(const Setting& setting, const std::vector<std::string>& names);
 
 }  // namespace perfcast::study

@@ -87,6 +87,9 @@ void check_placeholders(const Setting& line, const std::vector<std::string>& nam
 
 void check_quoting(const Setting& line, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
+    if (const auto& condition = parameter.condition();
+        condition && !condition->otherwise.value_or("").empty())
+      line.blame([&] { fill_line(line.spelling, {{parameter.name(), condition->otherwise.value_or("")}}); });
     if (!parameter.is_word() || !mentions(line.spelling, parameter.name())) continue;
     for (const std::string& value : parameter.listed())
       line.blame([&] { fill_line(line.spelling, {{parameter.name(), value}}); });
@@ -130,15 +133,15 @@ Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
   return recipe;
 }
 
-std::function<double(const Point&)> read_cores(const Setting& setting,
-                                               const std::vector<Parameter>& parameters) {
-  return
-      [setting, parameters, expression = read_expression(setting, names_of(parameters))](const Point& point) {
-        const double cores = setting.blame([&] { return expression.number(lookup_in(parameters, point)); });
-        if (!std::isfinite(cores) || cores <= 0)
-          setting.refuse(fmt::format("cores comes to {}", cores), "it must be above zero");
-        return cores;
-      };
+std::function<double(const Point&)> read_cores(const Setting& setting, const Space& space) {
+  const Expression expression = read_expression(setting, names_of(space.parameters()));
+  check_has_value(setting, expression, space);
+  return [setting, parameters = space.parameters(), expression](const Point& point) {
+    const double cores = setting.blame([&] { return expression.number(lookup_in(parameters, point)); });
+    if (!std::isfinite(cores) || cores <= 0)
+      setting.refuse(fmt::format("cores comes to {}", cores), "it must be above zero");
+    return cores;
+  };
 }
 
 }  // namespace
@@ -179,11 +182,13 @@ Study study_in(const Setting& file, const std::filesystem::path& path, const bas
                        parameter.name()));
   }
   read_goal(file, study.recipe, study.problem.goal);
-  if (const Setting* cores = file.find("cores")) study.problem.cores = read_cores(*cores, parameters);
+  if (const Setting* cores = file.find("cores"))
+    study.problem.cores = read_cores(*cores, study.problem.space);
   if (const Setting* cost = file.find("cost")) {
     names.back() = "seconds";
     names.emplace_back("cores");
     study.cost = read_expression(*cost, names);
+    check_has_value(*cost, *study.cost, study.problem.space);
   }
   if (const Setting* sbatch = file.find("sbatch")) {
     for (const Setting& option : sbatch->items()) study.sbatch.push_back(option.text());
@@ -193,15 +198,9 @@ Study study_in(const Setting& file, const std::filesystem::path& path, const bas
     if (input.find_first_of("{!") == std::string::npos && listed_inputs(alone, {}).empty())
       warn(fmt::format("{}: no file is named {}, which `inputs` lists", file.file, input));
   }
+  note_conditions(study.problem.space, study.recipe);
   give_stand_ins(study.problem.space, study.recipe);
   return study;
-}
-
-Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point) {
-  return [&](const std::string& name) -> Expression::Value {
-    const size_t i = std::ranges::find(parameters, name, &Parameter::name) - parameters.begin();
-    return parameters.at(i).is_word() ? Expression::Value(parameters[i].spell_as_given(point[i])) : point[i];
-  };
 }
 
 }  // namespace perfcast::study

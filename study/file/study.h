@@ -28,7 +28,4 @@ Study read_study(const std::filesystem::path& path, const base::Params& fixed, c
 Study study_in(const Setting& file, const std::filesystem::path& path, const base::Params& fixed,
                const base::Warn& warn, const std::set<std::string>& other_names = {});
 
-// A parameter's value in an expression.
-Expression::Lookup lookup_in(const std::vector<Parameter>& parameters, const Point& point);
-
 }  // namespace perfcast::study

@@ -74,6 +74,7 @@ json identity_of(const Recipe& recipe, const std::string& machine) {
   if (recipe.second_objective) identity["second_objective"] = *recipe.second_objective;
   if (!recipe.success.empty()) identity["success"] = recipe.success;
   if (!recipe.bound_commands.empty()) identity["bound_commands"] = recipe.bound_commands;
+  if (!recipe.otherwise.empty()) identity["otherwise"] = recipe.otherwise;
   return identity;
 }
 
@@ -193,6 +194,8 @@ Assignment decode_assignment(const json& from) {
   assignment.recipe.success = from.value("success", std::vector<int>());
   if (from.contains("second_objective"))
     assignment.recipe.second_objective = from["second_objective"].get<Measure>();
+  assignment.recipe.conditional = from.value("conditional", std::set<std::string>());
+  assignment.recipe.otherwise = from.value("otherwise", Variables());
   return assignment;
 }
 
@@ -313,6 +316,7 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
                    {"build_timeout_seconds", recipe_.build_timeout_seconds},
                    {"repeats", recipe_.repeats},
                    {"warmup", recipe_.warmup},
+                   {"conditional", recipe_.conditional},
                    {"slot", slot.index},
                    {"shared", slot.shared},
                    {"store", store_.string()}});

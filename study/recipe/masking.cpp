@@ -68,7 +68,8 @@ base::Params with_stand_ins(const Recipe& recipe, base::Params values) {
 }
 
 collector::Secrets secrets_of(const Recipe& recipe) {
-  collector::Secrets secrets = secrets_in_lines(recipe, {});
+  collector::Secrets secrets = secrets_in_lines(recipe, recipe.otherwise);
+  for (const auto& [name, value] : recipe.otherwise) secrets.find_in(name, value);
   for (const auto& [name, real] : recipe.real_values) {
     for (const auto& [stand_in, value] : real)
       secrets.find_in(stand_in.starts_with(collector::secret_mask) ? "password" : name, value);
@@ -83,6 +84,7 @@ Recipe masked(const Recipe& recipe) {
   for (std::string* line : {&shown.command, &shown.build, &shown.check}) *line = secrets.masked(*line);
   for (auto& [name, value] : shown.environment) value = secrets.masked(name, value);
   for (auto& [binding, line] : shown.bound_commands) line = secrets.masked(line);
+  for (auto& [name, value] : shown.otherwise) value = secrets.masked(name, value);
   return shown;
 }
 

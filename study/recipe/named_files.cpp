@@ -10,6 +10,7 @@
 
 #include "base/process.h"
 #include "collector/store/paths.h"
+#include "study/recipe/absent.h"
 #include "study/recipe/placeholders.h"
 
 namespace perfcast::study {
@@ -63,7 +64,8 @@ std::set<std::string> matches_in(const Recipe& recipe, const base::Params& param
   std::set<std::string> names;
   for (const std::string& pattern : recipe.inputs) {
     if (pattern.starts_with('!') != excluded) continue;
-    for (const fs::path path : matches_of(recipe.folder, fill_text(pattern.substr(excluded ? 1 : 0), params)))
+    for (const fs::path path : matches_of(
+             recipe.folder, fill_text(pattern.substr(excluded ? 1 : 0), with_otherwise(recipe, params))))
       names.insert(path.lexically_proximate(recipe.folder));
   }
   return names;

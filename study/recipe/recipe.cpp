@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/words.h"
+#include "study/recipe/absent.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/placeholders.h"
 
@@ -36,19 +37,25 @@ bool is_read_by(const std::string& build, const std::string& name) {
 
 Steps steps_of(const Recipe& given, base::Params values, const std::string& trial_folder) {
   const Recipe recipe = trial_folder == any_trial_folder ? masked(given) : given;
-  values = with_real_values(recipe, std::move(values));
+  const base::Params present = with_real_values(recipe, std::move(values));
+  values = with_otherwise(recipe, present);
   values[trial_dir] = trial_folder;
   // No shell reads a stand-in, so it may stand where nothing can be quoted.
   base::Params stand_ins = values;
   std::erase_if(stand_ins, [&](const auto& entry) {
     return trial_folder != any_trial_folder || entry.second.find(collector::secret_mask) == std::string::npos;
   });
-  const auto filled = [&](const std::string& line) { return fill_line(fill_text(line, stand_ins), values); };
+  const auto filled = [&](const std::string& line) {
+    return fill_line(fill_text(line_without_absent(line, recipe, present), stand_ins), values);
+  };
   Steps steps{filled(recipe.build),
               filled(recipe.bound_commands.empty() ? recipe.command
                                                    : recipe.bound_commands.at(values.at(binding_parameter))),
               filled(recipe.check)};
-  for (const auto& [name, value] : recipe.environment) steps.environment[name] = fill_text(value, values);
+  for (const auto& [name, value] : recipe.environment) {
+    if (const auto rest = value_without_absent(value, recipe, present))
+      steps.environment[name] = fill_text(*rest, values);
+  }
   return steps;
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,8 +43,10 @@ struct Recipe {
   std::optional<Measure> limited;
   std::filesystem::path file;
   std::optional<Measure> second_objective;
-  Variables bound_commands;  // in place of `command`, by the value of binding_parameter
-  std::vector<int> success;  // exit statuses of the command that count as 0 does
+  Variables bound_commands;           // in place of `command`, by the value of binding_parameter
+  std::vector<int> success;           // exit statuses of the command that count as 0 does
+  std::set<std::string> conditional;  // the parameters that a trial may lack
+  Variables otherwise;                // what the lines then get for some of them
   // The journal holds none of these.
   std::vector<std::string> inputs;               // patterns of files that no line names
   std::map<std::string, Variables> real_values;  // of secret parameters, by name and stand-in

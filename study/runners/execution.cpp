@@ -14,6 +14,7 @@
 #include "collector/job/record.h"
 #include "collector/store/run_folder.h"
 #include "instrument/trace/success.h"
+#include "study/recipe/absent.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/measure.h"
 #include "study/recipe/pipefail.h"
@@ -199,7 +200,7 @@ class Execution {
   }
 
   TrialReadings prepare_readings() const {
-    base::Params values = with_real_values(recipe(), order().params);
+    base::Params values = with_otherwise(recipe(), with_real_values(recipe(), order().params));
     values[trial_dir] = workspace_.trial_files();
     TrialReadings readings{{recipe().objective, values}};
     if (recipe().second_objective) readings.second.emplace(*recipe().second_objective, values);

@@ -10,6 +10,7 @@
 #include "base/stop_signals.h"
 #include "base/text.h"
 #include "collector/store/paths.h"
+#include "study/recipe/absent.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/placeholders.h"
 #include "study/runners/batch_trial.h"
@@ -40,8 +41,14 @@ void pause_for(double seconds) {
   if (signals.caught() != 0) throw base::Interrupted(signals.caught());
 }
 
-slurm::SbatchOptions with_values(const slurm::SbatchOptions& options, const base::Params& values) {
-  return options.filled([&](const std::string& text) { return fill_text(text, values); });
+slurm::SbatchOptions with_values(slurm::SbatchOptions options, const Recipe& recipe,
+                                 const base::Params& values) {
+  for (const std::string& word : options.words()) {
+    if (has_only_absent(word, recipe, values))
+      options = options.without({word.substr(2, word.find('=') - 2)});
+  }
+  return options.filled(
+      [all = with_otherwise(recipe, values)](const std::string& text) { return fill_text(text, all); });
 }
 
 double limit_seconds(const slurm::SbatchOptions& options) {
@@ -116,17 +123,18 @@ bool SlurmRunner::has_more_time(const Outcome& outcome) const {
   double before = 0;
   return outcome.at_batch_limit &&
          std::ifstream(journal_.folder_of(outcome.order.number) / limit_file) >> before &&
-         limit_seconds(with_values(options_, outcome.order.params)) > before;
+         limit_seconds(with_values(options_, journal_.recipe(), outcome.order.params)) > before;
 }
 
 bool SlurmRunner::may_be_allowed_now(const Order& order) const {
   const fs::path file = journal_.folder_of(order.number) / denial_file;
-  return fs::exists(file) && base::read_file(file) != fingerprint_of(with_values(options_, order.params));
+  return fs::exists(file) &&
+         base::read_file(file) != fingerprint_of(with_values(options_, journal_.recipe(), order.params));
 }
 
 // Options that are the same for all trials are the study's fault, and not this configuration's.
 bool SlurmRunner::has_own_options(const Order& order) const {
-  return with_values(options_, order.params).words() != options_.words();
+  return with_values(options_, journal_.recipe(), order.params).words() != options_.words();
 }
 
 // The jobs of trials that --fresh has set aside would write into the folders of the new ones.
@@ -180,7 +188,7 @@ std::optional<Outcome> SlurmRunner::submit(Submitted& trial) {
   const fs::path folder = journal_.folder_of(trial.order.number);
   base::Params values = with_real_values(journal_.recipe(), trial.order.params);
   values[trial_dir] = folder / collector::store_paths::trial_files;
-  const slurm::SbatchOptions options = with_values(options_, values);
+  const slurm::SbatchOptions options = with_values(options_, journal_.recipe(), values);
   base::write_file(folder / limit_file, fmt::to_string(limit_seconds(options)));
   trial.ticket.issue();
   // Only its owner can read a job's script, and --export does not keep that from the job.
@@ -197,7 +205,8 @@ std::optional<Outcome> SlurmRunner::submit(Submitted& trial) {
   } catch (const slurm::Denied& denial) {
     const std::string& name = denial.option;
     if (name.empty() ? !has_own_options(trial.order) : options.value(name) == options_.value(name)) throw;
-    base::write_file(folder / denial_file, fingerprint_of(with_values(options_, trial.order.params)));
+    base::write_file(folder / denial_file,
+                     fingerprint_of(with_values(options_, journal_.recipe(), trial.order.params)));
     return Outcome{.order = trial.order, .verdict = Verdict::crashed, .detail = denial.what()};
   }
 }

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
-#include "base/number.h"
+#include "study/space/evaluation.h"
 
 namespace perfcast::study {
 namespace {
@@ -65,37 +65,12 @@ using Kept = parse_tree::selector<
 }  // namespace grammar
 
 using Parsed = tao::pegtl::parse_tree::node;
-using ExpressionValue = Expression::Value;
+using SyntaxNode = Expression::Node;
+using NodeKind = SyntaxNode::Kind;
 
 // Far above what people write, and far below what would exhaust the stack.
 constexpr size_t longest_text = 4000;
 constexpr int deepest_brackets = 50;
-
-enum class NodeKind { constant, name, group, call, power, sign, arithmetic, comparison, negation, all, any };
-
-}  // namespace
-
-struct Expression::Node {
-  NodeKind kind = NodeKind::constant;
-  ExpressionValue value;
-  std::string name;
-  std::vector<Node> operands;
-  std::vector<std::string> operators;
-};
-
-namespace {
-
-using SyntaxNode = Expression::Node;
-
-// A word that spells a number, true or false counts as a number beside one. Two words compare by their
-// letters.
-std::optional<double> number_in(const ExpressionValue& value) {
-  const auto* word = std::get_if<std::string>(&value);
-  if (!word) return std::get<double>(value);
-  if (*word == "true" || *word == "True") return 1;
-  if (*word == "false" || *word == "False") return 0;
-  return base::parse_number(*word);
-}
 
 NodeKind kind_of(const Parsed& parsed) {
   using namespace grammar;
@@ -144,108 +119,37 @@ SyntaxNode convert(const Parsed& parsed, std::set<std::string>& names, std::set<
   return node;
 }
 
-class Evaluator {
- public:
-  explicit Evaluator(const Expression::Lookup& lookup) : lookup_(lookup) {}
+bool has_names(const SyntaxNode& node) {
+  return node.kind == NodeKind::name || std::ranges::any_of(node.operands, has_names);
+}
 
-  bool divided_by_zero() const { return divided_by_zero_; }
-
-  double number(const SyntaxNode& node) { return as_number(value(node)); }
-  static bool is_true(const ExpressionValue& value) {
-    return number_in(value) != 0.0 && value != ExpressionValue(std::string());
+void add_tested(const SyntaxNode& node, std::set<std::string>& names) {
+  const bool is_test =
+      node.kind == NodeKind::comparison
+          ? std::ranges::count_if(node.operands, has_names) == 1
+          : node.kind == NodeKind::negation || node.kind == NodeKind::all || node.kind == NodeKind::any;
+  for (const SyntaxNode& operand : node.operands) {
+    if (is_test && operand.kind == NodeKind::name) names.insert(operand.name);
+    add_tested(operand, names);
   }
+}
 
-  ExpressionValue value(const SyntaxNode& node) {
-    const std::vector<SyntaxNode>& operands = node.operands;
-    switch (node.kind) {
-      case NodeKind::constant:
-        return node.value;
-      case NodeKind::name:
-        return lookup_(node.name);
-      case NodeKind::group:
-        if (operands.size() > 1) throw base::BadInput("a list can only follow \"in\"");
-        return value(operands[0]);
-      case NodeKind::call:
-        return call(node);
-      case NodeKind::power:
-        return std::pow(number(operands[0]), number(operands[1]));
-      case NodeKind::sign:
-        return number(operands[0]) * (std::ranges::count(node.operators, "-") % 2 == 0 ? 1 : -1);
-      case NodeKind::arithmetic: {
-        double result = number(operands[0]);
-        for (size_t i = 1; i < operands.size(); ++i)
-          result = apply(node.operators[i - 1], result, number(operands[i]));
-        return result;
-      }
-      case NodeKind::comparison:
-        return compare(node) ? 1.0 : 0.0;
-      case NodeKind::negation:
-        return is_true(value(operands[0])) == (node.operators.size() % 2 == 0) ? 1.0 : 0.0;
-      default:
-        for (size_t i = 0;; ++i) {
-          ExpressionValue result = value(operands[i]);
-          if (i + 1 == operands.size() || is_true(result) == (node.kind == NodeKind::any)) return result;
-        }
-    }
+// Calls `visit` with the two sides of each comparison, and of each item that an `in` tries.
+void for_each_pair(const SyntaxNode& node,
+                   const std::function<void(const SyntaxNode&, const SyntaxNode&)>& visit) {
+  for (size_t i = 1; node.kind == NodeKind::comparison && i < node.operands.size(); ++i) {
+    if (node.operators[i - 1].ends_with("in"))
+      for (const SyntaxNode& item : node.operands[i].operands) visit(node.operands[i - 1], item);
+    else
+      visit(node.operands[i - 1], node.operands[i]);
   }
+  for (const SyntaxNode& operand : node.operands) for_each_pair(operand, visit);
+}
 
- private:
-  static double as_number(const ExpressionValue& value) {
-    if (const auto number = number_in(value)) return *number;
-    throw base::BadInput(
-        fmt::format("{} is a word, where a number is needed", base::excerpt(std::get<std::string>(value))),
-        "compare words with == or !=");
-  }
-
-  double call(const SyntaxNode& node) {
-    double result = number(node.operands[0]);
-    for (size_t i = 1; i < node.operands.size(); ++i)
-      result = node.name == "min" ? std::min(result, number(node.operands[i]))
-                                  : std::max(result, number(node.operands[i]));
-    return node.name == "abs" ? std::abs(result) : result;
-  }
-
-  double apply(const std::string& sign, double a, double b) {
-    if (sign == "+") return a + b;
-    if (sign == "-") return a - b;
-    if (sign == "*") return a * b;
-    divided_by_zero_ = divided_by_zero_ || b == 0;
-    if (sign == "/") return a / b;
-    double rest = std::fmod(a, b);
-    if (rest != 0 && (rest < 0) != (b < 0)) rest += b;  // As in Python, it has the divisor's sign.
-    return sign == "%" ? rest : std::round((a - rest) / b);
-  }
-
-  bool compare(const SyntaxNode& node) {
-    ExpressionValue left = value(node.operands[0]);
-    for (size_t i = 1; i < node.operands.size(); ++i) {
-      const std::string& sign = node.operators[i - 1];
-      const SyntaxNode& operand = node.operands[i];
-      if (sign.ends_with("in")) {
-        if (operand.kind != NodeKind::group) throw base::BadInput("\"in\" needs a list, such as [1, 2]");
-        if (std::ranges::any_of(operand.operands, [&](const SyntaxNode& item) {
-              return relates("==", value(item), left);
-            }) != (sign == "in"))
-          return false;
-        continue;
-      }
-      ExpressionValue right = value(operand);
-      if (!relates(sign, left, right)) return false;
-      left = std::move(right);
-    }
-    return true;
-  }
-
-  static bool relates(const std::string& sign, const ExpressionValue& a, const ExpressionValue& b) {
-    if (sign == "==" || sign == "!=")
-      return (a.index() == b.index() ? a == b : number_in(a) == number_in(b)) == (sign == "==");
-    if (a.index() != b.index()) return relates(sign, as_number(a), as_number(b));
-    return (sign[0] == '<' ? a < b : a > b) || (sign.size() == 2 && a == b);
-  }
-
-  const Expression::Lookup& lookup_;
-  bool divided_by_zero_ = false;
-};
+bool reads(const SyntaxNode& node, const std::string& name) {
+  return (node.kind == NodeKind::name && node.name == name) ||
+         std::ranges::any_of(node.operands, [&](const SyntaxNode& operand) { return reads(operand, name); });
+}
 
 std::string fix_for(std::string_view rest) {
   if (rest.starts_with('=')) return "compare with ==, <= or >=";
@@ -278,15 +182,51 @@ Expression::Expression(std::string_view text) : text_(text) {
   root_ = std::make_shared<SyntaxNode>(convert(*tree->children.front(), names_, words_));
 }
 
-double Expression::number(const Lookup& lookup) const {
-  Evaluator evaluation(lookup);
-  const double result = evaluation.number(*root_);
-  return evaluation.divided_by_zero() ? NAN : result;
+std::set<std::string> Expression::tested_names() const {
+  std::set<std::string> names;
+  if (root_->kind != NodeKind::comparison) add_tested(*root_, names);
+  for (const Node& operand : root_->operands) add_tested(operand, names);
+  return names;
 }
 
-bool Expression::holds(const Lookup& lookup) const {
-  Evaluator evaluation(lookup);
-  return Evaluator::is_true(evaluation.value(*root_)) && !evaluation.divided_by_zero();
+double Expression::number(const Lookup& lookup) const {
+  Evaluation evaluation(lookup);
+  const std::optional<Fraction> result = evaluation.number(*root_);
+  if (result) return evaluation.divided_by_zero() ? NAN : result->value();
+  throw base::BadInput(
+      fmt::format("{} has no value where {} is absent", base::excerpt(text_), evaluation.unknown_name()),
+      fmt::format("give {} a number for that case, such as: otherwise = 1", evaluation.unknown_name()));
+}
+
+std::optional<bool> Expression::truth(const Lookup& lookup) const {
+  Evaluation evaluation(lookup);
+  const std::optional<bool> result = evaluation.truth(*root_);
+  return evaluation.divided_by_zero() ? false : result;
+}
+
+std::vector<double> Expression::solutions(const std::string& name, const Lookup& lookup) const {
+  std::vector<double> found;
+  for_each_pair(*root_, [&](const Node& left, const Node& right) {
+    if (!reads(left, name) && !reads(right, name)) return;
+    const auto gap_at = [&](double value) -> std::optional<Fraction> {
+      const Lookup moved = [&](const std::string& other) {
+        return other == name ? Value(value) : lookup(other);
+      };
+      try {
+        const std::optional<Fraction> a = Evaluation(moved).number(left);
+        const std::optional<Fraction> b = Evaluation(moved).number(right);
+        return a && b ? std::optional(*a - *b) : std::nullopt;
+      } catch (const base::BadInput&) {
+        return std::nullopt;  // A side is a word.
+      }
+    };
+    const std::optional<Fraction> at_zero = gap_at(0);
+    const std::optional<Fraction> at_one = gap_at(1);
+    if (!at_zero || !at_one) return;
+    if (const double value = (*at_zero / (*at_zero - *at_one)).value(); std::isfinite(value))
+      found.push_back(value);
+  });
+  return found;
 }
 
 }  // namespace perfcast::study

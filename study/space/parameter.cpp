@@ -45,6 +45,11 @@ Parameter::Parameter(std::string name, const std::vector<std::string>& spellings
 
 Parameter::Parameter(std::string name, const Range& range) : name_(std::move(name)), range_(range) {}
 
+void Parameter::make_conditional(Condition condition) {
+  condition_ = std::move(condition);
+  resting_value_ = value_at(0.5);
+}
+
 double Parameter::count() const {
   if (!range_) return static_cast<double>(values_.size());
   if (range_->step == 0) return range_->min == range_->max ? 1 : std::numeric_limits<double>::infinity();

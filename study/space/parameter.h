@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "study/space/expression.h"
+
 namespace perfcast::study {
 
 struct Range {
@@ -14,6 +16,13 @@ struct Range {
   double max = 0;
   double step = 0;   // 0 for any real number
   bool log = false;  // each factor of ten is as likely as the next
+};
+
+// Where it does not hold, the parameter is absent. Conditions form no cycle.
+struct Condition {
+  std::vector<size_t> uses;  // the parameters that it reads
+  std::function<bool(const Expression::Lookup&)> holds;
+  std::optional<std::string> otherwise;  // what the study's lines get in the parameter's place
 };
 
 // A value is a double: the number itself, or a word's place in the list.
@@ -25,6 +34,11 @@ class Parameter {
 
   const std::string& name() const { return name_; }
   bool is_word() const { return is_word_; }
+
+  const std::optional<Condition>& condition() const { return condition_; }
+  void make_conditional(Condition condition);
+  // What a point has where the parameter is absent: the middle value, which is nearest to all others.
+  double resting_value() const { return resting_value_; }
 
   // The number of values; infinite for a real parameter.
   double count() const;
@@ -56,6 +70,8 @@ class Parameter {
   std::vector<double> values_;                         // ascending, one for each spelling
   std::map<std::string, double, std::less<>> places_;  // of the spellings, as they were given
   std::map<double, std::string> stand_ins_;
+  std::optional<Condition> condition_;
+  double resting_value_ = 0;
   bool is_word_ = false;
 };
 

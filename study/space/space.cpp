@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <queue>
 #include <set>
+
+#include "study/space/branches.h"
+#include "study/space/sampler.h"
 
 namespace perfcast::study {
 namespace {
@@ -11,18 +15,10 @@ namespace {
 // Listing gives up after this many values, which take a few tenths of a second.
 constexpr size_t most_listing_steps = 2'000'000;
 constexpr double largest_grid_to_try = 1e9;
-// Plain draws are fair, and nearly always succeed where the rules leave a tenth of the grid.
-constexpr int plain_draws = 40;
-// After them, a broken rule is mended by trying values of one of its parameters, which finds a * b == 4096.
-constexpr int most_repairs = 40;
-constexpr size_t values_in_a_repair = 1024;
 // Sampling ends after this many draws in a row that found nothing new.
 constexpr int most_misses = 200;
-constexpr double short_list = 16;
 // Of a parameter's range: the sizes of the steps to its neighbours, each taken up and down.
 constexpr double neighbour_steps[] = {0.01, 0.03, 0.1, 0.3};
-
-double uniform(Random& random) { return std::uniform_real_distribution<>()(random); }
 
 std::vector<double> values_near(const Parameter& parameter, double value, Random& random) {
   std::vector<double> values;
@@ -44,15 +40,66 @@ std::vector<double> values_near(const Parameter& parameter, double value, Random
   return values;
 }
 
+// Depth first. A rule is tried as soon as its parameters have values.
+class Listing {
+ public:
+  Listing(const std::vector<Parameter>& parameters, const std::vector<Rule>& rules)
+      : parameters_(parameters), rules_at_(parameters.size() + 1), point_(parameters.size()) {
+    order_.resize(parameters.size());
+    std::iota(order_.begin(), order_.end(), 0);
+    order_ = parents_first(parameters, order_);
+    for (const Rule& rule : rules) {
+      size_t depth = order_.size();
+      while (depth > 0 && std::ranges::count(rule.uses, order_[depth - 1]) == 0) --depth;
+      rules_at_[depth].push_back(&rule);
+    }
+  }
+
+  // Returns false at a limit.
+  bool add_points(std::vector<Point>& points, size_t depth = 0) {
+    for (const Rule* rule : rules_at_[depth]) {
+      if (!rule->holds(parameters_, point_)) return true;
+    }
+    if (depth == point_.size()) {
+      points.push_back(point_);
+      return points.size() <= largest_listed_grid;
+    }
+    const size_t index = order_[depth];
+    const Parameter& parameter = parameters_[index];
+    const bool has_value = is_present(parameters_, point_, index);
+    const double count = has_value ? parameter.count() : 1;
+    if (count > static_cast<double>(steps_left_)) return false;
+    steps_left_ -= static_cast<size_t>(count);
+    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+      point_[index] = has_value ? parameter.value_number(i) : parameter.resting_value();
+      if (!add_points(points, depth + 1)) return false;
+    }
+    return true;
+  }
+
+ private:
+  const std::vector<Parameter>& parameters_;
+  std::vector<size_t> order_;
+  std::vector<std::vector<const Rule*>> rules_at_;  // by depth
+  Point point_;
+  size_t steps_left_ = most_listing_steps;
+};
+
 }  // namespace
 
 Space::Space(std::vector<Parameter> parameters, std::vector<Rule> rules)
-    : parameters_(std::move(parameters)), rules_(std::move(rules)) {
-  if (size() > (rules_.empty() ? largest_listed_grid : largest_grid_to_try)) return;
-  Point point(parameters_.size());
-  size_t steps_left = most_listing_steps;
-  is_listed_ = list_from(point, 0, steps_left);
-  if (!is_listed_) points_ = std::vector<Point>();
+    : parameters_(std::move(parameters)),
+      rules_(std::move(rules)),
+      switches_(find_switches(parameters_, rules_)) {
+  double least_grid = 1;
+  for (const Parameter& parameter : parameters_) least_grid *= parameter.condition() ? 1 : parameter.count();
+  if (least_grid > (rules_.empty() ? largest_listed_grid : largest_grid_to_try)) return;
+  std::vector<Point> points;
+  is_listed_ = Listing(parameters_, rules_).add_points(points);
+  if (!is_listed_) return;
+  points_ = std::move(points);
+  if (!std::ranges::is_sorted(points_)) std::ranges::sort(points_);
+  shares_ = shares_of(points_, parameters_, switches_);
 }
 
 Space::Space(const std::vector<std::string>& names, const std::vector<base::Params>& rows)
@@ -68,38 +115,12 @@ Space::Space(const std::vector<std::string>& names, const std::vector<base::Para
   points_.erase(std::ranges::unique(points_).begin(), points_.end());
 }
 
-// A rule is tried as soon as its parameters have values. Returns false at a limit.
-bool Space::list_from(Point& point, size_t depth, size_t& steps_left) {
-  for (const Rule& rule : rules_) {
-    const size_t needed = rule.uses.empty() ? 0 : std::ranges::max(rule.uses) + 1;
-    if (needed == depth && !rule.holds(parameters_, point)) return true;
-  }
-  if (depth == point.size()) {
-    points_.push_back(point);
-    return points_.size() <= largest_listed_grid;
-  }
-  const auto count = static_cast<size_t>(parameters_[depth].count());
-  for (size_t i = 0; i < count; ++i) {
-    point[depth] = parameters_[depth].value_number(i);
-    if (steps_left == 0) return false;
-    --steps_left;
-    if (!list_from(point, depth + 1, steps_left)) return false;
-  }
-  return true;
-}
-
-const Rule* Space::broken_rule(const Point& point) const {
-  const auto found =
-      std::ranges::find_if(rules_, [&](const Rule& rule) { return !rule.holds(parameters_, point); });
-  return found == rules_.end() ? nullptr : &*found;
-}
-
 bool Space::allows(const Point& point) const {
   if (is_listed_) return std::ranges::binary_search(points_, point);
   for (size_t i = 0; i < point.size(); ++i) {
     if (!parameters_[i].holds(point[i])) return false;
   }
-  return broken_rule(point) == nullptr;
+  return settled(parameters_, point) == point && broken_rule(rules_, parameters_, point) == nullptr;
 }
 
 double Space::size() const {
@@ -109,43 +130,38 @@ double Space::size() const {
   return product;
 }
 
-std::optional<Point> Space::draw(Random& random) const {
-  Point point(parameters_.size());
-  for (int attempt = 0; attempt < plain_draws; ++attempt) {
-    for (size_t i = 0; i < point.size(); ++i) point[i] = parameters_[i].value_at(uniform(random));
-    if (!broken_rule(point)) return point;
-  }
-  for (int repair = 0; repair < most_repairs; ++repair) {
-    const Rule* rule = broken_rule(point);
-    if (!rule) return point;
-    if (rule->uses.empty()) break;
-    const size_t changed = rule->uses[random() % rule->uses.size()];
-    const double tries = std::min(parameters_[changed].count(), double{values_in_a_repair});
-    const double first = uniform(random);
-    // The last try comes back to the first, which is a random value.
-    for (size_t i = 0; i <= static_cast<size_t>(tries); ++i) {
-      point[changed] = parameters_[changed].value_at(std::fmod(first + static_cast<double>(i) / tries, 1));
-      if (rule->holds(parameters_, point)) break;
-    }
-  }
-  return std::nullopt;
-}
-
-std::vector<Point> Space::sample(size_t count, Random& random,
-                                 const std::function<bool(const Point&)>& taken) const {
+std::vector<Point> Space::sample_listed(size_t count, Random& random,
+                                        const std::function<bool(const Point&)>& taken) const {
   std::vector<Point> found;
-  if (is_listed_) {
+  const auto offer = [&](size_t index) {
+    if (!taken || !taken(points_[index])) found.push_back(points_[index]);
+  };
+  if (shares_.empty()) {
     std::vector<uint32_t> left(points_.size());
     std::iota(left.begin(), left.end(), 0);
     for (; found.size() < count && !left.empty(); left.pop_back()) {
       std::swap(left[random() % left.size()], left.back());
-      if (!taken || !taken(points_[left.back()])) found.push_back(points_[left.back()]);
+      offer(left.back());
     }
     return found;
   }
+  // Weighted sampling without replacement, by Efraimidis and Spirakis's keys.
+  std::vector<std::pair<double, size_t>> keys(points_.size());
+  for (size_t i = 0; i < keys.size(); ++i) keys[i] = {std::log(uniform(random)) / shares_[i], i};
+  for (std::priority_queue left(std::less<>{}, std::move(keys)); found.size() < count && !left.empty();
+       left.pop())
+    offer(left.top().second);
+  return found;
+}
+
+std::vector<Point> Space::sample(size_t count, Random& random,
+                                 const std::function<bool(const Point&)>& taken) const {
+  if (is_listed_) return sample_listed(count, random, taken);
+  Sampler sampler(parameters_, rules_, switches_, random);
+  std::vector<Point> found;
   std::set<Point> seen;
   for (int misses = 0; found.size() < count && misses < most_misses; ++misses) {
-    std::optional<Point> point = draw(random);
+    std::optional<Point> point = sampler.draw();
     if (!point || (taken && taken(*point)) || !seen.insert(*point).second) continue;
     found.push_back(std::move(*point));
     misses = 0;
@@ -156,10 +172,15 @@ std::vector<Point> Space::sample(size_t count, Random& random,
 std::vector<Point> Space::neighbours(const Point& point, Random& random) const {
   std::vector<Point> found;
   for (size_t i = 0; i < point.size(); ++i) {
-    Point other = point;
+    if (!is_present(parameters_, point, i)) continue;
     for (const double value : values_near(parameters_[i], point[i], random)) {
+      if (value == point[i]) continue;
+      Point other = point;
       other[i] = value;
-      if (value != point[i] && allows(other)) found.push_back(other);
+      other = settled(parameters_, std::move(other));
+      if (std::ranges::count(switches_, i) > 0)
+        other = Sampler(parameters_, rules_, switches_, random).mended(other, i).value_or(other);
+      if (allows(other)) found.push_back(std::move(other));
     }
   }
   return found;
@@ -167,19 +188,23 @@ std::vector<Point> Space::neighbours(const Point& point, Random& random) const {
 
 base::Params Space::params_of(const Point& point) const {
   base::Params params;
-  for (size_t i = 0; i < point.size(); ++i) params[parameters_[i].name()] = parameters_[i].spell(point[i]);
+  for (size_t i = 0; i < point.size(); ++i) {
+    if (is_present(parameters_, point, i)) params[parameters_[i].name()] = parameters_[i].spell(point[i]);
+  }
   return params;
 }
 
 std::optional<Point> Space::point_of(const base::Params& params) const {
-  if (params.size() != parameters_.size()) return std::nullopt;
   Point point;
+  size_t known = 0;
   for (const Parameter& parameter : parameters_) {
     const auto text = params.find(parameter.name());
-    const auto value = text == params.end() ? std::nullopt : parameter.read(text->second);
-    if (!value) return std::nullopt;
-    point.push_back(*value);
+    known += text == params.end() ? 0 : 1;
+    point.push_back(text == params.end() ? no_value : parameter.read(text->second).value_or(no_value));
   }
+  point = settled(parameters_, std::move(point));
+  if (known < params.size() || std::ranges::any_of(point, [](double value) { return std::isnan(value); }))
+    return std::nullopt;
   return point;
 }
 

@@ -1,1 +1,1 @@
-perfcast_test(study_test SOURCES language_test.cpp inputs_test.cpp leaks_test.cpp running_test.cpp strategies_test.cpp)
+perfcast_test(study_test SOURCES conditions_test.cpp language_test.cpp inputs_test.cpp leaks_test.cpp running_test.cpp strategies_test.cpp)

@@ -1,5 +1,5 @@
 // What a study file may say: expressions, placeholders, parameters, and the errors in them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -63,6 +63,47 @@ TEST(Expression, WhatPythonRefusesIsRefused) {
     EXPECT_THROW(Expression(text).number(value_of), base::BadInput) << text;
   EXPECT_THROW(Expression(std::string(1000, '(') + "1" + std::string(1000, ')')), base::BadInput);
   EXPECT_THROW(Expression(std::string(50, '(') + "1"), base::BadInput);
+}
+
+// The oracle counts in whole steps.
+TEST(Expression, DecimalStepsHoldAsWritten) {
+  Random random(1);
+  for (int round = 0; round < 400; ++round) {
+    const int places = std::array{1, 2, 3, 9}[round % 4];
+    const auto decimal = [&](int steps) { return fmt::format("{}e-{}", steps, places); };
+    const Parameter parameter("p",
+                              Range{std::stod(decimal(-30)), std::stod(decimal(30)), std::stod(decimal(1))});
+    const int a = static_cast<int>(random() % 61) - 30;
+    const int b = (static_cast<int>(random() % 9) + 1) * (random() % 2 == 0 ? 1 : -1);
+    const auto lookup = [&](const std::string& name) {
+      return parameter.value_number((name == "a" ? a : b) + 30);
+    };
+    const int rest = (a % b + b) % b;
+    const std::vector<std::pair<std::string, std::string>> equals = {
+        {"a + b", decimal(a + b)},
+        {"a - b", decimal(a - b)},
+        {"3 * a - b / 2", decimal(30 * a - 5 * b) + " / 10"},
+        {"a * b", fmt::format("{}e-{}", a * b, 2 * places)},
+        {"a ** 2", fmt::format("{}e-{}", a * a, 2 * places)},
+        {"a / b", fmt::format("{} / {}", a, b)},
+        {"a / 3 + a / 3 + a / 3", "a"},
+        {"a % b", decimal(rest)},
+        {"a // b", fmt::to_string((a - rest) / b)},
+        {"abs(a - b) + min(a, b)", decimal(std::max(a, b))}};
+    for (const auto& [left, right] : equals) {
+      const std::string text = fmt::format(
+          "{1} <= {0} <= {1} and {0} == {1} and {0} in [99, {1}] and {0} < {1} + 1e-24 and not ({0} != {1} "
+          "or {0} < {1} or {0} > {1})",
+          left, right);
+      EXPECT_TRUE(Expression(text).holds(lookup)) << text << " at " << a << ", " << b;
+    }
+  }
+}
+
+TEST(Expression, NumbersBeyondExactArithmeticAreStillNumbers) {
+  for (const char* text : {"1e300 * 1e-300 > 0.99", "2 ** 200 > 2 ** 199", "1e-50 + 1 >= 1", "9 ** 0.5 == 3",
+                           "1e37 * 1e37 > 1e73", "-1e-60 // 1 == -1", "2 ** 64 + 1 > 2 ** 64"})
+    EXPECT_TRUE(Expression(text).holds(value_of)) << text;
 }
 
 TEST(Placeholder, AnyValueArrivesAsOneWordInAnyQuotes) {
