@@ -10,7 +10,8 @@
 
 #include "base/error.h"
 #include "base/normal.h"
-#include "slurm/memory.h"
+#include "forecast/probe/answer.h"
+#include "forecast/probe/printed_answer.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -126,26 +127,17 @@ void TaskForecast::doubt(std::string sentence) {
 
 TaskForecast task_forecast_from(const std::string& output, std::optional<uint32_t> task) try {
   json probe = json::parse(output);
-  const auto bound = [&](const char* name) {
-    return probe.at(name).is_null() ? INFINITY : probe.at(name).get<double>();
-  };
-  TaskForecast forecast{
-      .task = task,
-      .time = {probe.at("low"), probe.at("seconds"), bound("high"), bound("request_seconds")},
-      .is_out_of_memory = probe.at("out_of_memory"),
-      .nodes = probe.at("nodes"),
-      .doubts = probe.at("doubts"),
-      .caveats = probe.at("caveats"),
-      .files = {probe.at("files").at("read"), probe.at("files").at("written"),
-                probe.at("files").at("folders"), probe.at("files").at("absent")}};
-  if (probe.at("memory_doubt").is_string()) forecast.why_memory_stays = probe.at("memory_doubt");
-  if (!probe.at("memory_bytes").is_null()) {
-    const json& request = probe.at("request_memory");
-    forecast.memory = {
-        probe.at("memory_bytes"),
-        request.is_null() ? INFINITY : slurm::parse_memory(request.get<std::string>()).value()};
-    if (!probe.at("gpu_memory_bytes").is_null()) forecast.memory->gpu_bytes = bound("gpu_memory_bytes");
-  }
+  Probed probed = probed_from(probe);
+  TaskForecast forecast{.task = task,
+                        .time = time_of(probed),
+                        .is_out_of_memory = probed.incidents.is_out_of_memory,
+                        .nodes = probed.nodes,
+                        .doubts = std::move(probed.incidents.doubts),
+                        .caveats = std::move(probed.caveats),
+                        .files = {probe.at("files").at("read"), probe.at("files").at("written"),
+                                  probe.at("files").at("folders"), probe.at("files").at("absent")}};
+  forecast.why_memory_stays = probed.incidents.memory_doubt;
+  forecast.memory = probed.memory;
   probe.erase("files");
   forecast.probe = std::move(probe);
   return forecast;

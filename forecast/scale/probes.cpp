@@ -47,6 +47,15 @@ std::vector<std::string> with_ranks(std::vector<std::string> command, size_t ran
 
 bool has_placeholder(const std::vector<std::string>& words) { return with_ranks(words, 1) != words; }
 
+void take_probed(const Probed& probed, ScannedCount& count) {
+  count.basis = probed.is_complete() ? Basis::probed : Basis::at_least;
+  count.time = probed.prediction;
+  count.memory = probed.memory;
+  count.probe_seconds = probed.probe_seconds;
+  count.notes = probed.is_complete() ? probed.caveats : probed.incidents.doubts;
+  if (!probed.advice.empty()) count.notes.push_back(probed.advice);
+}
+
 Scan finish_scan(const ScanOptions& options, std::vector<ScannedCount> probed, const base::Warn& warn) {
   base::Run shown{.command = options.probe.command};
   collector::mask_secrets(shown);

@@ -33,6 +33,8 @@ std::string with_ranks(std::string text, size_t ranks);
 std::vector<std::string> with_ranks(std::vector<std::string> command, size_t ranks);
 bool has_placeholder(const std::vector<std::string>& words);
 
+void take_probed(const Probed& probed, ScannedCount& count);
+
 // One after the other, each by `probe`. Throws BadInput and Interrupted.
 std::vector<ScannedCount> probe_here(const ScanOptions& options,
                                      const std::function<Probed(const ProbeOptions&)>& probe);

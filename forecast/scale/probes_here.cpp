@@ -59,15 +59,6 @@ class Crowd {
   std::vector<double> ready_;
 };
 
-void take_probed(const Probed& probed, ScannedCount& count) {
-  count.basis = probed.is_complete() ? Basis::probed : Basis::at_least;
-  count.time = probed.prediction;
-  count.memory = probed.memory;
-  count.probe_seconds = probed.probe_seconds;
-  count.notes = probed.is_complete() ? probed.caveats : probed.incidents.doubts;
-  if (!probed.advice.empty()) count.notes.push_back(probed.advice);
-}
-
 }  // namespace
 
 std::vector<ScannedCount> probe_here(const ScanOptions& options,

@@ -9,8 +9,8 @@
 
 #include "base/text.h"
 #include "collector/probe/batch_probe.h"
+#include "forecast/probe/printed_answer.h"
 #include "forecast/scale/probes.h"
-#include "slurm/memory.h"
 
 namespace perfcast::forecast {
 namespace {
@@ -26,26 +26,6 @@ std::vector<size_t> counts_by_node(const std::string& list) {
     counts.insert(counts.end(), nodes, count);
   }
   return counts;
-}
-
-void take_answer(const nlohmann::json& said, ScannedCount& count) {
-  const auto bound = [&](const char* name) {
-    return said.at(name).is_null() ? INFINITY : said.at(name).get<double>();
-  };
-  const bool is_complete = said.at("complete");
-  count.time = {said.at("seconds"), said.at("low"), bound("high"), bound("request_seconds")};
-  count.probe_seconds = said.at("probe_seconds");
-  count.notes = said.at(is_complete ? "caveats" : "doubts");
-  if (said.at("advice").is_string()) count.notes.push_back(said.at("advice"));
-  if (said.at("memory_bytes").is_number()) {
-    const nlohmann::json& request = said.at("request_memory");
-    count.memory = {
-        said.at("memory_bytes"),
-        slurm::parse_memory(request.is_null() ? "" : request.get<std::string>()).value_or(INFINITY)};
-    if (const auto& gpu = said.at("gpu_memory_bytes"); gpu.is_number())
-      count.memory->gpu_bytes = gpu.get<double>();
-  }
-  count.basis = is_complete ? Basis::probed : Basis::at_least;
 }
 
 std::string why_it_failed(const collector::BatchProbeOutput& output) {
@@ -69,7 +49,7 @@ ScannedCount count_from(size_t ranks, const collector::BatchProbeOutput& output)
   if (const std::vector<size_t> node_tasks = counts_by_node(tasks); node_tasks.size() > 1)
     count.tasks_per_node = std::ranges::max(node_tasks);
   try {
-    take_answer(nlohmann::json::parse(printed), count);
+    take_probed(probed_from(nlohmann::json::parse(printed)), count);
   } catch (const nlohmann::json::exception&) {
     count.notes = {why_it_failed(output)};
     if (output.failure && !output.failure->fix().empty()) count.notes.push_back(output.failure->fix());
