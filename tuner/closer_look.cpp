@@ -25,9 +25,9 @@ constexpr size_t most_bounds_retried = 2;
 bool may_look_closer(const History& history, const Trial& trial, double closeness) {
   if (!trial.is_forecast || trial.closeness >= closeness || history.running().contains(trial.point))
     return false;
-  // It has had one probe at each closeness up to its own, and the next takes about twice as long as all
-  // those.
-  return closeness <= usual_closeness || 2 * trial.spent_seconds <= dearest_probe_share * *trial.seconds;
+  if (!trial.ok()) return true;
+  // It has had a probe at each closeness up to its own, which tells about how long the next will take.
+  return closeness * trial.spent_seconds <= dearest_probe_share * *trial.seconds;
 }
 
 // The leader and those that may be better in truth, at most so many.

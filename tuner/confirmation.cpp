@@ -115,8 +115,11 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
   }
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
   if (baseline != nullptr && baseline->is_forecast && history.best() != nullptr &&
-      baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0)
-    trials.push_back(baseline);
+      baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0) {
+    // After the first leader, as its run tells more of the forecasts' error than a second leader's would.
+    const bool has_begun = !std::ranges::all_of(history.trials(), &Trial::is_forecast);
+    trials.insert(has_begun ? trials.begin() : trials.end(), baseline);
+  }
   return trials;
 }
 

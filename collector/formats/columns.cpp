@@ -19,6 +19,10 @@ constexpr std::string_view optuna_prefix = "params_";
 
 bool is_marked(const std::string& column) { return parameter_name(column) != column; }
 
+bool is_objective(const std::string& column) {
+  return base::in_lower_case(column).starts_with(objective_prefix);
+}
+
 // "params_n" also for "Params N".
 std::string as_tools_write(const std::string& name) {
   std::string plain = base::in_lower_case(name);
@@ -129,7 +133,7 @@ ColumnRoles roles_of(const base::Table& table, const ImportChoices& choices) {
     const bool is_certain = is_marked(name) || is_tools_parameter(roles.tool, name);
     if (chosen.contains(column) || is_certain) {
       if (chosen.empty() || chosen.contains(column)) roles.parameters.push_back(column);
-    } else if (base::in_lower_case(name).starts_with(objective_prefix)) {
+    } else if (is_objective(name) || (name == "time" && is_objective(choices.metric.value_or("")))) {
       continue;
     } else if (const auto state = as_state_column(table, column)) {
       roles.states.push_back(*state);

@@ -156,6 +156,18 @@ await '[[ $(mine JobID | wc -l) == 3 ]]'; sleep 5; scontrol release $(mine JobID
   EXPECT_EQ(jobs(), 4);
 }
 
+TEST_F(Batch, ProbesAreJobsAndOnlyTheLeaderIsStored) {
+  box.write("s.toml",
+            "command = 'echo $SLURM_JOB_ID >> ids; sleep {wait}'\nsbatch = '-t 5'\n[parameters]\nwait = [0, "
+            "1.5]\n");
+  const Json result = Json::parse(output("perfcast sweep s.toml --probe --json"));
+  EXPECT_EQ(result["best"]["params"]["wait"], 0);
+  EXPECT_EQ(result["best"]["measured"], true);
+  EXPECT_EQ(result["trials"][1]["measured"], false);
+  EXPECT_THAT(box.read("ids"), testing::MatchesRegex("[0-9]+\n"));
+  EXPECT_EQ(box.json("perfcast runs --json")["runs"].size(), 1);
+}
+
 TEST_F(Batch, LearnAndTuneRunThereToo) {
   write_study("{ min = 1, max = 30 }");
   output("touch go; perfcast tune study.toml --runs 3 --json > said");

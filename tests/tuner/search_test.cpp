@@ -63,7 +63,7 @@ struct Tuned {
   Tuned(Program& program, const Budget& budget, SearchOptions options = {}) : loop(program.problem, program) {
     options.noisy = program.noisy;
     finding = tune(program.problem, loop.history(), budget, options,
-                   [&](study::Strategy& strategy, bool) { loop.run(strategy, budget); });
+                   [&](study::Strategy& strategy, Stage) { loop.run(strategy, budget); });
   }
 
   study::Loop loop;

@@ -1,0 +1,191 @@
+// Studies that go by probes: the policy on made-up forecasts, and then the real command.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <deque>
+
+#include "tests/support/json.h"
+#include "tests/support/sandbox.h"
+#include "tuner/tuning.h"
+
+namespace perfcast::tests {
+namespace {
+
+using study::Verdict;
+using testing::HasSubstr;
+
+// A job with one parameter from 1 to 20, whose best is 12.
+class ForetoldJob : public study::Runner {
+ public:
+  static double truth(int x) { return 1000 * (1 + 0.1 * std::abs(x - 12)); }
+
+  study::Past resume() override { return {.finished = earlier, .last_number = earlier.size()}; }
+  size_t slots() const override { return at_once; }
+  bool is_noisy() const override { return true; }
+  void start(const study::Order& order) override { waiting_.push_back(order); }
+
+  study::Outcome next() override {
+    study::Outcome outcome{waiting_.front()};
+    waiting_.pop_front();
+    const int x = std::stoi(outcome.order.params.at("x"));
+    const std::optional<double> closeness = outcome.order.closeness;
+    const double seconds = closeness ? foretell(x, *closeness) : truth(x);
+    outcome.seconds = {seconds};
+    outcome.spent_seconds = closeness ? 4 * *closeness * *closeness : seconds;
+    outcome.verdict = verdict(x, closeness.has_value());
+    if (outcome.verdict == Verdict::ok) outcome.values = {seconds};
+    if (outcome.verdict == Verdict::ok && closeness) {
+      const double width = 1 + 0.1 / *closeness;
+      outcome.forecast = {seconds, seconds / width, seconds * width, 0.03};
+    }
+    if (!closeness) whole.push_back(x);
+    return earlier.emplace_back(outcome);
+  }
+
+  tuner::Finding tune(const study::Budget& budget = {.runs = 20}, bool confirm = true) {
+    study::Loop& loop = loop_.emplace(problem, *this, true);
+    return tuner::tune(problem, loop.history(), budget, {.seed = seed},
+                       [&](study::Strategy& strategy, tuner::Stage) { loop.run(strategy, budget); },
+                       {confirm});
+  }
+  const study::History& history() const { return loop_->history(); }
+
+  study::Problem problem{.space = study::Space({study::Parameter("x", study::Range{1, 20, 1})}),
+                         .baseline = study::Point{3}};
+  std::function<double(int, double)> foretell = [](int x, double) { return truth(x); };
+  std::function<Verdict(int, bool)> verdict = [](int, bool) { return Verdict::ok; };
+  size_t at_once = 1;
+  uint64_t seed = 1;
+  std::vector<int> whole;
+  std::vector<study::Outcome> earlier;
+
+ private:
+  std::deque<study::Order> waiting_;
+  std::optional<study::Loop> loop_;
+};
+
+TEST(ByProbes, OnlyTheLeaderAndTheDefaultRunWholeThoughAllForecastsAreShort) {
+  ForetoldJob job;
+  job.foretell = [](int x, double) { return 0.7 * ForetoldJob::truth(x); };
+  const tuner::Finding finding = job.tune();
+  EXPECT_THAT(job.whole, testing::UnorderedElementsAre(12, 3));
+  EXPECT_EQ(finding.winner->value, 1000);
+  EXPECT_FALSE(finding.winner->is_forecast);
+  EXPECT_NEAR(finding.gain->value, 1 - 1 / 1.9, 1e-9);
+  EXPECT_TRUE(finding.is_clear);
+}
+
+TEST(ByProbes, ALongerProbeOrElseTheWholeRunUnmasksAFalseLeader) {
+  for (const double misled_until : {0.5, 2.0}) {
+    ForetoldJob job;
+    job.foretell = [&](int x, double closeness) {
+      return x == 17 && closeness <= misled_until ? 800 : ForetoldJob::truth(x);
+    };
+    EXPECT_EQ(job.tune().winner->params.at("x"), "12");
+    EXPECT_EQ(std::ranges::count(job.whole, 17), misled_until > 1 ? 1 : 0);
+  }
+}
+
+TEST(ByProbes, NeitherALowerBoundNorALeaderThatFailsItsCheckWins) {
+  ForetoldJob job;
+  job.foretell = [](int x, double) { return x == 5 ? 3 : ForetoldJob::truth(x) + x; };
+  job.verdict = [](int x, bool is_probe) {
+    return x == 5 ? Verdict::at_least : x == 12 && !is_probe ? Verdict::check_failed : Verdict::ok;
+  };
+  EXPECT_EQ(job.tune().winner->params.at("x"), "11");
+  EXPECT_THAT(job.whole, testing::UnorderedElementsAre(12, 11, 3));
+}
+
+TEST(ByProbes, ConfirmingLaterProbesNothingAgainAndAStudyOfRunsTakesNoForecast) {
+  ForetoldJob job;
+  EXPECT_TRUE(job.tune({.runs = 20}, false).winner->is_forecast);
+  EXPECT_THAT(job.whole, testing::IsEmpty());
+  const size_t probes = job.earlier.size();
+  EXPECT_FALSE(job.tune().winner->is_forecast);
+  EXPECT_EQ(job.earlier.size(), probes + 2);
+  EXPECT_EQ(study::Loop(job.problem, job).history().trials().size(), 2);
+}
+
+TEST(ByProbes, AnyNoiseBudgetAndWidthEndsWithinTheBudgetWithACheckedWinnerWhereOneFits) {
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    study::Random random(seed);
+    ForetoldJob job;
+    job.seed = seed;
+    job.at_once = 1 + seed % 3;
+    job.foretell = [&](int x, double closeness) {
+      return ForetoldJob::truth(x) * std::exp(std::normal_distribution(0.0, 0.03 / closeness)(random));
+    };
+    const double seconds = seed % 2 == 0 ? 300 : 5000;
+    const tuner::Finding finding = job.tune({.seconds = seconds});
+    EXPECT_LE(job.history().spent_seconds(), seconds) << seed;
+    EXPECT_EQ(finding.winner->is_forecast, seconds < 1000) << seed;
+    EXPECT_NEAR(finding.winner->point[0], 12, 1) << seed;
+  }
+}
+
+// Steps of 10 ms at order 1 and 20 ms at order 2, but a tenth as many.
+constexpr const char* python_job = R"(
+import sys, time
+order, scale = int(sys.argv[1]), float(sys.argv[2])
+open("result.txt", "a").write(f"{order}\n")
+steps = int(scale * (2000 if order == 1 else 200))
+for step in range(steps): time.sleep(0.01 * order)
+sys.exit(3)
+)";
+
+TEST(TuneByProbes, ComparesWholeJobsAndStoresNoForecastAsARun) {
+  const Sandbox box;
+  box.write("job.py", python_job);
+  box.write("s.toml",
+            "command = '/usr/bin/python3 job.py {order} 100'\nsuccess = 3\n[parameters]\norder = [1, 2]\n");
+  const std::string text = box.output("perfcast tune s.toml --probe --no-confirm --parallel 2");
+  EXPECT_THAT(text, HasSubstr("The winner is unchecked"));
+  const Json result = box.json("perfcast tune s.toml --probe --no-confirm --json");
+  EXPECT_EQ(result["best"]["params"]["order"], 2);
+  EXPECT_EQ(result["best"]["measured"], false);
+  EXPECT_GT(result["best"]["forecast"]["high"], 380);
+  EXPECT_EQ(box.json("perfcast runs --json")["runs"].size(), 0);
+  EXPECT_EQ(box.run("test -e result.txt").status, 1);
+}
+
+TEST(TuneByProbes, ConfirmsByWholeRunsThatPassTheCheck) {
+  const Sandbox box;
+  box.write("s.toml",
+            "command = 'sleep {wait}'\ncheck = 'test {wait} != 0'\n[parameters]\nwait = [0, 0.4, "
+            "1.2]\n[default]\nwait = 1.2\n");
+  const Json result = box.json("perfcast sweep s.toml --probe --json");
+  EXPECT_EQ(result["best"]["params"]["wait"], 0.4);
+  EXPECT_EQ(result["best"]["measured"], true);
+  EXPECT_EQ(result["default"]["measured"], true);
+  EXPECT_EQ(box.json("perfcast runs --json")["runs"].size(), 3);
+}
+
+TEST(TuneByProbes, RefusesAnObjectiveThatSkippingWouldFalsify) {
+  const Sandbox box;
+  box.write(
+      "s.toml",
+      "command = 'touch ran; echo loss {x}'\n[parameters]\nx = [1, 2]\n[objective]\npattern = 'loss (.*)'\n");
+  for (const char* command : {"tune", "sweep", "learn"}) {
+    const Outcome outcome = box.run(std::string("perfcast ") + command + " s.toml --probe");
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("only time and memory"));
+  }
+}
+
+TEST(Tune, StopsATrialWhoseEtaIsHopelessAndKeepsItsForecast) {
+  const Sandbox box;
+  box.write("job.sh",
+            "[ $1 = 1 ] && exec sleep 2\nexec /usr/bin/python3 -c 'import time\nfor i in range(30000): "
+            "print(f\"step {i}/30000\"); time.sleep(0.02)'\n");
+  box.write("s.toml", "command = 'sh job.sh {x}'\n[parameters]\nx = [1, 2]\n[default]\nx = 1\n");
+  const Json slow = box.json("perfcast tune s.toml --json")["trials"][1];
+  EXPECT_EQ(slow["verdict"], "stopped");
+  EXPECT_GT(slow["forecast"]["seconds"], 500);
+  const Json stored = box.json("perfcast runs --json")["runs"][1];
+  EXPECT_EQ(stored["status"], "timeout");
+  EXPECT_LT(stored["seconds"], 100);
+}
+
+}  // namespace
+}  // namespace perfcast::tests
