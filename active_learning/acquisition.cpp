@@ -74,10 +74,12 @@ Acquisition::Acquisition(const study::Problem& problem, const Plan& plan)
                  return models::GpObservation{{}, emulated_measure(trial), trial.is_lower_bound()};
                }),
       spending_(embedding_,
-                [](const study::Trial& trial) {
+                [this](const study::Trial& trial) {
+                  // A whole run says nothing of what a probe costs, and a probe's cost is never a bound.
+                  const bool tells = trial.seconds && trial.is_forecast == by_probes_;
                   const double seconds = std::max(trial.spent_seconds, least_seconds);
                   return models::GpObservation{
-                      {}, trial.seconds ? logarithm(seconds) : std::nullopt, trial.is_lower_bound()};
+                      {}, tells ? logarithm(seconds) : std::nullopt, trial.is_lower_bound() && !by_probes_};
                 }),
       success_(embedding_, [&plan](const study::Trial& trial) {
         return models::GpObservation{{}, trial.ok() && plan.measure_of(trial) ? 1 : 0};
@@ -101,7 +103,8 @@ void Acquisition::survey(const study::History& history) {
   if (pool_.points.empty()) return;
   std::vector<models::FeatureRow> sites = embedding_.places_of(pool_.points);
   if (plan_.aim.part == Aim::Part::fast) find_median(trials);
-  if (plan_.of_objective || plan_.aim.part == Aim::Part::fast) spending_.refit(history, sites);
+  by_probes_ = history.by_probes();
+  if (plan_.of_objective || by_probes_ || plan_.aim.part == Aim::Part::fast) spending_.refit(history, sites);
   if (std::ranges::any_of(trials, [&](const auto& trial) { return !trial.ok() || !plan_.measure_of(trial); }))
     success_.refit(history, sites);
   if (plan_.aim.part == Aim::Part::larger) {

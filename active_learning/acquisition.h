@@ -51,6 +51,7 @@ class Acquisition {
   Emulator spending_;  // of log seconds, where the other does not tell them
   Emulator success_;   // of 1 or 0, once a trial has failed
 
+  bool by_probes_ = false;
   Pool pool_;
   size_t next_survey_ = 0;  // in trials
   // For each point of the pool.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "active_learning/forecast_check.h"
 #include "active_learning/predictions.h"
 #include "active_learning/purpose.h"
 
@@ -17,12 +18,22 @@ constexpr double stage_growth = 1.4;
 
 double relative(double log_error) { return std::abs(std::expm1(-log_error)); }
 
+std::optional<double> corrected_measure(const Trial& trial, const Plan& plan, double bias) {
+  const std::optional<double> measure = plan.measure_of(trial);
+  return measure && trial.is_forecast && trial.ok() ? *measure * std::exp(bias) : measure;
+}
+
+size_t whole_trials(const History& history) {
+  return std::ranges::count(history.trials(), false, &Trial::is_forecast);
+}
+
 }  // namespace
 
 std::vector<base::Run> runs_of(const History& history, const Plan& plan) {
   std::vector<base::Run> runs;
+  const double bias = check_of(history, plan).bias;
   for (const Trial& trial : history.trials()) {
-    if (const std::optional<double> measure = plan.measure_of(trial))
+    if (const std::optional<double> measure = corrected_measure(trial, plan, bias))
       runs.push_back({.status = status_of(trial.verdict), .seconds = measure, .params = trial.params});
   }
   return runs;
@@ -33,13 +44,14 @@ ErrorCurve::ErrorCurve(const study::Space& space, const Plan& plan, Trainer trai
 
 void ErrorCurve::follow(const History& history) {
   const std::vector<Trial>& trials = history.trials();
+  const double bias = check_of(history, plan_).bias;
   for (Stage& stage : stages_) {
     for (; stage.trials_seen < trials.size(); ++stage.trials_seen) {
       const Trial& trial = trials[stage.trials_seen];
       if (!trial.ok() || !plan_.measure_of(trial) || !importance_weight(trial.purpose)) continue;
       const double predicted =
           predicted_seconds(stage.model.by_parameters->regression, space_, {trial.point}).front();
-      stage.errors[stage.trials_seen] = std::log(*plan_.measure_of(trial) / predicted);
+      stage.errors[stage.trials_seen] = std::log(*corrected_measure(trial, plan_, bias) / predicted);
     }
   }
   if (stages_.empty() ||
@@ -49,12 +61,17 @@ void ErrorCurve::follow(const History& history) {
 
 void ErrorCurve::catch_up(const History& history) {
   const std::vector<Trial>& trials = history.trials();
-  if (!trainer_.train || (!stages_.empty() && stages_.back().trials == trials.size())) return;
+  if (!trainer_.train) return;
+  if (!stages_.empty() && stages_.back().trials == trials.size()) {
+    if (stages_.back().whole_trials == whole_trials(history)) return;
+    stages_.pop_back();  // a whole run has replaced a forecast since
+  }
   std::vector<base::Run> runs = runs_of(history, plan_);
   if (std::ranges::count(runs, base::Status::ok, &base::Run::status) <
       static_cast<ptrdiff_t>(trainer_.fewest_runs))
     return;
-  Stage stage{trials.size(), history.spent_seconds(), trainer_.train(std::move(runs)), {}, trials.size()};
+  Stage stage{trials.size(), history.spent_seconds(), trainer_.train(std::move(runs)), {},
+              trials.size(), whole_trials(history)};
   const std::vector<std::optional<double>> errors =
       models::held_out_errors(stage.model.by_parameters->regression);
   auto error = errors.begin();
@@ -76,12 +93,20 @@ std::optional<double> ErrorCurve::weight_of(const Trial& trial, const History& h
 std::optional<ErrorEstimate> ErrorCurve::estimate(const Stage& stage, const History& history,
                                                   const Filter& counts) const {
   std::vector<WeightedError> errors;
+  // An error against a forecast lacks the forecast's own.
+  const double scatter = check_of(history, plan_).scatter;
   for (const auto& [place, error] : stage.errors) {
     const Trial& trial = history.trials()[place];
     if (const auto weight = weight_of(trial, history); weight && counts(trial))
-      errors.push_back({relative(error), *weight});
+      errors.push_back({std::hypot(relative(error), trial.is_forecast ? scatter : 0), *weight});
   }
   return estimate_from(errors);
+}
+
+models::Regression ErrorCurve::calibrated(const models::Regression& model, const History& history) const {
+  models::Regression corrected = models::corrected_for(bias(history), model);
+  if (!rests_on_forecasts(history, plan_)) return corrected;
+  return allowing_for_forecasts(corrected, history, plan_);
 }
 
 models::Bias ErrorCurve::bias(const History& history) const {

@@ -17,7 +17,8 @@ struct Trainer {
   size_t fewest_runs = models::minimum_examples;
 };
 
-// The trials that a model can learn from, with what the plan measures as their seconds.
+// The trials that a model can learn from, with what the plan measures as their seconds. Forecasts are
+// corrected for their bias.
 std::vector<base::Run> runs_of(const study::History& history, const Plan& plan);
 
 class ErrorCurve {
@@ -30,6 +31,7 @@ class ErrorCurve {
     models::Model model;
     std::map<size_t, double> errors;  // true less predicted logarithms, by the trial's place in the history
     size_t trials_seen = 0;
+    size_t whole_trials = 0;  // of `trials`, those that were no forecasts
   };
 
   // Keeps references to the space and the plan.
@@ -43,10 +45,13 @@ class ErrorCurve {
   const std::vector<Stage>& stages() const { return stages_; }
   std::optional<ErrorEstimate> estimate(const Stage& stage, const study::History& history,
                                         const Filter& counts) const;
-  // How the last stage's errors on the whole space compare with those on all its trials.
-  models::Bias bias(const study::History& history) const;
+  // A model of all the trials, whose stated error and intervals then allow for how those were chosen, and
+  // for any being forecasts.
+  models::Regression calibrated(const models::Regression& model, const study::History& history) const;
 
  private:
+  // How the last stage's errors on the whole space compare with those on all its trials.
+  models::Bias bias(const study::History& history) const;
   std::optional<double> weight_of(const study::Trial& trial, const study::History& history) const;
 
   const study::Space& space_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "active_learning/forecast_check.h"
 #include "active_learning/purpose.h"
 
 namespace perfcast::active_learning {
@@ -35,6 +36,9 @@ constexpr double shortest_runaway_seconds = 60;
 // No run may take more than this share of its slot's budget, or one blind pick would end the study.
 constexpr double largest_budget_share = 0.5;
 
+// Forecasts are checked late, when the cheapest trials are known, but while the budget still has room.
+constexpr double share_before_checks = 0.5;
+
 constexpr size_t runs_per_parameter = 10;
 constexpr size_t fewest_default_runs = 30;
 constexpr size_t most_default_runs = 100;
@@ -42,13 +46,35 @@ constexpr size_t most_default_runs = 100;
 }  // namespace
 
 Learner::Learner(const study::Problem& problem, Plan plan, Trainer trainer)
-    : plan_(std::move(plan)),
+    : problem_(problem),
+      plan_(std::move(plan)),
       acquisition_(problem, plan_),
       curve_(problem.space, plan_, std::move(trainer)) {}
 
 std::optional<study::Request> Learner::ask(const History& history) {
   acquisition_.follow(history);
   curve_.follow(history);
+  const Trial* check = due_check(history);
+  if (check == nullptr) {
+    if (std::optional<study::Request> request = next_trial(history)) return request;
+    check = next_check(history, problem_, plan_);
+  }
+  if (check == nullptr) return std::nullopt;
+  return study::Request{.point = check->point, .purpose = check->purpose, .whole = true};
+}
+
+const Trial* Learner::due_check(const History& history) const {
+  const study::Budget& budget = plan_.budget;
+  const bool is_late =
+      history.configurations() >= budget.runs.value_or(SIZE_MAX) ||
+      history.spent_seconds() >= share_before_checks * budget.seconds.value_or(HUGE_VAL) ||
+      history.spent_core_hours() >= share_before_checks * budget.core_hours.value_or(HUGE_VAL);
+  // One check alone may leave too much doubt for a target, which no further probe would lift.
+  const ForecastCheck so_far = check_of(history, plan_);
+  return is_late || so_far.runs + so_far.failed > 0 ? next_check(history, problem_, plan_) : nullptr;
+}
+
+std::optional<study::Request> Learner::next_trial(const History& history) {
   if (is_confirmed(history)) {
     // The model that is left must pass too, and it learns from every trial.
     if (!history.running().empty()) return std::nullopt;
@@ -119,7 +145,7 @@ bool Learner::owes_sampled_trial(const History& history) const {
   for (const Trial& trial : history.trials()) {
     if (!importance_weight(trial.purpose)) continue;
     ++runs;
-    seconds += trial.spent_seconds;
+    if (trial.is_forecast == history.by_probes()) seconds += trial.spent_seconds;
   }
   if (runs < first_sampled) return true;
   const Ration ration = plan_.target_error ? to_stop_at_error : to_show_error;
@@ -129,7 +155,7 @@ bool Learner::owes_sampled_trial(const History& history) const {
 }
 
 std::optional<double> Learner::cutoff_for(const ProposedRun& proposal, const History& history) const {
-  if (!plan_.may_stop_runs) return std::nullopt;
+  if (!plan_.may_stop_runs || history.by_probes()) return std::nullopt;
   std::optional<double> cutoff;
   if (history.trials().size() >= models::minimum_examples) {
     cutoff = std::max(shortest_runaway_seconds, runaway_factor * proposal.seconds);

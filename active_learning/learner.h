@@ -25,17 +25,22 @@ class Learner : public study::Strategy {
   // After the loop: brings the curve up to the last trial.
   Ending finish(const study::History& history);
 
+  // The probed trial that will be run whole next, if a limit is near or the checks have begun.
+  const study::Trial* due_check(const study::History& history) const;
+
   const ErrorCurve& curve() const { return curve_; }
   // On the part aimed at.
   std::optional<ErrorEstimate> estimate(const ErrorCurve::Stage& stage, const study::History& history) const;
   std::optional<ErrorEstimate> latest_estimate(const study::History& history) const;
 
  private:
+  std::optional<study::Request> next_trial(const study::History& history);
   bool is_confirmed(const study::History& history) const;
   bool has_stalled(const study::History& history) const;
   bool owes_sampled_trial(const study::History& history) const;
   std::optional<double> cutoff_for(const ProposedRun& proposal, const study::History& history) const;
 
+  const study::Problem& problem_;
   Plan plan_;
   Acquisition acquisition_;
   ErrorCurve curve_;

@@ -2,14 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "active_learning/predictions.h"
 #include "forecast/shelf/model_shelf.h"
 #include "forecast/shelf/stored_models.h"
 #include "forecast/training/source.h"
 #include "forecast/training/training.h"
+#include "models/regression/forecasts.h"
 
 namespace perfcast::active_learning {
 namespace {
+
+bool is_of_forecasts(const models::Model& model) {
+  return model.by_parameters && models::forecast_deviation(model.by_parameters->regression);
+}
 
 class Learning {
  public:
@@ -28,10 +35,11 @@ class Learning {
     for (const auto& stage : learner.curve().stages())
       learnt.curve.push_back({stage.trials, stage.spent_seconds, learner.estimate(stage, history)});
     learnt.estimate = learner.latest_estimate(history);
+    if (rests_on_forecasts(history, plan_)) learnt.check = check_of(history, plan_);
     try {
       learnt.model = final_model(learner.curve());
       learnt.is_saved = save(*learnt.model);
-      if (plan_.of_objective && models::runs_of(*learnt.model) >= models::minimum_examples)
+      if (plan_.of_objective && !learnt.check && models::runs_of(*learnt.model) >= models::minimum_examples)
         shelve(forecast::train(study_.stored_runs(), plan_.seed, warn_));
     } catch (const base::Error& fault) {
       if (options_.out || learnt.model || !history.best())
@@ -53,6 +61,8 @@ class Learning {
              .slots = study_.loop().runner().slots(),
              .may_stop_runs = study_.file().has_value(),
              .seed = study_.options().seed};
+    if (study_.history().by_probes() && study_.options().confirm)
+      plan_.runs_of_a_check = study_.file()->recipe.repeats + study_.file()->recipe.warmup;
     if (goal.maximize && !options_.wall_time)
       warn_("the objective is no time, as it is maximised; learning the wall time");
     if (options_.target_error > 0) plan_.target_error = options_.target_error;
@@ -64,7 +74,7 @@ class Learning {
   void take_source() {
     source_ = forecast::find_source(*options_.from, store_, model_name(), study_.machine(), warn_);
     // What a probe's model shares with a program shows only once that has run.
-    if (study_.file() && !source_->by_parameters) return;
+    if (study_.file() && !study_.history().by_probes() && !source_->by_parameters) return;
     const study::Space& space = study_.problem().space;
     std::set<std::string> names;
     for (const study::Parameter& parameter : space.parameters()) names.insert(parameter.name());
@@ -92,17 +102,25 @@ class Learning {
             forecast::fewest_runs(plan_.hint != nullptr)};
   }
 
+  const char* fix_for_too_few() const {
+    const study::History& history = study_.history();
+    if (std::ranges::count(history.trials(), study::Verdict::at_least, &study::Trial::verdict) > 0)
+      return "probes saw only a part of some jobs, so leave out --probe";
+    return history.best() ? "allow more with --runs or --budget" : "";
+  }
+
   models::Model final_model(const ErrorCurve& curve) const {
-    const bool has_traces = study_.file() && !plan_.of_objective;
+    const bool has_traces =
+        study_.file() && !plan_.of_objective && !rests_on_forecasts(study_.history(), plan_);
     if (!has_traces && curve.stages().empty()) {
       throw base::Error(fmt::format("a model needs {} successful trials with a {} above zero",
                                     trainer().fewest_runs, plan_.of_objective ? "value" : "time"),
-                        study_.history().best() ? "allow more with --runs or --budget" : "");
+                        fix_for_too_few());
     }
     models::Model model = has_traces ? forecast::train(study_.stored_runs(), plan_.seed, warn_, source_)
                                      : curve.stages().back().model;
     if (auto& part = model.by_parameters)
-      part->regression = models::corrected_for(curve.bias(study_.history()), part->regression);
+      part->regression = curve.calibrated(part->regression, study_.history());
     return model;
   }
 
@@ -121,10 +139,19 @@ class Learning {
     return false;
   }
 
-  // Unless the store has a model of more runs, on today's inputs.
+  // Unless the store has a model of more runs, on today's inputs. Measured runs outrank any forecasts.
   bool shelve(const models::Model& model) const {
     const auto kept = forecast::shelved_model(store_, model.app, model.machine);
-    const bool counts = kept && !study::outdated_run_ids(store_, study_.app()).contains(kept->last_run);
+    if (kept && is_of_forecasts(model) && !is_of_forecasts(*kept) && !options_.replace) {
+      warn_(
+          fmt::format("the store keeps its model of {}, which is of measured runs; to replace it by one of "
+                      "forecasts, add "
+                      "--replace{}",
+                      model.app, options_.out ? "" : ", or keep both with --out FILE"));
+      return false;
+    }
+    const bool counts = kept && is_of_forecasts(model) == is_of_forecasts(*kept) &&
+                        !study::outdated_run_ids(store_, study_.app()).contains(kept->last_run);
     const size_t runs = counts ? models::runs_of(*kept) : 0;
     if (runs > models::runs_of(model) && !options_.replace) {
       warn_(fmt::format(

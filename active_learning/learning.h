@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "active_learning/forecast_check.h"
 #include "active_learning/learner.h"
 #include "study/driver/open_study.h"
 
@@ -33,6 +34,7 @@ struct Learnt {
   Learner::Ending ending = Learner::Ending::budget;
   std::vector<ErrorSoFar> curve;
   std::optional<ErrorEstimate> estimate;  // the latest, on the part aimed at
+  std::optional<ForecastCheck> check;     // where the model rests on forecasts
   std::optional<models::Model> model;
   bool is_saved = false;
   // Why a model was not made or not saved. The trials are worth printing first.

@@ -14,6 +14,8 @@ struct Plan {
   std::optional<double> target_error;
   size_t slots = 1;
   bool may_stop_runs = false;  // those that turn out far too dear
+  // Where trials are probes: how many runs a whole trial makes, or 0 if none may check the forecasts.
+  size_t runs_of_a_check = 0;
   Hint hint;
   uint64_t seed = 0;
 

@@ -166,7 +166,7 @@ void measure_stops(const Bench& bench, const Seeds& seeds, double target) {
     const History history = bench.run(learner, plan.budget);
     if (learner.finish(history) == Learner::Ending::target) {
       const models::Regression& model = learner.curve().stages().back().model.by_parameters->regression;
-      const Score score = bench.score(models::corrected_for(learner.curve().bias(history), model), history);
+      const Score score = bench.score(learner.curve().calibrated(model, history), history);
       ++stops;
       within += score.error <= 1.25 * target ? 1 : 0;
       sum.error += score.error;

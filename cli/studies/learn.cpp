@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "active_learning/learning.h"
 #include "active_learning/purpose.h"
+#include "base/amount.h"
 #include "base/duration.h"
 #include "cli/output.h"
 #include "cli/studies/study_command.h"
@@ -50,6 +52,8 @@ class Learn : public StudyCommand {
     learning_.budget = budget_;
     const auto run_loop = [this](Learner& learner, const study::Budget& budget) {
       advance(learner, budget, [&] {
+        if (const study::Trial* check = learner.due_check(study_->history()))
+          return "checking the forecasts by a whole run of about " + base::format_duration(*check->seconds);
         const std::optional<ErrorEstimate> latest = learner.latest_estimate(study_->history());
         return latest ? "error about " + percent_text(latest->error) : "error not yet known";
       });
@@ -95,15 +99,31 @@ class Learn : public StudyCommand {
       fmt::print("Too few fair trials lie in {} to tell the error.\n", part);
     }
     print_ending(learnt.ending);
+    if (learnt.check && learnt.model) print_check(*learnt.check);
     if (!learnt.is_saved) return;
     const models::Model& model = *learnt.model;
     for (const std::string& line : forecast::describe_help(model)) fmt::print("{}\n", printable(line));
-    if (!model.target.is_time())
+    if (!model.target.is_time() && !learnt.check)
       fmt::print("This model predicts the objective. That of the wall time is {}.\n",
                  printable(study_->app()));
     const std::string name = printable(learning_.out.value_or(model.app));
     fmt::print("\nnext: perfcast predict {} --param NAME=VALUE\n", name);
     if (model.by_probe) fmt::print("  or: perfcast predict {} -- COMMAND\n", name);
+  }
+
+  void print_check(const active_learning::ForecastCheck& check) const {
+    fmt::print("\nThe model rests on {}, and its intervals allow for their deviation of {}.\n",
+               base::counted(check.forecasts, "forecast"), percent_text(check.deviation));
+    if (check.runs > 0) {
+      fmt::print("By {}, the forecasts were {} too {}, which the model corrects.\n",
+                 base::counted(check.runs, "whole run"), percent_text(std::abs(std::expm1(-check.bias))),
+                 check.bias > 0 ? "low" : "high");
+    } else {
+      fmt::print("No whole run has checked them{}, so the error above is against forecasts alone.\n",
+                 !options_.confirm || check.failed > 0 ? "" : " within the budget");
+    }
+    if (check.failed > 0)
+      fmt::print("{} failed after a probe that had not.\n", base::counted(check.failed, "whole run"));
   }
 
   void print_ending(Learner::Ending ending) const {
@@ -134,6 +154,13 @@ class Learn : public StudyCommand {
     all.update(json_of_estimate(learnt.estimate));
     all.update(
         {{"aim", aim_}, {"stopped", ending_names[static_cast<int>(learnt.ending)]}, {"model", nullptr}});
+    if (const auto& check = learnt.check) {
+      all["forecasts"] = {{"count", check->forecasts},
+                          {"whole_runs", check->runs},
+                          {"failed_runs", check->failed},
+                          {"ratio", check->runs > 0 ? json(std::exp(check->bias)) : json()},
+                          {"deviation", check->deviation}};
+    }
     if (!learnt.is_saved) return all;
     const models::Model& model = *learnt.model;
     all["model"] = {

@@ -125,6 +125,7 @@ class PredictionBuilder {
     allow_for_rare_words();
     allow_for_unknowns();
     for (const CountStep& step : back_.steps) allow_for_scaling(step);
+    if (parts_.forecast_deviation) widen_by(*parts_.forecast_deviation);
     const double modelled = std::exp(reading_.log_seconds);
     const auto factor = [](double margin) { return std::exp(std::fmin(margin, largest_margin)); };
     Prediction prediction{.seconds = modelled,
@@ -150,6 +151,13 @@ class PredictionBuilder {
   void mark_outside(const std::string& input) {
     reading_.outside.push_back(input);
     reading_.extrapolating = true;
+  }
+
+  // By an independent error of log seconds.
+  void widen_by(double deviation) {
+    margins_.below = std::hypot(margins_.below, deviation * tail_margin(confidence_));
+    margins_.above = std::hypot(margins_.above, deviation * tail_margin(confidence_));
+    margins_.limit = std::hypot(margins_.limit, deviation * tail_margin(2 * limit_confidence - 1));
   }
 
   void start_from(const Rung& rung) {
@@ -234,10 +242,7 @@ class PredictionBuilder {
       const Value* word = find_value(question_.inputs, reach.input);
       const auto* size = std::get_if<double>(find_value(question_.inputs, reach.size));
       if (word == nullptr || *word != reach.word || size == nullptr || *size <= reach.largest) continue;
-      const double deviation = word_exponent_deviation * std::log(*size / reach.largest);
-      margins_.below = std::hypot(margins_.below, deviation * tail_margin(confidence_));
-      margins_.above = std::hypot(margins_.above, deviation * tail_margin(confidence_));
-      margins_.limit = std::hypot(margins_.limit, deviation * tail_margin(2 * limit_confidence - 1));
+      widen_by(word_exponent_deviation * std::log(*size / reach.largest));
       mark_outside(reach.size);
       if (!no_limit_ && margins_.limit > std::log(useless_factor)) no_limit_ = {NoLimit::Cause::too_far};
     }

@@ -36,7 +36,8 @@ struct Regression::Parts {
   std::vector<Excess> excess;
   std::vector<WordReach> word_reaches;
   LongRuns long_runs;
-  CountCurves scaling;  // from format 4 on
+  CountCurves scaling;                       // from format 4 on
+  std::optional<double> forecast_deviation;  // as forecasts.h says; only in format 5
   std::optional<Help> help;
   std::vector<std::optional<double>> held_out;  // as held_out_errors() gives them; not stored
   // Where it is set, it stands for the trend and the trees, and the encoding has only domains.

@@ -2,6 +2,8 @@
 // the checksum. One that was fitted with a source holds the "source" and its "own" model alike.
 // Versions 1 and 2, the second being one with a source, lack the optional fields here, and have XGBoost's own
 // UBJSON as "trees" beside the parts, under the same checksum. Version 4 adds "scaling".
+// Version 5 adds "forecast_deviation". A reader that passed over it would give limits that are too short, and
+// a model without it is still written as version 4.
 #include <fmt/format.h>
 #include <zlib.h>
 
@@ -64,7 +66,8 @@ namespace {
 
 using PackedBytes = std::vector<uint8_t>;
 
-constexpr int regression_version = 4;
+constexpr int regression_version = 5;
+constexpr int version_without_forecasts = 4;
 constexpr int first_with_plain_trees = 3;
 
 uint64_t crc_of(const PackedBytes& parts, const PackedBytes& trees) {
@@ -125,10 +128,11 @@ nlohmann::json Regression::to_json() const {
   fields["long_runs"] = parts.long_runs;
   fields["scaling"] = parts.scaling;
   if (parts.trees) fields["trees"] = *parts.trees;
+  if (parts.forecast_deviation) fields["forecast_deviation"] = *parts.forecast_deviation;
   if (parts.help) fields["help"] = pack(*parts.help);
   if (parts.transfer) fields["transfer"] = pack(*parts.transfer);
   const PackedBytes packed = nlohmann::json::to_cbor(fields);
-  return {{"version", regression_version},
+  return {{"version", parts.forecast_deviation ? regression_version : version_without_forecasts},
           {"parts", nlohmann::json::binary(packed)},
           {"checksum", crc_of(packed, {})}};
 }
@@ -153,6 +157,8 @@ Regression Regression::from_json(const nlohmann::json& json) {
     parts.long_runs = fields.value("long_runs", parts.long_runs);
     parts.scaling = fields.value("scaling", parts.scaling);
     if (fields.contains("trees")) parts.trees = fields["trees"].get<Trees>();
+    if (fields.contains("forecast_deviation"))
+      parts.forecast_deviation = fields["forecast_deviation"].get<double>();
     if (fields.contains("help")) parts.help = unpack_help(fields["help"]);
     if (fields.contains("transfer"))
       parts.transfer = std::make_shared<const Transfer>(unpack_transfer(fields["transfer"]));

@@ -160,6 +160,27 @@ pause = { min = 10, max = 25 }
   EXPECT_THAT(predicted("sleeper -- ./sleeper 3000 20"),
               AllOf(testing::Gt(35), testing::Lt(300 * mean_trial)));
 }
+
+TEST_F(Learn, AModelOfForecastsSaysSoAndLeavesOneOfMeasuredRunsInPlace) {
+  box.copy("forecast/probe_programs/sleeper.c");
+  box.write("study.toml", R"(app = "solver"
+command = "./sleeper {n}00 10"
+parameters = { n = { min = 100, max = 200 } }
+)");
+  box.output("perfcast-cc -O2 sleeper.c -o sleeper; perfcast learn --table solver.csv --runs 14");
+  const std::string line = "perfcast learn study.toml --probe --no-confirm --runs 10 --parallel 10";
+  const Outcome kept = box.run(line);
+  EXPECT_THAT(kept.out, AllOf(HasSubstr("The model rests on"), HasSubstr("No whole run has checked them")));
+  EXPECT_THAT(kept.err, HasSubstr("which is of measured runs"));
+  EXPECT_LT(predicted("solver" + question), 30);
+
+  const Json said = box.json(line + " --replace --json");
+  EXPECT_EQ(said["forecasts"]["whole_runs"], 0);
+  EXPECT_GE(said["forecasts"]["count"], 8);
+  const Outcome asked = box.run("perfcast predict solver --param n=150 --json");
+  EXPECT_THAT(asked.err, HasSubstr("learnt from probes' forecasts"));
+  EXPECT_GT(Json::parse(asked.out)["seconds"], 120);
+}
 #endif
 
 }  // namespace

@@ -177,7 +177,7 @@ TEST(Learner, RunsFromAQuietCornerDoNotFlatterTheModel) {
   ErrorCurve curve(endless().space, plan, trainer());
   curve.catch_up(history);
   const models::Regression& flattered = curve.stages().back().model.by_parameters->regression;
-  const models::Regression corrected = models::corrected_for(curve.bias(history), flattered);
+  const models::Regression corrected = curve.calibrated(flattered, history);
   const double error = true_error(curve.stages().back().model, program, random_points(500));
   EXPECT_LT(flattered.error(), error / 2);
   EXPECT_NEAR(corrected.error() / error, 1, 0.5);

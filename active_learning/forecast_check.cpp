@@ -1,0 +1,135 @@
+#include "active_learning/forecast_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/normal.h"
+#include "base/statistics.h"
+#include "forecast/parameters/examples.h"
+#include "models/regression/forecasts.h"
+#include "models/regression/long_runs.h"
+
+namespace perfcast::active_learning {
+namespace {
+
+using study::History;
+using study::Trial;
+
+constexpr size_t most_checks = 3;
+constexpr double forecast_confidence = 0.9;  // of a TrialForecast's interval
+// A probe that saw more than this share of its job had little to foretell, so its run would prove little.
+constexpr double most_share_probed = 0.5;
+// Long jobs have the least sure forecasts, and one figure must hold for them too.
+constexpr double uncertainty_quantile = 0.9;
+// Cheap jobs need not share their bias with dear ones. With this much of it as a deviation, the time limit
+// holds also where the dear ones have none.
+constexpr double doubted_share_of_bias = 0.5;
+
+bool is_probed(const Trial& trial) { return trial.is_forecast && trial.ok() && trial.forecast; }
+
+// A probe on a busy machine allows that its job may be far quicker, which is no reason for a longer limit. So
+// only the upper half of its interval counts.
+double deviation_of(const study::TrialForecast& forecast) {
+  return std::log(forecast.high / forecast.seconds) / base::normal_margin(forecast_confidence);
+}
+
+// A run that its ETA stopped has a forecast too, which no probe made.
+bool is_check(const Trial& trial) {
+  return !trial.is_forecast && trial.forecast && trial.verdict != study::Verdict::stopped;
+}
+
+// A run that was cut short tells something only once it has outlasted its forecast.
+std::optional<double> forecast_error(const Trial& trial, const Plan& plan) {
+  const std::optional<double> measure = plan.measure_of(trial);
+  const std::optional<double> foretold =
+      plan.of_objective ? trial.forecast->memory_bytes : trial.forecast->seconds;
+  if (!measure || !(foretold > 0.0) || (trial.is_lower_bound() && measure < foretold)) return std::nullopt;
+  return std::log(*measure / *foretold);
+}
+
+bool bears_out_its_forecast(const Trial& trial) {
+  return trial.ok() && trial.seconds >= trial.forecast->low && trial.seconds <= trial.forecast->high;
+}
+
+bool fits_the_budget(const Trial& trial, const History& history, const study::Problem& problem,
+                     const Plan& plan) {
+  const double seconds = static_cast<double>(plan.runs_of_a_check) * trial.forecast->high;
+  const double core_hours = seconds * (problem.cores ? problem.cores(trial.point) : 1) / 3600;
+  return history.spent_seconds() + seconds <= plan.budget.seconds.value_or(HUGE_VAL) &&
+         history.spent_core_hours() + core_hours <= plan.budget.core_hours.value_or(HUGE_VAL);
+}
+
+}  // namespace
+
+bool rests_on_forecasts(const History& history, const Plan& plan) {
+  return std::ranges::any_of(history.trials(),
+                             [&](const Trial& trial) { return trial.is_forecast && plan.measure_of(trial); });
+}
+
+ForecastCheck check_of(const History& history, const Plan& plan) {
+  ForecastCheck check;
+  if (!rests_on_forecasts(history, plan)) return check;
+  std::vector<double> uncertainties;
+  std::vector<double> errors;
+  for (const Trial& trial : history.trials()) {
+    if (is_probed(trial)) uncertainties.push_back(plan.of_objective ? 0 : deviation_of(*trial.forecast));
+    if (!is_check(trial)) continue;
+    if (const std::optional<double> error = forecast_error(trial, plan)) errors.push_back(*error);
+    if (!trial.ok() && !trial.is_lower_bound()) ++check.failed;
+  }
+  check.forecasts = uncertainties.size();
+  check.runs = errors.size();
+  std::vector<double> with_none = errors;
+  with_none.push_back(0);  // keeps one odd run from moving all forecasts by its whole error
+  check.bias = base::median(std::move(with_none));
+  double squares = 0;
+  for (const double error : errors) {
+    check.scatter += std::abs(error - check.bias) / static_cast<double>(errors.size());
+    squares += std::pow(error - check.bias, 2) / static_cast<double>(errors.size());
+  }
+  const double own = uncertainties.empty() ? 0 : base::quantile(uncertainties, uncertainty_quantile);
+  check.deviation = std::hypot(own, std::sqrt(squares), doubted_share_of_bias * check.bias);
+  return check;
+}
+
+models::Regression allowing_for_forecasts(const models::Regression& model, const History& history,
+                                          const Plan& plan) {
+  const ForecastCheck check = check_of(history, plan);
+  std::vector<models::Example> bounds;
+  std::vector<models::Example> unsure;
+  for (const Trial& trial : history.trials()) {
+    if (plan.of_objective || !plan.measure_of(trial)) continue;
+    const models::Question question{forecast::inputs_from(trial.params)};
+    if (trial.verdict == study::Verdict::at_least) bounds.push_back({question, *trial.seconds, true});
+    // The deviation covers the others. No limit for these may lie within their own interval.
+    if (is_probed(trial) && deviation_of(*trial.forecast) > check.deviation)
+      unsure.push_back({question, trial.forecast->high * std::exp(std::max(check.bias, 0.0))});
+  }
+  return models::resting_on_forecasts(models::with_later_runs(model, unsure), check.deviation, bounds);
+}
+
+const Trial* next_check(const History& history, const study::Problem& problem, const Plan& plan) {
+  if (plan.runs_of_a_check == 0) return nullptr;
+  const auto rank = [](const Trial& trial) {
+    return std::pair(trial.spent_seconds > most_share_probed * *trial.seconds, *trial.seconds);
+  };
+  const Trial* cheapest = nullptr;
+  size_t checks = 0;
+  double checking_seconds = 0;
+  bool is_in_doubt = false;
+  for (const Trial& trial : history.trials()) {
+    if (history.running().contains(trial.point)) return nullptr;
+    if (is_check(trial)) {
+      ++checks;
+      checking_seconds += trial.spent_seconds;
+      is_in_doubt = is_in_doubt || !bears_out_its_forecast(trial);
+    }
+    if (!is_probed(trial) || (cheapest != nullptr && rank(trial) >= rank(*cheapest))) continue;
+    if (fits_the_budget(trial, history, problem, plan)) cheapest = &trial;
+  }
+  // While the forecasts hold, another check is not worth more than all the probes took.
+  const bool is_worth_it = is_in_doubt || checking_seconds <= history.spent_seconds() - checking_seconds;
+  return checks < most_checks && is_worth_it ? cheapest : nullptr;
+}
+
+}  // namespace perfcast::active_learning
