@@ -1,6 +1,6 @@
 """Runs Perfcast's tuner, Optuna, Kernel Tuner and SMAC on tables of measured times, and prints their scores.
 
-The peers must be installed already: pip install optuna kernel_tuner smac
+The peers must be installed already: pip install optuna torch kernel_tuner smac
 """
 
 import argparse
@@ -18,10 +18,12 @@ import subprocess
 import tempfile
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 SPACES = [
     "convolution-a100",
@@ -34,8 +36,16 @@ SPACES = [
 BUDGETS = [25, 50, 100, 200]
 # A proposal's cost is averaged over this many last runs.
 TIMED_RUNS = 50
-# A peer that keeps proposing repeats and missing rows is ended after this many proposals for each run.
-PROPOSALS_PER_RUN = 10
+# The defaults of Kernel Tuner's strategies come from its own hyperparameter tuning (its pull request 329).
+# Each may evaluate this many times the runs, of which the first count: dual annealing pays for its repeats,
+# and simulated annealing has cooled after three quarters.
+KERNEL_TUNER_STRATEGIES = {
+    "genetic_algorithm": 1,
+    "dual_annealing": 6,
+    "simulated_annealing": 1.35,
+    "pso": 1,
+    "adaptive_tabu_greywolf": 1,
+}
 
 Value = int | str
 Point = tuple[Value, ...]
@@ -49,6 +59,28 @@ class Space:
 
     def finished(self) -> list[float]:
         return [seconds for seconds in self.times.values() if seconds is not None]
+
+    @cached_property
+    def points(self) -> list[Point]:
+        return list(self.times)
+
+    @cached_property
+    def indices(self) -> Any:
+        """For each row, the places of its values."""
+        import numpy
+
+        return numpy.array([self.indices_of(point) for point in self.points])
+
+    def indices_of(self, point: Point) -> list[int]:
+        return [values.index(value) for value, values in zip(point, self.values.values(), strict=True)]
+
+    def distances_from(self, point: Point) -> Any:
+        """A parameter adds 1 from end to end, or between any two words."""
+        steps = abs(self.indices - self.indices_of(point))
+        return sum(
+            steps[:, i] / max(len(values) - 1, 1) if isinstance(values[0], int) else steps[:, i] > 0
+            for i, values in enumerate(self.values.values())
+        )
 
 
 def value_of(text: str) -> Value:
@@ -65,64 +97,87 @@ def read_space(file: Path) -> Space:
 
 @dataclass
 class Search:
-    """One search. A failed row costs a run; a repeat or a missing row costs none."""
+    """One search. A failed row costs a run."""
 
     space: Space
     runs: int
     seed: int
     measured: dict[Point, float | None] = field(default_factory=dict)
-    proposals: int = 0
     proposal_seconds: list[float] = field(default_factory=list)  # CPU time, in the last TIMED_RUNS runs
 
     def is_over(self) -> bool:
-        return len(self.measured) >= self.runs or self.proposals >= PROPOSALS_PER_RUN * self.runs
+        return len(self.measured) >= self.runs
 
-    def measure(self, point: Point, proposal_seconds: float) -> float | None:
-        self.proposals += 1
+    def nearest_new_row(self, point: Point) -> Point:
+        """So a peer that cannot be told the constraints loses nothing by them, nor by a repeat."""
+        import numpy
+
+        ties = numpy.random.default_rng([self.seed, len(self.measured)]).random(len(self.space.points))
+        order = numpy.lexsort((ties, self.space.distances_from(point)))
+        return next(self.space.points[i] for i in order if self.space.points[i] not in self.measured)
+
+    def measure(self, proposal: Point, proposal_seconds: float) -> tuple[Point, float]:
+        """What ran, and its time. A failure is twice as slow as the slowest so far."""
         if len(self.measured) >= self.runs - TIMED_RUNS:
             self.proposal_seconds.append(proposal_seconds)
-        if point in self.space.times:
-            self.measured[point] = self.space.times[point]
-        return self.space.times.get(point)
+        point = self.nearest_new_row(proposal)
+        self.measured[point] = self.space.times[point]
+        finished = [seconds for seconds in self.measured.values() if seconds] or self.space.finished()
+        return point, self.measured[point] or 2 * max(finished)
 
     def score(self, budget: int) -> float:
         found = [seconds for seconds in itertools.islice(self.measured.values(), budget) if seconds]
         return min(self.space.finished()) / min(found) if found else 0
 
 
-def run_optuna(search: Search) -> None:
+def run_optuna(sampler: str, search: Search) -> None:
     import optuna
+    from optuna.distributions import CategoricalDistribution, IntDistribution
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=search.seed, multivariate=True))
-    penalty = 2 * max(search.space.finished())
+    study = optuna.create_study(
+        sampler=optuna.samplers.GPSampler(seed=search.seed, deterministic_objective=True)
+        if sampler == "gp"
+        else optuna.samplers.TPESampler(seed=search.seed, multivariate=True)
+    )
+    space = search.space
+    distributions = {
+        name: IntDistribution(0, len(values) - 1)
+        if isinstance(values[0], int)
+        else CategoricalDistribution(range(len(values)))
+        for name, values in space.values.items()
+    }
     while not search.is_over():
         started = time.process_time()
-        trial = study.ask()
-        point = tuple(
-            values[trial.suggest_int(name, 0, len(values) - 1)]
-            if isinstance(values[0], int)
-            else trial.suggest_categorical(name, values)
-            for name, values in search.space.values.items()
+        trial = study.ask(distributions)
+        proposal = tuple(values[trial.params[name]] for name, values in space.values.items())
+        point, seconds = search.measure(proposal, time.process_time() - started)
+        study.tell(trial, state=optuna.trial.TrialState.FAIL)  # the samplers pass over it
+        params = dict(zip(space.values, space.indices_of(point), strict=True))
+        study.add_trial(
+            optuna.trial.create_trial(params=params, distributions=distributions, value=math.log(seconds))
         )
-        study.tell(trial, search.measure(point, time.process_time() - started) or penalty)
 
 
 def run_smac(search: Search) -> None:
-    from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace, OrdinalHyperparameter
+    from ConfigSpace import (
+        CategoricalHyperparameter,
+        Configuration,
+        ConfigurationSpace,
+        OrdinalHyperparameter,
+    )
     from smac import HyperparameterOptimizationFacade, Scenario
-    from smac.runhistory.dataclasses import TrialValue
+    from smac.runhistory.dataclasses import TrialInfo, TrialValue
 
     configurations = ConfigurationSpace(seed=search.seed)
     for name, values in search.space.values.items():
         kind = OrdinalHyperparameter if isinstance(values[0], int) else CategoricalHyperparameter
         configurations.add(kind(name, values))
-    worst = max(search.space.finished())
     with tempfile.TemporaryDirectory() as folder:
         scenario = Scenario(
             configurations,
             deterministic=True,
-            n_trials=PROPOSALS_PER_RUN * search.runs,
+            n_trials=2 * search.runs,  # it counts a proposal, and the row that ran in its place
             seed=search.seed,
             output_directory=Path(folder),
         )
@@ -132,13 +187,16 @@ def run_smac(search: Search) -> None:
         while not search.is_over():
             started = time.process_time()
             trial = smac.ask()
-            point = tuple(value_of(str(trial.config[name])) for name in search.space.values)
-            seconds = search.measure(point, time.process_time() - started)
-            smac.tell(trial, TrialValue(cost=math.log(seconds or 2 * worst)), save=False)
+            proposal = tuple(value_of(str(trial.config[name])) for name in search.space.values)
+            point, seconds = search.measure(proposal, time.process_time() - started)
+            if point != proposal:
+                values = dict(zip(search.space.values, point, strict=True))
+                trial = TrialInfo(Configuration(configurations, values), seed=trial.seed)
+            smac.tell(trial, TrialValue(cost=seconds), save=False)  # its model takes the logarithm
 
 
 def run_kernel_tuner(strategy: str, search: Search) -> None:
-    """Replays the table as a cache file, in the simulation mode. It alone is told which rows exist."""
+    """Replays the table as a cache file, in the simulation mode. It is told which rows exist."""
     import kernel_tuner
     import numpy
 
@@ -173,7 +231,7 @@ def run_kernel_tuner(strategy: str, search: Search) -> None:
             cache=str(cache),
             simulation_mode=True,
             strategy=strategy,
-            strategy_options={"max_fevals": search.runs},
+            strategy_options={"max_fevals": round(KERNEL_TUNER_STRATEGIES[strategy] * search.runs)},
             quiet=True,
         )
     for point in (tuple(result[name] for name in names) for result in results if result):
@@ -195,28 +253,57 @@ def run_perfcast(program: str, search: Search) -> None:
     search.proposal_seconds = [(cpu_seconds[1] - cpu_seconds[0]) / min(TIMED_RUNS, search.runs - 1)]
 
 
-def print_row(tuner: str, name: str, searches: list[Search]) -> None:
-    runs = searches[0].runs
-    scores = [f"{statistics.mean(s.score(b) for s in searches):.3f}" if b <= runs else "" for b in BUDGETS]
-    costs = [statistics.mean(s.proposal_seconds) for s in searches if s.proposal_seconds]
+def result_of(tuner: str, name: str, search: Search) -> dict[str, Any]:
+    return {
+        "tuner": tuner,
+        "space": name,
+        "seed": search.seed,
+        "scores": [search.score(budget) for budget in BUDGETS if budget <= search.runs],
+        "proposal_seconds": statistics.mean(search.proposal_seconds) if search.proposal_seconds else None,
+        "cut_short": not search.is_over(),
+    }
+
+
+def print_row(tuner: str, name: str, results: list[dict[str, Any]]) -> None:
+    columns = zip(*(result["scores"] for result in results), strict=False)
+    scores = [f"{statistics.mean(column):.3f}" for column in columns]
+    scores += [""] * (len(BUDGETS) - len(scores))
+    costs = [result["proposal_seconds"] for result in results if result["proposal_seconds"]]
     cost = f"{1000 * statistics.mean(costs):.1f}" if costs else ""
-    cut_short = sum(len(s.measured) < runs for s in searches)
-    print("|", " | ".join([tuner, name, *scores, cost, f"{cut_short} of {len(searches)}"]), "|", flush=True)
+    cut_short = sum(result["cut_short"] for result in results)
+    print("|", " | ".join([tuner, name, *scores, cost, f"{cut_short} of {len(results)}"]), "|")
+
+
+def print_table(results: list[dict[str, Any]], tuners: list[str], spaces: list[str]) -> None:
+    """Of the seeds that a tuner has ended on every space."""
+    print("| tuner | space | 25 runs | 50 | 100 | 200 | ms a proposal | searches cut short |")
+    print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
+    for tuner in tuners:
+        own = [result for result in results if result["tuner"] == tuner and result["space"] in spaces]
+        ended = Counter(result["seed"] for result in own)
+        own = [result for result in own if ended[result["seed"]] == len(spaces)]
+        if not own:
+            continue
+        for name in spaces:
+            print_row(tuner, name, [result for result in own if result["space"] == name])
+        print_row(tuner, "all", own)
 
 
 def main() -> None:
     peers: dict[str, Callable[[Search], None]] = {
-        "optuna": run_optuna,
+        "optuna-tpe": partial(run_optuna, "tpe"),
+        "optuna-gp": partial(run_optuna, "gp"),
         "smac": run_smac,
-        "kernel-tuner-genetic": partial(run_kernel_tuner, "genetic_algorithm"),
-        "kernel-tuner-grey-wolf": partial(run_kernel_tuner, "adaptive_tabu_greywolf"),
-    }
+    } | {f"kernel-tuner-{name}": partial(run_kernel_tuner, name) for name in KERNEL_TUNER_STRATEGIES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the tables, as NAME.csv.xz")
+    parser.add_argument(
+        "results", type=Path, help="gets a line for each search; those in it are not run again"
+    )
     parser.add_argument("--tuners", nargs="+", choices=["perfcast", *peers], default=["perfcast", *peers])
     parser.add_argument("--spaces", nargs="+", default=SPACES)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--runs", type=int, choices=BUDGETS, default=200)
+    parser.add_argument("--seeds", type=int, default=10, help="0 only prints the results")
+    parser.add_argument("--runs", type=int, choices=BUDGETS, default=100)
     parser.add_argument("--perfcast", default="build/bin/perfcast")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -226,17 +313,18 @@ def main() -> None:
 
     tuners = peers | {"perfcast": partial(run_perfcast, options.perfcast)}
     spaces = {name: read_space(options.folder / f"{name}.csv.xz") for name in options.spaces}
-    print("| tuner | space | 25 runs | 50 | 100 | 200 | ms a proposal | searches cut short |")
-    print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
-    for tuner in options.tuners:
-        everywhere = []
-        for name, space in spaces.items():
-            searches = [Search(space, options.runs, seed) for seed in range(1, options.seeds + 1)]
-            for search in searches:
-                tuners[tuner](search)
-            print_row(tuner, name, searches)
-            everywhere += searches
-        print_row(tuner, "all", everywhere)
+    options.results.touch()
+    results = [json.loads(line) for line in options.results.read_text().splitlines()]
+    ended = {(result["seed"], result["tuner"], result["space"]) for result in results}
+    for seed, tuner, name in itertools.product(range(1, options.seeds + 1), options.tuners, spaces):
+        if (seed, tuner, name) in ended:
+            continue
+        search = Search(spaces[name], options.runs, seed)
+        tuners[tuner](search)
+        results.append(result_of(tuner, name, search))
+        with options.results.open("a") as stream:
+            print(json.dumps(results[-1]), file=stream)
+    print_table(results, options.tuners, options.spaces)
 
 
 if __name__ == "__main__":
