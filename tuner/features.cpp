@@ -15,7 +15,9 @@ constexpr double order_effect = 1.2;
 constexpr double value_effect = 0.1;  // a single value may stand out from its neighbours
 constexpr double word_effect = 0.3;
 constexpr double power_of_two_effect = 0.2;
-constexpr models::KernelAxis prior_effect{.stretch = 0.15, .slope = 0.2};
+// The variance of a line's rise from end to end. Lines carry what a few trials show to far-off candidates.
+constexpr double line_effect = 1;
+constexpr models::KernelAxis prior_effect{.stretch = 0.15};
 // With more values than this, trials seldom share one, and nothing can be learnt of a single value.
 constexpr double most_single_values = 64;
 
@@ -36,6 +38,11 @@ bool mixes_powers_of_two(const Parameter& parameter) {
   return powers >= 3 && static_cast<double>(powers) < parameter.count();
 }
 
+bool counts_by_ones(const Parameter& parameter) {
+  const auto last = static_cast<size_t>(parameter.count()) - 1;
+  return parameter.value_number(last) - parameter.value_number(0) == static_cast<double>(last);
+}
+
 }  // namespace
 
 Features::Features(const study::Space& space, const Prior* prior) : space_(space), prior_(prior) {
@@ -53,12 +60,18 @@ Features::Features(const study::Space& space, const Prior* prior) : space_(space
       axes_.push_back({.stretch = order_effect * std::sqrt(share),
                        .jump = parameter.count() <= most_single_values ? value_effect * share : 0});
     }
+    if (!parameter.is_word() || parameter.count() == 2) axes_.back().slope = line_effect * share;
     if (mixes_powers_of_two(parameter)) {
+      if (!counts_by_ones(parameter)) sizes_.push_back(i);
       columns_.push_back({i, false});
       axes_.push_back({.jump = power_of_two_effect * share});
     }
   }
   if (prior != nullptr) axes_.push_back(prior_effect);
+}
+
+size_t Features::odd_sizes(const study::Point& point) const {
+  return std::ranges::count_if(sizes_, [&](size_t parameter) { return !is_power_of_two(point[parameter]); });
 }
 
 std::vector<models::FeatureRow> Features::rows_of(const std::vector<study::Point>& points) const {
@@ -68,7 +81,8 @@ std::vector<models::FeatureRow> Features::rows_of(const std::vector<study::Point
     rows[i].reserve(axes_.size());
     for (const auto& [parameter, is_position] : columns_) {
       const double value = points[i][parameter];
-      rows[i].push_back(is_position ? space_.parameters()[parameter].position_of(value)
+      // From the middle, about which the lines turn.
+      rows[i].push_back(is_position ? space_.parameters()[parameter].position_of(value) - 0.5
                                     : static_cast<double>(is_power_of_two(value)));
     }
     if (prior_ != nullptr) rows[i].push_back(expected[i]);

@@ -16,6 +16,9 @@ class Features {
   // With a prior, its score is the last column.
   std::vector<models::FeatureRow> rows_of(const std::vector<study::Point>& points) const;
   const std::vector<models::KernelAxis>& expected_axes() const { return axes_; }
+  // How many of its sizes are no power of two. A size is a parameter with some such values and some others,
+  // which does not just count up by ones.
+  size_t odd_sizes(const study::Point& point) const;
 
  private:
   struct Column {
@@ -25,6 +28,7 @@ class Features {
 
   const study::Space& space_;
   const Prior* prior_;
+  std::vector<size_t> sizes_;
   std::vector<Column> columns_;
   std::vector<models::KernelAxis> axes_;
 };

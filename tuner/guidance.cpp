@@ -13,6 +13,7 @@ namespace {
 constexpr double first_weight = 0.7;
 // The first weight counts as much as this many trials of ordinary spread.
 constexpr double first_weight_trials = 3;
+constexpr double best_trusted_score = -2;  // the best 2.3% of the space
 constexpr size_t fewest_to_compare = 5;
 // A correlation below this is common among a few dozen trials by chance.
 constexpr double helpful_agreement = 0.3;
@@ -22,11 +23,15 @@ constexpr double helpful_pick = 0.05;  // as a share of the best value
 
 }  // namespace
 
+double trusted_score(double score) { return std::max(score, best_trusted_score); }
+
 double weight_earned(std::span<const double> scores, std::span<const double> standings) {
-  const double middle = mean_of(scores);
+  std::vector<double> trusted(scores.size());
+  std::ranges::transform(scores, trusted.begin(), trusted_score);
+  const double middle = mean_of(trusted);
   double shared = first_weight_trials * first_weight;
-  for (size_t i = 0; i < scores.size(); ++i) shared += (scores[i] - middle) * standings[i];
-  return shared / (first_weight_trials + scatter_of(scores));
+  for (size_t i = 0; i < trusted.size(); ++i) shared += (trusted[i] - middle) * standings[i];
+  return shared / (first_weight_trials + scatter_of(trusted));
 }
 
 std::optional<Guidance> guidance_of(const Prior& prior, const study::History& history) {

@@ -11,6 +11,10 @@ namespace perfcast::tuner {
 // The purpose of a trial that the prior chose alone.
 inline constexpr const char* prior_purpose = "source";
 
+// The order among a prior's very best configurations seldom holds on another machine, so they share one
+// score.
+double trusted_score(double score);
+
 // How much of a prior's score carries over to a trial's standing. It starts high and follows the evidence,
 // to below 0 where the prior has the order backwards.
 double weight_earned(std::span<const double> scores, std::span<const double> standings);

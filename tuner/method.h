@@ -8,8 +8,8 @@
 namespace perfcast::tuner {
 
 enum class Method {
-  blend,       // the ranker and the process, each by how well it has foretold the trials
-  ranking,     // XGBoost's pairwise ranker
+  blend,       // the ranker and the process, averaged
+  ranking,     // XGBoost on a pairwise loss
   regression,  // XGBoost on the logarithm of the objective
   process,     // a Gaussian process on the standings
   random,

@@ -15,6 +15,8 @@ using study::Trial;
 
 // The process needs only a few random runs to start from.
 constexpr size_t opening_runs = 5;
+// Each is that of so many draws which has the fewest odd sizes, and then differs most from the earlier ones.
+constexpr size_t opening_draws = 10;
 // With a prior they are its favourites instead: the first, and then those of the next few that differ most.
 constexpr size_t guided_opening_runs = 3;
 constexpr size_t favourites_opened_with = 30;
@@ -35,7 +37,7 @@ constexpr double noisy_slack_seconds = 0.1;
 
 struct AppraisedPoint {
   Point point;
-  Appraisal appraisal;
+  double worth = 0;
   bool climbed_from = false;
 };
 
@@ -50,6 +52,17 @@ std::optional<double> cutoff_seconds(const History& history, bool noisy) {
   const double best = *order.front()->value * (1 + early_margin / timed);
   const double last_good = *order[std::min(static_cast<size_t>(good_share * timed), order.size() - 1)]->value;
   return std::max(noisy ? noisy_margin * best + noisy_slack_seconds : exact_margin * best, last_good);
+}
+
+// With the trials so far, summed over them.
+size_t values_shared(const Point& point, const History& history) {
+  size_t shared = 0;
+  const auto compare = [&](const Point& other) {
+    for (size_t i = 0; i < point.size(); ++i) shared += point[i] == other[i] ? 1 : 0;
+  };
+  std::ranges::for_each(history.trials(), compare, &Trial::point);
+  std::ranges::for_each(history.running(), compare);
+  return shared;
 }
 
 }  // namespace
@@ -71,6 +84,8 @@ std::optional<study::Request> Search::ask(const History& history) {
                (history.configurations() < opening || history.trials().empty())) {
       point = favourite(history);
       if (point) purpose = prior_purpose;
+    } else if (history.configurations() < opening) {
+      point = opening_point(history);
     }
   }
   if (!point) {
@@ -93,21 +108,21 @@ std::vector<Point> Search::at_random(size_t count, const History& history) {
   return points;
 }
 
+std::optional<Point> Search::opening_point(const History& history) {
+  const auto draws =
+      space_.sample(opening_draws, random_, [&](const Point& drawn) { return history.has(drawn); });
+  if (draws.empty()) return std::nullopt;
+  return std::ranges::min(draws, {}, [&](const Point& point) {
+    return std::pair(surrogate_.features().odd_sizes(point), values_shared(point, history));
+  });
+}
+
 std::optional<Point> Search::favourite(const History& history) const {
   std::vector<Point> choices = options_.prior->favourites();
   choices.resize(std::min(choices.size(), favourites_opened_with));
   std::erase_if(choices, [&](const Point& point) { return history.has(point); });
   if (choices.empty()) return std::nullopt;
-  std::vector<Point> tried = points_of(history);
-  tried.insert(tried.end(), history.running().begin(), history.running().end());
-  const auto values_shared = [&](const Point& point) {
-    size_t shared = 0;
-    for (const Point& other : tried) {
-      for (size_t i = 0; i < point.size(); ++i) shared += point[i] == other[i] ? 1 : 0;
-    }
-    return shared;
-  };
-  return std::ranges::min(choices, {}, values_shared);
+  return std::ranges::min(choices, {}, [&](const Point& point) { return values_shared(point, history); });
 }
 
 std::vector<Point> Search::first_candidates(const History& history) {
@@ -127,10 +142,9 @@ std::optional<Point> Search::most_promising(const History& history) {
   const auto consider = [&](std::vector<Point> points) {
     std::erase_if(points,
                   [&](const Point& point) { return history.has(point) || !seen.insert(point).second; });
-    const std::vector<Appraisal> appraisals = surrogate_.appraise(points);
-    for (size_t i = 0; i < points.size(); ++i) candidates.push_back({std::move(points[i]), appraisals[i]});
-    std::ranges::stable_sort(candidates, std::greater(),
-                             [](const AppraisedPoint& one) { return one.appraisal.worth; });
+    const std::vector<double> worths = surrogate_.worths(points);
+    for (size_t i = 0; i < points.size(); ++i) candidates.push_back({std::move(points[i]), worths[i]});
+    std::ranges::stable_sort(candidates, std::greater(), &AppraisedPoint::worth);
   };
   consider(first_candidates(history));
   for (size_t climb = 0; climb < climbs; ++climb) {
@@ -143,7 +157,6 @@ std::optional<Point> Search::most_promising(const History& history) {
   if (candidates.empty()) return std::nullopt;
   for (size_t i = 1; i < std::min(candidates.size(), 1 + kept_runners_up); ++i)
     runners_up_.push_back(candidates[i].point);
-  surrogate_.note_forecast(candidates.front().point, candidates.front().appraisal);
   return candidates.front().point;
 }
 

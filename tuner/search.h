@@ -23,6 +23,7 @@ class Search : public study::Strategy {
   std::optional<study::Request> ask(const study::History& history) override;
 
  private:
+  std::optional<study::Point> opening_point(const study::History& history);
   std::optional<study::Point> favourite(const study::History& history) const;
   std::optional<study::Point> most_promising(const study::History& history);
   std::vector<study::Point> first_candidates(const study::History& history);

@@ -15,6 +15,10 @@ using study::Trial;
 // Whether its value says anything of the objective. A failure's never does, however fast it was.
 bool is_measured(const Trial& trial) { return trial.value && (trial.ok() || trial.is_lower_bound()); }
 
+bool has_eta(const Trial& trial) { return trial.verdict == study::Verdict::stopped && trial.forecast; }
+
+double placed_value(const Trial& trial) { return has_eta(trial) ? trial.forecast->seconds : *trial.value; }
+
 }  // namespace
 
 CostScale::CostScale(const History& history) : sign_(history.goal().maximize ? -1 : 1) {
@@ -35,9 +39,7 @@ std::vector<double> standings(const History& history) {
   for (size_t i = 0; i < trials.size(); ++i) {
     if (!is_measured(trials[i]) || (history.goal().maximize && !trials[i].ok())) continue;
     const Trial& trial = trials[i];
-    const bool has_eta = trial.verdict == study::Verdict::stopped && trial.forecast;
-    ties[{scale.cost_of(has_eta ? trial.forecast->seconds : *trial.value), !trial.ok() && !has_eta}]
-        .push_back(i);
+    ties[{scale.cost_of(placed_value(trial)), !trial.ok() && !has_eta(trial)}].push_back(i);
     ++waiting;
   }
 
@@ -56,6 +58,32 @@ std::vector<double> standings(const History& history) {
   }
   std::ranges::transform(places, places.begin(), base::normal_quantile);
   return places;
+}
+
+std::vector<double> standing_variances(const History& history) {
+  const std::vector<Trial>& trials = history.trials();
+  const auto is_placed = [](const Trial& trial) {
+    return is_measured(trial) && (trial.ok() || has_eta(trial));
+  };
+  const std::vector<double> standing = standings(history);
+  std::map<double, double> by_value;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    if (is_placed(trials[i])) by_value[placed_value(trials[i])] = standing[i];
+  }
+  const auto standing_at = [&](double value) {
+    const auto above = by_value.lower_bound(value);
+    if (above == by_value.begin()) return above->second;
+    const auto below = std::prev(above);
+    if (above == by_value.end()) return below->second;
+    return std::lerp(below->second, above->second, (value - below->first) / (above->first - below->first));
+  };
+  std::vector<double> variances(trials.size());
+  for (size_t i = 0; i < trials.size(); ++i) {
+    if (!is_placed(trials[i]) || trials[i].uncertainty == 0) continue;
+    for (const double error : {-trials[i].uncertainty, trials[i].uncertainty})
+      variances[i] += std::pow(standing_at(placed_value(trials[i]) * std::exp(error)) - standing[i], 2) / 2;
+  }
+  return variances;
 }
 
 std::vector<double> costs(const History& history) {

@@ -25,6 +25,10 @@ class CostScale {
 // place of all that may lie beyond its bound, unless its ETA tells, and failures share the last places.
 std::vector<double> standings(const study::History& history);
 
+// For each trial, the variance of its standing: how far it would move if its forecast were off by one
+// standard deviation. It is 0 for a measured trial.
+std::vector<double> standing_variances(const study::History& history);
+
 // For each trial, its cost. A stopped trial has its bound's, and a failure the highest of all.
 std::vector<double> costs(const study::History& history);
 

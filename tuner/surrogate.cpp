@@ -20,12 +20,15 @@ using study::Trial;
 
 // Trees need this many trials to split on.
 constexpr size_t fewest_for_trees = 15;
-// The trees' share of the forecast starts here, as if it had been earned by this much squared disagreement.
-constexpr double first_tree_share = 0.3;
-constexpr double tree_share_inertia = 3;
-// Neither model is ever shut out, or it could not earn its share back.
-constexpr double least_tree_share = 0.1;
-constexpr double most_tree_share = 0.7;
+// The trees' share of the forecast. They cannot see beyond the values tried, and half is already too much.
+constexpr double blended_tree_share = 0.3;
+// The process is too sure of what it has not seen, as its trials crowd together and its kernel is fitted to
+// them.
+constexpr double deviation_factor = 1.3;
+// After this many trials, a size that is no power of two divides a candidate's worth by e.
+constexpr double odd_size_trials = 15;
+// Likewise for a prior's score that is higher by 1, at a weight of 1.
+constexpr double prior_score_trials = 28;
 // The standing to beat is the lowest that the process believes of this many leaders, as the first may be
 // luck.
 constexpr size_t leaders_compared = 5;
@@ -43,6 +46,11 @@ double chance_between(const std::pair<double, double>& limits, const Posterior& 
          base::normal_cdf((limits.first - posterior.mean) / deviation);
 }
 
+double tree_share_of(Method method, size_t trials) {
+  if (method == Method::blend) return trials < fewest_for_trees ? 0 : blended_tree_share;
+  return method == Method::process ? 0 : 1;
+}
+
 }  // namespace
 
 Surrogate::Surrogate(const study::Space& space, Method method, const Prior* prior)
@@ -53,10 +61,6 @@ Surrogate::Surrogate(const study::Space& space, Method method, const Prior* prio
       trees_(method == Method::regression ? models::fit_regressor : models::fit_ranker),
       second_measure_(features_.expected_axes()) {}
 
-double Surrogate::trend_of(const models::FeatureRow& row) const {
-  return has_prior_ ? prior_weight_ * (row.back() - prior_level_) : 0;
-}
-
 void Surrogate::learn(const History& history) {
   const std::vector<models::FeatureRow> rows = features_.rows_of(points_of(history));
   const std::vector<double> standing = standings(history);
@@ -65,15 +69,14 @@ void Surrogate::learn(const History& history) {
     scores.reserve(rows.size());
     for (const models::FeatureRow& row : rows) scores.push_back(row.back());
     prior_weight_ = weight_earned(scores, standing);
-    prior_level_ = mean_of(scores);
   }
-  std::vector<double> rest = standing;
-  for (size_t i = 0; i < rows.size(); ++i) rest[i] -= trend_of(rows[i]);
-  process_.fit(rows, rest, features_.rows_of({history.running().begin(), history.running().end()}));
-
-  tree_share_ = earned_tree_share(history, standing);
+  trials_ = rows.size();
+  const std::vector<double> variances = standing_variances(history);
+  process_.fit(rows, standing, features_.rows_of({history.running().begin(), history.running().end()}),
+               variances);
+  tree_share_ = tree_share_of(method_, trials_);
   if (tree_share_ > 0)
-    trees_.follow(rows, method_ == Method::regression ? costs(history) : standing, standing);
+    trees_.follow(rows, method_ == Method::regression ? costs(history) : standing, standing, variances);
   learn_limit(history, rows);
 
   std::vector<const Trial*> order = leaders(history);
@@ -81,26 +84,8 @@ void Surrogate::learn(const History& history) {
   std::vector<models::FeatureRow> best;
   best.reserve(order.size());
   for (const Trial* leader : order) best.push_back(rows[leader - history.trials().data()]);
-  const std::vector<Posterior> posteriors = process_.predict(best);
   to_beat_ = std::ranges::max(standing);
-  for (size_t i = 0; i < best.size(); ++i)
-    to_beat_ = std::min(to_beat_, posteriors[i].mean + trend_of(best[i]));
-}
-
-// The mix of the two forecasts that would have had the least squared error.
-double Surrogate::earned_tree_share(const History& history, const std::vector<double>& standing) const {
-  if (method_ != Method::blend) return method_ == Method::process ? 0 : 1;
-  if (standing.size() < fewest_for_trees) return 0;
-  double earned = tree_share_inertia * first_tree_share;
-  double at_stake = tree_share_inertia;
-  for (const auto& [point, forecast] : forecasts_) {
-    const Trial* trial = history.find(point);
-    if (trial == nullptr) continue;
-    const double disagreement = forecast.by_trees - forecast.by_process;
-    earned += disagreement * (standing[trial - history.trials().data()] - forecast.by_process);
-    at_stake += disagreement * disagreement;
-  }
-  return std::clamp(earned / at_stake, least_tree_share, most_tree_share);
+  for (const Posterior& posterior : process_.predict(best)) to_beat_ = std::min(to_beat_, posterior.mean);
 }
 
 void Surrogate::learn_limit(const History& history, const std::vector<models::FeatureRow>& rows) {
@@ -130,21 +115,26 @@ void Surrogate::learn_limit(const History& history, const std::vector<models::Fe
              goal.at_most ? (scaled(*goal.at_most) - mean) / spread : HUGE_VAL};
 }
 
-std::vector<Appraisal> Surrogate::appraise(const std::vector<Point>& points) const {
+double Surrogate::preference_for(const Point& point, const FeatureRow& row) const {
+  double against = odd_size_trials * static_cast<double>(features_.odd_sizes(point));
+  if (has_prior_) against += prior_score_trials * prior_weight_ * trusted_score(row.back());
+  return std::exp(-against / static_cast<double>(trials_));
+}
+
+std::vector<double> Surrogate::worths(const std::vector<Point>& points) const {
   const std::vector<models::FeatureRow> rows = features_.rows_of(points);
   const std::vector<Posterior> posteriors = process_.predict(rows);
   const std::vector<double> ranked = tree_share_ > 0 ? trees_.predict(rows) : std::vector<double>();
   const std::vector<Posterior> second = limits_ ? second_measure_.predict(rows) : std::vector<Posterior>();
-  std::vector<Appraisal> appraisals(rows.size());
+  std::vector<double> all(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
-    Appraisal& appraisal = appraisals[i];
-    appraisal.by_process = posteriors[i].mean + trend_of(rows[i]);
-    appraisal.by_trees = ranked.empty() ? appraisal.by_process : ranked[i];
-    const double mean = std::lerp(appraisal.by_process, appraisal.by_trees, tree_share_);
-    appraisal.worth = expected_improvement(to_beat_, {mean, posteriors[i].deviation});
-    if (limits_) appraisal.worth *= chance_between(*limits_, second[i]);
+    const double mean =
+        ranked.empty() ? posteriors[i].mean : std::lerp(posteriors[i].mean, ranked[i], tree_share_);
+    all[i] = expected_improvement(to_beat_, {mean, deviation_factor * posteriors[i].deviation}) *
+             preference_for(points[i], rows[i]);
+    if (limits_) all[i] *= chance_between(*limits_, second[i]);
   }
-  return appraisals;
+  return all;
 }
 
 }  // namespace perfcast::tuner

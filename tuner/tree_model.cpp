@@ -8,17 +8,24 @@ namespace {
 
 // Every trial at first, and every 16th at 200.
 constexpr double growth_between_fits = 1.08;
+// About what the trees miss of an exact standing, so a row with this variance counts half.
+constexpr double own_variance = 0.15;
 
 }  // namespace
 
 void TreeModel::follow(const std::vector<models::FeatureRow>& rows, const std::vector<double>& labels,
-                       const std::vector<double>& standings) {
+                       const std::vector<double>& standings, const std::vector<double>& variances) {
   const size_t fitted = scores_.size();
   const bool has_grown =
       static_cast<double>(rows.size()) >= growth_between_fits * static_cast<double>(fitted);
   const bool has_new_leader = std::ranges::min_element(standings) - standings.begin() >= std::ssize(scores_);
-  if (!has_grown && !has_new_leader) return;
-  trees_ = learner_(rows, labels);
+  if (!has_grown && !has_new_leader && std::ranges::equal(variances_, std::span(variances).first(fitted)))
+    return;
+  variances_ = variances;
+  std::vector<double> weights(variances.size());
+  std::ranges::transform(variances, weights.begin(),
+                         [](double variance) { return own_variance / (own_variance + variance); });
+  trees_ = learner_(rows, labels, weights);
   scores_ = trees_->predict(rows);
   standings_ = standings;
   std::ranges::sort(scores_);

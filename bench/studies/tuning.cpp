@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <numeric>
@@ -22,7 +23,7 @@ using tuner::mean_of;
 
 constexpr const char* usage = R"(usage: bench_tuning FOLDER EXPERIMENT [NAME=VALUE]...
   FOLDER        holds tables named SPACE.csv.xz
-  EXPERIMENT    scores, stopping, noise or transfer
+  EXPERIMENT    scores, stopping, noise, transfer or small
   seeds=30 first=1001 runs=200 strategy=blend noise=0
   spaces=A,B    for transfer, SOURCE:TARGET,...
   per_source=5  for transfer, the seeds that share a source model
@@ -36,6 +37,7 @@ constexpr const char* six_pairs =
     "dedispersion-a100:dedispersion-mi250x,gemm-rtxtitan:gemm-rtx2080ti,gemm-rtx2080ti:gemm-rtx3090";
 constexpr size_t first_budget = 25;  // the others are its doubles
 constexpr double near_the_best = 1.05;
+constexpr std::array<size_t, 3> small_sizes{20, 50, 100};
 constexpr size_t source_rows = 1000;
 
 std::vector<std::string> split(const std::string& text, char separator) {
@@ -66,8 +68,9 @@ struct Landscape {
   double best = HUGE_VAL;
 
   Landscape(const Settings& settings, const std::string& name)
-      : measurements(
-            study::measurements_in(base::read_table(fmt::format("{}/{}.csv.xz", settings.folder, name)))) {
+      : Landscape(
+            study::measurements_in(base::read_table(fmt::format("{}/{}.csv.xz", settings.folder, name)))) {}
+  explicit Landscape(study::Measurements all) : measurements(std::move(all)) {
     for (const auto& [point, rows] : measurements.rows) best = std::min(best, seconds_of(point));
   }
   double seconds_of(const Point& point) const {
@@ -158,6 +161,47 @@ Figures noise(const Settings& settings, const std::string& name) {
     const double without = landscape.score_of(*exact.best());
     const double named = landscape.score_of(*finding.winner);
     figures.push_back({without, seen, unchecked, named, without - named, static_cast<double>(finding.runs)});
+  }
+  return figures;
+}
+
+// Drops random values of random parameters until at most that many rows are left, and at least half as many.
+study::Measurements sub_grid(const Landscape& whole, size_t most, study::Random& random) {
+  const study::Space& space = whole.measurements.problem.space;
+  std::vector<Point> points;
+  while (points.size() < most / 2) {
+    points = space.points();
+    while (points.size() > most) {
+      const size_t parameter = random() % space.parameters().size();
+      const double dropped = points[random() % points.size()][parameter];
+      const auto has_it = [&](const Point& point) { return point[parameter] == dropped; };
+      if (!std::ranges::all_of(points, has_it)) std::erase_if(points, has_it);
+    }
+    if (std::ranges::all_of(points, [&](const Point& point) { return whole.seconds_of(point) == HUGE_VAL; }))
+      points.clear();
+  }
+  std::vector<std::string> names;
+  for (const study::Parameter& parameter : space.parameters()) names.push_back(parameter.name());
+  std::vector<base::Params> rows(points.size());
+  std::ranges::transform(points, rows.begin(), [&](const Point& point) { return space.params_of(point); });
+  study::Measurements part{{study::Space(names, rows)}};
+  for (size_t i = 0; i < rows.size(); ++i)
+    part.rows[*part.problem.space.point_of(rows[i])] = whole.measurements.rows.at(points[i]);
+  return part;
+}
+
+// The runs until one is near the best of a sub-grid, which is another for each seed.
+Figures small(const Settings& settings, const std::string& name) {
+  const Landscape whole(settings, name);
+  Figures figures;
+  for (const uint64_t seed : settings.seeds()) {
+    study::Random random(seed);
+    std::vector<double>& row = figures.emplace_back();
+    for (const size_t most : small_sizes) {
+      const Landscape part(sub_grid(whole, most, random));
+      row.push_back(static_cast<double>(
+          search_until(1 / near_the_best, part, settings.options(seed), settings).trials().size()));
+    }
   }
   return figures;
 }
@@ -256,6 +300,11 @@ int main(int argc, char** argv) try {
   } else if (experiment == "noise") {
     report(settings, noise,
            {"without noise", "best that ran", "before the check", "named", "fall", "runs of the check"});
+  } else if (experiment == "small") {
+    std::vector<std::string> columns;
+    columns.reserve(small_sizes.size());
+    for (const size_t most : small_sizes) columns.push_back(fmt::format("{} to {} rows", most / 2, most));
+    report(settings, small, columns);
   } else if (experiment == "transfer") {
     std::vector<std::string> columns = budget_names(settings, "alone, ");
     std::ranges::copy(budget_names(settings, "with it, "), std::back_inserter(columns));

@@ -13,7 +13,9 @@ GaussianProcess<Real>::GaussianProcess(MaternKernel kernel, std::vector<GpObserv
     : kernel_(std::move(kernel)),
       observations_(std::move(observations)),
       points_(covariance().points_of(observations_)) {
-  const Matrix covariances = covariance().among(points_).covariances;
+  Matrix covariances = covariance().among(points_).covariances;
+  for (Eigen::Index i = 0; i < points_.rows(); ++i)
+    covariances(i, i) += static_cast<Real>(observations_[i].noise);
   factor_ = covariances.llt().matrixL();
 }
 
@@ -28,7 +30,8 @@ void GaussianProcess<Real>::add(const GpObservation& observation) {
   points_.row(count) = point;
   factor_.conservativeResizeLike(Matrix::Zero(count + 1, count + 1));
   factor_.row(count).head(count) = row;
-  factor_(count, count) = static_cast<Real>(std::sqrt(std::max(left, 0.0) + kernel_.noise_variance()));
+  factor_(count, count) =
+      static_cast<Real>(std::sqrt(std::max(left, 0.0) + kernel_.noise_variance() + observation.noise));
 }
 
 template <typename Real>

@@ -35,7 +35,9 @@ LogEvidence log_evidence_of(const MaternKernel& kernel, const std::vector<GpObse
   for (Eigen::Index i = 0; i < count; ++i) targets[i] = static_cast<Real>(*observations[i].value);
 
   const auto gram = covariance.among(points);
-  const Eigen::LLT<Matrix> factors(gram.covariances);
+  Matrix covariances = gram.covariances;
+  for (Eigen::Index i = 0; i < count; ++i) covariances(i, i) += static_cast<Real>(observations[i].noise);
+  const Eigen::LLT<Eigen::Ref<Matrix>> factors(covariances);
   const Matrix inverse = factors.solve(Matrix::Identity(count, count));
   const Eigen::VectorX<Real> weights = inverse * targets;
   // The evidence's derivative by each covariance, which stands twice in the matrix unless on the diagonal.

@@ -13,6 +13,7 @@ struct GpObservation {
   // same: the kriging believer of Ginsbourger, Le Riche and Carraro (2010).
   std::optional<double> value;
   bool lower_bound = false;  // it is censored, and counts as the mean of what may lie above it
+  double noise = 0;          // a variance of its own, beyond the kernel's
 };
 
 struct Posterior {

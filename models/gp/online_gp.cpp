@@ -36,9 +36,10 @@ OnlineGp::OnlineGp(std::vector<KernelAxis> expected)
       kernel_(prior_.median) {}
 
 void OnlineGp::fit(const std::vector<FeatureRow>& rows, const std::vector<double>& targets,
-                   const std::vector<FeatureRow>& running) {
+                   const std::vector<FeatureRow>& running, const std::vector<double>& noises) {
   std::vector<GpObservation> observations(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) observations[i] = {rows[i], targets[i]};
+  for (size_t i = 0; i < noises.size(); ++i) observations[i].noise = noises[i];
   observations = thinned(std::move(observations));
   if (static_cast<double>(rows.size()) >= growth_between_fits * static_cast<double>(fitted_to_)) {
     kernel_ =

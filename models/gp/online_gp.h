@@ -19,8 +19,9 @@ class OnlineGp {
 
   // Takes at least one row. Of very many it keeps those with the lowest targets, and a spread of the others.
   // Targets should have a mean near 0 and a variance near 1. `running` are being measured.
+  // `noises` is empty, or has a further variance for each target.
   void fit(const std::vector<FeatureRow>& rows, const std::vector<double>& targets,
-           const std::vector<FeatureRow>& running);
+           const std::vector<FeatureRow>& running, const std::vector<double>& noises = {});
   std::vector<Posterior> predict(const std::vector<FeatureRow>& rows) const;
 
  private:

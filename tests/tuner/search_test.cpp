@@ -1,10 +1,12 @@
 // The tuner on made-up programs. What every strategy must do is in tests/study/strategies_test.cpp.
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <deque>
 
 #include "base/normal.h"
+#include "models/trees/ranker.h"
 #include "tuner/guidance.h"
 #include "tuner/importance.h"
 #include "tuner/standings.h"
@@ -110,6 +112,94 @@ TEST(Standings, PutAStoppedTrialBeyondItsBoundAndAQuickCrashLast) {
   EXPECT_LT(standing[4], standing[2]);
   EXPECT_LT(standing[2], standing[1]);
   EXPECT_LT(standing[1], standing[0]);
+}
+
+Outcome probed(double seconds, double uncertainty) {
+  const double factor = std::exp(base::normal_quantile(0.95) * uncertainty);
+  return {.order = {.closeness = 0.1},
+          .values = {seconds},
+          .seconds = {seconds},
+          .forecast = study::TrialForecast{seconds, seconds / factor, seconds * factor}};
+}
+
+// All from 1 to 30 but 8 and 23. The time is lowest at 8, but the forecasts around 23 are lower still.
+study::History with_doubtful_leaders(double uncertainty) {
+  study::History history({}, true);
+  for (int a = 1; a <= 30; ++a) {
+    if (a == 8 || a == 23) continue;
+    history.tell({static_cast<double>(a)}, std::abs(a - 23) <= 2 ? probed(7 + std::abs(a - 23), uncertainty)
+                                                                 : probed(10 + std::abs(a - 8), 0.001));
+  }
+  return history;
+}
+
+TEST(Standings, VaryByHowManyTrialsAForecastMightPass) {
+  study::History history({}, true);
+  for (const double seconds : {100, 101, 102, 103, 900}) history.tell({seconds}, probed(seconds, 0.05));
+  history.tell({0}, {.values = {101.5}, .seconds = {101.5}});
+  history.tell({1}, {.verdict = Verdict::crashed, .seconds = {1}});
+  const std::vector<double> variances = standing_variances(history);
+  EXPECT_GT(variances[1], 0.5);
+  EXPECT_LT(variances[4], 0.01);
+  EXPECT_EQ(variances[5], 0);
+  EXPECT_EQ(variances[6], 0);
+}
+
+TEST(Search, FollowsAForecastOnlyAsFarAsItIsSure) {
+  const Problem problem = grid(1, 30);
+  for (const Method method : {Method::blend, Method::process}) {
+    const auto next = [&](double uncertainty) {
+      return Search(problem.space, {method}).ask(with_doubtful_leaders(uncertainty))->point[0];
+    };
+    EXPECT_EQ(next(0.001), 23);
+    EXPECT_EQ(next(1.5), 8);
+  }
+}
+
+TEST(Ranker, SidesWithTheRowsThatWeighMore) {
+  // Two sets of rows disagree on whether 0 or 1 costs less.
+  std::vector<models::FeatureRow> rows;
+  std::vector<double> costs;
+  for (int i = 0; i < 40; ++i) {
+    rows.push_back({static_cast<double>(i % 2)});
+    costs.push_back(i < 20 ? i % 2 : 1 - i % 2);
+  }
+  for (const auto fit : {models::fit_ranker, models::fit_regressor}) {
+    for (const bool first_weighs : {true, false}) {
+      std::vector<double> weights(40, 0.1);
+      std::fill_n(weights.begin() + (first_weighs ? 0 : 20), 20, 1);
+      const std::vector<double> scores = fit(rows, costs, weights).predict({{0}, {1}});
+      EXPECT_GT(first_weighs ? scores[1] - scores[0] : scores[0] - scores[1], 0.5);
+    }
+  }
+}
+
+TEST(Search, OpensWithPowersOfTwoAndStillFindsAnotherSize) {
+  const Problem problem{
+      study::Space({Parameter("block", Range{16, 256, 16}), Parameter("unroll", Range{1, 8, 1})})};
+  size_t odd_openers = 0;
+  for (uint64_t seed = 1; seed <= 4; ++seed) {
+    Program program(problem, [](const Point& point, size_t) {
+      return 1 + std::abs(point[0] - 176) / 100 + std::abs(point[1] - 3) / 10;
+    });
+    const Tuned tuned(program, {.runs = 25}, {.seed = seed});
+    EXPECT_EQ(tuned.finding.winner->point, (Point{176, 3}));
+    for (size_t i = 0; i < 5; ++i)
+      odd_openers +=
+          std::has_single_bit(static_cast<unsigned>(tuned.loop.history().trials()[i].point[0])) ? 0 : 1;
+  }
+  EXPECT_LE(odd_openers, 3);  // 14 by chance
+}
+
+TEST(Search, FindsTheBestOfASmallGridInAThirdOfIt) {
+  const Problem problem = grid(2, 6);
+  study::Random random(1);
+  for (const Point& best : problem.space.sample(8, random)) {
+    Program program(problem, [&](const Point& point, size_t) {
+      return 1 + std::pow(std::log(point[0] / best[0]), 2) + std::pow(point[1] - best[1], 2) / 10;
+    });
+    EXPECT_EQ(Tuned(program, {.runs = 12}, {.seed = random()}).finding.winner->point, best);
+  }
 }
 
 TEST(Search, EveryModelFindsWhatRandomRunsMiss) {
