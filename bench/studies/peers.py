@@ -10,6 +10,7 @@ import json
 import logging
 import lzma
 import math
+import operator
 import os
 import random
 import resource
@@ -61,26 +62,22 @@ class Space:
         return [seconds for seconds in self.times.values() if seconds is not None]
 
     @cached_property
-    def points(self) -> list[Point]:
-        return list(self.times)
-
-    @cached_property
-    def indices(self) -> Any:
-        """For each row, the places of its values."""
-        import numpy
-
-        return numpy.array([self.indices_of(point) for point in self.points])
+    def rows(self) -> dict[Point, list[int]]:
+        return {point: self.indices_of(point) for point in self.times}
 
     def indices_of(self, point: Point) -> list[int]:
         return [values.index(value) for value, values in zip(point, self.values.values(), strict=True)]
 
-    def distances_from(self, point: Point) -> Any:
-        """A parameter adds 1 from end to end, or between any two words."""
-        steps = abs(self.indices - self.indices_of(point))
-        return sum(
-            steps[:, i] / max(len(values) - 1, 1) if isinstance(values[0], int) else steps[:, i] > 0
-            for i, values in enumerate(self.values.values())
-        )
+    def distances_from(self, point: Point) -> list[float]:
+        """Of each row. A parameter adds 1 from end to end, or between any two words."""
+        steps = [
+            [
+                abs(i - own) / max(len(values) - 1, 1) if isinstance(values[0], int) else float(i != own)
+                for i in range(len(values))
+            ]
+            for own, values in zip(self.indices_of(point), self.values.values(), strict=True)
+        ]
+        return [sum(map(operator.getitem, steps, row)) for row in self.rows.values()]
 
 
 def value_of(text: str) -> Value:
@@ -112,9 +109,9 @@ class Search:
         """So a peer that cannot be told the constraints loses nothing by them, nor by a repeat."""
         import numpy
 
-        ties = numpy.random.default_rng([self.seed, len(self.measured)]).random(len(self.space.points))
-        order = numpy.lexsort((ties, self.space.distances_from(point)))
-        return next(self.space.points[i] for i in order if self.space.points[i] not in self.measured)
+        ties = numpy.random.default_rng([self.seed, len(self.measured)]).random(len(self.space.rows))
+        ranked = zip(self.space.distances_from(point), ties.tolist(), self.space.rows, strict=True)
+        return min(row for row in ranked if row[2] not in self.measured)[2]
 
     def measure(self, proposal: Point, proposal_seconds: float) -> tuple[Point, float]:
         """What ran, and its time. A failure is twice as slow as the slowest so far."""
@@ -132,7 +129,6 @@ class Search:
 
 def run_optuna(sampler: str, search: Search) -> None:
     import optuna
-    from optuna.distributions import CategoricalDistribution, IntDistribution
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
@@ -142,9 +138,9 @@ def run_optuna(sampler: str, search: Search) -> None:
     )
     space = search.space
     distributions = {
-        name: IntDistribution(0, len(values) - 1)
+        name: optuna.distributions.IntDistribution(0, len(values) - 1)
         if isinstance(values[0], int)
-        else CategoricalDistribution(range(len(values)))
+        else optuna.distributions.CategoricalDistribution(range(len(values)))
         for name, values in space.values.items()
     }
     while not search.is_over():
@@ -190,8 +186,8 @@ def run_smac(search: Search) -> None:
             proposal = tuple(value_of(str(trial.config[name])) for name in search.space.values)
             point, seconds = search.measure(proposal, time.process_time() - started)
             if point != proposal:
-                values = dict(zip(search.space.values, point, strict=True))
-                trial = TrialInfo(Configuration(configurations, values), seed=trial.seed)
+                params = dict(zip(search.space.values, point, strict=True))
+                trial = TrialInfo(Configuration(configurations, params), seed=trial.seed)
             smac.tell(trial, TrialValue(cost=seconds), save=False)  # its model takes the logarithm
 
 
@@ -294,7 +290,8 @@ def main() -> None:
         "optuna-tpe": partial(run_optuna, "tpe"),
         "optuna-gp": partial(run_optuna, "gp"),
         "smac": run_smac,
-    } | {f"kernel-tuner-{name}": partial(run_kernel_tuner, name) for name in KERNEL_TUNER_STRATEGIES}
+    }
+    peers |= {f"kernel-tuner-{name}": partial(run_kernel_tuner, name) for name in KERNEL_TUNER_STRATEGIES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the tables, as NAME.csv.xz")
     parser.add_argument(
