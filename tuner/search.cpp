@@ -1,6 +1,7 @@
 #include "tuner/search.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "study/exploration.h"
 #include "tuner/guidance.h"
@@ -58,7 +59,8 @@ std::optional<double> cutoff_seconds(const History& history, bool noisy) {
 size_t values_shared(const Point& point, const History& history) {
   size_t shared = 0;
   const auto compare = [&](const Point& other) {
-    for (size_t i = 0; i < point.size(); ++i) shared += point[i] == other[i] ? 1 : 0;
+    shared =
+        std::inner_product(point.begin(), point.end(), other.begin(), shared, std::plus(), std::equal_to());
   };
   std::ranges::for_each(history.trials(), compare, &Trial::point);
   std::ranges::for_each(history.running(), compare);
