@@ -71,19 +71,25 @@ void History::tell(const Point& point, const Outcome& outcome) {
   spent_seconds_ += outcome.spent_seconds;
   spent_core_hours_ += outcome.spent_seconds * outcome.cores / 3600;
   if (outcome.verdict == Verdict::out_of_budget) return;
+  if (outcome.eta_held && eta_trust_ != EtaTrust::none)
+    eta_trust_ = *outcome.eta_held ? EtaTrust::all : EtaTrust::none;
   const Order& order = outcome.order;
+  const bool is_cancelled = outcome.verdict == Verdict::cancelled;
   const auto [place, is_new] = places_.try_emplace(point, trials_.size());
   if (is_new) {
     trials_.emplace_back();
     series_.emplace_back();
     repeats_.clear();
   } else {
-    repeats_.push_back({place->second, order.purpose, median_if_any(outcome.values), outcome.spent_seconds});
+    repeats_.push_back(
+        {place->second, order.purpose, median_if_any(outcome.values), outcome.spent_seconds, is_cancelled});
   }
   Trial& trial = trials_[place->second];
   const bool is_probe = order.closeness.has_value();
   if (!is_new && is_probe && !trial.is_forecast) return;
-  if (is_new || !order.again) {
+  // Being cancelled says nothing about a configuration that has already run or been probed.
+  const bool is_void = !is_new && is_cancelled && (order.again || trial.is_forecast);
+  if (is_new || (!order.again && !is_void)) {
     trial = {.point = point,
              .params = order.params,
              .purpose = order.purpose,
@@ -95,8 +101,7 @@ void History::tell(const Point& point, const Outcome& outcome) {
   }
   trial.spent_seconds += outcome.spent_seconds;
   trial.closeness = std::max(trial.closeness, order.closeness.value_or(0));
-  // Being cancelled says nothing about a configuration that has already run.
-  if (!is_new && order.again && outcome.verdict == Verdict::cancelled) return;
+  if (is_void) return;
   is_probe ? add_probe(outcome, trial) : add_runs(outcome, trial, series_[place->second]);
 }
 

@@ -45,6 +45,7 @@ struct Repeat {
   std::string purpose;
   std::optional<double> value;  // absent if the run failed
   double spent_seconds = 0;
+  bool was_cancelled = false;
 };
 
 class History {
@@ -69,6 +70,8 @@ class History {
   double spent_seconds() const { return spent_seconds_; }
   double spent_core_hours() const { return spent_core_hours_; }
 
+  // By how the ETAs of finished runs have held.
+  EtaTrust eta_trust() const { return eta_trust_; }
   // The same trials with one objective to minimise, for which each successful trial has a value in `costs`.
   History with_costs(const std::vector<double>& costs) const;
 
@@ -88,6 +91,7 @@ class History {
 
   Goal goal_;
   bool by_probes_;
+  EtaTrust eta_trust_ = EtaTrust::of_code;
   std::vector<Trial> trials_;
   std::vector<Series> series_;
   std::vector<Repeat> repeats_;

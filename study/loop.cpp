@@ -53,6 +53,7 @@ bool Loop::start(const Request& request, const Budget& budget) {
               .again = request.again,
               .cutoff_seconds = request.cutoff_seconds};
   if (history_.by_probes() && !request.whole) order.closeness = request.closeness;
+  if (follows_etas_ && !request.again && !history_.by_probes()) order.eta = history_.eta_trust();
   if (problem_.cores) order.cores = problem_.cores(request.point);
   if (budget.seconds || budget.core_hours) {
     order.budget_seconds = seconds_left(budget, order.cores.value_or(1));

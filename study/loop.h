@@ -37,6 +37,9 @@ class Loop {
   // again, with another strategy or budget. Throws Interrupted.
   void run(Strategy& strategy, const Budget& budget, const Observer& observe = {});
 
+  // From now on a first run's live ETA is followed, so that it may stop a later one ahead of its cutoff.
+  void follow_etas() { follows_etas_ = true; }
+
   const History& history() const { return history_; }
   const Runner& runner() const { return runner_; }
 
@@ -50,6 +53,7 @@ class Loop {
   Runner& runner_;
   History history_;
   std::deque<Request> owed_;  // the baseline, and what an earlier command did not finish
+  bool follows_etas_ = false;
   size_t running_ = 0;
   size_t last_number_ = 0;
 };

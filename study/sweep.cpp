@@ -19,10 +19,11 @@ constexpr size_t plan_under_time_budget = 8;
 // The gap below which two real values count as one.
 constexpr double finest_gap = 0.02;
 
-// A trial that a tuner stopped early has no value yet.
+// A trial that a tuner stopped early has no value yet, but a probe would not replace its run.
 bool is_done(const History& history, const Point& point) {
   const Trial* trial = history.find(point);
-  return history.running().contains(point) || (trial && trial->verdict != Verdict::stopped);
+  return history.running().contains(point) ||
+         (trial && (trial->verdict != Verdict::stopped || history.by_probes()));
 }
 
 std::vector<double> positions_of(const Space& space, const Point& point) {

@@ -9,6 +9,13 @@
 
 namespace perfcast::study {
 
+// Which live ETAs may stop a run ahead of its cutoff.
+enum class EtaTrust {
+  none,     // so none is followed
+  of_code,  // those of loops whose every exit is seen
+  all,
+};
+
 // One request to a runner. A configuration that is measured again gets another.
 struct Order {
   size_t number = 0;  // from 1, and never used twice in a study
@@ -20,6 +27,7 @@ struct Order {
   std::optional<double> cores;           // where the study states them
   // Of a probe in place of whole runs: 1 for a first one, and it takes about its square as long.
   std::optional<double> closeness;
+  EtaTrust eta = EtaTrust::none;
 };
 
 enum class Verdict {
@@ -46,6 +54,7 @@ struct TrialForecast {
   double high = 0;
   double noise = 0;  // the standard deviation of the logarithm of two whole runs' ratio
   std::optional<double> memory_bytes;
+  bool may_end_sooner = false;  // `seconds` is the longest that it can run
 
   // The standard deviation of the logarithm of `seconds`.
   double uncertainty() const;
@@ -65,6 +74,7 @@ struct Outcome {
   bool at_batch_limit = false;            // Slurm ended its job at the job's time limit
   std::vector<double> second_values;      // of a second objective, one for each of `values`
   std::optional<TrialForecast> forecast;  // of a probe that saw the whole job, or a run stopped by its ETA
+  std::optional<bool> eta_held;           // its runs had a live ETA, and took about as long or longer
 };
 
 // What a study is after.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "base/normal.h"
 #include "base/statistics.h"
@@ -19,8 +20,14 @@ constexpr double least_difference = 0.03;
 // Of a front, so many trials are run: its two ends, and some between.
 constexpr size_t most_of_front = 4;
 
-// The logarithm of a ratio that two whole runs of this trial are as likely to have as not to exceed by
-// chance.
+// Where so many leaders have failed their whole runs, the fast part of the space is at fault, or the check
+// is.
+constexpr ptrdiff_t most_failed_leaders = 5;
+constexpr ptrdiff_t most_failed_with_default = 3;
+// A job that ran for this share of the longest that it could has not left its loop early.
+constexpr double full_length_share = 0.7;
+
+// The standard deviation of the logarithm of the ratio of two whole runs of this trial.
 double noise_of(const Trial& trial, const History& history) {
   return std::max(trial.forecast && history.goal().wall_time ? trial.forecast->noise : 0, least_difference);
 }
@@ -45,9 +52,38 @@ class Field {
     return scale_.cost_of(*trial.value) + (trial.is_forecast ? bias_ : 0);
   }
 
+  bool has_given_up() const {
+    const auto has_failed = [](const Trial& trial) {
+      return !trial.is_forecast && trial.forecast && !trial.may_win() &&
+             trial.verdict != study::Verdict::stopped;
+    };
+    const auto fails_as_default = [](const Trial& trial) {
+      return trial.purpose == "default" && trial.verdict == study::Verdict::check_failed;
+    };
+    const std::vector<Trial>& trials = history_.trials();
+    return std::ranges::count_if(trials, has_failed) >=
+           (std::ranges::any_of(trials, fails_as_default) ? most_failed_with_default : most_failed_leaders);
+  }
+
+  // Lower bounds below the winner's value, and upper bounds of a job that is not seen to run its full length.
+  size_t unsettled(const Trial& winner) const {
+    std::optional<bool> runs_full_length;
+    for (const Trial* trial : measured_) {
+      if (trial->forecast && trial->forecast->may_end_sooner)
+        runs_full_length = runs_full_length.value_or(true) &&
+                           *trial->seconds >= full_length_share * trial->forecast->seconds;
+    }
+    const bool is_of_time = history_.goal().wall_time;
+    return std::ranges::count_if(history_.trials(), [&](const Trial& trial) {
+      if (trial.verdict == study::Verdict::at_least) return !is_of_time || trial.value < winner.value;
+      return &trial != &winner && is_of_time && trial.is_forecast && trial.may_win() &&
+             trial.forecast->may_end_sooner && !runs_full_length.value_or(false);
+    });
+  }
+
   // The best that has only been probed, if it is expected to beat all that have run.
   const Trial* challenger() const {
-    if (forecast_.empty()) return nullptr;
+    if (forecast_.empty() || has_given_up()) return nullptr;
     if (measured_.empty()) return forecast_.front();
     const Trial& best = *measured_.front();
     // The default has run for the comparison, and not for having led.
@@ -108,9 +144,10 @@ std::vector<const Trial*> due_of_front(const History& history) {
 
 std::vector<const Trial*> Confirmation::due(const History& history) const {
   std::vector<const Trial*> trials;
+  const Field field(history);
   if (history.goal().has_second) {
-    trials = due_of_front(history);
-  } else if (const Trial* challenger = Field(history).challenger()) {
+    if (!field.has_given_up()) trials = due_of_front(history);
+  } else if (const Trial* challenger = field.challenger()) {
     trials.push_back(challenger);
   }
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
@@ -134,6 +171,12 @@ double Confirmation::seconds_needed(const History& history) const {
 }
 
 std::optional<study::Request> Confirmation::ask(const History& history) {
+  // Whoever cancels one of these runs wants no other in its place.
+  if (!earlier_repeats_) earlier_repeats_ = history.repeats().size();
+  if (std::ranges::any_of(
+          std::span(history.repeats()).subspan(std::min(*earlier_repeats_, history.repeats().size())),
+          &study::Repeat::was_cancelled))
+    return std::nullopt;
   for (const Trial* trial : due(history)) {
     // A run that the budget would cut short is not begun.
     if (!history.running().contains(trial->point) && seconds_of(*trial) <= seconds_left(budget_, history))
@@ -149,9 +192,11 @@ Finding Confirmation::finding(const History& history) const {
                   .baseline = baseline != nullptr && baseline->ok() ? baseline : nullptr};
   finding.runs =
       std::ranges::count_if(history.trials(), [](const Trial& trial) { return !trial.is_forecast; });
+  finding.has_given_up = field.has_given_up();
   if (finding.winner == nullptr) return finding;
+  finding.unsettled = field.unsettled(*finding.winner);
   finding.ties = field.ties_of(*finding.winner);
-  finding.is_clear = finding.ties.empty() && history.trials().size() > 1;
+  finding.is_clear = finding.ties.empty() && finding.unsettled == 0 && history.trials().size() > 1;
   if (finding.baseline == nullptr) return finding;
 
   std::erase(finding.ties, baseline);

@@ -6,7 +6,7 @@
 
 namespace perfcast::tuner {
 
-// It keeps no state, so a resumed study goes on where it was.
+// It goes by the history, so a resumed study goes on where it was.
 class Confirmation : public study::Strategy {
  public:
   // `runs_each` is how many runs a whole trial makes.
@@ -26,6 +26,7 @@ class Confirmation : public study::Strategy {
   std::optional<study::Point> baseline_;
   study::Budget budget_;
   size_t runs_each_;
+  std::optional<size_t> earlier_repeats_;  // of the history, when it was first asked
 };
 
 }  // namespace perfcast::tuner

@@ -30,6 +30,9 @@ struct Finding {
   // Whether the winner is shown to beat the default or, without one, the other leaders.
   bool is_clear = false;
   size_t runs = 0;
+  // After probes: the trials that may be better for all that theirs could tell,
+  size_t unsettled = 0;
+  bool has_given_up = false;  // and whether so many whole runs failed that no further leader got one
 };
 
 // What is left of a budget in time or core-hours, in seconds of trials like those so far. May be infinite.

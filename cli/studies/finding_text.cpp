@@ -49,28 +49,36 @@ std::string gain_text(const Finding& finding, const study::History& history) {
 }
 
 std::string described(const OpenStudy& study, const Trial& trial) {
+  const bool is_timed = trial.is_forecast && study.problem().goal.wall_time;
+  const bool is_bound = is_timed && trial.forecast->may_end_sooner;
   const std::string interval =
-      trial.is_forecast && study.problem().goal.wall_time
-          ? fmt::format(" (90%: {} to {})", objective_text(study, trial.forecast->low),
-                        objective_text(study, trial.forecast->high))
-          : "";
-  return fmt::format("{}{}{} with {}{}", trial.is_forecast ? "about " : "",
+      is_timed && !is_bound ? fmt::format(" (90%: {} to {})", objective_text(study, trial.forecast->low),
+                                          objective_text(study, trial.forecast->high))
+                            : "";
+  return fmt::format("{}{}{} with {}{}",
+                     !trial.is_forecast ? ""
+                     : is_bound         ? "at most "
+                                        : "about ",
                      objective_text(study, *trial.value), interval, printable(params_text(trial.params)),
                      trial.within_limit ? "" : ", beyond the limit");
 }
 
-void print_doubts_of_probes(const OpenStudy& study, const Trial& winner) {
-  if (winner.is_forecast) {
+void print_doubts_of_probes(const OpenStudy& study, const Finding& finding) {
+  if (finding.winner->is_forecast) {
     fmt::print("The winner is unchecked: it has only been probed{}. {} would confirm it by a whole run.\n",
                study.file()->recipe.check.empty() ? "" : ", and the study's check has not run",
-               study.options().confirm ? "A larger budget" : "The same command without --no-confirm");
+               study.options().confirm ? "The same command with enough budget"
+                                       : "The same command without --no-confirm");
   }
-  const auto open = std::ranges::count_if(study.history().trials(), [&](const Trial& trial) {
-    return trial.verdict == study::Verdict::at_least && (!trial.value || trial.value < winner.value);
-  });
-  if (open > 0)
-    fmt::print("{} be better, but could not be forecast. Without --probe they would run whole.\n",
-               counted(open, "trial") + " may");
+  if (finding.has_given_up)
+    fmt::print(
+        "Too many leaders failed their whole runs, so no others ran. Rule them out by a constraint, or leave "
+        "out --probe.\n");
+  if (finding.unsettled > 0)
+    fmt::print(
+        "{} may be better, as no probe could tell when the job ends. Only whole runs can: leave out "
+        "--probe.\n",
+        counted(finding.unsettled, "trial"));
 }
 
 }  // namespace
@@ -94,7 +102,10 @@ json json_of_trial(const OpenStudy& study, const Trial* trial) {
     all["second_value"] = trial->second_value ? json(*trial->second_value) : nullptr;
   if (study.history().by_probes()) all["measured"] = !trial->is_forecast;
   if (const auto& forecast = trial->forecast) {
-    all["forecast"] = {{"seconds", forecast->seconds}, {"low", forecast->low}, {"high", forecast->high}};
+    all["forecast"] = {{"seconds", forecast->seconds},
+                       {"low", forecast->low},
+                       {"high", forecast->high},
+                       {"may_end_sooner", forecast->may_end_sooner}};
     if (forecast->memory_bytes) all["forecast"]["memory_bytes"] = *forecast->memory_bytes;
   }
   return all;
@@ -107,6 +118,7 @@ json json_of_finding(const OpenStudy& study, const Finding& finding) {
               {"clear", finding.is_clear},
               {"ties", json::array()},
               {"check_runs", finding.runs}};
+  if (study.history().by_probes()) all["unsettled"] = finding.unsettled;
   if (finding.winner != nullptr) all["best"]["commands"] = study.lines_of(finding.winner->point);
   for (const Trial* tie : finding.ties) all["ties"].push_back(json_of_trial(study, tie));
   return all;
@@ -155,7 +167,7 @@ void print_finding(const OpenStudy& study, const Finding& finding,
   else if (keeps_default)
     fmt::print("The default is the best that was found.\n");
   if (!study.file()) return;
-  print_doubts_of_probes(study, *finding.winner);
+  print_doubts_of_probes(study, finding);
   fmt::print("{}{}:\n", is_open ? "The likeliest best" : "Run it with",
              study.options().job.empty() ? ", in the study's folder" : "");
   for (const std::string& line : study.lines_of(finding.winner->point)) fmt::print("  {}\n", printable(line));

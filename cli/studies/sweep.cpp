@@ -44,6 +44,9 @@ class SweepCommand : public StudyCommand {
       print(history);
       print_ending(finding);
     }
+    if (finding && finding->winner == nullptr && finding->has_given_up)
+      throw base::Error("the leaders failed their whole runs, so no others ran",
+                        "mend the cause, or leave out --probe");
     return std::ranges::any_of(history.trials(), &study::Trial::ok) ? 0 : 1;
   }
 
@@ -82,6 +85,7 @@ class SweepCommand : public StudyCommand {
 
   void print_ending(const std::optional<tuner::Finding>& finding) const {
     if (!study_->file() || !study_->history().best()) return;
+    if (finding && finding->winner == nullptr) return;
     if (finding) return print_finding(*study_, *finding);
     if (study_->problem().goal.has_second) print_front(*study_);
     fmt::print("next: perfcast train {}\n", printable(base::shell_word(study_->app())));

@@ -41,7 +41,10 @@ void from_json(const nlohmann::json& from, Measure& measure) {
              from.value("key", "")};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialForecast, seconds, low, high, noise, memory_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialForecast, seconds, low, high, noise, memory_bytes, may_end_sooner)
+NLOHMANN_JSON_SERIALIZE_ENUM(EtaTrust, {{EtaTrust::none, "none"},
+                                        {EtaTrust::of_code, "of_code"},
+                                        {EtaTrust::all, "all"}})
 // Of these three, the members that every format has, and stores as they are.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, number, params, purpose, again, cutoff_seconds, budget_seconds,
                                    cores)
@@ -190,6 +193,7 @@ Assignment decode_assignment(const json& from) {
       from.at("machine"),
       from.at("store").get<std::string>()};
   assignment.order.closeness = from.value("closeness", std::optional<double>());
+  assignment.order.eta = from.value("eta", EtaTrust::none);
   assignment.recipe.bound_commands = from.value("bound_commands", Variables());
   assignment.recipe.success = from.value("success", std::vector<int>());
   if (from.contains("second_objective"))
@@ -309,6 +313,7 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   document.update(json(order));
   document.update({{"study_file", recipe_.file.string()},
                    {"closeness", order.closeness},
+                   {"eta", order.eta},
                    {"seal", seal_of(order.params)},
                    {"masked", !secrets_for(order).empty()},
                    {"folder", recipe_.folder.string()},
@@ -435,6 +440,7 @@ std::optional<Outcome> read_outcome(const fs::path& folder) {
     // Older versions said it only in words.
     outcome.at_batch_limit = from.value("at_batch_limit", outcome.detail.ends_with("Slurm's time limit"));
     outcome.second_values = from.value("second_values", std::vector<double>());
+    if (from.contains("eta_held")) outcome.eta_held = from["eta_held"].get<bool>();
     if (from.contains("forecast")) outcome.forecast = from["forecast"].get<TrialForecast>();
     outcome.order = read_assignment(folder).order;
     outcome.verdict = verdict_named(from.at("verdict").get<std::string>());
@@ -453,6 +459,7 @@ void write_outcome(const fs::path& folder, const Outcome& outcome) {
   json document = outcome;
   document["verdict"] = name_of(outcome.verdict);
   document["second_values"] = outcome.second_values;
+  if (outcome.eta_held) document["eta_held"] = *outcome.eta_held;
   if (outcome.forecast) document["forecast"] = *outcome.forecast;
   document["at_batch_limit"] = outcome.at_batch_limit;
   document["output"] = fs::path(outcome.output).lexically_proximate(folder).string();

@@ -8,7 +8,7 @@
 //     N/outcome.json     published by a rename when it has ended
 //     N/*.txt          what its build, its latest run and its check printed
 //     N/runs           the ids of its runs in the store
-//     N/eta              the forecast for which its run was stopped
+//     N/eta              the longest live ETA that its latest run had for a while
 //     N/files/           its {trial_dir}
 //     slot-K/            what slot K has built, and its copy of the study's folder
 #pragma once

@@ -16,7 +16,9 @@ class DryRunner : public Runner {
   size_t slots() const override { return 1; }
   bool is_noisy() const override { return false; }
   void start(const Order& order) override { print_(order_ = order); }
-  Outcome next() override { return {.order = order_, .values = {1}, .seconds = {1}, .spent_seconds = 1}; }
+  Outcome next() override {
+    return {.order = order_, .values = {1}, .seconds = {1}, .spent_seconds = 1, .second_values = {1}};
+  }
 
  private:
   std::function<void(const Order&)> print_;

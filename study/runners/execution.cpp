@@ -176,12 +176,13 @@ class Execution {
     std::ofstream(folder_ / run_start_file) << '\n';
     const TrialReadings readings = prepare_readings();
     std::optional<HopelessWatch> hopeless;
+
     collector::RecordOptions options{.store = assignment_.store, .timeout_seconds = seconds};
     options.words = strict_shell(steps_.command, output()).words;
     options.unattended = {
         output(), [&, verdict = at_limit](const Ending& ending, const collector::Profile& profile) {
           if (ending.interruption != 0) return ending.status;
-          if (hopeless && ending.status == Status::timeout) outcome_.forecast = hopeless->forecast();
+          if (ending.status == Status::timeout) outcome_.forecast = hopeless->forecast();
           account(ending, outcome_.forecast ? Verdict::stopped : verdict);
           if (outcome_.forecast)
             outcome_.detail = fmt::format("it was stopped after {}, with an ETA of {}",
@@ -191,10 +192,12 @@ class Execution {
           if (!order().cores) outcome_.cores = std::max(profile.ranks, 1) * threads();
           if (!is_ok()) return ending.status;
           fs::remove(folder_ / run_start_file);
+          if (const auto held = hopeless->has_held(ending.seconds); held && outcome_.eta_held != false)
+            outcome_.eta_held = held;
           judge(readings, ending.seconds, profile);
           return status_of(outcome_.verdict);
         }};
-    if (order().cutoff_seconds) hopeless.emplace(*order().cutoff_seconds, folder_ / "eta", options);
+    hopeless.emplace(order(), folder_ / "eta", options);
     const Ending ending = collector::record(new_run(), options, warn_).ending;
     if (ending.interruption != 0) throw base::Interrupted(ending.interruption);
   }

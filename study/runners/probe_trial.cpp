@@ -6,6 +6,7 @@
 
 #include "base/duration.h"
 #include "base/files.h"
+#include "base/normal.h"
 #include "base/stop_signals.h"
 #include "forecast/probe/probe.h"
 #include "instrument/trace/system_features.h"
@@ -19,14 +20,30 @@ std::optional<double> forecast_of(const Measure& measure, const forecast::Probed
   return can_forecast(measure) && probed.memory ? std::optional(probed.memory->bytes) : std::nullopt;
 }
 
-// Why the probe's answer is only a lower bound of one of the objectives; else empty.
+// Why the probe's answer is only a lower bound of one of the measures; else empty.
 std::string shortfall_of(const Recipe& recipe, const forecast::Probed& probed) {
   if (!probed.is_complete())
     return fmt::format("{}{}{}", fmt::join(probed.incidents.doubts, "; "), probed.advice.empty() ? "" : "; ",
                        probed.advice);
-  if (recipe.objective.is_wall_time() && recipe.second_objective.value_or(Measure()).is_wall_time())
+  const auto is_memory = [](const std::optional<Measure>& measure) {
+    return measure && measure->feature == trace::node_memory_bytes;
+  };
+  if (!is_memory(recipe.objective) && !is_memory(recipe.second_objective) && !is_memory(recipe.limited))
     return "";
   return probed.memory ? probed.incidents.memory_doubt : "its memory could not be metered";
+}
+
+// A job that has run to its end and succeeded is judged by that, as a whole run is, unless the guard may have
+// made its step fail.
+void excuse_failed_step(forecast::Probed& probed) {
+  collector::Incidents& incidents = probed.incidents;
+  if (!probed.finished || !incidents.hindrances.empty() ||
+      incidents.doubts != std::vector{incidents.failed_step})
+    return;
+  incidents.doubts.clear();
+  const double margin = std::exp(base::normal_margin(forecast::usual_confidence) * probed.rerun_deviation);
+  probed.prediction.seconds = margin * probed.prediction.low;
+  probed.prediction.high = margin * probed.prediction.seconds;
 }
 
 void take_answer(const Recipe& recipe, const forecast::Probed& probed, Outcome& outcome) {
@@ -38,19 +55,21 @@ void take_answer(const Recipe& recipe, const forecast::Probed& probed, Outcome& 
     outcome.seconds = {time.low};
     outcome.detail = fmt::format("it would take at least {}, which is beyond its timeout",
                                  base::format_duration(time.low));
-  } else if (probed.incidents.is_out_of_memory ||
-             (probed.finished && !probed.incidents.failed_step.empty())) {
+  } else if (probed.incidents.is_out_of_memory) {
     outcome.verdict = Verdict::crashed;
-    outcome.detail =
-        probed.incidents.is_out_of_memory ? "it ran out of memory" : probed.incidents.failed_step;
+    outcome.detail = "it ran out of memory";
   } else if (const std::string shortfall = shortfall_of(recipe, probed); !shortfall.empty()) {
     outcome.verdict = Verdict::at_least;
     outcome.detail = fmt::format("it takes at least {}: {}", base::format_duration(time.seconds), shortfall);
   } else {
     outcome.values = {*forecast_of(recipe.objective, probed)};
     if (recipe.second_objective) outcome.second_values = {*forecast_of(*recipe.second_objective, probed)};
-    outcome.forecast = {time.seconds, time.low, time.high, probed.rerun_deviation,
-                        probed.memory ? std::optional(probed.memory->bytes) : std::nullopt};
+    outcome.forecast = {time.seconds,
+                        time.low,
+                        time.high,
+                        probed.rerun_deviation,
+                        probed.memory ? std::optional(probed.memory->bytes) : std::nullopt,
+                        probed.may_end_sooner};
   }
 }
 
@@ -77,7 +96,8 @@ void probe_trial(const Assignment& assignment, const std::vector<std::string>& c
   const double began = base::seconds_since_1970();
   std::string printed;
   try {
-    const forecast::Probed probed = forecast::probe(nullptr, options, warn);
+    forecast::Probed probed = forecast::probe(nullptr, options, warn);
+    excuse_failed_step(probed);
     printed = probed.output;
     take_answer(recipe, probed, outcome);
   } catch (const forecast::JobFailed& failure) {

@@ -59,6 +59,7 @@ maximize = true
 )toml");
   EXPECT_THAT(box.output("perfcast tune s.toml"),
               testing::ContainsRegex("cost +accuracy *\n +1 +10 +x=1 *\n +2 +20 +x=2 *\n$"));
+  EXPECT_EQ(box.json("perfcast tune s.toml --dry-run --json")["trials"].size(), 3);
   const Json result = box.json("perfcast sweep s.toml --json");
   EXPECT_EQ(result["front"].size(), 2);
   EXPECT_EQ(result["front"][1]["second_value"], 20);

@@ -37,7 +37,7 @@ class ForetoldJob : public study::Runner {
     if (outcome.verdict == Verdict::ok) outcome.values = {seconds};
     if (outcome.verdict == Verdict::ok && closeness) {
       const double width = 1 + 0.1 / *closeness;
-      outcome.forecast = {seconds, seconds / width, seconds * width, 0.03};
+      outcome.forecast = {seconds, seconds / width, seconds * width, 0.03, std::nullopt, may_end_sooner};
     }
     if (!closeness) whole.push_back(x);
     return earlier.emplace_back(outcome);
@@ -55,6 +55,7 @@ class ForetoldJob : public study::Runner {
                          .baseline = study::Point{3}};
   std::function<double(int, double)> foretell = [](int x, double) { return truth(x); };
   std::function<Verdict(int, bool)> verdict = [](int, bool) { return Verdict::ok; };
+  bool may_end_sooner = false;
   size_t at_once = 1;
   uint64_t seed = 1;
   std::vector<int> whole;
@@ -95,6 +96,33 @@ TEST(ByProbes, NeitherALowerBoundNorALeaderThatFailsItsCheckWins) {
   };
   EXPECT_EQ(job.tune().winner->params.at("x"), "11");
   EXPECT_THAT(job.whole, testing::UnorderedElementsAre(12, 11, 3));
+}
+
+TEST(ByProbes, ACheckThatAlwaysFailsCostsThreeWholeRunsAndLeavesNoWinner) {
+  ForetoldJob job;
+  job.verdict = [](int, bool is_probe) { return is_probe ? Verdict::ok : Verdict::check_failed; };
+  EXPECT_EQ(job.tune().winner, nullptr);
+  EXPECT_EQ(job.whole.size(), 3);
+}
+
+TEST(ByProbes, ACancelledWholeRunEndsTheConfirmationAndResumesWithTheSameLeader) {
+  ForetoldJob job;
+  job.verdict = [&](int, bool is_probe) {
+    return !is_probe && job.whole.empty() ? Verdict::cancelled : Verdict::ok;
+  };
+  EXPECT_TRUE(job.tune().winner->is_forecast);
+  EXPECT_EQ(job.tune().winner->value, 1000);
+  EXPECT_THAT(job.whole, testing::ElementsAre(12, 12, 3));
+}
+
+TEST(ByProbes, UpperBoundsSettleNothingUnlessAWholeRunGoesTheFullLength) {
+  for (const double excess : {1.0, 20.0}) {
+    ForetoldJob job;
+    job.may_end_sooner = true;
+    job.foretell = [&](int x, double) { return excess * ForetoldJob::truth(x); };
+    EXPECT_EQ(job.tune({.runs = 20}, false).unsettled, 19);
+    EXPECT_EQ(job.tune().unsettled, excess > 1 ? 18 : 0);
+  }
 }
 
 TEST(ByProbes, ConfirmingLaterProbesNothingAgainAndAStudyOfRunsTakesNoForecast) {
@@ -173,18 +201,36 @@ TEST(TuneByProbes, RefusesAnObjectiveThatSkippingWouldFalsify) {
   }
 }
 
-TEST(Tune, StopsATrialWhoseEtaIsHopelessAndKeepsItsForecast) {
+// It prints each step of a total. Its second argument ends it before that.
+constexpr const char* counting_job = R"($| = 1; my ($total, $stop) = @ARGV;
+for my $i (1 .. $total) { print "step $i/$total\n"; select(undef, undef, undef, 0.05); last if $i == $stop; })";
+
+TEST(Tune, StopsAHopelessTrialByAnEtaThatHasHeldAndByNoOther) {
   const Sandbox box;
-  box.write("job.sh",
-            "[ $1 = 1 ] && exec sleep 2\nexec /usr/bin/python3 -c 'import time\nfor i in range(30000): "
-            "print(f\"step {i}/30000\"); time.sleep(0.02)'\n");
-  box.write("s.toml", "command = 'sh job.sh {x}'\n[parameters]\nx = [1, 2]\n[default]\nx = 1\n");
-  const Json slow = box.json("perfcast tune s.toml --json")["trials"][1];
+  box.write("job.pl", counting_job);
+  box.write("holds.toml",
+            "command = 'perl job.pl {n} 0'\nparameters = { n = [120, 12000] }\ndefault = { n = 120 }\n");
+  box.write("cap.toml",
+            "command = 'perl job.pl 12000 {n}'\nparameters = { n = [100, 120] }\ndefault = { n = 120 }\n");
+  // The budget leaves no room for the final check.
+  box.output(
+      "perfcast tune cap.toml --budget 18s --json > cap & perfcast tune holds.toml --json > holds; wait $!");
+  EXPECT_EQ(Json::parse(box.read("cap"))["trials"][1]["verdict"], "ok");
+  const Json slow = Json::parse(box.read("holds"))["trials"][1];
   EXPECT_EQ(slow["verdict"], "stopped");
   EXPECT_GT(slow["forecast"]["seconds"], 500);
-  const Json stored = box.json("perfcast runs --json")["runs"][1];
+  const Json stored = box.json("perfcast runs holds --json")["runs"][1];
   EXPECT_EQ(stored["status"], "timeout");
-  EXPECT_LT(stored["seconds"], 100);
+  EXPECT_LT(stored["seconds"], 27);  // its cutoff is 4.5 times the default's 6 s
+  EXPECT_EQ(box.json("perfcast sweep holds.toml --probe --json")["trials"][1]["verdict"], "stopped");
+}
+
+TEST(TuneByProbes, GoesByTheExitStatusOfAJobThatItSawEnd) {
+  const Sandbox box;
+  box.write("s.toml", "command = \"perl -e 'sleep 1; die' || test {x} = 1\"\nparameters = { x = [1, 2] }\n");
+  const Json result = box.json("perfcast sweep s.toml --probe --no-confirm --parallel 2 --json");
+  for (const Json& trial : result["trials"])
+    EXPECT_EQ(trial["verdict"], trial["params"]["x"] == 1 ? "ok" : "crashed");
 }
 
 }  // namespace
