@@ -113,7 +113,7 @@ void History::add_runs(const Outcome& outcome, Trial& trial, Series& series) con
   trial.seconds = trial.ok() || trial.is_lower_bound() ? median_if_any(series.seconds) : std::nullopt;
   if (outcome.forecast && trial.seconds) {
     trial.forecast = outcome.forecast;
-    trial.seconds = std::max(*trial.seconds, outcome.forecast->low);
+
     trial.uncertainty = outcome.forecast->uncertainty();
   }
   trial.value = trial.ok() ? median_if_any(trial.values) : goal_.wall_time ? trial.seconds : std::nullopt;

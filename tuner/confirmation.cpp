@@ -27,6 +27,16 @@ constexpr ptrdiff_t most_failed_with_default = 3;
 // A job that ran for this share of the longest that it could has not left its loop early.
 constexpr double full_length_share = 0.7;
 
+// A forecast is vague at this many times the uncertainty of the best trial's, taken as a tenth at least. It
+// gets a whole run while fewer than so many trials have had one.
+constexpr double vague_ratio = 2;
+constexpr double least_vague_uncertainty = 0.1;
+constexpr size_t most_with_long_shots = 4;
+
+size_t whole_trials(const History& history) {
+  return std::ranges::count(history.trials(), false, &Trial::is_forecast);
+}
+
 // The standard deviation of the logarithm of the ratio of two whole runs of this trial.
 double noise_of(const Trial& trial, const History& history) {
   return std::max(trial.forecast && history.goal().wall_time ? trial.forecast->noise : 0, least_difference);
@@ -74,11 +84,11 @@ class Field {
                            *trial->seconds >= full_length_share * trial->forecast->seconds;
     }
     const bool is_of_time = history_.goal().wall_time;
-    return std::ranges::count_if(history_.trials(), [&](const Trial& trial) {
-      if (trial.verdict == study::Verdict::at_least) return !is_of_time || trial.value < winner.value;
-      return &trial != &winner && is_of_time && trial.is_forecast && trial.may_win() &&
-             trial.forecast->may_end_sooner && !runs_full_length.value_or(false);
-    });
+    return long_shots().size() + std::ranges::count_if(history_.trials(), [&](const Trial& trial) {
+             if (trial.verdict == study::Verdict::at_least) return !is_of_time || trial.value < winner.value;
+             return &trial != &winner && is_of_time && trial.is_forecast && trial.may_win() &&
+                    trial.forecast->may_end_sooner && !runs_full_length.value_or(false);
+           });
   }
 
   // The best that has only been probed, if it is expected to beat all that have run.
@@ -90,6 +100,20 @@ class Field {
     const bool has_led = best.forecast && best.purpose != "default";
     const double margin = has_led ? noise_of(best, history_) : 0;
     return cost_of(*forecast_.front()) < cost_of(best) - margin ? forecast_.front() : nullptr;
+  }
+
+  // Forecasts that reach below the best whole run and are far vaguer than its own was, as of a job that
+  // starts slowly.
+  std::vector<const Trial*> long_shots() const {
+    if (measured_.empty() || !history_.goal().wall_time) return {};
+    const Trial& best = *measured_.front();
+    const double usual = std::max(best.forecast ? best.forecast->uncertainty() : 0, least_vague_uncertainty);
+    std::vector<const Trial*> vague = forecast_;
+    std::erase_if(vague, [&](const Trial* trial) {
+      return trial->forecast->may_end_sooner || trial->uncertainty < vague_ratio * usual ||
+             scale_.cost_of(trial->forecast->low) + bias_ >= cost_of(best);
+    });
+    return vague;
   }
 
   const Trial* winner() const {
@@ -128,6 +152,7 @@ std::vector<const Trial*> due_of_front(const History& history) {
   std::vector<const Trial*> front = study::front_of(history);
   if (front.size() > most_of_front) {
     std::vector<const Trial*> spread;
+    spread.reserve(most_of_front);
     for (size_t i = 0; i < most_of_front; ++i)
       spread.push_back(front[i * (front.size() - 1) / (most_of_front - 1)]);
     front = std::move(spread);
@@ -149,6 +174,9 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
     if (!field.has_given_up()) trials = due_of_front(history);
   } else if (const Trial* challenger = field.challenger()) {
     trials.push_back(challenger);
+  } else if (const std::vector<const Trial*> vague = field.long_shots();
+             !vague.empty() && whole_trials(history) < most_with_long_shots) {
+    trials.push_back(vague.front());
   }
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
   if (baseline != nullptr && baseline->is_forecast && history.best() != nullptr &&
@@ -190,8 +218,7 @@ Finding Confirmation::finding(const History& history) const {
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
   Finding finding{.winner = field.winner(),
                   .baseline = baseline != nullptr && baseline->ok() ? baseline : nullptr};
-  finding.runs =
-      std::ranges::count_if(history.trials(), [](const Trial& trial) { return !trial.is_forecast; });
+  finding.runs = whole_trials(history);
   finding.has_given_up = field.has_given_up();
   if (finding.winner == nullptr) return finding;
   finding.unsettled = field.unsettled(*finding.winner);

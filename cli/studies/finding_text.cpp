@@ -63,13 +63,25 @@ std::string described(const OpenStudy& study, const Trial& trial) {
                      trial.within_limit ? "" : ", beyond the limit");
 }
 
-void print_doubts_of_probes(const OpenStudy& study, const Finding& finding) {
+void print_doubts_of_forecasts(const OpenStudy& study, const Finding& finding) {
+  const auto was_cut = [&](const Trial& trial) {
+    return trial.verdict == study::Verdict::stopped && trial.forecast && trial.value < finding.winner->value;
+  };
+  if (const auto cut = std::ranges::count_if(study.history().trials(), was_cut); cut > 0)
+    fmt::print("{} stopped on the ETA alone. If some are slow only at their start, tune with --no-stop.\n",
+               counted(cut, "trial") + (cut == 1 ? " was" : " were"));
+  if (!study.history().by_probes()) return;
   if (finding.winner->is_forecast) {
-    fmt::print("The winner is unchecked: it has only been probed{}. {} would confirm it by a whole run.\n",
+    fmt::print("The {}winner is unchecked: it has only been probed{}. {} would confirm it by a whole run.\n",
+               finding.is_clear ? "" : "likeliest ",
                study.file()->recipe.check.empty() ? "" : ", and the study's check has not run",
                study.options().confirm ? "The same command with enough budget"
                                        : "The same command without --no-confirm");
   }
+  if (!finding.is_clear && finding.gain && finding.gain->pairs > 0)
+    fmt::print(
+        "The interval is the machine's noise, as the probes saw it. A quieter machine narrows it, and so "
+        "does `repeats` in a study.\n");
   if (finding.has_given_up)
     fmt::print(
         "Too many leaders failed their whole runs, so no others ran. Rule them out by a constraint, or leave "
@@ -167,7 +179,7 @@ void print_finding(const OpenStudy& study, const Finding& finding,
   else if (keeps_default)
     fmt::print("The default is the best that was found.\n");
   if (!study.file()) return;
-  print_doubts_of_probes(study, finding);
+  print_doubts_of_forecasts(study, finding);
   fmt::print("{}{}:\n", is_open ? "The likeliest best" : "Run it with",
              study.options().job.empty() ? ", in the study's folder" : "");
   for (const std::string& line : study.lines_of(finding.winner->point)) fmt::print("  {}\n", printable(line));

@@ -165,7 +165,10 @@ void StudyCommand::advance(study::Strategy& strategy, const study::Budget& budge
     const Trial* best = note ? nullptr : history.best();
     progress.show(fmt::format(
         "trial {}{}, {} spent; {}", history.trials().size(),
-        budget.runs ? fmt::format(" of {}", *budget.runs) : "",
+        budget.runs ? fmt::format(" of {}", std::max(std::min(static_cast<double>(*budget.runs),
+                                                              study_->problem().space.size()),
+                                                     static_cast<double>(history.trials().size())))
+                    : "",
         base::format_duration(history.spent_seconds()),
         note   ? note()
         : best ? fmt::format("best {} with {}", value_text(*best->value), params_text(best->params))
@@ -174,6 +177,7 @@ void StudyCommand::advance(study::Strategy& strategy, const study::Budget& budge
   progress.clear();
   const std::vector<Trial>& trials = loop.history().trials();
   if (study_->file() && !trials.empty() && !std::ranges::any_of(trials, &Trial::ok) &&
+      std::ranges::count(trials, Verdict::at_least, &Trial::verdict) == 0 &&
       !std::exchange(has_warned_of_failure_, true))
     warn("no trial succeeded; mend the cause, and add --fresh to run them again");
 }
@@ -251,6 +255,8 @@ void StudyCommand::print_tally() const {
                    ? ""
                    : ", such as " + printable(failure_text(first.params, first.detail, first.output)));
   }
+  if (const auto beyond = std::ranges::count(history.trials(), false, &Trial::within_limit); beyond > 0)
+    fmt::print("  {} beyond the limit\n", beyond);
   if (all == 0) fmt::print("The budget ended before the first trial did.\n");
 }
 

@@ -1,6 +1,7 @@
 #include "forecast/probe/stop_rule.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "forecast/progress/watch_terms.h"
 
@@ -30,7 +31,9 @@ bool StopRule::has_seen_enough(const Projection& projection, double now, bool is
   const ProjectionBasis& basis = projection.basis;
   const Interval& end = projection.end;
   const double longest = longest_seconds_.value_or(usual_longest_probe_seconds);
-  if ((basis.fills_memory && end.median < longest) || basis.telling_probe_seconds.value_or(longest) < longest)
+  // A hasty probe waits for the end of only a brief pass.
+  const double waited = longest * std::pow(std::min(patience_, 1.0), 2);
+  if ((basis.fills_memory && end.median < longest) || basis.telling_probe_seconds.value_or(waited) < waited)
     return false;
   const double brief = basis.is_fine ? brief_fine_loop_seconds : brief_loop_seconds;
   if (end.median - now < brief) return false;

@@ -6,7 +6,9 @@
 #include <cctype>
 #include <cmath>
 
+#include "base/number.h"
 #include "base/words.h"
+#include "collector/output/progress_pattern.h"
 #include "study/file/goal_settings.h"
 #include "study/file/space_settings.h"
 #include "study/file/t1.h"
@@ -23,9 +25,9 @@ constexpr size_t highest_exit_status = 255;
 
 const std::vector<std::string>& study_keys() {
   static const std::vector<std::string> keys = {
-      "app",     "command",     "build",      "check", "timeout", "build_timeout", "repeats",
-      "warmup",  "constraints", "candidates", "cores", "cost",    "sbatch",        "parameters",
-      "default", "env",         "objective",  "limit", "inputs",  "success"};
+      "app",         "command",    "build",  "check",   "timeout",  "build_timeout", "repeats", "warmup",
+      "constraints", "candidates", "cores",  "cost",    "sbatch",   "parameters",    "default", "env",
+      "objective",   "limit",      "inputs", "success", "progress", "total"};
   return keys;
 }
 
@@ -44,7 +46,7 @@ void check_key_places(const Setting& file, const std::set<std::string>& wanted) 
     for (const Setting& entry : (is_of_tables ? table.parts.back() : table).parts) {
       if (std::ranges::count(study_keys(), entry.key) == 0 || wanted.contains(entry.key)) continue;
       const bool may_be_parameter =
-          base::is_among(entry.key, {"cores", "cost", "limit", "inputs", "success"});
+          base::is_among(entry.key, {"cores", "cost", "limit", "inputs", "success", "progress", "total"});
       if (table.key == "env" || (may_be_parameter && (table.key == "parameters" || table.key == "default")))
         continue;
       entry.refuse(fmt::format("{} stands in the table [{}]", entry.key, table.key),
@@ -56,7 +58,7 @@ void check_key_places(const Setting& file, const std::set<std::string>& wanted) 
 // The settings that may hold placeholders.
 std::vector<Setting> lines_in(const Setting& file) {
   std::vector<Setting> lines;
-  for (const char* key : {"command", "build", "check", "sbatch", "inputs"}) {
+  for (const char* key : {"command", "build", "check", "sbatch", "inputs", "total"}) {
     if (const Setting* setting = file.find(key))
       std::ranges::copy(setting->items(), std::back_inserter(lines));
   }
@@ -96,6 +98,20 @@ void check_quoting(const Setting& line, const std::vector<Parameter>& parameters
   }
 }
 
+void read_progress(const Setting& file, Recipe& recipe) {
+  const Setting* progress = file.find("progress");
+  const Setting* total = file.find("total");
+  if (total) recipe.total = total->value();
+  if (total && (!progress ||
+                (placeholders_in(recipe.total).empty() && base::parse_number(recipe.total).value_or(0) <= 0)))
+    total->refuse("total is the number of steps that `progress` counts to",
+                  R"(such as: progress = 'step (\d+)', and total = "{steps}")");
+  if (!progress) return;
+  recipe.progress = progress->text();
+  progress->blame(
+      [&] { collector::ProgressPattern(recipe.progress, total ? std::optional(1.0) : std::nullopt); });
+}
+
 Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
   Recipe recipe{.app = path.stem(),
                 .folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path())};
@@ -112,6 +128,7 @@ Recipe read_recipe(const Setting& file, const std::filesystem::path& path) {
   if (const Setting* timeout = file.find("build_timeout")) recipe.build_timeout_seconds = timeout->duration();
   if (const Setting* repeats = file.find("repeats")) recipe.repeats = repeats->count(1);
   if (const Setting* warmup = file.find("warmup")) recipe.warmup = warmup->count(0);
+  read_progress(file, recipe);
   if (const Setting* success = file.find("success")) {
     for (const Setting& status : success->items()) {
       if (status.count(0) > highest_exit_status)

@@ -194,6 +194,8 @@ Assignment decode_assignment(const json& from) {
       from.at("store").get<std::string>()};
   assignment.order.closeness = from.value("closeness", std::optional<double>());
   assignment.order.eta = from.value("eta", EtaTrust::none);
+  assignment.recipe.progress = from.value("progress", "");
+  assignment.recipe.total = from.value("total", "");
   assignment.recipe.bound_commands = from.value("bound_commands", Variables());
   assignment.recipe.success = from.value("success", std::vector<int>());
   if (from.contains("second_objective"))
@@ -280,7 +282,10 @@ Past Journal::past() const {
     const bool has_more_time = outcome && outcome->verdict == Verdict::timed_out &&
                                assignment.recipe.timeout_seconds &&
                                (!timeout || timeout > assignment.recipe.timeout_seconds);
-    if (!outcome || has_more_time)
+    const bool has_new_pattern =
+        outcome && outcome->verdict == Verdict::at_least &&
+        (assignment.recipe.progress != recipe_.progress || assignment.recipe.total != recipe_.total);
+    if (!outcome || has_more_time || has_new_pattern)
       past.unfinished.push_back(assignment.order);
     else
       past.finished.push_back(*outcome);
@@ -314,6 +319,8 @@ fs::path Journal::assign(const Order& order, const Slot& slot) const {
   document.update({{"study_file", recipe_.file.string()},
                    {"closeness", order.closeness},
                    {"eta", order.eta},
+                   {"progress", recipe_.progress},
+                   {"total", recipe_.total},
                    {"seal", seal_of(order.params)},
                    {"masked", !secrets_for(order).empty()},
                    {"folder", recipe_.folder.string()},

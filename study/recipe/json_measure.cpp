@@ -29,12 +29,23 @@ const JsonValue* part_of(const JsonValue& value, std::string_view name) {
 }
 
 // A name may hold dots itself, so the longest one that exists is taken.
+// NOLINTNEXTLINE(misc-no-recursion)
 const JsonValue* follow_key(const JsonValue& value, std::string_view key) {
   for (size_t end = key.size(); end > 0 && end != std::string_view::npos; end = key.rfind('.', end - 1)) {
     if (const JsonValue* part = part_of(value, key.substr(0, end)))
       return end == key.size() ? part : follow_key(*part, key.substr(end + 1));
   }
   return nullptr;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+void add_keys(const JsonValue& value, const std::string& prefix, std::vector<std::string>& keys) {
+  constexpr size_t most_keys = 1000;
+  for (const JsonValue& part : value.parts) {
+    if (value.type != JsonValue::Type::object || keys.size() >= most_keys) return;
+    keys.push_back(prefix + part.key);
+    add_keys(part, prefix + part.key + ".", keys);
+  }
 }
 
 double number_at(const JsonValue& value, const std::string& what) {
@@ -79,7 +90,7 @@ double JsonMeasure::take() const {
     if (const JsonValue* value = follow_key(document, key_))
       return number_at(*value, fmt::format("{} in {}", key_, name));
     if (!known.empty()) continue;
-    for (const JsonValue& part : document.parts) known.push_back(part.key);
+    add_keys(document, "", known);
   }
   const auto nearest = nearest_word(key_, known);
   throw base::Error(

@@ -43,6 +43,8 @@ struct Recipe {
   std::optional<Measure> limited;
   std::filesystem::path file;
   std::optional<Measure> second_objective;
+  std::string progress;               // for probes: a pattern for the steps that the command prints,
+  std::string total;                  // and their number, which may be a placeholder
   Variables bound_commands;           // in place of `command`, by the value of binding_parameter
   std::vector<int> success;           // exit statuses of the command that count as 0 does
   std::set<std::string> conditional;  // the parameters that a trial may lack

@@ -167,7 +167,7 @@ class Execution {
     if (!recipe().success.empty())
       setenv(trace::success_variable, fmt::format(" {} ", fmt::join(recipe().success, " ")).c_str(), 1);
     if (!order().cores) outcome_.cores = threads();
-    probe_trial(assignment_, strict_shell(steps_.command, output()).words, output(), warn_, outcome_);
+    probe_trial(assignment_, steps_.command, output(), warn_, outcome_);
   }
 
   void measure() {

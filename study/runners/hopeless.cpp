@@ -19,8 +19,9 @@ namespace {
 // A pace takes about two seconds to show, so a shorter cutoff comes as soon.
 constexpr double shortest_watched_cutoff_seconds = 3;
 // First steps may be slow for a while, as caches fill or code is compiled. So the ETA must stay beyond the
-// cutoff for this share of the cutoff, and for a second. That bounds the saving at about nine tenths.
-constexpr double hopeless_patience_share = 0.08;
+// cutoff for a second, and for this share of the cutoff. That is over a third of the best trial's time, and
+// more among the first trials.
+constexpr double hopeless_patience_share = 0.25;
 constexpr double least_hopeless_seconds = 1;
 // An ETA that falls by this factor meanwhile has not settled.
 constexpr double settled_eta_ratio = 0.9;

@@ -7,10 +7,13 @@
 #include "base/duration.h"
 #include "base/files.h"
 #include "base/normal.h"
+#include "base/number.h"
 #include "base/stop_signals.h"
 #include "forecast/probe/probe.h"
 #include "instrument/trace/system_features.h"
 #include "study/recipe/masking.h"
+#include "study/recipe/pipefail.h"
+#include "study/recipe/placeholders.h"
 
 namespace perfcast::study {
 namespace {
@@ -23,8 +26,10 @@ std::optional<double> forecast_of(const Measure& measure, const forecast::Probed
 // Why the probe's answer is only a lower bound of one of the measures; else empty.
 std::string shortfall_of(const Recipe& recipe, const forecast::Probed& probed) {
   if (!probed.is_complete())
-    return fmt::format("{}{}{}", fmt::join(probed.incidents.doubts, "; "), probed.advice.empty() ? "" : "; ",
-                       probed.advice);
+    return fmt::format("{}{}", fmt::join(probed.incidents.doubts, "; "),
+                       probed.advice.find("--progress") == std::string::npos
+                           ? ""
+                           : "; if it prints its steps, give the study `progress` and `total`");
   const auto is_memory = [](const std::optional<Measure>& measure) {
     return measure && measure->feature == trace::node_memory_bytes;
   };
@@ -79,16 +84,18 @@ bool can_forecast(const Measure& measure) {
   return measure.is_wall_time() || (measure.feature == trace::node_memory_bytes && measure.across == "max");
 }
 
-void probe_trial(const Assignment& assignment, const std::vector<std::string>& command,
-                 const std::filesystem::path& output, const base::Warn& warn, Outcome& outcome) {
+void probe_trial(const Assignment& assignment, const std::string& line, const std::filesystem::path& output,
+                 const base::Warn& warn, Outcome& outcome) {
   const Order& order = assignment.order;
   const Recipe& recipe = assignment.recipe;
-  forecast::ProbeOptions options{.command = command,
+  forecast::ProbeOptions options{.command = {"/bin/sh", "-c", line},
                                  .store = assignment.store,
                                  .accepts_any_bound = true,
                                  .machine = assignment.machine,
                                  .closeness = *order.closeness,
                                  .is_variant = true};
+  if (!recipe.progress.empty())
+    options.progress.emplace(recipe.progress, base::parse_number(fill_text(recipe.total, order.params)));
   const double usual_seconds = forecast::usual_longest_probe_seconds * std::max(*order.closeness, 1.0);
   const double allowed =
       std::min(order.budget_seconds.value_or(INFINITY), recipe.timeout_seconds.value_or(INFINITY));
@@ -97,6 +104,10 @@ void probe_trial(const Assignment& assignment, const std::vector<std::string>& c
   std::string printed;
   try {
     forecast::Probed probed = forecast::probe(nullptr, options, warn);
+    // The line's own pipelines hide a failure, which the guard sees.
+    const bool has_pipes = with_pipefail(line, output, LineRole::work) != line;
+    if (has_pipes && probed.finished && !probed.incidents.failed_step.empty())
+      throw forecast::JobFailed(probed.incidents.failed_step, probed.incidents.suspicion(), probed.output);
     excuse_failed_step(probed);
     printed = probed.output;
     take_answer(recipe, probed, outcome);

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "study/journal/journal.h"
 
@@ -14,7 +13,7 @@ bool can_forecast(const Measure& measure);
 
 // `outcome` has the order, and gets the rest. The end of what the job has printed goes to `output`. Throws
 // Error where the job cannot be guarded, and Interrupted.
-void probe_trial(const Assignment& assignment, const std::vector<std::string>& command,
-                 const std::filesystem::path& output, const base::Warn& warn, Outcome& outcome);
+void probe_trial(const Assignment& assignment, const std::string& line, const std::filesystem::path& output,
+                 const base::Warn& warn, Outcome& outcome);
 
 }  // namespace perfcast::study

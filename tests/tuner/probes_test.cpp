@@ -36,7 +36,7 @@ class ForetoldJob : public study::Runner {
     outcome.verdict = verdict(x, closeness.has_value());
     if (outcome.verdict == Verdict::ok) outcome.values = {seconds};
     if (outcome.verdict == Verdict::ok && closeness) {
-      const double width = 1 + 0.1 / *closeness;
+      const double width = x == vague ? 3 : 1 + 0.1 / *closeness;
       outcome.forecast = {seconds, seconds / width, seconds * width, 0.03, std::nullopt, may_end_sooner};
     }
     if (!closeness) whole.push_back(x);
@@ -56,6 +56,7 @@ class ForetoldJob : public study::Runner {
   std::function<double(int, double)> foretell = [](int x, double) { return truth(x); };
   std::function<Verdict(int, bool)> verdict = [](int, bool) { return Verdict::ok; };
   bool may_end_sooner = false;
+  int vague = 0;
   size_t at_once = 1;
   uint64_t seed = 1;
   std::vector<int> whole;
@@ -125,6 +126,13 @@ TEST(ByProbes, UpperBoundsSettleNothingUnlessAWholeRunGoesTheFullLength) {
   }
 }
 
+TEST(ByProbes, AVagueForecastThatReachesTheLeaderGetsAWholeRun) {
+  ForetoldJob job;
+  job.vague = 12;
+  job.foretell = [](int x, double) { return x == 12 ? 2500 : ForetoldJob::truth(x); };
+  EXPECT_EQ(job.tune().winner->value, 1000);
+}
+
 TEST(ByProbes, ConfirmingLaterProbesNothingAgainAndAStudyOfRunsTakesNoForecast) {
   ForetoldJob job;
   EXPECT_TRUE(job.tune({.runs = 20}, false).winner->is_forecast);
@@ -166,9 +174,10 @@ TEST(TuneByProbes, ComparesWholeJobsAndStoresNoForecastAsARun) {
   const Sandbox box;
   box.write("job.py", python_job);
   box.write("s.toml",
-            "command = '/usr/bin/python3 job.py {order} 100'\nsuccess = 3\n[parameters]\norder = [1, 2]\n");
+            "command = '/usr/bin/python3 job.py {order} 100 | tee log'\nsuccess = 3\n[parameters]\norder = "
+            "[1, 2]\n");
   const std::string text = box.output("perfcast tune s.toml --probe --no-confirm --parallel 2");
-  EXPECT_THAT(text, HasSubstr("The winner is unchecked"));
+  EXPECT_THAT(text, HasSubstr("winner is unchecked"));
   const Json result = box.json("perfcast tune s.toml --probe --no-confirm --json");
   EXPECT_EQ(result["best"]["params"]["order"], 2);
   EXPECT_EQ(result["best"]["measured"], false);
@@ -225,8 +234,19 @@ TEST(Tune, StopsAHopelessTrialByAnEtaThatHasHeldAndByNoOther) {
   EXPECT_EQ(box.json("perfcast sweep holds.toml --probe --json")["trials"][1]["verdict"], "stopped");
 }
 
+TEST(TuneByProbes, FollowsTheStudysOwnPatternOfProgress) {
+  const Sandbox box;
+  box.write("job.pl",
+            R"($| = 1; for (1 .. $ARGV[0]) { print "tick\n"; select(undef, undef, undef, 0.02); })");
+  box.write("s.toml",
+            "command = 'perl job.pl {n}'\nprogress = 'tick'\ntotal = '{n}'\nparameters = { n = [50000] }\n");
+  EXPECT_GT(box.json("perfcast sweep s.toml --probe --no-confirm --json")["best"]["value"], 900);
+}
+
 TEST(TuneByProbes, GoesByTheExitStatusOfAJobThatItSawEnd) {
   const Sandbox box;
+  box.write("pipe.toml", "command = \"perl -e 'sleep 1; die' | cat\"\nparameters = { x = [1] }\n");
+  EXPECT_THAT(box.run("perfcast sweep pipe.toml --probe --no-confirm").out, HasSubstr("1 failed"));
   box.write("s.toml", "command = \"perl -e 'sleep 1; die' || test {x} = 1\"\nparameters = { x = [1, 2] }\n");
   const Json result = box.json("perfcast sweep s.toml --probe --no-confirm --parallel 2 --json");
   for (const Json& trial : result["trials"])
