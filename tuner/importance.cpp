@@ -27,7 +27,8 @@ constexpr size_t folds = 5;
 // With more numbers than this, a parameter is taken for a range, of which a search tries mostly a small part.
 constexpr size_t most_listed_values = 3;
 // A trend in each number carries the model into the slow regions, where a search makes few trials.
-constexpr double trend_variance = 4;
+// The trials that finish span a small part of its rise, so it is far above their variance of 1.
+constexpr double trend_variance = 16;
 constexpr int imputation_rounds = 4;
 
 // By their parameters, so that the order in which they ended has no say.
@@ -85,7 +86,20 @@ struct Costs {
   std::vector<models::FeatureRow> rows;
   std::vector<double> values;  // standardised
   std::vector<bool> is_bound;
+  std::vector<double> noises;  // a further variance for each, which only an imputed value has
 };
+
+Costs finished_of(const Costs& costs) {
+  Costs finished;
+  for (size_t i = 0; i < costs.rows.size(); ++i) {
+    if (costs.is_bound[i]) continue;
+    finished.rows.push_back(costs.rows[i]);
+    finished.values.push_back(costs.values[i]);
+  }
+  finished.is_bound.resize(finished.rows.size());
+  finished.noises.resize(finished.rows.size());
+  return finished;
+}
 
 // For each trial, by a model of the other folds.
 std::vector<models::Posterior> held_out_posteriors(const std::vector<models::KernelAxis>& expected,
@@ -95,12 +109,15 @@ std::vector<models::Posterior> held_out_posteriors(const std::vector<models::Ker
     std::vector<models::FeatureRow> seen;
     std::vector<models::FeatureRow> unseen;
     std::vector<double> targets;
+    std::vector<double> noises;
     for (size_t i = 0; i < costs.rows.size(); ++i) {
       (i % folds == fold ? unseen : seen).push_back(costs.rows[i]);
-      if (i % folds != fold) targets.push_back(costs.values[i]);
+      if (i % folds == fold) continue;
+      targets.push_back(costs.values[i]);
+      noises.push_back(costs.noises[i]);
     }
     models::OnlineGp model(expected);
-    model.fit(seen, targets, {});
+    model.fit(seen, targets, {}, noises);
     size_t i = fold;
     for (const models::Posterior& posterior : model.predict(unseen))
       posteriors[std::exchange(i, i + folds)] = posterior;
@@ -121,20 +138,16 @@ double mean_above(const models::Posterior& posterior, double bound) {
 void impute_bounds(const std::vector<models::KernelAxis>& expected, Costs& costs) {
   if (std::ranges::count(costs.is_bound, true) == 0) return;
   const std::vector<double> bounds = costs.values;
-  std::vector<models::FeatureRow> rows;
-  std::vector<double> targets;
-  for (size_t i = 0; i < bounds.size(); ++i) {
-    if (costs.is_bound[i]) continue;
-    rows.push_back(costs.rows[i]);
-    targets.push_back(bounds[i]);
-  }
+  const Costs finished = finished_of(costs);
   models::OnlineGp of_finished(expected);
-  of_finished.fit(rows, targets, {});
+  of_finished.fit(finished.rows, finished.values, {});
   for (int round = 0; round < imputation_rounds; ++round) {
     const auto posteriors =
         round == 0 ? of_finished.predict(costs.rows) : held_out_posteriors(expected, costs);
     for (size_t i = 0; i < bounds.size(); ++i) {
-      if (costs.is_bound[i]) costs.values[i] = mean_above(posteriors[i], bounds[i]);
+      if (!costs.is_bound[i]) continue;
+      costs.values[i] = mean_above(posteriors[i], bounds[i]);
+      costs.noises[i] = std::pow(posteriors[i].deviation, 2);
     }
   }
 }
@@ -208,13 +221,17 @@ std::vector<Importance> importances(const study::Space& space, const study::Hist
     costs.is_bound.push_back(!trial->ok());
   }
   costs.rows = features.rows_of(points);
+  costs.noises.resize(points.size());
   if (!standardise(costs.values)) return {};
-  // Before the imputation, which would flatter the model.
-  if (rank_correlation(means_of(held_out_posteriors(expected, costs)), costs.values) < least_skill) return {};
+  // A bound tells more of when its trial ran than of its parameters, and an imputed one would flatter the
+  // model.
+  const Costs finished = finished_of(costs);
+  if (rank_correlation(means_of(held_out_posteriors(expected, finished)), finished.values) < least_skill)
+    return {};
   impute_bounds(expected, costs);
   standardise(costs.values);
   models::OnlineGp model(expected);
-  model.fit(costs.rows, costs.values, {});
+  model.fit(costs.rows, costs.values, {}, costs.noises);
   return total_effects(parameters, features, model);
 }
 
