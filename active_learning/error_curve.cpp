@@ -23,10 +23,6 @@ std::optional<double> corrected_measure(const Trial& trial, const Plan& plan, do
   return measure && trial.is_forecast && trial.ok() ? *measure * std::exp(bias) : measure;
 }
 
-size_t whole_trials(const History& history) {
-  return std::ranges::count(history.trials(), false, &Trial::is_forecast);
-}
-
 }  // namespace
 
 std::vector<base::Run> runs_of(const History& history, const Plan& plan) {
@@ -63,7 +59,7 @@ void ErrorCurve::catch_up(const History& history) {
   const std::vector<Trial>& trials = history.trials();
   if (!trainer_.train) return;
   if (!stages_.empty() && stages_.back().trials == trials.size()) {
-    if (stages_.back().whole_trials == whole_trials(history)) return;
+    if (stages_.back().whole_trials == history.whole_trials()) return;
     stages_.pop_back();  // a whole run has replaced a forecast since
   }
   std::vector<base::Run> runs = runs_of(history, plan_);
@@ -71,7 +67,7 @@ void ErrorCurve::catch_up(const History& history) {
       static_cast<ptrdiff_t>(trainer_.fewest_runs))
     return;
   Stage stage{trials.size(), history.spent_seconds(), trainer_.train(std::move(runs)), {},
-              trials.size(), whole_trials(history)};
+              trials.size(), history.whole_trials()};
   const std::vector<std::optional<double>> errors =
       models::held_out_errors(stage.model.by_parameters->regression);
   auto error = errors.begin();

@@ -25,6 +25,9 @@ constexpr double uncertainty_quantile = 0.9;
 // holds also where the dear ones have none.
 constexpr double doubted_share_of_bias = 0.5;
 
+// A probe gives no interval for memory. This is the margin within which a meter reads it.
+constexpr double memory_deviation = 0.05;
+
 bool is_probed(const Trial& trial) { return trial.is_forecast && trial.ok() && trial.forecast; }
 
 // A probe on a busy machine allows that its job may be far quicker, which is no reason for a longer limit. So
@@ -69,10 +72,18 @@ bool rests_on_forecasts(const History& history, const Plan& plan) {
 ForecastCheck check_of(const History& history, const Plan& plan) {
   ForecastCheck check;
   if (!rests_on_forecasts(history, plan)) return check;
+  const bool runs_full_length = study::runs_full_length(history);
+  bool has_upper_bounds = false;
   std::vector<double> uncertainties;
   std::vector<double> errors;
   for (const Trial& trial : history.trials()) {
-    if (is_probed(trial)) uncertainties.push_back(plan.of_objective ? 0 : deviation_of(*trial.forecast));
+    if (is_probed(trial)) {
+      const study::TrialForecast& forecast = *trial.forecast;
+      has_upper_bounds |= forecast.may_end_sooner && !plan.of_objective;
+      uncertainties.push_back(plan.of_objective                              ? memory_deviation
+                              : forecast.may_end_sooner && !runs_full_length ? forecast.uncertainty()
+                                                                             : deviation_of(forecast));
+    }
     if (!is_check(trial)) continue;
     if (const std::optional<double> error = forecast_error(trial, plan)) errors.push_back(*error);
     if (!trial.ok() && !trial.is_lower_bound()) ++check.failed;
@@ -82,6 +93,8 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
   std::vector<double> with_none = errors;
   with_none.push_back(0);  // keeps one odd run from moving all forecasts by its whole error
   check.bias = base::median(std::move(with_none));
+  // That one job has left its loop early says nothing of when another will.
+  if (has_upper_bounds) check.bias = std::max(check.bias, 0.0);
   double squares = 0;
   for (const double error : errors) {
     check.scatter += std::abs(error - check.bias) / static_cast<double>(errors.size());
@@ -109,7 +122,8 @@ models::Regression allowing_for_forecasts(const models::Regression& model, const
 }
 
 const Trial* next_check(const History& history, const study::Problem& problem, const Plan& plan) {
-  if (plan.runs_of_a_check == 0) return nullptr;
+  if (plan.runs_of_a_check == 0 || std::ranges::any_of(history.repeats(), &study::Repeat::was_cancelled))
+    return nullptr;
   const auto rank = [](const Trial& trial) {
     return std::pair(trial.spent_seconds > most_share_probed * *trial.seconds, *trial.seconds);
   };

@@ -66,7 +66,7 @@ std::optional<study::Request> Learner::ask(const History& history) {
 const Trial* Learner::due_check(const History& history) const {
   const study::Budget& budget = plan_.budget;
   const bool is_late =
-      history.configurations() >= budget.runs.value_or(SIZE_MAX) ||
+      history.trials().size() >= budget.runs.value_or(SIZE_MAX) ||
       history.spent_seconds() >= share_before_checks * budget.seconds.value_or(HUGE_VAL) ||
       history.spent_core_hours() >= share_before_checks * budget.core_hours.value_or(HUGE_VAL);
   // One check alone may leave too much doubt for a target, which no further probe would lift.

@@ -45,6 +45,8 @@ size_t History::configurations() const {
          std::ranges::count_if(running_, [&](const Point& point) { return !places_.contains(point); });
 }
 
+size_t History::whole_trials() const { return std::ranges::count(trials_, false, &Trial::is_forecast); }
+
 const Trial* History::best() const {
   const Trial* best = nullptr;
   for (const Trial& trial : trials_) {
@@ -147,6 +149,17 @@ void History::note_limited(const Outcome& outcome, Trial& trial) const {
   trial.limited = limited;
   trial.within_limit =
       *limited >= goal_.at_least.value_or(*limited) && *limited <= goal_.at_most.value_or(*limited);
+}
+
+bool runs_full_length(const History& history) {
+  // A forecast may be too long by this much for other reasons.
+  constexpr double full_length_share = 0.7;
+  std::optional<bool> all_have;
+  for (const Trial& trial : history.trials()) {
+    if (!trial.is_forecast && trial.ok() && trial.forecast && trial.forecast->may_end_sooner)
+      all_have = all_have.value_or(true) && *trial.seconds >= full_length_share * trial.forecast->seconds;
+  }
+  return all_have.value_or(false);
 }
 
 }  // namespace perfcast::study

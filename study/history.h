@@ -65,6 +65,8 @@ class History {
   bool has(const Point& point) const { return places_.contains(point) || running_.contains(point); }
   // Different configurations, the running ones included.
   size_t configurations() const;
+  // Those that have not only been probed.
+  size_t whole_trials() const;
   // By `value`, among those that may win; null if none may.
   const Trial* best() const;
   double spent_seconds() const { return spent_seconds_; }
@@ -100,5 +102,8 @@ class History {
   double spent_seconds_ = 0;
   double spent_core_hours_ = 0;
 };
+
+// Of a job that may leave its loop early: whether its whole runs show that it does not.
+bool runs_full_length(const History& history);
 
 }  // namespace perfcast::study

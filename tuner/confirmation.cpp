@@ -24,18 +24,12 @@ constexpr size_t most_of_front = 4;
 // is.
 constexpr ptrdiff_t most_failed_leaders = 5;
 constexpr ptrdiff_t most_failed_with_default = 3;
-// A job that ran for this share of the longest that it could has not left its loop early.
-constexpr double full_length_share = 0.7;
 
 // A forecast is vague at this many times the uncertainty of the best trial's, taken as a tenth at least. It
 // gets a whole run while fewer than so many trials have had one.
 constexpr double vague_ratio = 2;
 constexpr double least_vague_uncertainty = 0.1;
 constexpr size_t most_with_long_shots = 4;
-
-size_t whole_trials(const History& history) {
-  return std::ranges::count(history.trials(), false, &Trial::is_forecast);
-}
 
 // The standard deviation of the logarithm of the ratio of two whole runs of this trial.
 double noise_of(const Trial& trial, const History& history) {
@@ -77,17 +71,13 @@ class Field {
 
   // Lower bounds below the winner's value, and upper bounds of a job that is not seen to run its full length.
   size_t unsettled(const Trial& winner) const {
-    std::optional<bool> runs_full_length;
-    for (const Trial* trial : measured_) {
-      if (trial->forecast && trial->forecast->may_end_sooner)
-        runs_full_length = runs_full_length.value_or(true) &&
-                           *trial->seconds >= full_length_share * trial->forecast->seconds;
-    }
+    const bool runs_full_length = study::runs_full_length(history_);
     const bool is_of_time = history_.goal().wall_time;
     return long_shots().size() + std::ranges::count_if(history_.trials(), [&](const Trial& trial) {
-             if (trial.verdict == study::Verdict::at_least) return !is_of_time || trial.value < winner.value;
+             if (trial.verdict == study::Verdict::at_least)
+               return !is_of_time || history_.goal().has_second || trial.value < winner.value;
              return &trial != &winner && is_of_time && trial.is_forecast && trial.may_win() &&
-                    trial.forecast->may_end_sooner && !runs_full_length.value_or(false);
+                    trial.forecast->may_end_sooner && !runs_full_length;
            });
   }
 
@@ -175,15 +165,15 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
   } else if (const Trial* challenger = field.challenger()) {
     trials.push_back(challenger);
   } else if (const std::vector<const Trial*> vague = field.long_shots();
-             !vague.empty() && whole_trials(history) < most_with_long_shots) {
+             !vague.empty() && history.whole_trials() < most_with_long_shots) {
     trials.push_back(vague.front());
   }
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
   if (baseline != nullptr && baseline->is_forecast && history.best() != nullptr &&
       baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0) {
     // After the first leader, as its run tells more of the forecasts' error than a second leader's would.
-    const bool has_begun = !std::ranges::all_of(history.trials(), &Trial::is_forecast);
-    trials.insert(has_begun ? trials.begin() : trials.end(), baseline);
+
+    trials.insert(history.whole_trials() > 0 ? trials.begin() : trials.end(), baseline);
   }
   return trials;
 }
@@ -218,7 +208,7 @@ Finding Confirmation::finding(const History& history) const {
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
   Finding finding{.winner = field.winner(),
                   .baseline = baseline != nullptr && baseline->ok() ? baseline : nullptr};
-  finding.runs = whole_trials(history);
+  finding.runs = history.whole_trials();
   finding.has_given_up = field.has_given_up();
   if (finding.winner == nullptr) return finding;
   finding.unsettled = field.unsettled(*finding.winner);

@@ -43,8 +43,12 @@ bool has_room_for_check(const study::Budget& budget, const History& history) {
 // With two objectives there is no one winner to be clear of, nor a gain.
 Finding as_front(const Finding& finding, const History& history) {
   const std::vector<const study::Trial*> front = study::front_of(history);
-  return {
-      .winner = front.empty() ? nullptr : front.front(), .baseline = finding.baseline, .runs = finding.runs};
+  const bool has_none = front.empty() || (finding.has_given_up && finding.winner == nullptr);
+  return {.winner = has_none ? nullptr : front.front(),
+          .baseline = finding.baseline,
+          .runs = finding.runs,
+          .unsettled = finding.unsettled,
+          .has_given_up = finding.has_given_up};
 }
 
 }  // namespace

@@ -68,10 +68,11 @@ void print_doubts_of_forecasts(const OpenStudy& study, const Finding& finding) {
     return trial.verdict == study::Verdict::stopped && trial.forecast && trial.value < finding.winner->value;
   };
   if (const auto cut = std::ranges::count_if(study.history().trials(), was_cut); cut > 0)
-    fmt::print("{} stopped on the ETA alone. If some are slow only at their start, tune with --no-stop.\n",
-               counted(cut, "trial") + (cut == 1 ? " was" : " were"));
+    fmt::print(
+        "{} stopped on the ETA alone. If some are slow only at their start, tune with --no-stop --fresh.\n",
+        counted(cut, "trial") + (cut == 1 ? " was" : " were"));
   if (!study.history().by_probes()) return;
-  if (finding.winner->is_forecast) {
+  if (finding.winner->is_forecast && !study.problem().goal.has_second) {
     fmt::print("The {}winner is unchecked: it has only been probed{}. {} would confirm it by a whole run.\n",
                finding.is_clear ? "" : "likeliest ",
                study.file()->recipe.check.empty() ? "" : ", and the study's check has not run",
@@ -159,7 +160,10 @@ void print_front(const OpenStudy& study) {
 
 void print_finding(const OpenStudy& study, const Finding& finding,
                    const std::vector<std::vector<std::string>>& more) {
-  if (study.problem().goal.has_second) return print_front(study);
+  if (study.problem().goal.has_second) {
+    print_front(study);
+    return print_doubts_of_forecasts(study, finding);
+  }
   const bool keeps_default = finding.winner == finding.baseline;
   std::vector<std::vector<std::string>> rows = {{"best", described(study, *finding.winner)}};
   for (size_t i = 0; i < std::min(finding.ties.size(), ties_shown); ++i)

@@ -240,7 +240,7 @@ void StudyCommand::print_tally() const {
   std::map<Verdict, std::vector<const Trial*>> by_verdict;
   for (const Trial& trial : history.trials()) by_verdict[trial.verdict].push_back(&trial);
   const size_t all = history.trials().size();
-  const size_t whole = all - std::ranges::count_if(history.trials(), &Trial::is_forecast);
+  const size_t whole = history.whole_trials();
   fmt::print("{}{} took {}.\n", counted(all, "trial"),
              !history.by_probes() ? ""
              : whole == 0         ? ", all by probes,"

@@ -214,6 +214,7 @@ void borrow_excess(const std::vector<Example>& examples, bool trusted, Regressio
   const Regression::Parts& source = transfer.source.parts();
   parts.grounds = of_finished(parts.encoding.domains, examples);
   if (trusted) widen_all(parts.grounds, source.grounds.empty() ? source.encoding.domains : source.grounds);
+  if (trusted) parts.forecast_deviation = source.forecast_deviation;
   const bool follows_own = transfer.own && (!trusted || source.excess.empty());
   parts.excess = follows_own ? transfer.own->parts().excess : source.excess;
   parts.word_reaches =
@@ -223,10 +224,14 @@ void borrow_excess(const std::vector<Example>& examples, bool trusted, Regressio
 // What did not finish there is not known to finish here, unless a run here has come as far.
 void borrow_stopped_runs(const std::vector<Example>& examples, Regression::Parts& parts) {
   const std::vector<Domain> finished = of_finished(parts.encoding.domains, examples);
+  // A job that a probe saw only in part is unknown, whatever has run around it.
+  const bool is_of_probes = parts.transfer->source.parts().forecast_deviation.has_value();
   for (LongRun run : parts.transfer->source.parts().long_runs.runs) {
-    if (!run.is_open_ended || measure_novelty(finished, run.inputs).outside.empty()) continue;
+    if (!run.is_open_ended || (!is_of_probes && measure_novelty(finished, run.inputs).outside.empty()))
+      continue;
     run.seconds *= parts.help->ratio;
     add_long_run(std::move(run), parts);
+    parts.long_runs.runs.back().is_open_ended |= is_of_probes;
   }
 }
 

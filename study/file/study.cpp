@@ -102,9 +102,11 @@ void read_progress(const Setting& file, Recipe& recipe) {
   const Setting* progress = file.find("progress");
   const Setting* total = file.find("total");
   if (total) recipe.total = total->value();
-  if (total && (!progress ||
-                (placeholders_in(recipe.total).empty() && base::parse_number(recipe.total).value_or(0) <= 0)))
-    total->refuse("total is the number of steps that `progress` counts to",
+  const std::vector<Placeholder> names = placeholders_in(recipe.total);
+  const bool is_count =
+      names.empty() ? base::parse_number(recipe.total) > 0.0 : recipe.total == "{" + names[0].name + "}";
+  if (total && (!progress || !is_count))
+    total->refuse("total is a number or one placeholder: the steps that `progress` counts to",
                   R"(such as: progress = 'step (\d+)', and total = "{steps}")");
   if (!progress) return;
   recipe.progress = progress->text();

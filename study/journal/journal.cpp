@@ -283,7 +283,7 @@ Past Journal::past() const {
                                assignment.recipe.timeout_seconds &&
                                (!timeout || timeout > assignment.recipe.timeout_seconds);
     const bool has_new_pattern =
-        outcome && outcome->verdict == Verdict::at_least &&
+        assignment.order.closeness &&
         (assignment.recipe.progress != recipe_.progress || assignment.recipe.total != recipe_.total);
     if (!outcome || has_more_time || has_new_pattern)
       past.unfinished.push_back(assignment.order);

@@ -11,6 +11,7 @@
 #include "base/stop_signals.h"
 #include "forecast/probe/probe.h"
 #include "instrument/trace/system_features.h"
+#include "study/recipe/absent.h"
 #include "study/recipe/masking.h"
 #include "study/recipe/pipefail.h"
 #include "study/recipe/placeholders.h"
@@ -95,7 +96,8 @@ void probe_trial(const Assignment& assignment, const std::string& line, const st
                                  .closeness = *order.closeness,
                                  .is_variant = true};
   if (!recipe.progress.empty())
-    options.progress.emplace(recipe.progress, base::parse_number(fill_text(recipe.total, order.params)));
+    options.progress.emplace(
+        recipe.progress, base::parse_number(fill_text(recipe.total, with_otherwise(recipe, order.params))));
   const double usual_seconds = forecast::usual_longest_probe_seconds * std::max(*order.closeness, 1.0);
   const double allowed =
       std::min(order.budget_seconds.value_or(INFINITY), recipe.timeout_seconds.value_or(INFINITY));

@@ -20,6 +20,8 @@ struct Probes {
   double reach = 1.1;  // of its 90% interval, either way
   std::function<bool(double)> see_only_a_part = [](double) { return false; };
   bool runs_crash = false;
+  bool are_upper_bounds = false;
+  bool runs_are_cancelled = false;
 };
 
 constexpr double probe_seconds = 4;
@@ -46,9 +48,13 @@ class ProbingRunner : public study::Runner {
       outcome.seconds = {probe_seconds};
     } else if (!is_probe && probes_.runs_crash) {
       outcome.verdict = study::Verdict::crashed;
+    } else if (!is_probe && probes_.runs_are_cancelled) {
+      outcome.verdict = study::Verdict::cancelled;
     } else {
       outcome.seconds = outcome.values = {seconds};
-      if (is_probe) outcome.forecast = {seconds, seconds / probes_.reach, seconds * probes_.reach};
+      if (is_probe)
+        outcome.forecast = {seconds, seconds / probes_.reach, seconds * probes_.reach, 0,
+                            {},      probes_.are_upper_bounds};
     }
     return outcome;
   }
@@ -119,6 +125,17 @@ TEST_F(LearnByProbes, ALimitDoesNotCountOnLongJobsBeingOverrated) {
   learn({.factor = 1.6, .reach = 1.01});
   EXPECT_NEAR(at(50).seconds / job_seconds(50), 1, 0.02);
   EXPECT_GT(at(50).limit, 1.6 * job_seconds(50));
+}
+
+TEST_F(LearnByProbes, JobsThatEndedEarlyDoNotShortenTheOthers) {
+  learn({.factor = 20, .are_upper_bounds = true});
+  EXPECT_EQ(check_of(history, plan).bias, 0);
+  EXPECT_GT(at(50).limit, 20 * job_seconds(50));
+}
+
+TEST_F(LearnByProbes, ACancelledCheckIsNotMadeAgain) {
+  learn({.runs_are_cancelled = true});
+  EXPECT_EQ(history.repeats().size(), 1);
 }
 
 TEST_F(LearnByProbes, OneDearCheckIsEnoughWhereItBearsOutItsForecast) {

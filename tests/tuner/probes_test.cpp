@@ -220,10 +220,10 @@ TEST(Tune, StopsAHopelessTrialByAnEtaThatHasHeldAndByNoOther) {
   box.write("holds.toml",
             "command = 'perl job.pl {n} 0'\nparameters = { n = [120, 12000] }\ndefault = { n = 120 }\n");
   box.write("cap.toml",
-            "command = 'perl job.pl 12000 {n}'\nparameters = { n = [100, 120] }\ndefault = { n = 120 }\n");
+            "command = 'perl job.pl 12000 {n}'\nparameters = { n = [120, 200] }\ndefault = { n = 120 }\n");
   // The budget leaves no room for the final check.
   box.output(
-      "perfcast tune cap.toml --budget 18s --json > cap & perfcast tune holds.toml --json > holds; wait $!");
+      "perfcast tune cap.toml --budget 30s --json > cap & perfcast tune holds.toml --json > holds; wait $!");
   EXPECT_EQ(Json::parse(box.read("cap"))["trials"][1]["verdict"], "ok");
   const Json slow = Json::parse(box.read("holds"))["trials"][1];
   EXPECT_EQ(slow["verdict"], "stopped");
@@ -241,6 +241,8 @@ TEST(TuneByProbes, FollowsTheStudysOwnPatternOfProgress) {
   box.write("s.toml",
             "command = 'perl job.pl {n}'\nprogress = 'tick'\ntotal = '{n}'\nparameters = { n = [50000] }\n");
   EXPECT_GT(box.json("perfcast sweep s.toml --probe --no-confirm --json")["best"]["value"], 900);
+  box.output("sed -i \"s/^total.*/total = 5e6/\" s.toml");
+  EXPECT_GT(box.json("perfcast sweep s.toml --probe --no-confirm --json")["best"]["value"], 90000);
 }
 
 TEST(TuneByProbes, GoesByTheExitStatusOfAJobThatItSawEnd) {
