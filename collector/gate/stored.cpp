@@ -40,7 +40,8 @@ Sample sample_ending_in(const Store& store, const base::Run& last, size_t repeat
   if (repeats == 1) return sample_of(found);
   const std::vector<base::Run> runs = runs_beside(store, last);
   auto run = std::ranges::find(runs.rbegin(), runs.rend(), last.id, &base::Run::id);
-  while (found.size() < repeats && run != runs.rend() && ++run != runs.rend()) {
+  if (run != runs.rend()) ++run;
+  for (; found.size() < repeats && run != runs.rend(); ++run) {
     if (!is_repeat(*run, last)) continue;
     if (run->id == other) break;
     found.push_back({*run, store.profile(*run)});

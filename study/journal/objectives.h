@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "base/error.h"
+#include "base/run.h"
 #include "collector/formats/objectives.h"
 
 namespace perfcast::study {

@@ -71,9 +71,8 @@ void note_lasting_etas(double patience, const std::filesystem::path& note,
 
 std::optional<SeenEta> noted_eta(const std::filesystem::path& note) {
   SeenEta eta;
-  return std::ifstream(note) >> eta.end.median >> eta.end.low >> eta.end.high >> eta.is_printed
-             ? std::optional(eta)
-             : std::nullopt;
+  if (std::ifstream(note) >> eta.end.median >> eta.end.low >> eta.end.high >> eta.is_printed) return eta;
+  return std::nullopt;
 }
 
 }  // namespace
