@@ -8,6 +8,7 @@
 #include "forecast/parameters/examples.h"
 #include "models/regression/forecasts.h"
 #include "models/regression/long_runs.h"
+#include "study/forecasts.h"
 
 namespace perfcast::active_learning {
 namespace {
@@ -34,11 +35,6 @@ bool is_probed(const Trial& trial) { return trial.is_forecast && trial.ok() && t
 // only the upper half of its interval counts.
 double deviation_of(const study::TrialForecast& forecast) {
   return std::log(forecast.high / forecast.seconds) / base::normal_margin(forecast_confidence);
-}
-
-// A run that its ETA stopped has a forecast too, which no probe made.
-bool is_check(const Trial& trial) {
-  return !trial.is_forecast && trial.forecast && trial.verdict != study::Verdict::stopped;
 }
 
 // A run that was cut short tells something only once it has outlasted its forecast.
@@ -84,15 +80,13 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
                               : forecast.may_end_sooner && !runs_full_length ? forecast.uncertainty()
                                                                              : deviation_of(forecast));
     }
-    if (!is_check(trial)) continue;
+    if (!trial.has_run_after_probe()) continue;
     if (const std::optional<double> error = forecast_error(trial, plan)) errors.push_back(*error);
     if (!trial.ok() && !trial.is_lower_bound()) ++check.failed;
   }
   check.forecasts = uncertainties.size();
   check.runs = errors.size();
-  std::vector<double> with_none = errors;
-  with_none.push_back(0);  // keeps one odd run from moving all forecasts by its whole error
-  check.bias = base::median(std::move(with_none));
+  check.bias = study::bias_of(errors);
   // That one job has left its loop early says nothing of when another will.
   if (has_upper_bounds) check.bias = std::max(check.bias, 0.0);
   double squares = 0;
@@ -101,7 +95,8 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
     squares += std::pow(error - check.bias, 2) / static_cast<double>(errors.size());
   }
   const double own = uncertainties.empty() ? 0 : base::quantile(uncertainties, uncertainty_quantile);
-  check.deviation = std::hypot(own, std::sqrt(squares), doubted_share_of_bias * check.bias);
+  check.deviation = std::hypot(std::max(own, plan.of_objective ? 0 : study::probe_scatter(history)),
+                               std::sqrt(squares), doubted_share_of_bias * check.bias);
   return check;
 }
 
@@ -133,7 +128,7 @@ const Trial* next_check(const History& history, const study::Problem& problem, c
   bool is_in_doubt = false;
   for (const Trial& trial : history.trials()) {
     if (history.running().contains(trial.point)) return nullptr;
-    if (is_check(trial)) {
+    if (trial.has_run_after_probe()) {
       ++checks;
       checking_seconds += trial.spent_seconds;
       is_in_doubt = is_in_doubt || !bears_out_its_forecast(trial);

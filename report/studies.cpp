@@ -180,9 +180,11 @@ Studies studies_of(const AppData& app) {
   std::map<size_t, const StudyRecord*, std::greater<>> by_last_run;
   size_t in_studies = 0;
   for (const StudyRecord& record : app.studies) {
+    std::set<std::string> ids;
+    for (const auto& [number, of_trial] : record.runs_of_trials) ids.insert(of_trial.begin(), of_trial.end());
     std::optional<size_t> last;
     for (size_t index = 0; index < app.runs.size(); ++index) {
-      if (!record.run_ids.contains(app.runs[index].id)) continue;
+      if (!ids.contains(app.runs[index].id)) continue;
       last = index;
       ++in_studies;
     }

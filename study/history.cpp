@@ -12,13 +12,13 @@ std::optional<double> median_if_any(std::vector<double> values) {
   return values.empty() ? std::nullopt : std::optional(base::median(std::move(values)));
 }
 
-// Weighted by their inverse variances. Probes of one job share their faults, so two are no surer than the
-// better of them, and less so where they disagree.
-TrialForecast pooled(const TrialForecast& first, const TrialForecast& second) {
-  const double first_variance = std::pow(first.uncertainty(), 2);
+// Weighted by their inverse variances, where `first` stands for so many probes. Probes of one job share their
+// faults, so two are no surer than the better of them, and less so where they disagree.
+TrialForecast pooled(const TrialForecast& first, size_t probes, const TrialForecast& second) {
+  const double first_variance = std::pow(first.uncertainty(), 2) / static_cast<double>(probes);
   const double both = first_variance + std::pow(second.uncertainty(), 2);
   const double weight = both > 0 ? first_variance / both : 1;
-  const TrialForecast& surer = weight < 0.5 ? first : second;
+  const TrialForecast& surer = first.uncertainty() < second.uncertainty() ? first : second;
   TrialForecast all = second;
   all.seconds = first.seconds * std::pow(second.seconds / first.seconds, weight);
   all.low = std::min({surer.low * all.seconds / surer.seconds, first.seconds, second.seconds});
@@ -92,13 +92,15 @@ void History::tell(const Point& point, const Outcome& outcome) {
   // Being cancelled says nothing about a configuration that has already run or been probed.
   const bool is_void = !is_new && is_cancelled && (order.again || trial.is_forecast);
   if (is_new || (!order.again && !is_void)) {
+    const bool follows_probes = trial.is_forecast && !is_probe;
     trial = {.point = point,
              .params = order.params,
              .purpose = order.purpose,
              .first_values = outcome.values.size(),
              .output = outcome.output,
              .is_forecast = is_probe,
-             .forecast = trial.is_forecast && !is_probe ? trial.forecast : std::nullopt};
+             .forecast = follows_probes ? trial.forecast : std::nullopt,
+             .probed_seconds = follows_probes ? trial.probed_seconds : std::vector<double>()};
     series_[place->second] = {};
   }
   trial.spent_seconds += outcome.spent_seconds;
@@ -115,7 +117,6 @@ void History::add_runs(const Outcome& outcome, Trial& trial, Series& series) con
   trial.seconds = trial.ok() || trial.is_lower_bound() ? median_if_any(series.seconds) : std::nullopt;
   if (outcome.forecast && trial.seconds) {
     trial.forecast = outcome.forecast;
-
     trial.uncertainty = outcome.forecast->uncertainty();
   }
   trial.value = trial.ok() ? median_if_any(trial.values) : goal_.wall_time ? trial.seconds : std::nullopt;
@@ -132,8 +133,13 @@ void History::add_probe(const Outcome& outcome, Trial& trial) const {
   }
   if (trial.verdict == Verdict::at_least) trial.verdict = Verdict::ok;
   take_failure(outcome, trial);
-  trial.forecast =
-      trial.forecast && outcome.forecast ? pooled(*trial.forecast, *outcome.forecast) : outcome.forecast;
+  trial.forecast = trial.forecast && outcome.forecast
+                       ? pooled(*trial.forecast, trial.probed_seconds.size(), *outcome.forecast)
+                       : outcome.forecast;
+  if (outcome.forecast)
+    trial.probed_seconds.push_back(outcome.forecast->seconds);
+  else
+    trial.probed_seconds.clear();
   if (trial.ok() && trial.forecast) seconds = trial.forecast->seconds;
   trial.seconds = trial.ok() || trial.is_lower_bound() ? seconds : std::nullopt;
   trial.uncertainty = trial.forecast && goal_.wall_time ? trial.forecast->uncertainty() : 0;
@@ -149,17 +155,6 @@ void History::note_limited(const Outcome& outcome, Trial& trial) const {
   trial.limited = limited;
   trial.within_limit =
       *limited >= goal_.at_least.value_or(*limited) && *limited <= goal_.at_most.value_or(*limited);
-}
-
-bool runs_full_length(const History& history) {
-  // A forecast may be too long by this much for other reasons.
-  constexpr double full_length_share = 0.7;
-  std::optional<bool> all_have;
-  for (const Trial& trial : history.trials()) {
-    if (!trial.is_forecast && trial.ok() && trial.forecast && trial.forecast->may_end_sooner)
-      all_have = all_have.value_or(true) && *trial.seconds >= full_length_share * trial.forecast->seconds;
-  }
-  return all_have.value_or(false);
 }
 
 }  // namespace perfcast::study

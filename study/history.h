@@ -33,9 +33,13 @@ struct Trial {
   double closeness = 0;    // of its longest probe
   // Of all its probes together, also once a whole run has replaced them; or of the ETA that stopped it.
   std::optional<TrialForecast> forecast;
+  std::vector<double> probed_seconds;  // each of those probes' own, in order
 
   bool ok() const { return verdict == Verdict::ok; }
   bool is_lower_bound() const { return status_of(verdict) == base::Status::timeout; }
+  bool has_run_after_probe() const {
+    return !is_forecast && !probed_seconds.empty() && verdict != Verdict::stopped;
+  }
   bool may_win() const { return ok() && within_limit; }
 };
 
@@ -102,8 +106,5 @@ class History {
   double spent_seconds_ = 0;
   double spent_core_hours_ = 0;
 };
-
-// Of a job that may leave its loop early: whether its whole runs show that it does not.
-bool runs_full_length(const History& history);
 
 }  // namespace perfcast::study

@@ -85,6 +85,8 @@ struct Goal {
   std::optional<double> at_most;
   bool has_second = false;  // objective
   bool maximize_second = false;
+
+  bool is_least_time_alone() const { return wall_time && !maximize && !has_second; }
 };
 
 }  // namespace perfcast::study

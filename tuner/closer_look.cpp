@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "study/forecasts.h"
 #include "study/front.h"
 #include "tuner/standings.h"
 
@@ -21,6 +22,12 @@ constexpr double dearest_probe_share = 0.2;
 constexpr double rival_deviations = 1;
 // A job that two usual probes cannot see to its end is unlikely to be seen by more.
 constexpr size_t most_bounds_retried = 2;
+
+// Turns end once the wander that is left in a trial's time is below this, or it has had so many probes.
+constexpr double least_wander = 0.02;
+constexpr size_t most_probes_in_turns = 10;
+// A trial stays in the turns while this many deviations of its gap to the leader would close that gap.
+constexpr double turn_deviations = 2;
 
 bool may_look_closer(const History& history, const Trial& trial, double closeness) {
   if (!trial.is_forecast || trial.closeness >= closeness || history.running().contains(trial.point))
@@ -54,7 +61,37 @@ std::optional<study::Request> look_at(const std::vector<const Trial*>& trials, c
   return std::nullopt;
 }
 
+// One more usual probe of the contender that has had the fewest, so that all meet the same spells of load.
+std::optional<study::Request> next_turn(const History& history, size_t most) {
+  const double scatter = study::probe_scatter(history);
+  std::vector<const Trial*> order = leaders(history);
+  std::erase_if(order, [](const Trial* trial) { return !trial->is_forecast; });
+  if (order.empty()) return std::nullopt;
+  const Trial& leader = *order.front();
+  std::erase_if(order, [&](const Trial* trial) {
+    return std::log(*trial->value / *leader.value) >
+           turn_deviations * std::hypot(wander_of(*trial, scatter), wander_of(leader, scatter));
+  });
+  if (order.size() < 2) return std::nullopt;
+  order.resize(std::min(order.size(), most));
+  std::erase_if(order, [&](const Trial* trial) {
+    const size_t probes = trial->probed_seconds.size();
+    const double with_next = trial->spent_seconds * (1 + 1 / static_cast<double>(probes));
+    return probes >= most_probes_in_turns || wander_of(*trial, scatter) < least_wander ||
+           with_next > dearest_probe_share * *trial->seconds || history.running().contains(trial->point);
+  });
+  if (order.empty()) return std::nullopt;
+  const Trial* next =
+      std::ranges::min(order, {}, [](const Trial* trial) { return trial->probed_seconds.size(); });
+  return study::Request{
+      .point = next->point, .purpose = closer_purpose, .again = true, .closeness = usual_closeness};
+}
+
 }  // namespace
+
+double wander_of(const Trial& trial, double scatter) {
+  return scatter / std::sqrt(std::max<size_t>(trial.probed_seconds.size(), 1));
+}
 
 std::optional<study::Request> retry_bound(const History& history) {
   const Trial* best = history.best();
@@ -64,8 +101,8 @@ std::optional<study::Request> retry_bound(const History& history) {
     if (trial.verdict != study::Verdict::at_least) continue;
     const bool is_running = history.running().contains(trial.point);
     retried += trial.closeness >= usual_closeness || is_running ? 1 : 0;
-    const bool is_beaten = best != nullptr && history.goal().wall_time && !history.goal().has_second &&
-                           trial.seconds > best->seconds;
+    const bool is_beaten =
+        best != nullptr && history.goal().is_least_time_alone() && trial.seconds > best->seconds;
     if (!is_beaten && may_look_closer(history, trial, usual_closeness) &&
         (lowest == nullptr || trial.seconds < lowest->seconds))
       lowest = &trial;
@@ -81,7 +118,13 @@ std::optional<study::Request> closer_look(const History& history) {
   if (auto request = look_at(rivals(history, field), history, usual_closeness)) return request;
   if (!history.running().empty() || history.goal().has_second) return std::nullopt;
   const std::vector<const Trial*> finalists = rivals(history, (field + 1) / 2);
-  return finalists.size() > 1 ? look_at(finalists, history, closest) : std::nullopt;
+  if (auto request = finalists.size() > 1 ? look_at(finalists, history, closest) : std::nullopt)
+    return request;
+  // Whole runs tell more, and a study that has begun them does not go back.
+  if (!history.goal().is_least_time_alone() ||
+      std::ranges::any_of(history.trials(), &Trial::has_run_after_probe))
+    return std::nullopt;
+  return next_turn(history, field);
 }
 
 }  // namespace perfcast::tuner

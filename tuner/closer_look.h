@@ -1,5 +1,6 @@
 // Spends probes' time where it may change the winner: every configuration gets a brief probe, and ever fewer
-// of the leaders get longer ones (successive halving; Jamieson and Talwalkar, 2016).
+// of the leaders get longer ones (successive halving; Jamieson and Talwalkar, 2016). Where the machine's
+// speed wanders, the leaders are then probed in turns.
 #pragma once
 
 #include "study/strategy.h"
@@ -8,6 +9,9 @@ namespace perfcast::tuner {
 
 // Of a search's first probe of a configuration.
 inline constexpr double glance_closeness = 0.5;
+
+// The standard deviation that a study's probe_scatter() leaves in the logarithm of a probed trial's time.
+double wander_of(const study::Trial& trial, double scatter);
 
 // The next longer probe that is due; nothing if none is, or all of those are running.
 std::optional<study::Request> closer_look(const study::History& history);

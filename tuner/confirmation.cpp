@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <span>
 
 #include "base/normal.h"
-#include "base/statistics.h"
+#include "study/forecasts.h"
 #include "study/front.h"
+#include "tuner/closer_look.h"
 #include "tuner/standings.h"
 
 namespace perfcast::tuner {
@@ -31,24 +33,21 @@ constexpr double vague_ratio = 2;
 constexpr double least_vague_uncertainty = 0.1;
 constexpr size_t most_with_long_shots = 4;
 
-// The standard deviation of the logarithm of the ratio of two whole runs of this trial.
-double noise_of(const Trial& trial, const History& history) {
-  return std::max(trial.forecast && history.goal().wall_time ? trial.forecast->noise : 0, least_difference);
-}
-
 // Forecasts and whole runs on one scale.
 class Field {
  public:
-  explicit Field(const History& history) : history_(history), scale_(history) {
-    // The probes of one program err alike. The 0 keeps one odd run from moving them all by its whole error.
-    std::vector<double> errors = {0};
+  explicit Field(const History& history)
+      : history_(history),
+        scale_(history),
+        scatter_(history.goal().wall_time ? study::probe_scatter(history) : 0) {
+    std::vector<double> errors;
     for (const Trial& trial : history.trials()) {
-      if (trial.is_forecast || !trial.ok() || !trial.forecast) continue;
+      if (!trial.has_run_after_probe() || !trial.ok()) continue;
       const std::optional<double> foretold =
           history.goal().wall_time ? trial.forecast->seconds : trial.forecast->memory_bytes;
       if (foretold) errors.push_back(scale_.cost_of(*trial.value) - scale_.cost_of(*foretold));
     }
-    bias_ = base::median(errors);
+    bias_ = study::bias_of(errors);
     for (const Trial* trial : leaders(history)) (trial->is_forecast ? forecast_ : measured_).push_back(trial);
   }
 
@@ -58,8 +57,7 @@ class Field {
 
   bool has_given_up() const {
     const auto has_failed = [](const Trial& trial) {
-      return !trial.is_forecast && trial.forecast && !trial.may_win() &&
-             trial.verdict != study::Verdict::stopped;
+      return trial.has_run_after_probe() && !trial.may_win();
     };
     const auto fails_as_default = [](const Trial& trial) {
       return trial.purpose == "default" && trial.verdict == study::Verdict::check_failed;
@@ -81,14 +79,15 @@ class Field {
            });
   }
 
-  // The best that has only been probed, if it is expected to beat all that have run.
+  // The best that has only been probed, if it is expected to beat all that have run. After three leaders
+  // there is none, as the bias is then at least the error of one of them.
   const Trial* challenger() const {
     if (forecast_.empty() || has_given_up()) return nullptr;
     if (measured_.empty()) return forecast_.front();
     const Trial& best = *measured_.front();
     // The default has run for the comparison, and not for having led.
-    const bool has_led = best.forecast && best.purpose != "default";
-    const double margin = has_led ? noise_of(best, history_) : 0;
+    const bool has_led = best.has_run_after_probe() && best.purpose != "default";
+    const double margin = has_led ? noise_of(best) : 0;
     return cost_of(*forecast_.front()) < cost_of(best) - margin ? forecast_.front() : nullptr;
   }
 
@@ -114,7 +113,7 @@ class Field {
   std::vector<const Trial*> ties_of(const Trial& winner) const {
     std::vector<const Trial*> ties = leaders(history_);
     std::erase_if(ties, [&](const Trial* trial) {
-      return trial == &winner || cost_of(*trial) > cost_of(winner) + noise_of(winner, history_);
+      return trial == &winner || cost_of(*trial) > cost_of(winner) + noise_of(winner);
     });
     return ties;
   }
@@ -124,15 +123,27 @@ class Field {
     const bool is_measured = !baseline.is_forecast && !other.is_forecast;
     const size_t pairs = is_measured ? std::min(baseline.values.size(), other.values.size()) : 0;
     const double deviation =
-        is_measured ? std::max(noise_of(baseline, history_), noise_of(other, history_)) / std::sqrt(pairs)
-                    : std::max(std::hypot(baseline.uncertainty, other.uncertainty), least_difference);
+        is_measured ? std::max(noise_of(baseline), noise_of(other)) / std::sqrt(pairs)
+                    : std::max(std::hypot(uncertainty_of(baseline), uncertainty_of(other)), least_difference);
     return gain_of(cost_of(baseline) - cost_of(other), base::normal_margin(gain_confidence) * deviation,
                    pairs, scale_, history_.goal().maximize);
   }
 
  private:
+  // The standard deviation of the logarithm of the ratio of two whole runs of this trial.
+  double noise_of(const Trial& trial) const {
+    if (!history_.goal().wall_time) return least_difference;
+    return std::max(
+        {trial.forecast ? trial.forecast->noise : 0, std::numbers::sqrt2 * scatter_, least_difference});
+  }
+
+  double uncertainty_of(const Trial& trial) const {
+    return trial.is_forecast ? std::max(trial.uncertainty, wander_of(trial, scatter_)) : trial.uncertainty;
+  }
+
   const History& history_;
   CostScale scale_;
+  double scatter_;
   double bias_ = 0;
   std::vector<const Trial*> forecast_;  // both the best first
   std::vector<const Trial*> measured_;
@@ -148,7 +159,7 @@ std::vector<const Trial*> due_of_front(const History& history) {
     front = std::move(spread);
   }
   const auto confirmed = std::ranges::count_if(history.trials(), [](const Trial& trial) {
-    return !trial.is_forecast && trial.may_win() && trial.forecast && trial.purpose != "default";
+    return trial.has_run_after_probe() && trial.may_win() && trial.purpose != "default";
   });
   if (static_cast<size_t>(confirmed) >= most_of_front) return {};
   std::erase_if(front, [](const Trial* trial) { return !trial->is_forecast; });
@@ -172,7 +183,6 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
   if (baseline != nullptr && baseline->is_forecast && history.best() != nullptr &&
       baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0) {
     // After the first leader, as its run tells more of the forecasts' error than a second leader's would.
-
     trials.insert(history.whole_trials() > 0 ? trials.begin() : trials.end(), baseline);
   }
   return trials;
@@ -225,8 +235,10 @@ Finding Confirmation::finding(const History& history) const {
           ? finding.winner
           : std::ranges::min(others, {}, [&](const Trial* trial) { return field.cost_of(*trial); });
   finding.gain = field.gain_over(*baseline, *other);
-  finding.is_clear =
-      !baseline->may_win() || finding.gain->interval->first > 0 || finding.gain->interval->second < 0;
+  // A trial that may be better takes nothing from a gain over the default, but the default is then no sure
+  // winner.
+  finding.is_clear = !baseline->may_win() || finding.gain->interval->first > 0 ||
+                     (finding.gain->interval->second < 0 && finding.unsettled == 0);
   return finding;
 }
 

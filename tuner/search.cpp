@@ -45,7 +45,7 @@ struct AppraisedPoint {
 // When a running trial can no longer be among the good ones. Nothing where a run's time is not what is
 // minimised, or too few trials have finished to judge.
 std::optional<double> cutoff_seconds(const History& history, bool noisy) {
-  if (!history.goal().wall_time || history.goal().maximize) return std::nullopt;
+  if (!history.goal().is_least_time_alone()) return std::nullopt;
   const std::vector<const Trial*> order = leaders(history);
   if (order.empty()) return std::nullopt;
   const auto timed = static_cast<double>(std::ssize(order) +

@@ -68,7 +68,7 @@ std::optional<study::Request> FrontCheck::ask(const History& history) {
   std::vector<const Trial*> due = study::front_of(history);
   std::erase_if(due, [&](const Trial* trial) {
     const auto was_cancelled = [&](const study::Repeat& repeat) {
-      return &history.trials()[repeat.trial] == trial && !repeat.value;
+      return &history.trials()[repeat.trial] == trial && repeat.was_cancelled;
     };
     return trial->values.size() >= front_runs || history.running().contains(trial->point) ||
            std::ranges::any_of(history.repeats(), was_cancelled);

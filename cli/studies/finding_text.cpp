@@ -80,9 +80,8 @@ void print_doubts_of_forecasts(const OpenStudy& study, const Finding& finding) {
                                        : "The same command without --no-confirm");
   }
   if (!finding.is_clear && finding.gain && finding.gain->pairs > 0)
-    fmt::print(
-        "The interval is the machine's noise, as the probes saw it. A quieter machine narrows it, and so "
-        "does `repeats` in a study.\n");
+    fmt::print("The interval is the machine's noise, as the probes saw it. A quieter machine narrows it{}.\n",
+               study.options().job.empty() ? ", and so does `repeats` in the study" : "");
   if (finding.has_given_up)
     fmt::print(
         "Too many leaders failed their whole runs, so no others ran. Rule them out by a constraint, or leave "
@@ -135,6 +134,12 @@ json json_of_finding(const OpenStudy& study, const Finding& finding) {
   if (finding.winner != nullptr) all["best"]["commands"] = study.lines_of(finding.winner->point);
   for (const Trial* tie : finding.ties) all["ties"].push_back(json_of_trial(study, tie));
   return all;
+}
+
+void check_leaders(const Finding& finding) {
+  if (finding.winner == nullptr && finding.has_given_up)
+    throw base::Error("the leaders failed their whole runs, so no others ran",
+                      "mend the cause, or leave out --probe");
 }
 
 void print_front(const OpenStudy& study) {

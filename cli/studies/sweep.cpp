@@ -44,9 +44,7 @@ class SweepCommand : public StudyCommand {
       print(history);
       print_ending(finding);
     }
-    if (finding && finding->winner == nullptr && finding->has_given_up)
-      throw base::Error("the leaders failed their whole runs, so no others ran",
-                        "mend the cause, or leave out --probe");
+    if (finding) check_leaders(*finding);
     return std::ranges::any_of(history.trials(), &study::Trial::ok) ? 0 : 1;
   }
 

@@ -59,9 +59,7 @@ class Tune : public StudyCommand {
         .stop_slow = !options_.dry_run && (study_->file() ? !no_stop_ : stop_slow_),
         .noisy = study_->loop().runner().is_noisy()};
     const History& history = study_->history();
-    if (const study::Goal& goal = history.goal();
-        options.stop_slow && goal.wall_time && !goal.maximize && !goal.has_second)
-      study_->loop().follow_etas();
+    if (options.stop_slow && history.goal().is_least_time_alone()) study_->loop().follow_etas();
     const Finding finding = tuner::tune(study_->problem(), history, budget_, options, stages(), whole_runs());
 
     if (options_.dry_run) {
@@ -74,9 +72,7 @@ class Tune : public StudyCommand {
     else
       print(history, finding);
     if (finding.winner != nullptr) return 0;
-    if (finding.has_given_up)
-      throw base::Error("the leaders failed their whole runs, so no others ran",
-                        "mend the cause, or leave out --probe");
+    check_leaders(finding);
     if (history.trials().empty())
       throw base::Error("the budget ended before the first trial did", "allow more");
     if (std::ranges::count(history.trials(), study::Verdict::at_least, &Trial::verdict) > 0 &&

@@ -119,6 +119,8 @@ Probed answer_of(const Sighting& seen, WholeJob whole) {
                 .incidents = seen.incidents,
                 .files = seen.files,
                 .output = seen.output};
+  for (const trace::Trace& process : seen.likely.job.timeline.traces)
+    probed.ranks = std::max(probed.ranks, process.ranks);
   probed.incidents.doubts = std::move(whole.reservations.doubts);
   models::Prediction& prediction = probed.prediction;
   prediction.low = whole.time.low;

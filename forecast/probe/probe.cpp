@@ -145,10 +145,7 @@ Probed probe(const models::Model* model, const ProbeOptions& options, const base
   if (!model && !options.params.empty())
     throw base::BadInput("a probe without a model takes no --param", "give either that or a command");
   const History history(options.store, options.command, options.machine);
-  if (options.is_variant) {
-    Prober prober(options, {.others = history.repeats_of_others()}, warn);
-    return model ? prober.with_model(*model) : prober.alone();
-  }
+  if (options.is_variant) return Prober(options, {.others = history.repeats_of_others()}, warn).alone();
   const std::string key = collector::job_key(options.command);
   Prober prober(options, {history.repeats(key), history.repeats_of_others()}, warn);
   Probed probed = model ? prober.with_model(*model) : prober.alone();

@@ -32,7 +32,7 @@ struct ProbeOptions {
   std::string machine;
   double closeness = 1;  // of its first try, which takes about the square of this as long as usual
   // The job is one of many that its command line does not tell apart, so earlier runs and probes of that line
-  // are not about it, and its forecast is not kept.
+  // are not about it, nor is a model, and its forecast is not kept.
   bool is_variant = false;
   // In place of the usual limit. Unlike `longest_seconds`, it is not used up on a job that shows no end.
   double cap_seconds = usual_longest_probe_seconds;
@@ -49,6 +49,7 @@ struct Probed {
   std::optional<Memory> memory;  // none where it could not be metered
   double held_bytes = 0;         // the most that the probe itself saw of it
   size_t nodes = 0;              // on which it was
+  int ranks = 1;
   bool is_modelled = false;
   std::optional<Projection> projection;  // of its longest loop, where no model has a say
   std::vector<JobPhase> phases;

@@ -20,11 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view threads_assignment = "OMP_NUM_THREADS=";
 
-std::optional<size_t> count_in_word(std::string_view word) {
-  const auto number = base::parse_number(word);
-  return number >= 1.0 ? std::optional(static_cast<size_t>(*number)) : std::nullopt;
-}
-
 bool has_count(const std::string& word) { return mentions(word, "ranks") || mentions(word, "threads"); }
 
 size_t end_of_options(const std::vector<std::string>& words, size_t launcher) {
@@ -32,6 +27,11 @@ size_t end_of_options(const std::vector<std::string>& words, size_t launcher) {
 }
 
 }  // namespace
+
+std::optional<size_t> count_in_word(std::string_view word) {
+  const auto number = base::parse_number(word);
+  return number >= 1.0 ? std::optional(static_cast<size_t>(*number)) : std::nullopt;
+}
 
 LaunchLine::LaunchLine(std::vector<std::string> command) : words_(std::move(command)) {
   if (!base::find_program(words_.front()))

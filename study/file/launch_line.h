@@ -7,6 +7,9 @@
 
 namespace perfcast::study {
 
+// Nothing unless it is a number from 1 up.
+std::optional<size_t> count_in_word(std::string_view word);
+
 class LaunchLine {
  public:
   // Throws BadInput for a program that does not exist, or a launcher's line with several programs.

@@ -17,10 +17,7 @@ namespace {
 
 constexpr size_t most_placed_cores = 1 << 20;
 
-std::optional<size_t> count_in_variable(const char* name) {
-  const auto number = base::parse_number(base::variable_text(name));
-  return number >= 1.0 ? std::optional(static_cast<size_t>(*number)) : std::nullopt;
-}
+std::optional<size_t> count_in_variable(const char* name) { return count_in_word(base::variable_text(name)); }
 
 size_t own_cores(bool has_launcher) {
   const std::optional<size_t> tasks = has_launcher ? count_in_variable("SLURM_NTASKS") : std::nullopt;

@@ -139,18 +139,18 @@ std::set<std::string> run_ids_in(const fs::path& study, bool outdated = false) {
   return ids;
 }
 
-std::optional<StudyRecord> read_record(const fs::path& study, const std::string& app) {
+std::optional<StudyRecord> read_record(const fs::path& study, const RecipeFilter& is_wanted) {
   StudyRecord record;
   for (const auto& [number, folder] : trial_folders(study)) {
+    if (is_outdated(folder)) continue;
+    record.runs_of_trials[number] = run_ids_of(folder);
     auto outcome = read_outcome(folder);
-    if (!outcome || is_outdated(folder)) continue;
+    if (!outcome) continue;
     if (record.outcomes.empty()) record.recipe = read_assignment(folder).recipe;
-    if (record.recipe.app != app) return std::nullopt;
-    record.runs_of_trials[outcome->order.number] = run_ids_of(folder);
+    if (!is_wanted(record.recipe)) return std::nullopt;
     record.outcomes.push_back(std::move(*outcome));
   }
   if (record.outcomes.empty()) return std::nullopt;
-  record.run_ids = run_ids_in(study);
   if (!fs::exists(study / goal_file)) return record;
   Recipe& recipe = record.recipe;
   record.goal = read_json(study / goal_file, [&](const json& from) {
@@ -362,7 +362,9 @@ size_t drop_outdated(std::vector<base::Run>& runs, const fs::path& store, const 
       runs, [ids = outdated_run_ids(store, app)](const base::Run& run) { return ids.contains(run.id); });
 }
 
-std::vector<StudyRecord> read_records(const fs::path& store, const std::string& app, const base::Warn& warn) {
+std::vector<StudyRecord> read_records(const fs::path& store, const std::string& app, const base::Warn& warn,
+                                      const RecipeFilter& only) {
+  const auto is_wanted = [&](const Recipe& recipe) { return recipe.app == app && (!only || only(recipe)); };
   std::vector<StudyRecord> records;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(store / collector::store_paths::studies, absent)) {
@@ -370,7 +372,7 @@ std::vector<StudyRecord> read_records(const fs::path& store, const std::string& 
     // Locks, and studies that --fresh has set aside, have a dot.
     if (!name.starts_with(folder_prefix(app)) || name.find('.') != std::string::npos) continue;
     try {
-      if (auto record = read_record(entry.path(), app)) records.push_back(std::move(*record));
+      if (auto record = read_record(entry.path(), is_wanted)) records.push_back(std::move(*record));
     } catch (const std::runtime_error& fault) {
       warn(fmt::format("a study is left out: {}", fault.what()));
     }

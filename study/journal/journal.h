@@ -83,14 +83,15 @@ class Journal {
 struct StudyRecord {
   Recipe recipe;
   std::optional<Goal> goal;
-  std::vector<Outcome> outcomes;  // at least one
-  std::set<std::string> run_ids;
+  std::vector<Outcome> outcomes;                              // at least one
   std::map<size_t, std::vector<std::string>> runs_of_trials;  // their ids in order, by the orders' numbers
 };
 
+using RecipeFilter = std::function<bool(const Recipe&)>;
+
 // Of an app's studies on any machine. A study that cannot be read is left out, with a warning.
 std::vector<StudyRecord> read_records(const std::filesystem::path& store, const std::string& app,
-                                      const base::Warn& warn);
+                                      const base::Warn& warn, const RecipeFilter& only = {});
 
 inline constexpr const char* outcome_file = "outcome.json";
 

@@ -10,9 +10,12 @@ collector::RunObjectives objectives_of(const std::vector<base::Run>& runs, const
   for (const base::Run& run : runs) {
     if (!run.command.empty()) apps.insert(run.app);
   }
+  const auto has_own_measure = [](const Recipe& recipe) {
+    return !recipe.objective.is_wall_time() || recipe.second_objective;
+  };
   collector::RunObjectives all;
   for (const std::string& app : apps) {
-    for (const StudyRecord& record : read_records(store, app, warn)) {
+    for (const StudyRecord& record : read_records(store, app, warn, has_own_measure)) {
       const std::vector<std::string> names = objective_names(record.recipe);
       for (const Outcome& outcome : record.outcomes) {
         // A trial that was begun again has the runs of its first attempt too, and one that failed a last run

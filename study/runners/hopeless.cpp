@@ -90,7 +90,12 @@ HopelessWatch::HopelessWatch(const Order& order, std::filesystem::path note,
                                           const collector::OutputTap& tap) {
     note_lasting_etas(patience, note_, folder, tap);
   };
-  if (order.cutoff_seconds) options.unattended->should_stop = [this] { return forecast().has_value(); };
+  if (!order.cutoff_seconds) return;
+  options.unattended->should_stop = [this, next = base::seconds_since_1970() + patience]() mutable {
+    if (base::seconds_since_1970() < next) return false;
+    next = base::seconds_since_1970() + least_hopeless_seconds;  // the note may be on a network's file system
+    return forecast().has_value();
+  };
 }
 
 std::optional<TrialForecast> HopelessWatch::forecast() const {

@@ -112,6 +112,7 @@ void probe_trial(const Assignment& assignment, const std::string& line, const st
       throw forecast::JobFailed(probed.incidents.failed_step, probed.incidents.suspicion(), probed.output);
     excuse_failed_step(probed);
     printed = probed.output;
+    if (!order.cores) outcome.cores *= probed.ranks;
     take_answer(recipe, probed, outcome);
   } catch (const forecast::JobFailed& failure) {
     printed = failure.output;

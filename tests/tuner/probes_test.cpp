@@ -160,6 +160,44 @@ TEST(ByProbes, AnyNoiseBudgetAndWidthEndsWithinTheBudgetWithACheckedWinnerWhereO
   }
 }
 
+TEST(ByProbes, LeadersAreProbedInTurnsWhereTheMachinesSpeedWanders) {
+  int found = 0;
+  for (uint64_t seed = 0; seed < 30; ++seed) {
+    study::Random random(seed);
+    ForetoldJob job;
+    job.seed = seed;
+    job.foretell = [&](int x, double) {
+      return ForetoldJob::truth(x) * std::exp(std::normal_distribution(0.0, 0.15)(random));
+    };
+    found += job.tune({.runs = 20}, false).winner->params.at("x") == "12" ? 1 : 0;
+    EXPECT_LT(job.history().spent_seconds(), ForetoldJob::truth(12) / 2) << seed;
+  }
+  EXPECT_GE(found, 21);
+}
+
+TEST(ByProbes, ThreeLeadersAndTheDefaultRunWholeAtMostThoughForecastsTellNothing) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    study::Random random(seed);
+    std::vector<double> seconds(21);
+    for (double& one : seconds) one = std::lognormal_distribution(6.0, 1.0)(random);
+    ForetoldJob job;
+    job.foretell = [&](int x, double) { return seconds.at(x); };
+    EXPECT_FALSE(job.tune().winner->is_forecast) << seed;
+    EXPECT_LE(job.whole.size(), 4) << seed;
+  }
+}
+
+TEST(ByProbes, TheDefaultIsNoClearWinnerWhileALowerBoundLiesBelowIt) {
+  ForetoldJob job;
+  job.problem.baseline = study::Point{12};
+  job.foretell = [](int x, double) { return x == 12 ? 1000 : 2000; };
+  EXPECT_TRUE(job.tune().is_clear);
+  job.earlier.clear();
+  job.foretell = [](int x, double) { return x == 5 ? 3 : x == 12 ? 1000 : 2000; };
+  job.verdict = [](int x, bool) { return x == 5 ? Verdict::at_least : Verdict::ok; };
+  EXPECT_FALSE(job.tune().is_clear);
+}
+
 // Steps of 10 ms at order 1 and 20 ms at order 2, but a tenth as many.
 constexpr const char* python_job = R"(
 import sys, time
@@ -196,6 +234,15 @@ TEST(TuneByProbes, ConfirmsByWholeRunsThatPassTheCheck) {
   EXPECT_EQ(result["best"]["measured"], true);
   EXPECT_EQ(result["default"]["measured"], true);
   EXPECT_EQ(box.json("perfcast runs --json")["runs"].size(), 3);
+}
+
+TEST(TuneByProbes, CoreHoursCountAProbesRanks) {
+  const Sandbox box;
+  box.output("mpicc -O1 -DWITH_MPI \"$SOURCE\"/tests/forecast/probe_programs/sleeper.c -o sleeper");
+  box.write("s.toml", "command = 'mpirun -np 2 ./sleeper {steps} 5'\nparameters = { steps = [20] }\n");
+  const Json result = box.json("perfcast sweep s.toml --probe --no-confirm --json");
+  EXPECT_NEAR(result["spent_core_hours"].get<double>() * 3600 / result["spent_seconds"].get<double>(), 2,
+              1e-6);
 }
 
 TEST(TuneByProbes, RefusesAnObjectiveThatSkippingWouldFalsify) {
