@@ -40,8 +40,10 @@ std::string describe_no_limit(const models::Prediction& prediction, const base::
   }
   if (cause == models::NoLimit::Cause::never_seen) {
     const auto value = params.find(input);
-    return value == params.end() ? fmt::format("no finished run was like it in {}; record one", input)
-                                 : fmt::format("no finished run had {}={}; record one", input, value->second);
+    return value == params.end()
+               ? fmt::format("no finished run was like it in {0}; give {0} if the job has it, or record one",
+                             input)
+               : fmt::format("no finished run had {}={}; record one", input, value->second);
   }
   if (input.empty()) return "the runs fit laws that differ too much here; record one like this";
   const auto asked = params.find(input);

@@ -255,6 +255,12 @@ class PredictionBuilder {
     return stray != nullptr && stray->input == input;
   }
 
+  bool is_forgotten(const std::string& input) const {
+    return std::ranges::any_of(parts_.conditions, [&](const Condition& condition) {
+      return condition.input == input && condition.is_broken_by(asked_.inputs);
+    });
+  }
+
   void allow_for_unknowns() {
     const bool has_grounds = !parts_.grounds.empty();
     for (const Domain& domain : has_grounds ? parts_.grounds : parts_.encoding.domains) {
@@ -265,7 +271,9 @@ class PredictionBuilder {
       const std::string shape = input_behind(domain.input);
       const bool lacks_side =
           value == nullptr && !domain.sometimes_absent && question_.inputs.contains(shape);
-      if (!counts || !(lacks_side || domain.has_no_place(value) || is_stray(domain.input))) continue;
+      if (!counts ||
+          !(lacks_side || domain.has_no_place(value) || is_stray(domain.input) || is_forgotten(domain.input)))
+        continue;
       mark_outside(domain.input);
       no_limit_ = {NoLimit::Cause::never_seen, input_behind(domain.input)};
       const double margin = unseen_word_deviation * tail_margin(confidence_);

@@ -7,6 +7,7 @@
 
 #include "models/data/encoding.h"
 #include "models/regression/calibration.h"
+#include "models/regression/conditions.h"
 #include "models/regression/counts.h"
 #include "models/regression/excess.h"
 #include "models/regression/long_runs.h"
@@ -35,6 +36,7 @@ struct Regression::Parts {
   std::vector<Domain> grounds;
   std::vector<Excess> excess;
   std::vector<WordReach> word_reaches;
+  std::vector<Condition> conditions;
   LongRuns long_runs;
   CountCurves scaling;                       // from format 4 on
   std::optional<double> forecast_deviation;  // as forecasts.h says; only in format 5

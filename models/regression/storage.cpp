@@ -39,6 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BridgeLayout, axes, centre, spread, error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, settings, uses_source, slope, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Excess, input, upwards, quantiles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WordReach, input, word, size, largest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Condition, input, box, holds_inside)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRun, inputs, seconds, was_cut_short, holds_for_larger, is_open_ended)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LongRuns, runs, exponents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rung, count, seconds, runs)
@@ -125,6 +126,7 @@ nlohmann::json Regression::to_json() const {
   fields["grounds"] = parts.grounds;
   fields["excess"] = parts.excess;
   fields["word_reaches"] = parts.word_reaches;
+  fields["conditions"] = parts.conditions;
   fields["long_runs"] = parts.long_runs;
   fields["scaling"] = parts.scaling;
   if (parts.trees) fields["trees"] = *parts.trees;
@@ -154,6 +156,7 @@ Regression Regression::from_json(const nlohmann::json& json) {
     parts.grounds = fields.value("grounds", parts.grounds);
     parts.excess = fields.value("excess", parts.excess);
     parts.word_reaches = fields.value("word_reaches", parts.word_reaches);
+    parts.conditions = fields.value("conditions", parts.conditions);
     parts.long_runs = fields.value("long_runs", parts.long_runs);
     parts.scaling = fields.value("scaling", parts.scaling);
     if (fields.contains("trees")) parts.trees = fields["trees"].get<Trees>();

@@ -253,6 +253,7 @@ Regression fit_and_validate(const std::vector<Example>& examples, const FitOptio
     parts.grounds = of_finished(fit.encoding.domains, examples);
     parts.excess = tabulate_excess(fit.sample, parts);
     parts.word_reaches = find_word_reaches(examples, parts.grounds, parts.drivers);
+    parts.conditions = find_conditions(examples, fit.encoding.domains);
     // Of very many parameters few are kept. The others need not be given, but may not leave their values.
     for (Domain& domain : of_finished(find_domains(examples), examples)) {
       domain.sometimes_absent = true;

@@ -219,6 +219,7 @@ void borrow_excess(const std::vector<Example>& examples, bool trusted, Regressio
   parts.excess = follows_own ? transfer.own->parts().excess : source.excess;
   parts.word_reaches =
       trusted ? source.word_reaches : find_word_reaches(examples, parts.grounds, parts.drivers);
+  parts.conditions = trusted ? source.conditions : find_conditions(examples, parts.encoding.domains);
 }
 
 // What did not finish there is not known to finish here, unless a run here has come as far.

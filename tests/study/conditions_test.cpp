@@ -224,5 +224,27 @@ M = "{momentum}")");
   EXPECT_EQ(box_.json("perfcast advise s --study s.toml --json")["considered"], 8);
 }
 
+TEST_F(Conditions, AModelGivesNoLimitWhereAParameterThatAppliesIsForgotten) {
+  for (const std::string joint : {"&&", "||"}) {
+    const tests::Sandbox box;
+    box.write("runs.awk", R"(BEGIN { print "opt,layers,m,beta,time"; split("sgd adam lion", opts)
+for (o in opts) for (layers = 1; layers <= 4; ++layers) for (m = 1; m <= 3; ++m) {
+  has = opts[o] == "sgd" )" + joint +
+                              R"( layers > 2
+  print opts[o] "," layers "," (has ? m "," m % 2 : ",") "," layers * (has ? 100 * m : 10 + m / 10) } })");
+    box.output("awk -f runs.awk | perfcast import net -; perfcast train net");
+    const auto has_limit = [&](const std::string& opt, int layers, const std::string& more = "") {
+      const std::string line =
+          "perfcast predict net --json --param opt=" + opt + " --param layers=" + std::to_string(layers);
+      return !tests::Json::parse(box.run(line + more).out)["request_seconds"].is_null();
+    };
+    EXPECT_TRUE(has_limit("sgd", 4, " --param m=2 --param beta=0")) << joint;
+    EXPECT_FALSE(has_limit("sgd", 4)) << joint;
+    EXPECT_TRUE(has_limit("adam", 1)) << joint;
+    EXPECT_EQ(has_limit("adam", 4), joint == "&&");
+    EXPECT_EQ(has_limit("sgd", 1), joint == "&&");
+  }
+}
+
 }  // namespace
 }  // namespace perfcast::study
