@@ -37,6 +37,8 @@ SPACES = [
 BUDGETS = [25, 50, 100, 200]
 # A proposal's cost is averaged over this many last runs.
 TIMED_RUNS = 50
+# Where proposals are passed over, a search is cut short after so many for each run.
+MOST_PROPOSALS_A_RUN = 20
 # The defaults of Kernel Tuner's strategies come from its own hyperparameter tuning (its pull request 329).
 # Each may evaluate this many times the runs, of which the first count: dual annealing pays for its repeats,
 # and simulated annealing has cooled after three quarters.
@@ -60,6 +62,10 @@ class Space:
 
     def finished(self) -> list[float]:
         return [seconds for seconds in self.times.values() if seconds is not None]
+
+    @cached_property
+    def slowest(self) -> float:
+        return max(self.finished())
 
     @cached_property
     def rows(self) -> dict[Point, list[int]]:
@@ -127,6 +133,17 @@ class Search:
         return min(self.space.finished()) / min(found) if found else 0
 
 
+def optuna_distributions(space: Space) -> dict[str, Any]:
+    import optuna
+
+    return {
+        name: optuna.distributions.IntDistribution(0, len(values) - 1)
+        if isinstance(values[0], int)
+        else optuna.distributions.CategoricalDistribution(range(len(values)))
+        for name, values in space.values.items()
+    }
+
+
 def run_optuna(sampler: str, search: Search) -> None:
     import optuna
 
@@ -137,12 +154,7 @@ def run_optuna(sampler: str, search: Search) -> None:
         else optuna.samplers.TPESampler(seed=search.seed, multivariate=True)
     )
     space = search.space
-    distributions = {
-        name: optuna.distributions.IntDistribution(0, len(values) - 1)
-        if isinstance(values[0], int)
-        else optuna.distributions.CategoricalDistribution(range(len(values)))
-        for name, values in space.values.items()
-    }
+    distributions = optuna_distributions(space)
     while not search.is_over():
         started = time.process_time()
         trial = study.ask(distributions)
@@ -153,6 +165,23 @@ def run_optuna(sampler: str, search: Search) -> None:
         study.add_trial(
             optuna.trial.create_trial(params=params, distributions=distributions, value=math.log(seconds))
         )
+
+
+def run_passing_tpe(search: Search) -> None:
+    """A proposal that has run is answered from memory, and one that is missing as a failure. Neither costs a run."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=search.seed, multivariate=True))
+    space = search.space
+    for _ in range(MOST_PROPOSALS_A_RUN * search.runs):
+        if search.is_over():
+            return
+        trial = study.ask(optuna_distributions(space))
+        point = tuple(values[trial.params[name]] for name, values in space.values.items())
+        if point in space.times:
+            search.measured[point] = space.times[point]
+        study.tell(trial, math.log(space.times.get(point) or 2 * space.slowest))
 
 
 def run_smac(search: Search) -> None:
@@ -288,6 +317,7 @@ def print_table(results: list[dict[str, Any]], tuners: list[str], spaces: list[s
 def main() -> None:
     peers: dict[str, Callable[[Search], None]] = {
         "optuna-tpe": partial(run_optuna, "tpe"),
+        "optuna-tpe-passing": run_passing_tpe,
         "optuna-gp": partial(run_optuna, "gp"),
         "smac": run_smac,
     }

@@ -6,7 +6,6 @@ The probes are live. A study that names a variable, such as $PYTHON, takes it fr
 
 import argparse
 import json
-import math
 import os
 import statistics
 import subprocess
@@ -15,11 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from turns import seconds_in_turns
+
 NEAR = 1.03
 PEER_SEEDS = 100
 
 Point = tuple[tuple[str, str], ...]
-Times = dict[Point, float | None]  # None where the configuration failed
+Times = dict[Point, float]
 
 
 def point_of(spellings: dict[str, str]) -> Point:
@@ -30,35 +31,28 @@ def perfcast(build: Path, *words: str | Path) -> dict[str, Any]:
     return dict(json.loads(subprocess.check_output([build / "bin/perfcast", *words, "--json"])))
 
 
-def measured(build: Path, study: Path, folder: Path) -> tuple[Times, dict[Point, float]]:
-    """Each configuration's value, and what its run cost whether or not it passed the check."""
-    store = folder / study.stem
-    trials = perfcast(build, "sweep", study, "--store", store)["trials"]
-    costs = {
-        point_of(run["spellings"]): run["seconds"]
-        for run in perfcast(build, "runs", "--store", store)["runs"]
-    }
-    return {
-        point_of(trial["spellings"]): trial["value"] if trial["verdict"] == "ok" else None for trial in trials
-    }, costs
-
-
-def known(build: Path, study: Path) -> tuple[Times, dict[Point, float]]:
-    """The same for a job that tells its own time."""
-    times = {
-        point_of(trial["spellings"]): float(
-            subprocess.check_output(trial["commands"][-1] + " truth", shell=True)
+def whole_times(build: Path, study: Path, folder: Path) -> Times:
+    trials = perfcast(build, "sweep", study, "--dry-run")["trials"]
+    lines = [" && ".join(trial["commands"]) for trial in trials]
+    kept = folder / f"{study.stem}.json"
+    if not kept.exists():
+        seconds = (
+            [float(subprocess.check_output(line + " truth", shell=True)) for line in lines]
+            if study.stem == "waits"  # it tells its own time
+            else seconds_in_turns(lines, study.parent)
         )
-        for trial in perfcast(build, "sweep", study, "--dry-run")["trials"]
-    }
-    return dict(times), times
+        kept.write_text(json.dumps(dict(zip(lines, seconds, strict=True)), indent=1))
+    by_line = json.loads(kept.read_text())
+    if failed := [line for line in lines if by_line[line] is None]:
+        raise SystemExit(f"this failed: {failed[0]}")
+    return {point_of(trial["spellings"]): by_line[line] for trial, line in zip(trials, lines, strict=True)}
 
 
 def is_near(times: Times, point: Point) -> bool:
-    return (times[point] or math.inf) <= NEAR * min(seconds for seconds in times.values() if seconds)
+    return times[point] <= NEAR * min(times.values())
 
 
-def optuna_seconds(times: Times, costs: dict[Point, float], seed: int) -> float:
+def optuna_seconds(times: Times, seed: int) -> float:
     """Until it first runs a configuration near the best. A repeated proposal costs nothing."""
     import optuna
 
@@ -78,9 +72,9 @@ def optuna_seconds(times: Times, costs: dict[Point, float], seed: int) -> float:
                 for name, listed in values.items()
             }
         )
-        search.tell(trial, times[point] or 2 * max(costs.values()))
+        search.tell(trial, times[point])
         tried.add(point)
-    return sum(costs[point] for point in tried)
+    return sum(times[point] for point in tried)
 
 
 @dataclass
@@ -111,11 +105,11 @@ def by_probes(build: Path, study: Path, store: str, times: Times, seed: int, *fl
 
 def compare(arguments: argparse.Namespace, study: Path) -> None:
     build = arguments.build
-    times, costs = known(build, study) if study.stem == "waits" else measured(build, study, arguments.folder)
-    best = min(seconds for seconds in times.values() if seconds)
-    peer = statistics.mean(optuna_seconds(times, costs, seed) for seed in range(PEER_SEEDS))
+    times = whole_times(build, study, arguments.folder)
+    best = min(times.values())
+    peer = statistics.mean(optuna_seconds(times, seed) for seed in range(PEER_SEEDS))
     near = sum(is_near(times, point) for point in times)
-    print(f"{study.stem}: {len(times)} configurations of {best:.0f} to {max(costs.values()):.0f} s")
+    print(f"{study.stem}: {len(times)} configurations of {best:.0f} to {max(times.values()):.0f} s")
     print(f"  {near} near the best, which Optuna reaches after {peer:.0f} s")
     for seed in range(1, 1 + arguments.seeds):
         with tempfile.TemporaryDirectory() as store:
@@ -125,7 +119,7 @@ def compare(arguments: argparse.Namespace, study: Path) -> None:
         if arrival := stages["probes"].arrival:
             print(f"  seed {seed}, near the best after {arrival:.0f} s, {arrival / peer:.2f} of Optuna's")
         for stage, found in stages.items():
-            behind = (times[found.winner] or math.inf) / best - 1
+            behind = times[found.winner] / best - 1
             shares = f"{found.seconds / peer:.2f} of Optuna's and {found.seconds / best:.2f} of a run"
             print(f"  seed {seed}, {stage}: {found.seconds:.0f} s, {shares}; {behind:.1%} behind", flush=True)
 
