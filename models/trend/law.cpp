@@ -14,6 +14,10 @@ constexpr double chance_for_others = 0.003;
 
 // Each start costs a fit, in every fold.
 constexpr size_t most_sum_columns = 16;
+// With so many numbers, a summand that has its own exponents follows their interactions by chance, and then
+// explodes in a corner that no run has seen. So it needs the usual ten runs for each term.
+constexpr size_t many_sum_columns = 6;
+constexpr double runs_per_term_of_many = 10;
 // Beyond the BIC's price of its coefficients. A chance summand spoils extrapolation, and a missed one is
 // still among the candidate laws.
 constexpr double second_summand_cost = 4;
@@ -108,8 +112,10 @@ std::vector<SummedLaw> find_sums(const TrendSolution& product, const Dataset& sa
   std::vector<SummedLaw> sums;
   for (const bool apart : {false, true}) {
     const auto added = static_cast<double>(1 + (apart ? growing.size() : 1));
-    const double spare = runs - static_cast<double>(product.terms.size()) - added - 1;
+    const double terms = static_cast<double>(product.terms.size()) + added;
+    const double spare = runs - terms - 1;
     if (spare < added || (apart ? growing.size() == 1 : steeper_column.has_value())) continue;
+    if (apart && growing.size() >= many_sum_columns && runs < runs_per_term_of_many * terms) continue;
     // Chance fits come easier as the runs left to spare get few.
     const double cost =
         second_summand_cost + 2 * std::log(growing.size()) + added * std::log(runs) * runs / (spare + added);

@@ -135,5 +135,27 @@ done; wait; perfcast train job)");
   EXPECT_NEAR(box.json("perfcast predict job --param mode=slow --json")["seconds"], 0.023, 0.004);
 }
 
+// Eight parameters with a cliff, which a second product with exponents of its own would mistake for a law.
+TEST_F(Parameters, FewRunsOfManyParametersFitNoSumThatExplodes) {
+  box.write("runs.py", R"(import math, random, sys
+draw = random.Random(int(sys.argv[1]))
+for name, count in ("seen", 50), ("unseen", 300):
+    with open(name, "w") as table:
+        print("a,b,c,d,e,f,g,h,time", file=table)
+        for _ in range(count):
+            x = [2 ** draw.randrange(4) for _ in range(8)]
+            cliff = 8 if x[0] * x[1] * x[2] >= 128 and x[3] > 1 else 1
+            print(*x, round(10 * math.prod(x) ** 0.1 * cliff * draw.lognormvariate(0, 0.05), 3), sep=",", file=table)
+)");
+  for (const std::string seed : {"0", "1"}) {
+    box.output("export PERFCAST_MACHINE=m; /usr/bin/python3 runs.py " + seed + "; perfcast import job" +
+               seed + " seen; perfcast train job" + seed);
+    const double longest = std::stod(box.output("cut -d, -f9 unseen | sort -g | tail -1"));
+    const Json said = box.json("PERFCAST_MACHINE=m perfcast predict --table unseen --json job" + seed);
+    ASSERT_EQ(said["predictions"].size(), 300);
+    for (const Json& one : said["predictions"]) EXPECT_LT(one["seconds"], 10 * longest) << seed;
+  }
+}
+
 }  // namespace
 }  // namespace perfcast::tests
