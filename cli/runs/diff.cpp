@@ -150,7 +150,11 @@ class Diff : public StoreCommand {
       if (is_of_samples || limit_) print_judgement(judgement);
     }
     const bool fails = !judgement.passes() && (limit_ || saved_ || !command_.empty());
-    if (saved_ && !fails) save(sides.after, said);
+    // Runs that may be slower must not become what the next are held to.
+    if (saved_ && judgement.verdict == collector::GateVerdict::within)
+      save(sides.after, said);
+    else if (saved_ && !fails)
+      warn("no baseline is saved, as these runs may be slower");
     if (json_) print_json(said);
     return fails ? 1 : 0;
   }

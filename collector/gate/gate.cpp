@@ -41,7 +41,7 @@ Judgement judge(const Sides& sides, const Gate& gate) {
     judgement.verdict = GateVerdict::within;
   } else if (!is_beyond_noise(sides, gate.clock, change)) {
     judgement.verdict = GateVerdict::inconclusive;
-    judgement.advice = "more runs would tell: raise --repeats";
+    judgement.advice = "more runs would tell: raise --repeats or --budget";
   } else {
     judgement.verdict = GateVerdict::slower;
     if (gate.clock == Clock::wall && has_only_waited(sides, *gate.limit))

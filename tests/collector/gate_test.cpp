@@ -140,6 +140,17 @@ TEST_F(GateCommand, RepeatsComeFromTheStore) {
   expect("--fail-above 10% --repeats 4", 1, "has 2 runs, and --repeats asks for 4");
 }
 
+TEST_F(GateCommand, RunsThatMayBeSlowerReplaceNoBaseline) {
+  add_runs("10 6 15");
+  expect("--save-baseline base.json --repeats 3", 0, "saved");
+  const std::string before = box.read("base.json");
+  add_runs("13 8 20");
+  const Json said = box.json(
+      "perfcast diff --baseline base.json --save-baseline base.json --fail-above 10% --repeats 3 --json");
+  EXPECT_EQ(said["gate"]["verdict"], "inconclusive");
+  EXPECT_EQ(box.read("base.json"), before);
+}
+
 TEST_F(GateCommand, ABaselineOutlivesItsRunsAndTravelsAsAFile) {
   add_runs("10 10.1 9.9");
   expect("--save-baseline feature/x --repeats 3", 0, "saved 3 runs of job");
