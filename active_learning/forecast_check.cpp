@@ -95,8 +95,7 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
     squares += std::pow(error - check.bias, 2) / static_cast<double>(errors.size());
   }
   const double own = uncertainties.empty() ? 0 : base::quantile(uncertainties, uncertainty_quantile);
-  check.deviation = std::hypot(std::max(own, plan.of_objective ? 0 : study::probe_scatter(history)),
-                               std::sqrt(squares), doubted_share_of_bias * check.bias);
+  check.deviation = std::hypot(own, std::sqrt(squares), doubted_share_of_bias * check.bias);
   return check;
 }
 

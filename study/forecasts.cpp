@@ -20,7 +20,6 @@ double probe_scatter(const History& history) {
     for (size_t i = 1; i < seconds.size(); ++i)
       changes.push_back(std::abs(std::log(seconds[i] / seconds[i - 1])));
   }
-  // The median ignores a brief probe that one job has misled.
   return changes.empty() ? 0 : base::median(changes) / (std::numbers::sqrt2 * base::normal_margin(0.5));
 }
 

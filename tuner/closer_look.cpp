@@ -74,6 +74,9 @@ std::optional<study::Request> next_turn(const History& history, size_t most) {
   });
   if (order.size() < 2) return std::nullopt;
   order.resize(std::min(order.size(), most));
+  for (const study::Repeat& repeat : history.repeats()) {
+    if (!repeat.value) std::erase(order, &history.trials()[repeat.trial]);  // it was cancelled, or saw no end
+  }
   std::erase_if(order, [&](const Trial* trial) {
     const size_t probes = trial->probed_seconds.size();
     const double with_next = trial->spent_seconds * (1 + 1 / static_cast<double>(probes));

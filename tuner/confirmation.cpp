@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <span>
 
 #include "base/normal.h"
@@ -132,9 +131,8 @@ class Field {
  private:
   // The standard deviation of the logarithm of the ratio of two whole runs of this trial.
   double noise_of(const Trial& trial) const {
-    if (!history_.goal().wall_time) return least_difference;
-    return std::max(
-        {trial.forecast ? trial.forecast->noise : 0, std::numbers::sqrt2 * scatter_, least_difference});
+    return std::max(trial.forecast && history_.goal().wall_time ? trial.forecast->noise : 0,
+                    least_difference);
   }
 
   double uncertainty_of(const Trial& trial) const {

@@ -115,9 +115,8 @@ class Learn : public StudyCommand {
     fmt::print("\nThe model rests on {}, and its intervals allow for their deviation of {}.\n",
                base::counted(check.forecasts, "forecast"), percent_text(check.deviation));
     if (check.runs > 0) {
-      fmt::print("By {}, the forecasts were {} too {}, which the model corrects.\n",
-                 base::counted(check.runs, "whole run"), percent_text(std::abs(std::expm1(-check.bias))),
-                 check.bias > 0 ? "low" : "high");
+      fmt::print("After {}, the model multiplies them by {:.2f}.\n", base::counted(check.runs, "whole run"),
+                 std::exp(check.bias));
     } else {
       fmt::print("No whole run has checked them{}, so the error above is against forecasts alone.\n",
                  !options_.confirm || check.failed > 0 ? "" : " within the budget");

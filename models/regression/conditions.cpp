@@ -1,7 +1,9 @@
 #include "models/regression/conditions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <utility>
 
 namespace perfcast::models {
 namespace {
@@ -19,9 +21,25 @@ bool is_within(const Domain& domain, const Inputs& inputs) {
   return std::ranges::count(domain.words, std::get<std::string>(*value)) > 0;
 }
 
+bool is_in_box(const std::vector<Domain>& box, const Inputs& inputs) {
+  return std::ranges::all_of(box, [&](const Domain& domain) { return is_within(domain, inputs); });
+}
+
+// A bound that keeps none of the others out is only where the runs happened to end.
+void open_idle_bounds(std::vector<Domain>& box, const std::vector<Example>& others) {
+  for (Domain& domain : box) {
+    for (const auto& [bound, open] : {std::pair(&domain.min, -HUGE_VAL), std::pair(&domain.max, HUGE_VAL)}) {
+      const double closed = std::exchange(*bound, open);
+      if (std::ranges::any_of(others,
+                              [&](const Example& other) { return is_in_box(box, other.question.inputs); }))
+        *bound = closed;
+    }
+  }
+}
+
 // A few domains of `inside` that leave out all the `others`, found greedily.
-std::optional<std::vector<Domain>> box_of(const std::vector<Example>& inside, std::vector<Example> others,
-                                          const std::string& input) {
+std::optional<std::vector<Domain>> box_of(const std::vector<Example>& inside,
+                                          const std::vector<Example>& others, const std::string& input) {
   std::vector<Domain> choices = find_domains(inside);
   // Two inputs of one branch are absent together, and may be forgotten together.
   std::erase_if(choices, [&](const Domain& domain) {
@@ -30,26 +48,24 @@ std::optional<std::vector<Domain>> box_of(const std::vector<Example>& inside, st
            });
   });
   std::vector<Domain> box;
-  while (!others.empty()) {
+  for (std::vector<Example> let_in = others; !let_in.empty();) {
     if (choices.empty() || box.size() == most_deciding_inputs) return std::nullopt;
-    const auto let_in = [&](const Domain& domain) {
+    box.push_back(*std::ranges::min_element(choices, {}, [&](const Domain& domain) {
       const auto count = std::ranges::count_if(
-          others, [&](const Example& other) { return is_within(domain, other.question.inputs); });
+          let_in, [&](const Example& other) { return is_within(domain, other.question.inputs); });
       return std::pair(count, domain.has_numbers);  // words fit by chance less often
-    };
-    box.push_back(*std::ranges::min_element(choices, {}, let_in));
-    std::erase_if(others,
+    }));
+    std::erase_if(let_in,
                   [&](const Example& other) { return !is_within(box.back(), other.question.inputs); });
   }
+  open_idle_bounds(box, others);
   return box;
 }
 
 }  // namespace
 
 bool Condition::is_broken_by(const Inputs& inputs) const {
-  return find_value(inputs, input) == nullptr &&
-         holds_inside ==
-             std::ranges::all_of(box, [&](const Domain& domain) { return is_within(domain, inputs); });
+  return find_value(inputs, input) == nullptr && holds_inside == is_in_box(box, inputs);
 }
 
 std::vector<Condition> find_conditions(const std::vector<Example>& examples,

@@ -233,13 +233,15 @@ for (o in opts) for (layers = 1; layers <= 4; ++layers) for (m = 1; m <= 3; ++m)
                               R"( layers > 2
   print opts[o] "," layers "," (has ? m "," m % 2 : ",") "," layers * (has ? 100 * m : 10 + m / 10) } })");
     box.output("awk -f runs.awk | perfcast import net -; perfcast train net");
-    const auto has_limit = [&](const std::string& opt, int layers, const std::string& more = "") {
+    const auto has_limit = [&](const std::string& opt, double layers, const std::string& more = "") {
       const std::string line =
           "perfcast predict net --json --param opt=" + opt + " --param layers=" + std::to_string(layers);
       return !tests::Json::parse(box.run(line + more).out)["request_seconds"].is_null();
     };
     EXPECT_TRUE(has_limit("sgd", 4, " --param m=2 --param beta=0")) << joint;
     EXPECT_FALSE(has_limit("sgd", 4)) << joint;
+    EXPECT_FALSE(has_limit("sgd", 4.1)) << joint;
+    EXPECT_TRUE(has_limit("adam", 0.9)) << joint;
     EXPECT_TRUE(has_limit("adam", 1)) << joint;
     EXPECT_EQ(has_limit("adam", 4), joint == "&&");
     EXPECT_EQ(has_limit("sgd", 1), joint == "&&");

@@ -175,6 +175,17 @@ TEST(ByProbes, LeadersAreProbedInTurnsWhereTheMachinesSpeedWanders) {
   EXPECT_GE(found, 21);
 }
 
+TEST(ByProbes, ALeaderLeavesTheTurnsOnceItsProbeGivesNoForecast) {
+  for (const Verdict fate : {Verdict::at_least, Verdict::cancelled}) {
+    ForetoldJob job;
+    int probes = 0;
+    job.foretell = [&](int x, double closeness) { return ForetoldJob::truth(x) * (closeness < 1 ? 1.3 : 1); };
+    job.verdict = [&](int x, bool) { return x == 12 && ++probes > 3 ? fate : Verdict::ok; };
+    job.tune({.runs = 20}, false);
+    EXPECT_EQ(probes, 4);
+  }
+}
+
 TEST(ByProbes, ThreeLeadersAndTheDefaultRunWholeAtMostThoughForecastsTellNothing) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     study::Random random(seed);

@@ -35,7 +35,7 @@ def whole_times(build: Path, study: Path, folder: Path) -> Times:
     trials = perfcast(build, "sweep", study, "--dry-run")["trials"]
     lines = [" && ".join(trial["commands"]) for trial in trials]
     kept = folder / f"{study.stem}.json"
-    if not kept.exists():
+    if not kept.exists() or list(json.loads(kept.read_text())) != lines:
         seconds = (
             [float(subprocess.check_output(line + " truth", shell=True)) for line in lines]
             if study.stem == "waits"  # it tells its own time
