@@ -26,6 +26,10 @@ constexpr double uncertainty_quantile = 0.9;
 // holds also where the dear ones have none.
 constexpr double doubted_share_of_bias = 0.5;
 
+// A check that outlasted its forecast and never ended leaves open how wrong all are. This puts limits ten
+// times higher.
+constexpr double open_ended_deviation = 1;
+
 // A probe gives no interval for memory. This is the margin within which a meter reads it.
 constexpr double memory_deviation = 0.05;
 
@@ -70,6 +74,7 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
   if (!rests_on_forecasts(history, plan)) return check;
   const bool runs_full_length = study::runs_full_length(history);
   bool has_upper_bounds = false;
+  bool is_open_ended = false;
   std::vector<double> uncertainties;
   std::vector<double> errors;
   for (const Trial& trial : history.trials()) {
@@ -81,7 +86,9 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
                                                                              : deviation_of(forecast));
     }
     if (!trial.has_run_after_probe()) continue;
-    if (const std::optional<double> error = forecast_error(trial, plan)) errors.push_back(*error);
+    const std::optional<double> error = forecast_error(trial, plan);
+    if (error) errors.push_back(*error);
+    is_open_ended |= error && trial.is_lower_bound() && trial.seconds > trial.forecast->high;
     if (!trial.ok() && !trial.is_lower_bound()) ++check.failed;
   }
   check.forecasts = uncertainties.size();
@@ -96,6 +103,7 @@ ForecastCheck check_of(const History& history, const Plan& plan) {
   }
   const double own = uncertainties.empty() ? 0 : base::quantile(uncertainties, uncertainty_quantile);
   check.deviation = std::hypot(own, std::sqrt(squares), doubted_share_of_bias * check.bias);
+  if (is_open_ended) check.deviation = std::hypot(check.deviation, open_ended_deviation);
   return check;
 }
 
@@ -107,7 +115,8 @@ models::Regression allowing_for_forecasts(const models::Regression& model, const
   for (const Trial& trial : history.trials()) {
     if (plan.of_objective || !plan.measure_of(trial)) continue;
     const models::Question question{forecast::inputs_from(trial.params)};
-    if (trial.verdict == study::Verdict::at_least) bounds.push_back({question, *trial.seconds, true});
+    if (trial.verdict == study::Verdict::at_least || (trial.has_run_after_probe() && trial.is_lower_bound()))
+      bounds.push_back({question, *trial.seconds, true});
     // The deviation covers the others. No limit for these may lie within their own interval.
     if (is_probed(trial) && deviation_of(*trial.forecast) > check.deviation)
       unsure.push_back({question, trial.forecast->high * std::exp(std::max(check.bias, 0.0))});

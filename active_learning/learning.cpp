@@ -9,14 +9,9 @@
 #include "forecast/shelf/stored_models.h"
 #include "forecast/training/source.h"
 #include "forecast/training/training.h"
-#include "models/regression/forecasts.h"
 
 namespace perfcast::active_learning {
 namespace {
-
-bool is_of_forecasts(const models::Model& model) {
-  return model.by_parameters && models::forecast_deviation(model.by_parameters->regression);
-}
 
 class Learning {
  public:

@@ -47,4 +47,9 @@ nlohmann::json memory_fields(const std::optional<forecast::Memory>& memory) {
   return fields;
 }
 
+void warn_if_of_forecasts(const models::Model& model) {
+  if (models::is_of_forecasts(model))
+    warn("this model was learnt from probes' forecasts, and not from measured runs");
+}
+
 }  // namespace perfcast::cli

@@ -26,4 +26,6 @@ std::string and_memory_text(const std::optional<forecast::Memory>& memory);
 // `memory_bytes`, `request_memory` and `gpu_memory_bytes`, each of which may be null.
 nlohmann::json memory_fields(const std::optional<forecast::Memory>& memory);
 
+void warn_if_of_forecasts(const models::Model& model);
+
 }  // namespace perfcast::cli

@@ -15,6 +15,7 @@
 #include "base/normal.h"
 #include "base/text.h"
 #include "models/regression/calibration.h"
+#include "models/regression/forecasts.h"
 
 namespace perfcast::models {
 namespace {
@@ -124,6 +125,10 @@ std::string_view name_of(TargetUnit unit) {
 
 TargetUnit target_unit_named(std::string_view name) {
   return name == "seconds" ? TargetUnit::seconds : name == "bytes" ? TargetUnit::bytes : TargetUnit::unknown;
+}
+
+bool is_of_forecasts(const Model& model) {
+  return model.by_parameters && forecast_deviation(model.by_parameters->regression);
 }
 
 size_t runs_of(const Model& model) {

@@ -96,6 +96,9 @@ Prediction predict(const ProbeModel& model, const Question& question, double con
 // How many runs it learnt from, on its own machine.
 size_t runs_of(const Model& model);
 
+// Whether it was learnt from probes, and not from measured runs.
+bool is_of_forecasts(const Model& model);
+
 // Throws Error.
 void save_model(const Model& model, const std::filesystem::path& path);
 

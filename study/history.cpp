@@ -26,6 +26,12 @@ TrialForecast pooled(const TrialForecast& first, size_t probes, const TrialForec
   return all;
 }
 
+// A run that the budget cut short tells something only once it has outlasted its probes' interval.
+bool refutes_forecast(const Outcome& outcome, const Trial* trial) {
+  return !outcome.order.closeness && trial != nullptr && trial->is_forecast && trial->forecast &&
+         median_if_any(outcome.seconds) > trial->forecast->high;
+}
+
 void take_failure(const Outcome& outcome, Trial& trial) {
   if (!trial.ok() || outcome.verdict == Verdict::ok) return;
   trial.verdict = outcome.verdict;
@@ -72,7 +78,7 @@ void History::tell(const Point& point, const Outcome& outcome) {
   if (const auto found = running_.find(point); found != running_.end()) running_.erase(found);
   spent_seconds_ += outcome.spent_seconds;
   spent_core_hours_ += outcome.spent_seconds * outcome.cores / 3600;
-  if (outcome.verdict == Verdict::out_of_budget) return;
+  if (outcome.verdict == Verdict::out_of_budget && !refutes_forecast(outcome, find(point))) return;
   if (outcome.eta_held && eta_trust_ != EtaTrust::none)
     eta_trust_ = *outcome.eta_held ? EtaTrust::all : EtaTrust::none;
   const Order& order = outcome.order;
@@ -92,7 +98,7 @@ void History::tell(const Point& point, const Outcome& outcome) {
   // Being cancelled says nothing about a configuration that has already run or been probed.
   const bool is_void = !is_new && is_cancelled && (order.again || trial.is_forecast);
   if (is_new || (!order.again && !is_void)) {
-    const bool follows_probes = trial.is_forecast && !is_probe;
+    const bool follows_probes = !is_probe && (trial.is_forecast || trial.verdict == Verdict::out_of_budget);
     trial = {.point = point,
              .params = order.params,
              .purpose = order.purpose,

@@ -38,7 +38,7 @@ enum class Verdict {
   no_value,       // the objective or the limit's measure was not found
   timed_out,      // by the study's timeout
   stopped,        // by the order's cutoff
-  out_of_budget,  // it makes no trial, and runs again under a larger budget
+  out_of_budget,  // it runs again under a larger budget, and is a trial only if it refutes a forecast
   cancelled,      // from outside, as by scancel
   at_least,       // its probe saw only a part of the job
 };
@@ -54,7 +54,8 @@ struct TrialForecast {
   double high = 0;
   double noise = 0;  // the standard deviation of the logarithm of two whole runs' ratio
   std::optional<double> memory_bytes;
-  bool may_end_sooner = false;  // `seconds` is the longest that it can run
+  bool may_end_sooner = false;       // `seconds` is the longest that it can run
+  std::vector<std::string> caveats;  // what the probe took for granted
 
   // The standard deviation of the logarithm of `seconds`.
   double uncertainty() const;

@@ -32,6 +32,8 @@ constexpr double vague_ratio = 2;
 constexpr double least_vague_uncertainty = 0.1;
 constexpr size_t most_with_long_shots = 4;
 
+bool was_cut_short(const Trial& trial) { return trial.verdict == study::Verdict::out_of_budget; }
+
 // Forecasts and whole runs on one scale.
 class Field {
  public:
@@ -41,7 +43,7 @@ class Field {
         scatter_(history.goal().wall_time ? study::probe_scatter(history) : 0) {
     std::vector<double> errors;
     for (const Trial& trial : history.trials()) {
-      if (!trial.has_run_after_probe() || !trial.ok()) continue;
+      if (!trial.has_run_after_probe() || !trial.value || !(trial.ok() || was_cut_short(trial))) continue;
       const std::optional<double> foretold =
           history.goal().wall_time ? trial.forecast->seconds : trial.forecast->memory_bytes;
       if (foretold) errors.push_back(scale_.cost_of(*trial.value) - scale_.cost_of(*foretold));
@@ -56,7 +58,7 @@ class Field {
 
   bool has_given_up() const {
     const auto has_failed = [](const Trial& trial) {
-      return trial.has_run_after_probe() && !trial.may_win();
+      return trial.has_run_after_probe() && !trial.may_win() && !was_cut_short(trial);
     };
     const auto fails_as_default = [](const Trial& trial) {
       return trial.purpose == "default" && trial.verdict == study::Verdict::check_failed;
@@ -70,7 +72,8 @@ class Field {
   size_t unsettled(const Trial& winner) const {
     const bool runs_full_length = study::runs_full_length(history_);
     const bool is_of_time = history_.goal().wall_time;
-    return long_shots().size() + std::ranges::count_if(history_.trials(), [&](const Trial& trial) {
+    return long_shots().size() + cut_short().size() +
+           std::ranges::count_if(history_.trials(), [&](const Trial& trial) {
              if (trial.verdict == study::Verdict::at_least)
                return !is_of_time || history_.goal().has_second || trial.value < winner.value;
              return &trial != &winner && is_of_time && trial.is_forecast && trial.may_win() &&
@@ -102,6 +105,16 @@ class Field {
              scale_.cost_of(trial->forecast->low) + bias_ >= cost_of(best);
     });
     return vague;
+  }
+
+  // Whole runs that the budget ended while they could still win.
+  std::vector<const Trial*> cut_short() const {
+    std::vector<const Trial*> trials;
+    for (const Trial& trial : history_.trials()) {
+      if (was_cut_short(trial) && (measured_.empty() || trial.value < measured_.front()->value))
+        trials.push_back(&trial);
+    }
+    return trials;
   }
 
   const Trial* winner() const {
@@ -171,6 +184,8 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
   const Field field(history);
   if (history.goal().has_second) {
     if (!field.has_given_up()) trials = due_of_front(history);
+  } else if (const std::vector<const Trial*> cut = field.cut_short(); !cut.empty()) {
+    trials.push_back(cut.front());
   } else if (const Trial* challenger = field.challenger()) {
     trials.push_back(challenger);
   } else if (const std::vector<const Trial*> vague = field.long_shots();
@@ -178,8 +193,9 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
     trials.push_back(vague.front());
   }
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
-  if (baseline != nullptr && baseline->is_forecast && history.best() != nullptr &&
-      baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0) {
+  if (baseline != nullptr && (baseline->is_forecast || was_cut_short(*baseline)) &&
+      history.best() != nullptr && baseline->verdict != study::Verdict::timed_out &&
+      std::ranges::count(trials, baseline) == 0) {
     // After the first leader, as its run tells more of the forecasts' error than a second leader's would.
     trials.insert(history.whole_trials() > 0 ? trials.begin() : trials.end(), baseline);
   }

@@ -24,7 +24,6 @@
 #include "forecast/probe/probe.h"
 #include "forecast/shelf/later_runs.h"
 #include "forecast/shelf/model_shelf.h"
-#include "models/regression/forecasts.h"
 #include "slurm/memory.h"
 #include "slurm/times.h"
 
@@ -181,8 +180,7 @@ class Predict : public CliCommand {
           "the model found nothing that the time depends on, so it gives the typical time of its runs "
           "whatever the input");
     }
-    if (models::forecast_deviation(regression))
-      warn("this model was learnt from probes' forecasts, and not from measured runs");
+    warn_if_of_forecasts(model);
     if (!model.target.is_time() || regression.limit_is_backed()) return;
     warn(fmt::format(
         "{} runs are too few to back a 99% time limit, so it rests on an assumed spread; record 100 or more",

@@ -79,6 +79,7 @@ class Advise : public StoreCommand {
     if (const std::string other = forecast::objective_name(model_);
         !study.problem.goal.wall_time && forecast::has_model(store_, other))
       warn(fmt::format("this weighs the wall time; for the study's objective, name the model {}", other));
+    warn_if_of_forecasts(model);
     find_node_memory(model, study);
     const tuner::ResourceAdvice advice =
         tuner::advise(model, study, deadline_, confidence_, seed_, warn, node_bytes_);

@@ -72,12 +72,13 @@ void print_doubts_of_forecasts(const OpenStudy& study, const Finding& finding) {
         "{} stopped on the ETA alone. If some are slow only at their start, tune with --no-stop --fresh.\n",
         counted(cut, "trial") + (cut == 1 ? " was" : " were"));
   if (!study.history().by_probes()) return;
+  if (finding.winner->is_forecast) print_caveats(*finding.winner);
   if (finding.winner->is_forecast && !study.problem().goal.has_second) {
     fmt::print("The {}winner is unchecked: it has only been probed{}. {} would confirm it by a whole run.\n",
                finding.is_clear ? "" : "likeliest ",
                study.file()->recipe.check.empty() ? "" : ", and the study's check has not run",
                study.options().confirm ? "The same command with enough budget"
-                                       : "The same command without --no-confirm");
+                                       : "The same command without --no-confirm, and with budget left,");
   }
   if (!finding.is_clear && finding.gain && finding.gain->pairs > 0)
     fmt::print("The interval is the machine's noise, as the probes saw it. A quieter machine narrows it{}.\n",
@@ -118,6 +119,7 @@ json json_of_trial(const OpenStudy& study, const Trial* trial) {
                        {"low", forecast->low},
                        {"high", forecast->high},
                        {"may_end_sooner", forecast->may_end_sooner}};
+    if (!forecast->caveats.empty()) all["forecast"]["caveats"] = forecast->caveats;
     if (forecast->memory_bytes) all["forecast"]["memory_bytes"] = *forecast->memory_bytes;
   }
   return all;
@@ -134,6 +136,11 @@ json json_of_finding(const OpenStudy& study, const Finding& finding) {
   if (finding.winner != nullptr) all["best"]["commands"] = study.lines_of(finding.winner->point);
   for (const Trial* tie : finding.ties) all["ties"].push_back(json_of_trial(study, tie));
   return all;
+}
+
+void print_caveats(const Trial& probed) {
+  for (const std::string& caveat : probed.forecast->caveats)
+    fmt::print("Of {}, the probe notes: {}.\n", printable(params_text(probed.params)), printable(caveat));
 }
 
 void check_leaders(const Finding& finding) {

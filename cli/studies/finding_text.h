@@ -19,6 +19,8 @@ nlohmann::json json_of_finding(const study::OpenStudy& study, const tuner::Findi
 // `more` are further rows of a label and a text. The finding has a winner.
 void print_finding(const study::OpenStudy& study, const tuner::Finding& finding,
                    const std::vector<std::vector<std::string>>& more = {});
+// What its last probe took for granted.
+void print_caveats(const study::Trial& probed);
 // Throws Error where failed whole runs have left no winner.
 void check_leaders(const tuner::Finding& finding);
 // Of two objectives.

@@ -8,6 +8,7 @@
 #include "base/amount.h"
 #include "base/duration.h"
 #include "cli/output.h"
+#include "cli/studies/finding_text.h"
 #include "cli/studies/study_command.h"
 #include "cli/subcommands.h"
 #include "forecast/shelf/model_shelf.h"
@@ -121,6 +122,12 @@ class Learn : public StudyCommand {
       fmt::print("No whole run has checked them{}, so the error above is against forecasts alone.\n",
                  !options_.confirm || check.failed > 0 ? "" : " within the budget");
     }
+    const auto caveats = [](const study::Trial& trial) {
+      return trial.is_forecast && trial.ok() ? trial.forecast->caveats.size() : 0;
+    };
+    if (const auto most = std::ranges::max_element(study_->history().trials(), {}, caveats);
+        caveats(*most) > 0)
+      print_caveats(*most);
     if (check.failed > 0)
       fmt::print("{} failed after a probe that had not.\n", base::counted(check.failed, "whole run"));
   }

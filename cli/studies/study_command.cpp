@@ -45,6 +45,8 @@ const char* words_for(Verdict verdict) {
       return "stopped early, being slow";
     case Verdict::cancelled:
       return "cancelled";
+    case Verdict::out_of_budget:
+      return "outlasted its forecast until the budget ended";
     case Verdict::at_least:
       return "could not be forecast";
     default:
@@ -144,7 +146,9 @@ int StudyCommand::run() {
     return status;
   } catch (const base::Interrupted& interrupted) {
     study_.reset();
-    std::fputs("Interrupted. The same command resumes the study.\n", stderr);
+    std::fprintf(
+        stderr, "Interrupted. The same command resumes the study%s.\n",
+        options_.probe && options_.confirm ? "; with --no-confirm, it answers without whole runs" : "");
     die_of(interrupted.signal);
   }
 }

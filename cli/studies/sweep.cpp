@@ -79,6 +79,11 @@ class SweepCommand : public StudyCommand {
       fmt::print("and {} more, which --json lists\n", trials.size() - trials_shown);
     fmt::print("\n");
     print_tally();
+    const study::Space& space = study_->problem().space;
+    if (const auto done = static_cast<double>(trials.size());
+        !trials.empty() && !budget_.runs && space.is_listed() && done < space.size())
+      fmt::print("The budget left out {} of the grid's {} points.\n", count_text(space.size() - done),
+                 count_text(space.size()));
   }
 
   void print_ending(const std::optional<tuner::Finding>& finding) const {

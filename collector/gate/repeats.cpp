@@ -46,12 +46,14 @@ class Repeater {
     };
     run.id = base::new_run_id();
     run.started = base::seconds_since_1970();
-    const Ending ending = record(run,
-                                 {.store = options_.store,
-                                  .timeout_seconds = options_.timeout_seconds,
-                                  .unattended = Unattended{output.entrance(), keep_profile}},
-                                 options_.warn)
-                              .ending;
+    const Recorded recorded = record(run,
+                                     {.store = options_.store,
+                                      .timeout_seconds = options_.timeout_seconds,
+                                      .unattended = Unattended{output.entrance(), keep_profile}},
+                                     options_.warn);
+    const Ending& ending = recorded.ending;
+    if (runs.empty() && recorded.has_failed_step && ending.status == base::Status::ok)
+      options_.warn("a step of " + run.app + " failed, which its exit status hides; use set -e -o pipefail");
     if (ending.interruption != 0) throw base::Interrupted(ending.interruption);
     run.status = ending.status;
     run.seconds = ending.seconds;

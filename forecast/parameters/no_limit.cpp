@@ -40,7 +40,7 @@ std::string describe_no_limit(const models::Prediction& prediction, const base::
   }
   if (cause == models::NoLimit::Cause::never_seen) {
     const auto value = params.find(input);
-    return value == params.end()
+    return value == params.end() || value->second.empty()
                ? fmt::format("no finished run was like it in {0}; give {0} if the job has it, or record one",
                              input)
                : fmt::format("no finished run had {}={}; record one", input, value->second);

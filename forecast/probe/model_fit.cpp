@@ -35,6 +35,11 @@ std::string changed_source(const models::ProbeModel& model, const collector::Tim
 
 // The model of a job that is not instrumented knows its pace from the probe, and its length from the user.
 void check_what_is_given(const models::Model& model, const ProbeOptions& options) {
+  if (!model.by_probe && models::is_of_forecasts(model)) {
+    throw base::BadInput(
+        fmt::format("the model of {} cannot use a probe, as it was learnt from forecasts", model.app),
+        "predict with --param, or probe without it: perfcast predict -- COMMAND");
+  }
   if (!model.by_probe) {
     throw base::BadInput(
         fmt::format("the model of {} cannot use a probe, as its runs were not instrumented", model.app),

@@ -1,6 +1,8 @@
 #include "study/file/placement.h"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -32,6 +34,19 @@ std::vector<std::string> counts_up_to(size_t cores, size_t usual) {
       counts.push_back(std::to_string(count));
   }
   return counts;
+}
+
+// A trial has no standard input, so its line names the file that the command was given.
+std::string own_input() {
+  namespace fs = std::filesystem;
+  std::error_code unnamed;
+  const fs::path file = fs::canonical("/dev/stdin", unnamed);
+  if (fs::is_regular_file(file, unnamed)) return " < " + base::shell_word(fs::proximate(file).string());
+  if (int waiting = 0;
+      isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
+    throw base::BadInput("what is piped in could serve only one trial",
+                         "save it and add < FILE, or add < /dev/null");
+  return "";
 }
 
 Setting placed(const std::string& key, Setting::Type type, const std::string& spelling = {}) {
@@ -67,9 +82,10 @@ Study placement_study(const std::vector<std::string>& command, std::optional<siz
   add(binding_parameter, bindings, bindings.front());
 
   const std::string used = line.has_ranks() ? "ranks * threads" : "threads";
+  const std::string input = own_input();
   Setting file = placed("", Type::table);
   file.parts = {placed("app", Type::word, collector::default_app(command)),
-                placed("command", Type::word, line.with_binding(bindings.front())),
+                placed("command", Type::word, line.with_binding(bindings.front()) + input),
                 placed("constraints", Type::word, fmt::format("{} <= {}", used, *cores)),
                 placed("cores", Type::word, used), parameters};
   if (ranks * threads <= *cores) file.parts.push_back(usual);
@@ -78,7 +94,7 @@ Study placement_study(const std::vector<std::string>& command, std::optional<siz
     throw base::BadInput("there is no binding " + fixed.at(binding_parameter),
                          fmt::format("choose from: {}", fmt::join(bindings, ", ")));
   for (const std::string& binding : bindings)
-    study.recipe.bound_commands[binding] = line.with_binding(binding);
+    study.recipe.bound_commands[binding] = line.with_binding(binding) + input;
   return study;
 }
 

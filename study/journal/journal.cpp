@@ -41,7 +41,8 @@ void from_json(const nlohmann::json& from, Measure& measure) {
              from.value("key", "")};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrialForecast, seconds, low, high, noise, memory_bytes, may_end_sooner)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TrialForecast, seconds, low, high, noise, memory_bytes,
+                                                may_end_sooner, caveats)
 NLOHMANN_JSON_SERIALIZE_ENUM(EtaTrust, {{EtaTrust::none, "none"},
                                         {EtaTrust::of_code, "of_code"},
                                         {EtaTrust::all, "all"}})

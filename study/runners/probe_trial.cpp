@@ -76,6 +76,8 @@ void take_answer(const Recipe& recipe, const forecast::Probed& probed, Outcome& 
                         probed.rerun_deviation,
                         probed.memory ? std::optional(probed.memory->bytes) : std::nullopt,
                         probed.may_end_sooner};
+    for (const std::string& caveat : probed.caveats)
+      outcome.forecast->caveats.push_back(secrets_of(recipe).masked(caveat));
   }
 }
 

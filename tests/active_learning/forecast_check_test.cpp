@@ -50,6 +50,9 @@ class ProbingRunner : public study::Runner {
       outcome.verdict = study::Verdict::crashed;
     } else if (!is_probe && probes_.runs_are_cancelled) {
       outcome.verdict = study::Verdict::cancelled;
+    } else if (!is_probe && seconds > outcome.order.budget_seconds.value_or(seconds)) {
+      outcome.verdict = study::Verdict::out_of_budget;
+      outcome.seconds = {outcome.spent_seconds = *outcome.order.budget_seconds};
     } else {
       outcome.seconds = outcome.values = {seconds};
       if (is_probe)
@@ -151,6 +154,15 @@ TEST_F(LearnByProbes, ACheckKeepsWithinTheBudget) {
   learn({});
   EXPECT_EQ(whole_runs(), 1);
   EXPECT_LT(history.spent_seconds(), 200 + probe_seconds);
+}
+
+TEST_F(LearnByProbes, ACheckThatOutlastsItsForecastAndTheBudgetLeavesNoShortLimit) {
+  plan.budget.seconds = 100;
+  learn({.factor = 0.1});
+  const auto cut = std::ranges::find(history.trials(), study::Verdict::out_of_budget, &study::Trial::verdict);
+  ASSERT_NE(cut, history.trials().end());
+  EXPECT_TRUE(at(std::stod(cut->params.at("size"))).no_limit);
+  for (const double size : {3, 10, 50}) EXPECT_GT(at(size).limit, job_seconds(size));
 }
 
 TEST_F(LearnByProbes, ATargetIsMetOnlyAfterTheChecks) {

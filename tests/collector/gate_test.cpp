@@ -140,6 +140,11 @@ TEST_F(GateCommand, RepeatsComeFromTheStore) {
   expect("--fail-above 10% --repeats 4", 1, "has 2 runs, and --repeats asks for 4");
 }
 
+TEST_F(GateCommand, AFailedStepThatAPipeHidesIsNamed) {
+  EXPECT_THAT(box.run("perfcast diff --against true --repeats 2 -- sh -c './missing | cat'").err,
+              testing::HasSubstr("pipefail"));
+}
+
 TEST_F(GateCommand, RunsThatMayBeSlowerReplaceNoBaseline) {
   add_runs("10 6 15");
   expect("--save-baseline base.json --repeats 3", 0, "saved");

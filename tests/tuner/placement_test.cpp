@@ -34,6 +34,15 @@ TEST(Placement, NeverStartsAPlainProgramSeveralTimes) {
               HasSubstr("Run it with:\n  OMP_NUM_THREADS=2 OMP_PLACES=cores OMP_PROC_BIND=spread ./job\n"));
 }
 
+TEST(Placement, EachTrialReadsTheFileOnStandardInput) {
+  const Sandbox box;
+  box.write("my deck", "five tasks\n");
+  box.output("perfcast tune --cores 1 --runs 2 --budget 1s -- tee -a log < 'my deck'");
+  EXPECT_THAT(box.read("log"), testing::StartsWith("five tasks\nfive tasks\n"));
+  EXPECT_THAT(box.run("echo deck | { sleep 0.2; perfcast tune --cores 1 -- cat; }").err,
+              testing::HasSubstr("add < FILE"));
+}
+
 TEST(Placement, EveryBindingIsOneThatTheLauncherTakes) {
   const Sandbox box;
   const Json trials =

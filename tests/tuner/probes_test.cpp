@@ -34,6 +34,10 @@ class ForetoldJob : public study::Runner {
     outcome.seconds = {seconds};
     outcome.spent_seconds = closeness ? 4 * *closeness * *closeness : seconds;
     outcome.verdict = verdict(x, closeness.has_value());
+    if (!closeness && seconds > outcome.order.budget_seconds.value_or(seconds)) {
+      outcome.verdict = Verdict::out_of_budget;
+      outcome.seconds = {outcome.spent_seconds = *outcome.order.budget_seconds};
+    }
     if (outcome.verdict == Verdict::ok) outcome.values = {seconds};
     if (outcome.verdict == Verdict::ok && closeness) {
       const double width = x == vague ? 3 : 1 + 0.1 / *closeness;
@@ -114,6 +118,13 @@ TEST(ByProbes, ACancelledWholeRunEndsTheConfirmationAndResumesWithTheSameLeader)
   EXPECT_TRUE(job.tune().winner->is_forecast);
   EXPECT_EQ(job.tune().winner->value, 1000);
   EXPECT_THAT(job.whole, testing::ElementsAre(12, 12, 3));
+}
+
+TEST(ByProbes, ALeaderThatOutlastsItsForecastAndTheBudgetWinsOnlyOnceItHasEnded) {
+  ForetoldJob job;
+  job.foretell = [](int x, double) { return ForetoldJob::truth(x) / 5; };
+  EXPECT_NE(job.tune({.runs = 20, .seconds = 800}).winner->params.at("x"), "12");
+  EXPECT_EQ(job.tune().winner->value, 1000);
 }
 
 TEST(ByProbes, UpperBoundsSettleNothingUnlessAWholeRunGoesTheFullLength) {
@@ -299,6 +310,7 @@ TEST(TuneByProbes, FollowsTheStudysOwnPatternOfProgress) {
   box.write("s.toml",
             "command = 'perl job.pl {n}'\nprogress = 'tick'\ntotal = '{n}'\nparameters = { n = [50000] }\n");
   EXPECT_GT(box.json("perfcast sweep s.toml --probe --no-confirm --json")["best"]["value"], 900);
+  EXPECT_THAT(box.output("perfcast sweep s.toml --probe --no-confirm"), HasSubstr("cannot see what follows"));
   box.output("sed -i \"s/^total.*/total = 5e6/\" s.toml");
   EXPECT_GT(box.json("perfcast sweep s.toml --probe --no-confirm --json")["best"]["value"], 90000);
 }
