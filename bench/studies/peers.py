@@ -133,17 +133,6 @@ class Search:
         return min(self.space.finished()) / min(found) if found else 0
 
 
-def optuna_distributions(space: Space) -> dict[str, Any]:
-    import optuna
-
-    return {
-        name: optuna.distributions.IntDistribution(0, len(values) - 1)
-        if isinstance(values[0], int)
-        else optuna.distributions.CategoricalDistribution(range(len(values)))
-        for name, values in space.values.items()
-    }
-
-
 def run_optuna(sampler: str, search: Search) -> None:
     import optuna
 
@@ -154,7 +143,12 @@ def run_optuna(sampler: str, search: Search) -> None:
         else optuna.samplers.TPESampler(seed=search.seed, multivariate=True)
     )
     space = search.space
-    distributions = optuna_distributions(space)
+    distributions = {
+        name: optuna.distributions.IntDistribution(0, len(values) - 1)
+        if isinstance(values[0], int)
+        else optuna.distributions.CategoricalDistribution(range(len(values)))
+        for name, values in space.values.items()
+    }
     while not search.is_over():
         started = time.process_time()
         trial = study.ask(distributions)
@@ -167,8 +161,8 @@ def run_optuna(sampler: str, search: Search) -> None:
         )
 
 
-def run_passing_tpe(search: Search) -> None:
-    """A proposal that has run is answered from memory, and one that is missing as a failure. Neither costs a run."""
+def run_unordered_tpe(search: Search) -> None:
+    """Every value is a category. A repeat is answered from memory, and a missing row as a failure, for free."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -177,8 +171,11 @@ def run_passing_tpe(search: Search) -> None:
     for _ in range(MOST_PROPOSALS_A_RUN * search.runs):
         if search.is_over():
             return
-        trial = study.ask(optuna_distributions(space))
-        point = tuple(values[trial.params[name]] for name, values in space.values.items())
+        trial = study.ask()
+        point = tuple(
+            values[trial.suggest_categorical(name, range(len(values)))]
+            for name, values in space.values.items()
+        )
         if point in space.times:
             search.measured[point] = space.times[point]
         study.tell(trial, math.log(space.times.get(point) or 2 * space.slowest))
@@ -317,7 +314,7 @@ def print_table(results: list[dict[str, Any]], tuners: list[str], spaces: list[s
 def main() -> None:
     peers: dict[str, Callable[[Search], None]] = {
         "optuna-tpe": partial(run_optuna, "tpe"),
-        "optuna-tpe-passing": run_passing_tpe,
+        "optuna-tpe-unordered": run_unordered_tpe,
         "optuna-gp": partial(run_optuna, "gp"),
         "smac": run_smac,
     }
