@@ -56,7 +56,8 @@ bool bears_out_its_forecast(const Trial& trial) {
 
 bool fits_the_budget(const Trial& trial, const History& history, const study::Problem& problem,
                      const Plan& plan) {
-  const double seconds = static_cast<double>(plan.runs_of_a_check) * trial.forecast->high;
+  const double seconds = static_cast<double>(plan.runs_of_a_check) *
+                         (trial.was_cut_short() ? 2 * *trial.seconds : trial.forecast->high);
   const double core_hours = seconds * (problem.cores ? problem.cores(trial.point) : 1) / 3600;
   return history.spent_seconds() + seconds <= plan.budget.seconds.value_or(HUGE_VAL) &&
          history.spent_core_hours() + core_hours <= plan.budget.core_hours.value_or(HUGE_VAL);
@@ -136,6 +137,8 @@ const Trial* next_check(const History& history, const study::Problem& problem, c
   bool is_in_doubt = false;
   for (const Trial& trial : history.trials()) {
     if (history.running().contains(trial.point)) return nullptr;
+    if (trial.was_cut_short() && history.running().empty() && fits_the_budget(trial, history, problem, plan))
+      return &trial;
     if (trial.has_run_after_probe()) {
       ++checks;
       checking_seconds += trial.spent_seconds;

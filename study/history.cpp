@@ -26,10 +26,17 @@ TrialForecast pooled(const TrialForecast& first, size_t probes, const TrialForec
   return all;
 }
 
-// A run that the budget cut short tells something only once it has outlasted its probes' interval.
-bool refutes_forecast(const Outcome& outcome, const Trial* trial) {
-  return !outcome.order.closeness && trial != nullptr && trial->is_forecast && trial->forecast &&
-         median_if_any(outcome.seconds) > trial->forecast->high;
+// Runs that the budget cut short tell something only once they have outlasted what the probes foretold. Those
+// that ended then stand for the trial.
+std::optional<Outcome> as_refutation(Outcome outcome, const Trial* trial) {
+  if (outcome.order.closeness || trial == nullptr || !trial->awaits_whole_run() || !trial->forecast)
+    return std::nullopt;
+  if (!outcome.values.empty()) {
+    outcome.verdict = Verdict::ok;
+    outcome.seconds.resize(outcome.values.size());
+  }
+  const double known = std::max(trial->forecast->high, trial->seconds.value_or(0));
+  return median_if_any(outcome.seconds) > known ? std::optional(outcome) : std::nullopt;
 }
 
 void take_failure(const Outcome& outcome, Trial& trial) {
@@ -78,7 +85,11 @@ void History::tell(const Point& point, const Outcome& outcome) {
   if (const auto found = running_.find(point); found != running_.end()) running_.erase(found);
   spent_seconds_ += outcome.spent_seconds;
   spent_core_hours_ += outcome.spent_seconds * outcome.cores / 3600;
-  if (outcome.verdict == Verdict::out_of_budget && !refutes_forecast(outcome, find(point))) return;
+  if (outcome.verdict != Verdict::out_of_budget) return add(point, outcome);
+  if (const auto refutation = as_refutation(outcome, find(point))) add(point, *refutation);
+}
+
+void History::add(const Point& point, const Outcome& outcome) {
   if (outcome.eta_held && eta_trust_ != EtaTrust::none)
     eta_trust_ = *outcome.eta_held ? EtaTrust::all : EtaTrust::none;
   const Order& order = outcome.order;
@@ -96,9 +107,9 @@ void History::tell(const Point& point, const Outcome& outcome) {
   const bool is_probe = order.closeness.has_value();
   if (!is_new && is_probe && !trial.is_forecast) return;
   // Being cancelled says nothing about a configuration that has already run or been probed.
-  const bool is_void = !is_new && is_cancelled && (order.again || trial.is_forecast);
+  const bool is_void = !is_new && is_cancelled && (order.again || trial.awaits_whole_run());
   if (is_new || (!order.again && !is_void)) {
-    const bool follows_probes = !is_probe && (trial.is_forecast || trial.verdict == Verdict::out_of_budget);
+    const bool follows_probes = !is_probe && trial.awaits_whole_run();
     trial = {.point = point,
              .params = order.params,
              .purpose = order.purpose,

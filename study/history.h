@@ -37,6 +37,9 @@ struct Trial {
 
   bool ok() const { return verdict == Verdict::ok; }
   bool is_lower_bound() const { return status_of(verdict) == base::Status::timeout; }
+  // The budget ended its whole run, which had outlasted its forecast.
+  bool was_cut_short() const { return verdict == Verdict::out_of_budget; }
+  bool awaits_whole_run() const { return is_forecast || was_cut_short(); }
   bool has_run_after_probe() const {
     return !is_forecast && !probed_seconds.empty() && verdict != Verdict::stopped;
   }
@@ -91,6 +94,7 @@ class History {
     std::vector<double> second_values;
   };
 
+  void add(const Point& point, const Outcome& outcome);
   void add_runs(const Outcome& outcome, Trial& trial, Series& series) const;
   void add_probe(const Outcome& outcome, Trial& trial) const;
   void note_limited(const Outcome& outcome, Trial& trial) const;

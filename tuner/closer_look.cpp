@@ -23,6 +23,10 @@ constexpr double rival_deviations = 1;
 // A job that two usual probes cannot see to its end is unlikely to be seen by more.
 constexpr size_t most_bounds_retried = 2;
 
+// A forecast is vague at this many times the uncertainty of the best trial's, taken as a tenth at least.
+constexpr double vague_ratio = 2;
+constexpr double least_vague_uncertainty = 0.1;
+
 // Turns end once the wander that is left in a trial's time is below this, or it has had so many probes.
 constexpr double least_wander = 0.02;
 constexpr size_t most_probes_in_turns = 10;
@@ -96,6 +100,17 @@ double wander_of(const Trial& trial, double scatter) {
   return scatter / std::sqrt(std::max<size_t>(trial.probed_seconds.size(), 1));
 }
 
+std::vector<const Trial*> long_shots(const History& history, const Trial& best, double seconds) {
+  if (!history.goal().wall_time || history.goal().maximize) return {};
+  const double usual = std::max(best.forecast ? best.forecast->uncertainty() : 0, least_vague_uncertainty);
+  std::vector<const Trial*> vague = leaders(history);
+  std::erase_if(vague, [&](const Trial* trial) {
+    return !trial->is_forecast || trial->forecast->may_end_sooner ||
+           trial->uncertainty < vague_ratio * usual || trial->forecast->low >= seconds;
+  });
+  return vague;
+}
+
 std::optional<study::Request> retry_bound(const History& history) {
   const Trial* best = history.best();
   const Trial* lowest = nullptr;
@@ -120,6 +135,11 @@ std::optional<study::Request> closer_look(const History& history) {
   const auto field = static_cast<size_t>(std::ceil(std::sqrt(history.trials().size())));
   if (auto request = look_at(rivals(history, field), history, usual_closeness)) return request;
   if (!history.running().empty() || history.goal().has_second) return std::nullopt;
+  // Each would otherwise get a whole run, where a usual probe may rule it out.
+  if (const Trial* best = history.best(); best != nullptr && best->is_forecast) {
+    if (auto request = look_at(long_shots(history, *best, best->forecast->high), history, usual_closeness))
+      return request;
+  }
   const std::vector<const Trial*> finalists = rivals(history, (field + 1) / 2);
   if (auto request = finalists.size() > 1 ? look_at(finalists, history, closest) : std::nullopt)
     return request;

@@ -13,6 +13,11 @@ inline constexpr double glance_closeness = 0.5;
 // The standard deviation that a study's probe_scatter() leaves in the logarithm of a probed trial's time.
 double wander_of(const study::Trial& trial, double scatter);
 
+// Forecasts that reach below `seconds` and are far vaguer than that of `best`, as of a job that starts
+// slowly. The likeliest come first.
+std::vector<const study::Trial*> long_shots(const study::History& history, const study::Trial& best,
+                                            double seconds);
+
 // The next longer probe that is due; nothing if none is, or all of those are running.
 std::optional<study::Request> closer_look(const study::History& history);
 

@@ -26,13 +26,8 @@ constexpr size_t most_of_front = 4;
 constexpr ptrdiff_t most_failed_leaders = 5;
 constexpr ptrdiff_t most_failed_with_default = 3;
 
-// A forecast is vague at this many times the uncertainty of the best trial's, taken as a tenth at least. It
-// gets a whole run while fewer than so many trials have had one.
-constexpr double vague_ratio = 2;
-constexpr double least_vague_uncertainty = 0.1;
+// A long shot gets a whole run while fewer than so many trials have had one.
 constexpr size_t most_with_long_shots = 4;
-
-bool was_cut_short(const Trial& trial) { return trial.verdict == study::Verdict::out_of_budget; }
 
 // Forecasts and whole runs on one scale.
 class Field {
@@ -43,7 +38,7 @@ class Field {
         scatter_(history.goal().wall_time ? study::probe_scatter(history) : 0) {
     std::vector<double> errors;
     for (const Trial& trial : history.trials()) {
-      if (!trial.has_run_after_probe() || !trial.value || !(trial.ok() || was_cut_short(trial))) continue;
+      if (!trial.has_run_after_probe() || !trial.value || !(trial.ok() || trial.was_cut_short())) continue;
       const std::optional<double> foretold =
           history.goal().wall_time ? trial.forecast->seconds : trial.forecast->memory_bytes;
       if (foretold) errors.push_back(scale_.cost_of(*trial.value) - scale_.cost_of(*foretold));
@@ -58,7 +53,7 @@ class Field {
 
   bool has_given_up() const {
     const auto has_failed = [](const Trial& trial) {
-      return trial.has_run_after_probe() && !trial.may_win() && !was_cut_short(trial);
+      return trial.has_run_after_probe() && !trial.may_win() && !trial.was_cut_short();
     };
     const auto fails_as_default = [](const Trial& trial) {
       return trial.purpose == "default" && trial.verdict == study::Verdict::check_failed;
@@ -93,26 +88,19 @@ class Field {
     return cost_of(*forecast_.front()) < cost_of(best) - margin ? forecast_.front() : nullptr;
   }
 
-  // Forecasts that reach below the best whole run and are far vaguer than its own was, as of a job that
-  // starts slowly.
+  // Against the best whole run.
   std::vector<const Trial*> long_shots() const {
-    if (measured_.empty() || !history_.goal().wall_time) return {};
-    const Trial& best = *measured_.front();
-    const double usual = std::max(best.forecast ? best.forecast->uncertainty() : 0, least_vague_uncertainty);
-    std::vector<const Trial*> vague = forecast_;
-    std::erase_if(vague, [&](const Trial* trial) {
-      return trial->forecast->may_end_sooner || trial->uncertainty < vague_ratio * usual ||
-             scale_.cost_of(trial->forecast->low) + bias_ >= cost_of(best);
-    });
-    return vague;
+    if (measured_.empty()) return {};
+    return tuner::long_shots(history_, *measured_.front(), *measured_.front()->value / std::exp(bias_));
   }
 
   // Whole runs that the budget ended while they could still win.
   std::vector<const Trial*> cut_short() const {
     std::vector<const Trial*> trials;
     for (const Trial& trial : history_.trials()) {
-      if (was_cut_short(trial) && (measured_.empty() || trial.value < measured_.front()->value))
-        trials.push_back(&trial);
+      const bool is_beaten = history_.goal().is_least_time_alone() && !measured_.empty() &&
+                             trial.value >= measured_.front()->value;
+      if (trial.was_cut_short() && !is_beaten) trials.push_back(&trial);
     }
     return trials;
   }
@@ -182,10 +170,10 @@ std::vector<const Trial*> due_of_front(const History& history) {
 std::vector<const Trial*> Confirmation::due(const History& history) const {
   std::vector<const Trial*> trials;
   const Field field(history);
-  if (history.goal().has_second) {
-    if (!field.has_given_up()) trials = due_of_front(history);
-  } else if (const std::vector<const Trial*> cut = field.cut_short(); !cut.empty()) {
+  if (const std::vector<const Trial*> cut = field.cut_short(); !cut.empty()) {
     trials.push_back(cut.front());
+  } else if (history.goal().has_second) {
+    if (!field.has_given_up()) trials = due_of_front(history);
   } else if (const Trial* challenger = field.challenger()) {
     trials.push_back(challenger);
   } else if (const std::vector<const Trial*> vague = field.long_shots();
@@ -193,9 +181,8 @@ std::vector<const Trial*> Confirmation::due(const History& history) const {
     trials.push_back(vague.front());
   }
   const Trial* baseline = baseline_ ? history.find(*baseline_) : nullptr;
-  if (baseline != nullptr && (baseline->is_forecast || was_cut_short(*baseline)) &&
-      history.best() != nullptr && baseline->verdict != study::Verdict::timed_out &&
-      std::ranges::count(trials, baseline) == 0) {
+  if (baseline != nullptr && baseline->awaits_whole_run() && history.best() != nullptr &&
+      baseline->verdict != study::Verdict::timed_out && std::ranges::count(trials, baseline) == 0) {
     // After the first leader, as its run tells more of the forecasts' error than a second leader's would.
     trials.insert(history.whole_trials() > 0 ? trials.begin() : trials.end(), baseline);
   }

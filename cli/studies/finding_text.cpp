@@ -87,7 +87,10 @@ void print_doubts_of_forecasts(const OpenStudy& study, const Finding& finding) {
     fmt::print(
         "Too many leaders failed their whole runs, so no others ran. Rule them out by a constraint, or leave "
         "out --probe.\n");
-  if (finding.unsettled > 0)
+  if (finding.unsettled > 0 && std::ranges::any_of(study.history().trials(), &Trial::was_cut_short))
+    fmt::print("{} may be better. A larger budget would end the whole run that was cut short.\n",
+               counted(finding.unsettled, "trial"));
+  else if (finding.unsettled > 0)
     fmt::print(
         "{} may be better, as no probe could tell when the job ends. Only whole runs can: leave out "
         "--probe.\n",

@@ -46,7 +46,7 @@ const char* words_for(Verdict verdict) {
     case Verdict::cancelled:
       return "cancelled";
     case Verdict::out_of_budget:
-      return "outlasted its forecast until the budget ended";
+      return "ran past the forecast until the budget ended";
     case Verdict::at_least:
       return "could not be forecast";
     default:

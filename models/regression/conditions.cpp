@@ -10,6 +10,8 @@ namespace {
 
 // With more, a box fits a few runs by chance.
 constexpr size_t most_deciding_inputs = 3;
+// With fewer on either side, any number seems to divide the runs.
+constexpr size_t fewest_beside_a_threshold = 3;
 // The search costs their number times that of all inputs.
 constexpr size_t most_conditional_inputs = 64;
 
@@ -43,7 +45,9 @@ std::optional<std::vector<Domain>> box_of(const std::vector<Example>& inside,
   std::vector<Domain> choices = find_domains(inside);
   // Two inputs of one branch are absent together, and may be forgotten together.
   std::erase_if(choices, [&](const Domain& domain) {
-    return domain.input == input || std::ranges::none_of(others, [&](const Example& other) {
+    return domain.input == input ||
+           (domain.has_numbers && std::min(inside.size(), others.size()) < fewest_beside_a_threshold) ||
+           std::ranges::none_of(others, [&](const Example& other) {
              return find_value(other.question.inputs, domain.input) != nullptr;
            });
   });
@@ -69,10 +73,10 @@ bool Condition::is_broken_by(const Inputs& inputs) const {
 }
 
 std::vector<Condition> find_conditions(const std::vector<Example>& examples,
-                                       const std::vector<Domain>& grounds) {
+                                       const std::vector<Domain>& domains) {
   std::vector<Condition> conditions;
   size_t tried = 0;
-  for (const Domain& domain : grounds) {
+  for (const Domain& domain : domains) {
     if (!domain.sometimes_absent || ++tried > most_conditional_inputs) continue;
     std::vector<Example> with;
     std::vector<Example> without;

@@ -20,8 +20,7 @@ struct Condition {
   bool is_broken_by(const Inputs& inputs) const;
 };
 
-// `grounds` are the examples' domains.
 std::vector<Condition> find_conditions(const std::vector<Example>& examples,
-                                       const std::vector<Domain>& grounds);
+                                       const std::vector<Domain>& domains);
 
 }  // namespace perfcast::models

@@ -37,7 +37,7 @@ std::vector<std::string> counts_up_to(size_t cores, size_t usual) {
 }
 
 // A trial has no standard input, so its line names the file that the command was given.
-std::string own_input() {
+std::string own_input(const base::Warn& warn) {
   namespace fs = std::filesystem;
   std::error_code unnamed;
   const fs::path file = fs::canonical("/dev/stdin", unnamed);
@@ -46,6 +46,8 @@ std::string own_input() {
       isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
     throw base::BadInput("what is piped in could serve only one trial",
                          "save it and add < FILE, or add < /dev/null");
+  if (fs::is_fifo("/dev/stdin", unnamed))
+    warn("no trial reads the pipe on standard input; if the job needs it, add < FILE");
   return "";
 }
 
@@ -82,7 +84,7 @@ Study placement_study(const std::vector<std::string>& command, std::optional<siz
   add(binding_parameter, bindings, bindings.front());
 
   const std::string used = line.has_ranks() ? "ranks * threads" : "threads";
-  const std::string input = own_input();
+  const std::string input = own_input(warn);
   Setting file = placed("", Type::table);
   file.parts = {placed("app", Type::word, collector::default_app(command)),
                 placed("command", Type::word, line.with_binding(bindings.front()) + input),

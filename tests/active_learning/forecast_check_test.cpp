@@ -30,9 +30,10 @@ double job_seconds(double size) { return 60 * size; }
 
 class ProbingRunner : public study::Runner {
  public:
-  ProbingRunner(Probes probes, size_t slots) : probes_(std::move(probes)), slots_(slots) {}
+  ProbingRunner(Probes probes, size_t slots, std::vector<study::Outcome>& earlier)
+      : probes_(std::move(probes)), slots_(slots), earlier_(earlier) {}
 
-  study::Past resume() override { return {}; }
+  study::Past resume() override { return {.finished = earlier_, .last_number = earlier_.size()}; }
   size_t slots() const override { return slots_; }
   bool is_noisy() const override { return false; }
   void start(const study::Order& order) override { waiting_.push_back(order); }
@@ -59,22 +60,28 @@ class ProbingRunner : public study::Runner {
         outcome.forecast = {seconds, seconds / probes_.reach, seconds * probes_.reach, 0,
                             {},      probes_.are_upper_bounds};
     }
-    return outcome;
+    return earlier_.emplace_back(outcome);
   }
 
  private:
   Probes probes_;
   size_t slots_;
+  std::vector<study::Outcome>& earlier_;
   std::deque<study::Order> waiting_;
 };
 
 class LearnByProbes : public testing::Test {
  protected:
   void learn(const Probes& probes) {
+    outcomes.clear();
+    resume(probes);
+  }
+
+  void resume(const Probes& probes) {
     Learner learner(problem, plan, {[](std::vector<base::Run> runs) {
                       return forecast::train(forecast::plain_runs("app", "", std::move(runs)), 0, {});
                     }});
-    ProbingRunner runner(probes, plan.slots);
+    ProbingRunner runner(probes, plan.slots, outcomes);
     study::Loop loop(problem, runner, true);
     loop.run(learner, plan.budget);
     history = loop.history();
@@ -90,6 +97,7 @@ class LearnByProbes : public testing::Test {
 
   const study::Problem problem{study::Space({study::Parameter("size", study::Range{1, 100, 0, true})})};
   Plan plan{.budget = {.runs = 12}, .runs_of_a_check = 1};
+  std::vector<study::Outcome> outcomes;
   study::History history{{}};
   Learner::Ending ending{};
   models::Regression model;
@@ -163,6 +171,10 @@ TEST_F(LearnByProbes, ACheckThatOutlastsItsForecastAndTheBudgetLeavesNoShortLimi
   ASSERT_NE(cut, history.trials().end());
   EXPECT_TRUE(at(std::stod(cut->params.at("size"))).no_limit);
   for (const double size : {3, 10, 50}) EXPECT_GT(at(size).limit, job_seconds(size));
+  plan.budget.seconds = 1e5;
+  resume({.factor = 0.1});
+  EXPECT_FALSE(std::ranges::any_of(history.trials(), &study::Trial::was_cut_short));
+  EXPECT_NEAR(at(10).seconds / job_seconds(10), 1, 0.1);
 }
 
 TEST_F(LearnByProbes, ATargetIsMetOnlyAfterTheChecks) {

@@ -40,7 +40,7 @@ class ForetoldJob : public study::Runner {
     }
     if (outcome.verdict == Verdict::ok) outcome.values = {seconds};
     if (outcome.verdict == Verdict::ok && closeness) {
-      const double width = x == vague ? 3 : 1 + 0.1 / *closeness;
+      const double width = x == vague && closeness < sure_from ? 3 : 1 + 0.1 / *closeness;
       outcome.forecast = {seconds, seconds / width, seconds * width, 0.03, std::nullopt, may_end_sooner};
     }
     if (!closeness) whole.push_back(x);
@@ -61,6 +61,7 @@ class ForetoldJob : public study::Runner {
   std::function<Verdict(int, bool)> verdict = [](int, bool) { return Verdict::ok; };
   bool may_end_sooner = false;
   int vague = 0;
+  double sure_from = 10;  // the closeness at which that one is vague no more
   size_t at_once = 1;
   uint64_t seed = 1;
   std::vector<int> whole;
@@ -127,6 +128,17 @@ TEST(ByProbes, ALeaderThatOutlastsItsForecastAndTheBudgetWinsOnlyOnceItHasEnded)
   EXPECT_EQ(job.tune().winner->value, 1000);
 }
 
+TEST(ByProbes, ALeaderThatIsCutShortAgainKeepsTheLongerBound) {
+  ForetoldJob job;
+  job.problem.baseline.reset();
+  job.foretell = [](int x, double) { return ForetoldJob::truth(x) / 10; };
+  job.tune({.runs = 20, .seconds = 450});
+  const double first = *job.history().find({12})->seconds;
+  job.tune({.runs = 20, .seconds = 1350});
+  EXPECT_TRUE(job.history().find({12})->was_cut_short());
+  EXPECT_GT(job.history().find({12})->seconds, 1.5 * first);
+}
+
 TEST(ByProbes, UpperBoundsSettleNothingUnlessAWholeRunGoesTheFullLength) {
   for (const double excess : {1.0, 20.0}) {
     ForetoldJob job;
@@ -142,6 +154,15 @@ TEST(ByProbes, AVagueForecastThatReachesTheLeaderGetsAWholeRun) {
   job.vague = 12;
   job.foretell = [](int x, double) { return x == 12 ? 2500 : ForetoldJob::truth(x); };
   EXPECT_EQ(job.tune().winner->value, 1000);
+}
+
+TEST(ByProbes, AVagueBriefProbeIsRepeatedAndCostsNoWholeRun) {
+  ForetoldJob job;
+  job.vague = 20;
+  job.sure_from = 1;
+  job.foretell = [](int x, double) { return x == 20 ? 2500 : ForetoldJob::truth(x); };
+  job.tune();
+  EXPECT_THAT(job.whole, testing::UnorderedElementsAre(12, 3));
 }
 
 TEST(ByProbes, ConfirmingLaterProbesNothingAgainAndAStudyOfRunsTakesNoForecast) {
