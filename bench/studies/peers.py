@@ -162,7 +162,7 @@ def run_optuna(sampler: str, search: Search) -> None:
 
 
 def run_unordered_tpe(search: Search) -> None:
-    """Every value is a category. A repeat is answered from memory, and a missing row as a failure, for free."""
+    """Every value is a category. A repeat is answered from memory and a missing row as a failure, free."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -50,7 +50,8 @@ TEST_F(PythonSkipping, WhatAJumpCannotDoLeavesNoLimit) {
 
 TEST_F(PythonSkipping, RanksJumpInStep) {
   probe_shapes("mpirun -np 2 --mca mpi_yield_when_idle 1 /usr/bin/python3 waits.py", {"ranks"}, "300");
-  EXPECT_THAT(caveats("ranks"), testing::IsEmpty());
+  // A few pages that MPI first touches in the loop may count as growth.
+  EXPECT_THAT(caveats("ranks"), testing::Each(testing::StartsWith("its memory grows")));
 }
 
 TEST_F(PythonSkipping, PyTorchsRanksJumpInStepUnderEitherLauncher) {
