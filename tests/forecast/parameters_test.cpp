@@ -148,8 +148,9 @@ for name, count in ("seen", 50), ("unseen", 300):
             print(*x, round(10 * math.prod(x) ** 0.1 * cliff * draw.lognormvariate(0, 0.05), 3), sep=",", file=table)
 )");
   for (const std::string seed : {"0", "1"}) {
-    box.output("export PERFCAST_MACHINE=m; /usr/bin/python3 runs.py " + seed + "; perfcast import job" +
-               seed + " seen; perfcast train job" + seed);
+    box.output("s=" + seed +
+               "; export PERFCAST_MACHINE=m; /usr/bin/python3 runs.py $s; perfcast import job$s seen; "
+               "perfcast train job$s");
     const double longest = std::stod(box.output("cut -d, -f9 unseen | sort -g | tail -1"));
     const Json said = box.json("PERFCAST_MACHINE=m perfcast predict --table unseen --json job" + seed);
     ASSERT_EQ(said["predictions"].size(), 300);
